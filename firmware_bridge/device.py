@@ -1,0 +1,129 @@
+"""What every driver provides, and the registry of drivers.
+
+A driver imports its port library only when it opens a port, so a config can be checked and
+replayed on any laptop.
+"""
+
+import math
+from collections.abc import Callable, Generator, Mapping
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Annotated, ClassVar, NamedTuple, Protocol
+
+from msgspec import Meta, Struct
+
+from firmware_bridge.readings import Frame
+from firmware_bridge.relays import Relays
+
+DRIVERS = {
+    "ads1115": "ads1115:Ads1115",
+    "bmp280": "bmp280:Bmp280",
+    "dfrobot": "dfrobot:Dfrobot",
+    "dfrobot-i2c": "dfrobot_i2c:DfrobotI2c",
+    "fs3000": "fs3000:Fs3000",
+    "gpio": "gpio:Gpio",
+    "lines": "lines:Lines",
+    "modbus": "modbus:Modbus",
+    "node": "node:Node",
+    "pcf8574": "pcf8574:Pcf8574",
+    "scd4x": "scd4x:Scd4x",
+    "sht3x": "sht3x:Sht3x",
+    "sht4x": "sht4x:Sht4x",
+    "winsen-mh-441d": "winsen_mh_441d:WinsenMh441d",
+    "winsen-mh-z19": "winsen_mh_z19:WinsenMhZ19",
+    "winsen-ze03": "winsen_ze03:WinsenZe03",
+    "winsen-ze07-co": "winsen_ze07_co:WinsenZe07Co",
+}
+
+Seconds = Annotated[float, Meta(ge=0, le=172_800)]
+Values = Callable[[], dict[str, float]]  # what a simulated device would measure now, by field
+UnitSpellings = Mapping[str, frozenset[str]]  # by field; in lower case, with no spaces
+
+
+class Message(NamedTuple):
+    """One thing heard on a line. With no frame and no other news, it is bytes that made no sense."""
+
+    frame: Frame
+    raw: bytes = b""  # for the console
+    member: int = 0  # which of the line's devices
+    trouble: str = ""  # why fields are offline, or relays did not switch
+    switched: bool | None = None  # whether a write to its relays worked
+    lost_frames: int = 0
+    rebooted: bool = False
+
+
+# Yields None when it has waited a moment in vain, and raises OSError when the whole line is lost.
+Messages = Generator[Message | None, None, None]
+
+
+class Field(NamedTuple):
+    unit: str | None = None  # None where only the config knows
+    top: float = math.inf  # the most that it can report
+
+
+class Scene(Protocol):
+    """The world around a simulated device, at this moment."""
+
+    def values(self) -> dict[str, float]: ...
+    def plugged(self) -> bool: ...
+
+
+class Member(NamedTuple):
+    """One device on a line."""
+
+    device: "Device"
+    relays: Relays
+    scene: Scene | None = None  # if it is simulated
+    units: UnitSpellings = {}  # of the fields that channels read, for a device that prints its units
+
+
+class Device(Struct, kw_only=True, forbid_unknown_fields=True):
+    """One [devices.NAME] table of the config. A driver adds its own keys."""
+
+    relay_count: ClassVar[int] = 0
+
+    driver: str
+    stale_s: Annotated[float, Meta(gt=0, le=86_400)] = 5.0
+    warmup_s: Seconds = 0.0
+
+    def device_file(self) -> str:
+        raise NotImplementedError
+
+    def location(self) -> str:
+        """Where the device answers. No two devices may share it."""
+        return self.device_file()
+
+    def line(self) -> str:
+        """Devices on one line are read by one thread."""
+        return self.location()
+
+    def line_settings(self) -> object:
+        """What the devices on a line must agree on."""
+        return self.driver
+
+    def fields(self) -> Mapping[str, Field]:
+        return {}
+
+    def objection(self, field: str, unit: str, low: float, high: float) -> str | None:
+        """Why this device cannot feed a channel with that field, unit and range, and the cure."""
+        fields = self.fields()
+        if field not in fields:
+            return f"has no field '{field}'; set `field` to one of: {', '.join(fields) or 'none'}"
+        if fields[field].unit not in (None, unit):
+            return f"gives '{field}' in {fields[field].unit}; make the channel's `unit` agree with it"
+        if high > fields[field].top:
+            return (
+                f"cannot read '{field}' above {fields[field].top:g}; make the channel's `range` agree with it"
+            )
+        return None
+
+    def resolve_paths(self, folder: Path) -> None:
+        """Make relative paths start at the config's folder."""
+
+    def connect(self, members: list[Member]) -> Messages:
+        """Open the line, real or simulated, and read it. This device is the first of `members`."""
+        raise NotImplementedError
+
+
+def driver_class(name: str) -> type[Device]:
+    return resolve_name(f"firmware_bridge.drivers.{DRIVERS[name]}")

@@ -1,0 +1,1 @@
+"""One file for each kind of device: its config keys, a pure decoder and its read loop."""

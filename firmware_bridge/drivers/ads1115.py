@@ -1,0 +1,83 @@
+"""The TI ADS1115 converter on I²C (datasheet SBAS444), in single-shot mode."""
+
+import time
+from collections.abc import Iterator
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta
+
+from firmware_bridge.device import Field, Member, Message, Values
+from firmware_bridge.i2c_device import Bus, Chip, I2cDevice
+from firmware_bridge.protocols.analog import AnalogInput
+from firmware_bridge.readings import Quality, Reading
+
+CONVERSION, CONFIG = 0x00, 0x01
+START = 0x8000  # reads back as 1 once the chip is idle again
+SINGLE_SHOT_128_SPS = 0x0183  # and the comparator off
+RANGES_V = (6.144, 4.096, 2.048, 1.024, 0.512, 0.256)
+CONVERSION_S = 0.009  # 1/128 s, 10 % tolerance and the wake-up
+CLIPPED = {0x7FFF: Quality.OVER_RANGE, -0x8000: Quality.UNDER_RANGE}
+
+
+class Pin(AnalogInput, kw_only=True):
+    pin: Literal[0, 1, 2, 3]
+    range_v: float = 4.096
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.range_v not in RANGES_V:
+            raise ValueError(f"`range_v` must be one of {', '.join(map(str, RANGES_V))}")
+        needed = self.signal[1] * self.volts_per_signal if self.signal else 0
+        if needed > self.range_v:
+            raise ValueError(f"full scale is {needed:g} V; use a smaller shunt or a larger `range_v`")
+
+    def config_word(self) -> int:
+        return START | (4 + self.pin) << 12 | RANGES_V.index(self.range_v) << 9 | SINGLE_SHOT_128_SPS
+
+    def decode(self, data: bytes) -> Reading:
+        code = int.from_bytes(data, "big", signed=True)
+        reading = self.reading(code * self.range_v / 32768)
+        return reading if isinstance(reading, Quality) else CLIPPED.get(code, reading)
+
+
+class Ads1115(I2cDevice, kw_only=True):
+    addresses: ClassVar = range(0x48, 0x4C)
+
+    address: int = 0x48
+    inputs: Annotated[dict[str, Pin], Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.inputs = {field.lower(): pin for field, pin in self.inputs.items()}
+        if len({pin.pin for pin in self.inputs.values()}) < len(self.inputs):
+            raise ValueError("two inputs name the same pin; give each its own")
+
+    def fields(self) -> dict[str, Field]:
+        return {
+            name: Field(None, max(p.span)) if p.span else Field("V", p.range_v)
+            for name, p in self.inputs.items()
+        }
+
+    def chip(self, values: Values) -> Chip:
+        from firmware_bridge.simulated.ads1115 import SimulatedAds1115
+
+        return SimulatedAds1115(
+            lambda: {self.inputs[f].pin: self.inputs[f].volts(v) for f, v in values().items()}
+        )
+
+    def measurements(self, bus: Bus, member: Member) -> Iterator[Message]:
+        while True:
+            found = {field: self._convert(bus, pin) for field, pin in self.inputs.items()}
+            yield Message(
+                {f: reading for f, (reading, _) in found.items()}, b"".join(raw for _, raw in found.values())
+            )
+
+    def _convert(self, bus: Bus, pin: Pin) -> tuple[Reading, bytes]:
+        config = list(pin.config_word().to_bytes(2, "big"))
+        bus.write_i2c_block_data(self.address, CONFIG, config)
+        time.sleep(CONVERSION_S)
+        before = bus.read_i2c_block_data(self.address, CONFIG, 2)
+        data = bytes(bus.read_i2c_block_data(self.address, CONVERSION, 2))
+        after = bus.read_i2c_block_data(self.address, CONFIG, 2)
+        # The chip has no checksum. Its config shows an unfinished conversion, a reset or a stuck bus.
+        return pin.decode(data) if before == after == config else Quality.CORRUPT, data

@@ -1,0 +1,66 @@
+"""A DFRobot Gravity gas board on a serial port."""
+
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from firmware_bridge.device import Field, Member, Message, Messages, Seconds, Values
+from firmware_bridge.protocols import dfrobot_frames as frames
+from firmware_bridge.protocols.ff_frames import FrameFinder
+from firmware_bridge.serial_device import FarEnd, SerialDevice, read_waiting
+
+if TYPE_CHECKING:
+    from serial import Serial
+
+QUIET_S, LISTEN_S = 0.25, 0.5
+
+
+class Conversation:
+    """What to send next, and what the replies mean."""
+
+    def __init__(self) -> None:
+        self._finder = FrameFinder(frames.is_reply)
+        self._request = b""
+        self._uploads_stopped = self._answered = self._stranger = False
+
+    def request(self) -> bytes:
+        # Other makers' modules answer READ too, and their mode is not ours to change.
+        settled = self._stranger or (self._uploads_stopped and self._answered)
+        self._request = frames.STOP_UPLOADS if self._request == frames.READ and not settled else frames.READ
+        self._answered = False
+        return self._request
+
+    def hear(self, data: bytes) -> Iterator[Message]:
+        replies, discarded = self._finder.feed(data)
+        if discarded:
+            yield Message(frames.CORRUPT if frames.ANSWER in discarded else {}, discarded)
+        for reply in replies:
+            if reply.startswith(frames.UPLOADS_STOPPED):
+                self._uploads_stopped = True
+                continue
+            # Uploading is the mode that the board starts in.
+            rebooted = self._uploads_stopped and reply.startswith(frames.UPLOAD)
+            self._uploads_stopped &= not rebooted
+            self._answered, self._stranger = True, reply[4] not in frames.GASES
+            yield Message(frames.decode(reply), reply, rebooted=rebooted)
+
+
+class Dfrobot(SerialDevice, kw_only=True):
+    warmup_s: Seconds = frames.WARMUP_S
+
+    def fields(self) -> dict[str, Field]:
+        return frames.FIELDS
+
+    def far_end(self, values: Values) -> FarEnd:
+        from firmware_bridge.simulated.dfrobot import SimulatedDfrobot
+
+        return SimulatedDfrobot(values)
+
+    def talk(self, port: "Serial", members: list[Member]) -> Messages:
+        conversation, port.timeout = Conversation(), QUIET_S
+        while True:
+            port.write(conversation.request())
+            until = time.monotonic() + LISTEN_S
+            while time.monotonic() < until:
+                yield from conversation.hear(read_waiting(port))
+                yield None

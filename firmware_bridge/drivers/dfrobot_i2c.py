@@ -1,0 +1,43 @@
+"""A DFRobot Gravity gas board on I²C."""
+
+import time
+from collections.abc import Iterator
+from typing import ClassVar
+
+from firmware_bridge.device import Field, Member, Message, Seconds, Values
+from firmware_bridge.i2c_device import Bus, Chip, I2cDevice
+from firmware_bridge.protocols import dfrobot_frames as frames
+from firmware_bridge.protocols.ff_frames import FRAME_BYTES
+
+REGISTER = 0x00
+REPLY_S = 0.1
+
+
+class DfrobotI2c(I2cDevice, kw_only=True):
+    addresses: ClassVar = range(0x60, 0x80)
+
+    address: int = 0x77
+    warmup_s: Seconds = frames.WARMUP_S
+
+    def fields(self) -> dict[str, Field]:
+        return frames.FIELDS
+
+    def chip(self, values: Values) -> Chip:
+        from firmware_bridge.simulated.dfrobot import SimulatedDfrobot
+
+        return SimulatedDfrobot(values)
+
+    def measurements(self, bus: Bus, member: Member) -> Iterator[Message]:
+        while True:
+            # A bus that stays bad must end as offline, so that the board warms up again on its return.
+            if not frames.is_reply(self._ask(bus, frames.STOP_UPLOADS), (frames.UPLOADS_STOPPED,)):
+                raise OSError("its reply is not a DFRobot gas board's")
+            while frames.is_reply(data := self._ask(bus, frames.READ), (frames.ANSWER,)):
+                yield Message(frames.decode(data), data)
+            # Uploading is the mode that the board starts in.
+            yield Message(frames.CORRUPT, data, rebooted=frames.is_reply(data, (frames.UPLOAD,)))
+
+    def _ask(self, bus: Bus, request: bytes) -> bytes:
+        bus.write_i2c_block_data(self.address, REGISTER, list(request))
+        time.sleep(REPLY_S)
+        return bytes(bus.read_i2c_block_data(self.address, REGISTER, FRAME_BYTES))

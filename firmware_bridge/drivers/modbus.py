@@ -1,0 +1,65 @@
+"""A Modbus RTU unit on RS-485: registers to read, coils to switch, or both."""
+
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, cast
+
+from msgspec import Meta
+
+from firmware_bridge.device import Field, Member, Messages, Values
+from firmware_bridge.protocols.modbus_map import Register, Status, questions
+from firmware_bridge.serial_device import FarEnd, SerialDevice
+
+if TYPE_CHECKING:
+    from serial import Serial
+
+
+class Modbus(SerialDevice, kw_only=True):
+    relay_count: ClassVar = 0x10000
+
+    unit_id: Annotated[int, Meta(ge=1, le=247)] = 1
+    parity: Literal["none", "even", "odd"] = "none"
+    stop_bits: Literal[1, 2] = 1
+    echo: bool = False  # the adapter hears its own requests
+    timeout_s: Annotated[float, Meta(ge=0.01, le=5)] = 0.2
+    period_s: Annotated[float, Meta(ge=0, le=3600)] = 0.25
+    registers: dict[str, Register] = {}
+    status: list[Status] = []
+
+    def __post_init__(self) -> None:
+        self.registers = {field.lower(): register for field, register in self.registers.items()}
+        for status in self.status:
+            if unknown := set(status.fields or ()) - self.registers.keys():
+                raise ValueError(
+                    f"a status speaks for '{min(unknown)}', which is not in `registers`; mend the name"
+                )
+        if self.period_s >= self.stale_s:
+            raise ValueError("`period_s` must be shorter than `stale_s`")
+
+    def location(self) -> str:
+        return f"{self.port} unit {self.unit_id}"
+
+    def framing(self) -> tuple[str, int]:
+        return self.parity[0].upper(), self.stop_bits
+
+    def line_settings(self) -> object:
+        return super().line_settings(), self.echo
+
+    def fields(self) -> dict[str, Field]:
+        return {field: Field() for field in self.registers}
+
+    def far_end(self, values: Values) -> FarEnd:
+        from firmware_bridge.simulated.modbus import SimulatedUnit
+
+        return SimulatedUnit(self, values)
+
+    def talk(self, port: "Serial", members: list[Member]) -> Messages:
+        from firmware_bridge.protocols.modbus_line import Line, Unit
+        from firmware_bridge.protocols.modbus_master import Master
+
+        devices = [cast(Modbus, member.device) for member in members]
+        units = [
+            Unit(device.unit_id, device.period_s, questions(device.registers, device.status), member.relays)
+            for device, member in zip(devices, members, strict=True)
+        ]
+        longest = max([1, *(block.size for unit in units for q in unit.questions for block in q.blocks())])
+        port.timeout = max(device.timeout_s for device in devices) + (13 + 2 * longest) * 11 / self.baud
+        return Line(Master(port, self.echo), units).messages()

@@ -1,0 +1,61 @@
+"""Sensor nodes that send Firedamp's own frames. Several may share a serial line or a radio modem."""
+
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, cast
+
+from msgspec import Meta, field
+
+from firmware_bridge.device import Field, Member, Message, Messages, Values
+from firmware_bridge.protocols.node_frames import MAX_CHANNELS, NodeFrame, NodeFrameFinder
+from firmware_bridge.protocols.node_sequence import NodeSequence, Stamp
+from firmware_bridge.readings import Quality
+from firmware_bridge.serial_device import FarEnd, SerialDevice, read_waiting
+
+if TYPE_CHECKING:
+    from serial import Serial
+
+
+class Node(SerialDevice, kw_only=True):
+    node_id: Annotated[int, Meta(ge=0, le=255)]
+    names: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_CHANNELS)] = field(name="fields")
+
+    def __post_init__(self) -> None:
+        self.names = tuple(name.lower() for name in self.names)
+        if len(set(self.names)) < len(self.names):
+            raise ValueError("`fields` has a name twice; give each its own")
+
+    def location(self) -> str:
+        return f"{self.port} node {self.node_id}"
+
+    def fields(self) -> Mapping[str, Field]:
+        return dict.fromkeys(self.names, Field())
+
+    def far_end(self, values: Values) -> FarEnd:
+        from firmware_bridge.simulated.node import SimulatedNode
+
+        return SimulatedNode(self.node_id, self.names, values)
+
+    def decode(self, frame: NodeFrame) -> Message:
+        if len(frame.readings) != len(self.names):
+            trouble = f"node {self.node_id} sends {len(frame.readings)} channels; name each in `fields`"
+            return Message(dict.fromkeys(self.names, Quality.OFFLINE), frame.raw, trouble=trouble)
+        return Message(dict(zip(self.names, frame.readings, strict=True)), frame.raw)
+
+    def talk(self, port: "Serial", members: list[Member]) -> Messages:
+        nodes = [cast(Node, member.device) for member in members]
+        places = {node.node_id: place for place, node in enumerate(nodes)}
+        finder, sequences = NodeFrameFinder(), [NodeSequence(node.stale_s) for node in nodes]
+        while True:
+            frames, discarded = finder.feed(read_waiting(port))
+            if discarded:  # nothing says whose they were
+                yield from (Message({}, discarded, place) for place in places.values())
+            for frame in frames:
+                if (place := places.get(frame.node_id)) is None:
+                    continue  # another gateway's, on the same radio channel
+                if fresh := sequences[place].judge(Stamp(frame.boot, frame.sequence), time.monotonic()):
+                    message = nodes[place].decode(frame)
+                    yield message._replace(
+                        member=place, lost_frames=fresh.lost_frames, rebooted=fresh.rebooted
+                    )
+            yield None

@@ -1,0 +1,81 @@
+"""Sensirion's SCD40 and SCD41 carbon dioxide sensors on I²C, which give a result every 5 s."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Annotated, ClassVar
+
+from msgspec import Meta
+
+from firmware_bridge.device import Field, Member, Message, Seconds, Values
+from firmware_bridge.i2c_device import Bus, Chip
+from firmware_bridge.protocols.sensirion import (
+    SensirionDevice,
+    decode_words,
+    encode_word,
+    humidity,
+    temperature,
+)
+from firmware_bridge.readings import Frame, Quality, within
+
+START, STOP, IS_READY, READ = b"\x21\xb1", b"\x3f\x86", b"\xe4\xb8", b"\xec\x05"
+SET_SELF_CALIBRATION, GET_SELF_CALIBRATION, SET_PRESSURE = b"\x24\x16", b"\x23\x13", b"\xe0\x00"
+READY_BITS = 0x07FF
+STOP_S = 0.5
+OVERDUE_S = 7
+FIELDS = {"co2": Field("ppm", 40_000), "temperature": Field("°C", 60), "humidity": Field("%", 100)}
+
+
+def decode(data: bytes) -> Frame:
+    if not (words := decode_words(data, 3)):
+        return dict.fromkeys(FIELDS, Quality.CORRUPT)
+    if words[0] == 0:  # the chip's mark for a sample that failed
+        return dict.fromkeys(FIELDS, Quality.INVALID)
+    return {
+        "co2": within(float(words[0]), 0, FIELDS["co2"].top),
+        "temperature": temperature(words[1], FIELDS["temperature"].top),
+        "humidity": humidity(words[2]),
+    }
+
+
+class Scd4x(SensirionDevice, kw_only=True):
+    addresses: ClassVar = (0x62,)
+
+    address: int = 0x62
+    stale_s: Annotated[float, Meta(ge=6, le=86_400)] = 15.0  # one result may be lost to a fresh set-up
+    warmup_s: Seconds = 60.0
+    pressure_hpa: Annotated[float, Meta(ge=700, le=1200)] = 1013
+
+    def fields(self) -> dict[str, Field]:
+        return FIELDS
+
+    def chip(self, values: Values) -> Chip:
+        from firmware_bridge.simulated.scd4x import SimulatedScd4x
+
+        return SimulatedScd4x(values)
+
+    def measurements(self, bus: Bus, member: Member) -> Iterator[Message | None]:
+        self._start(bus)
+        result_at = time.monotonic()
+        while True:
+            status = self.ask(bus, IS_READY, 1)
+            words = decode_words(status, 1)
+            if words and words[0] & READY_BITS:
+                data, result_at = self.ask(bus, READ, 3), time.monotonic()
+                yield Message(decode(data), data)
+            elif time.monotonic() - result_at > OVERDUE_S:
+                # After a dip in its supply it still answers, but is idle with self-calibration on.
+                raise OSError("it has stopped measuring")
+            else:
+                yield None if words else Message(dict.fromkeys(FIELDS, Quality.CORRUPT), status)
+
+    def _start(self, bus: Bus) -> None:
+        """The settings stay in the chip's RAM, since its EEPROM lasts only 2,000 writes."""
+        with suppress(OSError):  # an idle chip may refuse; one left running takes no settings
+            self.send(bus, STOP)
+        time.sleep(STOP_S)
+        self.command(bus, SET_SELF_CALIBRATION + encode_word(0))
+        if decode_words(self.ask(bus, GET_SELF_CALIBRATION, 1), 1) != [0]:
+            raise OSError("it did not confirm that self-calibration is off")
+        self.command(bus, SET_PRESSURE + encode_word(round(self.pressure_hpa)))
+        self.command(bus, START)

@@ -1,0 +1,32 @@
+"""The Winsen MH-441D infrared methane module. Its scale depends on the build, and is not in the frame."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from firmware_bridge.device import Field, Message, Seconds, Values
+from firmware_bridge.protocols.winsen import FAULT_BIT, WinsenModule, concentration
+from firmware_bridge.readings import Quality
+from firmware_bridge.serial_device import FarEnd
+
+TOP = 100  # in either unit
+
+
+class WinsenMh441d(WinsenModule, kw_only=True):
+    unit: Literal["%vol", "%LEL"]
+    scale: Annotated[float, Meta(ge=0.0001, le=1)]  # of `unit`, for one count
+    warmup_s: Seconds = 180.0
+
+    def fields(self) -> Mapping[str, Field]:
+        return {"ch4": Field(self.unit, min(TOP, self.scale * (FAULT_BIT - 1)))}
+
+    def decode(self, frame: bytes) -> Message:
+        ch4 = concentration(frame[2:4], self.scale)
+        beyond = not isinstance(ch4, Quality) and ch4 > TOP
+        return Message({"ch4": Quality.OVER_RANGE if beyond else ch4}, frame)
+
+    def far_end(self, values: Values) -> FarEnd:
+        from firmware_bridge.simulated.winsen import SimulatedMh441d
+
+        return SimulatedMh441d(values, self.scale)

@@ -1,0 +1,43 @@
+"""The Winsen MH-Z19 family of infrared CO2 modules."""
+
+from collections.abc import Mapping
+
+from firmware_bridge.device import Field, Message, Seconds, Values
+from firmware_bridge.protocols.ff_frames import command
+from firmware_bridge.protocols.winsen import READ, WinsenModule, concentration
+from firmware_bridge.readings import Quality, Reading
+from firmware_bridge.serial_device import FarEnd
+
+SELF_CALIBRATION = 0x79
+BOOTING = (15_000).to_bytes(2, "big")  # not in the manual, but known from the first model
+LEAST_PPM = 100  # no air holds less
+TOP_PPM = 10_000
+
+
+def co2(frame: bytes) -> Reading:
+    if frame[6:8] == BOOTING:
+        return Quality.WARMING
+    ppm = concentration(frame[2:4], 1.0)
+    if isinstance(ppm, Quality) or ppm < LEAST_PPM:
+        return Quality.SENSOR_FAULT
+    return Quality.OVER_RANGE if ppm >= TOP_PPM else ppm
+
+
+class WinsenMhZ19(WinsenModule, kw_only=True):
+    setting = command(SELF_CALIBRATION, 0)  # or else it calls each day's lowest reading 400 ppm
+
+    warmup_s: Seconds = 180.0
+
+    def fields(self) -> Mapping[str, Field]:
+        return {"co2": Field("ppm", TOP_PPM)}
+
+    def has_layout(self, frame: bytes) -> bool:
+        return frame[1] in (READ, SELF_CALIBRATION)
+
+    def decode(self, frame: bytes) -> Message | None:
+        return Message({"co2": co2(frame)}, frame) if frame[1] == READ else None
+
+    def far_end(self, values: Values) -> FarEnd:
+        from firmware_bridge.simulated.winsen import SimulatedMhZ19
+
+        return SimulatedMhZ19(values)

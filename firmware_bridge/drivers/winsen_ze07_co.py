@@ -1,0 +1,36 @@
+"""The Winsen ZE07-CO. Its count is in other bytes when it uploads than when it answers."""
+
+from collections.abc import Mapping
+
+from firmware_bridge.device import Field, Message, Seconds, Values
+from firmware_bridge.protocols.winsen import READ, WinsenModule, concentration
+from firmware_bridge.readings import Quality
+from firmware_bridge.serial_device import FarEnd
+
+UPLOAD = bytes([0x04, 0x03, 1])  # CO, ppm, one decimal
+STEP_PPM = 0.1
+TOP_PPM = 500
+
+
+class WinsenZe07Co(WinsenModule, kw_only=True):
+    warmup_s: Seconds = 300.0
+
+    def fields(self) -> Mapping[str, Field]:
+        return {"co": Field("ppm", TOP_PPM)}
+
+    def has_layout(self, frame: bytes) -> bool:
+        # An answer gives its count twice, which tells it from the answers of other models.
+        return frame[1:4] == UPLOAD or (frame[1] == READ and frame[4:8] == b"\0\0" + frame[2:4])
+
+    def decode(self, frame: bytes) -> Message:
+        if frame[1] == READ:
+            ppm, top = concentration(frame[2:4], STEP_PPM), float(TOP_PPM)
+        else:
+            ppm, top = concentration(frame[4:6], STEP_PPM), int.from_bytes(frame[6:8], "big") / 10
+        saturated = not isinstance(ppm, Quality) and ppm >= min(top, TOP_PPM)
+        return Message({"co": Quality.OVER_RANGE if saturated else ppm}, frame)
+
+    def far_end(self, values: Values) -> FarEnd:
+        from firmware_bridge.simulated.winsen import SimulatedZe07Co
+
+        return SimulatedZe07Co(values)

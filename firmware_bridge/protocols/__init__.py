@@ -1,0 +1,1 @@
+"""Frames, register maps and conversions that drivers are built from."""

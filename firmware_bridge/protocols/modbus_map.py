@@ -1,0 +1,157 @@
+"""A Modbus unit's register map: what to ask for, and what the words mean."""
+
+import math
+import struct
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+from firmware_bridge.readings import Frame, Quality, Reading
+
+FORMATS = {"uint16": ">H", "int16": ">h", "uint32": ">I", "int32": ">i", "float32": ">f"}
+FUNCTIONS = {"holding": 3, "input": 4}
+LONGEST_BLOCK = 32
+PINNED_COUNTS = 16  # the top of an integer is a clipped value, or a negative one read as unsigned
+PLAUSIBLE_FLOATS = (1e-6, 1e9)  # swapped words give such as 2.3e-41, which would pass for no gas
+
+Bits = list[Annotated[int, Meta(ge=0, le=15)]]
+Words = Mapping[tuple[int, int], int]  # by function and address
+
+
+class Block(NamedTuple):
+    function: int
+    start: int
+    size: int
+
+
+class Place(Struct, kw_only=True, forbid_unknown_fields=True):
+    address: Annotated[int, Meta(ge=0, le=0xFFFF)]  # on the wire: a manual's 40001 is 0
+    table: Literal["holding", "input"] = "holding"
+    fault_values: list[float] = []
+    warming_values: list[float] = []
+
+    def size(self) -> int:
+        return 1
+
+    def block(self) -> Block:
+        return Block(FUNCTIONS[self.table], self.address, self.size())
+
+    def words(self, words: Words) -> list[int]:
+        return [words[FUNCTIONS[self.table], self.address + offset] for offset in range(self.size())]
+
+
+class Register(Place, kw_only=True):
+    type: Literal["uint16", "int16", "uint32", "int32", "float32"]
+    order: Literal["ABCD", "CDAB", "BADC", "DCBA"] | None = None
+    scale: Annotated[float, Meta(ge=-1e9, le=1e9)] = 1.0
+    offset: Annotated[float, Meta(ge=-1e9, le=1e9)] = 0.0
+
+    def __post_init__(self) -> None:
+        if (self.size() == 2) != (self.order is not None):
+            raise ValueError(
+                'give `order` for a 32-bit type alone: "ABCD" is high word first, "CDAB" low word first'
+            )
+        if not self.scale or self.address + self.size() > 0x10000:
+            raise ValueError("`scale` cannot be 0, and the register must end by address 65535")
+
+    def size(self) -> int:
+        return struct.calcsize(FORMATS[self.type]) // 2
+
+    def decode(self, words: list[int]) -> Reading:
+        sent = struct.pack(f">{len(words)}H", *words)
+        [raw] = struct.unpack(
+            FORMATS[self.type], bytes(sent[self.order.index(c)] for c in "ABCD") if self.order else sent
+        )
+        if raw in self.fault_values:
+            return Quality.SENSOR_FAULT
+        if raw in self.warming_values:
+            return Quality.WARMING
+        if not math.isfinite(raw):
+            return Quality.INVALID
+        if self.type == "float32" and raw and not PLAUSIBLE_FLOATS[0] < abs(raw) < PLAUSIBLE_FLOATS[1]:
+            return Quality.CORRUPT
+        bits = 16 * len(words) - self.type.startswith("i")
+        if self.type != "float32" and raw >= (1 << bits) - PINNED_COUNTS:
+            return Quality.OVER_RANGE
+        return float(f"{raw * self.scale + self.offset:.{7 if self.type == 'float32' else 12}g}")
+
+
+class Status(Place, kw_only=True):
+    """A word that says whether readings can be trusted."""
+
+    fault_bits: Bits = []
+    warming_bits: Bits = []
+    over_range_bits: Bits = []
+    ok_values: list[int] | None = None  # any other is a fault
+    fields: list[str] | None = None  # those that it speaks for; all by default
+
+    def __post_init__(self) -> None:
+        signs = (
+            self.fault_bits,
+            self.warming_bits,
+            self.over_range_bits,
+            self.fault_values,
+            self.warming_values,
+        )
+        if not any(signs) and not self.ok_values:
+            raise ValueError("say what this status means, with such as `fault_bits` or `ok_values`")
+
+    def trouble(self, word: int) -> Quality | None:
+        if any(word >> bit & 1 for bit in self.over_range_bits):
+            return Quality.OVER_RANGE
+        if word in self.fault_values or any(word >> bit & 1 for bit in self.fault_bits):
+            return Quality.SENSOR_FAULT
+        if word in self.warming_values or any(word >> bit & 1 for bit in self.warming_bits):
+            return Quality.WARMING
+        return Quality.SENSOR_FAULT if self.ok_values and word not in self.ok_values else None
+
+
+class Question(NamedTuple):
+    """Neighbouring registers, and the status words that speak for them. All must be answered."""
+
+    registers: dict[str, Register]
+    statuses: list[Status]
+
+    def blocks(self) -> list[Block]:
+        """Values first, so that a fault which begins between two requests is seen."""
+        values = [register.block() for register in self.registers.values()]
+        joined = _joined([*values, *(status.block() for status in self.statuses)])
+        return sorted(joined, key=lambda block: not _holds(block, values[0]))
+
+    def decode(self, words: Words) -> Frame:
+        frame: Frame = {}
+        for field, register in self.registers.items():
+            troubles = (
+                s.trouble(*s.words(words)) for s in self.statuses if s.fields is None or field in s.fields
+            )
+            frame[field] = next(filter(None, troubles), None) or register.decode(register.words(words))
+        return frame
+
+
+def questions(registers: Mapping[str, Register], statuses: list[Status]) -> list[Question]:
+    found = []
+    for block in _joined(register.block() for register in registers.values()):
+        inside = {field: register for field, register in registers.items() if _holds(block, register.block())}
+        found.append(Question(inside, [s for s in statuses if s.fields is None or inside.keys() & s.fields]))
+    return found
+
+
+def _joined(blocks: Iterable[Block]) -> list[Block]:
+    """Only blocks that touch, since a unit may refuse an address between them."""
+    joined: list[Block] = []
+    for block in sorted(blocks):
+        last, end = joined[-1] if joined else None, block.start + block.size
+        touches = last and last.function == block.function and block.start <= last.start + last.size
+        if last and touches and end - last.start <= LONGEST_BLOCK:
+            joined[-1] = last._replace(size=max(last.size, end - last.start))
+        else:
+            joined.append(block)
+    return joined
+
+
+def _holds(outer: Block, inner: Block) -> bool:
+    return (
+        outer.function == inner.function
+        and outer.start <= inner.start <= outer.start + outer.size - inner.size
+    )

@@ -1,0 +1,47 @@
+"""What Sensirion's I²C chips share: 16-bit words, each followed by its CRC."""
+
+import time
+
+from firmware_bridge.i2c_device import Bus, I2cDevice
+from firmware_bridge.readings import Reading, within
+
+COMMAND_S = 0.002
+
+
+def crc(data: bytes) -> int:
+    remainder = 0xFF
+    for byte in data:
+        remainder ^= byte
+        for _ in range(8):
+            remainder = remainder << 1 ^ (0x131 if remainder & 0x80 else 0)
+    return remainder
+
+
+def encode_word(word: int) -> bytes:
+    data = word.to_bytes(2, "big")
+    return data + bytes([crc(data)])
+
+
+def decode_words(data: bytes, count: int) -> list[int] | None:
+    """All of them or none, since noise passes one CRC in 256."""
+    words = [int.from_bytes(data[at : at + 2], "big") for at in range(0, 3 * count, 3)]
+    return words if b"".join(map(encode_word, words)) == data else None
+
+
+def temperature(word: int, top: float) -> Reading:
+    return within(round(-45 + 175 * word / 65535, 2), -40, top)
+
+
+def humidity(word: int, offset: float = 0, span: float = 100) -> Reading:
+    return within(round(offset + span * word / 65535, 2), 0, 100)
+
+
+class SensirionDevice(I2cDevice, kw_only=True):
+    def command(self, bus: Bus, command: bytes, wait_s: float = COMMAND_S) -> None:
+        self.send(bus, command)
+        time.sleep(wait_s)
+
+    def ask(self, bus: Bus, command: bytes, words: int, wait_s: float = COMMAND_S) -> bytes:
+        """Two transfers with a wait between, because a Raspberry Pi mishandles clock stretching."""
+        self.command(bus, command, wait_s)
+        return self.receive(bus, 3 * words)

@@ -1,0 +1,31 @@
+"""What a driver hands on: a number for each field, or the reason why there is none."""
+
+from enum import StrEnum
+
+
+class Quality(StrEnum):
+    GOOD = "good"
+    MISSING = "missing"
+    INVALID = "invalid"
+    CORRUPT = "corrupt"
+    STALE = "stale"
+    OFFLINE = "offline"
+    WARMING = "warming"
+    UNDER_RANGE = "under_range"
+    OVER_RANGE = "over_range"
+    SENSOR_FAULT = "sensor_fault"
+    INHIBITED = "inhibited"
+    NOT_COMPUTABLE = "not_computable"
+
+
+Reading = float | Quality
+
+# Readings by field name. An empty frame stands for bytes that could not be decoded.
+Frame = dict[str, Reading]
+
+
+def within(value: float, bottom: float, top: float) -> Reading:
+    """A sensor that shows its top is clipped, so the truth may be any amount more."""
+    if value >= top:
+        return Quality.OVER_RANGE
+    return Quality.UNDER_RANGE if value < bottom else value

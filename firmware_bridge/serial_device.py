@@ -1,0 +1,72 @@
+"""What the drivers of serial devices share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+
+from firmware_bridge.device import Device, Member, Messages, Values
+
+if TYPE_CHECKING:
+    from serial import Serial
+
+Baud = Annotated[int, Meta(ge=50, le=4_000_000)]
+READ_TIMEOUT_S = 0.5
+
+
+class FarEnd:
+    """A simulated serial device. It hears all that is sent on its line."""
+
+    def hear(self, data: bytes) -> bytes:
+        """Its reply, if any."""
+        return b""
+
+    def speak(self) -> bytes:
+        """What it says unasked, four times a second."""
+        return b""
+
+
+class SerialDevice(Device, kw_only=True):
+    port: str
+    baud: Baud = 9600
+
+    def talk(self, port: "Serial", members: list[Member]) -> Messages:
+        """Read the open port for good, and yield at least twice a second."""
+        raise NotImplementedError
+
+    def far_end(self, values: Values) -> FarEnd:
+        raise NotImplementedError
+
+    def framing(self) -> tuple[str, int]:
+        """Parity, as N, E or O, and stop bits."""
+        return "N", 1
+
+    def device_file(self) -> str:
+        return self.port
+
+    def line(self) -> str:
+        return self.port
+
+    def line_settings(self) -> object:
+        return self.driver, self.baud, self.framing()
+
+    def resolve_paths(self, folder: Path) -> None:
+        self.port = str(folder / self.port)
+
+    def connect(self, members: list[Member]) -> Messages:
+        from firmware_bridge.serial_port import open_port
+
+        if members[0].scene is None:
+            with open_port(self.port, self.baud, READ_TIMEOUT_S, self.framing()) as port:
+                yield from self.talk(port, members)
+        else:
+            from firmware_bridge.simulated.serial_line import simulated_line
+
+            with simulated_line(members) as path, open_port(path, self.baud, READ_TIMEOUT_S) as port:
+                yield from self.talk(port, members)
+
+
+def read_waiting(port: "Serial") -> bytes:
+    """Wait for one byte, up to the port's timeout, and return it with all that follows it."""
+    data = port.read(1)
+    return data + port.read(port.in_waiting) if data else data

@@ -1,0 +1,38 @@
+"""A simulated BMP280. Its calibration has no curvature, so that its raw values are easy to work out."""
+
+import struct
+
+from firmware_bridge.device import Values
+
+T1, T2, P1 = 27_504, 26_435, 36_477
+
+
+class SimulatedBmp280:
+    def __init__(self, values: Values) -> None:
+        self._values, self.pointer = values, 0
+        self.reset()
+
+    def reset(self) -> None:
+        self.registers = bytearray(256)
+        self.registers[0x88:0x90] = struct.pack("<HhhH", T1, T2, 0, P1)
+        self.registers[0xD0] = 0x58
+        self.registers[0xF7] = self.registers[0xFA] = 0x80
+
+    def read(self, length: int) -> bytes:
+        return bytes(self.registers[self.pointer : self.pointer + length])
+
+    def write(self, data: bytes) -> None:
+        self.pointer = data[0]
+        if data == b"\xe0\xb6":
+            self.reset()
+        elif self.pointer == 0xF4 and len(data) == 2:
+            self.registers[0xF4] = data[1] & 0xFC  # asleep again: the conversion takes no time here
+            if data[1] & 3:
+                self._convert()
+
+    def _convert(self) -> None:
+        air = {"pressure": 1013, "temperature": 21.5} | self._values()
+        raws = 2**20 - air["pressure"] * 100 * P1 / 6250, 16 * T1 + air["temperature"] * 5120 * 2**14 / T2
+        self.registers[0xF7:0xFD] = b"".join(
+            (round(max(0, min(0xFFFFF, raw))) << 4).to_bytes(3, "big") for raw in raws
+        )
