@@ -1,0 +1,71 @@
+"""From a [derived] entry to its derivation, for the gateway's channels or a table's columns."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from edge.config.schema import DerivedKeys
+from edge.errors import UserError, choices
+from edge.monitor.derived import Derivation
+from edge.quantities import QUANTITIES
+from edge.units import Conversion, NoConversion, conversion
+
+# The quantities that each formula takes, in order, and the unit that it gives.
+FORMULAS: dict[str, tuple[tuple[str, ...], str]] = {
+    "graham": (("co", "o2", "co2", "ch4"), ""),
+    "co_co2": (("co", "co2"), ""),
+    "co_make": (("co", "airflow"), "L/min"),
+    "coward": (("ch4", "o2"), ""),
+    "ratio": (("a gas", "a gas"), ""),
+    "rate": (("a channel",), ""),
+}
+NOISE_PPM = 1.0
+RATE_WINDOW_S = 600.0
+
+
+class Source(NamedTuple):
+    quantity: str
+    unit: str
+    lel: float | None = None
+
+
+def derivation(keys: DerivedKeys, available: Mapping[str, Source]) -> Derivation:
+    formula, (quantities, unit) = keys.formula, FORMULAS[keys.formula]
+    for key, its_formula in (("area_m2", "co_make"), ("noise_ppm", "ratio"), ("window_s", "rate")):
+        if getattr(keys, key) is not None and formula != its_formula:
+            raise UserError(f"`{key}` is for the formula {its_formula}; remove it")
+    quantities = ("co", "air_speed") if keys.area_m2 else quantities
+    if not keys.of and formula in ("rate", "ratio"):
+        raise UserError(f"{formula} takes {' and '.join(quantities)}; say which with `of = [...]`")
+    names = keys.of or [_the_one(quantity, available) for quantity in quantities]
+    if len(names) != len(quantities):
+        raise UserError(f"{formula} takes {', '.join(quantities)}; give `of` one channel for each")
+    for name, quantity in zip(names, quantities, strict=True):
+        if name not in available:
+            raise UserError(f"there is no channel '{name}'; {choices(name, available)}")
+        if quantity in QUANTITIES and available[name].quantity in QUANTITIES.keys() - {quantity}:
+            raise UserError(f"'{name}' is not {quantity}; put `of` in the order {', '.join(quantities)}")
+    if formula == "rate":
+        window_s = keys.window_s or RATE_WINDOW_S
+        return Derivation(formula, ((names[0], Conversion()),), (window_s,), f"{available[names[0]].unit}/h")
+    sources = tuple(
+        (name, _to(name, available[name], q, keys)) for name, q in zip(names, quantities, strict=True)
+    )
+    return Derivation(
+        formula, sources, ((keys.noise_ppm or NOISE_PPM) / 1e4,) if formula == "ratio" else (), unit
+    )
+
+
+def _the_one(quantity: str, available: Mapping[str, Source]) -> str:
+    found = [name for name, source in available.items() if source.quantity == quantity]
+    if len(found) != 1:
+        raise UserError(f"it needs {quantity}; add such a channel, or say which with `of = [...]`")
+    return found[0]
+
+
+def _to(name: str, source: Source, quantity: str, keys: DerivedKeys) -> Conversion:
+    unit = {"airflow": "m3/s", "air_speed": "m/s"}.get(quantity, "%vol")
+    try:
+        found = conversion(source.unit, unit, source_lel=source.lel)
+    except NoConversion:
+        raise UserError(f"'{name}' is in '{source.unit}', and is needed in {unit}; mend its unit") from None
+    return Conversion(found.scale * keys.area_m2) if keys.area_m2 and quantity == "air_speed" else found

@@ -1,0 +1,89 @@
+"""Reading TOML into typed keys, with errors that name the key."""
+
+import copy
+import io
+import json
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from edge.errors import UserError, choices
+
+MAX_CONFIG_BYTES = 1 << 20
+T = TypeVar("T")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        data = file.read(MAX_CONFIG_BYTES + 1)
+    if len(data) > MAX_CONFIG_BYTES:
+        raise UserError("a config is at most 1 MB; check the path")
+    try:
+        return tomllib.loads(io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read())
+    except UnicodeError:
+        raise UserError("it is not UTF-8 text; save it with the encoding UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{error}; mend the TOML there, with plain spaces and straight quotes") from None
+
+
+def typed(table: dict[str, Any], kind: type[T], place: str = "") -> T:
+    try:
+        return msgspec.convert(table, kind)
+    except msgspec.ValidationError as error:
+        problem, _, path = str(error).partition(" - at `$")
+        where = (place + _with_keys(table, kind, path.rstrip("`"), str(error))).lstrip(".")
+        raise UserError(f"{where}: {_plain(problem, kind)}" if where else _plain(problem, kind)) from None
+
+
+def _with_keys(table: dict[str, Any], kind: type, path: str, message: str) -> str:
+    """msgspec writes [...] for a table's key. Find it by trying each entry alone."""
+    node = trial = copy.deepcopy(table)
+    named = ""
+    for step in re.findall(r"\.\w+|\[[^]]*\]", path):
+        if step == "[...]":
+            for key, value in list(node.items()):
+                node.clear()
+                node[key] = value
+                if _complaint(trial, kind) == message:
+                    break
+            step = f".{key}"
+        named += step
+        node = node.get(step[1:], node) if isinstance(node, dict) else node
+    return named
+
+
+def _complaint(table: dict[str, Any], kind: type) -> str | None:
+    try:
+        msgspec.convert(table, kind)
+    except msgspec.ValidationError as error:
+        return str(error)
+    return None
+
+
+def _plain(problem: str, kind: type) -> str:
+    if found := re.match(r"Object contains unknown field `(.*)`", problem):
+        keys = {
+            key for part in msgspec.json.schema(kind)["$defs"].values() for key in part.get("properties", ())
+        }
+        cure = choices(found[1], sorted(keys - {found[1]}))
+        return f"unknown key '{found[1]}'; " + (
+            cure if cure.endswith("?") else "docs/config.md lists the keys"
+        )
+    if found := re.match(r"Object missing required field `(.*)`", problem):
+        return f"the key '{found[1]}' is missing; add it"
+    if problem.startswith("Invalid enum value"):
+        return problem.replace("Invalid enum value", "unknown value") + "; docs/config.md lists the values"
+    if problem.startswith("Expected `object`"):
+        return "expected a table; a key of the top level goes above the first [section]"
+    for jargon, word in {
+        "Expected": "expected",
+        "`object": "`table",
+        "`array`": "a list in [brackets]",
+        " | null": "",
+        "`str`": "`text`",
+    }.items():
+        problem = problem.replace(jargon, word)
+    return problem

@@ -1,0 +1,141 @@
+"""A whole config, checked."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from edge.config.channels import build_channel, build_derived
+from edge.config.document import read_toml, typed
+from edge.config.schema import FileKeys
+from edge.errors import UserError, at, choices
+from edge.monitor.channel import Channel
+from edge.monitor.outputs import Output
+from firmware_bridge.device import DRIVERS, Device, driver_class
+
+MAX_CHANNELS = 1024
+
+
+@dataclass(frozen=True)
+class Gateway:
+    path: Path
+    keys: FileKeys
+    devices: dict[str, Device]
+    channels: dict[str, Channel]
+    outputs: dict[str, Output]
+
+    @property
+    def state_dir(self) -> Path:
+        return self.path.parent / self.keys.state_dir
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with any setting, and not with comments or layout."""
+        return hashlib.sha256(msgspec.json.encode(self.keys)).hexdigest()[:16]
+
+    @property
+    def sensed(self) -> dict[str, Channel]:
+        """The channels that a device feeds, and not a formula."""
+        return {name: channel for name, channel in self.channels.items() if channel.device}
+
+    def lines(self) -> dict[str, list[str]]:
+        """The devices on each port or at each address."""
+        lines: dict[str, list[str]] = {}
+        for name, device in self.devices.items():
+            lines.setdefault(device.line(), []).append(name)
+        return lines
+
+    def channels_of(self, device: str) -> dict[str, Channel]:
+        return {name: channel for name, channel in self.channels.items() if channel.device == device}
+
+
+def load_gateway(path: Path) -> Gateway:
+    with at(path):
+        keys = typed(read_toml(path), FileKeys)
+        if len(keys.channels) > MAX_CHANNELS:
+            raise UserError(f"a gateway has at most {MAX_CHANNELS} channels; split them between gateways")
+        devices = {name: _device(name, table, path.parent) for name, table in keys.devices.items()}
+        _refuse_clashes(devices)
+        channels = {}
+        for name, channel_keys in keys.channels.items():
+            with at(f"channels.{name}"):
+                channels[name] = build_channel(name, channel_keys, keys, devices)
+        _refuse_shared_fields(channels.values())
+        sensed = dict(channels)
+        for name, derived_keys in keys.derived.items():
+            with at(f"derived.{name}"):
+                channels[name] = build_derived(name, derived_keys, keys, sensed)
+        outputs = _outputs(keys, devices)
+        used = {c.device for c in channels.values()} | {output.device for output in outputs.values()}
+        _require_known("devices", devices, used, "no channel or output uses it")
+        _require_known("simulation.values", keys.simulation.values, sensed, "there is no such channel")
+        _require_known("simulation.unplugged", keys.simulation.unplugged, devices, "there is no such device")
+    return Gateway(path, keys, devices, channels, outputs)
+
+
+def _device(name: str, table: dict[str, Any], folder: Path) -> Device:
+    driver = str(table.get("driver", ""))
+    if driver not in DRIVERS:
+        raise UserError(f"devices.{name}: there is no `driver` '{driver}'; {choices(driver, DRIVERS)}")
+    device = typed(table, driver_class(driver), f"devices.{name}")
+    device.resolve_paths(folder)
+    return device
+
+
+def _refuse_clashes(devices: dict[str, Device]) -> None:
+    holders: dict[tuple[Path, str], str] = {}
+    firsts: dict[Path, str] = {}
+    for name, device in devices.items():
+        line = Path(device.line()).resolve()
+        holder = holders.setdefault((line, device.location().removeprefix(device.line())), name)
+        first = firsts.setdefault(line, name)
+        if holder != name or devices[first].driver != device.driver:
+            other = first if holder == name else holder
+            raise UserError(
+                f"devices.{name}: {device.location()} is taken by devices.{other}; give each its own"
+            )
+        if (devices[first].line(), devices[first].line_settings()) != (device.line(), device.line_settings()):
+            raise UserError(
+                f"devices.{name} shares a line with devices.{first}; give both the same port and settings"
+            )
+
+
+def _outputs(keys: FileKeys, devices: dict[str, Device]) -> dict[str, Output]:
+    outputs: dict[str, Output] = {}
+    every = [*keys.channels, *keys.derived]
+    for name, given in keys.outputs.items():
+        with at(f"outputs.{name}"):
+            if given.device not in devices:
+                raise UserError(f"there is no device '{given.device}'; {choices(given.device, devices)}")
+            if given.relay >= (count := devices[given.device].relay_count):
+                raise UserError(
+                    f"device '{given.device}' has {count} relays, counted from 0; mend `relay` or `device`"
+                )
+            for other in outputs.values():
+                if (other.device, other.relay) == (given.device, given.relay):
+                    raise UserError(f"that relay is already {other.name}; give each output its own")
+            _require_known("channels", given.channels or (), every, "there is no such channel")
+        outputs[name] = Output(
+            name, given.role, given.device, given.relay, frozenset(given.channels or every)
+        )
+    return outputs
+
+
+def _refuse_shared_fields(channels: Iterable[Channel]) -> None:
+    readers: dict[tuple[str, str], Channel] = {}
+    for channel in channels:
+        if (
+            first := readers.setdefault((channel.device, channel.field), channel)
+        ).quantity != channel.quantity:
+            raise UserError(
+                f"channels.{channel.name}: '{channel.field}' is already {first.name}; mend `field`"
+            )
+
+
+def _require_known(place: str, names: Iterable[str], known: Iterable[str], problem: str) -> None:
+    if unknown := sorted(set(names) - set(known)):
+        raise UserError(f"{place}.{unknown[0]}: {problem}; mend the name, or remove it")

@@ -1,0 +1,152 @@
+"""Binding a model's inputs to channels, by name and unit, and its labels to warnings and alarms."""
+
+from collections.abc import Sequence
+
+from edge.config.gateway import Gateway
+from edge.config.schema import InputKeys, Label, ModelKeys
+from edge.errors import UserError, at, choices
+from edge.model.base import Model
+from edge.model.card import Input, category_numbers
+from edge.model.loading import load_model
+from edge.monitor.channel import Channel
+from edge.monitor.grader import Feed, Grader
+from edge.quantities import QUANTITIES, channel_name, known_quantity
+from edge.units import Conversion, NoConversion, conversion, usual_unit
+
+
+def load_grader(gateway: Gateway) -> Grader | None:
+    """Raises DamagedModel for a bad file, which a daemon outlives, and UserError for a bad config."""
+    keys = gateway.keys.model
+    return None if keys is None else bind(load_model(gateway.path.parent / keys.path), keys, gateway)
+
+
+def bind(model: Model, keys: ModelKeys, gateway: Gateway) -> Grader:
+    with at(gateway.path):
+        if model.card.forecast:
+            raise UserError(f"model.path: {keys.path} is a forecast; name it under [forecast]")
+        feeds = bind_inputs("model", model.card.inputs, keys.inputs, gateway)
+        grader = Grader(model, feeds, *_label_sets(model, keys), hold_s=keys.hold_s, latch=keys.latch)
+        _refuse_outside_constants(grader)
+    return grader
+
+
+def bind_inputs(
+    section: str, inputs: Sequence[Input], given: dict[str, str | InputKeys], gateway: Gateway
+) -> list[Feed]:
+    names, feeds = [wanted.name for wanted in inputs], []
+    for name in given.keys() - names:
+        raise UserError(f"{section}.inputs.{name}: the {section} has no such input; {choices(name, names)}")
+    for wanted in inputs:
+        keys = given.get(wanted.name, InputKeys())
+        try:
+            feeds.append(_feed(wanted, InputKeys(channel=keys) if isinstance(keys, str) else keys, gateway))
+        except UserError as error:
+            advice = str(error).replace("[model.inputs]", f"[{section}.inputs]")
+            raise UserError(f"{section} input '{wanted.name}': {advice}") from None
+    return feeds
+
+
+def _label_sets(model: Model, keys: ModelKeys) -> tuple[frozenset[str], frozenset[str]]:
+    def checked(key: str, labels: list[Label]) -> frozenset[str]:
+        for label in map(str, labels):
+            if label not in model.labels:
+                raise UserError(
+                    f"model.{key}: the model has no label '{label}'; {choices(label, model.labels)}"
+                )
+        return frozenset(map(str, labels))
+
+    warning, alarm = checked("warning", keys.warning), checked("alarm", keys.alarm)
+    if both := warning & alarm:
+        raise UserError(f"model: '{min(both)}' is in both `warning` and `alarm`; keep it in one")
+    ranks = [2 * (label in alarm) + (label in warning) for label in model.labels]
+    if model.card.ordered and ranks != sorted(ranks):
+        raise UserError(
+            f"model: a more severe level would raise less than a milder one ({' < '.join(model.labels)}); "
+            "end `alarm` with the last level, and put `warning` just before it"
+        )
+    return warning, alarm
+
+
+def _feed(wanted: Input, keys: InputKeys, gateway: Gateway) -> Feed:
+    if sum(key is not None for key in (keys.channel, keys.worst_of, keys.constant)) > 1:
+        raise UserError("give only one of `channel`, `worst_of` and `constant`")
+    unit = usual_unit(keys.unit, wanted.name) if keys.unit is not None else None
+    if unit and wanted.unit and unit != wanted.unit:
+        raise UserError(f"the model takes it in {wanted.unit}, not {unit}; remove `unit`")
+    if keys.constant is not None:
+        return Feed(constant=_constant(wanted, keys.constant))
+    if wanted.categories and not category_numbers(wanted.categories):
+        raise UserError(
+            f'it is a category; set it under [model.inputs], as {{ constant = "{wanted.categories[0]}" }}'
+        )
+    sources = _sources(wanted, keys, gateway, wanted.unit or unit)
+    known = known_quantity(wanted.name)
+    danger = wanted.danger or (known.danger if known else None)
+    if len(sources) > 1 and danger is None:
+        raise UserError("`worst_of` needs its dangerous side; export the model with --danger")
+    return Feed(sources, lowest_is_worst=danger == "low")
+
+
+def _sources(wanted: Input, keys: InputKeys, gateway: Gateway, unit: str | None) -> dict[str, Conversion]:
+    sources = {}
+    for name in keys.worst_of or [keys.channel or wanted.name]:
+        channel = _channel(name, gateway.channels)
+        known = known_quantity(wanted.name)
+        if known and QUANTITIES.get(channel.quantity, known) != known:
+            raise UserError(f"channel '{name}' measures {channel.quantity}; bind another channel")
+        formula = channel.derivation.text() if channel.derivation else ""
+        if wanted.derivation and wanted.derivation != formula:
+            raise UserError(
+                f"it was trained on {wanted.derivation}; declare '{name}' under [derived] in the same way"
+            )
+        if unit is None and channel.unit:
+            raise UserError(
+                f"the model does not say its unit, and channel '{name}' is in {channel.unit}; "
+                f"export it with --unit {wanted.name}=UNIT, "
+                f'or give that unit under [model.inputs], as {wanted.name} = {{ unit = "..." }}'
+            )
+        try:
+            sources[channel.name] = conversion(
+                channel.unit, unit or "", source_lel=channel.lel, target_lel=keys.lel
+            )
+        except NoConversion:
+            raise UserError(
+                f"the model takes it in '{unit}', and channel '{name}' is in '{channel.unit}'; "
+                "mend the channel's `unit`, or train in that unit"
+            ) from None
+    return sources
+
+
+def _channel(name: str, channels: dict[str, Channel]) -> Channel:
+    alike = (
+        [channels[name]]
+        if name in channels
+        else [c for c in channels.values() if channel_name(c.name) == name]
+    )
+    if len(alike) != 1:
+        raise UserError(
+            f"there is no channel '{name}'; add it, or bind one under [model.inputs]: {choices(name, channels)}"
+        )
+    return alike[0]
+
+
+def _constant(wanted: Input, given: float | str) -> float:
+    if wanted.categories:
+        text = given if isinstance(given, str) else f"{given:g}"
+        if wanted.code_of(text) not in wanted.codes():
+            raise UserError(f"it has no category '{text}'; {choices(text, wanted.categories)}")
+        return wanted.code_of(text)
+    if isinstance(given, str):
+        raise UserError("its `constant` is a number; remove the quotes")
+    return given
+
+
+def _refuse_outside_constants(grader: Grader) -> None:
+    envelope = grader.model.envelope
+    for name, feed, low, high in zip(
+        grader.model.channels, grader.feeds, envelope.floor, envelope.ceiling, strict=True
+    ):
+        if feed.constant is not None and not low <= feed.constant <= high:
+            raise UserError(
+                f"model.inputs.{name}: the model knows only {low:g} to {high:g}; check the `constant`"
+            )

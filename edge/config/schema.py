@@ -1,0 +1,112 @@
+"""The keys of the config file, as docs/config.md describes them. Drivers declare their own."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from edge.surface.mqtt.keys import MqttKeys
+from edge.surface.scada.keys import ModbusServerKeys
+
+Positive = Annotated[float, Meta(gt=0, le=1e12)]
+NotNegative = Annotated[float, Meta(ge=0, le=1e12)]
+Finite = Annotated[float, Meta(ge=-1e12, le=1e12)]
+Basis = Annotated[float, Meta(gt=0, le=100)]
+Preset = Literal["us", "cn", "none"]
+Hold = Annotated[float, Meta(ge=0, le=3600)]
+Label = str | int
+
+
+class Keys(Struct, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class OwnLimits(Keys):
+    warning: str | float | list[str] = []
+    alarm: str | float | list[str] = []
+
+
+class ChannelKeys(Keys):
+    device: str
+    unit: str
+    range: tuple[Finite, Finite]
+    field: str | None = None
+    quantity: str | None = None
+    lel: Basis | None = None
+    drift: NotNegative | None = None
+    place: str | None = None
+    ambient: NotNegative | None = None
+    limits: Preset | OwnLimits | None = None
+    calibration_days: Positive | None = None
+    hysteresis: NotNegative | None = None
+    hold_s: Hold | None = None
+    latch: list[Literal["over_range", "alarm", "warning"]] | None = None
+
+
+class InputKeys(Keys):
+    channel: str | None = None
+    worst_of: Annotated[list[str], Meta(min_length=1)] | None = None
+    constant: Finite | str | None = None
+    unit: str | None = None
+    lel: Basis | None = None
+
+
+class ModelKeys(Keys):
+    path: str
+    alarm: Annotated[list[Label], Meta(min_length=1)]
+    warning: list[Label] = []
+    hold_s: Hold = 10.0
+    latch: bool = False
+    inputs: dict[str, str | InputKeys] = {}
+
+
+class ForecastKeys(Keys):
+    path: str
+    grade: bool = False
+    inputs: dict[str, str | InputKeys] = {}
+
+
+class DerivedKeys(Keys):
+    formula: Literal["graham", "co_co2", "co_make", "coward", "ratio", "rate"]
+    of: list[str] = []
+    area_m2: Positive | None = None
+    noise_ppm: Positive | None = None
+    window_s: Positive | None = None
+    limits: OwnLimits | None = None
+    hysteresis: NotNegative | None = None
+    hold_s: Hold | None = None
+    latch: list[Literal["alarm", "warning"]] = []
+
+
+class OutputKeys(Keys):
+    device: str
+    relay: Annotated[int, Meta(ge=0)]
+    role: Literal["trip", "sounder", "fault", "heartbeat"]
+    channels: Annotated[list[str], Meta(min_length=1)] | None = None
+
+
+class SimulationKeys(Keys):
+    values: dict[str, Finite | Annotated[list[tuple[NotNegative, Finite]], Meta(min_length=1)]] = {}
+    unplugged: dict[str, list[tuple[NotNegative, NotNegative]]] = {}
+
+
+class FileKeys(Keys):
+    devices: dict[str, dict[str, Any]]
+    channels: Annotated[dict[str, ChannelKeys], Meta(min_length=1)]
+    name: str | None = None
+    limits: Preset | None = None
+    place: str | None = None
+    ambient: Annotated[float, Meta(ge=0, le=50)] = 0.0
+    state_dir: str = "state"
+    hold_s: Hold = 5.0
+    journal_mb: Annotated[float, Meta(ge=1, le=1e6)] = 256.0
+    latency_budget_ms: Positive = 50.0
+    model: ModelKeys | None = None
+    forecast: ForecastKeys | None = None
+    derived: dict[str, DerivedKeys] = {}
+    outputs: dict[str, OutputKeys] = {}
+    simulation: SimulationKeys = field(default_factory=SimulationKeys)
+    mqtt: MqttKeys | None = None
+    modbus_server: ModbusServerKeys | None = None
+
+    def links(self) -> dict[str, MqttKeys | ModbusServerKeys]:
+        return {name: keys for name in ("mqtt", "modbus_server") if (keys := getattr(self, name))}

@@ -1,0 +1,36 @@
+"""Asking the daemon."""
+
+import socket
+from pathlib import Path
+
+import msgspec
+
+from edge.errors import UserError
+from edge.link import Request, Snapshot, socket_address
+
+TIMEOUT_S, RELOAD_TIMEOUT_S = 5.0, 60.0
+
+
+class DaemonDown(UserError):
+    pass
+
+
+def ask(state_dir: Path, request: Request) -> Snapshot:
+    try:
+        with socket.socket(socket.AF_UNIX) as link, socket_address(state_dir) as address:
+            link.settimeout(RELOAD_TIMEOUT_S if request.command == "reload" else TIMEOUT_S)
+            link.connect(address)
+            link.sendall(msgspec.json.encode(request) + b"\n")
+            with link.makefile("rb") as replies:
+                return msgspec.json.decode(replies.readline(), type=Snapshot)
+    except PermissionError:
+        raise DaemonDown(f"This user may not open {state_dir}. Join the daemon's group.") from None
+    except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):
+        raise DaemonDown(
+            "The daemon is not running, so the air is NOT being monitored.\n"
+            f"Start it with systemctl start firedamp, or edge-daemon run. Its state_dir is {state_dir}"
+        ) from None
+    except (OSError, msgspec.DecodeError):
+        raise DaemonDown(
+            "The daemon does not answer, so the air may NOT be monitored.\nRestart it: systemctl restart firedamp"
+        ) from None

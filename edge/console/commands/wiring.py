@@ -1,0 +1,49 @@
+"""Commissioning: ports, raw frames and relays. Nothing here probes a device, as a probe can calibrate one."""
+
+from pathlib import Path
+
+from serial.tools import list_ports
+
+from edge.config.gateway import load_gateway
+from edge.console.commands.basics import duration_s
+from edge.console.commands.live import answer
+from edge.console.session import Session
+from edge.link import Request
+from edge.text import columns
+
+
+def ports(session: Session) -> None:
+    devices = load_gateway(session.config).devices
+    used = {Path(device.device_file()).resolve(): name for name, device in devices.items()}
+    stable = {link.resolve(): link for link in sorted(Path("/dev/serial/by-path").glob("*"), reverse=True)}
+    lines = []
+    for port in sorted(list_ports.comports()):
+        file = Path(port.device).resolve()
+        lines.append(
+            f"{port.device}: {port.description}; " + (f"used by {used[file]}" if file in used else "free")
+        )
+        lines += [f"  {stable[file]}"] if file in stable else []
+    rows = [["device", "driver", "present", "at"]]
+    for name, device in devices.items():
+        rows.append(
+            [name, device.driver, "yes" if Path(device.device_file()).exists() else "NO", device.location()]
+        )
+    session.terminal.show([*(lines or ["No serial port was found."]), "", *columns(rows)])
+
+
+def raw(session: Session, device: str) -> None:
+    snapshot = session.ask(Request("raw", name=device))
+    answer(session, snapshot, snapshot.lines)
+
+
+def outputs(session: Session) -> None:
+    snapshot = session.ask()
+    rows = [[name, "energised" if on else "released"] for name, on in snapshot.verdict.outputs.items()]
+    answer(session, snapshot, columns(rows) or ["There are no outputs."])
+
+
+def test(session: Session, output: str, length: str = "5s") -> None:
+    seconds = duration_s(length + "s" * length[-1].isdigit())
+    snapshot = session.ask(Request("test", name=output, seconds=seconds))
+    position = "energised" if snapshot.verdict.outputs[output] else "released"
+    answer(session, snapshot, [f"{output} is {position} for {seconds:g} s, and then returns by itself."])

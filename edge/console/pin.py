@@ -1,0 +1,81 @@
+"""The PIN that guards changes from the serial port. There is none until someone sets it."""
+
+import hashlib
+import hmac
+import math
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from edge.errors import UserError
+from edge.files import write_atomically
+
+VERSION = 1
+LOGIN_LASTS_S = 300  # after the last change
+LONGEST_WAIT_S = 900
+
+
+class StoredPin(msgspec.Struct):
+    version: int
+    salt: bytes
+    scrypt: bytes
+    failures: int = 0  # in a row; stored, so that cutting the power gives no fresh guesses
+
+
+class Gate:
+    """`now` is in seconds, on a clock that never steps."""
+
+    def __init__(self, state_dir: Path, now: float) -> None:
+        self._path = state_dir / "pin.json"
+        self._open_until = -math.inf
+        self._failures, self._failed_at = 0, now
+
+    def set_pin(self, pin: str) -> None:
+        if not 4 <= len(pin) <= 32:
+            raise UserError("A PIN has 4 to 32 characters.")
+        salt = os.urandom(16)
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._store(StoredPin(VERSION, salt, _hashed(pin, salt)))
+
+    def refuse_if_too_soon(self, now: float) -> None:
+        self._failures = max(self._failures, self._stored().failures)
+        wait = self._failed_at + min(2.0 ** min(self._failures, 10), LONGEST_WAIT_S) - now
+        if self._failures and wait > 0:
+            raise UserError(f"After a wrong PIN, wait {math.ceil(wait)} s more.")
+
+    def log_in(self, pin: str, now: float) -> bool:
+        self.refuse_if_too_soon(now)
+        stored = self._stored()
+        right = hmac.compare_digest(_hashed(pin, stored.salt), stored.scrypt)
+        self._failures, self._failed_at = 0 if right else self._failures + 1, now
+        self._open_until = now + LOGIN_LASTS_S if right else -math.inf
+        if stored.failures != self._failures:
+            with suppress(OSError):  # on a full disk the count lives in this process
+                self._store(msgspec.structs.replace(stored, failures=self._failures))
+        return right
+
+    def log_out(self) -> None:
+        self._open_until = -math.inf
+
+    def pass_through(self, now: float) -> None:
+        if now >= self._open_until:
+            self._stored()
+            raise UserError("A change needs the PIN. Type login first.")
+        self._open_until = now + LOGIN_LASTS_S
+
+    def _stored(self) -> StoredPin:
+        try:
+            return msgspec.json.decode(self._path.read_bytes(), type=StoredPin)
+        except (OSError, ValueError, msgspec.DecodeError):
+            raise UserError(
+                "A change from this port needs a PIN, and none is set.\nOn the gateway itself, run: edge-console pin"
+            ) from None
+
+    def _store(self, stored: StoredPin) -> None:
+        write_atomically({self._path: msgspec.json.encode(stored)}, mode=0o660)
+
+
+def _hashed(pin: str, salt: bytes) -> bytes:
+    return hashlib.scrypt(pin.encode(), salt=salt, n=1 << 14, r=8, p=1, dklen=32)

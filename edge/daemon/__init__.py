@@ -1,0 +1,1 @@
+"""The daemon: the ports, clock, files and threads around the monitor."""

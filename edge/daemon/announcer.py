@@ -1,0 +1,43 @@
+"""Telling the world: standard output, the log, systemd and the links to the surface."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from edge.daemon.notify import Systemd
+from edge.daemon.outlet import Outlet
+from edge.monitor.verdict import Verdict
+from edge.surface.links import Links
+from edge.text import printable
+
+
+class Announcer:
+    def __init__(self, *, jsonl: bool, simulate: bool, before_printing: Callable[[], None]) -> None:
+        self.systemd, self.links = Systemd(), Links(simulate)
+        self._out, self._log = Outlet(1, before_printing), Outlet(2)
+        self._jsonl, self._mark = jsonl, " [SIMULATED]" * simulate
+        self._logged: object = None
+        self._out.start()
+        self._log.start()
+
+    @property
+    def dropped_lines(self) -> int:
+        return self._out.dropped + self._log.dropped
+
+    def announce(self, verdict: Verdict) -> None:
+        self.links.offer(verdict)
+        if self._jsonl:
+            self._out.send(msgspec.json.encode(verdict))
+        flags = [(c.quality, c.warning, c.alarm) for c in verdict.channels.values()] if verdict.levels else []
+        if (shown := (verdict.levels, flags)) != self._logged:
+            self._logged = shown
+            self._log.send(printable(verdict.line()).encode())
+            self.systemd.tell(f"STATUS={printable(verdict.headline())}")
+
+    def say(self, text: str) -> None:
+        self._log.send(printable(text + self._mark).encode())
+
+    def close(self) -> None:
+        self.links.stop()
+        for outlet in (self._out, self._log):
+            outlet.close(timeout_s=0.5)

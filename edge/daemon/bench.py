@@ -1,0 +1,55 @@
+"""This machine against a config's latency budget: what `edge-daemon bench` prints."""
+
+import math
+import random
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from edge.config.setup import strict_setup
+from edge.daemon.scribe import Scribe
+from edge.daemon.simulation import fresh_air
+from edge.errors import UserError
+from edge.monitor.channel import Channel
+from edge.monitor.monitor import Monitor
+from edge.text import columns
+
+FRAMES, LONGEST_S = 5000, 3.0
+
+
+def bench_lines(path: Path) -> list[str]:
+    """Simulated frames through the monitor and the journal's batching. It opens no port and writes no file."""
+    setup, noise = strict_setup(path), random.Random(0)
+    for name, channel in setup.gateway.sensed.items():
+        setup.gateway.channels[name] = replace(channel, warmup_s=0, stale_s=math.inf)
+    sensed, budget_ms = setup.gateway.sensed, setup.gateway.keys.latency_budget_ms
+    airs: dict[str, Callable[[Channel], float]] = {
+        "fresh air": lambda channel: fresh_air(channel) * noise.gauss(1, 0.002),
+        "any readings, with alarms": lambda channel: noise.uniform(channel.low, channel.full_scale),
+    }
+    rows, worst_ms = [["simulated frames", "median ms", "p99 ms"]], 0.0
+    for name, air in airs.items():
+        times: list[float] = []
+        monitor, scribe, now, deadline = Monitor([]), Scribe(), 0.0, time.monotonic() + LONGEST_S
+        setup.configure(monitor)
+        while len(times) < FRAMES and time.monotonic() < deadline:
+            readings, now = {key: air(channel) for key, channel in sensed.items()}, now + 1
+            start = time.perf_counter()
+            monitor.hear(now, readings)
+            scribe.note(now, monitor.decide(now), monitor.news)
+            times.append(1000 * (time.perf_counter() - start))
+            monitor.news.clear()
+        times.sort()
+        p99 = times[len(times) * 99 // 100]
+        rows.append([name, f"{times[len(times) // 2]:.3f}", f"{p99:.3f}"])
+        worst_ms = max(worst_ms, p99)
+    if worst_ms > budget_ms:
+        raise UserError(
+            f"{path}: a verdict takes {worst_ms:.3g} ms here (p99), and the budget is {budget_ms:g} ms; "
+            "export the model with a smaller --max-vectors, or raise latency_budget_ms"
+        )
+    return [
+        *columns(rows),
+        f"Within the budget of {budget_ms:g} ms. The console's `latency` shows it with real ports.",
+    ]

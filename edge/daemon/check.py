@@ -1,0 +1,80 @@
+"""A config in words: what `edge-daemon check` prints."""
+
+from pathlib import Path
+
+from edge.config.setup import strict_setup
+from edge.monitor.channel import Channel
+from edge.monitor.grader import Grader
+from edge.text import amount, columns
+
+
+def check_lines(path: Path) -> list[str]:
+    setup = strict_setup(path)
+    gateway, grader, forecaster = setup.gateway, setup.grader, setup.forecaster
+    devices = [["device", "driver", "at", "stale after", "warm-up"]]
+    for name, device in gateway.devices.items():
+        devices.append(
+            [name, device.driver, device.location(), f"{device.stale_s:g} s", f"{device.warmup_s:g} s"]
+        )
+    limits = [["channel", "raises", "when", "source"]]
+    for channel in gateway.channels.values():
+        limits += _limit_rows(channel)
+    outputs = [["output", "role", "at", "channels"]]
+    for o in gateway.outputs.values():
+        outputs.append([o.name, o.role, f"{o.device} relay {o.relay}", " ".join(sorted(o.channels))])
+    return [
+        *columns(devices),
+        "",
+        *columns(limits),
+        "",
+        *([*columns(outputs), ""] if gateway.outputs else []),
+        *(_model_lines(grader) if grader else ["No model: the limits work alone."]),
+        *(
+            [f"Forecast: the highest {forecaster.target.name} within {forecaster.horizon.horizon_s:g} s."]
+            if forecaster
+            else []
+        ),
+        "",
+        *(line for keys in gateway.keys.links().values() for line in [*keys.describe(setup.site()), ""]),
+        f"{path} is valid. Latency budget {gateway.keys.latency_budget_ms:g} ms; state in {gateway.state_dir}",
+    ]
+
+
+def _limit_rows(channel: Channel) -> list[list[str]]:
+    name, unit = channel.name, channel.unit
+    rows = [
+        [name, limit.level, limit.text(unit), limit.clause + "; latches" * (limit.level in channel.latch)]
+        for limit in channel.limits
+    ]
+    if channel.derivation:
+        return [*rows, [name, "is", channel.derivation.text(), "derived"]]
+    return [
+        *(rows or [[name, "-", "no limit", ""]]),
+        [
+            name,
+            "alarm" if channel.hazardous else "fault",
+            f">= {amount(channel.full_scale, unit)}",
+            "over-range" + "; latches" * (channel.hazardous and "over_range" in channel.latch),
+        ],
+        [name, "fault", f"< {amount(channel.low - channel.drift, unit)}", "under-range"],
+    ]
+
+
+def _model_lines(grader: Grader) -> list[str]:
+    def listed(labels: frozenset[str]) -> str:
+        return ", ".join(label for label in grader.model.labels if label in labels) or "none"
+
+    rows = [["model input", "unit", "from"]]
+    for wanted, feed in zip(grader.model.card.inputs, grader.feeds, strict=True):
+        sources = [name + f" x {to.scale:g}" * (to.scale != 1) for name, to in feed.sources.items()]
+        rows.append(
+            [
+                wanted.name,
+                wanted.unit,
+                "the worst of " * (len(sources) > 1) + ", ".join(sources) or "a constant",
+            ]
+        )
+    return [
+        *columns(rows),
+        f"Classes that warn: {listed(grader.warning)}. Classes that alarm: {listed(grader.alarm)}.",
+    ]

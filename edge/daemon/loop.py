@@ -1,0 +1,221 @@
+"""The deciding loop. It waits on its inbox alone, and never on a disk, a pipe or a client."""
+
+import gc
+import queue
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+
+from edge import __version__
+from edge.config.setup import Setup
+from edge.daemon import alarm_store, requests, state_dir
+from edge.daemon.announcer import Announcer
+from edge.daemon.devices import Devices
+from edge.daemon.latency import Latency
+from edge.daemon.readers import Heard, Lost
+from edge.daemon.recorder import Recorder
+from edge.daemon.requests import Asked
+from edge.daemon.scribe import Scribe
+from edge.daemon.server import ConsoleServer
+from edge.errors import UserError
+from edge.journal.records import journal_path
+from edge.link import Request, Snapshot
+from edge.monitor.alerts import Alert, News
+from edge.monitor.monitor import Monitor
+from edge.monitor.verdict import Verdict
+
+TICK_S = 0.9
+INBOX_SIZE = 2048  # when it is full, readers wait and their ports buffer
+BEHIND_S = 0.25  # frames older than this get no verdict of their own, unless they raise something
+SAVE_WAIT_S = 0.25
+THREAD_TURN_S = 0.0005  # Python's default would let another thread hold up a verdict for 5 ms
+
+
+class Daemon:
+    def __init__(self, setup: Setup, *, jsonl: bool, simulate: bool) -> None:
+        folder = setup.gateway.state_dir
+        self._setup, self._simulate = setup, simulate
+        self._inbox: queue.Queue[Heard | Lost | Asked] = queue.Queue(INBOX_SIZE)
+        self._started = self._decided_at = time.monotonic()
+        self._now = 0.0  # the monitor's clock, which never steps back
+        self._signals: set[int] = set()
+        self._server, self._console_trouble = None, ""
+        try:
+            state_dir.claim(setup.gateway)
+            self._server = ConsoleServer(folder, self._ask)
+        except OSError as error:
+            self._console_trouble = (
+                f"the console has no socket in {folder} ({error.strerror}); mend it, then restart"
+            )
+
+        # Simulated air must never clear a real alarm or enter the real record, so it has files of its own.
+        alarms = folder / ("alarms-simulated.json" if simulate else "alarms.json")
+        journal = journal_path(folder, simulate)
+        self._monitor = Monitor([], restored=alarm_store.restore(alarms, journal), simulated=simulate)
+        self._recorder, self._scribe = Recorder(alarms, journal, 0), Scribe()
+        self._devices, self._latency = Devices(self._inbox.put, simulate), Latency()
+        # An event is on the disk before its verdict is printed, unless the disk is slow.
+        saved = partial(self._recorder.wait_until_saved, SAVE_WAIT_S)
+        self._announcer = Announcer(jsonl=jsonl, simulate=simulate, before_printing=saved)
+
+    def run(self) -> None:
+        self._start()
+        try:
+            event: Heard | Lost | Asked | None = None
+            while not self._signals & {signal.SIGTERM, signal.SIGINT}:
+                self._step(event)
+                if signal.SIGHUP in self._signals:
+                    self._signals.remove(signal.SIGHUP)
+                    threading.Thread(target=self._reload_on_signal, daemon=True).start()
+                try:
+                    event = self._inbox.get(timeout=min(TICK_S, self._announcer.systemd.feed_every_s))
+                except queue.Empty:
+                    event = None
+            self._step(event)
+        finally:
+            self._stop()
+
+    def _start(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, lambda number, _: self._signals.add(number))
+        sys.setswitchinterval(THREAD_TURN_S)
+        gc.freeze()  # or a full collection would walk every imported module, between a frame and its verdict
+        news = self._monitor.news
+        news += [News("start", f"Firedamp {__version__} started"), *self._setup.news(None)]
+        for alert in self._monitor.alerts.active():
+            news.append(News(alert.level, f"still in force after a restart: {alert.reason}", alert.channels))
+        self._adopt(self._setup)
+        for thread in filter(None, (self._recorder, self._server)):
+            thread.start()
+        self._announcer.systemd.tell("READY=1")
+
+    def _step(self, event: Heard | Lost | Asked | None) -> None:
+        # A frame is judged as of its arrival, so that no peak goes stale while it waits its turn.
+        at = event.at if isinstance(event, Heard) else time.monotonic()
+        now = self._now = max(self._now, round(at - self._started, 3))
+        if isinstance(event, Asked):
+            self._answer(event, now)
+            return
+        if event and not event.reader.stopping.is_set():
+            event.tell(self._monitor, now)
+        if (
+            isinstance(event, Heard)
+            and self._is_behind(event)
+            and not self._monitor.glance(now, event.readings)
+        ):
+            self._latency.skipped += 1
+        else:
+            self._decide(now, event.at if isinstance(event, Heard) else None)
+
+    def _is_behind(self, event: Heard) -> bool:
+        now, waiting = time.monotonic(), self._inbox.qsize()
+        late = waiting > INBOX_SIZE // 2 or (waiting > 0 and now - event.at > BEHIND_S)
+        return late and now - self._decided_at < BEHIND_S / 10
+
+    def _decide(self, now: float, heard_at: float | None = None, *, flush: bool = False) -> Verdict:
+        monitor = self._monitor
+        self._take_own_faults()
+        verdict = monitor.decide(now)
+        self._devices.switch(verdict.outputs)
+        self._decided_at = time.monotonic()
+        verdict.time = round(time.time() - (self._decided_at - self._started - now), 3)
+        if heard_at is not None:
+            verdict.latency_ms = round((self._decided_at - heard_at) * 1000, 3)
+            if overrun := self._latency.record(now, verdict.latency_ms):
+                self._announcer.say(overrun)
+        self._recorder.record(
+            monitor.alerts.active(), *self._scribe.note(now, verdict, monitor.news, flush=flush)
+        )
+        monitor.news.clear()
+        self._announcer.announce(verdict)
+        self._announcer.systemd.feed_watchdog(now)
+        return verdict
+
+    def _take_own_faults(self) -> None:
+        troubles = {"console": self._console_trouble, "outputs": self._devices.relay_trouble()}
+        troubles |= self._setup.troubles | self._recorder.troubles
+        self._monitor.faults = {key: trouble for key, trouble in troubles.items() if trouble}
+        while self._recorder.incidents:
+            reason = self._recorder.incidents.popleft()
+            self._monitor.alerts.present(Alert("journal:incident", "fault", reason, latching=True))
+
+    def _answer(self, asked: Asked, now: float) -> None:
+        try:
+            lines, refusal = self._carry_out(asked, now), ""
+        except UserError as error:
+            lines, refusal = [], str(error)
+        verdict = self._decide(now, flush=asked.request.command in ("flush", "reload"))
+        snapshot = Snapshot(
+            verdict=verdict,
+            uptime_s=now,
+            devices=self._devices.reports(),
+            latency=self._latency.report(),
+            links=self._announcer.links.reports(),
+            dropped_lines=self._announcer.dropped_lines,
+            config=self._setup.gateway.digest,
+            model=self._setup.model_lines,
+            overdue=self._setup.overdue(time.time()),
+            lines=lines,
+            refusal=refusal,
+        )
+        asked.reply.set_result(snapshot)
+
+    def _carry_out(self, asked: Asked, now: float) -> list[str]:
+        request, monitor = asked.request, self._monitor
+        match request.command, asked.loaded:
+            case "ack", _:
+                return [f"Released: {alert.reason}" for alert in monitor.acknowledge(now, request.by)]
+            case "raw", _:
+                return self._devices.raw_lines(request.name)
+            case "inhibit", _:
+                monitor.inhibit(now, request.name, request.seconds, request.by)
+            case "test", _:
+                monitor.outputs.test(now, request.name, request.seconds)
+                monitor.news.append(
+                    News("test", f"{request.name} tested for {request.seconds:g} s", (), request.by)
+                )
+            case "note", _:
+                monitor.news.append(News("setting", request.text, (), request.by))
+            case "reload", Setup() as setup:
+                monitor.news += setup.news(self._setup, request.by)
+                self._adopt(setup)
+                self._announcer.say("reloaded")
+            case "reload", mistake:
+                refusal = f"reload refused, and the old config goes on: {mistake}"
+                monitor.news.append(News("setting", refusal, (), request.by))
+                self._announcer.say(refusal)
+                raise UserError(refusal)
+        return []
+
+    def _adopt(self, setup: Setup) -> None:
+        self._setup, keys = setup, setup.gateway.keys
+        setup.configure(self._monitor)
+        self._latency.budget_ms, self._recorder.cap_bytes = keys.latency_budget_ms, int(keys.journal_mb * 1e6)
+        self._devices.follow(setup.gateway)
+        self._announcer.links.follow(setup)
+
+    def _ask(self, request: Request) -> Snapshot:
+        snapshot = requests.ask(request, self._inbox.put, self._setup, self._simulate)
+        if request.command not in ("look", "raw"):
+            self._recorder.wait_until_saved(requests.ANSWER_TIMEOUT_S)
+        return snapshot
+
+    def _reload_on_signal(self) -> None:
+        with suppress(TimeoutError):
+            self._ask(Request("reload", by="SIGHUP"))
+
+    def _stop(self) -> None:
+        self._announcer.systemd.tell("STOPPING=1")
+        self._monitor.news.append(News("stop", "stopped"))
+        try:
+            self._decide(round(time.monotonic() - self._started, 3), flush=True)
+        finally:
+            self._devices.stop(timeout_s=2)
+        if self._server:
+            self._server.close()
+        self._announcer.say("stopped")
+        self._recorder.close(timeout_s=3)
+        self._announcer.close()

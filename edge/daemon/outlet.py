@@ -1,0 +1,40 @@
+"""Standard output and error behind a bounded queue, so that a reader who stops cannot stop the monitor."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+MAX_WAITING_LINES = 2000
+
+
+class Outlet(threading.Thread):
+    def __init__(self, descriptor: int, before_writing: Callable[[], None] = lambda: None) -> None:
+        super().__init__(name=f"outlet {descriptor}", daemon=True)
+        self.dropped = 0
+        self._descriptor, self._before_writing = descriptor, before_writing
+        self._lines: deque[bytes] = deque(maxlen=MAX_WAITING_LINES)
+        self._wake = threading.Event()
+        self._closing = False
+
+    def send(self, line: bytes) -> None:
+        """Never waits. When the queue is full, the oldest line goes."""
+        self.dropped += len(self._lines) == MAX_WAITING_LINES
+        self._lines.append(line + b"\n")
+        self._wake.set()
+
+    def close(self, timeout_s: float) -> None:
+        self._closing = True
+        self._wake.set()
+        self.join(timeout_s)
+
+    def run(self) -> None:
+        while self._lines or not self._closing:
+            self._wake.wait(None if not self._closing else 0)
+            self._wake.clear()
+            data = b"".join(self._lines.popleft() for _ in range(len(self._lines)))
+            self._before_writing()
+            with suppress(OSError):
+                while data:
+                    data = data[os.write(self._descriptor, data) :]

@@ -1,0 +1,40 @@
+"""A console's request on its way to the deciding loop. The slow parts run in the asker's own thread."""
+
+import queue
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from edge.config.setup import Setup, load_setup
+from edge.errors import UserError
+from edge.link import Request, Snapshot
+
+ANSWER_TIMEOUT_S = 2.0
+
+
+class Asked(NamedTuple):
+    request: Request
+    reply: Future[Snapshot]
+    loaded: Setup | str = ""  # for a reload: the new setup, or why there is none
+
+
+def ask(request: Request, post: Callable[..., None], running: Setup, simulate: bool) -> Snapshot:
+    """Raises TimeoutError if the loop is not deciding."""
+    asked = Asked(request, Future(), _load_again(running, simulate) if request.command == "reload" else "")
+    try:
+        post(asked, timeout=ANSWER_TIMEOUT_S)
+    except queue.Full:
+        raise TimeoutError from None
+    return asked.reply.result(ANSWER_TIMEOUT_S)
+
+
+def _load_again(running: Setup, simulate: bool) -> Setup | str:
+    try:
+        setup = load_setup(running.gateway.path, simulate)
+    except (UserError, OSError) as error:
+        return str(error)
+    if setup.gateway.state_dir != running.gateway.state_dir:
+        return "a new state_dir needs a restart"
+    for trouble in setup.troubles.keys() - running.troubles.keys():  # never swap what works for what does not
+        return setup.troubles[trouble]
+    return setup

@@ -1,0 +1,74 @@
+"""Mistakes that a user can mend, and how commands report them."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import click
+
+from edge.text import listed, printable
+
+EXTRA_OF_MODULE = {
+    "dask": "cluster",
+    "distributed": "cluster",
+    "gpiod": "gpio",
+    "onnxruntime": "onnx",
+    "paho": "mqtt",
+    "pymodbus": "scada",
+}
+
+
+class UserError(ValueError):
+    """Its message names the file, the place and the cure."""
+
+
+class DamagedModel(UserError):
+    """A model file that cannot be trusted, or cannot be run here."""
+
+
+@contextmanager
+def at(place: object) -> Iterator[None]:
+    """Put a file or a key in front of any UserError."""
+    try:
+        yield
+    except UserError as error:
+        raise type(error)(f"{place}: {error}") from None
+
+
+def choices(wrong: str, known: Iterable[str]) -> str:
+    """The cure for a name that is not known."""
+    names = list(known)
+    if close := difflib.get_close_matches(wrong, names, n=1, cutoff=0.75):
+        return f"did you mean '{close[0]}'?"
+    return "use one of: " + listed(names, 30)
+
+
+def install_hint(module: str | None, extra: str) -> str:
+    target = f"'.[{extra}]'" if extra else "."
+    gateway = f" (on a gateway: install.sh --extras {extra})" if extra not in ("", "train") else ""
+    return f"{module} is not installed; in the Firedamp folder, run: pip install {target}{gateway}"
+
+
+def import_hint(error: ImportError, extra: str = "") -> str:
+    """`extra` is for a module that has none of its own."""
+    module = error.name or "a module"
+    hint = install_hint(module, EXTRA_OF_MODULE.get(module.partition(".")[0], extra))
+    return hint if isinstance(error, ModuleNotFoundError) else f"{error}, so a working {hint}"
+
+
+@contextmanager
+def reported(extra: str = "") -> Iterator[None]:
+    """Turn mistakes into one line and a non-zero exit. `extra` holds what the command may import."""
+    try:
+        yield
+    except UserError as error:
+        raise click.ClickException(printable(str(error))) from None
+    except ImportError as error:
+        raise click.ClickException(import_hint(error, extra)) from None
+    except OSError as error:
+        if isinstance(error, BrokenPipeError):
+            raise  # click exits quietly
+        message = (
+            f"{error.filename or 'output'}: {error.strerror}; check the path, its permissions and the disk"
+        )
+        raise click.ClickException(printable(message)) from None

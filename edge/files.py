@@ -1,0 +1,42 @@
+"""Writing files so that a power cut leaves the old one or the new one, whole."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+
+def write_atomically(files: Mapping[Path, bytes], mode: int = 0o666) -> None:
+    """Replace no file until all are safely on disk."""
+    drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in files}
+    try:
+        for path, draft in drafts.items():
+            with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                _give_to_folders_owner(draft)
+                file.write(files[path])
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
+            _sync_folder(path.parent)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        for draft in filter(Path.exists, drafts.values()):
+            draft.unlink()
+
+
+def _give_to_folders_owner(path: Path) -> None:
+    """A file that root writes in the daemon's folder must still be the daemon's."""
+    if os.name == "posix" and os.geteuid() == 0:
+        with suppress(PermissionError):
+            os.chown(path, (folder := path.parent.stat()).st_uid, folder.st_gid)
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":  # Windows cannot open a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

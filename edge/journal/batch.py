@@ -1,0 +1,57 @@
+"""Gathering verdicts into a batch, so that the card is written about once a minute."""
+
+import math
+
+import msgspec
+
+from edge.journal.records import Summary, Trend
+from edge.monitor.verdict import SEVERITY, State, Verdict
+from firmware_bridge.readings import Quality
+
+LONGEST_S = 50.0
+LARGEST_BYTES = 256 << 10
+
+_encode_into = msgspec.json.Encoder().encode_into
+
+
+class Batch:
+    """A row is a line of JSON: uptime, state, class, and then each channel's value or its quality."""
+
+    def __init__(self, uptime_s: float, first: Verdict) -> None:
+        self.rows = bytearray()
+        self._time, self._began = first.time or 0.0, uptime_s
+        self._worst: State = "ok"
+        self._units = {name: channel.unit for name, channel in first.channels.items()}
+        self._tallies = [[0, math.inf, 0.0, -math.inf] for _ in first.channels]  # count, low, sum, high
+        self._troubles: set[tuple[str, str]] = set()
+
+    def add(self, uptime_s: float, verdict: Verdict) -> None:
+        row: list[object] = [uptime_s, verdict.state, verdict.label]
+        for (name, channel), tally in zip(verdict.channels.items(), self._tallies, strict=True):
+            if channel.quality is Quality.GOOD and (value := channel.value) is not None:
+                row.append(value)
+                tally[0] += 1
+                tally[2] += value
+                if value < tally[1]:
+                    tally[1] = value
+                if value > tally[3]:
+                    tally[3] = value
+            else:
+                row.append(channel.quality)
+                self._troubles.add((name, channel.quality))
+        _encode_into(row, self.rows, -1)
+        self.rows += b"\n"
+        if SEVERITY[verdict.state] > SEVERITY[self._worst]:
+            self._worst = verdict.state
+
+    def is_full(self, uptime_s: float) -> bool:
+        return uptime_s - self._began >= LONGEST_S or len(self.rows) >= LARGEST_BYTES
+
+    def summary(self, until_s: float) -> Summary:
+        channels = {}
+        for (name, unit), (count, low, total, high) in zip(self._units.items(), self._tallies, strict=True):
+            trend = channels[name] = Trend(unit, troubles=sorted(q for n, q in self._troubles if n == name))
+            if count:
+                trend.count, trend.mean = int(count), float(f"{total / count:.7g}")
+                trend.low, trend.high = low, high
+        return Summary(self._time, self._began, round(until_s - self._began, 3), self._worst, channels)

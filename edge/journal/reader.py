@@ -1,0 +1,133 @@
+"""Reading the journal from another process. Each query is short, so that a stuck reader holds nothing."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+import msgspec
+
+from edge.errors import UserError
+from edge.journal.records import VERSION, Event, Summary, link, read_summary
+from firmware_bridge.readings import Quality, Reading
+
+PAGE_ROWS = 200
+LAST = 1 << 62
+NO_ACCESS = tuple(
+    f"SQLITE_{name}" for name in ("BUSY", "CANTOPEN", "IOERR", "LOCKED", "PERM", "PROTOCOL", "READONLY")
+)
+
+# SQLite stores whatever an editor puts in, so each row is checked as it is read.
+Time = Annotated[float, msgspec.Meta(ge=-1e10, le=2.5e11)]  # what a calendar can show
+T = TypeVar("T")
+
+
+class Chain(NamedTuple):
+    journal_id: str
+    dropped_events: int
+    first_link: bytes
+    last_seq: int
+    last_hash: bytes
+    dropped_seconds: float
+
+
+class Row(NamedTuple):
+    time: float
+    uptime_s: float
+    state: str
+    label: str | None
+    readings: dict[str, Reading]
+
+
+class JournalReader:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def chain(self) -> Chain:
+        return _checked(self._db.execute("SELECT * FROM chain").fetchone(), Chain, "its chain record")
+
+    def events(self, after: int = 0) -> Iterator[Event]:
+        for row in self._paged("SELECT * FROM events WHERE seq > ? ORDER BY seq", after):
+            yield Event(*_checked(row[:-1], tuple[int, Time, float, str, str, str, str], f"event {row[0]}"))
+
+    def first_break(self) -> int | None:
+        """The first event that was changed or removed, or None if the chain is whole."""
+        chain = self.chain()
+        seq, digest = chain.dropped_events, chain.first_link
+        for *columns, stored in self._paged("SELECT * FROM events WHERE seq > ? ORDER BY seq", 0):
+            if columns[0] <= chain.last_seq:
+                seq, digest = seq + 1, link(digest, columns)
+                if (seq, digest) != (columns[0], stored):
+                    return seq if self.chain().dropped_events == chain.dropped_events else self.first_break()
+        return None if (seq, digest) == (chain.last_seq, chain.last_hash) else seq + 1
+
+    def is_sound(self) -> bool:
+        return self._db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+
+    def recent_summaries(self, seconds: float) -> Iterator[tuple[int, Summary]]:
+        """Newest first, by the time that they cover, so that a clock step loses none."""
+        for table in ("batches", "trends"):
+            for number, text in self._paged(
+                f"SELECT id, summary FROM {table} WHERE id < ? ORDER BY id DESC", LAST
+            ):
+                summary = _summary(text)
+                yield number, summary
+                if (seconds := seconds - summary.seconds) <= 0:
+                    return
+
+    def rows(self, from_id: int = 0) -> Iterator[tuple[Summary, list[Row]]]:
+        """Each batch that has not been thinned, oldest first."""
+        query = "SELECT id, summary, rows FROM batches WHERE id > ? ORDER BY id"
+        for _, text, packed in self._paged(query, from_id - 1, page_rows=4):
+            summary, rows = _summary(text), []
+            for uptime_s, state, label, *cells in msgspec.json.Decoder().decode_lines(
+                zlib.decompress(packed)
+            ):
+                readings = (Quality(cell) if isinstance(cell, str) else cell for cell in cells)
+                time = round(summary.time + uptime_s - summary.uptime_s, 3)
+                rows.append(
+                    Row(time, uptime_s, state, label, dict(zip(summary.channels, readings, strict=True)))
+                )
+            yield summary, rows
+
+    def _paged(self, query: str, key: int, page_rows: int = PAGE_ROWS) -> Iterator[Any]:
+        while page := self._db.execute(f"{query} LIMIT {page_rows}", (key,)).fetchall():
+            yield from page
+            key = page[-1][0]
+
+
+def _checked(value: object, kind: type[T], place: str) -> T:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError:
+        raise msgspec.ValidationError(f"{place} is missing or impossible") from None
+
+
+def _summary(text: str) -> Summary:
+    summary = read_summary(_checked(text, str, "a summary"))
+    _checked((summary.time,), tuple[Time], "the time of a summary")
+    return summary
+
+
+@contextmanager
+def open_journal(path: Path) -> Iterator[JournalReader]:
+    if not path.is_file():
+        raise UserError(f"There is no journal at {path}. The daemon makes it when it first runs.")
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
+            if (version := db.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
+                raise UserError(
+                    f"{path} is at version {version}, which is newer than this Firedamp. Upgrade it."
+                )
+            yield JournalReader(db)
+    except (sqlite3.Error, zlib.error, msgspec.DecodeError) as error:
+        if getattr(error, "sqlite_errorname", "").startswith(NO_ACCESS):
+            raise UserError(
+                f"{path} cannot be read ({error}). Check its permissions, or restart the daemon."
+            ) from None
+        raise UserError(
+            f"{path} cannot be read, as it was edited or damaged ({error}). "
+            "Keep a copy of the file, then move it away; the daemon starts a new one."
+        ) from None

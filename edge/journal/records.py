@@ -1,0 +1,98 @@
+"""What the journal stores, as docs/model-format.md describes it."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from edge.monitor.verdict import SEVERITY, State
+
+VERSION = 1
+APPLICATION_ID = 0x46444A4C
+
+SCHEMA = """
+CREATE TABLE events (
+    seq INTEGER PRIMARY KEY, time REAL NOT NULL, uptime_s REAL NOT NULL, kind TEXT NOT NULL,
+    channels TEXT NOT NULL, text TEXT NOT NULL, by TEXT NOT NULL, hash BLOB NOT NULL
+);
+CREATE TABLE chain (
+    journal_id TEXT NOT NULL, dropped_events INTEGER NOT NULL, first_link BLOB NOT NULL,
+    last_seq INTEGER NOT NULL, last_hash BLOB NOT NULL, dropped_seconds REAL NOT NULL
+);
+CREATE TABLE batches (id INTEGER PRIMARY KEY AUTOINCREMENT, summary TEXT NOT NULL, rows BLOB NOT NULL);
+CREATE TABLE trends (id INTEGER PRIMARY KEY, summary TEXT NOT NULL);
+INSERT INTO chain VALUES (lower(hex(randomblob(8))), 0, x'', 0, x'', 0);
+"""
+
+
+class Event(Struct):
+    seq: int  # the order of events; `time` may step
+    time: float
+    uptime_s: float  # since the daemon started, on a clock that never steps
+    kind: str
+    channels: str  # names, joined by spaces
+    text: str
+    by: str
+
+
+class Trend(Struct, array_like=True):
+    """One channel over a stretch of time."""
+
+    unit: str
+    count: int = 0  # of values
+    low: float | None = None
+    mean: float | None = None
+    high: float | None = None
+    troubles: list[str] = []  # each quality that it had, other than good
+
+
+class Summary(Struct):
+    time: float
+    uptime_s: float
+    seconds: float
+    worst: State
+    channels: dict[str, Trend]
+
+
+def journal_path(state_dir: Path, simulated: bool) -> Path:
+    return state_dir / ("journal-simulated.db" if simulated else "journal.db")
+
+
+def link(previous: bytes, columns: Sequence[object]) -> bytes:
+    """An event's hash, from the one before it and its own seven columns."""
+    return hashlib.sha256(previous + json.dumps(columns, default=repr).encode()).digest()
+
+
+def merged(summaries: Sequence[Summary]) -> Summary:
+    """One summary in the place of several. Peaks survive."""
+    names = dict.fromkeys((name, trend.unit) for s in summaries for name, trend in s.channels.items())
+    channels = {}
+    for name, unit in names:
+        trends = [t for s in summaries if (t := s.channels.get(name)) and t.unit == unit]
+        channels[name if name not in channels else f"{name} ({unit})"] = _merged_trend(trends)
+    worst = max((summary.worst for summary in summaries), key=SEVERITY.__getitem__)
+    first = summaries[0]
+    return Summary(first.time, first.uptime_s, round(sum(s.seconds for s in summaries), 3), worst, channels)
+
+
+def _merged_trend(trends: list[Trend]) -> Trend:
+    count, troubles = (
+        sum(t.count for t in trends),
+        sorted({trouble for t in trends for trouble in t.troubles}),
+    )
+    if not count:
+        return Trend(trends[0].unit, troubles=troubles)
+    mean = float(f"{sum(t.count * (t.mean or 0) for t in trends) / count:.7g}")
+    lows, highs = _known(t.low for t in trends), _known(t.high for t in trends)
+    return Trend(trends[0].unit, count, min(lows), mean, max(highs), troubles)
+
+
+def _known(values: Iterable[float | None]) -> list[float]:
+    return [value for value in values if value is not None]
+
+
+def read_summary(text: str) -> Summary:
+    return msgspec.json.decode(text, type=Summary)

@@ -1,0 +1,150 @@
+"""Writing the journal, and keeping it under its cap."""
+
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from edge.journal.records import APPLICATION_ID, SCHEMA, VERSION, Event, Summary, link, merged, read_summary
+
+PAGE_BYTES = 4096
+WAL_PAGES = 32
+FULL_SHARE = 0.8  # of the cap; the rest is for the write-ahead log and the next write
+BATCHES_IN_A_TREND = 12
+ROWS_DROPPED_AT_ONCE = 50
+
+
+class Corrupt(sqlite3.DatabaseError):
+    pass
+
+
+class Journal:
+    """Raises sqlite3.OperationalError or OSError for a bad disk, and any other DatabaseError for a bad file."""
+
+    def __init__(self, path: Path, cap_bytes: int) -> None:
+        self.path, self.cap_bytes = path, cap_bytes
+        # Ours stays open for as long as SQLite's, as closing any descriptor drops the process's locks.
+        self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o660)
+        self._db = sqlite3.connect(path, timeout=1, isolation_level="IMMEDIATE")
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self) -> None:
+        application, version = self._pragma("application_id"), self._pragma("user_version")
+        if application == APPLICATION_ID and version > VERSION:
+            raise sqlite3.OperationalError(
+                f"its version {version} is newer than this Firedamp; upgrade Firedamp"
+            )
+        if application != APPLICATION_ID and self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise Corrupt("it is not a Firedamp journal")
+        self._db.executescript(
+            f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
+            f"PRAGMA synchronous = FULL; PRAGMA cache_size = 64; PRAGMA wal_autocheckpoint = {WAL_PAGES};"
+            f"PRAGMA journal_size_limit = {WAL_PAGES * PAGE_BYTES};"
+            "PRAGMA secure_delete = FAST;"  # Debian's default would write every freed page again, as zeros
+        )
+        if application != APPLICATION_ID:
+            stamps = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
+            self._db.executescript(f"BEGIN; {SCHEMA} {stamps} COMMIT;")
+        tables = {name for (name,) in self._db.execute("SELECT name FROM sqlite_master")}
+        if not tables >= {"events", "chain", "batches", "trends"} or not self._head():
+            raise Corrupt("a part of it is missing")
+
+    def close(self) -> None:
+        with suppress(sqlite3.Error):
+            self._db.close()
+        os.close(self._descriptor)
+
+    def check(self) -> None:
+        """SQLite would go on from its cache for hours, and never see that its file was overwritten."""
+        if os.pread(self._descriptor, 16, 0) != b"SQLite format 3\0":
+            raise Corrupt("it was overwritten")
+        if not self.path.exists() or not os.path.samestat(self.path.stat(), os.fstat(self._descriptor)):
+            raise Corrupt("it was removed or replaced")
+
+    def write(self, events: Sequence[Event], batches: Sequence[tuple[Summary, bytes]]) -> None:
+        """In one transaction, which is on the disk when this returns."""
+        with self._db:
+            self._append(events)
+            rows = [(msgspec.json.encode(summary).decode(), zlib.compress(data)) for summary, data in batches]
+            self._db.executemany("INSERT INTO batches (summary, rows) VALUES (?, ?)", rows)
+
+    def is_over_cap(self) -> bool:
+        return (
+            self._pragma("page_count") - self._pragma("freelist_count")
+        ) * PAGE_BYTES > FULL_SHARE * self.cap_bytes
+
+    def make_room(self) -> bool:
+        """One small step: thin the oldest readings, or else drop the oldest trends, or else the oldest events."""
+        with self._db:
+            freed = self._thin(leave=BATCHES_IN_A_TREND) or self._drop_trends() or self._thin(leave=0)
+            freed = freed or self._drop_events()
+        if self._pragma("page_count") * PAGE_BYTES > self.cap_bytes - 2 * WAL_PAGES * PAGE_BYTES:
+            self._db.executescript("PRAGMA incremental_vacuum(256)")
+        return freed
+
+    def _append(self, events: Sequence[Event]) -> None:
+        if events:
+            seq, digest = self._head()
+            for event in events:
+                columns = (
+                    seq := seq + 1,
+                    float(event.time),
+                    float(event.uptime_s),
+                    *msgspec.structs.astuple(event)[3:],
+                )
+                digest = link(digest, columns)
+                self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*columns, digest))
+            self._db.execute("UPDATE chain SET last_seq = ?, last_hash = ?", (seq, digest))
+
+    def _thin(self, leave: int) -> bool:
+        query = "SELECT id, summary FROM batches ORDER BY id LIMIT ?"
+        rows = self._db.execute(query, (BATCHES_IN_A_TREND + leave,)).fetchall()
+        if len(rows) <= leave:
+            return False
+        ids, summaries = zip(*rows[: len(rows) - leave], strict=True)
+        trend = msgspec.json.encode(merged(list(map(read_summary, summaries)))).decode()
+        self._db.execute("INSERT INTO trends VALUES (?, ?)", (ids[0], trend))
+        self._db.execute("DELETE FROM batches WHERE id <= ?", (ids[-1],))
+        return True
+
+    def _drop_trends(self) -> bool:
+        rows = self._db.execute(
+            "SELECT id, summary FROM trends ORDER BY id LIMIT ?", (ROWS_DROPPED_AT_ONCE,)
+        ).fetchall()
+        if rows:
+            seconds = sum(read_summary(summary).seconds for _, summary in rows)
+            self._db.execute("DELETE FROM trends WHERE id <= ?", (rows[-1][0],))
+            self._db.execute("UPDATE chain SET dropped_seconds = dropped_seconds + ?", (seconds,))
+        return bool(rows)
+
+    def _drop_events(self) -> bool:
+        query = "SELECT seq, hash FROM events ORDER BY seq LIMIT 2 OFFSET ?"
+        rows = self._db.execute(query, (ROWS_DROPPED_AT_ONCE,)).fetchall()
+        if len(rows) == 2:  # the newest always stays
+            self._db.execute("DELETE FROM events WHERE seq <= ?", rows[0][:1])
+            self._db.execute("UPDATE chain SET dropped_events = ?, first_link = ?", rows[0])
+        return len(rows) == 2
+
+    def _head(self) -> tuple[int, bytes]:
+        return self._db.execute("SELECT last_seq, last_hash FROM chain").fetchone()
+
+    def _pragma(self, name: str) -> int:
+        return self._db.execute(f"PRAGMA {name}").fetchone()[0]
+
+
+def set_aside(path: Path) -> Path:
+    """A corrupt journal is evidence, and much of it may be recoverable."""
+    aside = path.with_suffix(f".corrupt-{time.time_ns()}")
+    for ending in ("-wal", "-shm", ""):
+        with suppress(FileNotFoundError):
+            Path(f"{path}{ending}").rename(f"{aside}{ending}")
+    return aside

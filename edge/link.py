@@ -1,0 +1,81 @@
+"""What passes between the daemon and the console: one line of JSON each way."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from edge.monitor.verdict import Verdict
+
+SOCKET_NAME = "console.sock"
+LONGEST_SOCKET_PATH = 100
+
+
+class Request(Struct):
+    command: Literal["look", "ack", "inhibit", "reload", "flush", "note", "raw", "test"] = "look"
+    by: str = ""  # where it came from, for the journal
+    name: str = ""  # of a channel, a device or an output
+    seconds: float = 0
+    text: str = ""
+
+
+class DeviceReport(Struct):
+    name: str
+    driver: str
+    location: str
+    frames: int = 0
+    bad_frames: int = 0
+    link_errors: int = 0
+    lost_frames: int = 0
+    reboots: int = 0
+    trouble: str = ""
+
+
+class LinkReport(Struct):
+    name: str
+    state: str  # a few words, such as "connected to mqtt://broker:1883"
+    trouble: str = ""  # with its cure
+    backlog: int = 0  # events that wait to be sent
+
+
+class LatencyReport(Struct):
+    budget_ms: float
+    frames: int
+    overruns: int
+    median_ms: float
+    p99_ms: float
+    worst_ms: float
+    skipped: int
+
+
+class Snapshot(Struct):
+    """Made by the deciding loop itself, so a hung loop gives no answer and never an old one."""
+
+    verdict: Verdict
+    uptime_s: float
+    devices: list[DeviceReport]
+    latency: LatencyReport
+    links: list[LinkReport]
+    dropped_lines: int
+    config: str  # the digest of the one in force
+    model: list[str]
+    overdue: list[str]  # channels whose calibration is due
+    lines: list[str]  # what the request did
+    refusal: str = ""  # or why it did nothing
+
+
+@contextmanager
+def socket_address(state_dir: Path) -> Iterator[str]:
+    """A socket's path is limited to about 100 bytes, so a deep folder is reached by its descriptor."""
+    path = str(state_dir / SOCKET_NAME)
+    if len(os.fsencode(path)) <= LONGEST_SOCKET_PATH:
+        yield path
+        return
+    descriptor = os.open(state_dir, os.O_RDONLY)
+    try:
+        yield f"/proc/self/fd/{descriptor}/{SOCKET_NAME}"
+    finally:
+        os.close(descriptor)

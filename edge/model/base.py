@@ -1,0 +1,91 @@
+"""A loaded model, whichever file it came from."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.errors import DamagedModel, UserError
+from edge.model.card import NO_CLASS, TIE_MARGIN, Card, Floats, Input, Ints, Status, TestVector
+from edge.model.envelope import Envelope
+
+Values = Floats | Sequence[float | str | None]
+
+
+class Result(NamedTuple):
+    label: str | None
+    status: Status
+    channels: tuple[str, ...] = ()  # those that made it outside or invalid
+    margin_label: str | None = None  # outside on the dangerous side: the class with inputs at the margin
+
+
+class Model:
+    """Safe to share between threads."""
+
+    def __init__(self, card: Card, checksum: str = "") -> None:
+        self.card, self.checksum = card, checksum
+        self.labels = card.labels
+        self.channels = tuple(i.name for i in card.inputs)
+        self.envelope = Envelope(card)
+        self._ok = [Result(label, "ok") for label in card.labels]
+
+    def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
+        """For each row of raw values, an index into `labels` or -1, and a status of 0, 1 or 2."""
+        raise NotImplementedError
+
+    def forecast_rows(self, rows: Floats) -> Floats:
+        """For a forecast: the value for each row of trends, or NaN if one is not finite."""
+        raise NotImplementedError
+
+    def classify(self, values: Values) -> Result:
+        """Classify raw values in the order of `channels`. A category is its text, or its code."""
+        if self.card.forecast:
+            raise UserError(
+                "this model is a forecast, and gives no class; name it under [forecast], and use replay"
+            )
+        row = self._row(values)
+        invalid, dangerous, unknown = self.envelope.breaches(row)
+        if names := self._names(invalid):
+            return Result(None, "invalid", names)
+        if self._names(dangerous):
+            at_margin = int(self.classify_rows(self.envelope.hold(row))[0][0])
+            margin_label = None if at_margin == NO_CLASS else self.labels[at_margin]
+            return Result(self.labels[-1], "outside", self._names(dangerous | unknown), margin_label)
+        if (names := self._names(unknown)) or (found := int(self.classify_rows(row)[0][0])) == NO_CLASS:
+            return Result(None, "outside", names)
+        return self._ok[found]
+
+    def replay_tests(self) -> None:
+        """Refuse to run where this machine's maths disagrees with the trainer's."""
+        for number, test in enumerate(self.card.tests, 1):
+            row = np.array([test.values], dtype=float)
+            if not self._passes(test, row):
+                raise DamagedModel(
+                    f"test vector {number} gives a wrong answer here; reinstall Firedamp, or export it again"
+                )
+
+    def _passes(self, test: TestVector, row: Floats) -> bool:
+        if self.card.forecast:
+            return np.allclose(self.forecast_rows(row), test.scores, rtol=TIE_MARGIN, atol=TIE_MARGIN)
+        classes, statuses = self.classify_rows(row)
+        label = None if test.label == NO_CLASS else self.labels[test.label]
+        answers = (classes[0], statuses[0], self.classify(row[0]).label)
+        return answers == (test.label, test.status, label) and self._scores_match(row, test.scores)
+
+    def _scores_match(self, row: Floats, scores: Sequence[float]) -> bool:
+        return True  # only the binary format shows its scores
+
+    def _row(self, values: Values) -> Floats:
+        if len(values) != len(self.channels):
+            raise UserError(f"the model takes {len(self.channels)} values: {', '.join(self.channels)}")
+        return np.array([list(map(_number, values, self.card.inputs))], dtype=float).reshape(1, len(values))
+
+    def _names(self, flags: np.ndarray) -> tuple[str, ...]:
+        return tuple(compress(self.channels, flags[0].tolist()))
+
+
+def _number(value: float | str | None, channel: Input) -> float | str | None:
+    if isinstance(value, str) and channel.categories:
+        return channel.code_of(value)
+    return value

@@ -1,0 +1,82 @@
+"""What both file formats say about a model, beside its coefficients."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from edge.quantities import Side
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+Status = Literal["ok", "outside", "invalid"]
+STATUSES: tuple[Status, ...] = ("ok", "outside", "invalid")
+OK, OUTSIDE, INVALID = range(3)
+NO_CLASS = -1
+
+# Two runtimes may give different classes only where a score is this close to a boundary.
+TIE_MARGIN = 1e-6
+
+
+class Stored(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A key that this release does not know could change the answers, so it is refused."""
+
+
+class Input(Stored, frozen=True):
+    """One channel."""
+
+    name: str
+    unit: str
+    low: float
+    high: float
+    danger: Side | None = None
+    categories: tuple[str, ...] = ()
+    # Pairs of a value and a class: at that value, or on its dangerous side, the class is at least that.
+    at_least: tuple[tuple[float, int], ...] = ()
+    derivation: str = ""  # the formula of a derived channel
+
+    def codes(self) -> list[float]:
+        """The raw value of each category: its own number if they are all numbers, or else its index."""
+        return category_numbers(self.categories) or [float(index) for index in range(len(self.categories))]
+
+    def code_of(self, text: str) -> float:
+        """An unseen category gets a value that is none of the codes."""
+        codes = dict(zip(self.categories, self.codes(), strict=True))
+        by_case = {category.casefold(): code for category, code in codes.items()}
+        numbers = category_numbers(self.categories) and category_numbers([text])
+        return codes.get(text, by_case.get(text.casefold(), numbers[0] if numbers else self.low - 1))
+
+
+def category_numbers(texts: Sequence[str]) -> list[float]:
+    """Empty unless each text is a different, plain number."""
+    numbers = [float(text) for text in texts if re.fullmatch(r"-?\d{1,12}(\.\d+)?", text)]
+    return numbers if len(set(numbers)) == len(texts) else []
+
+
+class TestVector(Stored, frozen=True):
+    values: tuple[float | None, ...]  # None stands for NaN
+    label: int
+    status: int
+    scores: tuple[float, ...] = ()
+
+
+class Horizon(Stored, frozen=True):
+    """What a forecast is of, and the history that it takes."""
+
+    channels: tuple[tuple[str, str], ...]  # names and units; the first is forecast
+    horizon_s: float
+    period_s: float  # between samples
+    windows: tuple[int, ...]  # of the means, in samples
+
+
+class Card(Stored, frozen=True):
+    inputs: tuple[Input, ...]
+    labels: tuple[str, ...]  # from the least to the most severe, if `ordered`
+    ordered: bool
+    origin: dict[str, str] = {}
+    tests: tuple[TestVector, ...] = ()
+    forecast: Horizon | None = None  # then there are no labels, and the first input is the level

@@ -1,0 +1,63 @@
+"""A limit on one channel."""
+
+import operator
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from edge.errors import UserError
+from edge.quantities import Side
+from edge.text import amount
+
+Level = Literal["warning", "alarm"]
+LEVELS: tuple[Level, ...] = ("warning", "alarm")
+COMPARE = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
+
+
+class Limit(NamedTuple):
+    level: Level
+    operator: str
+    value: float
+    clause: str
+
+    @property
+    def side(self) -> Side:
+        return "high" if self.operator[0] == ">" else "low"
+
+    def breached_by(self, reading: float) -> bool:
+        return bool(COMPARE[self.operator](reading, self.value))
+
+    def eased(self, hysteresis: float) -> "Limit":
+        """What a reading must be clear of before this limit lets go."""
+        return self._replace(
+            value=round(self.value + (-hysteresis if self.side == "high" else hysteresis), 12)
+        )
+
+    def text(self, unit: str) -> str:
+        return f"{self.operator} {amount(self.value, unit)}"
+
+
+def parse_limit(text: str, level: Level, clause: str) -> Limit:
+    found = re.fullmatch(r"\s*([<>]=?)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*", text)
+    if not found:
+        raise UserError(
+            f'\'{text}\' is not a limit; write it as ">= 1.5" or "< 19.5", in the channel\'s unit'
+        )
+    return Limit(level, found[1], float(found[2]), clause)
+
+
+def strictest(limits: Iterable[Limit]) -> list[Limit]:
+    """For each side, the first alarm that a worsening reading would meet, and the first warning before it."""
+
+    def order(limit: Limit) -> tuple[float, bool, bool]:
+        return (
+            limit.value * (1 if limit.side == "high" else -1),
+            "=" not in limit.operator,
+            limit.level != "alarm",
+        )
+
+    kept: dict[tuple[Side, Level], Limit] = {}
+    for limit in sorted(limits, key=order):
+        if (limit.side, "alarm") not in kept:
+            kept.setdefault((limit.side, limit.level), limit)
+    return list(kept.values())

@@ -1,0 +1,87 @@
+"""Which relays a verdict energises."""
+
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from edge.errors import UserError, choices
+from edge.monitor.alerts import Alert, Life
+from edge.monitor.verdict import Verdict
+from firmware_bridge.readings import Quality
+
+Role = Literal["trip", "sounder", "fault", "heartbeat"]
+HEALTHY = (Quality.GOOD, Quality.INHIBITED, Quality.NOT_COMPUTABLE)
+MAY_HIDE_AN_ALARM = ("saved_state", "calibration")  # the faults of those files
+LONGEST_TEST_S = 60
+HEARTBEAT_S = 0.5
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    role: Role
+    device: str
+    relay: int
+    channels: frozenset[str]
+
+
+class Outputs:
+    def __init__(self) -> None:
+        self._outputs: dict[str, Output] = {}
+        self._graded: Collection[str] = ()
+        self._tested_until: dict[str, float] = {}
+        self._holding: set[str] = set()  # trips that are energised
+        self._beat, self._beat_at = False, -math.inf
+
+    def configure(self, outputs: Iterable[Output], graded: Collection[str]) -> None:
+        """`graded` are the channels that feed the model, whose alarm is theirs too."""
+        self._outputs, self._graded = {output.name: output for output in outputs}, graded
+
+    def test(self, now: float, name: str, seconds: float) -> None:
+        """Put an output where an alarm or a fault would. So a test can never energise a trip."""
+        if name not in self._outputs:
+            raise UserError(f"There is no output '{name}'; {choices(name, self._outputs)}")
+        if not 0 <= seconds <= LONGEST_TEST_S:
+            raise UserError(f"A test lasts at most {LONGEST_TEST_S} s.")
+        self._tested_until[name] = now + seconds
+
+    def decide(
+        self, now: float, verdict: Verdict, lives: Collection[Life], faults: Collection[Alert]
+    ) -> dict[str, bool]:
+        if now - self._beat_at >= HEARTBEAT_S:
+            self._beat, self._beat_at = not self._beat, now
+        energised = {}
+        for name, output in self._outputs.items():
+            own = [life for life in lives if self._concerns(life.alert, output, verdict)]
+            if output.role == "trip":
+                on = self._trip_holds(output, [*faults, *(life.alert for life in own)], verdict)
+            elif output.role == "sounder":
+                on = any(life.alert.level == "alarm" and not life.silenced for life in own)
+            elif output.role == "fault":
+                every = [*faults, *(life.alert for life in own)]
+                on = not any(
+                    alert.level == "fault" and self._concerns(alert, output, verdict) for alert in every
+                )
+            else:
+                on = self._beat
+            energised[name] = (
+                output.role == "sounder" if now < self._tested_until.get(name, -math.inf) else on
+            )
+        return energised
+
+    def _trip_holds(self, output: Output, alerts: list[Alert], verdict: Verdict) -> bool:
+        holds = all(verdict.channels[name].quality in HEALTHY for name in output.channels) and not any(
+            alert.level == "alarm" or alert.key in MAY_HIDE_AN_ALARM for alert in alerts
+        )
+        if output.name not in self._holding:  # both presets restore power only below the warning level
+            holds &= not any(
+                alert.level == "warning" and alert.key.startswith("channel:") for alert in alerts
+            )
+        (self._holding.add if holds else self._holding.discard)(output.name)
+        return holds
+
+    def _concerns(self, alert: Alert, output: Output, verdict: Verdict) -> bool:
+        """What belongs to no channel of today's config concerns every output."""
+        channels = self._graded if alert.key.startswith("model:") else alert.channels
+        return not output.channels.isdisjoint(channels) or verdict.channels.keys().isdisjoint(channels)

@@ -1,0 +1,59 @@
+"""What the monitor concludes."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from firmware_bridge.readings import Quality
+
+State = Literal["ok", "warning", "fault", "alarm"]
+SEVERITY: dict[State, int] = {"ok": 0, "warning": 1, "fault": 2, "alarm": 3}
+
+
+class ChannelVerdict(Struct):
+    value: float | None
+    unit: str
+    quality: Quality
+    age_s: float | None
+    errors: int
+    simulated: bool
+    warning: bool = False
+    fault: bool = False
+    alarm: bool = False
+    inhibited_s: int = 0  # how much longer
+
+
+class Forecast(Struct, omit_defaults=True):
+    channel: str
+    value: float  # its highest, in its own unit
+    horizon_s: float
+    label: str | None = field(default=None, name="class")  # of the air with that value, if asked for
+
+
+class Verdict(Struct, kw_only=True):
+    seq: int
+    time: float | None = None  # seconds since 1970, for the record only
+    state: State
+    label: str | None = field(name="class")
+    model_status: str | None
+    forecast: Forecast | None = None
+    warning: bool
+    fault: bool
+    alarm: bool
+    sounding: bool  # an alarm that nobody has acknowledged
+    reasons: list[str]  # the most severe first
+    levels: list[State]  # of each reason
+    channels: dict[str, ChannelVerdict]
+    outputs: dict[str, bool]  # whether each is to be energised
+    simulated: bool
+    latency_ms: float | None = None  # from the frame that it answers
+
+    def headline(self) -> str:
+        grade = f", class {self.label}" if self.label is not None else ""
+        inhibited = "".join(
+            f" [{name} INHIBITED]" for name, channel in self.channels.items() if channel.inhibited_s
+        )
+        return f"{self.state.upper()}{grade}{inhibited}{' [SIMULATED]' * self.simulated}"
+
+    def line(self) -> str:
+        return ": ".join(filter(None, [self.headline(), "; ".join(self.reasons)]))

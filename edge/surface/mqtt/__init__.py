@@ -1,0 +1,1 @@
+"""The MQTT link, as docs/surface.md describes it."""

@@ -1,0 +1,122 @@
+"""Where the broker is, and how to be let in. No error here repeats text that could be a password."""
+
+import ipaddress
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from edge.errors import UserError
+from edge.surface.mqtt.keys import MqttKeys
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+URL = re.compile(r"mqtt(s?)://(?:([\w.-]+)|\[([0-9A-Fa-f:.]+)\])(?::(\d{1,5}))?/?", re.ASCII)
+LONGEST_PASSWORD = 65_535  # in MQTT
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+    encrypted: bool
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"mqtt{'s' * self.encrypted}://{host}:{self.port}"
+
+    def is_this_host(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+
+@dataclass(frozen=True)
+class Access:
+    address: Address
+    timeout_s: float
+    tls: "SSLContext | None"
+    username: str | None
+    password: str | None = field(repr=False)
+
+
+def checked_address(keys: MqttKeys) -> Address:
+    """Raises UserError if the keys do not fit together."""
+    address = _parse(keys.url)
+    if (keys.ca_file or keys.cert_file or keys.key_file) and not address.encrypted:
+        raise UserError("certificates are used only with TLS; start the url with mqtts://")
+    if keys.key_file and not keys.cert_file:
+        raise UserError("key_file needs its certificate; add cert_file")
+    if keys.password_file and keys.password_credential:
+        raise UserError("give password_file or password_credential, not both")
+    if keys.password_file or keys.password_credential:
+        if not keys.username:
+            raise UserError("a password needs its user; add username")
+        if not (address.encrypted or address.is_this_host() or keys.allow_unencrypted_password):
+            raise UserError(
+                f"the password would go unencrypted to {address.host}; "
+                "use mqtts://, or set allow_unencrypted_password"
+            )
+    return address
+
+
+def load_access(keys: MqttKeys, folder: Path) -> Access:
+    address = checked_address(keys)
+    tls = _tls(keys, folder) if address.encrypted else None
+    return Access(address, keys.timeout_s, tls, keys.username, _password(keys, folder))
+
+
+def _parse(url: str) -> Address:
+    if "@" in url:
+        raise UserError("the url must hold no user or password; use username and password_file")
+    found = URL.fullmatch(url)
+    if not found or not 0 < int(found[4] or 1) < 65_536:
+        raise UserError("write the url as mqtt://HOST:1883 or mqtts://HOST:8883, with nothing after the port")
+    return Address(
+        (found[2] or found[3]).lower(), int(found[4] or (8883 if found[1] else 1883)), bool(found[1])
+    )
+
+
+def _password(keys: MqttKeys, folder: Path) -> str | None:
+    if keys.password_file:
+        key, path = "password_file", folder / keys.password_file
+    elif not keys.password_credential:
+        return None
+    elif credentials := os.environ.get("CREDENTIALS_DIRECTORY"):
+        key, path = "password_credential", Path(credentials, keys.password_credential)
+    else:
+        raise UserError("password_credential is read only under systemd, with LoadCredential= in the unit")
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            password = file.readline(LONGEST_PASSWORD).rstrip("\n")
+    except OSError as error:
+        raise UserError(f"{key} cannot be read ({error.strerror}); check its path and permissions") from None
+    except ValueError:
+        raise UserError(f"{key} is not UTF-8 text; save it with the encoding UTF-8") from None
+    if not password:
+        raise UserError(f"{key} is empty; put the password on its first line")
+    return password
+
+
+def _tls(keys: MqttKeys, folder: Path) -> "SSLContext":
+    import ssl
+
+    try:
+        context = ssl.create_default_context(cafile=folder / keys.ca_file if keys.ca_file else None)
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"ca_file {keys.ca_file} cannot be used ({error}); give a readable PEM file"
+        ) from None
+    if keys.cert_file:
+        key_file = folder / keys.key_file if keys.key_file else None
+        try:
+            # With no password given, OpenSSL would wait at the terminal for one.
+            context.load_cert_chain(folder / keys.cert_file, key_file, password="")
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"cert_file {keys.cert_file} or its key cannot be used ({error}); "
+                "give readable PEM files that match, with no passphrase"
+            ) from None
+    return context

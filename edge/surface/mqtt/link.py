@@ -1,0 +1,135 @@
+"""The link's thread: connect, publish, and connect again."""
+
+import socket
+import threading
+import time
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING
+
+from edge.errors import UserError
+from edge.link import LinkReport
+from edge.monitor.verdict import Verdict
+from edge.surface.link import Site
+from edge.surface.mqtt.access import checked_address, load_access
+from edge.surface.mqtt.keys import NO_PAHO, MqttKeys
+from edge.surface.mqtt.messages import Messages, topic
+from edge.surface.mqtt.refusals import Refusals
+from edge.surface.mqtt.sender import Offered, Sender
+from edge.surface.mqtt.spool import Spool
+
+if TYPE_CHECKING:
+    from edge.surface.mqtt.connection import Connection
+
+RETRY_S = 0.5  # with no back-off, as an alarm may be waiting
+REFUSED_RETRY_S = 1.0
+LOOK_EVERY_S = 0.2
+FAREWELL_STEP_S = 0.3
+
+
+class MqttLink:
+    def __init__(self, keys: MqttKeys, site: Site) -> None:
+        self._keys, self._site, self._address = keys, site, checked_address(keys)
+        self._messages = Messages(site)
+        self._spool = Spool(self._messages, f"{self._address}/{site.name}", self._wake)
+        self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
+        self._stopping = threading.Event()
+        self._offered = Offered(None, time.monotonic())
+        self._woken_at = 0.0
+        self._waker: socket.socket | None = None
+        self._sender: Sender | None = None  # while connected
+        self._refusals = Refusals()
+        self._trouble = ""
+
+    def start(self) -> None:
+        self._spool.start()
+        self._thread.start()
+
+    def offer(self, verdict: Verdict) -> None:
+        now = time.monotonic()
+        before, self._offered = self._offered.verdict, Offered(verdict, now)
+        changed = before is None or (before.state, before.levels) != (verdict.state, verdict.levels)
+        if changed or now - self._woken_at >= LOOK_EVERY_S:  # a fast sensor need not wake it for each frame
+            self._woken_at = now
+            self._wake()
+
+    def report(self) -> LinkReport:
+        sender, spool = self._sender, self._spool
+        state = f"{'connected' if sender else 'not connected'} to {self._address}"
+        if spool.lost:
+            state += f"; the journal's cap dropped {spool.lost} unsent events"
+        troubles = (
+            "" if sender else self._trouble,
+            self._refusals.trouble,
+            spool.read_trouble,
+            spool.save_trouble,
+        )
+        trouble = "; ".join(filter(None, troubles))
+        return LinkReport("mqtt", state, trouble, spool.backlog())
+
+    def stop(self) -> None:
+        if self._thread.ident:
+            self._spool.look_now(0.2)  # for the daemon's last events
+            self._stopping.set()
+            self._wake()
+            self._thread.join(2 * FAREWELL_STEP_S + 0.1)
+            self._spool.close(0.3)
+
+    def _wake(self) -> None:
+        if waker := self._waker:
+            with suppress(OSError):  # already full of wake-ups, or just closed
+                waker.send(b".")
+
+    def _run(self) -> None:
+        try:
+            from edge.surface.mqtt.connection import Connection, OldBroker, Unreachable
+        except ImportError:
+            self._trouble = NO_PAHO
+            return
+        # The same id ends an earlier, half-dead session, whose will would otherwise come after our state.
+        client_id = topic(self._site, "link").replace("/", ":")
+        # Only MQTT 5 says when the broker throws a message away, so it is tried first.
+        access, mqtt5 = None, True
+        while not self._stopping.is_set():
+            began, pause_s = time.monotonic(), REFUSED_RETRY_S
+            try:
+                access = access or load_access(self._keys, self._site.folder)
+                with closing(Connection(access, client_id, mqtt5=mqtt5)) as connection:
+                    self._serve(connection)
+            except Unreachable as error:
+                self._trouble, pause_s = str(error), RETRY_S
+            except OldBroker as error:
+                self._trouble, pause_s, mqtt5 = str(error), RETRY_S, not mqtt5
+            except UserError as error:
+                self._trouble, access = str(error), None  # the files may have been mended by then
+            except Exception as error:  # whatever it was, the next alarm must still get out
+                self._trouble = f"it failed with {type(error).__name__}, and is trying again"
+            if self._sender:
+                self._sender.take_answers()  # those that came just before the end
+            self._sender = None
+            self._stopping.wait(began + pause_s - time.monotonic())
+
+    def _serve(self, connection: "Connection") -> None:
+        connection.open(will=(topic(self._site, "state"), self._messages.offline("the connection was lost")))
+        woken, waker = socket.socketpair()
+        with woken, waker:
+            woken.setblocking(False)
+            waker.setblocking(False)
+            self._waker = waker
+            self._sender = sender = Sender(connection, self._messages, self._spool, self._refusals)
+            while not self._stopping.is_set():
+                sender.send(self._offered)
+                connection.exchange(LOOK_EVERY_S, woken)
+                with suppress(BlockingIOError):
+                    woken.recv(4096)
+        self._take_leave(connection, sender)
+
+    def _take_leave(self, connection: "Connection", sender: Sender) -> None:
+        deadline = time.monotonic() + FAREWELL_STEP_S
+        while self._spool.waiting and time.monotonic() < deadline:
+            sender.send(self._offered)
+            connection.exchange(0.02)
+        number, deadline = sender.send_stopped(self._offered.verdict), time.monotonic() + FAREWELL_STEP_S
+        while number not in connection.answers and time.monotonic() < deadline:
+            connection.exchange(0.02)
+        if number in connection.answers:  # or else the will must speak
+            connection.say_goodbye()

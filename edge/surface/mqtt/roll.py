@@ -1,0 +1,102 @@
+"""Who is on the broker, from their state messages. Nothing in a message is trusted, least of all its time."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from edge.monitor.verdict import State
+from edge.surface.mqtt.messages import OFFLINE, SIMULATED_ROOT, STATE_EVERY_S
+
+SILENT_AFTER_S = STATE_EVERY_S + 2
+LARGEST_PAYLOAD = 1 << 18
+MOST_GATEWAYS, MOST_RUNS, LONGEST_TEXT = 10_000, 4, 160
+WORST_FIRST = ("alarm", "silent", "fault", "warning", "ok")
+
+
+class Said(msgspec.Struct):
+    state: State | Literal["offline"]
+    run: str = ""
+    reasons: list[str] = []
+    last_state: State | None = None
+    simulated: bool = False
+
+
+class Standing(NamedTuple):
+    name: str
+    state: str
+    detail: str
+    simulated: bool
+    rank: int
+
+
+@dataclass
+class Gateway:
+    said: Said | None = None  # None when its last message was unreadable
+    last_state: State | None = None
+    live_at: float | None = None  # a retained message proves nothing about now
+    runs: dict[str, Said] = field(default_factory=dict)  # the last live word of each
+
+
+class Roll:
+    def __init__(self) -> None:
+        self.overflowed = False
+        self._gateways: dict[tuple[str, bool], Gateway] = {}
+
+    def hear(self, topic: str, payload: bytes, retained: bool, now: float) -> None:
+        parts = topic.split("/")
+        if len(parts) != 3 or not payload:  # an empty one only clears a retained state
+            return
+        key = parts[1][:LONGEST_TEXT], parts[0] == SIMULATED_ROOT
+        if key not in self._gateways and len(self._gateways) >= MOST_GATEWAYS:
+            self.overflowed = True
+            return
+        gateway = self._gateways.setdefault(key, Gateway())
+        gateway.said = said = _decode(payload)
+        gateway.live_at = None if retained else now
+        if said and said.state == "offline":
+            gateway.last_state = said.last_state or gateway.last_state
+        elif said and said.state != "offline":
+            gateway.last_state = said.state
+            if not retained and (said.run in gateway.runs or len(gateway.runs) < MOST_RUNS):
+                gateway.runs[said.run] = said
+
+    def is_settled(self) -> bool:
+        """Whether every gateway has either spoken or been declared offline."""
+        return bool(self._gateways) and all(
+            each.live_at is not None or (each.said and each.said.state == OFFLINE)
+            for each in self._gateways.values()
+        )
+
+    def standings(self, now: float) -> list[Standing]:
+        found = (_standing(*key, gateway, now) for key, gateway in self._gateways.items())
+        return sorted(found, key=lambda each: (each.rank, each.simulated, each.name))
+
+
+def _decode(payload: bytes) -> Said | None:
+    try:
+        said = msgspec.json.decode(payload[:LARGEST_PAYLOAD], type=Said)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return None
+    said.run, said.reasons = said.run[:LONGEST_TEXT], [text[:LONGEST_TEXT] for text in said.reasons[:1]]
+    return said
+
+
+def _standing(name: str, simulated: bool, gateway: Gateway, now: float) -> Standing:
+    said = gateway.said
+    simulated = simulated or bool(said and said.simulated)
+    if said is None:
+        details = ["its state is unreadable"]
+    elif said.state == OFFLINE:
+        details = [": ".join(["offline", *said.reasons])]
+    elif gateway.live_at is None or now - gateway.live_at > SILENT_AFTER_S:
+        details = ["not heard from"]
+    else:
+        # One gateway's ok must not hide the alarm of another that was given the same name.
+        worst = min([said, *gateway.runs.values()], key=lambda each: WORST_FIRST.index(each.state))
+        details = worst.reasons + ["it restarted, or two share this name"] * (len(gateway.runs) > 1)
+        return Standing(name, worst.state, "; ".join(details), simulated, WORST_FIRST.index(worst.state))
+    if gateway.last_state:
+        details.append(f"last said {gateway.last_state}")
+    rank = WORST_FIRST.index("alarm" if gateway.last_state == "alarm" else "silent")
+    return Standing(name, "silent", "; ".join(details), simulated, rank)

@@ -1,0 +1,90 @@
+"""The register map: a verdict and its age in, input registers out. PLC programs depend on every number here."""
+
+import binascii
+import math
+import struct
+
+from edge.monitor.verdict import ChannelVerdict, State, Verdict
+from edge.surface.link import Site
+from firmware_bridge.readings import Quality
+
+UNIT = 1
+HUNG_AFTER_S = 3.0  # the loop decides at least once a second
+FIRST_CHANNEL = 10
+CHANNEL_SIZE = 6
+LARGEST_FLOAT32 = 3.4e38
+
+# Neither uses 0, which is what a PLC's memory holds before it has read anything.
+STATE_CODES: dict[State, int] = {"ok": 1, "warning": 2, "fault": 3, "alarm": 4}
+QUALITY_CODES = {
+    Quality.GOOD: 1,
+    Quality.MISSING: 2,
+    Quality.INVALID: 3,
+    Quality.CORRUPT: 4,
+    Quality.STALE: 5,
+    Quality.OFFLINE: 6,
+    Quality.WARMING: 7,
+    Quality.UNDER_RANGE: 8,
+    Quality.OVER_RANGE: 9,
+    Quality.SENSOR_FAULT: 10,
+    Quality.INHIBITED: 11,
+    Quality.NOT_COMPUTABLE: 12,
+}
+
+_UNHEARD = ChannelVerdict(None, "", Quality.MISSING, None, 0, simulated=False, fault=True)
+_UNDECIDED = Verdict(
+    seq=0,
+    state="fault",
+    label=None,
+    model_status=None,
+    warning=False,
+    fault=True,
+    alarm=False,
+    sounding=False,
+    reasons=[],
+    levels=[],
+    channels={},
+    outputs={},
+    simulated=False,
+)
+
+
+def input_registers(site: Site, verdict: Verdict | None, age_s: float) -> list[int]:
+    """An old verdict adds a fault and loses its values. It keeps its alarms: not knowing clears nothing."""
+    verdict, hung = verdict or _UNDECIDED, age_s > HUNG_AFTER_S
+    label = None if hung else verdict.label
+    registers = [
+        STATE_CODES["fault" if hung and verdict.state != "alarm" else verdict.state],
+        verdict.seq % 0x10000,
+        int(verdict.warning),
+        int(verdict.fault or hung),
+        int(verdict.alarm),
+        site.labels.index(label) + 1 if label in site.labels else 0,
+        int(site.simulated or verdict.simulated),
+        len(site.channels),
+        layout_code(site),
+        0,
+    ]
+    for name, _ in site.channels:
+        registers += _channel_registers(verdict.channels.get(name, _UNHEARD), age_s, hung)
+    return registers
+
+
+def layout_code(site: Site) -> int:
+    """Lets a PLC notice that a new config has put another gas at its address."""
+    words = [*(word for channel in site.channels for word in channel), *site.labels]
+    return binascii.crc_hqx("\n".join(words).encode(), 0xFFFF)
+
+
+def _channel_registers(channel: ChannelVerdict, verdict_age_s: float, hung: bool) -> tuple[int, ...]:
+    value, quality, fault = math.nan, channel.quality, channel.fault or hung
+    if quality is Quality.GOOD:  # an inhibited channel has a value too, which must not be used
+        if hung:
+            quality = Quality.STALE
+        elif channel.value is not None and abs(channel.value) <= LARGEST_FLOAT32:
+            value = channel.value
+        else:
+            quality, fault = Quality.INVALID, True
+    flags = channel.warning | fault << 1 | channel.alarm << 2
+    age_s = math.nan if channel.age_s is None else channel.age_s + verdict_age_s
+    return struct.unpack(">6H", struct.pack(">fHHf", value, QUALITY_CODES[quality], flags, age_s))

@@ -1,0 +1,104 @@
+"""The sockets: who gets a place, and for how long."""
+
+import selectors
+import socket
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from edge.surface.scada.protocol import Junk, answer, bytes_missing
+
+WAITING_PLACES = 32
+WAKE_S = 0.25
+REST_S = 0.005  # between rounds, so that no client can keep this thread busy and delay a verdict
+SEND_BUFFER = 16384
+
+
+@dataclass(eq=False)
+class Client:
+    connection: socket.socket
+    since: float  # its last good read, or else its arrival
+    received: bytes = b""
+
+
+class Server:
+    """A client waits apart until its first good read, so idle and junk clients displace only each other."""
+
+    def __init__(self, registers: Callable[[], list[int]], max_clients: int, idle_s: float) -> None:
+        self._registers, self._max_clients, self._idle_s = registers, max_clients, idle_s
+        self._selector = selectors.PollSelector()
+        self._waiting: list[Client] = []  # in both, the longest silent is first
+        self.reading: list[Client] = []
+
+    def serve(self, listener: socket.socket, stopping: threading.Event) -> None:
+        listener.setblocking(False)
+        self._selector.register(listener, selectors.EVENT_READ)
+        try:
+            while not stopping.is_set():
+                ready = self._selector.select(WAKE_S)
+                for key, _ in ready:
+                    if key.data:
+                        self._attend(key.data)
+                    else:
+                        self._accept(listener)
+                self._trim(self._waiting, WAITING_PLACES)
+                self._trim(self.reading, self._max_clients)
+                if ready:
+                    stopping.wait(REST_S)
+        finally:
+            for client in self._waiting + self.reading:
+                self._drop(client)
+            self._selector.close()
+
+    def _accept(self, listener: socket.socket) -> None:
+        try:
+            connection, _ = listener.accept()
+        except OSError:  # it has gone already, or descriptors are short for now
+            return
+        connection.setblocking(False)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
+        self._waiting.append(Client(connection, time.monotonic()))
+        self._selector.register(connection, selectors.EVENT_READ, self._waiting[-1])
+
+    def _attend(self, client: Client) -> None:
+        """Answers one request at most. Any more wait in the kernel for the next round."""
+        try:
+            if not (request := _receive(client)):
+                return
+            reply, good = answer(request, self._registers)
+            client.connection.sendall(reply)  # never waits: it fails if the client has stopped reading
+        except (OSError, Junk):
+            self._drop(client)
+            return
+        if good:
+            self._place_of(client).remove(client)
+            client.since = time.monotonic()
+            self.reading.append(client)
+
+    def _trim(self, clients: list[Client], places: int) -> None:
+        while clients and (len(clients) > places or time.monotonic() - clients[0].since > self._idle_s):
+            self._drop(clients[0])
+
+    def _drop(self, client: Client) -> None:
+        self._place_of(client).remove(client)
+        self._selector.unregister(client.connection)
+        client.connection.close()
+
+    def _place_of(self, client: Client) -> list[Client]:
+        return self.reading if client in self.reading else self._waiting
+
+
+def _receive(client: Client) -> bytes | None:
+    """A whole request, or None until the rest of it comes."""
+    while missing := bytes_missing(client.received):
+        try:
+            more = client.connection.recv(missing)
+        except BlockingIOError:
+            return None
+        if not more:
+            raise ConnectionResetError
+        client.received += more
+    request, client.received = client.received, b""
+    return request

@@ -1,0 +1,84 @@
+"""Units, and conversion between them. An unknown unit is text that must match."""
+
+import unicodedata
+from typing import NamedTuple
+
+from edge.errors import UserError
+from edge.quantities import gas_named_in, known_quantity
+
+SPELLINGS = {
+    "%vol": "%vol vol% vol.% vol-% vol.-% %v/v %v %obj.",
+    "%LEL": "%lel lel% lel",
+    "ppm": "ppm ppmv",
+    "ppb": "ppb",
+    "m/s": "m/s m/sec",
+    "ft/min": "ft/min fpm",
+    "m3/s": "m3/s",
+    "m3/min": "m3/min",
+    "cfm": "cfm",
+    "°C": "°c oc degc c celsius",
+    "°F": "°f of degf",
+}
+_BY_SPELLING = {spelling: unit for unit, spellings in SPELLINGS.items() for spelling in spellings.split()}
+
+# Each unit as (base unit, scale, offset).
+_TO_BASE = {
+    "ppm": ("%vol", 1e-4, 0.0),
+    "ppb": ("%vol", 1e-7, 0.0),
+    "ft/min": ("m/s", 0.00508, 0.0),
+    "m3/min": ("m3/s", 1 / 60, 0.0),
+    "cfm": ("m3/s", 0.3048**3 / 60, 0.0),
+    "°F": ("°C", 5 / 9, -160 / 9),
+}
+CONCENTRATIONS = frozenset({"%vol", "%LEL", "ppm", "ppb"})
+
+
+class NoConversion(UserError):
+    pass
+
+
+class Conversion(NamedTuple):
+    scale: float = 1.0
+    offset: float = 0.0
+
+    def __call__(self, value: float) -> float:
+        """Rounded to 12 digits, so that 24 ppm is exactly 0.0024 %vol when held against a limit."""
+        return float(f"{value * self.scale + self.offset:.12g}")
+
+
+def usual_unit(text: str, quantity: str) -> str:
+    """The usual spelling of a unit. For a gas, % means %vol."""
+    text = unicodedata.normalize("NFKC", text).strip()
+    known = known_quantity(quantity) or gas_named_in(quantity)
+    if text == "%" and known and known.is_gas:
+        return "%vol"
+    return _BY_SPELLING.get(text.replace(" ", "").lower(), text)
+
+
+def spellings(unit: str, quantity: str) -> frozenset[str]:
+    """The ways to write a usual unit, in lower case and with no spaces."""
+    found = {unit.replace(" ", "").lower(), *SPELLINGS.get(unit, "").split()}
+    if usual_unit("%", quantity) == unit or found & {"%rh", "rh%"}:
+        found.add("%")
+    return frozenset(found)
+
+
+def conversion(
+    source: str, target: str, *, source_lel: float | None = None, target_lel: float | None = None
+) -> Conversion:
+    """From `source` to `target`. A `lel` is the %vol that counts as 100 %LEL."""
+    if (source, source_lel) == (target, target_lel) or {source, target} == {"%", "%vol"}:
+        return Conversion()
+    source_base, source_scale, source_offset = _to_base(source, source_lel)
+    target_base, target_scale, target_offset = _to_base(target, target_lel)
+    if source_base != target_base:
+        raise NoConversion(f"'{source}' does not convert to '{target}'")
+    return Conversion(source_scale / target_scale, (source_offset - target_offset) / target_scale)
+
+
+def _to_base(unit: str, lel: float | None) -> tuple[str, float, float]:
+    if unit != "%LEL":
+        return _TO_BASE.get(unit, (unit, 1.0, 0.0))
+    if lel is None:
+        raise UserError("%LEL needs its basis, `lel`: for methane, 5.0 %vol (US) or 4.4 %vol (Europe)")
+    return "%vol", lel / 100, 0.0

@@ -1,0 +1,184 @@
+#!/usr/bin/env bash
+# Installs or upgrades Firedamp, from a clone or from an unpacked bundle. docs/install.md describes it.
+set -euo pipefail
+umask 022
+PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH
+
+usage="Usage: install.sh [--console TTY]... [--extras onnx,...]"
+here=$(dirname "$(realpath "$0")")
+source=$(dirname "$here")
+home=/opt/firedamp
+config=/etc/firedamp/gateway.toml
+state=/var/lib/firedamp
+declare -A system_files=(
+    [firedamp.service]=/etc/systemd/system/firedamp.service
+    [firedamp-console@.service]=/etc/systemd/system/firedamp-console@.service
+    [70-firedamp.rules]=/etc/udev/rules.d/70-firedamp.rules
+    [modules.conf]=/etc/modules-load.d/firedamp.conf
+)
+consoles=()
+# An upgrade keeps the extras, or an .onnx model would lose its runtime.
+extras=$(cat "$home/current/extras" 2> /dev/null || cat "$source/wheels/extras" 2> /dev/null || true)
+switched=false
+
+fail() {
+    echo "install.sh: $*" >&2
+    exit 1
+}
+
+read_options() {
+    while [ $# -gt 0 ]; do
+        case $1 in
+            --console) consoles+=("$(console_unit "${2:?$usage}")") ;;
+            --extras) extras=${2?$usage} ;;
+            -h | --help) echo "$usage" && exit ;;
+            *) fail "unknown option $1. $usage" ;;
+        esac
+        shift 2
+    done
+}
+
+console_unit() {
+    local port=/dev/${1#/dev/}
+    [ -c "$port" ] || fail "$port is not a serial port; plug it in, or enable the UART and reboot"
+    # The getty goes by the Pi's real name for serial0, and the console must conflict with that.
+    [[ $port != /dev/serial[0-9] ]] || port=$(realpath "$port")
+    systemd-escape --template firedamp-console@.service "${port#/dev/}"
+}
+
+check_machine() {
+    [ "$(id -u)" = 0 ] || fail "run it as root: sudo $0"
+    [ -d /run/systemd/system ] || fail "systemd is not running; without it, use pip and edge-daemon run"
+    python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+        fail "it needs python3 3.11 or later, as in Debian 12 and Raspberry Pi OS Bookworm"
+    exec 9> /run/firedamp-install.lock
+    flock --nonblock 9 || fail "another install is running; wait for it"
+}
+
+make_user() {
+    for group in firedamp dialout i2c gpio; do groupadd --force --system "$group"; done
+    id firedamp &> /dev/null ||
+        useradd --system --gid firedamp --home-dir "$state" --shell /usr/sbin/nologin firedamp
+    usermod --append --groups dialout,i2c,gpio firedamp
+    install -d -o firedamp -g firedamp -m 0770 "$state"
+}
+
+build_from_bundle() {
+    local gateway made_for pip=("$source"/wheels/pip-*.whl)
+    gateway=$(python3 -c 'import platform as p; print(p.machine(), "%s.%s" % p.python_version_tuple()[:2])')
+    made_for=$(< "$source/wheels/target")
+    [ "$gateway" = "$made_for" ] ||
+        fail "this bundle is for $made_for; on the laptop, run: make bundle ARCH=${gateway/ / PY=}"
+    # Debian ships ensurepip apart, in python3-venv, so pip runs straight from its own wheel.
+    python3 -m venv --without-pip "$release"
+    "$release/bin/python" "${pip[0]}/pip" --isolated install --quiet --no-cache-dir \
+        --disable-pip-version-check --no-index --find-links "$source/wheels" "firedamp${extras:+[$extras]}"
+}
+
+build_from_clone() {
+    if ! python3 -c 'import ensurepip' 2> /dev/null; then
+        { apt-get update -qq && apt-get install -qq --yes python3-venv; } ||
+            fail "python3-venv could not be installed; with no network, use a bundle: make bundle"
+    fi
+    python3 -m venv "$release"
+    "$release/bin/pip" install --quiet --no-cache-dir "$source${extras:+[$extras]}"
+}
+
+# The running daemon may be the last one that can start, so this comes before anything is stopped.
+check_config() {
+    [ -e "$config" ] || install -D -m 644 "$here/gateway.toml" "$config"
+    runuser -u firedamp -- "$release/bin/edge-daemon" check "$config" > /dev/null ||
+        fail "the new version cannot use $config; mend that, and run this again"
+    python3 - "$config" "$state" << 'PYTHON'
+import pathlib, sys, tomllib
+config, state = map(pathlib.Path, sys.argv[1:])
+keys = tomllib.loads(config.read_text("utf-8-sig"))
+if (config.parent / keys.get("state_dir", "state")).resolve() != state.resolve():
+    sys.exit(f'install.sh: the services can write only in {state}; set state_dir = "{state}" in {config}')
+if "model" in keys and not (config.parent / keys["model"]["path"]).resolve().is_relative_to(state.resolve()):
+    print(f"Note: the console cannot replace the model until it is moved to {state}.")
+PYTHON
+}
+
+# Whole or not at all, even in a power cut.
+put() {
+    install -D -m 644 "$1" "$2.new"
+    sync "$2.new"
+    mv "$2.new" "$2"
+}
+
+point_at() {
+    ln -sfn "$1" "$home/current.new"
+    mv -T "$home/current.new" "$home/current"
+}
+
+switch_over() {
+    mkdir "$release/replaced"
+    for name in "${!system_files[@]}"; do
+        [ ! -e "${system_files[$name]}" ] || cp "${system_files[$name]}" "$release/replaced/$name"
+    done
+    sync --file-system "$release"
+    switched=true
+    point_at "$release"
+    for name in "${!system_files[@]}"; do put "$here/$name" "${system_files[$name]}"; done
+
+    modprobe i2c-dev || echo "Note: this kernel has no i2c-dev, so I2C sensors will not work."
+    udevadm control --reload
+    udevadm trigger --settle --subsystem-match=i2c-dev --subsystem-match=gpio
+    systemctl daemon-reload
+    if ! { systemctl restart firedamp && sleep 3 && "$release/bin/edge-console" status; }; then
+        journalctl --unit firedamp --lines 15 --no-pager >&2
+        fail "the new daemon did not start and answer"
+    fi
+}
+
+undo() {
+    set +e
+    if $switched; then
+        [ -e "$release/replaced/firedamp.service" ] || systemctl stop firedamp
+        if [ -n "$previous" ]; then point_at "$previous"; else rm -f "$home/current"; fi
+        for name in "${!system_files[@]}"; do
+            if [ -e "$release/replaced/$name" ]; then
+                put "$release/replaced/$name" "${system_files[$name]}"
+            else
+                rm -f "${system_files[$name]}"
+            fi
+        done
+        systemctl daemon-reload
+        [ ! -e "$release/replaced/firedamp.service" ] || systemctl restart firedamp
+    fi
+    rm -rf "$release"
+    sync
+    echo "install.sh: not installed. Any earlier version is in place, with its config and data." >&2
+}
+
+finish() {
+    ln -sf "$home"/current/bin/edge-{daemon,console} /usr/local/bin/
+    systemctl enable --quiet firedamp "${consoles[@]}"
+    for old in "$home"/releases/*; do
+        [ "$old" = "$release" ] || [ "$old" = "$previous" ] || rm -rf "$old"
+    done
+    sync
+    echo "Installed $("$release/bin/edge-daemon" --version). The config is $config."
+    # Last, because this may end the very login that the installer was typed into.
+    systemctl try-restart 'firedamp-console@*'
+    [ ${#consoles[@]} = 0 ] || systemctl start "${consoles[@]}"
+}
+
+read_options "$@"
+check_machine
+make_user
+
+# Each version is built beside the running one. Its name is no date, since a gateway may have no clock.
+mkdir -p "$home/releases"
+previous=$(readlink "$home/current" || true)
+release=$(mktemp -d "$home/releases/XXXXXX")
+trap undo EXIT
+chmod 755 "$release"
+echo "Building $release"
+if [ -d "$source/wheels" ]; then build_from_bundle; else build_from_clone; fi
+echo "$extras" > "$release/extras"
+check_config
+switch_over
+trap - EXIT
+finish
