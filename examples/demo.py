@@ -1,0 +1,73 @@
+"""The whole path with the real commands: table, tuned model, gateway alarm, console.
+
+The table is real. The devices are simulated, and follow the script at the end of gateway.toml.
+"""
+
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+EXAMPLES = Path(__file__).parent
+PATIENCE_S = 90
+
+# What to wait for in the daemon's verdicts, and what to ask the console then.
+STORY = [
+    ("The air is fresh.", lambda v: v["state"] == "ok", ["sensors"]),
+    ("Methane is rising.", lambda v: v["channels"]["ch4"]["warning"], ["status"]),
+    ("Methane has passed its limit.", lambda v: v["channels"]["ch4"]["alarm"], ["why"]),
+    (
+        "The serial cable is pulled. That is a fault, and the alarm holds.",
+        lambda v: v["fault"],
+        ["why", "sensors"],
+    ),
+    ("The cable is back, and the air is fresh again.", lambda v: v["state"] == "ok", ["status", "latency"]),
+]
+
+
+def start(command, folder, **options):
+    print(f"\n$ {command}", flush=True)
+    program, *arguments = shlex.split(command)
+    return subprocess.Popen([Path(sys.executable).with_name(program), *arguments], cwd=folder, **options)
+
+
+def run(command, folder):
+    if start(command, folder).wait():
+        sys.exit("The demo stopped, because that command failed.")
+
+
+def main(folder):
+    for name in ("gas_environment.csv", "gateway.toml"):
+        shutil.copy(EXAMPLES / name, folder)
+    print("=== Tune a model on 20 labelled rows from a real mine.")
+    run('edge-train export gas_environment.csv --label "Safety status" --levels 1,2,3,4,5 -o mine', folder)
+    print("\n=== Check the gateway's config, and start it on a simulated serial node and I2C chip.")
+    run("edge-daemon check gateway.toml", folder)
+    command = "edge-daemon run gateway.toml --simulate --jsonl"
+    with (
+        Path(folder, "daemon.log").open("w+") as log,
+        start(command, folder, stdout=subprocess.PIPE, stderr=log) as daemon,
+    ):
+        timer = threading.Timer(PATIENCE_S, daemon.terminate)
+        timer.start()
+        try:
+            for news, happened, questions in STORY:
+                if not any(map(happened, map(json.loads, daemon.stdout))):
+                    log.seek(0)
+                    sys.exit(f"{log.read()}The demo stopped while it waited for this: {news}")
+                print(f"\n=== {news}")
+                for question in questions:
+                    run(f"edge-console --config gateway.toml {question}", folder)
+        finally:
+            timer.cancel()
+            daemon.terminate()
+    print("\n=== Done. README.md shows how to do the same with your own table and sensors.")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(scratch)

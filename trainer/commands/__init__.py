@@ -1,0 +1,1 @@
+"""What each edge-train command does, step by step."""

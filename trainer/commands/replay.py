@@ -1,0 +1,69 @@
+"""edge-train replay."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import click
+import msgspec
+
+from edge.config.setup import strict_setup
+from edge.files import write_atomically
+from edge.monitor.verdict import Verdict
+from edge.text import printable
+from trainer.replay import summary
+from trainer.replay.journal_log import is_journal, journal_log
+from trainer.replay.notices import Notices
+from trainer.replay.run import Show, replay
+from trainer.replay.table_log import table_log
+from trainer.replay.times import when
+from trainer.report.timeline import render_timeline
+from trainer.tables.options import ReadOptions
+
+MOST_LINES = 20  # of a list in the summary
+
+
+def print_replay(
+    config: Path,
+    log: Path,
+    *,
+    reading: ReadOptions,
+    jsonl: bool,
+    every_row: bool,
+    against: Path | None,
+    prefix: str | None,
+    command: str,
+) -> None:
+    setups, notices = [strict_setup(path) for path in (config, against) if path], Notices(log)
+    gateways = [setup.gateway for setup in setups]
+    rows = (
+        journal_log(log, gateways, notices.add)
+        if is_journal(log)
+        else table_log(log, gateways, reading, notices.add)
+    )
+    show: Show | None = (
+        partial(_as_json, compared=bool(against)) if jsonl else _as_text if every_row else None
+    )
+    result = replay(rows, setups, traced=bool(prefix), show=show)
+    for advice in summary.stale_advice(result):
+        notices.insist(advice)
+    lines = summary.assumptions(result)
+    if not show:
+        sections = [*summary.overview(result, MOST_LINES), summary.episodes(result.sides[0], MOST_LINES)]
+        lines = [summary.opening(result), *lines, *(line for section in sections for line in section.lines())]
+    if prefix:
+        page = Path(prefix + ".html")
+        page.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically({page: render_timeline(log.name, result, notices.texts, command).encode()})
+        lines.append(f"wrote {page}")
+    click.echo("\n".join(map(printable, lines)), err=bool(show))
+
+
+def _as_json(verdict: Verdict, other: Verdict | None, compared: bool) -> None:
+    shown = msgspec.to_builtins(verdict) | {"against": other} if compared else verdict
+    sys.stdout.write(msgspec.json.encode(shown).decode() + "\n")
+
+
+def _as_text(verdict: Verdict, other: Verdict | None) -> None:
+    against = f" | against: {other.line()}" if other else ""
+    sys.stdout.write(printable(f"{when(verdict.time or 0)} {verdict.line()}{against}") + "\n")

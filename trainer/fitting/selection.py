@@ -1,0 +1,70 @@
+"""Choosing fewer channels. Candidates are judged by an RBF LS-SVM's exact held-out loss, which is quick."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from edge.model.card import Floats, Ints
+from edge.model.scaling import Scaling
+from trainer.dataset import Dataset
+from trainer.fitting.problem import pose
+from trainer.fitting.recipe import Recipe
+from trainer.fitting.shaping import first_shaping
+from trainer.fitting.tuning import LOG_SIGMA2, new_search
+from trainer.solvers.lssvm import ExactLssvm
+
+SELECTION_ROWS = 1000
+SENSOR_COST = 0.1  # using every channel must lower the loss by about this share
+SWARM_BUDGETS = 4
+SIZES_TRIED = 12
+MI_TRIALS = [(0, 0), (1, -0.5), (1, 0), (2, 0.5), (2.5, 1.2)]  # log γ, and log σ² around the typical distance
+
+
+def select_inputs(data: Dataset, recipe: Recipe) -> Ints:
+    """The indices of the inputs to keep."""
+    data = data.subset(
+        np.sort(np.random.default_rng(recipe.seed).permutation(len(data.rows))[:SELECTION_ROWS])
+    )
+    judge = replace(
+        recipe,
+        machine="lssvm",
+        solver="exact",
+        kernel="rbf",
+        pca=None,
+        max_vectors=None,
+        sigma2=None,
+        sigma2_range=None,
+    )
+    scaling, count = Scaling(data.card().inputs), len(data.inputs)
+    scaled = scaling(data.rows)
+    problem = pose(data, first_shaping(scaled, judge)(scaled), judge)
+    least = min(recipe.pca or 1, count)
+
+    def loss(kept: Ints, log_gamma: float, log_sigma2: float) -> float:
+        part = replace(problem, features=problem.features[:, np.isin(scaling.source, kept)])
+        kernel = part.kernel(part.typical_distance * 10**log_sigma2)
+        return ExactLssvm(part).loss(10**log_gamma, kernel) * (1 + SENSOR_COST * len(kept) / count)
+
+    if recipe.select == "mi":
+        ranked = np.argsort(-_information(data, recipe.seed), kind="stable")
+        sizes = np.unique(np.geomspace(least, count, SIZES_TRIED).round().astype(int))
+        return np.sort(
+            min((ranked[:size] for size in sizes), key=lambda k: min(loss(k, *t) for t in MI_TRIALS))
+        )
+
+    def chosen(point: Floats) -> Ints:
+        wishes = point[2:]
+        return np.sort(np.argsort(-wishes, kind="stable")[: max(least, int(np.sum(wishes > 0.5)))])
+
+    bounds = [ExactLssvm.log_gamma, LOG_SIGMA2] + [(0.0, 1.0)] * count
+    search = new_search(problem, bounds, SWARM_BUDGETS * (recipe.budget or ExactLssvm.budget))
+    return chosen(search.minimise(lambda point: loss(chosen(point), *point[:2].tolist())))
+
+
+def _information(data: Dataset, seed: int) -> Floats:
+    from sklearn.feature_selection import mutual_info_classif
+
+    if np.bincount(data.classes).max() < 2:
+        return np.zeros(len(data.inputs))
+    categories = np.array([bool(channel.categories) for channel in data.inputs])
+    return mutual_info_classif(data.rows, data.classes, discrete_features=categories, random_state=seed)

@@ -1,0 +1,58 @@
+"""Fitting what comes between min/max scaling and the kernel: a warp, components and widths."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from edge.errors import UserError
+from edge.model.card import Floats
+from edge.model.machine import Machine, Shaping
+from trainer.fitting.recipe import Recipe
+
+SHAPE_FROM_ROWS = 50  # fewer rows say too little about tails or widths
+LONG_TAIL = 5.0  # standard deviations, as the middle 80 % of a column implies them
+GRADIENT_ROWS = 2000
+LEAST_GAIN = 1e-3
+
+
+def first_shaping(scaled: Floats, recipe: Recipe) -> Shaping:
+    shaping = _warp(scaled) if recipe.shapes_inputs and len(scaled) >= SHAPE_FROM_ROWS else Shaping()
+    if recipe.pca or (recipe.kernel != "rbf" and recipe.shapes_inputs):
+        shaping = replace(shaping, shift=Shaping(shaping.warp)(scaled).mean(axis=0))
+    if recipe.pca:
+        if recipe.pca > scaled.shape[1]:
+            raise UserError(f"--pca {recipe.pca} is more than the {scaled.shape[1]} inputs; ask for fewer")
+        centred = shaping(scaled)
+        shaping = replace(
+            shaping, components=np.linalg.eigh(centred.T @ centred)[1][:, : -recipe.pca - 1 : -1]
+        )
+    return shaping
+
+
+def _warp(scaled: Floats) -> Shaping:
+    """With one far reading, min/max scaling alone would squeeze all the others into a corner."""
+    low, middle, high = np.quantile(scaled, [0.1, 0.5, 0.9], axis=0)
+    rate = 2.56 / np.where(high - low > 1e-9, high - low, 1)
+    if np.max(np.maximum(middle, 1 - middle) * rate) < LONG_TAIL:
+        return Shaping()
+    bottom, top = np.arcsinh(-middle * rate), np.arcsinh((1 - middle) * rate)
+    return Shaping(np.array([middle, rate]), bottom, 1 / (top - bottom))
+
+
+def with_widths(shaping: Shaping, machine: Machine, features: Floats) -> Shaping:
+    """Stretch the inputs that the fitted RBF function changes along, and shrink the rest.
+
+    Its gradient at x is proportional to Σ α K(x, s) (s - x). The fourth root keeps the step modest.
+    """
+    sample = features[:: 1 + len(features) // GRADIENT_ROWS]
+    kernel, energy = machine.kernel(sample, machine.vectors), np.zeros(features.shape[1])
+    for alpha in machine.alpha.T:
+        gradient = kernel @ (alpha[:, None] * machine.vectors) - (kernel @ alpha)[:, None] * sample
+        energy += np.square(gradient).mean(axis=0)
+    if not energy.max() > 0:
+        return shaping
+    return replace(shaping, gains=(1 if shaping.gains is None else shaping.gains) * _step(energy))
+
+
+def _step(energy: Floats) -> Floats:
+    return np.maximum((energy / energy.max()) ** 0.25, LEAST_GAIN)

@@ -1,0 +1,1 @@
+"""Forecasting the highest value of a channel over the next minutes."""

@@ -1,0 +1,97 @@
+"""From a log to examples: what was known at each moment, and the highest value that followed."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge.errors import UserError
+from edge.model.card import Floats, Horizon, Input, Ints
+from edge.model.trends import LONGEST_GAP, Trends, trend_names
+from trainer.dataset import Dataset
+from trainer.forecast.log import Log
+
+SAMPLES_IN_A_HORIZON = 6
+WINDOWS = (1 / 3, 1, 10 / 3)  # in horizons
+TEST_SHARE = 0.3
+FEWEST_EXAMPLES = 100
+KNOWS_THE_FUTURE = 0.9
+
+
+@dataclass(frozen=True)
+class Examples:
+    horizon: Horizon
+    times: Floats
+    inputs: Floats  # the first is the target's level
+    highest: Floats  # over the horizon
+
+    @property
+    def level(self) -> Floats:
+        return self.inputs[:, 0]
+
+    def subset(self, rows: np.ndarray) -> "Examples":
+        return Examples(self.horizon, self.times[rows], self.inputs[rows], self.highest[rows])
+
+    def split(self, at: float | None = None) -> tuple["Examples", "Examples"]:
+        """By time, with a gap, so that the two parts share no reading."""
+        at = float(np.quantile(self.times, 1 - TEST_SHARE)) if at is None else at
+        gap = self.horizon.horizon_s + max(self.horizon.windows) * self.horizon.period_s
+        before, after = self.subset(self.times < at - gap), self.subset(self.times >= at)
+        if len(before.times) < FEWEST_EXAMPLES / 2 or not np.ptp(before.level):
+            raise UserError(
+                "its first part is too short, or its target never changes there; give a longer log"
+            )
+        return before, after
+
+    def dataset(self) -> Dataset:
+        """The change is learned, and not the level, which a kernel could not carry beyond its data."""
+        inputs = tuple(Input(name, unit, 0, 1) for name, unit in trend_names(self.horizon))
+        count = len(self.times)
+        classes: Ints = np.zeros(count, dtype=np.int64)
+        change = self.highest - self.level
+        return Dataset(
+            inputs, self.inputs, classes, (), groups=np.arange(count), in_time=True, targets=change
+        )
+
+
+def examples(log: Log, horizon_s: float) -> Examples:
+    step_s = log.step_s() if len(log.times) > 1 else horizon_s
+    if horizon_s < 0.99 * step_s:
+        raise UserError(f"its rows are {step_s:g} s apart; give a --horizon of at least that")
+    period_s = float(f"{step_s * max(1, math.floor(horizon_s / SAMPLES_IN_A_HORIZON / step_s + 0.01)):.4g}")
+    windows = tuple(sorted({max(2, round(share * horizon_s / period_s)) for share in WINDOWS}))
+    horizon = Horizon(log.channels, horizon_s, period_s, windows)
+
+    trends, rows, inputs = Trends(horizon), [], []
+    whole = np.isfinite(log.values.sum(axis=1))
+    for row, (now, values) in enumerate(zip(log.times.tolist(), log.values, strict=True)):
+        found = trends.add(now, values.tolist() if whole[row] else None)
+        if found and trends.sampled:
+            rows.append(row)
+            inputs.append(np.array(found))
+    highest = np.array([_highest_after(log, row, horizon_s, step_s) for row in rows])
+    known = ~np.isnan(highest)
+    if known.sum() < FEWEST_EXAMPLES:
+        raise UserError(
+            f"only {known.sum()} moments have {max(windows) * period_s:g} s of unbroken history and a whole horizon "
+            f"after them; give a log with at least {FEWEST_EXAMPLES}, or a shorter --horizon"
+        )
+    return Examples(horizon, log.times[rows], np.array(inputs), highest).subset(known)
+
+
+def channels_that_know_the_future(found: Examples) -> list[int]:
+    """Those that mostly equal the answer while the target moves, such as a label made from later rows."""
+    moving = found.subset(found.highest != found.level)
+    levels = moving.inputs[:, :: 1 + len(found.horizon.windows)]
+    matches = np.sum(levels == moving.highest[:, None], axis=0)
+    return np.flatnonzero(matches > KNOWS_THE_FUTURE * len(moving.times)).tolist()
+
+
+def _highest_after(log: Log, row: int, horizon_s: float, step_s: float) -> float:
+    """NaN unless the whole horizon was seen."""
+    now = log.times[row]
+    end = int(np.searchsorted(log.times, now + horizon_s + step_s / 4, side="right"))
+    seen = log.times[row:end]
+    if len(seen) < 2 or max(np.diff(seen).max(), now + horizon_s - seen[-1] + step_s) > LONGEST_GAP * step_s:
+        return math.nan
+    return float(log.values[row + 1 : end, 0].max())

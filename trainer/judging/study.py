@@ -1,0 +1,27 @@
+"""All that one export found out, for its summary and its report."""
+
+from dataclasses import dataclass
+
+from edge.model.numpy_model import NumpyModel
+from trainer.dataset import Dataset
+from trainer.fitting.recipe import Recipe
+from trainer.fitting.training import Fitted
+from trainer.fitting.tuning import Landscape
+from trainer.judging.evaluation import Evaluation
+from trainer.judging.sizes import SizedModel
+
+
+@dataclass(frozen=True)
+class Study:
+    table_name: str
+    label_name: str
+    data: Dataset  # the training rows, with every input that was offered to the model
+    notices: list[str]  # what the reader skipped, assumed or doubted
+    recipe: Recipe
+    fitted: Fitted
+    model: NumpyModel  # as loaded from the .lssvm bytes
+    evaluation: Evaluation
+    landscape: Landscape | None  # None where nothing was searched by held-out loss
+    sizes: list[SizedModel]  # for a reduced or capped model; otherwise empty
+    file_sizes: dict[str, int]  # by file name
+    command: str  # that rebuilds it

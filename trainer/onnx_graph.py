@@ -1,0 +1,187 @@
+"""A model as an ONNX graph of standard operators, with the scaling and the envelope inside it.
+
+Inside, each of the caller's rows is a column. onnxruntime pays for each run along the last axis,
+so a batch of narrow rows is several times quicker that way round.
+"""
+
+import json
+from typing import Any
+
+import msgspec
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from edge.model import onnx_file
+from edge.model.card import INVALID, NO_CLASS, OK, OUTSIDE
+from edge.model.envelope import Envelope
+from edge.model.machine import Machine
+from edge.model.numpy_model import NumpyModel
+from edge.model.rules import TIE_BREAK, pair_numbers, pair_sides
+
+# Set here, since onnx would stamp its own newest, which a gateway's older runtime refuses.
+IR_VERSION, OPSET = 8, 17
+
+
+class Graph:
+    """Adds nodes in order. An argument that is not a node's name becomes a constant."""
+
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def __call__(self, operator: str, *arguments: Any, output: str = "", **attributes: Any) -> str:
+        output = output or f"{operator.lower()}{len(self.nodes)}"
+        inputs = [a if isinstance(a, str) else self._constant(a) for a in arguments]
+        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        return output
+
+    def _constant(self, value: Any) -> str:
+        self.constants.append(numpy_helper.from_array(np.asarray(value), f"c{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def as_floats(self, flags: str) -> str:
+        return self("Cast", flags, to=TensorProto.DOUBLE)
+
+    def as_ints(self, flags: str) -> str:
+        return self("Cast", flags, to=TensorProto.INT64)
+
+    def count(self, flags: str, height: int) -> str:
+        floats = self("Cast", flags, to=TensorProto.FLOAT)
+        return self.as_ints(self("MatMul", np.ones(height, np.float32), floats))
+
+    def any_of(self, flags: str) -> str:
+        return self("Greater", self("ReduceSum", self.as_floats(flags), [0], keepdims=0), 0.0)
+
+
+def _column(values: Any) -> np.ndarray:
+    return np.reshape(values, (-1, 1))
+
+
+def encode(model: NumpyModel) -> bytes:
+    graph = Graph()
+    x, envelope = graph("Transpose", "x"), model.envelope
+    # NaN and infinity both fail this test.
+    broken = graph("Not", graph("Less", graph("Abs", x), np.inf))
+    held = graph("Min", graph("Max", x, _column(envelope.floor)), _column(envelope.ceiling))
+    scores = _scores(graph, model.machine, _features(graph, model, held))
+    if model.card.forecast:
+        value = graph("Add", graph("Gather", x, 0), graph("Gather", scores, 0))
+        graph("Where", graph.any_of(broken), np.nan, value, output="value")
+    else:
+        classes = _mended(graph, envelope, x, _classes(graph, model.machine, scores))
+        _apply_envelope(graph, envelope, x, broken, classes)
+    kinds = (
+        {"value": TensorProto.DOUBLE}
+        if model.card.forecast
+        else dict.fromkeys(("class", "status"), TensorProto.INT64)
+    )
+
+    inputs = [helper.make_tensor_value_info("x", TensorProto.DOUBLE, ["rows", len(model.channels)])]
+    outputs = [helper.make_tensor_value_info(name, kind, ["rows"]) for name, kind in kinds.items()]
+    proto = helper.make_model(
+        helper.make_graph(graph.nodes, "firedamp", inputs, outputs, graph.constants),
+        ir_version=IR_VERSION,
+        opset_imports=[helper.make_opsetid("", OPSET)],
+        producer_name="firedamp",
+    )
+    metadata = {
+        "labels": json.dumps(model.labels, ensure_ascii=False),
+        "channels": json.dumps(model.channels, ensure_ascii=False),
+        "units": json.dumps([i.unit for i in model.card.inputs], ensure_ascii=False),
+        onnx_file.CARD_KEY: msgspec.json.encode(model.card).decode(),
+    }
+    helper.set_model_props(proto, metadata)
+    data = onnx_file.seal(proto.SerializeToString())
+    onnx.checker.check_model(data, full_check=True)
+    return data
+
+
+def _features(graph: Graph, model: NumpyModel, held: str) -> str:
+    scaling, shaping = model.scaling, model.machine.shaping
+    if scaling.is_category.any():
+        held = graph("Gather", held, scaling.source)
+    features = graph("Div", graph("Sub", held, _column(scaling.low)), _column(scaling.span))
+    if scaling.is_category.any():
+        one_hot = graph.as_floats(graph("Equal", held, _column(scaling.code)))
+        features = graph("Where", _column(scaling.is_category), one_hot, features)
+    if shaping.warp is not None:
+        # onnxruntime has no float64 Asinh.
+        t = graph("Mul", graph("Sub", features, _column(shaping.warp[0])), _column(shaping.warp[1]))
+        root = graph("Sqrt", graph("Add", graph("Mul", t, t), [1.0]))
+        features = graph("Mul", graph("Sign", t), graph("Log", graph("Add", graph("Abs", t), root)))
+    for operator, array in (("Sub", shaping.shift), ("Mul", shaping.gains)):
+        if array is not None:
+            features = graph(operator, features, _column(array))
+    return features if shaping.components is None else graph("MatMul", shaping.components.T, features)
+
+
+def _scores(graph: Graph, machine: Machine, features: str) -> str:
+    vectors, (name, sigma2, degree) = machine.vectors, msgspec.structs.astuple(machine.kernel)
+    if name == "rbf":
+        # -|x - s|²/σ² as one product: [2s, -1, -|s|²] against [x, |x|², 1], all over σ².
+        adders = np.outer([1.0, 0.0], np.ones(vectors.shape[1]))
+        tail = graph("Add", graph("MatMul", adders, graph("Mul", features, features)), _column([0.0, 1.0]))
+        slopes = np.c_[2 * vectors, -np.ones(len(vectors)), -np.square(vectors).sum(axis=1)] / sigma2
+        kernel = graph("Exp", graph("MatMul", slopes, graph("Concat", features, tail, axis=0)))
+    else:
+        kernel = graph("MatMul", vectors / sigma2, features)
+    if name == "poly":
+        kernel = graph("Pow", graph("Add", kernel, 1.0), float(degree))
+    if name == "sigmoid":  # tanh, for which older runtimes have no float64
+        kernel = graph(
+            "Sub", 1.0, graph("Div", 2.0, graph("Add", graph("Exp", graph("Add", kernel, kernel)), 1.0))
+        )
+    return graph("Add", graph("MatMul", machine.alpha.T, kernel), _column(machine.bias))
+
+
+def _classes(graph: Graph, machine: Machine, scores: str) -> str:
+    rule, pairs = machine.rule, len(machine.bias)
+    if rule.name == "cuts":
+        return graph.count(graph("Greater", scores, _column(rule.cuts)), len(rule.cuts))
+    if rule.name == "dag":
+        numbers, later_wins = pair_numbers(pairs), graph.as_ints(graph("Greater", scores, 0.0))
+        first = graph("Gather", later_wins, [numbers[0, -1]])
+        for gap in range(len(numbers) - 2, 0, -1):
+            pair = graph("Gather", np.diagonal(numbers, gap), first)
+            first = graph("Add", first, graph("GatherElements", later_wins, pair))
+        return graph("Squeeze", first, [0])
+    if rule.name == "votes":
+        votes = graph("Sub", graph.as_floats(graph("Greater", scores, 0.0)), 0.5)
+        tie_break = graph("Mul", graph("Min", graph("Max", scores, -1.0), 1.0), TIE_BREAK)
+        scores = graph("MatMul", pair_sides(pairs).T, graph("Add", votes, tie_break))
+    return graph("ArgMax", scores, axis=0, keepdims=0)
+
+
+def _mended(graph: Graph, envelope: Envelope, x: str, classes: str) -> str:
+    if not envelope.mends:
+        return classes
+    inputs, signs, thresholds, levels = zip(*envelope.mends, strict=True)
+    short = graph("Less", graph("Mul", graph("Gather", x, inputs), _column(signs)), _column(thresholds))
+    reached = graph("Mul", graph.as_floats(graph("Not", short)), _column(levels).astype(float))
+    least = graph("ReduceMax", reached, axes=[0], keepdims=0)
+    return graph.as_ints(graph("Max", graph.as_floats(classes), least))
+
+
+def _apply_envelope(graph: Graph, envelope: Envelope, x: str, broken: str, classes: str) -> None:
+    below, above = graph("Less", x, _column(envelope.floor)), graph("Greater", x, _column(envelope.ceiling))
+    flags, unseen = [below, above, broken], len(envelope.codes)
+    for index, codes in envelope.codes.items():
+        seen = graph.any_of(graph("Equal", graph("Gather", x, [index]), _column(codes)))
+        flags.append(graph("Unsqueeze", graph("Not", seen), [0]))
+
+    # One product counts the flags, as it is far quicker than Or, And and Where. Each kind of breach
+    # includes the graver ones, so the number of kinds found is 0, 1 unknown, 2 dangerous or 3 invalid.
+    unknown, channels = envelope.side_unknown, len(envelope.floor)
+    invalid = np.r_[np.zeros(2 * channels), np.ones(channels), np.zeros(unseen)]
+    dangerous = invalid + np.r_[envelope.danger_low, envelope.danger_high, np.zeros(channels + unseen)]
+    outside = dangerous + np.r_[unknown, unknown, np.zeros(channels), np.ones(unseen)]
+    flagged = graph("Cast", graph("Concat", *flags, axis=0), to=TensorProto.FLOAT)
+    counts = graph("MatMul", np.array([outside, dangerous, invalid], np.float32), flagged)
+    breach = graph.count(graph("Greater", counts, np.float32(0)), 3)
+
+    graph("GatherElements", [OK, OUTSIDE, OUTSIDE, INVALID], breach, output="status")
+    # For each class, its answer under each breach.
+    answers = [[held, NO_CLASS, envelope.worst, NO_CLASS] for held in range(envelope.worst + 1)]
+    place = graph("Add", graph("Mul", classes, len(answers[0])), breach)
+    graph("GatherElements", np.ravel(answers), place, output="class")

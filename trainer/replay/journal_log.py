@@ -1,0 +1,79 @@
+"""A gateway's journal as a log. It is only read, so the daemon may be running."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from edge.config.gateway import Gateway
+from edge.errors import UserError, at, choices
+from edge.journal.actions import rows_with_actions
+from edge.journal.reader import JournalReader, open_journal
+from edge.journal.records import Summary
+from edge.monitor.channel import Channel
+from edge.units import Conversion, conversion
+from firmware_bridge.readings import Quality, Reading
+from trainer.replay.log import Log, LogRow, Notify, Record
+from trainer.replay.times import duration
+
+Binding = dict[str, Conversion | None]  # None where the unit is already right
+
+
+def is_journal(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0" or path.suffix == ".db"
+
+
+def journal_log(path: Path, gateways: Sequence[Gateway], notify: Notify) -> Log:
+    with open_journal(path) as journal, at(path):
+        names = _survey(journal, notify)
+        channels = [gateway.sensed for gateway in gateways]
+        for name in (name for sensed in channels for name in sensed if name not in names):
+            raise UserError(f"it has no channel '{name}'; {choices(name, sorted(names))}")
+        bound_for, number = None, 0
+        for number, (summary, row, actions) in enumerate(rows_with_actions(journal), 1):
+            if summary is not bound_for:  # a reload may have changed the channels
+                bound_for, bindings = summary, [_binding(summary, sensed) for sensed in channels]
+            inhibited = frozenset(name for name, cell in row.readings.items() if cell is Quality.INHIBITED)
+            readings = [_converted(row.readings, binding) for binding in bindings]
+            yield LogRow(
+                number, row.time, readings, Record(row.uptime_s, row.state, row.label, actions, inhibited)
+            )
+        if not number:
+            raise UserError("it holds no readings to replay; copy it with its -wal file, or raise journal_mb")
+
+
+def _survey(journal: JournalReader, notify: Notify) -> set[str]:
+    """The names of its channels. Says how much of it has no rows any more."""
+    first = next(journal.rows(), (None, []))[0]
+    names, thinned_s, past_rows = set[str](), 0.0, first is None
+    for _, summary in journal.recent_summaries(math.inf):
+        thinned_s += summary.seconds * past_rows
+        past_rows = past_rows or summary == first
+        names.update(summary.channels)
+    if thinned_s:
+        notify(f"the oldest {duration(thinned_s)} was thinned to trends, and cannot be replayed")
+    if dropped_s := journal.chain().dropped_seconds:
+        notify(f"an older {duration(dropped_s)} was dropped to keep the journal under its cap")
+    if not names:
+        raise UserError("it holds no readings yet; copy it with its -wal file, or wait a minute")
+    return names
+
+
+def _binding(summary: Summary, sensed: dict[str, Channel]) -> Binding:
+    binding: Binding = dict.fromkeys(sensed)
+    for name in sensed.keys() & summary.channels.keys():
+        if (unit := summary.channels[name].unit) != (channel := sensed[name]).unit:
+            with suppress(UserError):
+                binding[name] = conversion(unit, channel.unit, target_lel=channel.lel)
+            if binding[name] is None:
+                raise UserError(f"it has {name} in '{unit}', and the config in '{channel.unit}'; mend `unit`")
+    return binding
+
+
+def _converted(recorded: dict[str, Reading], binding: Binding) -> dict[str, Reading]:
+    readings = {}
+    for name, convert in binding.items():
+        reading = recorded.get(name, Quality.MISSING)
+        readings[name] = reading if convert is None or isinstance(reading, Quality) else convert(reading)
+    return readings

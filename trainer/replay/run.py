@@ -1,0 +1,77 @@
+"""A whole replay: one log, through one config or two."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from edge.config.setup import Setup
+from edge.monitor.verdict import Verdict
+from trainer.replay.differences import Differences
+from trainer.replay.log import Log
+from trainer.replay.player import Player, Step
+from trainer.replay.tally import Tally
+from trainer.replay.trace import Trace
+
+# A row's verdict, and the second config's if it differs.
+Show = Callable[[Verdict, Verdict | None], None]
+
+
+@dataclass
+class Side:
+    """What one config made of the log."""
+
+    name: str
+    setup: Setup
+    player: Player
+    tally: Tally
+    trace: Trace | None
+
+    def add(self, steps: list[Step], differs: bool) -> None:
+        for step in steps:
+            self.tally.add(step)
+            if self.trace:
+                self.trace.add(step, differs and step is steps[-1])
+
+
+@dataclass
+class Replay:
+    sides: list[Side]
+    differences: Differences | None
+    recorded: bool
+    unlike_record: int = 0  # rows
+    first_unlike: float = 0.0
+
+
+def replay(log: Log, setups: Sequence[Setup], *, traced: bool = False, show: Show | None = None) -> Replay:
+    first = next(log)
+    differences = Differences(all(setup.grader for setup in setups)) if setups[1:] else None
+    result = Replay([], differences, recorded=first.record is not None)
+    players = [Player(setup, result.recorded) for setup in setups]
+    for row in chain([first], log):
+        played = [p.play(row.time, own, row.record) for p, own in zip(players, row.readings, strict=True)]
+        if row is first:
+            result.sides = [
+                Side(name, setup, player, Tally(steps[0]), Trace() if traced else None)
+                for name, setup, player, steps in zip(_names(setups), setups, players, played, strict=True)
+            ]
+        ours, theirs = played[0][-1].verdict, played[-1][-1].verdict
+        differs = differences is not None and differences.add(row, ours, theirs)
+        for side, steps in zip(result.sides, played, strict=True):
+            side.add(steps, differs)
+        if row.record and (row.record.state, row.record.label) != (ours.state, ours.label):
+            result.first_unlike = result.first_unlike if result.unlike_record else row.time
+            result.unlike_record += 1
+        if show:
+            show(ours, theirs if differs else None)
+    for side in result.sides:
+        side.tally.close()
+    if differences:
+        differences.close()
+    return result
+
+
+def _names(setups: Sequence[Setup]) -> list[str]:
+    """The files' names, with their folders if they need them."""
+    paths = [setup.gateway.path for setup in setups]
+    distinct = len({path.name for path in paths}) == len(paths)
+    return [path.name if distinct else str(path) for path in paths]

@@ -1,0 +1,116 @@
+"""A replay in words and tables, which the terminal and the page share."""
+
+from typing import NamedTuple
+
+from edge.monitor.verdict import SEVERITY
+from edge.text import columns
+from trainer.replay.differences import Differences
+from trainer.replay.run import Replay, Side
+from trainer.replay.times import duration, when
+from trainer.report.words import counted, percent, short
+
+NEARLY_ALL = 0.9
+DAY_S = 86_400
+
+
+class Section(NamedTuple):
+    title: str
+    lead: str
+    table: list[list[str]]  # the header first, or nothing
+    tail: str = ""
+
+    def lines(self) -> list[str]:
+        return ["", f"{self.title}: {self.lead}", *columns(self.table), *filter(None, [self.tail])]
+
+
+def opening(replay: Replay) -> str:
+    side = replay.sides[0]
+    first, last = (when(step.verdict.time or 0) for step in (side.tally.first, side.tally.last))
+    return f"{counted(side.player.rows, 'row')} over {duration(side.tally.total_s)}, from {first} to {last}."
+
+
+def assumptions(replay: Replay) -> list[str]:
+    """What a reader must know to trust the verdicts."""
+    if not replay.recorded:
+        counts = ", ".join(f"{side.player.released:,} with {side.name}" for side in replay.sides)
+        return [
+            "The log records no acknowledgements, so replay acknowledges each latched alarm once its cause "
+            f"has ended ({counts})."
+        ]
+    agreement = (
+        f"differs from the recorded state or class in {counted(replay.unlike_record, 'row')}, "
+        f"first at {when(replay.first_unlike)}"
+        if replay.unlike_record
+        else "gives the recorded state and class in every row"
+    )
+    return [
+        f"The recorded acknowledgements, inhibits and restarts apply. {replay.sides[0].name} {agreement}."
+    ]
+
+
+def stale_advice(replay: Replay) -> list[str]:
+    return [
+        f"nearly every step of the log is longer than stale_s ({side.player.stale_s:g} s), so the readings go "
+        f"stale between rows; raise stale_s in {side.name} above the log's period"
+        for side in replay.sides
+        if side.player.gaps >= NEARLY_ALL * (side.player.rows - 1) > 0
+    ]
+
+
+def overview(replay: Replay, most: int) -> list[Section]:
+    sections = [_states(side) for side in replay.sides]
+    if replay.differences:
+        sections.append(_differences(replay.differences, replay.sides[0], replay.sides[1], most))
+    return sections
+
+
+def episodes(side: Side, most: int) -> Section:
+    shown, count = side.tally.episodes.top(most), side.tally.episodes.count
+    rows = [[when(each.time), each.state, duration(each.seconds), each.cause] for each in shown]
+    return Section(
+        f"Episodes with {side.name}",
+        f"{count:,} in all." if count else "none.",
+        [["from", "state", "lasted", "cause"], *rows] if rows else [],
+        f"Not shown: {count - len(shown):,} more, milder or shorter." * (count > len(shown)),
+    )
+
+
+def _states(side: Side) -> Section:
+    tally, rows = side.tally, []
+    for state in SEVERITY:
+        seconds, count = tally.seconds[state], "" if state == "ok" else f"{tally.counts[state]:,}"
+        share = percent(seconds / tally.total_s) if tally.total_s else ""
+        rows.append([state, duration(seconds), share, count, duration(tally.gap_s[state])])
+    lead, gap_s = counted(tally.counts["alarm"], "alarm"), sum(tally.gap_s.values())
+    if tally.total_s:
+        lead += f", or {_a_day(tally.counts['alarm'], tally.total_s)} a day"
+    if gap_s > tally.total_s / 10 and tally.total_s > gap_s:
+        lead += f" ({_a_day(tally.counts['alarm'], tally.total_s - gap_s)} a day of data)"
+    return Section(
+        f"States with {side.name}",
+        lead + ".",
+        [["state", "time", "share", "episodes", "with no data"], *rows],
+        "Time with no data is a fault, or an alarm if one was in force." * (gap_s > 0),
+    )
+
+
+def _a_day(count: int, seconds: float) -> str:
+    return f"{float(f'{count * DAY_S / seconds:.3g}'):,.10g}"
+
+
+def _differences(found: Differences, ours: Side, theirs: Side, most: int) -> Section:
+    shown, count = found.stretches.top(most), found.stretches.count
+    if not count:
+        return Section("Differences", "none. Both configs give the same state and class in every row.", [])
+    rows = [
+        [d.rows, when(d.first.time), when(d.last.time), d.ours.headline(), d.theirs.headline(), d.cause]
+        for d in shown
+    ]
+    return Section(
+        "Differences",
+        f"the second config is more severe in {counted(found.graver, 'row')}, less severe in {found.milder:,}, "
+        f"and differs only by class in {found.class_only:,}.",
+        [["rows", "from", "to", short(ours.name, 24), short(theirs.name, 24), "cause"], *rows],
+        f"Not shown: {counted(count - len(shown), 'more stretch', 'more stretches')}; --every-row gives them all."
+        * (count > len(shown)),
+    )

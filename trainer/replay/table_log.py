@@ -1,0 +1,92 @@
+"""A table as a log: a logger's own file, or what `edge-console export readings` printed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from pathlib import Path
+
+import numpy as np
+
+from edge.config.gateway import Gateway
+from edge.errors import UserError, at
+from edge.journal.actions import ACTIONS_HEADER, BETWEEN_ACTIONS, UPTIME_HEADER
+from edge.model.card import Floats
+from edge.monitor.channel import Channel
+from firmware_bridge.readings import Quality, Reading
+from trainer.replay.log import Log, LogRow, Notify, Record
+from trainer.replay.pieces import table_pieces
+from trainer.tables.cells import tidy
+from trainer.tables.options import ReadOptions
+from trainer.tables.table import Table
+from trainer.tables.times import read_times
+
+BAD_QUALITIES = {quality.value: quality for quality in Quality if quality is not Quality.GOOD}
+
+
+def table_log(path: Path, gateways: Sequence[Gateway], options: ReadOptions, notify: Notify) -> Log:
+    with at(path):
+        before = None
+        for table in table_pieces(path, options, notify):
+            recorded = {UPTIME_HEADER, ACTIONS_HEADER} <= {column.header for column in table.columns}
+            times = _times(table, before, recorded)
+            readings = zip(*(_rows(table, gateway.sensed, recorded) for gateway in gateways), strict=True)
+            records: Iterable[Record | None] = _records(table) if recorded else repeat(None)
+            yield from map(LogRow, table.row_numbers, times.tolist(), readings, records)
+            before = float(times[-1])
+
+
+def _times(table: Table, before: float | None, recorded: bool) -> Floats:
+    times = read_times(table)
+    if times is None:
+        raise UserError("there is no time column; add one named time, with dates or seconds")
+    if np.isnan(times).any():
+        raise UserError(
+            f"the time cannot be read in {table.rows_text(np.isnan(times))}; write it as 2024-12-31 23:59:00"
+        )
+    steps = np.diff(times, prepend=times[0] if before is None else before)
+    if before is None and np.sum(steps < 0) > np.sum(steps > 0):
+        raise UserError("the rows run backwards in time; sort them with the oldest first")
+    if np.any(steps < 0) and not recorded:
+        table.notify(f"the time steps back in {table.rows_text(steps < 0)}: taken as a clock that was set")
+    return times
+
+
+def _rows(table: Table, channels: dict[str, Channel], recorded: bool) -> Iterator[dict[str, Reading]]:
+    columns = [_readings(table, channel, recorded) for channel in channels.values()]
+    return (dict(zip(channels, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def _readings(table: Table, channel: Channel, recorded: bool) -> list[Reading]:
+    """A header with no unit is in the config's, since a log holds the gateway's own channels."""
+    column = table.column(channel.name, "the channel of that name")
+    values = table.numbers_in(column, channel.unit, channel.lel)
+    if not recorded:
+        table.report_gaps(column, np.isnan(values), "no good reading")
+    readings: list[Reading] = values.tolist()
+    for index in np.flatnonzero(np.isnan(values)).tolist():
+        cell = tidy(column.cells[index])  # the console's export gives a bad reading as its quality
+        readings[index] = BAD_QUALITIES.get(
+            cell, Quality.OVER_RANGE if cell[:1] in (">", "≥") else Quality.MISSING
+        )
+    return readings
+
+
+def _records(table: Table) -> Iterator[Record]:
+    uptime, actions, states, labels = (
+        table.column(header, "a gateway's record")
+        for header in (UPTIME_HEADER, ACTIONS_HEADER, "state", "class")
+    )
+    seconds = table.numbers(uptime)
+    if np.isnan(seconds).any():
+        raise UserError(f"the uptime cannot be read in {table.rows_text(np.isnan(seconds))}; export it again")
+    # By the header as written, since normalising may turn a channel's name into its quantity's.
+    inhibits = {c.header.split(" (")[0]: c.cells for c in table.columns if Quality.INHIBITED in c.cells}
+    rows = zip(seconds.tolist(), states.texts(), labels.texts(), actions.texts(), strict=True)
+    for index, (uptime_s, state, label, done) in enumerate(rows):
+        inhibited = frozenset(name for name, cells in inhibits.items() if cells[index] == Quality.INHIBITED)
+        yield Record(
+            uptime_s,
+            state,
+            label.removeprefix("'") or None,
+            done.split(BETWEEN_ACTIONS) if done else (),
+            inhibited,
+        )

@@ -1,0 +1,59 @@
+"""Reports, each one offline HTML file."""
+
+from typing import TYPE_CHECKING
+
+from trainer.judging.study import Study
+from trainer.report import costs, fitness, mistakes, statutes
+from trainer.report.cautions import cautions
+from trainer.report.page import render
+from trainer.report.sweeps import hazard_sweeps
+from trainer.report.verdict import verdict
+
+if TYPE_CHECKING:
+    from trainer.judging.comparison import (
+        Standing,  # it imports scipy.stats, which export has no need to wait for
+    )
+
+
+def render_report(study: Study) -> str:
+    rules = statutes.rules_for(study.data.inputs)
+    contradictions = statutes.contradictions(study.data, rules)
+    sweeps = hazard_sweeps(study, rules)
+    return render(
+        "report.html",
+        study=study,
+        card=study.model.card,
+        scores=study.evaluation.scores,
+        verdict=verdict(study.evaluation),
+        cautions=cautions(study, rules, contradictions, sweeps),
+        hardest_classes=mistakes.hardest_classes(study.evaluation.scores),
+        wrong_rows=mistakes.wrong_rows(study.evaluation, study.model.card),
+        fitness_chart=fitness.fitness_chart(study),
+        landscape_chart=fitness.landscape_chart(study),
+        sweeps=sweeps,
+        rules=rules,
+        contradictions=contradictions,
+        latency_s=costs.latency_s(study.model, study.data),
+        size_chart=costs.size_chart(study),
+        sizes=[(sized, costs.latency_s(sized.model, study.data)) for sized in study.sizes],
+        command=study.command,
+    )
+
+
+def where_not_to_trust(study: Study) -> list[str]:
+    """The report's cautions, for the terminal."""
+    rules = statutes.rules_for(study.data.inputs)
+    return cautions(study, rules, statutes.contradictions(study.data, rules), hazard_sweeps(study, rules))
+
+
+def render_comparison(table_name: str, standings: "list[Standing]", command: str) -> str:
+    from trainer.judging.comparison import SIGNIFICANCE
+
+    return render(
+        "comparison.html",
+        table_name=table_name,
+        standings=standings,
+        significance=SIGNIFICANCE,
+        curves=fitness.compared_curves(standings),
+        command=command,
+    )

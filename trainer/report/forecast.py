@@ -1,0 +1,51 @@
+"""The report on a forecast."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from edge.model.card import Floats
+from edge.model.numpy_model import NumpyModel
+from edge.text import duration_text
+from trainer.forecast.examples import Examples
+from trainer.forecast.judging import Judgement
+from trainer.report.chart import Chart, Line, line_chart
+from trainer.report.page import render
+
+SHOWN_MOMENTS = 240
+
+
+def render_forecast(
+    log_name: str,
+    model: NumpyModel,
+    judgement: Judgement,
+    after: Examples,
+    expected: Floats,
+    notices: list[str],
+    command: str,
+) -> str:
+    return render(
+        "forecast.html",
+        log_name=log_name,
+        model=model,
+        judgement=judgement,
+        horizon=after.horizon,
+        within=duration_text(after.horizon.horizon_s),
+        history=duration_text(max(after.horizon.windows) * after.horizon.period_s),
+        moments=len(after.times),
+        chart=_around_the_peak(after, expected, judgement.limit),
+        notices=notices,
+        command=command,
+    )
+
+
+def _around_the_peak(after: Examples, expected: Floats, limit: float) -> Chart:
+    start = max(0, int(after.highest.argmax()) - SHOWN_MOMENTS // 2)
+    shown, (name, unit) = slice(start, start + SHOWN_MOMENTS), after.horizon.channels[0]
+    minutes = (after.times[shown] - after.times[start]) / 60
+    lines = [
+        Line("highest that followed", minutes, after.highest[shown]),
+        Line("forecast", minutes, expected[shown]),
+        Line("limit", minutes[[0, -1]], np.full(2, limit)),
+    ]
+    return replace(line_chart("Around the test part's peak", "Minutes", f"{name} {unit}", lines), width=700)

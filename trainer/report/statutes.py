@@ -1,0 +1,79 @@
+"""The statutory limits on a table's channels, and the rows whose labels contradict them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.config.presets import preset_limits
+from edge.errors import UserError
+from edge.model.card import Floats, Input, Ints
+from edge.monitor.limits import COMPARE, Limit
+from edge.quantities import quantity_name
+from trainer.dataset import Dataset
+from trainer.report.words import figure
+
+PRESETS, PLACE = ("us", "cn"), "face"
+
+
+@dataclass(frozen=True)
+class Rule:
+    channel: Input
+    preset: str
+    limit: Limit  # in the channel's unit
+
+    @property
+    def text(self) -> str:
+        sign = self.limit.operator.replace(">=", "≥").replace("<=", "≤")
+        return f"{self.preset} {self.limit.level} {sign} {figure(self.limit.value, self.channel.unit)}"
+
+    def broken_by(self, values: Floats) -> np.ndarray:
+        return COMPARE[self.limit.operator](values, self.limit.value)
+
+
+class Rules(NamedTuple):
+    by_channel: dict[str, list[Rule]]
+    unconvertible: list[str]  # channels that have limits, but not in a unit that they convert to
+
+
+class Contradiction(NamedTuple):
+    rule: Rule
+    column: int
+    rows: Ints  # indices, from the lowest level up
+
+
+def rules_for(inputs: Sequence[Input]) -> Rules:
+    rules = Rules({}, [])
+    for channel in (channel for channel in inputs if not channel.categories):
+        try:
+            found = [
+                Rule(channel, preset, limit)
+                for preset in PRESETS
+                for limit in preset_limits(preset, quantity_name(channel.name), channel.unit, place=PLACE)
+            ]
+        except UserError:
+            rules.unconvertible.append(channel.name)
+        else:
+            if found:
+                rules.by_channel[channel.name] = found
+    return rules
+
+
+def low_levels(labels: Sequence[str]) -> int:
+    """How many levels lie below the middle one. Air that breaks an alarm limit should have none of them."""
+    return len(labels) // 2
+
+
+def contradictions(data: Dataset, rules: Rules) -> list[Contradiction]:
+    """Rows of a low level that break an alarm limit, and rows of the lowest that break a warning."""
+    if not data.ordered:
+        return []
+    too_mild = {"alarm": data.classes < low_levels(data.labels), "warning": data.classes == 0}
+    found = []
+    for column, channel in enumerate(data.inputs):
+        for rule in rules.by_channel.get(channel.name, []):
+            rows = np.flatnonzero(too_mild[rule.limit.level] & rule.broken_by(data.rows[:, column]))
+            if rows.size:
+                found.append(Contradiction(rule, column, rows[np.argsort(data.classes[rows], kind="stable")]))
+    return found

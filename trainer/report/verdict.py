@@ -1,0 +1,54 @@
+"""The opening sentences: how good the model is, against always guessing the commonest class."""
+
+from typing import NamedTuple
+
+from trainer.judging.evaluation import Evaluation
+from trainer.report.words import counted, percent, short
+
+UNEVEN = 1.5  # the commonest class against the rarest
+GUESSING = "always guessing the commonest class"
+
+
+class Verdict(NamedTuple):
+    beats_guessing: bool
+    headline: str
+    sentences: list[str]
+
+
+def verdict(evaluation: Evaluation) -> Verdict:
+    scores, labels = evaluation.scores, evaluation.data.labels
+    present = scores.support[scores.support > 0]
+    sentences = [
+        f"Scored by {evaluation.method}, it got {scores.right:,} of {counted(len(scores.truth), 'held-out row')} "
+        f"right: {_with_interval(scores.accuracy, scores.interval)}.",
+        f"Always guessing '{short(labels[scores.support.argmax()])}' gets {percent(scores.commonest_share)}.",
+    ]
+    score, low, chance = scores.accuracy, scores.interval[0], scores.commonest_share
+    uneven = present.max() >= UNEVEN * present.min()
+    if uneven:
+        score, low, chance = scores.balanced_accuracy, scores.balanced_interval[0], 1 / len(present)
+        sentences.append(
+            "The classes are uneven, so judge it by balanced accuracy, which counts each class alike: "
+            f"{_with_interval(score, scores.balanced_interval)}, against {percent(chance)} for guessing."
+        )
+    if evaluation.data.ordered:
+        too_low = int(scores.too_low.sum())
+        sentences.append(f"It graded {counted(too_low, 'row') if too_low else 'no row'} too low.")
+
+    if len(present) == 1:
+        headline = "The scored rows are all of one class, so they cannot show that this model beats guessing."
+    elif score <= chance + 1e-12:
+        headline = f"This model is no better than {GUESSING}. Do not rely on it."
+    elif low <= chance:
+        headline = (
+            f"This model is no better than {GUESSING}, as far as these rows can show. Do not rely on it."
+        )
+    elif uneven and scores.accuracy <= scores.commonest_share:
+        headline = f"This model gets no more rows right than {GUESSING}, but it is better at finding the rarer classes."
+    else:
+        headline = f"This model is better than {GUESSING}."
+    return Verdict(bool(low > chance), headline, sentences)
+
+
+def _with_interval(share: float, interval: tuple[float, float]) -> str:
+    return f"{percent(share)} (95% interval {percent(interval[0])} to {percent(interval[1])})"

@@ -1,0 +1,38 @@
+"""Artificial bee colony: equations 14 to 16 of the gas monitoring paper.
+
+The population counts food sources. Scouts search the whole box, as in the standard form, and not just the
+span of the colony, which they could never leave.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trainer.searches.base import Plan, Steps
+from trainer.searches.population import Members, Population, scattered
+
+LIMIT = 20  # failed visits in a row, after which a source is abandoned
+
+
+def abc(plan: Plan) -> Steps:
+    sources = yield from scattered(plan)
+    failures = np.zeros(plan.population, dtype=np.intp)
+    while True:
+        yield from _visit(plan, sources, sources.everyone, failures)  # employed bees
+        yield from _visit(plan, sources, sources.roulette(plan.population), failures)  # onlookers
+        spent = failures >= LIMIT
+        if spent.any():
+            sources.points[spent], failures[spent] = plan.scatter(spent.sum()), 0
+            sources.losses[spent] = yield sources.points[spent]
+
+
+def _visit(plan: Plan, sources: Population, visited: Members, failures: NDArray[np.intp]) -> Steps:
+    """Each bee steps along one axis, towards or away from another source."""
+    apart = sources.points[visited] - sources.points[sources.others(visited)]
+    along = np.arange(plan.dimensions) == plan.random.integers(plan.dimensions, size=(len(visited), 1))
+    points = sources.moved(visited, along * apart * plan.random.uniform(-1, 1, (len(visited), 1)))
+    losses = yield points
+    # One at a time, because several onlookers may choose the same source.
+    for source, point, loss in zip(visited, points, losses, strict=True):
+        failures[source] += 1
+        if loss < sources.losses[source]:
+            sources.points[source], sources.losses[source], failures[source] = point, loss, 0

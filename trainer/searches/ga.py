@@ -1,0 +1,49 @@
+"""The gas monitoring paper's genetic algorithm: binary genes, roulette selection, one-point crossover.
+
+The paper does not say who survives, or whether its mutation rate is for a bit or a chromosome. We keep the
+best of parents and children, and mutate by the bit, as in the standard form.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.model.card import Floats
+from trainer.searches.base import Plan, Steps
+from trainer.searches.population import Population
+
+BITS, CROSSOVER, MUTATION = 20, 0.8, 0.1
+MOST_FLIPS = 4  # a child's average with the paper's two parameters; more would scramble a long chromosome
+PLACES, LARGEST = 1 << np.arange(BITS)[::-1], 2**BITS - 1
+
+Genes = NDArray[np.bool_]  # a row of bits for each member
+
+
+def ga(plan: Plan) -> Steps:
+    points = _decode(_encode(plan.scatter(plan.population)))
+    parents = Population(plan, points, (yield points))
+    while True:
+        mothers, fathers = (_encode(parents.points[parents.roulette(plan.population)]) for _ in range(2))
+        children = _decode(_breed(plan, mothers, fathers))
+        losses = np.concatenate([(yield children), parents.losses])
+        fittest = losses.argsort(kind="stable")[: plan.population]
+        parents = Population(plan, np.concatenate([children, parents.points])[fittest], losses[fittest])
+
+
+def _breed(plan: Plan, mothers: Genes, fathers: Genes) -> Genes:
+    count, length = mothers.shape
+    crossed = plan.random.random((count, 1)) < CROSSOVER
+    past_cut = np.arange(length) >= plan.random.integers(1, length, (count, 1))
+    children = np.where(crossed & past_cut, fathers, mothers)
+    children ^= plan.random.random(children.shape) < min(MUTATION, MOST_FLIPS / length)
+    # A parent's loss is already known, so its clone mutates for certain.
+    clones = np.flatnonzero((children == mothers).all(axis=1) | (children == fathers).all(axis=1))
+    children[clones, plan.random.integers(length, size=len(clones))] ^= True
+    return children
+
+
+def _encode(points: Floats) -> Genes:
+    return (np.rint(points * LARGEST).astype(int)[..., None] & PLACES).reshape(len(points), -1) > 0
+
+
+def _decode(genes: Genes) -> Floats:
+    return genes.reshape(len(genes), -1, BITS) @ PLACES / LARGEST

@@ -1,0 +1,8 @@
+"""A baseline: independent uniform points."""
+
+from trainer.searches.base import Plan, Steps
+
+
+def random(plan: Plan) -> Steps:
+    while True:
+        yield plan.random.random((plan.population, plan.dimensions))

@@ -1,0 +1,1 @@
+"""Solvers: from features, γ and a kernel to α and b."""

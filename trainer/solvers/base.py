@@ -1,0 +1,134 @@
+"""What every solver is given, and what it gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from edge.model.card import Floats, Ints
+from edge.model.kernels import Kernel, squared_distances
+from edge.model.machine import Machine
+from trainer.fitting.coding import Coding, Task
+from trainer.fitting.recipe import Recipe
+
+# A score past the furthest target is still the right class, so it costs little. At no cost at all,
+# a tiny table that separates perfectly would drive γ to its bound.
+OVERSHOOT_COST = 0.1
+DISTANCE_SAMPLE = 300
+
+
+@dataclass(frozen=True)
+class Problem:
+    features: Floats
+    classes: Ints
+    coding: Coding
+    weights: Floats  # for each row, with a mean of 1
+    blocks: Ints | None  # rows to hold out together while tuning; None for one at a time
+    recipe: Recipe
+    on_step: Callable[[], object] = lambda: None  # called often, for a progress bar
+
+    def sample(self, count: int) -> "Problem":
+        """At most `count` rows. The commonest classes give way first, and weigh more to make up."""
+        if len(self.classes) <= count:
+            return self
+        sizes = np.bincount(self.classes)
+        shuffled = np.random.default_rng(self.recipe.seed).permutation(len(self.classes))
+        by_class = shuffled[np.argsort(self.classes[shuffled], kind="stable")]
+        rank_in_class = np.arange(len(by_class)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        rows = np.sort(by_class[np.argsort(rank_in_class, kind="stable")[:count]])
+        tasks = []
+        for task in self.coding.tasks:
+            _, here, there = np.intersect1d(rows, task.rows, assume_unique=True, return_indices=True)
+            tasks.append(Task(here, task.targets[there]))
+        classes = self.classes[rows]
+        weights = self.weights[rows] * sizes[classes] / np.bincount(classes)[classes]
+        return replace(
+            self,
+            features=self.features[rows],
+            classes=classes,
+            coding=self.coding._replace(tasks=tasks),
+            weights=weights / weights.mean(),
+            blocks=None if self.blocks is None else self.blocks[rows],
+        )
+
+    @cached_property
+    def typical_distance(self) -> float:
+        """The median squared distance between rows, which σ² is searched around."""
+        sample = self.features[:: 1 + len(self.features) // DISTANCE_SAMPLE]
+        distances = squared_distances(sample, sample)
+        apart = distances[distances > 1e-12]
+        return float(np.median(apart)) if apart.size else 1.0
+
+    def kernel(self, sigma2: float) -> Kernel:
+        degree = self.recipe.degree if self.recipe.kernel == "poly" else 1
+        return Kernel(self.recipe.kernel, float(sigma2), degree)  # type: ignore[arg-type]
+
+    def task_loss(self, task: Task, scores: Floats) -> float:
+        """A smooth loss, since accuracy is flat almost everywhere."""
+        past = self.coding.past_target(task.targets, scores)
+        errors = np.square(scores - task.targets) * np.where(past, OVERSHOOT_COST, 1)
+        return float(self.weights[task.rows] @ errors.sum(axis=1)) / self._targets
+
+    @cached_property
+    def _targets(self) -> int:
+        return sum(task.targets.size for task in self.coding.tasks)
+
+
+class Solver:
+    """A subclass solves one task. This class shares the kernel between tasks, and joins the results."""
+
+    log_gamma = (-1.0, 3.0)  # where to search, in powers of ten
+    budget = 30  # trials
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    def solve(self, kernel: Floats, task: Task, gamma: float) -> tuple[Floats, Floats]:
+        """α [rows, scores] and b [scores]."""
+        raise NotImplementedError
+
+    def held_out(self, kernel: Floats, task: Task, gamma: float) -> Floats:
+        """Each row's scores from a model that was fitted without it."""
+        raise NotImplementedError
+
+    def loss(self, gamma: float, kernel: Kernel) -> float:
+        total = 0.0
+        for task, compared in zip(self.problem.coding.tasks, self._compared, strict=True):
+            if can_learn(task):
+                try:
+                    scores = self.held_out(self.trial_kernel(kernel, compared, gamma), task, gamma)
+                except np.linalg.LinAlgError:
+                    return np.inf
+                total += self.problem.task_loss(task, scores)
+        return total if np.isfinite(total) else np.inf
+
+    def trial_kernel(self, kernel: Kernel, compared: Floats, gamma: float) -> Floats:
+        return kernel.of(compared)
+
+    def fit(self, gamma: float, kernel: Kernel) -> Machine:
+        tasks = zip(self.problem.coding.tasks, self._compared, strict=True)
+        return self.assemble(
+            kernel, [self.solve(kernel.of(c), task, gamma) if can_learn(task) else None for task, c in tasks]
+        )
+
+    def assemble(self, kernel: Kernel, solutions: list[tuple[Floats, Floats] | None]) -> Machine:
+        features, alphas, biases = self.problem.features, [], []
+        for task, solution in zip(self.problem.coding.tasks, solutions, strict=True):
+            alphas.append(np.zeros((len(features), task.targets.shape[1])))
+            if solution:
+                alphas[-1][task.rows] = solution[0]
+            biases.append(solution[1] if solution else task.targets.sum(axis=0) / max(1, len(task.rows)))
+        alpha = np.hstack(alphas)
+        support = alpha.any(axis=1) if alpha.any() else np.arange(len(alpha)) == 0
+        return Machine(kernel, self.problem.coding.rule, features[support], alpha[support], np.hstack(biases))
+
+    @cached_property
+    def _compared(self) -> list[Floats]:
+        features, compare = self.problem.features, self.problem.kernel(1).compare
+        return [compare(features[task.rows], features[task.rows]) for task in self.problem.coding.tasks]
+
+
+def can_learn(task: Task) -> bool:
+    """A fold may lack a class, and then a task has rows of one side or none."""
+    return len(task.rows) > 1 and bool(np.ptp(task.targets, axis=0).any())

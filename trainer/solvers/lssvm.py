@@ -1,0 +1,71 @@
+"""The LS-SVM's linear system, and its exact held-out scores from the same factorisation.
+
+With H = K + diag(1 / (γ w)), the model solves  H α + b = y  and  Σα = 0.  So, with v = H⁻¹1,
+b = vᵀy / vᵀ1 and α = H⁻¹y - b v. Let C = H⁻¹ - v vᵀ / vᵀ1. A model fitted without the rows B
+would miss their targets by (C_BB)⁻¹ α_B, which for one row is αᵢ / Cᵢᵢ.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs
+
+from edge.model.card import Floats, Ints
+from edge.model.kernels import Kernel
+from trainer.fitting.coding import Task
+from trainer.solvers.base import Solver
+
+FLOAT32_FROM_ROWS = 100
+FLOAT32_CONDITION = 3e5  # above this, float32 leaves too few digits to rank two trials
+
+
+class Solution(NamedTuple):
+    alpha: Floats
+    bias: Floats
+    factor: Floats  # Cholesky's, of H
+    v: Floats
+
+
+def solve(kernel: Floats, targets: Floats, penalties: Floats | float) -> Solution:
+    """`penalties` is γ w. The kernel matrix is overwritten."""
+    factorise, back_solve = get_lapack_funcs(("potrf", "potrs"), (kernel,))
+    kernel.flat[:: len(kernel) + 1] += 1 / penalties
+    factor, failed = factorise(kernel.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("the kernel matrix is not positive definite")
+    solved = back_solve(factor, np.column_stack([np.ones(len(targets)), targets]), lower=True)[0].astype(
+        float
+    )
+    v = solved[:, 0]
+    bias = v @ targets / v.sum()
+    return Solution(solved[:, 1:] - v[:, None] * bias, bias, factor, v)
+
+
+def misses(solution: Solution, blocks: Ints | None) -> Floats:
+    """By how much each target is missed when its row, or its whole block, is left out."""
+    alpha, _, factor, v = solution
+    root = get_lapack_funcs("trtri", (factor,))(factor, lower=True, overwrite_c=True)[0]  # H⁻¹ = rootᵀ root
+    if blocks is None or np.ptp(blocks) == 0:
+        return alpha / (np.einsum("ij,ij->j", root, root) - v**2 / v.sum())[:, None]
+    missed = np.empty_like(alpha)
+    for rows in (blocks == block for block in np.unique(blocks)):
+        part = root[:, rows]
+        missed[rows] = np.linalg.solve(part.T @ part - np.outer(v[rows], v[rows]) / v.sum(), alpha[rows])
+    return missed
+
+
+class ExactLssvm(Solver):
+    def solve(self, kernel: Floats, task: Task, gamma: float) -> tuple[Floats, Floats]:
+        return solve(kernel, task.targets, gamma * self.problem.weights[task.rows])[:2]
+
+    def held_out(self, kernel: Floats, task: Task, gamma: float) -> Floats:
+        weights, blocks = self.problem.weights, self.problem.blocks
+        solution = solve(kernel, task.targets, gamma * weights[task.rows])
+        return task.targets - misses(solution, None if blocks is None else blocks[task.rows])
+
+    def trial_kernel(self, kernel: Kernel, compared: Floats, gamma: float) -> Floats:
+        rows = len(compared)
+        if kernel.name != "rbf" or rows < FLOAT32_FROM_ROWS or rows * gamma > FLOAT32_CONDITION:
+            return kernel.of(compared)
+        # Distances are capped, because subnormal numbers would slow the factorisation many times.
+        return kernel.of(np.minimum(compared, 20 * kernel.sigma2, dtype=np.float32))
