@@ -1,0 +1,95 @@
+"""`classify` on one row, beside an SVC with as many support vectors in onnxruntime.
+
+python -m benchmarks.classify
+"""
+
+import io
+import sys
+import tempfile
+import time
+import warnings
+from contextlib import redirect_stderr
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from skl2onnx import to_onnx
+from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
+
+from edge import load_model
+from trainer.cli import main as edge_train
+
+TARGETS = {(20, 6): 3, (500, 16): 2, (512, 128): 4}
+CALLS, ROUNDS = 1000, 60
+
+
+def simulated_table(vectors, channels, classes):
+    random = np.random.default_rng(0)
+    rows = random.random((vectors, channels))
+    danger = rows @ random.random(channels) + random.normal(0, 0.1, vectors)
+    return rows, np.argsort(np.argsort(danger)) * classes // vectors
+
+
+def our_model(rows, labels, options):
+    """Through the real command and the real file, as the daemon gets it."""
+    with tempfile.TemporaryDirectory() as folder:
+        table, prefix = Path(folder, "simulated.csv"), f"{folder}/model"
+        header = ",".join([*(f"c{i}" for i in range(rows.shape[1])), "label"])
+        np.savetxt(table, np.c_[rows, labels], "%.17g", ",", header=header, comments="")
+        command = ["export", str(table), "--label", "label", "-o", prefix, "--quiet", *options]
+        with redirect_stderr(io.StringIO()):  # notices about the simulated table would break up ours
+            edge_train(command, standalone_mode=False)
+        return load_model(prefix + ".lssvm")
+
+
+def peer_session(rows, labels):
+    svc = SVC(C=1e-3, decision_function_shape="ovo").fit(rows, labels)  # so small a C keeps every row
+    with warnings.catch_warnings(action="ignore"):
+        graph = to_onnx(svc, rows[:1].astype(np.float32), options={"zipmap": False}, target_opset=17)
+    # Its scores are declared one a class and come one a pair. The warning on each call would slow the peer.
+    graph.graph.output[1].type.tensor_type.ClearField("shape")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(graph.SerializeToString(), options), int(svc.n_support_.sum())
+
+
+def microseconds(model, session, rows):
+    """The best of alternating rounds for each side, over different rows."""
+    calls = list(np.resize(rows, (CALLS, rows.shape[1])))
+    feeds = [{"X": row[None].astype(np.float32)} for row in calls]
+    rounds = []
+    for _ in range(ROUNDS):
+        start = time.perf_counter()
+        for row in calls:
+            model.classify(row)
+        middle = time.perf_counter()
+        for feed in feeds:
+            session.run(None, feed)
+        rounds.append((middle - start, time.perf_counter() - middle))
+    return np.min(rounds, axis=0) / CALLS * 1e6
+
+
+def main():
+    print("| Vectors × channels | Classes | Firedamp, µs | SVC in onnxruntime, µs | Ratio | Target |")
+    print("|---|---|---|---|---|---|")
+    kinds = [("2", 2, []), ("4 levels", 4, ["--levels", "0,1,2,3"]), ("4", 4, []), ("2, long tails", 2, [])]
+    missed = False
+    for (vectors, channels), target in TARGETS.items():
+        for kind, classes, options in kinds:
+            rows, labels = simulated_table(vectors, channels, classes)
+            rows = 1 / (1.001 - rows) if "tails" in kind else rows
+            model = our_model(rows, labels, options)
+            session, peer_vectors = peer_session(rows, labels)
+            assert len(model.machine.vectors) == peer_vectors == vectors
+            with threadpool_limits(1):
+                ours, peer = microseconds(model, session, rows)
+            print(
+                f"| {vectors} × {channels} | {kind} | {ours:.2f} | {peer:.2f} | {peer / ours:.1f}× | {target}× |"
+            )
+            missed |= peer / ours < target
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,17 @@
+"""The public data sets, from a folder that the caller names. docs/results.md says what it holds."""
+
+from pathlib import Path
+
+import pandas as pd
+
+
+def read_set(path):
+    """X and y: text columns as dummies, and the column's median in empty cells."""
+    table = pd.read_csv(path).drop(columns=["split", "batch"], errors="ignore")
+    labels = table.pop("label").to_numpy()
+    table = pd.get_dummies(table).astype(float)
+    return table.fillna(table.median()).to_numpy(), labels
+
+
+def uci_sets(folder):
+    return {path.stem: read_set(path) for path in sorted(Path(folder, "uci").glob("*.csv"))}

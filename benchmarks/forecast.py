@@ -1,0 +1,83 @@
+"""The three-minute methane forecast on the longwall log, beside gradient boosting and an LSTM.
+
+python -m benchmarks.forecast DATA_FOLDER     (the LSTM needs the papers extra)
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.ensemble import HistGradientBoostingRegressor
+from threadpoolctl import threadpool_limits
+
+from trainer.commands.forecast import VECTORS, values
+from trainer.fitting.recipe import Recipe
+from trainer.fitting.training import train
+from trainer.forecast.examples import examples
+from trainer.forecast.judging import auc, rmse
+from trainer.forecast.log import Log
+
+CHANNELS = ["MM116", "MM31", "AS038", "PG072", "PD", "BA13"]
+PERIOD_S, HORIZON_S, LIMIT = 30, 180, 1.0
+LSTM_STEPS, LSTM_UNITS, LSTM_EPOCHS = 10, 32, 15
+
+
+def lstm(before, after):
+    """Over the same inputs at the last ten moments. The end of the training part says when to stop."""
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    mean, spread = before.inputs.mean(axis=0), before.inputs.std(axis=0)
+
+    def sequences(part):
+        steps = np.maximum(0, np.arange(len(part.times))[:, None] + np.arange(1 - LSTM_STEPS, 1))
+        return torch.tensor((part.inputs - mean) / spread, dtype=torch.float32)[steps]
+
+    change = before.highest - before.level
+    x, y, cut = (
+        sequences(before),
+        torch.tensor(change / change.std(), dtype=torch.float32),
+        len(change) * 4 // 5,
+    )
+    memory, head = torch.nn.LSTM(x.shape[2], LSTM_UNITS, batch_first=True), torch.nn.Linear(LSTM_UNITS, 1)
+    optimiser, trials = torch.optim.Adam([*memory.parameters(), *head.parameters()], 2e-3), []
+
+    def run(batch):
+        return head(memory(batch)[0][:, -1])[:, 0]
+
+    for _ in range(LSTM_EPOCHS):
+        for rows in torch.randperm(cut).split(128):
+            optimiser.zero_grad()
+            torch.nn.functional.mse_loss(run(x[rows]), y[rows]).backward()
+            optimiser.step()
+        with torch.no_grad():
+            trials.append((float((run(x[cut:]) - y[cut:]).square().mean()), run(sequences(after)).numpy()))
+    return after.level + change.std() * min(trials, key=lambda trial: trial[0])[1]
+
+
+def main(folder):
+    table = pd.read_csv(Path(folder, "mine", "longwall_methane_30s.csv"))
+    times = PERIOD_S * np.arange(len(table), dtype=float)
+    log = Log(tuple((name, "") for name in CHANNELS), times, table[CHANNELS].to_numpy())
+    before, after = examples(log, HORIZON_S).split(at=times[table["split"] == "test"][0])
+    with threadpool_limits(1):
+        boosted = HistGradientBoostingRegressor(random_state=0).fit(
+            before.inputs, before.highest - before.level
+        )
+        forecasts = {
+            "Nothing changes": after.level,
+            "Firedamp": values(train(before.dataset(), Recipe(max_vectors=VECTORS)), after),
+            "Gradient boosting": after.level + boosted.predict(after.inputs),
+            "LSTM": lstm(before, after),
+        }
+    print("| | RMSE, %vol | Below 'nothing changes' | AUC for reaching 1.0 % |\n|---|---|---|---|")
+    for name, forecast in forecasts.items():
+        error = rmse(after, forecast)
+        print(
+            f"| {name} | {error:.4f} | {1 - error / rmse(after, after.level):.1%} | {auc(after, forecast, LIMIT):.3f} |"
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

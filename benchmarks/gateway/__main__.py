@@ -1,0 +1,40 @@
+"""python -m benchmarks.gateway [PART ...]"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before onnxruntime loads, here or in the bare loop
+
+from benchmarks.gateway import card, idle, latency, onnx_speed, start, throughput
+from tests.support import GAS_OPTIONS, GAS_TABLE, export
+
+PARTS = {
+    "onnx": onnx_speed,
+    "latency": latency,
+    "throughput": throughput,
+    "idle": idle,
+    "start": start,
+    "card": card,
+}
+
+
+def main(names):
+    if not set(names) <= PARTS.keys():
+        return f"The parts are: {', '.join(PARTS)}"
+    print("| What | Firedamp | Peer | Target | Result |\n|---|---|---|---|---|")
+    missed = False
+    # /tmp is often in memory, where a sync is free and no write is counted.
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+        model = export(GAS_TABLE, Path(scratch, "mine"), *GAS_OPTIONS)
+        for name in names or PARTS:
+            (folder := Path(scratch, name)).mkdir()
+            for row in PARTS[name].rows(folder, model):
+                print(row.markdown(), flush=True)
+                missed |= row.result == "MISSED"
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,66 @@
+"""What a day of six channels at 1 Hz writes: the real monitor and journal, on simulated time."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.gateway import air
+from benchmarks.gateway.row import Row
+from edge.config.setup import strict_setup
+from edge.daemon.scribe import Scribe
+from edge.journal.records import journal_path
+from edge.journal.writer import Journal
+from edge.monitor.monitor import Monitor
+from tests.support import write_config
+
+DAY_S = 86_400
+# Assumed, and harsh: a small card of cheap flash, whose controller copes badly with small writes.
+CARD_GB, ERASE_CYCLES, AMPLIFICATION = 8, 500, 20
+
+
+def written_bytes():
+    """What the kernel has taken from this process for the disk, in whole pages."""
+    counts = dict(line.split(": ") for line in Path("/proc/self/io").read_text().splitlines())
+    return int(counts["write_bytes"])
+
+
+def write_history(config, seconds, cap_bytes=None):
+    """As the daemon's loop and its recorder would have, over the last `seconds`."""
+    setup, monitor, scribe, began = strict_setup(config), Monitor([]), Scribe(), time.time() - seconds
+    setup.configure(monitor)
+    setup.gateway.state_dir.mkdir(exist_ok=True)
+    path = journal_path(setup.gateway.state_dir, False)
+    with closing(Journal(path, cap_bytes or int(setup.gateway.keys.journal_mb * 1e6))) as journal:
+        for now, sample in enumerate(air.samples(seconds)):
+            monitor.hear(now, sample)
+            verdict = monitor.decide(now)
+            verdict.time = began + now
+            events, batch = scribe.note(now, verdict, monitor.news)
+            monitor.news.clear()
+            if events or batch:
+                journal.write(events, [batch] if batch else [])
+                while journal.is_over_cap() and journal.make_room():
+                    pass
+    return path.stat().st_size
+
+
+def day(config, cap_bytes=None):
+    before = written_bytes()
+    size = write_history(config, DAY_S, cap_bytes)
+    return written_bytes() - before, size
+
+
+def row(what, written):
+    if not written:
+        return Row(what, "not measured: this file system counts no writes", met=False)
+    years = CARD_GB * 1e9 * ERASE_CYCLES / (AMPLIFICATION * written) / 365.25
+    assumed = f"{CARD_GB} GB, {ERASE_CYCLES} cycles and {AMPLIFICATION}× amplification"
+    return Row(what, f"{written / 1e6:.1f} MB: {years:.0f} years, assuming {assumed}")
+
+
+def rows(folder, model):
+    config = write_config(folder, model=model)
+    written, size = day(config)
+    yield row("Written a day, six channels at 1 Hz", written)
+    # A journal spends most of its life full, where each write also thins something old.
+    yield row("The same, with the journal at its cap", day(config, cap_bytes=size)[0])

@@ -1,0 +1,45 @@
+"""Memory and CPU at one frame a second. All run at once, since each is charged only its own time."""
+
+import time
+from contextlib import ExitStack
+
+from benchmarks.gateway import air, subjects
+from benchmarks.gateway.row import Row
+
+SECONDS = 20
+TARGET_MB, TARGET_SHARE = 45, 0.01
+
+
+def rows(folder, model):
+    everyone = binary, onnx, pulled, peer, pulled_peer = (
+        subjects.daemon(folder / "binary", model),
+        subjects.daemon(folder / "onnx", model.with_suffix(".onnx")),
+        subjects.daemon(folder / "pulled", model),
+        subjects.bare_loop(folder / "peer", model),
+        subjects.bare_loop(folder / "pulled-peer", model),
+    )
+    with ExitStack() as stack:
+        for subject in everyone:
+            stack.enter_context(subject)
+        pulled.cable.unplug()
+        pulled_peer.cable.unplug()
+        before, began = {subject: subject.cpu_s() for subject in everyone}, time.monotonic()
+        for sample in air.samples(SECONDS):
+            for subject in (binary, onnx, peer):
+                subject.send(air.line(sample))
+            time.sleep(1)
+        share = {s: (s.cpu_s() - before[s]) / (time.monotonic() - began) for s in everyone}
+        size = {subject: subject.megabytes() for subject in everyone}
+        without_cable = f"{share[pulled_peer]:.2%}" if pulled_peer.process.poll() is None else "it exits"
+
+    shown = {subject: f"{megabytes:.1f} MB" for subject, megabytes in size.items()}
+    target, met = f"≤ {TARGET_MB} MB, and below the peer", TARGET_MB >= size[binary] < size[peer]
+    yield Row("Resident memory, `.lssvm` and journal", shown[binary], shown[peer], target, met)
+    yield Row("Resident memory, `.onnx` and journal", shown[onnx], shown[peer])
+    for what, subject, beside in (
+        ("at one frame a second, `.lssvm`", binary, f"{share[peer]:.2%}"),
+        ("at one frame a second, `.onnx`", onnx, f"{share[peer]:.2%}"),
+        ("with the cable pulled", pulled, without_cable),
+    ):
+        target, met = f"< {TARGET_SHARE:.0%}", share[subject] < TARGET_SHARE
+        yield Row(f"Share of a core {what}", f"{share[subject]:.2%}", beside, target, met)

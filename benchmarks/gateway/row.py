@@ -1,0 +1,18 @@
+"""One line of the table."""
+
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    what: str
+    ours: str
+    peer: str = ""
+    target: str = ""
+    met: bool = True
+
+    @property
+    def result(self):
+        return "MISSED" if not self.met else "met" if self.target else ""
+
+    def markdown(self):
+        return f"| {self.what} | {self.ours} | {self.peer} | {self.target} | {self.result} |"

@@ -1,0 +1,79 @@
+"""The processes that are measured, each on a pseudo-terminal of its own."""
+
+import os
+import select
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.gateway.air import line
+from edge.console.client import ask
+from edge.link import Request
+from tests.support import PATIENCE_S, SAFE, Cable, installed, write_config
+
+HERE = Path(__file__).parent
+
+
+class Subject:
+    """Entering starts it, and sends `air` until it logs its first class."""
+
+    def __init__(self, folder, command, air=SAFE):
+        self.folder, self._command, self._air = folder, command, line(air)
+
+    def __enter__(self):
+        self.cable, path = Cable(self.folder / "port"), self.folder / "log"
+        began = time.monotonic()
+        with path.open("w") as log:
+            self.process = subprocess.Popen(self._command, stdout=log, stderr=log, cwd=HERE.parents[1])
+        while "class " not in path.read_text():
+            if self.process.poll() is not None or time.monotonic() - began > PATIENCE_S:
+                self.__exit__()
+                raise RuntimeError(f"{self._command} gave no verdict:\n{path.read_text()}")
+            if select.select([], [self.cable.far], [], 0)[1]:
+                self.send(self._air)
+            time.sleep(0.01)
+        self.start_s = time.monotonic() - began
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait()
+        self.cable.unplug()
+
+    def send(self, data):
+        os.write(self.cable.far, data)
+
+    def look(self):
+        return ask(self.folder / "state", Request())
+
+    def stamps(self):
+        """When it answered each frame. They are written as it exits."""
+        return np.fromfile(self.folder / "stamps")
+
+    def cpu_s(self):
+        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
+        return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
+
+    def megabytes(self):
+        pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1])
+        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def daemon(folder, model):
+    folder.mkdir(exist_ok=True)
+    return Subject(folder, [installed("edge-daemon"), "run", write_config(folder, model=model)])
+
+
+def timed_daemon(folder, model, sync_delay_s):
+    folder.mkdir(exist_ok=True)
+    arguments = write_config(folder, model=model), folder / "stamps", str(sync_delay_s)
+    return Subject(folder, [sys.executable, "-m", "benchmarks.gateway.timed_daemon", *arguments])
+
+
+def bare_loop(folder, model):
+    folder.mkdir(exist_ok=True)
+    arguments = folder / "port", model.with_suffix(".onnx"), folder / "stamps"
+    return Subject(folder, [sys.executable, "-P", HERE / "bare_loop.py", *arguments])

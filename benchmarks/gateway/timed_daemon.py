@@ -1,0 +1,60 @@
+"""The real edge-daemon, noting for each frame when the outputs were next switched.
+
+python -m benchmarks.gateway.timed_daemon CONFIG STAMPS SYNC_DELAY_S
+"""
+
+import os
+import sys
+import time
+from array import array
+from pathlib import Path
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as edge-daemon does, before numpy loads
+
+from edge.daemon.cli import main as edge_daemon
+from edge.daemon.devices import Devices
+from edge.daemon.readers import Heard
+from edge.journal.writer import Journal
+
+
+def time_the_outputs():
+    stamps, waiting, tell, switch = array("d"), [], Heard.tell, Devices.switch
+
+    def counted_tell(heard, monitor, now):
+        waiting.append(now)
+        tell(heard, monitor, now)
+
+    def timed_switch(devices, energised):
+        switch(devices, energised)
+        stamps.extend([time.monotonic()] * len(waiting))
+        waiting.clear()
+
+    Heard.tell, Devices.switch = counted_tell, timed_switch
+    return stamps
+
+
+def slow_the_disk(delay_s):
+    """Simulated. A sleep lets other threads run, as a real sync does."""
+    fsync, write = os.fsync, Journal.write
+
+    def slow_fsync(descriptor):
+        time.sleep(delay_s)
+        fsync(descriptor)
+
+    def slow_write(journal, events, batches):  # SQLite syncs from C
+        time.sleep(delay_s if events or batches else 0)
+        write(journal, events, batches)
+
+    os.fsync, Journal.write = slow_fsync, slow_write
+
+
+def main(config, stamps_path, delay_s):
+    stamps = time_the_outputs()
+    if float(delay_s):
+        slow_the_disk(float(delay_s))
+    edge_daemon(["run", config], standalone_mode=False)
+    Path(stamps_path).write_bytes(stamps.tobytes())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

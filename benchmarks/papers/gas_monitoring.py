@@ -1,0 +1,159 @@
+"""The first paper: an LS-SVM that PSO, ABC or a GA tunes on the test rows."""
+
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import LeaveOneOut
+
+from benchmarks.papers.markdown import table
+from benchmarks.papers.protocol import Holdout, Labelled, fittest, nested, uci
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+SEARCHES = ("pso", "abc", "ga")
+RANGE = (0.01, 300)  # of γ and of σ²; the paper's kernel is ours
+GRID = np.geomspace(*RANGE, 10)
+RUNS, SWARM_SIZE_RUNS = 5, 2  # the paper has nine
+
+# Table 3's training rows; then, from Tables 11 to 13, the population and each search's iterations and accuracy.
+SETS = {
+    "climate": (360, 4, (20, 30, 10), (93.9, 93.9, 93.7)),
+    "heart": (180, 4, (20, 50, 10), (86.7, 86.7, 86.6)),
+    "gps_trajectories": (93, 4, (20, 50, 10), (95.7, 95.5, 94.9)),
+    "breast_cancer_original": (449, 4, (30, 30, 30), (97.6, 97.6, 97.3)),
+    "fertility": (60, 4, (10, 30, 10), (92.2, 92.5, 91.1)),
+    "wine": (89, 4, (30, 50, 30), (99.8, 99.4, 99.3)),
+    "seeds": (140, 4, (30, 30, 30), (90, 90, 89.8)),
+    "user_knowledge": (258, 4, (30, 30, 30), (89.5, 88.5, 87.1)),
+    "forest_types": (325, 4, (30, 50, 30), (91.9, 91.8, 91.5)),
+    "breast_tissue": (56, 4, (10, 30, 10), (69.3, 70.7, 66.9)),
+    "glass": (124, 10, (100, 100, 100), (66.0, 64.8, 64.4)),
+    "zoo": (61, 4, (10, 30, 10), (92.5, 92.5, 92.5)),
+}
+# Table 4, for RBF, linear and polynomial kernels.
+CROSS_VALIDATED = {"heart": (81.1, 86.7, 65.6), "wine": (98.7, 97.3, 93.7), "glass": (53.5, 51.1, 50)}
+# Table 5: population, iterations and accuracies.
+KERNELS = {
+    "heart": (4, 10, {"rbf": (86.7, 86.6, 86.3), "linear": (86.7, 86.7, 86.7)}),
+    "wine": (4, 25, {"rbf": (99.6, 99.0, 98.9), "linear": (97.8, 97.5, 96.6)}),
+    "glass": (6, 50, {"rbf": (64.7, 64.4, 64.4), "linear": (56.7, 55.6, 55.7)}),
+}
+# Figure 4 has no numbers. These are the runs of 100 iterations in Tables 7, 9 and 10, by population.
+SWARM_SIZES = {
+    "wine": {4: (99.8, 99.4, 99.3), 10: (100, 99.45, 99.45), 20: None},
+    "glass": {4: None, 10: (65.86, 65.6, 64.4), 20: (66.7, 64.4, 64.4)},
+}
+
+
+def tuned_on_test_rows(holdouts, population, iterations):
+    """Each search's mean accuracy, with a run for each holdout. The axes are linear, as in equation 16."""
+    bounds = [RANGE] * (1 if holdouts[0].solver.problem.recipe.kernel == "linear" else 2)
+
+    def run(holdout, search, rounds, seed):
+        return holdout.test_accuracy(
+            *fittest(holdout.test_accuracy, bounds, search, population, rounds, seed)
+        )
+
+    return [
+        np.mean([run(holdout, search, rounds, seed) for seed, holdout in enumerate(holdouts)])
+        for search, rounds in zip(SEARCHES, np.broadcast_to(iterations, 3).tolist(), strict=True)
+    ]
+
+
+def cross_validated(holdout):
+    """The paper's baseline, whose search it does not describe: a grid, by leave-one-out on the training rows."""
+    solver, problem = holdout.solver, holdout.solver.problem
+    trials = product(GRID, [1.0] if problem.recipe.kernel == "linear" else GRID)
+    return holdout.test_accuracy(
+        *min(trials, key=lambda trial: solver.loss(trial[0], problem.kernel(trial[1])))
+    )
+
+
+def draw_holdouts(data, train_rows, runs, **options):
+    return [Holdout(*data.split(train_rows, seed), **options) for seed in range(runs)]
+
+
+def nested_by_search(data, multiclass="ovo", **options):
+    return [nested(data, search=search, multiclass=multiclass, **options) for search in SEARCHES]
+
+
+def kernels(folder):
+    by_grid, by_swarm = {}, {}
+    for name, (population, iterations, published) in KERNELS.items():
+        data, names = uci(folder, name), ("rbf", "linear", "poly")
+        holdouts = {kernel: draw_holdouts(data, SETS[name][0], RUNS, kernel=kernel) for kernel in names}
+        by_grid[name] = (
+            CROSS_VALIDATED[name],
+            [np.mean(list(map(cross_validated, holdouts[kernel]))) for kernel in names],
+            [nested(data, search="grid", kernel=kernel, multiclass="ovo") for kernel in names],
+        )
+        for kernel, accuracies in published.items():
+            by_swarm[f"{name}, {kernel}"] = (
+                accuracies,
+                tuned_on_test_rows(holdouts[kernel], population, iterations),
+                nested_by_search(data, kernel=kernel),
+            )
+    yield table("Table 4: RBF / linear / poly", by_grid)
+    yield table("Table 5: PSO / ABC / GA", by_swarm)
+
+
+def small_sets(folder):
+    rows = {}
+    for name, (train_rows, population, iterations, published) in SETS.items():
+        data = uci(folder, name)
+        holdouts = draw_holdouts(data, train_rows, RUNS)
+        rows[name] = (published, tuned_on_test_rows(holdouts, population, iterations), nested_by_search(data))
+    yield table("Tables 11 to 13: PSO / ABC / GA", rows, mean=True)
+
+
+def swarm_sizes(folder):
+    rows = {}
+    for name, sizes in SWARM_SIZES.items():
+        data = uci(folder, name)
+        holdouts = draw_holdouts(data, SETS[name][0], SWARM_SIZE_RUNS)
+        for population, published in sizes.items():
+            rows[f"{name}, population {population}"] = (
+                published,
+                tuned_on_test_rows(holdouts, population, 100),
+                nested_by_search(data, population=population),
+            )
+    yield table("Figure 4: PSO / ABC / GA", rows)
+
+
+def mines(_folder=None):
+    outburst = mine_rows("outburst_risk", 12, 25, (100, 100, 100), 100, (100, 83.3))
+    yield table("Table 19: outburst risk", outburst)
+    gas = mine_rows("gas_environment", 10, 50, (87.5, 86.25, 75), 80, (70, 70))
+    data, holdout = mine_split("gas_environment", 10, ordered=True)
+    gas["PSO / ABC / GA, ordered levels"] = (
+        None,
+        tuned_on_test_rows([holdout] * RUNS, 4, 50),
+        nested_by_search(data, "auto", folds=LeaveOneOut(), levels=np.unique(data.classes)),
+    )
+    yield table("Table 20: gas and environment", gas)
+
+
+def mine_split(name, train_rows, ordered=False):
+    """The table, and a holdout that trains on its first rows as the paper prints them."""
+    cells = pd.read_csv(EXAMPLES / f"{name}.csv", index_col="Number")
+    data = Labelled.of(cells.iloc[:, :-1].to_numpy(float), cells.iloc[:, -1].to_numpy())
+    return data, Holdout(data.take(slice(train_rows)), data.take(slice(train_rows, None)), ordered)
+
+
+def mine_rows(name, train_rows, iterations, by_swarm, by_grid, by_default):
+    data, holdout = mine_split(name, train_rows)
+    options, default_widths = {"folds": LeaveOneOut(), "multiclass": "ovo"}, (10, 0.2)
+    return {
+        "PSO / ABC / GA": (
+            by_swarm,
+            tuned_on_test_rows([holdout] * RUNS, 4, iterations),
+            nested_by_search(data, **options),
+        ),
+        "Cross-validation": (by_grid, cross_validated(holdout), nested(data, search="grid", **options)),
+        "γ = 10, σ² = 10 / 0.2": (
+            by_default,
+            [holdout.test_accuracy(10, sigma2) for sigma2 in default_widths],
+            [nested(data, gamma=10, sigma2=sigma2, **options) for sigma2 in default_widths],
+        ),
+    }

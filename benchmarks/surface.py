@@ -1,0 +1,170 @@
+"""The MQTT link against a real mosquitto on loopback. Linux only.
+
+python -m benchmarks.surface [restarts] [week] [deaf] [fleet]
+"""
+
+import multiprocessing
+import os
+import random
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from edge.monitor.verdict import Verdict
+from edge.surface.link import Site
+from edge.surface.mqtt.keys import MqttKeys
+from tests.broker import Broker, DeafBroker, Subscriber, add_events, eventually, mqtt_config
+from tests.support import SAFE, Cable, RunningDaemon, feed, write_config
+
+RESTARTS = 20
+WEEK_OF_EVENTS = 21_000
+DEAF_SECONDS, DEAF_HZ = 30, 50
+GATEWAYS, PROCESSES, FLEET_SECONDS = 200, 10, 30
+
+
+def surface(folder, stack):
+    broker = Broker(folder).start()
+    stack.callback(broker.stop)
+    subscriber = Subscriber(broker)
+    stack.callback(subscriber.close)
+    return broker, subscriber
+
+
+def gateway(config, stack):
+    cable = Cable(config.parent / "port")
+    stack.callback(cable.unplug)
+    daemon = RunningDaemon(config)
+    stack.callback(daemon.kill)
+    return daemon, cable
+
+
+def restarts(folder, stack):
+    broker, subscriber = surface(folder, stack)
+    daemon, cable = gateway(mqtt_config(folder, broker.url), stack)
+    chance = random.Random(0)
+    for _ in range(RESTARTS):
+        feed(daemon, cable, "alarm", ch4=2)
+        time.sleep(chance.uniform(0, 0.7))
+        broker.stop()
+        feed(daemon, cable, "ok")
+        daemon.kill()
+        daemon = RunningDaemon(daemon.config)
+        stack.callback(daemon.kill)
+        broker.start()
+    feed(daemon, cable, "ok")
+    daemon.process.terminate()
+    daemon.process.wait()
+    written = [event["seq"] for event in daemon.events()]
+    eventually(lambda: written[-1] in [event["seq"] for event in subscriber.events()])
+    arrived = [event["seq"] for event in subscriber.events()]
+    duplicates = len(subscriber.on("events")) - len(arrived)
+    return f"{len(arrived)} of {len(written)} events, in order: {arrived == written}; {duplicates} duplicates"
+
+
+def week(folder, stack):
+    broker, subscriber = surface(folder, stack)
+    broker.stop()
+    add_events(folder / "state", WEEK_OF_EVENTS)
+    daemon, cable = gateway(mqtt_config(folder, broker.url), stack)
+    feed(daemon, cable, "ok")
+    feed(daemon, cable, "alarm", ch4=2)
+    returned = time.time()
+    broker.start()
+    while len(subscriber.on("events")) <= WEEK_OF_EVENTS and time.time() < returned + 120:
+        cable.send(SAFE | {"ch4": 2})
+        time.sleep(0.5)
+    heard = list(subscriber.heard)
+    place = next(n for n, (topic, said, *_) in enumerate(heard) if said.get("state") == "alarm")
+    arrived = [event["seq"] for event in subscriber.events()]
+    return (
+        f"the alarm showed after {heard[place][2] - returned:.2f} s, as message {place + 1}; {len(arrived)} events "
+        f"took {heard[-1][2] - returned:.0f} s, in order: {arrived == list(range(1, len(arrived) + 1))}"
+    )
+
+
+def deaf(folder, stack):
+    """The two daemons run at once and get frames in turn, so that they share the machine's noise."""
+    broker, gateways = DeafBroker(), {}
+    stack.callback(broker.close)
+    for name, configure in ("no link", write_config), ("deaf broker", lambda at: mqtt_config(at, broker.url)):
+        (folder / name).mkdir()
+        add_events(folder / name / "state", WEEK_OF_EVENTS)
+        gateways[name] = gateway(configure(folder / name), stack)
+        feed(*gateways[name], "ok")
+    eventually(lambda: len(broker.clients) > 1)
+    before = {name: megabytes(daemon) for name, (daemon, _) in gateways.items()}
+    for frame in range(DEAF_SECONDS * DEAF_HZ):
+        for _, cable in gateways.values():
+            cable.send(SAFE | {"ch4": 2 if frame // DEAF_HZ % 2 else 0.25})
+            time.sleep(0.5 / DEAF_HZ)
+    lines = []
+    for name, (daemon, _) in gateways.items():
+        verdicts = [daemon.verdicts.get() for _ in range(daemon.verdicts.qsize())]
+        latencies = [verdict["latency_ms"] for verdict in verdicts if verdict["latency_ms"] is not None]
+        lines.append(f"{name}: {spread(latencies)}; {before[name]:.1f} to {megabytes(daemon):.1f} MB")
+    return "\n  ".join([f"{len(broker.clients)} connections", *lines])
+
+
+def simulated_gateways(folder, url, verdict, began, numbers):
+    """Real links, each offered a real daemon's verdict anew every second, out of step with the others."""
+    sites = {n: Site(f"face-{n}", folder, folder / str(n), True, (), ()) for n in numbers}
+    links = {n: MqttKeys(url=url).link(site) for n, site in sites.items()}
+    time.sleep(max(0, began - 2 - time.monotonic()))
+    for link in links.values():
+        link.start()
+    for second in range(FLEET_SECONDS):
+        for n, link in links.items():
+            time.sleep(max(0, began + second + n / GATEWAYS - time.monotonic()))
+            stamp = {"seq": second * GATEWAYS + n, "time": round(time.time(), 3), "simulated": True}
+            link.offer(msgspec.structs.replace(verdict, **stamp))
+    time.sleep(1)
+    for link in links.values():
+        link.stop()
+
+
+def fleet(folder, stack):
+    # In one process, 400 threads and the subscriber would queue for one interpreter lock.
+    pool = stack.enter_context(multiprocessing.get_context("fork").Pool(PROCESSES))
+    daemon, cable = gateway(write_config(folder), stack)
+    verdict = msgspec.convert(feed(daemon, cable, "ok"), Verdict)
+    daemon.kill()
+    broker, subscriber = surface(folder, stack)
+    share = partial(simulated_gateways, folder, broker.url, verdict, time.monotonic() + 3)
+    pool.map(share, [range(first, GATEWAYS, PROCESSES) for first in range(PROCESSES)], chunksize=1)
+    eventually(lambda: time.time() - subscriber.heard[-1][2] > 1)
+    heard = list(subscriber.heard)
+    delays = {said["seq"]: 1000 * (at - said["time"]) for topic, said, at, _ in heard if "readings" in topic}
+    # A PUBLISH adds its topic and 8 bytes, and its PUBACK is 4.
+    size = sum(size + len(topic) + 12 for topic, said, _, size in heard if said["state"] != "offline")
+    daily = size / GATEWAYS / FLEET_SECONDS * 86_400 / 1e6
+    arrived = f"{len(delays)} of {GATEWAYS * FLEET_SECONDS} readings"
+    return f"{arrived}; delay {spread(list(delays.values()))}; {daily:.0f} MB a day each"
+
+
+def spread(milliseconds):
+    return "median {:.2f}, p99 {:.2f}, worst {:.1f} ms".format(*np.percentile(milliseconds, [50, 99, 100]))
+
+
+def megabytes(daemon):
+    return (
+        int(Path(f"/proc/{daemon.process.pid}/statm").read_text().split()[1])
+        * os.sysconf("SC_PAGE_SIZE")
+        / 1e6
+    )
+
+
+def main():
+    trials = {trial.__name__: trial for trial in (restarts, week, deaf, fleet)}
+    for name in sys.argv[1:] or trials:
+        with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+            print(f"{name}: {trials[name](Path(folder), stack)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

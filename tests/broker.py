@@ -1,0 +1,135 @@
+"""A real mosquitto on loopback, a subscriber to it, and a simulated broker that never reads."""
+
+import getpass
+import json
+import socket
+import subprocess
+import threading
+import time
+from contextlib import suppress
+
+from paho.mqtt.client import CallbackAPIVersion, Client
+
+from edge.daemon import alarm_store
+from edge.journal.records import Event
+from edge.journal.writer import Journal
+from tests.support import CHANNELS, PATIENCE_S, program, write_config
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def eventually(test, meanwhile=lambda: None):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (found := test()):
+        assert time.monotonic() < deadline, "it never happened"
+        meanwhile()
+        time.sleep(0.02)
+    return found
+
+
+def mqtt_config(folder, url, keys="", name='name = "face-1"'):
+    top = f'{name}\nlimits = "cn"\nplace = "face"'
+    return write_config(folder, top=top, rest=f'{CHANNELS}\n[mqtt]\nurl = "{url}"\n{keys}')
+
+
+def add_events(state_dir, count, cap_bytes=1 << 30):
+    """Simulated history, at 3,000 events a day."""
+    state_dir.mkdir(exist_ok=True)
+    if not (alarms := state_dir / "alarms.json").exists():  # a journal without it is a fault
+        alarms.write_bytes(alarm_store.encode([]))
+    journal, now = Journal(state_dir / "journal.db", cap_bytes), time.time()
+    text = "ch4 is 1.05 %vol, at or above the simulated limit"
+    journal.write(
+        [Event(0, now - 28.8 * (count - n), n, "warning", "ch4", text, "") for n in range(count)], []
+    )
+    while journal.is_over_cap() and journal.make_room():
+        pass
+    journal.close()
+
+
+class Broker:
+    """`guarded` holds the settings of a second listener, on `guarded_port`. The first is open to all."""
+
+    def __init__(self, folder, guarded=""):
+        self.port, self.guarded_port = free_port(), free_port()
+        self.url, self.config, self.process = f"mqtt://127.0.0.1:{self.port}", folder / "mosquitto.conf", None
+        self.config.write_text(
+            f"user {getpass.getuser()}\nper_listener_settings true\nmax_queued_messages 0\nset_tcp_nodelay true\n"
+            f"persistence true\npersistence_location {folder}/\n"
+            f"listener {self.port} 127.0.0.1\nallow_anonymous true\n"
+            + (f"listener {self.guarded_port} 127.0.0.1\n{guarded}\n" if guarded else "")
+        )
+
+    def start(self):
+        self.process = subprocess.Popen([program("mosquitto"), "-c", self.config], stderr=subprocess.DEVNULL)
+        eventually(self._listens)
+        return self
+
+    def stop(self):
+        if self.process:
+            self.process.terminate()
+            self.process.wait()
+
+    def retain(self, topic, payload):
+        command = [program("mosquitto_pub"), "-h", "127.0.0.1", "-p", str(self.port), "-r", "-q", "1", "-s"]
+        subprocess.run([*command, "-t", topic], input=payload, check=True)
+
+    def _listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+class Subscriber:
+    """Its session lasts, so the broker keeps what it misses."""
+
+    def __init__(self, broker, name="surface"):
+        self.heard = []  # topic, payload, arrival time and size
+        subscribed = threading.Event()
+        self.client = Client(CallbackAPIVersion.VERSION2, name, clean_session=False)
+        self.client.reconnect_delay_set(0.05, 0.05)
+        self.client.on_message = lambda _, __, m: self.heard.append(
+            (m.topic, json.loads(m.payload), time.time(), len(m.payload))
+        )
+        self.client.on_subscribe = lambda *_: subscribed.set()
+        self.client.connect("127.0.0.1", broker.port)
+        self.client.subscribe("#", qos=1)
+        self.client.loop_start()
+        assert subscribed.wait(PATIENCE_S)
+
+    def on(self, leaf, root="firedamp/face-1"):
+        return [payload for topic, payload, *_ in list(self.heard) if topic == f"{root}/{leaf}"]
+
+    def state(self, root="firedamp/face-1"):
+        return (self.on("state", root) or [{}])[-1].get("state")
+
+    def events(self):
+        """In order of arrival, without duplicates."""
+        return list({(event["journal"], event["seq"]): event for event in self.on("events")}.values())
+
+    def close(self):
+        self.client.disconnect()
+        self.client.loop_stop()
+
+
+class DeafBroker:
+    """Accepts each connection, says that it is welcome, and never reads."""
+
+    def __init__(self, greeting=b"\x20\x03\x00\x00\x00"):  # CONNACK, in MQTT 5
+        self.greeting = greeting
+        self.server, self.clients = socket.create_server(("127.0.0.1", 0)), []
+        self.url = f"mqtt://127.0.0.1:{self.server.getsockname()[1]}"
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                self.clients.append(self.server.accept()[0])
+                self.clients[-1].send(self.greeting)
+
+    def close(self):
+        self.server.shutdown(socket.SHUT_RDWR)
+        for each in (self.server, *self.clients):
+            each.close()

@@ -1,0 +1,40 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support import GAS_OPTIONS, GAS_TABLE, Cable, RunningDaemon, export
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import onnxruntime themselves
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def gas_model(tmp_path_factory):
+    return export(GAS_TABLE, tmp_path_factory.mktemp("model") / "mine", *GAS_OPTIONS)
+
+
+@pytest.fixture(params=[".lssvm", ".onnx"])
+def either_format(request, gas_model):
+    return gas_model.with_suffix(request.param)
+
+
+@pytest.fixture
+def cable(tmp_path):
+    cable = Cable(tmp_path / "port")
+    yield cable
+    cable.unplug()
+
+
+@pytest.fixture
+def start_daemon():
+    started = []
+
+    def start(*arguments, **options):
+        started.append(RunningDaemon(*arguments, **options))
+        return started[-1]
+
+    yield start
+    for daemon in started:
+        daemon.kill()

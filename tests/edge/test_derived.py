@@ -1,0 +1,133 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edge import formulas
+from edge.config.setup import strict_setup
+from edge.errors import UserError
+from edge.monitor.monitor import Monitor
+from tests.support import CHANNELS, SAFE, write_config
+from trainer.tables.options import ReadOptions
+from trainer.tables.table import open_table
+
+DERIVED = """co2 = { device = "node", unit = "ppm", range = [0, 50000] }
+[derived]
+graham = { formula = "graham", limits = { alarm = "> 1" } }
+make = { formula = "co_make", area_m2 = 10 }
+carbon = { formula = "co_co2" }
+sour = { formula = "ratio", of = ["h2s", "co"] }
+rise = { formula = "rate", of = ["co"], window_s = 60 }
+coward = { formula = "coward" }
+"""
+FRESH = SAFE | {"co2": 400, "o2": 20.85}
+
+
+def monitor_for(folder, derived=DERIVED):
+    monitor = Monitor([])
+    strict_setup(write_config(folder, 'limits = "none"', rest=CHANNELS + derived)).configure(monitor)
+    return monitor
+
+
+def step(monitor, now, **changes):
+    monitor.hear(now, FRESH | changes)
+    return monitor.decide(now)
+
+
+def test_the_textbooks_example():
+    assert formulas.graham(0.01, 15.2, 0, 100 - 70.4 - 15.2 - 0.01) == pytest.approx(0.29, abs=0.005)
+    assert formulas.co_make(10e-4, 20) == pytest.approx(12)
+
+
+@pytest.mark.parametrize(
+    ("ch4", "o2", "expected"),
+    [
+        (1, 20.7, 0),
+        (4.9, 19.9, 0),
+        (5, 19.88, 2),
+        (9.5, 18.9, 2),
+        (9.5, 21, 2),
+        (7, 13, 2),
+        (6, 10, 0),
+        (50, 10, 1),
+        (20, 0, 1),
+        (10, 2, 0),
+    ],
+)
+def test_cowards_triangle(ch4, o2, expected):
+    assert formulas.coward(ch4, o2) == expected
+
+
+@given(st.floats(0, 100), st.floats(0, 1), st.floats(0, 0.999))
+def test_a_mixture_that_air_can_make_explosive_is_never_class_zero(ch4, oxygen_share, air):
+    o2 = oxygen_share * formulas.FRESH_O2 * (1 - ch4 / 100)
+    if formulas.coward(ch4 * (1 - air), o2 + air * (formulas.FRESH_O2 - o2)) == formulas.EXPLOSIVE:
+        assert formulas.coward(ch4, o2) != formulas.NOT_EXPLOSIVE
+
+
+def test_noise_is_not_computable_and_no_fault(tmp_path):
+    verdict = step(monitor_for(tmp_path), 0, co=0.2)
+    assert verdict.state == "ok" and verdict.channels["make"].value == pytest.approx(0.06 * 0.2 * 18.7)
+    assert {verdict.channels[name].quality for name in ("graham", "carbon", "sour", "rise")} == {
+        "not_computable"
+    }
+
+
+def test_a_derived_alarm_is_held_by_a_fault_and_needs_a_person_in_fresh_air(tmp_path):
+    monitor = monitor_for(tmp_path)
+    assert step(monitor, 0, co=200, o2=20).channels["graham"].alarm
+    assert step(monitor, 1, o2=math.nan).channels["graham"].fault and monitor.acknowledge(1) == []
+    assert step(monitor, 2).state == "alarm" and monitor.acknowledge(2)
+    assert step(monitor, 3, ch4=9, o2=19).channels["coward"].alarm
+
+
+def test_an_ack_cannot_release_an_index_that_may_still_be_past_its_limit(tmp_path):
+    monitor = monitor_for(tmp_path, DERIVED.replace("60 }", '60, limits = { alarm = "> 10" } }'))
+    for now in range(40):
+        step(monitor, now, co=200 + now, o2=20)
+    restarted = Monitor([], restored=monitor.alerts.active())
+    strict_setup(tmp_path / "gateway.toml").configure(restarted)
+    channels = step(restarted, 0, co=300).channels
+    assert restarted.acknowledge(0) == []
+    assert all(channels[name].alarm and channels[name].value is None for name in ("graham", "rise"))
+
+
+def test_a_warning_of_ones_own_leaves_cowards_alarm(tmp_path):
+    monitor = monitor_for(tmp_path, DERIVED.replace('"coward" }', '"coward", limits = { warning = 1.0 } }'))
+    assert step(monitor, 0, ch4=9, o2=19).channels["coward"].alarm
+
+
+def test_the_trainer_and_the_gateway_compute_the_same(tmp_path):
+    monitor, rows = (
+        monitor_for(tmp_path),
+        [{"co": 2 + now / 10, "o2": 20 - now / 500, "co2": 900} for now in range(100)],
+    )
+    live = [step(monitor, now, **row).channels for now, row in enumerate(rows)]
+    lines = (f"{now},{r['co'] / 1e4},{r['o2']},0.09,0.25,5,1.87\n" for now, r in enumerate(rows))
+    (tmp_path / "t.csv").write_text(
+        "time,CO (%),O2 (%),CO2 (%),CH4 (%),H2S (ppm),Wind speed (m/s)\n" + "".join(lines)
+    )
+    with open_table(tmp_path / "t.csv", ReadOptions(derived=tmp_path / "gateway.toml")) as table:
+        for name in ("graham", "make", "carbon", "sour", "coward"):
+            assert table.numbers(table.find(name)).tolist() == pytest.approx(
+                [each[name].value for each in live]
+            )
+        assert table.numbers(table.find("rise"))[-1] * 1e4 == pytest.approx(live[-1]["rise"].value) == 360
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('["h2s", "co"]', '["h2s", "c0"]', "no channel 'c0'"),
+        ('["h2s", "co"]', '["h2s", "temperature"]', "needed in %vol"),
+        ("area_m2 = 10", "window_s = 10", "is for the formula rate"),
+        (", area_m2 = 10", "", "it needs airflow"),
+        (', of = ["co"]', "", "say which with `of"),
+        ('"coward" }', '"coward", limits = { alarm = ">= 3" } }', "would not reach this limit"),
+        ('"co_co2"', '"co_co2", of = ["co2", "co"]', "'co2' is not co"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, old, new, message):
+    with pytest.raises(UserError, match=f"derived.*{message}"):
+        monitor_for(tmp_path, DERIVED.replace(old, new))

@@ -1,0 +1,141 @@
+import random
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from edge.config.gateway import load_gateway
+from edge.console.pin import Gate
+from edge.daemon.recorder import WAITING_EVENTS, Recorder
+from edge.daemon.scribe import Scribe
+from edge.errors import UserError
+from edge.journal.reader import open_journal
+from edge.journal.records import Event, Summary, merged
+from edge.journal.writer import Journal
+from edge.monitor.monitor import Monitor
+from tests.support import PATIENCE_S, SAFE, write_config
+
+CAP = 1_000_000
+
+
+def events(count, text="methane"):
+    return [Event(0, 1e9 + index / 3, index, "alarm", "ch4", text, "") for index in range(count)]
+
+
+def record(folder, journal, moments):
+    """Each moment is (uptime, the clock, methane)."""
+    monitor, scribe = Monitor(load_gateway(write_config(folder)).channels.values()), Scribe()
+    for now, clock, ch4 in moments:
+        monitor.hear(now, SAFE | {"ch4": ch4})
+        verdict = monitor.decide(now)
+        verdict.time = clock
+        new, batch = scribe.note(now, verdict, monitor.news)
+        monitor.news.clear()
+        journal.write(new, [batch] if batch else [])
+
+
+@pytest.fixture
+def journal(tmp_path):
+    with closing(Journal(tmp_path / "journal.db", CAP)) as journal:
+        yield journal
+
+
+@pytest.mark.parametrize(
+    ("edit", "broken"),
+    [
+        ("SELECT 1", None),
+        ("UPDATE events SET text = 'fine' WHERE seq = 3", 3),
+        ("UPDATE events SET time = time + 1 WHERE seq = 5", 5),
+        ("DELETE FROM events WHERE seq = 1", 1),
+        ("DELETE FROM events WHERE seq = 5", 5),
+    ],
+)
+def test_an_edit_shows(journal, edit, broken):
+    journal.write(events(5, "甲烷"), [])
+    with closing(sqlite3.connect(journal.path)) as db, db:
+        db.execute(edit)
+    with open_journal(journal.path) as reader:
+        assert reader.first_break() == broken
+
+
+def test_thinning_keeps_peaks_and_readings_go_before_events(tmp_path, journal):
+    record(tmp_path, journal, ((now, 1e9 + now, 1.7 if now == 70 else 0.2) for now in range(0, 3000, 10)))
+    with open_journal(journal.path) as reader:
+        before = list(reader.events())
+        while any(reader.rows()) and journal.make_room() and not reader.chain().dropped_seconds:
+            trend = merged([summary for _, summary in reader.recent_summaries(1e9)]).channels["ch4"]
+            assert (trend.low, trend.high, trend.count) == (0.2, 1.7, 295)
+        assert reader.chain().dropped_seconds > 0 and list(reader.events()) == before
+
+
+def test_the_cap_holds_and_the_chain_survives_it(tmp_path, journal):
+    for _ in range(60):
+        journal.write(events(100, "x" * 300), [])
+        while journal.is_over_cap():
+            assert journal.make_room()
+        assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= CAP
+    with open_journal(journal.path) as reader:
+        kept = [event.seq for event in reader.events()]
+        assert kept == list(range(reader.chain().dropped_events + 1, 6001)) and kept[0] > 1
+        assert reader.first_break() is None
+
+
+def test_the_cap_holds_while_large_batches_are_thinned(tmp_path):
+    noise = random.Random(0)
+    with closing(Journal(tmp_path / "journal.db", 2 * CAP)) as journal:
+        for start in range(0, 3000, 50):
+            journal.write([], [(Summary(1e9 + start, start, 50, "ok", {}), noise.randbytes(70_000))])
+            while journal.is_over_cap():
+                assert journal.make_room()
+            assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 2 * CAP
+
+
+def test_a_clock_step_is_logged_and_changes_no_order(tmp_path, journal):
+    offsets = [0] * 100 + [6 * 3600] * 100 + [5 * 3600] * 200
+    record(tmp_path, journal, ((now, 1e9 + now + offset, 0.2) for now, offset in enumerate(offsets)))
+    with open_journal(journal.path) as reader:
+        assert [event.text for event in reader.events()] == [
+            f"the clock stepped by {s} s" for s in ("+21600", "-3600")
+        ]
+        rows = [row for _, batch in reader.rows() for row in batch]
+    assert [(row.uptime_s, row.time) for row in rows] == [
+        (now, 1e9 + now + offsets[now]) for now in range(350)
+    ]
+
+
+def test_a_newer_journal_is_left_alone(tmp_path, journal):
+    with closing(sqlite3.connect(journal.path)) as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(sqlite3.OperationalError, match="newer"):
+        Journal(journal.path, CAP)
+
+
+def test_events_wait_for_a_disk_that_comes_back_and_losses_are_counted(tmp_path):
+    folder = tmp_path / "state"
+    folder.write_text("not a folder yet")
+    recorder = Recorder(folder / "alarms.json", folder / "journal.db", 100 * CAP)
+    recorder.start()
+    recorder.record([], events(WAITING_EVENTS + 7), None)
+    recorder.wait_until_saved(PATIENCE_S)
+    assert all(recorder.troubles.values())
+    folder.unlink()
+    recorder.close(PATIENCE_S)
+    assert not any(recorder.troubles.values()) and "lost 7 events" in recorder.incidents[0]
+    with open_journal(folder / "journal.db") as reader:
+        assert reader.chain().last_seq == WAITING_EVENTS
+
+
+def test_pin_guesses_slow_down_through_a_restart_and_a_login_times_out(tmp_path):
+    gate = Gate(tmp_path, 0)
+    with pytest.raises(UserError, match="none is set"):
+        gate.log_in("0000", 0)
+    gate.set_pin("271828")
+    assert b"271828" not in (tmp_path / "pin.json").read_bytes()
+    assert not any(gate.log_in("0000", now) for now in (0, 2, 6))
+    gate = Gate(tmp_path, 0)
+    with pytest.raises(UserError, match="wait 8 s"):
+        gate.log_in("271828", 0)
+    assert gate.log_in("271828", 8)
+    gate.pass_through(300)
+    with pytest.raises(UserError, match="login first"):
+        gate.pass_through(600)

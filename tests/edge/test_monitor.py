@@ -1,0 +1,295 @@
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edge.config.gateway import load_gateway
+from edge.config.model import load_grader
+from edge.monitor.monitor import Monitor
+from firmware_bridge.readings import Quality
+from tests.support import BAD, CHANNELS, SAFE, write_config
+
+LATER = 1000  # past every hold time
+
+
+def monitor_for(folder, restored=(), **parts):
+    gateway = load_gateway(write_config(folder, **parts))
+    return Monitor(gateway.channels.values(), load_grader(gateway), restored=restored)
+
+
+def step(monitor, now, base=SAFE, **changes):
+    monitor.hear(now, base | changes)
+    return monitor.decide(now)
+
+
+def test_it_starts_in_fault(tmp_path):
+    verdict = monitor_for(tmp_path).decide(0)
+    assert (verdict.state, verdict.channels["ch4"].quality, verdict.channels["ch4"].value) == (
+        "fault",
+        "missing",
+        None,
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "state", "quality"),
+    [
+        ("ch4", 0.99, "ok", "good"),
+        ("ch4", 1.0, "warning", "good"),
+        ("ch4", 1.5, "alarm", "good"),
+        ("co", 24, "ok", "good"),
+        ("co", 24.1, "alarm", "good"),
+        ("o2", 20, "ok", "good"),
+        ("o2", 18.8, "alarm", "good"),
+        ("wind_speed", 0, "alarm", "good"),
+        ("ch4", -0.05, "ok", "good"),
+        ("ch4", -1, "fault", "under_range"),
+        ("co", -3650, "fault", "under_range"),
+        ("co", 1999, "alarm", "over_range"),
+        ("o2", 25, "fault", "over_range"),
+        ("ch4", math.nan, "fault", "invalid"),
+        ("ch4", Quality.CORRUPT, "fault", "corrupt"),
+    ],
+)
+def test_one_reading(tmp_path, name, value, state, quality):
+    verdict = step(monitor_for(tmp_path), 0, **{name: value})
+    channel = verdict.channels[name]
+    assert (verdict.state, channel.quality, channel.value) == (
+        state,
+        quality,
+        value if quality == "good" else None,
+    )
+    assert all(name in reason for reason in verdict.reasons) and bool(verdict.reasons) == (state != "ok")
+
+
+def test_a_fault_hides_no_warning(tmp_path):
+    verdict = step(monitor_for(tmp_path), 0, ch4=1.2, co=math.nan)
+    assert (verdict.state, verdict.warning, verdict.channels["ch4"].warning) == ("fault", True, True)
+
+
+def test_silence_is_stale_with_its_age(tmp_path):
+    monitor = monitor_for(tmp_path)
+    step(monitor, 10)
+    assert monitor.decide(15).state == "ok"
+    channel = monitor.decide(16).channels["ch4"]
+    assert (channel.quality, channel.value, channel.age_s) == ("stale", None, 6)
+
+
+def test_a_sensor_warms_up_again_after_an_unplug(tmp_path):
+    monitor = monitor_for(tmp_path, device="warmup_s = 3")
+    assert [step(monitor, now).channels["ch4"].quality for now in (0, 2, 3)] == ["warming", "warming", "good"]
+    monitor.lose(SAFE, "unplugged")
+    assert step(monitor, 4).channels["ch4"].quality == "warming"
+
+
+def test_over_range_latches_until_it_has_gone_and_is_acknowledged(tmp_path):
+    monitor = monitor_for(tmp_path)
+    step(monitor, 0, co=2000)
+    assert monitor.acknowledge(0) == []
+    step(monitor, 1, co=math.nan)
+    assert monitor.acknowledge(1) == []
+    assert step(monitor, 2).state == "alarm"
+    assert monitor.acknowledge(LATER) == []  # the reading is stale by then
+    step(monitor, LATER)
+    assert len(monitor.acknowledge(LATER)) == 1
+    assert monitor.decide(LATER).state == "ok"
+
+
+def test_an_alarm_on_a_channel_that_left_the_config_waits_for_a_person(tmp_path):
+    before = monitor_for(tmp_path)
+    step(before, 0, ch4=2)
+    monitor = monitor_for(tmp_path, before.alerts.active(), rest=CHANNELS.replace("ch4 =", "methane ="))
+    air = {name.replace("ch4", "methane"): value for name, value in SAFE.items()}
+    assert step(monitor, 0, air).state == "alarm"
+    monitor.acknowledge(0)
+    assert monitor.decide(0).state == "ok"
+
+
+def test_the_model_grades_in_its_own_units(tmp_path, either_format):
+    monitor = monitor_for(tmp_path, top='limits = "none"', model=either_format)
+    assert (step(monitor, 0).label, monitor.decide(0).state) == ("1", "ok")
+    assert (step(monitor, 1, BAD).label, monitor.decide(1).state) == ("5", "alarm")
+
+
+def test_the_model_cannot_lower_a_limit(tmp_path, gas_model):
+    verdict = step(monitor_for(tmp_path, model=gas_model), 0, o2=18.8)
+    assert (verdict.label, verdict.state) == ("1", "alarm")
+
+
+@pytest.mark.parametrize(("base", "state"), [(SAFE, "warning"), (BAD, "alarm")])
+def test_outside_on_the_dangerous_side_alarms_only_if_the_margin_does(tmp_path, gas_model, base, state):
+    verdict = step(monitor_for(tmp_path, top='limits = "none"', model=gas_model), 0, base, ch4=13.5)
+    assert (verdict.label, verdict.model_status, verdict.state) == ("5", "outside", state)
+    assert any("ch4 is outside" in reason for reason in verdict.reasons)
+
+
+def test_not_knowing_holds_the_models_alarm(tmp_path, gas_model):
+    monitor = monitor_for(tmp_path, top='limits = "none"', model=gas_model)
+    step(monitor, 0, BAD)
+    assert step(monitor, LATER, temperature=math.nan).state == "alarm"
+    assert step(monitor, 2 * LATER, ch4=13.5).state == "alarm"
+
+
+def test_the_worst_of_several_raises_with_one_dead_but_does_not_vouch(tmp_path, gas_model):
+    extra = 'roof = { device = "node", quantity = "ch4", unit = "ppm", range = [0, 50000] }'
+    inputs = '[model.inputs]\nch4 = { worst_of = ["ch4", "roof"] }\no2 = { constant = 20.5 }'
+    monitor = monitor_for(
+        tmp_path, top='limits = "none"', model=gas_model, rest=f"{CHANNELS}{extra}\n{inputs}"
+    )
+    assert step(monitor, 0, roof=2500).label == "1"
+    assert step(monitor, 1, roof=math.nan).label is None
+    assert step(monitor, 2, BAD, ch4=math.nan, roof=20_000).state == "alarm"
+
+
+def test_limits_outlive_a_model_that_fails(tmp_path, gas_model):
+    monitor = monitor_for(tmp_path, model=gas_model)
+    monitor.grader.model.classify = lambda values: 1 / 0
+    verdict = step(monitor, 0, ch4=2)
+    assert verdict.alarm and verdict.fault
+
+
+def test_an_alarm_clears_only_past_its_hysteresis_and_its_hold_time(tmp_path):
+    monitor = monitor_for(tmp_path, hold_s=5)
+    history = [(0, 1.5), (1, 1.49), (100, 1.45), (101, 1.3), (104, math.nan), (105, 1.3), (109, 1.3)]
+    assert all(step(monitor, now, ch4=value).alarm for now, value in history)
+    assert not step(monitor, 110, ch4=1.3).alarm
+    assert [news.kind for news in monitor.news if "1.5 (" in news.text] == ["alarm", "clear"]
+
+
+def test_an_oxygen_alarm_clears_in_fresh_air(tmp_path):
+    monitor = monitor_for(tmp_path)
+    assert [step(monitor, 0, o2=value).state for value in (19, 20.02, 20.5)] == ["alarm", "alarm", "ok"]
+
+
+def test_ack_silences_and_a_new_alarm_sounds_again(tmp_path):
+    monitor = monitor_for(tmp_path)
+    assert step(monitor, 0, ch4=2).sounding
+    monitor.acknowledge(0)
+    verdict = step(monitor, 1, ch4=2)
+    assert (verdict.state, verdict.sounding) == ("alarm", False)
+    assert step(monitor, 2, ch4=2, co=50).sounding
+
+
+def test_latching_is_set_for_each_alarm(tmp_path):
+    channels = CHANNELS.replace("[0, 100] }", '[0, 100], latch = ["alarm"] }', 1)
+    monitor = monitor_for(tmp_path, rest=channels)
+    step(monitor, 0, ch4=2, co=50)
+    verdict = step(monitor, LATER)
+    assert (verdict.channels["ch4"].alarm, verdict.channels["co"].alarm, verdict.warning) == (
+        True,
+        False,
+        False,
+    )
+
+
+def test_methane_that_falls_to_exactly_zero_keeps_the_alarm(tmp_path):
+    monitor = monitor_for(tmp_path)
+    step(monitor, 0, BAD)
+    assert all(step(monitor, now, ch4=0).state == "alarm" for now in (1, LATER))
+    monitor.acknowledge(LATER)
+    assert step(monitor, LATER, ch4=0).state == "ok"
+
+
+def test_a_steady_sensor_is_not_a_fault(tmp_path):
+    monitor = monitor_for(tmp_path)
+    assert all(step(monitor, now).state == "ok" for now in range(0, 12 * 3600, 30))
+
+
+def test_a_class_that_flickers_does_not_chatter(tmp_path, gas_model):
+    monitor = monitor_for(tmp_path, top='limits = "none"', model=gas_model, hold_s=5)
+    assert all(step(monitor, now, SAFE if now % 3 else BAD).alarm for now in range(60))
+    assert [news.kind for news in monitor.news] == ["alarm"]
+
+
+def test_a_flapping_fault_is_one_event(tmp_path):
+    monitor = monitor_for(tmp_path)
+    for now in range(40):
+        step(monitor, now, ch4=math.nan if now % 2 and now < 30 else 0.2)
+    assert [news.kind for news in monitor.news] == ["fault", "clear"]
+
+
+def test_an_inhibit_is_shown_affects_one_channel_and_expires(tmp_path):
+    monitor = monitor_for(tmp_path)
+    monitor.inhibit(0, "ch4", 60)
+    verdict = step(monitor, 1, ch4=2.5)
+    assert (verdict.state, verdict.channels["ch4"].inhibited_s) == ("warning", 59)
+    assert "ch4 INHIBITED" in verdict.headline()
+    assert step(monitor, 2, ch4=2.5, co=50).channels["co"].alarm
+    assert step(monitor, 60, ch4=2.5).channels["ch4"].alarm
+
+
+def test_a_sensor_that_dies_across_a_restart_latches(tmp_path):
+    step(before := monitor_for(tmp_path), 0, ch4=1.6)
+    monitor = monitor_for(tmp_path, before.alerts.active())
+    assert all(step(monitor, now, ch4=0.0).alarm for now in range(3))
+
+
+def test_methane_that_falls_during_an_inhibit_is_no_dead_sensor(tmp_path):
+    step(monitor := monitor_for(tmp_path), 0, ch4=1.6)
+    monitor.inhibit(0, "ch4", 3)
+    assert [step(monitor, now, ch4=ch4).alarm for now, ch4 in enumerate((1.6, 0.8, 0.3, 0.0, 0.0))][
+        -1
+    ] is False
+
+
+def test_a_glance_raises_what_a_verdict_would(tmp_path):
+    step(monitor := monitor_for(tmp_path), 0)
+    assert not monitor.glance(0, SAFE)
+    monitor.hear(1, {"ch4": 2.0})
+    assert monitor.glance(1, ["ch4"]) and "alarm" in [news.kind for news in monitor.news]
+
+
+@pytest.mark.parametrize("unsure", [math.nan, 1.49])
+def test_a_frame_that_is_only_glanced_at_still_restarts_the_hold(tmp_path, unsure):
+    monitor = monitor_for(tmp_path, hold_s=5)
+    step(monitor, 0, ch4=1.6)
+    step(monitor, 1)
+    monitor.hear(4, {"ch4": unsure})
+    monitor.glance(4, ["ch4"])
+    assert step(monitor, 6).alarm and not step(monitor, 11).alarm
+
+
+READINGS = st.one_of(st.floats(), st.floats(-1, 3), st.sampled_from([q for q in Quality if q != "good"]))
+ACTIONS = st.sampled_from(["wait", "unplug", "ack", "restart", "reload", "inhibit"])
+HOLD_S = 5
+
+
+@pytest.fixture(scope="module")
+def parts(tmp_path_factory, gas_model):
+    gateway = load_gateway(write_config(tmp_path_factory.mktemp("config"), model=gas_model, hold_s=HOLD_S))
+    return list(gateway.channels.values()), load_grader(gateway)
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(st.floats(0, 8), st.one_of(READINGS.map(lambda r: [r]), ACTIONS)), max_size=40))
+def test_safety_rules_over_random_histories(parts, history):
+    monitor, now, in_alarm, breached_at, flooded = Monitor(*parts), 0.0, False, -math.inf, False
+    for seconds, event in history:
+        now += seconds
+        if isinstance(event, list):
+            monitor.hear(now, SAFE | {"ch4": event[0]})
+        elif event == "unplug":
+            monitor.lose(SAFE, "unplugged")
+        elif event == "ack":
+            monitor.acknowledge(now)
+        elif event == "restart":
+            monitor = Monitor(*parts, restored=monitor.alerts.active())
+        elif event == "reload":
+            monitor.configure(*parts)
+        elif event == "inhibit":
+            monitor.inhibit(now, "ch4", 10)
+        verdict = monitor.decide(now)
+        ch4 = verdict.channels["ch4"]
+        sent = event[0] if isinstance(event, list) and isinstance(event[0], float) else 0
+        if 1.5 <= sent < math.inf and not ch4.inhibited_s:
+            assert verdict.state == "alarm"  # rule 1
+            breached_at = now
+        if ch4.quality != "good":
+            assert verdict.state != "ok" and verdict.label is None  # rule 2
+            assert verdict.alarm or not in_alarm  # rule 4
+        if event == "ack" and ch4.quality == "good":
+            flooded, breached_at = False, -math.inf
+        flooded |= ch4.quality == "over_range"
+        assert verdict.alarm or not (flooded or now - breached_at < HOLD_S)
+        in_alarm = verdict.alarm

@@ -1,0 +1,138 @@
+import math
+from contextlib import closing, nullcontext
+from types import SimpleNamespace
+
+import pytest
+
+from edge import calibration
+from edge.config.gateway import load_gateway
+from edge.config.model import load_grader
+from edge.errors import UserError
+from edge.monitor.monitor import Monitor
+from firmware_bridge.device import Member
+from firmware_bridge.drivers.gpio import Gpio
+from firmware_bridge.drivers.pcf8574 import Pcf8574
+from firmware_bridge.relays import Relays
+from firmware_bridge.simulated.i2c_bus import SimulatedBus
+from tests.support import BAD, CHANNELS, SAFE, write_config
+
+OUTPUTS = """
+[devices.board]
+driver = "pcf8574"
+[outputs]
+power = { device = "board", relay = 0, role = "trip", channels = ["ch4"] }
+siren = { device = "board", relay = 1, role = "sounder" }
+health = { device = "board", relay = 2, role = "fault" }
+beat = { device = "board", relay = 3, role = "heartbeat" }
+"""
+
+
+def monitor_for(folder, **parts):
+    gateway = load_gateway(write_config(folder, rest=CHANNELS + OUTPUTS, **parts))
+    monitor = Monitor(gateway.channels.values(), grader := load_grader(gateway))
+    monitor.outputs.configure(gateway.outputs.values(), grader.channels if grader else ())
+    return monitor
+
+
+def energised(monitor, now, base=SAFE, **changes):
+    monitor.hear(now, base | changes)
+    return {name for name, on in monitor.decide(now).outputs.items() if on} - {"beat"}
+
+
+def test_each_role(tmp_path):
+    monitor = monitor_for(tmp_path)
+    assert energised(monitor, 0, {}) == set()
+    assert energised(monitor, 1) == energised(monitor, 2, ch4=1.2) == {"power", "health"}
+    assert energised(monitor, 3, co=math.nan) == {"power"}
+    assert energised(monitor, 4, ch4=math.nan) == set()
+    assert energised(monitor, 5, ch4=1.5) == {"siren", "health"}
+    monitor.acknowledge(5)
+    assert energised(monitor, 6, ch4=1.5) == {"health"}
+    assert energised(monitor, 7, ch4=1.2, co=99) == {"siren", "health"}  # power waits until below 1.0
+    assert energised(monitor, 8, ch4=0.9, co=99) == {"power", "siren", "health"}
+    assert [monitor.decide(now).outputs["beat"] for now in (9, 10, 11)] in (
+        [True, False, True],
+        [False, True, False],
+    )
+
+
+def test_after_a_restart_power_waits_for_air_below_the_warning(tmp_path):
+    monitor = monitor_for(tmp_path)
+    assert "power" not in energised(monitor, 0, {}) | energised(monitor, 1, ch4=1.2)
+    assert "power" in energised(monitor, 2, ch4=0.9)
+
+
+def test_a_lost_calibration_drops_the_trip(tmp_path):
+    monitor = monitor_for(tmp_path)
+    monitor.faults["calibration"] = "no calibration is applied"
+    assert energised(monitor, 0) == set()
+
+
+def test_the_models_alarm_trips_its_channels_and_a_full_disk_does_not(tmp_path, gas_model):
+    monitor = monitor_for(tmp_path, top='limits = "none"', model=gas_model)
+    monitor.faults["journal"] = "the disk is full"
+    assert energised(monitor, 0) == {"power"} and energised(monitor, 1, BAD) == {"siren"}
+
+
+def test_test_gas_on_an_inhibited_channel_trips_nothing_until_it_expires(tmp_path):
+    monitor = monitor_for(tmp_path)
+    monitor.inhibit(0, "ch4", 60)
+    assert "power" in energised(monitor, 1, ch4=2.5) and "power" not in energised(monitor, 60, ch4=2.5)
+
+
+def test_a_relay_test_is_bounded_and_never_energises_a_trip(tmp_path):
+    monitor = monitor_for(tmp_path)
+    for name in ("power", "siren"):
+        monitor.outputs.test(0, name, 5)
+    assert energised(monitor, 1) == {"siren", "health"} and energised(monitor, 5) == {"power", "health"}
+    with pytest.raises(UserError, match="at most 60"):
+        monitor.outputs.test(5, "siren", 61)
+
+
+def test_the_pcf8574_rewrites_lapses_and_releases():
+    now = [0]
+    board, relays = Pcf8574(driver="pcf8574", period_s=0), Relays([0, 2], clock=lambda: now[0])
+    chip = board.chip(dict)
+    with closing(board.poll(SimulatedBus(0x20, chip), Member(board, relays))) as messages:
+        relays.want({0: True, 2: False})
+        for _ in range(2):
+            chip.pins = 0xFF  # a brown-out
+            assert next(messages).switched and chip.pins == 0xFE
+        now[0] = 4  # the deciding loop has hung
+        assert next(messages).switched and chip.pins == 0xFF
+        relays.want({0: True, 2: True})
+        chip.read = lambda length: b"\xff"
+        assert not next(messages).switched and chip.pins == 0xFA
+    assert chip.pins == 0xFF
+
+
+def test_gpio_lines_start_and_end_released(monkeypatch):
+    gpiod = pytest.importorskip("gpiod")
+    board, relays, written, asked = Gpio(driver="gpio", chip="/dev/gpiochip977"), Relays([17]), [], []
+    with pytest.raises(OSError, match="/dev/gpiochip977 refuses"):
+        next(board.connect([Member(board, relays)]))
+    request = nullcontext(SimpleNamespace(set_values=written.append))
+    monkeypatch.setattr(
+        gpiod, "request_lines", lambda path, config, consumer: asked.append(config) or request
+    )
+    relays.want({17: True})
+    with closing(board.connect([Member(board, relays)])) as messages:
+        next(messages)
+    assert asked[0][17,].output_value == gpiod.line.Value.INACTIVE
+    assert written == [{17: gpiod.line.Value.ACTIVE}, {17: gpiod.line.Value.INACTIVE}]
+
+
+@pytest.mark.parametrize(
+    ("zero", "at_span", "gas"), [(0.6, 2.6, 2), (0, 1, 2), (0, 4, 2), (0, 0, 2), (0, 0.5, 0.5)]
+)
+def test_an_implausible_calibration_is_refused(tmp_path, zero, at_span, gas):
+    with pytest.raises(UserError, match=r"implausible|Use span gas from 1"):
+        calibration.work_out(load_gateway(write_config(tmp_path)).channels["ch4"], zero, at_span, gas, 0)
+
+
+def test_a_calibration_corrects_its_own_sensor_and_falls_due(tmp_path):
+    channels = load_gateway(write_config(tmp_path)).channels
+    found = calibration.work_out(channels["ch4"], 0.1, 1.7, 2, time=0)
+    assert calibration.calibrated(channels["ch4"], {"ch4": found}).checked(1.3) == 1.5
+    assert calibration.calibrated(channels["co"], {"co": found}).checked(1.3) == 1.3
+    assert found.days_left(channels["ch4"], 15 * 86_400) == 0

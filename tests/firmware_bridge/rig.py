@@ -1,0 +1,96 @@
+"""A driver in the daemon's own reader, wired to its simulated device through a line that can go wrong."""
+
+import os
+import queue
+import random
+import select
+import threading
+import time
+from contextlib import nullcontext, suppress
+
+import msgspec
+
+from edge.daemon.readers import Heard, Reader, Station
+from edge.link import DeviceReport
+from firmware_bridge import i2c_device
+from firmware_bridge.device import Member, driver_class
+from firmware_bridge.readings import Quality
+from firmware_bridge.relays import Relays
+from firmware_bridge.serial_device import SerialDevice
+from firmware_bridge.simulated.i2c_bus import SimulatedBus, no_acknowledge
+from tests.support import PATIENCE_S, Cable
+
+NOISE = random.Random(0)
+SPOILERS = {
+    "silence": lambda data: b"",
+    "garbage": lambda data: NOISE.randbytes(len(data)),
+    "stuck low": lambda data: bytes(len(data)),
+    "stuck high": lambda data: b"\xff" * len(data),
+}
+
+
+def connected(device):
+    return device.connect([Member(device, Relays())])
+
+
+class Rig:
+    """Set `trouble` to a spoiler's name, "split", "unplug" or None."""
+
+    def __init__(self, sample, folder, monkeypatch, trouble):
+        kind, self.values, self.trouble = driver_class(sample["device"]["driver"]), sample["values"], trouble
+        self.events, self._done = queue.SimpleQueue(), threading.Event()
+        if issubclass(kind, SerialDevice):
+            device = msgspec.convert(sample["device"] | {"port": str(folder / "port")}, kind)
+            threading.Thread(target=self._serve, args=(device, Cable(folder / "port")), daemon=True).start()
+        else:
+            device = msgspec.convert(sample["device"] | {"period_s": 0.02}, kind)
+            self._chip = device.chip(lambda: self.values)
+            bus = SimulatedBus(device.address, self, lambda: self.trouble != "unplug")
+            monkeypatch.setattr(i2c_device, "open_bus", lambda number: nullcontext(bus))
+        self.station = Station(
+            Member(device, Relays()), {f: f for f in self.values}, DeviceReport("", "", "")
+        )
+        self.reader = Reader([self.station], self.events.put)
+        self.reader.start()
+
+    def close(self):
+        self.reader.stop()
+        self._done.set()
+
+    def numbers(self, seconds, enough=lambda found: False):
+        """The latest number for each field, heard within so long."""
+        found, deadline = {}, time.monotonic() + seconds
+        while time.monotonic() < deadline and not enough(found):
+            with suppress(queue.Empty):
+                if isinstance(event := self.events.get(timeout=0.05), Heard):
+                    found |= {field: v for field, v in event.readings.items() if not isinstance(v, Quality)}
+        return found
+
+    def every_field(self):
+        return self.numbers(PATIENCE_S, lambda found: found.keys() == self.values.keys())
+
+    def write(self, data):
+        if self.trouble == "silence":
+            raise no_acknowledge()
+        self._chip.write(data)
+
+    def read(self, length):
+        return SPOILERS.get(self.trouble, bytes)(self._chip.read(length))
+
+    def _serve(self, device, cable):
+        end = device.far_end(lambda: self.values)
+        while not self._done.wait(0.01):
+            if self.trouble == "unplug":
+                cable.unplug()
+                continue
+            if not cable.path.is_symlink():
+                cable.plug()
+            asked = select.select([cable.far], [], [], 0.06)[0]
+            data = end.hear(os.read(cable.far, 4096)) if asked else end.speak()
+            data = SPOILERS.get(self.trouble, bytes)(data)
+            for piece in (
+                [data[at : at + 1] for at in range(len(data))] if self.trouble == "split" else [data]
+            ):
+                os.write(cable.far, piece)
+                time.sleep(0.002)
+        cable.unplug()

@@ -1,0 +1,75 @@
+import pytest
+
+from firmware_bridge.device import Member
+from firmware_bridge.drivers.ads1115 import Ads1115, Pin
+from firmware_bridge.readings import Quality
+from firmware_bridge.relays import Relays
+from firmware_bridge.simulated.ads1115 import SimulatedAds1115
+from firmware_bridge.simulated.i2c_bus import SimulatedBus
+from tests.firmware_bridge.rig import connected
+
+LOOP = Pin(pin=0, shunt_ohms=150, span=(0, 100))
+CHIP = Ads1115(driver="ads1115", period_s=0, inputs={"h2s": LOOP, "volts": Pin(pin=3)})
+
+
+def test_config_words_are_the_data_sheets():
+    assert [Pin(pin=pin).config_word() for pin in range(4)] == [0xC383, 0xD383, 0xE383, 0xF383]
+
+
+@pytest.mark.parametrize(
+    ("counts", "reading"),
+    [
+        (0, Quality.SENSOR_FAULT),
+        (-1, Quality.SENSOR_FAULT),
+        (4320, Quality.SENSOR_FAULT),  # 3.6 mA
+        (4440, Quality.UNDER_RANGE),
+        (4560, -1.25),  # 3.8 mA
+        (4800, 0),
+        (0x3840, 50),
+        (24000, 100),
+        (24900, Quality.OVER_RANGE),
+        (25200, Quality.SENSOR_FAULT),  # 21 mA
+        (0x7FFF, Quality.SENSOR_FAULT),
+    ],
+)
+def test_loop_bands(counts, reading):
+    assert LOOP.decode(counts.to_bytes(2, "big", signed=True)) == reading
+
+
+def test_a_voltage_with_a_live_zero_shows_a_broken_wire_and_a_warm_up():
+    pin = Pin(pin=0, signal=(0.4, 2), span=(0, 5), warming=(0.3, 0.32))
+    assert [pin.reading(volts) for volts in (0, 0.31, 1.2)] == [Quality.SENSOR_FAULT, Quality.WARMING, 2.5]
+
+
+def test_a_clipped_voltage_is_no_reading():
+    assert Pin(pin=0).decode(b"\x7f\xff") == Quality.OVER_RANGE
+
+
+def test_a_shunt_too_large_for_the_range_is_refused():
+    with pytest.raises(ValueError, match="smaller shunt"):
+        Pin(pin=0, shunt_ohms=250, span=(0, 1))
+
+
+def test_a_chip_that_resets_in_mid_conversion_gives_no_reading():
+    class Resetting(SimulatedAds1115):
+        def read(self, length):
+            if self.pointer == 0:
+                self.reset()
+            return super().read(length)
+
+    message = next(CHIP.poll(SimulatedBus(0x48, Resetting(lambda: {0: 1.8})), Member(CHIP, Relays())))
+    assert set(message.frame.values()) == {Quality.CORRUPT}
+
+
+def test_one_glitch_is_counted_and_many_are_a_fault():
+    refusals = [True] + [False] * 20 + [True] * 40
+    bus = SimulatedBus(0x48, SimulatedAds1115(lambda: {0: 1.8, 3: 0.5}), lambda: not refusals.pop(0))
+    messages = CHIP.poll(bus, Member(CHIP, Relays()))
+    assert [next(messages).frame for _ in range(3)] == [{}, {"h2s": 50, "volts": 0.5}, {}]
+    with pytest.raises(OSError, match=r"0x48 does not answer \(\[Errno 121"):
+        next(messages)
+
+
+def test_an_absent_bus_is_named():
+    with pytest.raises(OSError, match="/dev/i2c-977 is absent"):
+        next(connected(Ads1115(driver="ads1115", bus=977, inputs={"h2s": LOOP})))

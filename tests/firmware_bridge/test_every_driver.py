@@ -1,0 +1,39 @@
+"""The same troubles for every sensor driver. Each has a file in samples/."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from firmware_bridge.device import DRIVERS, driver_class
+from tests.firmware_bridge.rig import SPOILERS, Rig
+
+SAMPLES = {
+    path.stem: tomllib.loads(path.read_text())
+    for path in sorted(Path(__file__).with_name("samples").glob("*"))
+}
+TROUBLE_S = 0.8
+
+
+@pytest.fixture(params=SAMPLES)
+def start(request, tmp_path, monkeypatch):
+    rigs = []
+    yield lambda trouble: rigs.append(Rig(SAMPLES[request.param], tmp_path, monkeypatch, trouble)) or rigs[0]
+    rigs[0].close()
+
+
+def test_every_sensor_driver_has_a_sample():
+    sampled = {sample["device"]["driver"] for sample in SAMPLES.values()}
+    assert {name for name in DRIVERS if not driver_class(name).relay_count} <= sampled
+
+
+def test_trouble_gives_no_number_and_the_driver_recovers(start):
+    rig = start("split")
+    for trouble in ["unplug", *SPOILERS]:
+        assert rig.every_field() == pytest.approx(rig.values, rel=0.02), f"before {trouble}"
+        rig.trouble = trouble
+        under_way = rig.numbers(0.3)
+        assert under_way == pytest.approx({field: rig.values[field] for field in under_way}, rel=0.02)
+        assert rig.numbers(TROUBLE_S) == {}, trouble
+        rig.trouble = None
+    assert rig.every_field() == pytest.approx(rig.values, rel=0.02)

@@ -1,0 +1,169 @@
+import asyncio
+import os
+import select
+import threading
+from contextlib import closing, contextmanager
+from itertools import islice
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pymodbus.server import ModbusSerialServer
+from pymodbus.simulator import DataType, SimData, SimDevice
+
+from firmware_bridge.device import Member
+from firmware_bridge.drivers.modbus import Modbus
+from firmware_bridge.protocols.modbus_map import FORMATS, Register, Status, questions
+from firmware_bridge.readings import Quality
+from firmware_bridge.relays import Relays
+from firmware_bridge.simulated.modbus import with_crc
+from tests.support import PATIENCE_S, Cable
+
+
+def register(type, address=0, **keys):
+    return Register(address=address, type=type, **keys)
+
+
+@pytest.mark.parametrize(
+    ("described", "words", "reading"),
+    [
+        (register("float32", order="CDAB"), [0xD47A, 0x43E8], 465.66),  # Vaisala's example
+        (register("float32", order="ABCD"), [0xD47A, 0x43E8], Quality.CORRUPT),
+        (register("float32", order="CDAB"), [0x3FA0, 0], Quality.CORRUPT),
+        (register("float32", order="DCBA"), [0, 0xA03F], 1.25),
+        (register("float32", order="BADC"), [0xC07F, 0], Quality.INVALID),
+        (register("int16"), [0xFFEC], -20),
+        (register("uint16", scale=0.01), [0xFFFE], Quality.OVER_RANGE),
+        (register("uint16", scale=0.1, offset=-40), [0x0079], -27.9),
+        (register("int32", order="ABCD"), [1, 0], 65536),
+        (register("int16", warming_values=[-1]), [0xFFFF], Quality.WARMING),
+    ],
+)
+def test_decoding(described, words, reading):
+    assert described.decode(words) == reading
+
+
+@given(st.sampled_from(list(FORMATS)), st.lists(st.integers(0, 0xFFFF), min_size=2, max_size=2))
+def test_any_words_give_a_finite_number_or_a_quality(type, words):
+    described = register(type, order="CDAB" if "32" in type else None)
+    reading = described.decode(words[: described.size()])
+    assert isinstance(reading, Quality) or abs(reading) < 2**32
+
+
+def test_the_simulators_crc_is_the_makers():
+    assert with_crc(bytes.fromhex("F00300000002")).hex() == "f00300000002d12a"
+
+
+def test_neighbours_are_one_request_and_a_status_speaks_for_its_fields():
+    registers = {"a": register("uint16", 5), "b": register("uint16", 6), "c": register("uint16", 9)}
+    near, far = questions(registers, [Status(address=0, warming_bits=[3], ok_values=[0], fields=["b"])])
+    assert (near.blocks(), far.blocks()) == ([(3, 5, 2), (3, 0, 1)], [(3, 9, 1)])
+    for word, quality in ((8, Quality.WARMING), (1, Quality.SENSOR_FAULT)):
+        assert near.decode({(3, 0): word, (3, 5): 7, (3, 6): 0}) == {"a": 7, "b": quality}
+
+
+def unit(cable, unit_id=1, **registers):
+    keys = {name: {"address": address, "type": "uint16"} for name, address in registers.items()}
+    return msgspec.convert(
+        {"driver": "modbus", "port": str(cable.path), "unit_id": unit_id, "registers": keys}, Modbus
+    )
+
+
+@contextmanager
+def answering(cable, reply):
+    done = threading.Event()
+
+    def serve():
+        while not done.is_set():
+            if select.select([cable.far], [], [], 0.02)[0]:
+                reply(os.read(cable.far, 256))
+
+    (thread := threading.Thread(target=serve)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def heard(members, count):
+    with closing(members[0].device.connect(members)) as messages:
+        return list(islice(filter(None, messages), count))
+
+
+@pytest.mark.parametrize("gap_s", [0, 0.05])
+def test_a_late_reply_is_never_taken_for_the_next(cable, gap_s):
+    device, owed = unit(cable, co=1, ch4=5), []
+    slave = device.far_end(lambda: {"co": 500, "ch4": 1})
+
+    def reply(request):
+        answer = slave.hear(request)
+        while owed and request[3] == 5:
+            os.write(cable.far, owed.pop())
+            threading.Event().wait(gap_s)
+        owed.append(answer) if request[3] == 1 else os.write(cable.far, answer)
+
+    with answering(cable, reply):
+        frames = [message.frame for message in heard([Member(device, Relays())], 7)]
+    assert {frame["ch4"] for frame in frames if "ch4" in frame} == {1}
+    assert {frame["co"] for frame in frames if "co" in frame} == {Quality.OFFLINE}
+
+
+def test_silent_units_are_named_and_back_off(cable):
+    devices = [unit(cable, number, ch4=0) for number in range(1, 7)]
+    slaves, asked = [device.far_end(lambda: {"ch4": 1}) for device in devices[2:]], []
+
+    def reply(request):
+        asked.append(request[0])
+        os.write(cable.far, b"".join(slave.hear(request) for slave in slaves))
+
+    with answering(cable, reply):
+        messages = heard([Member(device, Relays()) for device in devices], 70)
+    assert {m.trouble.split(";")[0] for m in messages if m.trouble} == {
+        f"unit {n} does not answer" for n in (1, 2)
+    }
+    assert all(message.frame == {"ch4": 1} for message in messages if message.member > 1)
+    assert asked.count(6) > 1.5 * asked.count(1)
+
+
+def test_against_a_slave_from_another_library(tmp_path, cable):
+    other, serving, holder = Cable(tmp_path / "other"), threading.Event(), {}
+    bits = [SimData(0, count=16, values=False, datatype=DataType.BITS)]
+    holding = [
+        SimData(1, values=125, datatype=DataType.UINT16),
+        SimData(2, values=-20, datatype=DataType.INT16),
+    ]
+    inputs = [SimData(4, values=1.25, datatype=DataType.FLOAT32)]
+
+    async def serve():
+        slave = SimDevice(7, (bits, list(bits), holding, inputs))
+        holder["server"] = ModbusSerialServer(slave, port=str(other.path), baudrate=9600)
+        holder["loop"] = asyncio.get_running_loop()
+        await holder["server"].serve_forever(background=True)
+        serving.set()
+        await holder["server"].serving
+
+    threading.Thread(target=asyncio.run, args=(serve(),), daemon=True).start()
+    assert serving.wait(PATIENCE_S)
+    registers = {
+        "co": register("uint16", 1, scale=0.1),
+        "cold": register("int16", 2),
+        "ch4": register("float32", 4, table="input", order="ABCD"),
+        "absent": register("uint16", 900),
+    }
+    device, relays = (
+        Modbus(driver="modbus", port=str(cable.path), unit_id=7, registers=registers),
+        Relays([3]),
+    )
+    relays.want({3: True})
+    with (
+        answering(cable, lambda data: os.write(other.far, data)),
+        answering(other, lambda data: os.write(cable.far, data)),
+    ):
+        messages = heard([Member(device, relays)], 8)
+    asyncio.run_coroutine_threadsafe(holder["server"].shutdown(), holder["loop"]).result(PATIENCE_S)
+    other.unplug()
+    frame = {field: value for message in messages for field, value in message.frame.items()}
+    assert frame == {"co": 12.5, "cold": -20, "ch4": 1.25, "absent": Quality.OFFLINE}
+    assert messages[0].switched and any("refuses address 900" in message.trouble for message in messages)

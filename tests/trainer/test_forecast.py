@@ -1,0 +1,191 @@
+import json
+import math
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from edge import load_model
+from edge.config.setup import strict_setup
+from edge.errors import UserError
+from edge.model.card import Horizon
+from edge.model.trends import Trends
+from edge.monitor.monitor import Monitor
+from tests.support import (
+    CHANNELS,
+    EXAMPLES,
+    GAS_OPTIONS,
+    GAS_TABLE,
+    SAFE,
+    export,
+    saved,
+    summary,
+    train,
+    write_config,
+)
+from trainer.dataset import Dataset
+from trainer.fitting.problem import pose
+from trainer.fitting.recipe import Recipe
+from trainer.forecast.examples import Examples, examples
+from trainer.forecast.judging import warnings
+from trainer.forecast.log import Log
+
+NOISE = np.random.default_rng(0)
+METHANE = (0.7 + 0.5 * np.sin(np.arange(1200) / 8) + NOISE.normal(0, 0.01, 1200)).round(3)  # simulated
+
+
+def forecast(folder, columns, *options):
+    lines = (",".join(map(str, row)) for row in zip(*columns.values(), strict=True))
+    log = saved(folder, "\n".join([",".join(columns), *lines]))
+    return train(
+        "forecast", log, "--target", "ch4", "--horizon", "3min", "-o", folder / "f", "--budget", 8, *options
+    )
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("forecast")
+    answer = [METHANE[row + 1 : row + 7].max(initial=0) for row in range(1200)]
+    result = forecast(
+        folder, {"time": 30 * np.arange(1200), "CH4 (%)": METHANE, "answer": answer}, "--max-vectors", 40
+    )
+    assert result.exit_code == 0, result.output
+    return folder / "f.lssvm", result
+
+
+def monitor_for(folder, path, more="", **parts):
+    monitor, rest = Monitor([]), f'{CHANNELS}[forecast]\npath = "{path}"\n{more}'
+    strict_setup(write_config(folder, device="stale_s = 60", rest=rest, **parts)).configure(monitor)
+    return monitor
+
+
+def verdicts(monitor, values, period_s=30):
+    for row, value in enumerate(values):
+        monitor.hear(row * period_s, SAFE | {"ch4": float(value)})
+        yield monitor.decide(row * period_s)
+
+
+def test_trends_are_plain_means_and_a_faster_stream_takes_the_same_samples():
+    horizon = Horizon((("x", ""),), 180, 30, (2, 6))
+    slow, fast = Trends(horizon), Trends(horizon)
+    found = [slow.add(30 * row, [value]) for row, value in enumerate(METHANE[:10])]
+    assert found[:5] == [None] * 5
+    assert found[9] == pytest.approx(
+        [METHANE[9], METHANE[9] - METHANE[8:10].mean(), METHANE[9] - METHANE[4:10].mean()]
+    )
+    assert sum(fast.add(now, [1.0]) is not None and fast.sampled for now in range(3000)) == 100 - 4
+    assert slow.add(400, [1.0]) is None  # after a gap
+
+
+def test_examples_look_only_ahead_and_the_split_leaves_a_gap():
+    found = examples(Log((("ch4", ""),), 30.0 * np.arange(1200), METHANE[:, None]), 180)
+    rows = (found.times / 30).astype(int)
+    assert found.highest.tolist() == [METHANE[row + 1 : row + 7].max() for row in rows] and rows[-1] == 1193
+    before, after = found.split()
+    assert before.times[-1] + 180 < after.times[0] - 19 * 30
+
+
+def test_warnings_are_counted_by_episode():
+    level = np.array([0.5, 0.5, 0.8, 0.9, 1.1, 0.5, 0.5, 0.5, 0.9, 1.2, 0.5, 0.5])
+    highest = np.array([0.8, 0.9, 1.1, 1.1, 0.5, 0.5, 0.9, 1.2, 1.2, 0.5, 0.5, 0.5])
+    part = Examples(Horizon((), 14_400, 7200, (2,)), 7200.0 * np.arange(12), level[:, None], highest)
+    assert warnings("", part, np.isin(np.arange(12), [1, 2, 3, 4, 10, 11]), 1.0)[1:] == (2, 1, 240, 1)
+
+
+def test_the_summary_and_the_report_set_it_beside_its_rivals(made):
+    path, result = made
+    assert "'answer' is the answer itself" in result.stderr
+    assert all(
+        text in page
+        for text in ("nothing changes", "threshold at")
+        for page in (result.stdout, path.with_suffix(".html").read_text("utf-8"))
+    )
+    assert "the highest ch4 within 3 min" in train("inspect", path).stdout
+    assert "is a forecast" in train("predict", path, GAS_TABLE).stderr
+
+
+def test_a_forecast_of_a_random_walk_says_first_that_it_is_no_better(tmp_path):
+    walk = 5 + np.cumsum(NOISE.normal(0, 0.02, 900))
+    result = forecast(tmp_path, {"CH4 (%)": walk}, "--period", "3min", "--max-vectors", 20)
+    assert "does not beat" in result.stdout.splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        (900, [], "--period"),
+        (60, ["--period", "30s"], "at least 100"),
+        (900, ["--period", "5min"], "--horizon"),
+    ],
+)
+def test_a_log_that_will_not_do_is_named(tmp_path, rows, options, message):
+    result = forecast(tmp_path, {"CH4 (%)": METHANE[:rows]}, *options)
+    assert result.exit_code == 1 and message in result.stderr
+
+
+@pytest.mark.parametrize("suffix", [".lssvm", ".onnx"])
+def test_the_gateway_gives_the_trainers_values_and_only_ever_warns(tmp_path, made, suffix):
+    found = list(verdicts(monitor_for(tmp_path, made[0].with_suffix(suffix)), METHANE[:200]))
+    assert [verdict.forecast for verdict in found[:19]] == [None] * 19
+    offline = examples(Log((("ch4", "%vol"),), 30.0 * np.arange(200), METHANE[:200, None]), 180)
+    values = [verdict.forecast.value for verdict in found[19:194]]
+    assert values == pytest.approx(load_model(made[0]).forecast_rows(offline.inputs), rel=1e-5)
+    early = [v for v in found if v.state == "warning" and not any("CMSR" in reason for reason in v.reasons)]
+    assert early and all(
+        "is forecast to reach" in v.reasons[0] and v.channels["ch4"].value < 1 for v in early
+    )
+    assert not any(verdict.alarm for verdict in found)
+
+
+def test_a_bad_reading_breaks_the_history_and_a_forecast_lowers_nothing(tmp_path, made):
+    found = list(verdicts(monitor_for(tmp_path, made[0]), [*np.linspace(4, 1.6, 30), math.nan, 0.2]))
+    assert found[29].forecast and found[29].state == "alarm" and found[31].forecast is None
+
+
+def test_the_forecast_can_be_graded(tmp_path, made, gas_model):
+    found = list(verdicts(monitor_for(tmp_path, made[0], "grade = true", model=gas_model), METHANE[:100]))[
+        19:
+    ]
+    assert any(verdict.forecast.label > verdict.label for verdict in found)
+    with pytest.raises(UserError, match="is a classifier"):
+        monitor_for(tmp_path, gas_model)
+
+
+def test_the_heating_example_from_table_to_alarm(tmp_path):
+    subprocess.run([sys.executable, EXAMPLES / "heating/simulate.py", tmp_path], check=True)
+    config = shutil.copy(EXAMPLES / "heating/gateway.toml", tmp_path)
+    options = ["--label", "Stage", "--levels", "preparation,early,middle,late,burning", "--search", "apso"]
+    model = export(tmp_path / "simulated-table.csv", tmp_path / "heating", *options, "--derived", config)
+    assert "graham" in load_model(model).channels
+    found = list(
+        map(
+            json.loads, train("replay", config, tmp_path / "simulated-log.csv", "--jsonl").stdout.splitlines()
+        )
+    )
+    assert [(v["state"], v["class"]) for v in (found[0], found[-1])] == [
+        ("ok", "preparation"),
+        ("alarm", "burning"),
+    ]
+    (tmp_path / "gateway.toml").write_text(
+        (tmp_path / "gateway.toml").read_text("utf-8").replace('["c2h4", "c2h6"]', '["c2h6", "c2h4"]'),
+        "utf-8",
+    )
+    with pytest.raises(UserError, match=r"trained on ratio\(c2h4"):
+        strict_setup(tmp_path / "gateway.toml")
+
+
+def test_pooled_rows_teach_and_are_not_scored(tmp_path):
+    header, *lines = GAS_TABLE.read_text("utf-8").splitlines()
+    own = saved(
+        tmp_path,
+        "\n".join([header + ",# why", *(line + ",x" for line in lines[:6]), lines[7][:-1] + ",y"]),
+        "own.csv",
+    )
+    other = saved(tmp_path, "\n".join([header, *lines[6:]]), "other.csv")
+    assert summary(own, tmp_path / "m", *GAS_OPTIONS, "--pool", other)["scored by"].endswith(" of 6 right")
+    assert len(load_model(tmp_path / "m.lssvm").machine.vectors) == 19  # one is out of range
+    own = Dataset((), np.zeros((4, 1)), np.array([0, 0, 1, 1]), ("a", "b"))
+    weights = pose(own.pooled_with(own, 0.25), np.zeros((8, 1)), Recipe()).weights
+    assert weights[4:] == pytest.approx(0.25 * weights[:4])

@@ -1,0 +1,296 @@
+import csv
+import os
+import re
+import shutil
+import subprocess
+import threading
+from dataclasses import replace
+from functools import partial
+from html.parser import HTMLParser
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from msgspec import structs
+
+from edge.model.numpy_model import NumpyModel
+from tests.support import EXAMPLES, GAS_OPTIONS, GAS_TABLE, PATIENCE_S, export, saved, simulated_table, train
+from trainer.judging.comparison import Standing
+from trainer.judging.evaluation import Evaluation
+from trainer.judging.scores import Scores
+from trainer.report import render_comparison, render_report
+from trainer.report.axes import fitting_axis
+
+QUICK = ["--folds", 2, "--budget", 6]
+CHROMIUM_FLAGS = """
+    --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+    --disable-component-update --disable-sync --enable-logging=stderr
+""".split()
+
+
+class Page(HTMLParser):
+    """Its text by section. Reading one checks that it is inert, and that every chart has real coordinates."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.texts, self.section, self.charts = {}, "", []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        attributes = dict(attributes)
+        assert tag not in ("script", "img", "link", "iframe", "a")
+        assert not any(name.startswith("on") or name.endswith(("src", "href")) for name in attributes)
+        assert not re.search(
+            "nan|inf", " ".join(attributes.get(key, "") for key in ("d", "x", "y", "cx", "cy"))
+        )
+        if tag == "section":
+            self.section = attributes["id"]
+        if attributes.get("class") == "chart":
+            self.charts.append(attributes["aria-label"])
+
+    def handle_data(self, text):
+        self.texts.setdefault(self.section, []).append(text)
+
+    def __getitem__(self, section):
+        return " ".join(" ".join(self.texts[section]).split())
+
+
+def report(table, folder, *options):
+    return Page(export(table, folder / "model", *options).with_suffix(".html").read_text("utf-8"))
+
+
+def study_of(table, folder, *options):
+    with patch("trainer.commands.export.render_report", return_value="") as render:
+        export(table, folder / "model", *options)
+    return render.call_args.args[0]
+
+
+def answered(study, truth, answers):
+    """The page of a study whose held-out rows went as given."""
+    truth, answers, data = np.array(truth), np.array(answers), study.data
+    scored = replace(data.subset(np.zeros_like(truth)), classes=truth, row_numbers=np.arange(len(truth)) + 2)
+    scores = Scores(truth, answers, np.zeros_like(truth), len(data.labels), len(truth))
+    return Page(render_report(replace(study, evaluation=Evaluation("5 shuffled folds", scored, scores))))
+
+
+def standing(name, losses, p_value=None):
+    shares, losses = np.array([0.8, 0.9]), np.array(losses, dtype=float)
+    return Standing(name, shares, shares, shares, 0.01, losses, np.nan_to_num(losses, posinf=0), p_value)
+
+
+@pytest.fixture(scope="module")
+def gas(tmp_path_factory):
+    return study_of(GAS_TABLE, tmp_path_factory.mktemp("gas"), *GAS_OPTIONS)
+
+
+def test_the_gas_report_says_how_good_the_model_is_and_where_not_to_trust_it(gas):
+    html = render_report(gas)
+    page = Page(html)
+    assert page["verdict"].startswith("This model is better than always guessing")
+    assert f"{gas.evaluation.scores.right} of 20 held-out rows" in page["verdict"]
+    for caution in [
+        "only 20 rows",
+        "fewer than 10 rows",
+        "ch4 ends at 1.08 %vol",
+        "In 6 rows",
+        "low level at an",
+    ]:
+        assert caution in page["cautions"]
+    assert "--split" not in page["cautions"] and html.count("advisory") == 1
+    assert page.charts == ["Fitness", "Where it searched", *gas.model.channels]
+    assert "cn alarm ≥ 1.5 %vol: level 5, outside" in page["sweep"]
+    assert "us alarm < 19.5 %vol" in page["limits"] and "17 (18.8, 1)" in page["limits"]
+    assert "cn alarm > 0.00066 %vol CMSR art. 135 2 7 (0.00107, 1) 16 (0.0007, 2)" in page["limits"]
+    assert "'Number' only numbers the rows" in page["notices"] and "laptop" in page["model"]
+    assert gas.command in page["rebuild"] and "Signature Date" in page["rebuild"]
+
+
+@pytest.mark.parametrize(
+    ("truth", "answers", "opening"),
+    [
+        ([0, 1] * 50, [0, 0, 1, 1] * 25, "is no better than always guessing the commonest class. Do not"),
+        ([0, 1] * 3, [0, 1, 0, 1, 1, 0], "is no better than always guessing the commonest class, as far as"),
+        ([0] * 95 + [1] * 5, [0] * 100, "is no better"),
+        ([0] * 180 + [1] * 20, [0] * 140 + [1] * 60, "better at finding the rarer classes"),
+        ([0] * 10, [0] * 10, "all of one class"),
+    ],
+)
+def test_the_opening_is_blunt_about_guessing(gas, truth, answers, opening):
+    assert opening in answered(gas, truth, answers)["verdict"][:130]
+
+
+def test_rows_graded_too_low_come_furthest_first_and_no_class_is_not_one_of_them(gas):
+    page = answered(gas, [1, 4, 0, 3], [0, 1, 2, -1])
+    assert re.search(r"2 rows, the furthest first.* 3 5 2 0\.0041 .* 2 2 1 0\.0041 ", page["wrong-rows"])
+    assert "no class" in page["confusion"] and "no class to 1 held-out row " in page["cautions"]
+
+
+def test_a_million_rows_make_a_short_page(gas):
+    random = np.random.default_rng(0)
+    many = replace(gas, data=gas.data.subset(random.integers(20, size=1_000_000)))
+    page = answered(many, [4] * 1_000_000, [0] * 1_000_000)
+    assert "Not shown: 999,980 more rows" in page["wrong-rows"] and len(page["limits"]) < 2000
+
+
+def test_a_mend_is_stated(gas):
+    card = gas.model.card
+    inputs = [structs.replace(c, at_least=((18.0, 2),) * (c.name == "o2")) for c in card.inputs]
+    model = NumpyModel(structs.replace(card, inputs=tuple(inputs)), gas.model.machine)
+    page = Page(render_report(replace(gas, model=model)))
+    assert (
+        "Mended: at least level 3 at 18 %vol or less" in page["sweep"] and "o2 worsened" in page["cautions"]
+    )
+
+
+@pytest.mark.parametrize("solved", [0, 1, 3])
+def test_infinite_losses_are_left_out(gas, solved):
+    losses = np.r_[[np.inf] * (6 - solved), np.arange(solved) + 1.0]
+    fitted = replace(gas.fitted, rounds=[(gas.fitted.rounds[0][0][:6], losses)])
+    surface = replace(gas.landscape, losses=gas.landscape.losses + np.inf)
+    page = Page(render_report(replace(gas, fitted=fitted, landscape=surface)))
+    assert ("Fitness" in page.charts) == bool(solved)
+
+
+@pytest.mark.parametrize(
+    ("options", "charts", "section", "words"),
+    [
+        ("--gamma 10 --sigma2 3", 6, "search", "Nothing was searched. The model has γ = 10 and σ² = 3."),
+        ("--kernel linear", 8, "search", "6 trials"),
+        ("--gamma 10", 8, "search", "γ = 10 and"),
+        ("--machine svm --solver firefly", 7, "search", "minus the dual"),
+        ("--levels 1,2,3,4,5,6", 8, "cautions", "no rows of '6'"),
+    ],
+)
+def test_every_kind_of_search_has_a_report(tmp_path, options, charts, section, words):
+    page = report(GAS_TABLE, tmp_path, *GAS_OPTIONS, *QUICK, *options.split())
+    assert len(page.charts) == charts and words in page[section]
+
+
+def test_with_no_levels_it_lists_the_wrong_rows_of_the_test_table(tmp_path):
+    table = EXAMPLES / "outburst_risk.csv"
+    header, first, *_ = table.read_text("utf-8").splitlines()
+    test = saved(tmp_path, "\n".join([header, first, first.replace("Yes", "No")]), "later.csv")
+    page = report(table, tmp_path, "--label", "obvious_risk", "--test", test)
+    assert "later.csv" in page["verdict"] and "No --levels" in page["cautions"]
+    assert " 3 No Yes 2.11 " in page["wrong-rows"] and "no sweep" in page["sweep"]
+
+
+def test_dropped_sideless_and_unconvertible_channels_are_named(tmp_path):
+    rows = np.random.default_rng(0).random((60, 4))
+    table = simulated_table(tmp_path, rows, (rows[:, 0] > 0.5) * 1, ["dust", "noise", "hum", "CH4 (%LEL)"])
+    page = report(table, tmp_path, "--label", "y", "--levels", "0,1", "--select", "mi", *QUICK)
+    assert "No dangerous side is known for dust" in page["cautions"] and "dropped" in page["cautions"]
+    assert "does not convert to the limit's: ch4" in page["limits"] and "no class" in page["sweep"]
+
+
+@pytest.mark.parametrize(
+    ("drifts", "split", "warned"), [(True, "auto", True), (True, "blocks", False), (False, "auto", False)]
+)
+def test_a_shuffled_log_is_told_from_a_table_sorted_by_class(tmp_path, drifts, split, warned):
+    rows, labels = np.random.default_rng(0).normal(size=(120, 3)), np.arange(120) // 60
+    table = simulated_table(tmp_path, rows.cumsum(axis=0) if drifts else rows + 9 * labels[:, None], labels)
+    page = report(table, tmp_path, "--label", "y", "--split", split, *QUICK)
+    assert ("--split blocks" in page["cautions"]) == warned
+
+
+def test_many_classes_and_channels_are_cut_short(tmp_path):
+    labels = np.arange(200) // 2
+    table = simulated_table(tmp_path, (np.random.default_rng(0).random((200, 60)) + labels[:, None]), labels)
+    levels = ",".join(map(str, range(100)))
+    page = report(table, tmp_path, "--label", "y", "--levels", levels, "--gamma", 9, "--sigma2", 9, *QUICK)
+    for section, hidden in [("scores", 70), ("confusion", 88), ("sweep", 48), ("ranges", 20)]:
+        assert f"Not shown: {hidden} more" in page[section]
+    assert "--split" not in page["cautions"]
+
+
+@pytest.mark.parametrize(
+    "values", [[0], [5, 5], [-3, -3], [1e-9, 1e9], [1, 1 + 1e-15], [np.inf], [-1e6, 0.1]]
+)
+def test_an_axis_fits_any_values(values):
+    axis = fitting_axis("", np.array(values, dtype=float))
+    assert 2 <= len({text for _, text in axis.ticks}) == len(axis.ticks) <= 9
+    assert all(0 <= axis.share(value) <= 1 for value in values)
+
+
+def test_the_comparison_says_what_is_noise_and_keeps_unlike_losses_apart():
+    standings = [
+        standing("pso", [np.inf, 2, 1]),
+        standing("abc", [3], 0.4),
+        standing("firefly", [-5, -9], 0.01),
+        standing("fixed", [], 0.01),
+    ]
+    page = Page(render_comparison("mine.csv", standings, "edge-train compare"))
+    assert (
+        "cannot tell it from abc:" in page["verdict"] and "over firefly and fixed is more" in page["verdict"]
+    )
+    assert "85.0% 90.0%" in page["standings"] and len(page.charts) == 4
+    alone = Page(render_comparison("mine.csv", standings[-1:], ""))
+    assert "nothing to compare" in alone["verdict"] and not alone.charts
+
+
+def test_control_characters_and_undecodable_file_names_are_spelled_out(gas):
+    html = render_report(replace(gas, table_name="a\udcff\u202e\x1b.csv"))
+    assert rb"a\udcff\u202e\x1b.csv" in html.encode()
+
+
+@pytest.fixture
+def browse(tmp_path):
+    """Opens a file of tmp_path in Chromium, and checks that it asked for nothing else."""
+    chromium, asked = shutil.which("chromium"), []
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            asked.append(self.path)
+
+    def browse(name):
+        command = [
+            chromium,
+            *CHROMIUM_FLAGS,
+            *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            f"--user-data-dir={tmp_path / 'profile'}",
+            f"--print-to-pdf={tmp_path / 'printed.pdf'}",
+            "--dump-dom",
+            f"http://127.0.0.1:{server.server_port}/{name}",
+        ]
+        done = subprocess.run(
+            command, capture_output=True, encoding="utf-8", timeout=2 * PATIENCE_S, check=True
+        )
+        assert set(asked) - {"/favicon.ico"} == {f"/{name}"}
+        assert ":CONSOLE" not in done.stderr  # where a blocked request or a malformed chart would show
+        return Page(done.stdout)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield browse
+        server.shutdown()
+
+
+def test_chromium_prints_the_gas_report_on_a_few_a4_pages(tmp_path, gas, browse):
+    saved(tmp_path, render_report(gas), "mine.html")
+    assert len(browse("mine.html").charts) == 8
+    pages = re.findall(rb"/MediaBox \[0 0 ([\d.]+) ([\d.]+)\]", (tmp_path / "printed.pdf").read_bytes())
+    assert 2 <= len(pages) <= 5 and np.allclose(np.array(pages, dtype=float), [595, 842], atol=1)
+
+
+@pytest.mark.parametrize("command", ["export", "compare"])
+def test_hostile_text_stays_text_in_chromium(tmp_path, browse, command):
+    labels = ["安全", "</svg><script>alert(1)</script>", "\"'><img src=x> {{7*7}} $x^2$"]
+    table = tmp_path / "<img src=y onerror=alert(1)>&amp;.csv"
+    with table.open("w", encoding="utf-8", newline="") as file:
+        rows = [
+            [row % 3 + row / 99, row % 3 + row / 77, labels[row % 2], labels[row % 3]] for row in range(24)
+        ]
+        csv.writer(file).writerows([["甲烷 (%)", "dust (<img src=z>)", "<script>", "<img src=w>"], *rows])
+    options = ["--label", "<img src=w>", "--levels", ",".join(labels), *QUICK]
+    options += ["--seeds", 1, "--search", "pso,abc"] * (command == "compare")
+    result = train(command, table, "-o", tmp_path / "page", *options)
+    assert result.exit_code == 0, result.output
+    page = browse("page.html")
+    assert table.name in page[""] and labels[1] in page["rebuild"]
+    if command == "export":
+        assert all(label in page["scores"] for label in labels)
+        assert "安全" in page["sweep"] and "<img src=z>" in page["sweep"]

@@ -1,0 +1,142 @@
+"""Large tables, capped models and parallel fits."""
+
+import signal
+import subprocess
+import tracemalloc
+
+import numpy as np
+import pytest
+from distributed import LocalCluster
+
+from edge import load_model
+from edge.model.card import Input
+from edge.model.kernels import Kernel
+from tests.support import (
+    EXAMPLES,
+    GAS_OPTIONS,
+    GAS_TABLE,
+    PATIENCE_S,
+    export,
+    installed,
+    predictions,
+    run,
+    saved,
+    simulated_table,
+    summary,
+    train,
+)
+from trainer import SwarmLSSVM
+from trainer.dataset import Dataset
+from trainer.fitting.problem import pose
+from trainer.fitting.recipe import Recipe
+from trainer.solvers import reduced
+from trainer.solvers.lssvm import ExactLssvm
+
+
+def rings(count):
+    rows = np.random.default_rng(0).random((count, 3))
+    return rows, np.digitize(np.hypot(*(rows[:, :2] - 0.5).T), [0.25, 0.45])
+
+
+def test_with_every_row_as_a_vector_the_reduced_solver_is_the_exact_one(monkeypatch):
+    monkeypatch.setattr(reduced, "BLOCK_ROWS", 16)
+    rows, classes = rings(60)
+    data = Dataset((Input("x", "", 0, 1),) * 3, rows, classes, tuple("abc"), groups=np.arange(60) // 6)
+    problem, kernel = pose(data, rows, Recipe(multiclass="ovr")), Kernel("rbf", 0.1)
+    exact, approximate = ExactLssvm(problem), reduced.ReducedLssvm(problem, rows)
+    assert np.allclose(
+        exact.fit(20, kernel).scores(rows), approximate.fit(20, kernel).scores(rows), atol=1e-5
+    )
+    assert exact.loss(20, kernel) == pytest.approx(approximate.loss(20, kernel), rel=1e-4)
+
+
+def test_a_hundred_thousand_rows_need_no_large_matrix():
+    rows, classes = rings(100_000)
+    tracemalloc.start()
+    fitted = SwarmLSSVM(max_vectors=48, budget=6, random_state=0).fit(rows, classes)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200e6 and fitted.score(rows, classes) > 0.97
+
+
+def test_a_sample_keeps_a_rare_class_and_its_weight():
+    rows, classes = rings(1000)[0], (np.arange(1000) % 100 == 0).astype(int)
+    sample = pose(Dataset((), rows, classes, ("a", "b")), rows, Recipe(class_weight=None)).sample(50)
+    assert sample.classes.sum() == 10 and np.average(sample.classes, weights=sample.weights) == pytest.approx(
+        0.01
+    )
+
+
+@pytest.mark.parametrize("options", [[], ["--levels", "0,1,2"], ["--machine", "svm"], ["--kernel", "poly"]])
+def test_max_vectors_caps_the_model_and_the_report_shows_the_cost(tmp_path, options):
+    table = simulated_table(tmp_path, *rings(300))
+    printed = summary(
+        table, tmp_path / "m", "--label", "y", "--max-vectors", 32, "--budget", 8, "--folds", 2, *options
+    )
+    assert len(load_model(tmp_path / "m.lssvm").machine.vectors) <= 32
+    assert float(printed["balanced accuracy"][:-1]) > 75
+    assert "Accuracy against size" in (tmp_path / "m.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("suffix", [".lssvm", ".onnx"])
+def test_a_numbered_category_keeps_its_numbers(tmp_path, suffix):
+    path = export(
+        EXAMPLES / "outburst_risk.csv", tmp_path / "m", "--label", "Obvious risk", "--category", "Damage type"
+    )
+    model = load_model(path.with_suffix(suffix))
+    statuses = [model.classify([2.11, 0.32, 16.5, kind, 739]).status for kind in (5, "5", 0, 2.5, 6)]
+    assert statuses == ["ok", "ok", "outside", "outside", "outside"]
+    header = (EXAMPLES / "outburst_risk.csv").read_text().splitlines()[0]
+    table = saved(tmp_path, f"{header}\n1,2.11,0.32,16.5,3.0,739,\n2,2.11,0.32,16.5,VI,739,\n")
+    assert predictions(path.with_suffix(suffix), table) == [("Yes", "ok"), ("", "outside")]
+
+
+def test_cores_and_a_cluster_give_the_same_files(tmp_path):
+    def files(*options):
+        done = run(
+            "edge-train", "export", table, "--label", "y", "--budget", 8, "-o", tmp_path / "m", *options
+        )
+        assert done.returncode == 0, done.stderr
+        return (tmp_path / "m.lssvm").read_bytes(), (tmp_path / "m.onnx").read_bytes()
+
+    table = simulated_table(tmp_path, *rings(200))
+    with LocalCluster(n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
+        assert files("--jobs", 1) == files("--jobs", 2) == files("--scheduler", cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks >= 6
+    assert files("--max-vectors", 20, "--jobs", 1) == files("--max-vectors", 20, "--jobs", 2)
+
+
+def test_a_cluster_with_no_workers_is_named(tmp_path):
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+        result = train(
+            "export", GAS_TABLE, *GAS_OPTIONS, "-o", tmp_path / "m", "--scheduler", cluster.scheduler_address
+        )
+    assert result.exit_code == 1 and "has no workers" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "options", [["--jobs", "1"], ["--jobs", "2"], ["--jobs", "2", "--max-vectors", "200"]]
+)
+def test_ctrl_c_leaves_the_old_files(tmp_path, options):
+    table = simulated_table(tmp_path, *rings(900))
+    (tmp_path / "m.lssvm").write_text("old")
+    command = [
+        installed("edge-train"),
+        "export",
+        table,
+        "--label",
+        "y",
+        "--budget",
+        "99999",
+        "-o",
+        tmp_path / "m",
+    ]
+    with subprocess.Popen([*command, *options], stderr=subprocess.PIPE) as process:
+        try:
+            while b"tuning" not in (shown := process.stderr.read1()):
+                assert shown
+            process.send_signal(signal.SIGINT)
+            assert process.wait(PATIENCE_S) == 1
+        finally:
+            process.kill()
+    assert [path.read_text() for path in tmp_path.glob("*m.*")] == ["old"]

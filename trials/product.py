@@ -1,0 +1,39 @@
+"""What is on trial: bundles made from a clean clone of one commit, and models trained on this machine."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support import GAS_OPTIONS, GAS_TABLE, export
+
+CHECKOUT = Path(__file__).parents[1]
+KERNELS = ["rbf", "linear", "poly"]
+
+
+def output(*command, check=True, **options):
+    return subprocess.run(command, check=check, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+class Product:
+    def __init__(self, folder, revision):
+        self.folder, self._clone = folder, folder / "clone"
+        self.commit = output("git", "-C", CHECKOUT, "rev-parse", "--short", revision).strip()
+        output("git", "clone", "--quiet", "--no-checkout", CHECKOUT, self._clone)
+        output("git", "-C", self._clone, "switch", "--quiet", "--detach", self.commit)
+        self.models = {
+            kernel: export(GAS_TABLE, folder / kernel, *GAS_OPTIONS, "--kernel", kernel) for kernel in KERNELS
+        }
+
+    def bundle(self, arch):
+        path = self.folder / f"firedamp-{arch}-py3.11.tar.gz"
+        if not path.exists():
+            output(sys.executable, self._clone / "systemd/bundle.py", "--arch", arch, "--output", self.folder)
+        return path
+
+    def install_here(self):
+        """The folder of its commands."""
+        venv = self.folder / "venv"
+        if not venv.exists():
+            output(sys.executable, "-m", "venv", venv)
+            output(venv / "bin/pip", "install", "--quiet", self._clone)
+        return venv / "bin"

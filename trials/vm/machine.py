@@ -1,0 +1,114 @@
+"""A Debian virtual machine with no network. Its two serial ports and two virtio ports end in sockets here."""
+
+import json
+import lzma
+import shlex
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+from trials.product import output
+from trials.waiting import Verdicts, wait_for
+
+HERE = Path(__file__).parent
+PATIENCE_S = 400  # the processor is emulated
+PORTS = {
+    "console": "isa-serial",  # ttyS0, which starts with a getty, as a Pi's UART does
+    "node": "isa-serial",  # ttyS1
+    "control": "virtserialport,name=control",
+    "verdicts": "virtserialport,name=verdicts",
+}
+
+
+def unpacked(kernel):
+    """Under emulation, a kernel takes several seconds of each boot to unpack itself."""
+    packed = kernel.read_bytes()
+    return lzma.LZMADecompressor().decompress(packed[packed.index(b"\xfd7zXZ\0") :])
+
+
+class Machine:
+    def __init__(self, root, folder, bundle, models):
+        self._root, self._folder, self._qemu = root, folder, None
+        (folder / "vmlinux").write_bytes(unpacked(root / "vmlinuz"))
+        output("mkfs.ext4", "-q", "-d", root, folder / "disk.img", "2G")
+        files = {
+            bundle: "root/bundle.tar.gz",
+            **{model: f"root/{model.name}" for model in models},
+            HERE / "guest_agent.py": "root/guest_agent.py",
+            HERE / "guest-agent.service": "etc/systemd/system/guest-agent.service",
+        }
+        script = "".join(f'write "{source}" /{target}\n' for source, target in files.items())
+        output("debugfs", "-w", "-f", "-", folder / "disk.img", input=script)
+
+    def power_on(self):
+        boot = "root=/dev/vda console=ttyS0 quiet mitigations=off systemd.wants=guest-agent.service"
+        command = ["qemu-system-x86_64", "-accel", "tcg", "-m", "1024", "-nic", "none", "-nodefaults"]
+        command += ["-display", "none", "-drive", "file=disk.img,format=raw,if=virtio"]
+        command += ["-kernel", "vmlinux", "-initrd", self._root / "initrd.img", "-append", boot]
+        command += ["-cpu", "Nehalem"]  # numpy needs more than qemu's default
+        command += ["-device", "virtio-serial"]
+        for name, device in PORTS.items():
+            command += ["-chardev", f"socket,id={name},path={name},server=on,wait=off"]
+            command += ["-device", f"{device},chardev={name}"]
+        self._qemu = subprocess.Popen(command, cwd=self._folder, stdin=subprocess.DEVNULL)
+        self._ports = {name: self._connect(name) for name in PORTS}
+        self._replies = self._ports["control"].makefile("rb")
+        self._ports["verdicts"].settimeout(None)
+        self.verdicts = Verdicts(self._ports["verdicts"].makefile("rb"))
+
+    def cut_power(self):
+        """Whatever the guest has not handed to its disk is lost."""
+        if self._qemu:
+            self._qemu.kill()
+            self._qemu.wait()
+            self.verdicts.join()
+            for port in self._ports.values():
+                port.close()
+        self._qemu = None
+
+    def attempt(self, command):
+        """Its exit status and its output."""
+        self._ports["control"].sendall(json.dumps(command).encode() + b"\n")
+        return json.loads(self._replies.readline())
+
+    def run(self, command):
+        status, text = self.attempt(command)
+        assert status == 0, f"{command}\n{text}"
+        return text.strip()
+
+    def write(self, path, text):
+        self.run(f"mkdir -p {Path(path).parent}; printf %s {shlex.quote(text)} > {path}")
+
+    def unit_property(self, name, unit="firedamp"):
+        return self.run(f"systemctl show --value --property {name} {unit}")
+
+    def send(self, line):
+        """As the simulated sensor node."""
+        self._ports["node"].sendall(line)
+
+    def type(self, line, expected):
+        """As a technician on the serial cable. Returns the screen once it shows `expected`."""
+        port, screen, deadline = self._ports["console"], "", time.monotonic() + 60
+        port.settimeout(1)
+        self._read(port)
+        port.sendall(line.encode() + b"\r")
+        while expected not in screen:
+            assert time.monotonic() < deadline, f"never saw {expected!r} after {line!r}:\n{screen}"
+            screen += self._read(port)
+        return screen
+
+    def _read(self, port):
+        data = b""
+        try:
+            while more := port.recv(4096):
+                data += more
+        except TimeoutError:
+            pass
+        return data.decode(errors="replace")
+
+    def _connect(self, name):
+        port = socket.socket(socket.AF_UNIX)
+        wait_for(lambda: port.connect_ex(str(self._folder / name)) == 0, f"qemu's {name} socket")
+        port.settimeout(PATIENCE_S)
+        return port

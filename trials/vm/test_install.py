@@ -1,0 +1,56 @@
+"""Installing again, and failing to."""
+
+import pytest
+
+from trials.vm.gateway import CONFIG, INSTALL, MODEL, STATE, frame, start_afresh
+from trials.waiting import wait_for
+
+KEPT = f"sha256sum {CONFIG} {MODEL} {STATE}/pin.json"
+INSTALLED = (
+    "readlink /opt/firedamp/current; ls /opt/firedamp/releases; cat /etc/systemd/system/firedamp*.service"
+)
+
+
+def test_ready_and_unprivileged(machine):
+    assert machine.unit_property("SubState") == "running"
+    assert machine.unit_property("UnitFileState") == "enabled"
+    status = machine.run(f"cat /proc/{machine.unit_property('MainPID')}/status")
+    assert "Uid:\t0" not in status and "CapBnd:\t0000000000000000" in status and "Seccomp:\t2" in status
+    print(machine.run("systemd-analyze security --no-pager | grep firedamp"))
+
+
+def test_second_install_keeps_everything(machine):
+    start_afresh(machine)
+    wait_for(
+        lambda: "over its range" in machine.run("edge-console why"),
+        "a latched alarm",
+        meanwhile=lambda: machine.send(frame(ch4=100)),
+    )
+    machine.send(frame())
+    machine.run(r"printf '246813\n246813\n' | edge-console pin")
+    kept, events = machine.run(KEPT), machine.run("edge-console events --json")
+    release = machine.run("readlink /opt/firedamp/current")
+
+    machine.run(INSTALL)
+    assert machine.run("readlink /opt/firedamp/current") != release
+    assert machine.run(KEPT) == kept
+    assert machine.run("edge-console events --json").startswith(events)
+    machine.type("why", "over its range")
+
+
+@pytest.mark.parametrize(
+    ("damage", "restarts"),
+    [
+        ("truncate --size 1000 wheels/numpy-*.whl", False),
+        ("sed -i 's/edge-daemon run/edge-daemon crash/' systemd/firedamp.service", True),
+    ],
+    ids=["damaged wheel", "daemon that cannot start"],
+)
+def test_failed_install_leaves_the_old_one(machine, damage, restarts):
+    before, pid = machine.run(INSTALLED), machine.unit_property("MainPID")
+    machine.run(f"rm -rf /root/bad; cp -a /root/bundle /root/bad; cd /root/bad; {damage}")
+    status, text = machine.attempt("/root/bad/systemd/install.sh")
+    assert status != 0 and "not installed" in text, text
+    assert machine.run(INSTALLED) == before
+    assert (machine.unit_property("MainPID") != pid) == restarts
+    machine.run("systemctl is-active firedamp; edge-console status")

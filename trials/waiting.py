@@ -1,0 +1,40 @@
+"""Waiting for things to happen, and for verdicts."""
+
+import json
+import threading
+import time
+from contextlib import suppress
+
+PATIENCE_S = 120
+
+
+def wait_for(happened, what, meanwhile=lambda: None):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := happened()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        meanwhile()
+        time.sleep(0.05)
+    return result
+
+
+class Verdicts(threading.Thread):
+    """Every whole line that `edge-daemon run --jsonl` has printed."""
+
+    def __init__(self, stream):
+        super().__init__(daemon=True)
+        self.seen, self._stream = [], stream
+        self.start()
+
+    def run(self):
+        with self._stream, suppress(ConnectionResetError):
+            for line in self._stream:
+                if line.endswith(b"\n"):
+                    self.seen.append(json.loads(line))
+
+    def until(self, wanted, meanwhile=lambda: None):
+        """The first verdict from now on that is `wanted`."""
+        start = len(self.seen)
+        try:
+            return wait_for(lambda: next(filter(wanted, self.seen[start:]), None), "a verdict", meanwhile)
+        except AssertionError as error:
+            raise AssertionError(f"{error}; the last was {self.seen[-1:]}") from None
