@@ -101,12 +101,14 @@ class Monitor:
 
     def glance(self, now: float, names: Iterable[str]) -> bool:
         """For a frame that there is no time to judge: apply its limits, and say whether they raised anything."""
-        for name in names:
-            if name not in self._inhibited_until and name in self._sensors:
-                if isinstance(reading := self._sensors[name].reading(now), Quality):
-                    self._watches[name].bad(reading, "", self.alerts)
-                else:
-                    self._watches[name].good(reading, now, self.alerts)
+        good: dict[str, float] = {}
+        passing: list[Alert] = []
+        for name in (
+            self._sensors if self._derivers else names
+        ):  # a derived channel needs its other sources too
+            if name in self._sensors:
+                self._apply_limits(name, now, good, passing)
+        self._fault_news.follow(passing, now)
         return bool(self.news)
 
     def decide(self, now: float) -> Verdict:
@@ -148,32 +150,41 @@ class Monitor:
         good: dict[str, float] = {}
         channels: dict[str, ChannelVerdict] = {}
         for name, sensor in self._sensors.items():
-            if name in self._derivers:  # these come after their sources
-                deriver = self._derivers[name]
-                paused = any(channels[source].inhibited_s for source, _ in deriver.derivation.sources)
-                sensor.hear(now, Quality.INHIBITED if paused else deriver.step(now, good))
-            reading = sensor.reading(now)
-            value, quality = (None, reading) if isinstance(reading, Quality) else (reading, Quality.GOOD)
+            value, quality, inhibited_s = self._apply_limits(name, now, good, passing)
             shown = channels[name] = ChannelVerdict(
                 value, sensor.channel.unit, quality, sensor.age(now), sensor.errors, self._simulated
             )
-            if name in self._inhibited_until and (left := self._inhibit_left(name, now)):
-                shown.quality, shown.inhibited_s = Quality.INHIBITED, math.ceil(left)
-                reason = f"{name} is inhibited, and NOT monitored, for {math.ceil(left / 60)} min more"
-                passing.append(Alert(f"inhibit:{name}", "warning", reason, (name,)))
-                self._watches[name].inhibited()
-            elif quality is Quality.NOT_COMPUTABLE and name in self._derivers:
-                self._watches[name].not_computable(self._derivers[name].least, self.alerts)
-            elif value is not None:
-                good[name] = value
-                self._watches[name].good(value, now, self.alerts)
-            elif fault := self._watches[name].bad(quality, sensor.trouble, self.alerts):
-                passing.append(fault)
+            if inhibited_s:
+                shown.inhibited_s = inhibited_s
 
         answers = self._consult_models(now, good, channels, passing)
         self.alerts.end()
         self._fault_news.follow(passing, now)
         return *answers, channels, passing
+
+    def _apply_limits(
+        self, name: str, now: float, good: dict[str, float], passing: list[Alert]
+    ) -> tuple[float | None, Quality, int]:
+        """One channel's value, quality and seconds of inhibit left. It adds itself to `good` or `passing`."""
+        sensor, watch, deriver = self._sensors[name], self._watches[name], self._derivers.get(name)
+        if deriver:  # these come after their sources
+            paused = any(source in self._inhibited_until for source, _ in deriver.derivation.sources)
+            sensor.hear(now, Quality.INHIBITED if paused else deriver.step(now, good))
+        reading = sensor.reading(now)
+        value, quality = (None, reading) if isinstance(reading, Quality) else (reading, Quality.GOOD)
+        if name in self._inhibited_until and (left := self._inhibit_left(name, now)):
+            reason = f"{name} is inhibited, and NOT monitored, for {math.ceil(left / 60)} min more"
+            passing.append(Alert(f"inhibit:{name}", "warning", reason, (name,)))
+            watch.inhibited()
+            return value, Quality.INHIBITED, math.ceil(left)
+        if value is not None:
+            good[name] = value
+            watch.good(value, now, self.alerts)
+        elif quality is Quality.NOT_COMPUTABLE and deriver:
+            watch.not_computable(deriver.least, self.alerts)
+        elif fault := watch.bad(quality, sensor.trouble, self.alerts):
+            passing.append(fault)
+        return value, quality, 0
 
     def _consult_models(
         self, now: float, good: dict[str, float], channels: dict[str, ChannelVerdict], passing: list[Alert]

@@ -35,6 +35,14 @@ def step(monitor, now, **changes):
     return monitor.decide(now)
 
 
+def test_a_peak_in_a_frame_that_is_only_glanced_at_raises_the_derived_limit(tmp_path):
+    assert step(monitor := monitor_for(tmp_path), 0, o2=19.5).state == "ok"
+    assert not monitor.glance(0, ["co"])
+    monitor.hear(1, {"co": 900})
+    assert monitor.glance(1, ["co"])
+    assert [(news.kind, news.channels) for news in monitor.news] == [("alarm", ("graham",))]
+
+
 def test_the_textbooks_example():
     assert formulas.graham(0.01, 15.2, 0, 100 - 70.4 - 15.2 - 0.01) == pytest.approx(0.29, abs=0.005)
     assert formulas.co_make(10e-4, 20) == pytest.approx(12)

@@ -240,6 +240,15 @@ def test_a_glance_raises_what_a_verdict_would(tmp_path):
     assert monitor.glance(1, ["ch4"]) and "alarm" in [news.kind for news in monitor.news]
 
 
+def test_a_glance_raises_a_fault_once(tmp_path):
+    monitor = monitor_for(tmp_path)
+    step(monitor, 0)
+    monitor.hear(1, {"co": math.nan})
+    assert monitor.glance(1, ["co"]) and [news.kind for news in monitor.news] == ["fault"]
+    monitor.news.clear()
+    assert not monitor.glance(1.1, ["co"])
+
+
 @pytest.mark.parametrize("unsure", [math.nan, 1.49])
 def test_a_frame_that_is_only_glanced_at_still_restarts_the_hold(tmp_path, unsure):
     monitor = monitor_for(tmp_path, hold_s=5)
