@@ -13,7 +13,7 @@ import numpy as np
 from edge.errors import UserError, at, choices
 from edge.model.card import Floats
 from edge.quantities import channel_name, slug
-from edge.text import printable
+from edge.text import listed, printable
 from edge.units import conversion, usual_unit
 from trainer.tables import cells
 from trainer.tables.grid import Row, read_grid
@@ -99,12 +99,8 @@ class Table:
     def rows_text(self, flags: np.ndarray) -> str:
         """'row 4' or '12 rows (4, 7, ...)', numbered as in a spreadsheet."""
         indices = np.flatnonzero(flags)
-        shown = ", ".join(str(self.row_numbers[index]) for index in indices[:12])
-        return (
-            f"row {shown}"
-            if len(indices) == 1
-            else f"{len(indices):,} rows ({shown}{', ...' * (len(indices) > 12)})"
-        )
+        shown = listed([str(self.row_numbers[index]) for index in indices[:13]], most=12)
+        return f"row {shown}" if len(indices) == 1 else f"{len(indices):,} rows ({shown})"
 
     def report_gaps(self, column: Column, gaps: np.ndarray, outcome: str) -> None:
         if gaps.any():
