@@ -164,30 +164,16 @@ class Daemon:
         asked.reply.set_result(snapshot)
 
     def _carry_out(self, asked: Asked, now: float) -> list[str]:
-        request, monitor = asked.request, self._monitor
-        match request.command, asked.loaded:
-            case "ack", _:
-                return [f"Released: {alert.reason}" for alert in monitor.acknowledge(now, request.by)]
-            case "raw", _:
-                return self._devices.raw_lines(request.name)
-            case "inhibit", _:
-                monitor.inhibit(now, request.name, request.seconds, request.by)
-            case "test", _:
-                monitor.outputs.test(now, request.name, request.seconds)
-                monitor.news.append(
-                    News("test", f"{request.name} tested for {request.seconds:g} s", (), request.by)
-                )
-            case "note", _:
-                monitor.news.append(News("setting", request.text, (), request.by))
-            case "reload", Setup() as setup:
-                monitor.news += setup.news(self._setup, request.by)
-                self._adopt(setup)
-                self._announcer.say("reloaded")
-            case "reload", mistake:
-                refusal = f"reload refused, and the old config goes on: {mistake}"
-                monitor.news.append(News("setting", refusal, (), request.by))
-                self._announcer.say(refusal)
-                raise UserError(refusal)
+        if asked.request.command != "reload":
+            return requests.carry_out(asked.request, self._monitor, self._devices, now)
+        if not isinstance(asked.loaded, Setup):
+            refusal = f"reload refused, and the old config goes on: {asked.loaded}"
+            self._monitor.news.append(News("setting", refusal, (), asked.request.by))
+            self._announcer.say(refusal)
+            raise UserError(refusal)
+        self._monitor.news += asked.loaded.news(self._setup, asked.request.by)
+        self._adopt(asked.loaded)
+        self._announcer.say("reloaded")
         return []
 
     def _adopt(self, setup: Setup) -> None:

@@ -1,4 +1,4 @@
-"""A console's request on its way to the deciding loop. The slow parts run in the asker's own thread."""
+"""A console's request. Its slow parts run in the asker's own thread, and the rest in the deciding loop."""
 
 import queue
 from collections.abc import Callable
@@ -6,8 +6,11 @@ from concurrent.futures import Future
 from typing import NamedTuple
 
 from edge.config.setup import Setup, load_setup
+from edge.daemon.devices import Devices
 from edge.errors import UserError
 from edge.link import Request, Snapshot
+from edge.monitor.alerts import News
+from edge.monitor.monitor import Monitor
 
 ANSWER_TIMEOUT_S = 2.0
 
@@ -26,6 +29,25 @@ def ask(request: Request, post: Callable[..., None], running: Setup, simulate: b
     except queue.Full:
         raise TimeoutError from None
     return asked.reply.result(ANSWER_TIMEOUT_S)
+
+
+def carry_out(request: Request, monitor: Monitor, devices: Devices, now: float) -> list[str]:
+    """What there is to tell the asker. A reload changes the loop itself, so that is the loop's to do."""
+    match request.command:
+        case "ack":
+            return [f"Released: {alert.reason}" for alert in monitor.acknowledge(now, request.by)]
+        case "raw":
+            return devices.raw_lines(request.name)
+        case "inhibit":
+            monitor.inhibit(now, request.name, request.seconds, request.by)
+        case "test":
+            monitor.outputs.test(now, request.name, request.seconds)
+            monitor.news.append(
+                News("test", f"{request.name} tested for {request.seconds:g} s", (), request.by)
+            )
+        case "note":
+            monitor.news.append(News("setting", request.text, (), request.by))
+    return []
 
 
 def _load_again(running: Setup, simulate: bool) -> Setup | str:

@@ -36,7 +36,8 @@ def step(monitor, now, **changes):
 
 
 def test_a_peak_in_a_frame_that_is_only_glanced_at_raises_the_derived_limit(tmp_path):
-    assert step(monitor := monitor_for(tmp_path), 0, o2=19.5).state == "ok"
+    monitor = monitor_for(tmp_path)
+    assert step(monitor, 0, o2=19.5).state == "ok"
     assert not monitor.glance(0, ["co"])
     monitor.hear(1, {"co": 900})
     assert monitor.glance(1, ["co"])
