@@ -8,7 +8,7 @@ from edge.journal.records import Summary, Trend
 from edge.monitor.verdict import SEVERITY, State, Verdict
 from firmware_bridge.readings import Quality
 
-LONGEST_S = 50.0
+SHORTEST_S, LONGEST_S = 2.0, 50.0
 LARGEST_BYTES = 256 << 10
 
 _encode_into = msgspec.json.Encoder().encode_into
@@ -20,6 +20,8 @@ class Batch:
     def __init__(self, uptime_s: float, first: Verdict) -> None:
         self.rows = bytearray()
         self._time, self._began = first.time or 0.0, uptime_s
+        # Short at first, or a gateway that keeps crashing would never store a reading.
+        self._due = uptime_s + min(max(uptime_s, SHORTEST_S), LONGEST_S)
         self._worst: State = "ok"
         self._units = {name: channel.unit for name, channel in first.channels.items()}
         self._tallies = [[0, math.inf, 0.0, -math.inf] for _ in first.channels]  # count, low, sum, high
@@ -45,7 +47,7 @@ class Batch:
             self._worst = verdict.state
 
     def is_full(self, uptime_s: float) -> bool:
-        return uptime_s - self._began >= LONGEST_S or len(self.rows) >= LARGEST_BYTES
+        return uptime_s >= self._due or len(self.rows) >= LARGEST_BYTES
 
     def summary(self, until_s: float) -> Summary:
         channels = {}

@@ -64,7 +64,7 @@ def test_thinning_keeps_peaks_and_readings_go_before_events(tmp_path, journal):
         before = list(reader.events())
         while any(reader.rows()) and journal.make_room() and not reader.chain().dropped_seconds:
             trend = merged([summary for _, summary in reader.recent_summaries(1e9)]).channels["ch4"]
-            assert (trend.low, trend.high, trend.count) == (0.2, 1.7, 295)
+            assert (trend.low, trend.high, trend.count) == (0.2, 1.7, 298)
         assert reader.chain().dropped_seconds > 0 and list(reader.events()) == before
 
 
@@ -78,6 +78,14 @@ def test_the_cap_holds_and_the_chain_survives_it(tmp_path, journal):
         kept = [event.seq for event in reader.events()]
         assert kept == list(range(reader.chain().dropped_events + 1, 6001)) and kept[0] > 1
         assert reader.first_break() is None
+
+
+@pytest.mark.parametrize("life_s", [3, 10, 45, 300])
+def test_a_crash_loses_at_most_half_of_a_run_and_at_most_50_s(tmp_path, journal, life_s):
+    record(tmp_path, journal, ((second, 1e9 + second, 0.25) for second in range(life_s)))
+    with open_journal(journal.path) as reader:
+        stored = sum(len(list(batch)) for _, batch in reader.rows())
+    assert life_s - stored <= min(life_s / 2, 50)
 
 
 def test_the_cap_holds_while_large_batches_are_thinned(tmp_path):

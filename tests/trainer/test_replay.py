@@ -178,7 +178,7 @@ def test_a_journal_says_what_was_thinned_and_is_left_as_it_was(tmp_path):
     journal.close()
     before = journal.path.read_bytes()
     result = train("replay", config, journal.path)
-    assert "oldest 10 min was thinned to trends" in result.stderr and "650 rows" in result.stdout
+    assert "oldest 6 min 4 s was thinned to trends" in result.stderr and "850 rows" in result.stdout
     assert journal.path.read_bytes() == before
     assert "no channel 'o2'" in train("replay", write_config(tmp_path), journal.path).stderr
     assert "cannot be read" in train("replay", config, saved(tmp_path, "no database", "bad.db")).stderr
