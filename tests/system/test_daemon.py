@@ -155,7 +155,7 @@ def test_simulated_devices_are_marked_and_leave_real_alarms_alone(tmp_path, gas_
     daemon.until(lambda verdict: verdict["channels"]["h2s"]["quality"] == "offline")
     verdict = daemon.until("ok")
     assert verdict["simulated"] and verdict["channels"]["h2s"]["simulated"]
-    for command in ("status", "sensors", "why", "ack", "model", "latency"):
+    for command in ("status", "sensors", "why", "ack", "model", "latency", "ports"):
         assert "SIMULATED" in daemon.console(command).stdout
     assert all("SIMULATED" in line for line in daemon.log.read_text().splitlines())
     assert not (tmp_path / "state/alarms.json").exists()

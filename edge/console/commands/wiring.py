@@ -1,10 +1,12 @@
 """Commissioning: ports, raw frames and relays. Nothing here probes a device, as a probe can calibrate one."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from serial.tools import list_ports
 
 from edge.config.gateway import load_gateway
+from edge.console.client import DaemonDown
 from edge.console.commands.basics import duration_s
 from edge.console.commands.live import answer
 from edge.console.session import Session
@@ -28,7 +30,11 @@ def ports(session: Session) -> None:
         rows.append(
             [name, device.driver, "yes" if Path(device.device_file()).exists() else "NO", device.location()]
         )
-    session.terminal.show([*(lines or ["No serial port was found."]), "", *columns(rows)])
+    lines = [*(lines or ["No serial port was found."]), "", *columns(rows)]
+    with suppress(DaemonDown):
+        if session.ask().verdict.simulated:
+            lines.append("The daemon is reading SIMULATED devices, and none of these.")
+    session.terminal.show(lines)
 
 
 def raw(session: Session, device: str) -> None:
