@@ -1,14 +1,21 @@
 import json
 import shutil
 
-from tests.support import BAD, PATIENCE_S, feed, saved, train, write_config
+from tests.support import BAD, CHANNELS, PATIENCE_S, feed, saved, train, write_config
+
+DERIVED = """
+[derived]
+make = { formula = "co_make", area_m2 = 10, limits = { warning = "> 15" } }
+"""
 
 
 def test_a_live_run_its_journal_and_its_export_give_the_same_verdicts(
     tmp_path, gas_model, cable, start_daemon
 ):
     shutil.copy(gas_model, tmp_path)
-    config = write_config(tmp_path, model="mine.lssvm", device="warmup_s = 0.3", hold_s=0.3)
+    config = write_config(
+        tmp_path, model="mine.lssvm", device="warmup_s = 0.3", rest=CHANNELS + DERIVED, hold_s=0.3
+    )
     live = []
 
     def start():
@@ -32,6 +39,7 @@ def test_a_live_run_its_journal_and_its_export_give_the_same_verdicts(
     daemon = start()
     feed(daemon, cable, says("warming"))
     feed(daemon, cable, "ok")
+    feed(daemon, cable, says("make "), co=10, wind_speed=3)
     feed(daemon, cable, "alarm", **BAD)
     feed(daemon, cable, says("clearing"))
     feed(daemon, cable, "ok")
