@@ -74,6 +74,8 @@ class Grader:
         else:
             channels = tuple(name for wanted in result.channels for name in self._sources[wanted])
             outside = f"{', '.join(channels)} {'are' if channels[1:] else 'is'} outside what the model was trained on"
+            if result.label is not None:
+                outside += ", so it gives its most severe class"
             found.append(Alert("model:outside", "warning", outside, channels))
             if result.margin_label in self.alarm:
                 reason = f"the model already grades the air as class {result.margin_label} at its margin for "
