@@ -17,13 +17,20 @@ def pip(*arguments: str | Path) -> None:
         sys.exit("No bundle was made. Check the network, and that wheels exist for that ARCH and PY.")
 
 
+def wheel_options(arch: str, python: str) -> list[str]:
+    tags = ["linux", "manylinux2014", *(f"manylinux_2_{minor}" for minor in GLIBC_MINORS)]
+    return [
+        "--only-binary=:all:",
+        f"--python-version={python}",
+        *(f"--platform={tag}_{arch}" for tag in tags),
+    ]
+
+
 def gather_wheels(folder: Path, arch: str, python: str, extras: str) -> None:
     pip("wheel", "--no-deps", "--wheel-dir", folder, HERE.parent)
     (wheel,) = folder.glob("firedamp-*.whl")
-    tags = ["linux", "manylinux2014", *(f"manylinux_2_{minor}" for minor in GLIBC_MINORS)]
-    target = [f"--python-version={python}", *(f"--platform={tag}_{arch}" for tag in tags)]
     wanted = f"{wheel}[{extras}]" if extras else wheel
-    pip("download", "--only-binary=:all:", *target, "--dest", folder, wanted, "pip")
+    pip("download", *wheel_options(arch, python), "--dest", folder, wanted, "pip")
     (folder / "target").write_text(f"{arch} {python}")
     (folder / "extras").write_text(extras)
 

@@ -16,10 +16,10 @@ def output(*command, check=True, **options):
 
 class Product:
     def __init__(self, folder, revision):
-        self.folder, self._clone = folder, folder / "clone"
+        self.folder, self.clone = folder, folder / "clone"
         self.commit = output("git", "-C", CHECKOUT, "rev-parse", "--short", revision).strip()
-        output("git", "clone", "--quiet", "--no-checkout", CHECKOUT, self._clone)
-        output("git", "-C", self._clone, "switch", "--quiet", "--detach", self.commit)
+        output("git", "clone", "--quiet", "--no-checkout", CHECKOUT, self.clone)
+        output("git", "-C", self.clone, "switch", "--quiet", "--detach", self.commit)
         self.models = {
             kernel: export(GAS_TABLE, folder / kernel, *GAS_OPTIONS, "--kernel", kernel) for kernel in KERNELS
         }
@@ -27,7 +27,7 @@ class Product:
     def bundle(self, arch):
         path = self.folder / f"firedamp-{arch}-py3.11.tar.gz"
         if not path.exists():
-            output(sys.executable, self._clone / "systemd/bundle.py", "--arch", arch, "--output", self.folder)
+            output(sys.executable, self.clone / "systemd/bundle.py", "--arch", arch, "--output", self.folder)
         return path
 
     def install_here(self):
@@ -35,5 +35,5 @@ class Product:
         venv = self.folder / "venv"
         if not venv.exists():
             output(sys.executable, "-m", "venv", venv)
-            output(venv / "bin/pip", "install", "--quiet", self._clone)
+            output(venv / "bin/pip", "install", "--quiet", self.clone)
         return venv / "bin"

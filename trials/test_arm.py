@@ -1,19 +1,59 @@
-"""One simulated history through the monitor on x86 and on arm64, with models trained on x86."""
+"""The gateway on arm64 Python, with models trained on x86: its tests, and one long history beside x86."""
 
 import collections
 import json
 import math
 import random
+import subprocess
+import sys
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
-from tests.support import BAD, SAFE, write_config
+from systemd.bundle import wheel_options
+from tests.support import BAD, SAFE, installed, write_config
 from trials.product import KERNELS, output
 
 ROWS = 10_000
 HISTORY = Path(__file__).with_name("history.py")
+TEST_TOOLS = "charset-normalizer gpiod hypothesis onnx paho-mqtt pandas pymodbus pytest scipy".split()
+GATEWAY_TESTS = [
+    *("tests/edge", "tests/firmware_bridge", "tests/system"),
+    *("--ignore", "tests/system/test_manual.py"),  # most of it is the trainer's
+    *("-k", "not onnx"),  # onnxruntime crashes on import under the emulator
+]
+
+
+@pytest.fixture(scope="module")
+def arm_python(product, debian_root, tmp_path_factory):
+    """Python with the arm64 bundle's wheels. The commands stand beside it, as in a virtual environment."""
+    root, folder = debian_root("arm64"), tmp_path_factory.mktemp("arm64")
+    packages, python = folder / "packages", folder / "python"
+    tools = [f"{name}=={version(name)}" for name in TEST_TOOLS]
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", folder / "tools"]
+    output(*pip, *wheel_options("aarch64", "3.11"), *tools)
+    output("tar", "-xf", product.bundle("aarch64"), "-C", folder)
+    for wheel in folder.glob("*/wheels/*.whl"):
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(packages)
+    settings = f"-E PYTHONHOME={root}/usr -E PYTHONPATH={packages}:{folder}/tools"
+    scripts = {
+        "python": f"qemu-aarch64 -cpu cortex-a53 -L {root} {settings} -0 {python} {root}/usr/bin/python3.11",
+        "edge-daemon": f"{python} {installed('edge-daemon')}",
+        "edge-console": f"{python} {installed('edge-console')}",
+        "edge-train": f"env -u PYTHONHOME -u PYTHONPATH {installed('edge-train')}",
+    }
+    for name, command in scripts.items():
+        (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        (folder / name).chmod(0o755)
+    return python
+
+
+def test_the_gateways_tests(product, arm_python):
+    command = [arm_python, "-m", "pytest", "-p", "trials.on_arm", "--quiet", *GATEWAY_TESTS]
+    assert subprocess.run(command, cwd=product.clone).returncode == 0
 
 
 def simulated_history():
@@ -35,19 +75,13 @@ def simulated_history():
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_same_verdicts(product, debian_root, tmp_path, kernel):
-    root, packages, history = debian_root("arm64"), tmp_path / "packages", tmp_path / "history.json"
-    output("tar", "-xf", product.bundle("aarch64"), "-C", tmp_path)
-    for wheel in tmp_path.glob("*/wheels/*.whl"):
-        with zipfile.ZipFile(wheel) as archive:
-            archive.extractall(packages)
+def test_same_verdicts(product, arm_python, tmp_path, kernel):
+    history = tmp_path / "history.json"
     config = write_config(tmp_path, model=product.models[kernel])
     history.write_text(json.dumps(list(simulated_history())))
 
-    emulated = ["qemu-aarch64", "-cpu", "cortex-a53", "-L", root, root / "usr/bin/python3.11"]
-    settings = {"PYTHONHOME": f"{root}/usr", "PYTHONPATH": str(packages), "PATH": "/usr/bin"}
     here, *expected = output(product.install_here() / "python", HISTORY, config, history).splitlines()
-    there, *got = output(*emulated, HISTORY, config, history, env=settings).splitlines()
+    there, *got = output(arm_python, HISTORY, config, history).splitlines()
 
     differing = [pair for pair in zip(expected, got, strict=True) if pair[0] != pair[1]]
     tallies = {

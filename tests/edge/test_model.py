@@ -4,8 +4,6 @@ import math
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import onnx
-import onnxruntime
 import pytest
 from msgspec.structs import replace
 
@@ -53,6 +51,9 @@ def test_invalid_wins_over_danger(either_format, value):
 
 
 def test_the_graph_needs_nothing_but_onnxruntime(gas_model):
+    import onnx
+    import onnxruntime  # here, since the other tests also run on arm64, without it
+
     path = gas_model.with_suffix(".onnx")
     session = onnxruntime.InferenceSession(path)
     rows = np.array([SAFE, changed(SAFE, CO, 0.04), changed(BAD, CH4, math.nan)])

@@ -1,0 +1,19 @@
+"""A pytest plugin for the run on arm64. The trainer stays on x86, as it would on the engineer's laptop."""
+
+import subprocess
+from types import SimpleNamespace
+
+from tests import support
+
+support.PATIENCE_S *= 4  # the processor is emulated
+
+
+def train_on_x86(*arguments):
+    command = [support.installed("edge-train"), *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    return SimpleNamespace(
+        exit_code=done.returncode, stdout=done.stdout, stderr=done.stderr, output=done.stdout + done.stderr
+    )
+
+
+support.train = train_on_x86
