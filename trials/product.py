@@ -8,6 +8,7 @@ from tests.support import GAS_OPTIONS, GAS_TABLE, export
 
 CHECKOUT = Path(__file__).parents[1]
 KERNELS = ["rbf", "linear", "poly"]
+VENV_PACKAGES = ["python3.11-venv", "python3-pip-whl", "python3-setuptools-whl", "python3-distutils"]
 
 
 def output(*command, check=True, **options):
@@ -28,6 +29,14 @@ class Product:
         path = self.folder / f"firedamp-{arch}-py3.11.tar.gz"
         if not path.exists():
             output(sys.executable, self.clone / "systemd/bundle.py", "--arch", arch, "--output", self.folder)
+        return path
+
+    def clone_with_downloads(self):
+        """The clone, and what the installer would download for it on a gateway that had a network."""
+        downloads, path = self.folder / "downloads", self.folder / "clone.tar"
+        output(sys.executable, "-m", "pip", "download", "--quiet", "--dest", downloads, "hatchling")
+        output("apt-get", "download", "-qq", *VENV_PACKAGES, cwd=downloads)
+        output("tar", "-cf", path, "-C", self.folder, self.clone.name, downloads.name)
         return path
 
     def install_here(self):

@@ -8,7 +8,8 @@ from trials.vm.machine import Machine
 def machine(product, debian_root, tmp_path_factory):
     """Booted, with Firedamp installed from the bundle."""
     folder = tmp_path_factory.mktemp("vm")
-    machine = Machine(debian_root("amd64"), folder, product.bundle("x86_64"), product.models.values())
+    files = [*product.models.values(), product.clone_with_downloads()]
+    machine = Machine(debian_root("amd64"), folder, product.bundle("x86_64"), files)
     try:
         machine.power_on()
         machine.type("", "login:")

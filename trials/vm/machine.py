@@ -28,13 +28,13 @@ def unpacked(kernel):
 
 
 class Machine:
-    def __init__(self, root, folder, bundle, models):
+    def __init__(self, root, folder, bundle, other_files):
         self._root, self._folder, self._qemu = root, folder, None
         (folder / "vmlinux").write_bytes(unpacked(root / "vmlinuz"))
         output("mkfs.ext4", "-q", "-d", root, folder / "disk.img", "2G")
         files = {
             bundle: "root/bundle.tar.gz",
-            **{model: f"root/{model.name}" for model in models},
+            **{file: f"root/{file.name}" for file in other_files},
             HERE / "guest_agent.py": "root/guest_agent.py",
             HERE / "guest-agent.service": "etc/systemd/system/guest-agent.service",
         }

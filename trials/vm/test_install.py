@@ -54,3 +54,18 @@ def test_failed_install_leaves_the_old_one(machine, damage, restarts):
     assert machine.run(INSTALLED) == before
     assert (machine.unit_property("MainPID") != pid) == restarts
     machine.run("systemctl is-active firedamp; edge-console status")
+
+
+def test_install_from_a_clone(machine):
+    """With no network it names the cure. Given its downloads in a folder, it installs."""
+    install = "/root/clone/systemd/install.sh"
+    machine.run("tar -xf /root/clone.tar -C /root")
+    before, kept = machine.run(INSTALLED), machine.run(f"sha256sum {CONFIG}")
+    status, text = machine.attempt(install)
+    assert status != 0 and "use a bundle" in text, text
+    assert machine.run(INSTALLED) == before
+
+    machine.run("for deb in /root/downloads/*.deb; do dpkg-deb --extract $deb /; done")
+    machine.run(f"PIP_NO_INDEX=1 PIP_FIND_LINKS='/root/downloads /root/bundle/wheels' {install}")
+    assert machine.run(INSTALLED) != before and machine.run(f"sha256sum {CONFIG}") == kept
+    machine.run("systemctl is-active firedamp; edge-console status")
