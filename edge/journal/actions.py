@@ -9,12 +9,13 @@ from edge.journal.records import Event, Summary
 
 START, ACK = "start", "ack"
 INHIBIT = re.compile(r"(\S+) inhibited for (\d+(?:\.\d+)?) s")  # as the monitor words it
+AGE = re.compile(r"(\S+) is (\d+(?:\.\d+)?) s old")
 UPTIME_HEADER, ACTIONS_HEADER, BETWEEN_ACTIONS = "# uptime (s)", "# actions", "; "
 SLACK_S = 2.0  # how far the clock can move without a `clock` event, or a frame wait for its turn
 
 
 def rows_with_actions(journal: JournalReader, from_id: int = 0) -> Iterator[tuple[Summary, Row, list[str]]]:
-    """Each row, with the starts, acknowledgements and inhibits that took effect just before its verdict."""
+    """Each row, with the starts, acknowledgements and inhibits just before its verdict, and its readings' ages."""
     starts, waiting = set(), defaultdict[float, list[Event]](list)
     for event in journal.events():
         if event.kind == START:
@@ -33,7 +34,7 @@ def rows_with_actions(journal: JournalReader, from_id: int = 0) -> Iterator[tupl
                 if abs(event.time - row.time) <= SLACK_S:  # or else it belongs to another run
                     waiting[row.uptime_s].remove(event)
                     actions.append(ACK if event.kind == ACK else event.text)
-            yield summary, row, actions
+            yield summary, row, actions + [f"{name} is {age_s} s old" for name, age_s in row.ages_s.items()]
             last = row
 
 

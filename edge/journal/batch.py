@@ -15,7 +15,7 @@ _encode_into = msgspec.json.Encoder().encode_into
 
 
 class Batch:
-    """A row is a line of JSON: uptime, state, class, and then each channel's value or its quality."""
+    """A row is a line of JSON: uptime, state, class, each channel's value or its quality, and perhaps ages."""
 
     def __init__(self, uptime_s: float, first: Verdict) -> None:
         self.rows = bytearray()
@@ -41,6 +41,11 @@ class Batch:
             else:
                 row.append(channel.quality)
                 self._troubles.add((name, channel.quality))
+        # Only a new reading ends a hold time, so a replay must know which of these are old.
+        if verdict.warning or verdict.alarm:
+            row.append(
+                {n: c.age_s for n, c in verdict.channels.items() if c.age_s and c.quality is Quality.GOOD}
+            )
         _encode_into(row, self.rows, -1)
         self.rows += b"\n"
         if SEVERITY[verdict.state] > SEVERITY[self._worst]:

@@ -39,6 +39,7 @@ class Row(NamedTuple):
     state: str
     label: str | None
     readings: dict[str, Reading]
+    ages_s: dict[str, float]  # of those that came before this verdict, if it is a warning or an alarm
 
 
 class JournalReader:
@@ -85,10 +86,18 @@ class JournalReader:
             for uptime_s, state, label, *cells in msgspec.json.Decoder().decode_lines(
                 zlib.decompress(packed)
             ):
+                ages_s = cells.pop() if len(cells) > len(summary.channels) else {}
                 readings = (Quality(cell) if isinstance(cell, str) else cell for cell in cells)
                 time = round(summary.time + uptime_s - summary.uptime_s, 3)
                 rows.append(
-                    Row(time, uptime_s, state, label, dict(zip(summary.channels, readings, strict=True)))
+                    Row(
+                        time,
+                        uptime_s,
+                        state,
+                        label,
+                        dict(zip(summary.channels, readings, strict=True)),
+                        ages_s,
+                    )
                 )
             yield summary, rows
 

@@ -97,12 +97,13 @@ class Alerts:
         life.alert, life.sign = alert, Sign.PRESENT
         self._move(life, Sign.PRESENT)
 
-    def gone(self, key: str, now: float, hold_s: float) -> None:
+    def gone(self, key: str, now: float, hold_s: float, heard_at: float) -> None:
+        """The hold ends on a reading, and not on the clock, or one low frame and then silence would clear it."""
         if life := self.lives.get(key):
             life.gone_at = now if life.phase is Phase.ON else life.gone_at
             life.sign = Sign.GONE
             self._move(life, Sign.GONE)
-            if now - life.gone_at >= hold_s:
+            if heard_at - life.gone_at >= hold_s:
                 self._move(life, Sign.GONE_BUT_LATCHES if life.alert.latching else Sign.GONE_FOR_GOOD)
 
     def unsure(self, key: str) -> None:

@@ -70,7 +70,7 @@ class Sensor:
         self.trouble = ""  # why nothing is heard
         self._raw: Reading = Quality.MISSING
         self._latest: Reading = Quality.MISSING
-        self._heard_at: float | None = None
+        self.heard_at: float | None = None
         self._warm_at = 0.0
         if before and _source(before.channel) == _source(channel):
             vars(self).update(vars(before), channel=channel)
@@ -80,10 +80,10 @@ class Sensor:
     def hear(self, now: float, reading: Reading) -> None:
         channel = self.channel
         # After a silence we cannot know that the sensor kept its power.
-        if channel.warmup_s and (self._heard_at is None or self.reading(now) in SILENT):
+        if channel.warmup_s and (self.heard_at is None or self.reading(now) in SILENT):
             self._warm_at = now + channel.warmup_s
         self._latest = Quality.WARMING if now < self._warm_at else channel.checked(reading)
-        self._raw, self._heard_at, self.trouble = reading, now, ""
+        self._raw, self.heard_at, self.trouble = reading, now, ""
         if isinstance(self._latest, Quality) and self._latest not in NO_ERROR:
             self.errors += 1
 
@@ -92,12 +92,12 @@ class Sensor:
         self._latest, self.trouble = Quality.OFFLINE, trouble
 
     def age(self, now: float) -> float | None:
-        if self._heard_at is None:
+        if self.heard_at is None:
             return None
-        return round(now - self._heard_at, 3) if now > self._heard_at else 0.0
+        return round(now - self.heard_at, 3) if now > self.heard_at else 0.0
 
     def reading(self, now: float) -> Reading:
-        silent = self._heard_at is not None and now - self._heard_at > self.channel.stale_s
+        silent = self.heard_at is not None and now - self.heard_at > self.channel.stale_s
         return Quality.STALE if silent and self._latest != Quality.OFFLINE else self._latest
 
 

@@ -48,7 +48,7 @@ class Forecaster:
             if key in raised:
                 alerts.present(Alert(key, "warning", raised[key], (self.target.name,)))
             elif forecast:
-                alerts.gone(key, now, self.target.hold_s)
+                alerts.gone(key, now, self.target.hold_s, now)  # a forecast moves on with the clock
             elif key in alerts.lives:
                 alerts.lives[key].waits_for = "there is a forecast again"
         return forecast

@@ -45,7 +45,7 @@ class Grader:
         self._sources = {name: tuple(feed.sources) for name, feed in zip(model.channels, feeds, strict=True)}
         self.channels = {name for feed in feeds for name in feed.sources}
 
-    def grade(self, good: Mapping[str, float], now: float, alerts: Alerts) -> Result:
+    def grade(self, good: Mapping[str, float], now: float, heard_at: float, alerts: Alerts) -> Result:
         values = [feed.value(good) for feed in self.feeds]
         if None in values:
             return Result(None, "invalid")
@@ -57,7 +57,7 @@ class Grader:
             if key in raised:
                 alerts.present(raised[key])
             elif complete and (result.status == "ok" or key != "model:alarm"):
-                alerts.gone(key, now, self.hold_s)
+                alerts.gone(key, now, self.hold_s, heard_at)
         return result if complete or raised else Result(None, "invalid")
 
     def label_for(self, good: Mapping[str, float]) -> str | None:

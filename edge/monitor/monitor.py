@@ -168,8 +168,9 @@ class Monitor:
         """One channel's value, quality and seconds of inhibit left. It adds itself to `good` or `passing`."""
         sensor, watch, deriver = self._sensors[name], self._watches[name], self._derivers.get(name)
         if deriver:  # these come after their sources
-            paused = any(source in self._inhibited_until for source, _ in deriver.derivation.sources)
-            sensor.hear(now, Quality.INHIBITED if paused else deriver.step(now, good))
+            sources = [source for source, _ in deriver.derivation.sources]
+            paused = not self._inhibited_until.keys().isdisjoint(sources)
+            sensor.hear(self._oldest(sources, now), Quality.INHIBITED if paused else deriver.step(now, good))
         reading = sensor.reading(now)
         value, quality = (None, reading) if isinstance(reading, Quality) else (reading, Quality.GOOD)
         if name in self._inhibited_until and (left := self._inhibit_left(name, now)):
@@ -179,7 +180,7 @@ class Monitor:
             return value, Quality.INHIBITED, math.ceil(left)
         if value is not None:
             good[name] = value
-            watch.good(value, now, self.alerts)
+            watch.good(value, now, sensor.heard_at or 0.0, self.alerts)
         elif quality is Quality.NOT_COMPUTABLE and deriver:
             watch.not_computable(deriver.least, self.alerts)
         elif fault := watch.bad(quality, sensor.trouble, self.alerts):
@@ -192,7 +193,8 @@ class Monitor:
         label, status, forecast = None, None, None
         try:
             if self.grader:
-                label, status, *_ = self.grader.grade(good, now, self.alerts)
+                heard_at = self._oldest(self.grader.channels, now) if self.alerts.lives else now
+                label, status, *_ = self.grader.grade(good, now, heard_at, self.alerts)
                 for name in self._derivers if label is None else ():
                     if name in self.grader.channels and channels[name].quality is Quality.NOT_COMPUTABLE:
                         reason = f"the model gives no class without {name}"
@@ -202,6 +204,10 @@ class Monitor:
         except Exception as error:  # whatever a model does, the limits go on
             passing.append(Alert("model", "fault", f"the model failed: {error}"))
         return label, status, forecast
+
+    def _oldest(self, names: Iterable[str], now: float) -> float:
+        """When the oldest of these channels' readings was heard."""
+        return min((self._sensors[name].heard_at or 0.0 for name in names), default=now)
 
     def _inhibit_left(self, name: str, now: float) -> float:
         if (left := self._inhibited_until[name] - now) > 0:

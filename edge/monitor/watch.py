@@ -36,12 +36,12 @@ class Watch:
         self._was_high: bool | None = None  # None until the first reading after a start or a reload
         self.keys = [self._over_range, self._fell, *(key for key, _, _ in self._limits)]
 
-    def good(self, value: float, now: float, alerts: Alerts) -> None:
+    def good(self, value: float, now: float, heard_at: float, alerts: Alerts) -> None:
         channel, lives = self._channel, alerts.lives
         if self._over_range in lives:
-            alerts.gone(self._over_range, now, channel.hold_s)
+            alerts.gone(self._over_range, now, channel.hold_s, heard_at)
         if channel.quantity == "ch4":
-            self._mind_a_fall(value, now, alerts)
+            self._mind_a_fall(value, now, heard_at, alerts)
         for key, limit, eased in self._limits:
             if limit.breached_by(value):
                 reason = f"{channel.name} {amount(value, channel.unit)} {limit.text('')} ({limit.clause})"
@@ -51,7 +51,7 @@ class Watch:
                 lives[key].waits_for = f"it is {side} {eased.value:.6g}"
                 alerts.unsure(key)
             elif key in lives:
-                alerts.gone(key, now, channel.hold_s)
+                alerts.gone(key, now, channel.hold_s, heard_at)
 
     def not_computable(self, least: float | None, alerts: Alerts) -> None:
         """No fault, since fresh air gives it. What was raised is held while the index may still be past its limit."""
@@ -64,7 +64,7 @@ class Watch:
     def inhibited(self) -> None:
         self._was_high = False  # it may fall slowly, unseen
 
-    def _mind_a_fall(self, value: float, now: float, alerts: Alerts) -> None:
+    def _mind_a_fall(self, value: float, now: float, heard_at: float, alerts: Alerts) -> None:
         """Real methane never vanishes between two samples. A dead or flooded catalytic sensor reads zero."""
         channel, was = self._channel, self._was_high
         if was is None:
@@ -75,7 +75,7 @@ class Watch:
             reason = f"{channel.name} fell from past its limit to zero in one sample; check the sensor"
             alerts.present(Alert(self._fell, "alarm", reason, (channel.name,), latching=True))
         else:
-            alerts.gone(self._fell, now, channel.hold_s)
+            alerts.gone(self._fell, now, channel.hold_s, heard_at)
         self._was_high = any(limit.side == "high" and limit.breached_by(value) for limit in channel.limits)
 
     def bad(self, quality: Quality, trouble: str, alerts: Alerts) -> Alert | None:

@@ -44,6 +44,14 @@ def test_a_peak_in_a_frame_that_is_only_glanced_at_raises_the_derived_limit(tmp_
     assert [(news.kind, news.channels) for news in monitor.news] == [("alarm", ("graham",))]
 
 
+def test_a_derived_alarm_clears_only_on_new_readings_of_every_source(tmp_path):
+    monitor = monitor_for(tmp_path)
+    assert step(monitor, 0, o2=19.5, co=900).alarm
+    monitor.hear(1, {"co": 2})
+    assert monitor.decide(1).alarm
+    assert not step(monitor, 2, o2=19.5).alarm
+
+
 def test_the_textbooks_example():
     assert formulas.graham(0.01, 15.2, 0, 100 - 70.4 - 15.2 - 0.01) == pytest.approx(0.29, abs=0.005)
     assert formulas.co_make(10e-4, 20) == pytest.approx(12)

@@ -157,6 +157,16 @@ def test_an_alarm_clears_only_past_its_hysteresis_and_its_hold_time(tmp_path):
     assert [news.kind for news in monitor.news if "1.5 (" in news.text] == ["alarm", "clear"]
 
 
+@pytest.mark.parametrize("top", ['limits = "cn"', 'limits = "none"'], ids=["limits", "model"])
+def test_one_low_frame_and_then_silence_clears_nothing(tmp_path, gas_model, top):
+    monitor = monitor_for(tmp_path, top=top, model=gas_model, hold_s=5, device="stale_s = 15")
+    step(monitor, 0, BAD)
+    step(monitor, 1)
+    assert all(monitor.decide(now).alarm for now in range(2, 15))
+    assert not any(news.kind == "clear" for news in monitor.news)
+    assert step(monitor, 15).state == "ok"
+
+
 def test_an_oxygen_alarm_clears_in_fresh_air(tmp_path):
     monitor = monitor_for(tmp_path)
     assert [step(monitor, 0, o2=value).state for value in (19, 20.02, 20.5)] == ["alarm", "alarm", "ok"]
@@ -300,5 +310,6 @@ def test_safety_rules_over_random_histories(parts, history):
         if event == "ack" and ch4.quality == "good":
             flooded, breached_at = False, -math.inf
         flooded |= ch4.quality == "over_range"
+        assert verdict.alarm or not in_alarm or event == "ack" or isinstance(event, list)
         assert verdict.alarm or not (flooded or now - breached_at < HOLD_S)
         in_alarm = verdict.alarm

@@ -42,6 +42,7 @@ def test_a_live_run_its_journal_and_its_export_give_the_same_verdicts(
     feed(daemon, cable, says("make "), co=10, wind_speed=3)
     feed(daemon, cable, "alarm", **BAD)
     feed(daemon, cable, says("clearing"))
+    daemon.until(lambda verdict: verdict["channels"]["ch4"]["age_s"] > 0.3, lambda: None)
     feed(daemon, cable, "ok")
     feed(daemon, cable, "alarm", co=2000)
     feed(daemon, cable, says("latched"))

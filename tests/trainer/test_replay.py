@@ -114,8 +114,8 @@ def test_a_gap_is_a_fault_and_the_sensor_warms_up_after_it(tmp_path):
     assert "fault 9 min 59 s 99.0% 2 9 min 55 s" in words(replay(tmp_path, log, device=device))
 
 
-@pytest.mark.parametrize(("hold_s", "after"), [(3, "ok"), (10, "alarm")])
-def test_a_hold_time_runs_only_until_the_reading_goes_stale(tmp_path, hold_s, after):
+@pytest.mark.parametrize(("hold_s", "after"), [(0, "ok"), (3, "alarm"), (10, "alarm")])
+def test_a_gap_in_the_log_ends_no_hold_time(tmp_path, hold_s, after):
     log = methane((0, 1.6), (1, 0.2), (600, 0.2))
     assert states(replay(tmp_path, log, "--jsonl", hold_s=hold_s)) == ["alarm", "alarm", after]
 

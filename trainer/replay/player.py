@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from edge.config.setup import Setup
-from edge.journal.actions import ACK, INHIBIT, SLACK_S, START
+from edge.journal.actions import ACK, AGE, INHIBIT, SLACK_S, START
 from edge.monitor.alerts import Alert, Phase
 from edge.monitor.monitor import LONGEST_INHIBIT_S, Monitor
 from edge.monitor.verdict import Verdict
@@ -56,6 +56,9 @@ class Player:
         self._time, self._now, self._elapsed_s = time, now, self._elapsed_s + passed_s
         self._monitor.hear(now, readings)
         if record:
+            for name, age_s in (found.groups() for found in map(AGE.fullmatch, record.actions) if found):
+                if name in readings:
+                    self._monitor.hear(round(now - float(age_s), 3), {name: readings[name]})
             self._act(record._replace(actions=actions))
         steps.append(self._decide(now))
         steps[-1].verdict.seq = self.rows
