@@ -228,6 +228,7 @@ def test_idle_clients_are_dropped_and_a_polling_one_is_not(start_link, connect):
     plc, silent, halfway, once = connect(), connect(), connect(), connect()
     halfway.sendall(request()[:7])
     read(once)
+    read(plc)  # a reply comes before its client is counted, so the next read must not be its first
     eventually(lambda: read(plc) and link.report().state.endswith(" 1 reading"))
     assert all(map(dropped, (silent, halfway, once))) and read(plc)
 
