@@ -252,9 +252,20 @@ def test_fleet_lists_the_worst_first_and_trusts_no_retained_state(tmp_path, cabl
     broker.retain("firedamp-simulated/gone/state", b'{"state": "offline", "reasons": ["\\u001b[2J"]}')
     listed = run("edge-console", "fleet", broker.url).stdout
     rows = [line.split()[:2] for line in listed.splitlines() if not line.startswith(" ")]
-    assert rows[:-1] == [["ALARM", "face-1"], ["SILENT", "ahead"], ["SILENT", "garbled"], ["SILENT", "gone"]]
+    assert rows[:-1] == [["ALARM", "face-1"], ["SILENT", "garbled"], ["SILENT", "gone"], ["SILENT", "ahead"]]
     assert "gone [SIMULATED]" in listed
     assert "\x1b" not in listed
+
+
+def test_a_gateway_whose_will_spoke_is_listed_ahead_of_one_that_last_said_ok():
+    roll = Roll()
+    roll.hear("firedamp/a/state", b'{"state": "offline", "last_state": "ok"}', True, 0)
+    roll.hear("firedamp/b/state", b'{"state": "offline", "last_state": null}', True, 0)
+    roll.hear("firedamp/c/state", b'{"state": "alarm"}', False, 0)
+    standings = roll.standings(0)
+    assert [each.name for each in standings] == ["c", "b", "a"] and "may have been in alarm" in standings[
+        1
+    ].detail
 
 
 @pytest.mark.parametrize(

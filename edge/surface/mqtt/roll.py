@@ -70,7 +70,7 @@ class Roll:
 
     def standings(self, now: float) -> list[Standing]:
         found = (_standing(*key, gateway, now) for key, gateway in self._gateways.items())
-        return sorted(found, key=lambda each: (each.rank, each.simulated, each.name))
+        return sorted(found, key=lambda each: (each.rank, each.state, each.simulated, each.name))
 
 
 def _decode(payload: bytes) -> Said | None:
@@ -96,7 +96,7 @@ def _standing(name: str, simulated: bool, gateway: Gateway, now: float) -> Stand
         worst = min([said, *gateway.runs.values()], key=lambda each: WORST_FIRST.index(each.state))
         details = worst.reasons + ["it restarted, or two share this name"] * (len(gateway.runs) > 1)
         return Standing(name, worst.state, "; ".join(details), simulated, WORST_FIRST.index(worst.state))
-    if gateway.last_state:
-        details.append(f"last said {gateway.last_state}")
-    rank = WORST_FIRST.index("alarm" if gateway.last_state == "alarm" else "silent")
+    # A last will is written at connection, so it cannot say what came after.
+    details.append(f"last said {gateway.last_state}" if gateway.last_state else "it may have been in alarm")
+    rank = WORST_FIRST.index("alarm" if gateway.last_state in ("alarm", None) else "silent")
     return Standing(name, "silent", "; ".join(details), simulated, rank)
