@@ -22,6 +22,12 @@ class Calibration(msgspec.Struct):
     zero: float  # the raw reading in zero gas
     gain: float
     time: float
+    location: str = ""  # which still tells the sensor when its device is renamed
+
+    def is_for(self, channel: Channel) -> bool:
+        device, *rest = self.sensor
+        same_device = device == channel.device or self.location == channel.location
+        return same_device and rest == [channel.field, channel.unit]
 
     def days_left(self, channel: Channel, now: float) -> float:
         return channel.calibration_days - (now - self.time) / 86_400
@@ -55,8 +61,9 @@ def save(path: Path, calibrations: dict[str, Calibration]) -> None:
 
 
 def find(calibrations: Mapping[str, Calibration], channel: Channel) -> Calibration | None:
-    found = calibrations.get(channel.name)
-    return found if found and found.sensor == (channel.device, channel.field, channel.unit) else None
+    """By its sensor, since a correction that a new name dropped could clear an alarm."""
+    own = calibrations.get(channel.name)
+    return next((each for each in (own, *calibrations.values()) if each and each.is_for(channel)), None)
 
 
 def calibrated(channel: Channel, calibrations: Mapping[str, Calibration]) -> Channel:
@@ -85,4 +92,6 @@ def work_out(channel: Channel, zero: float, at_span: float, gas: float, time: fl
             f"It rose by {amount(at_span - zero, channel.unit)} in span gas of {gas:g}, which is implausible. "
             "Check the gas and its flow, or replace the sensor. Nothing changed."
         )
-    return Calibration((channel.device, channel.field, channel.unit), zero, gas / (at_span - zero), time)
+    return Calibration(
+        (channel.device, channel.field, channel.unit), zero, gas / (at_span - zero), time, channel.location
+    )

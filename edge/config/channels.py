@@ -44,6 +44,7 @@ def build_channel(name: str, keys: ChannelKeys, file: FileKeys, devices: dict[st
     channel = Channel(
         name=name,
         device=keys.device,
+        location=f"{device.driver} {device.location()}",
         field=field,
         quantity=quantity,
         unit=unit,

@@ -48,9 +48,18 @@ class Setup:
         return Site(gateway.keys.name, gateway.path.parent, gateway.state_dir, simulated, channels, labels)
 
     def overdue(self, time: float) -> list[str]:
-        """The channels whose calibration is due."""
-        found = ((c, calibration.find(self.calibrations, c)) for c in self.gateway.channels.values())
-        return [channel.name for channel, last in found if last and last.days_left(channel, time) <= 0]
+        """The channels whose calibration is due, or was of another sensor."""
+        applied = self._applied_calibrations
+        return [
+            name
+            for name, channel in self.gateway.sensed.items()
+            if (applied[name].days_left(channel, time) <= 0 if name in applied else name in self.calibrations)
+        ]
+
+    @cached_property
+    def _applied_calibrations(self) -> dict[str, Calibration]:
+        found = {name: calibration.find(self.calibrations, c) for name, c in self.gateway.sensed.items()}
+        return {name: each for name, each in found.items() if each}
 
     @cached_property
     def model_lines(self) -> list[str]:
@@ -83,7 +92,7 @@ class Setup:
             )
         if self.forecaster:
             facts["the forecast"] = "model", f"forecast {self.forecaster.model.checksum[:16]}"
-        for name, each in self.calibrations.items():
+        for name, each in self._applied_calibrations.items():
             made = f"{datetime.fromtimestamp(each.time, UTC):%Y-%m-%d %H:%M:%S}"
             text = f"{name} calibrated on {made}: zero {each.zero:.4g}, gain {each.gain:.4g}"
             facts[f"the calibration of {name}"] = "calibration", text

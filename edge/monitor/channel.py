@@ -35,6 +35,7 @@ class Channel:
     hold_s: float
     latch: frozenset[str]
     calibration_days: float
+    location: str = ""  # its device's driver, and where that answers
     derivation: Derivation | None = None  # then it has no device
     zero: float = 0.0  # a calibration's: the value is (raw - zero) * gain
     gain: float = 1.0
@@ -86,6 +87,11 @@ class Sensor:
         self._raw, self.heard_at, self.trouble = reading, now, ""
         if isinstance(self._latest, Quality) and self._latest not in NO_ERROR:
             self.errors += 1
+
+    def reads_as(self, other: "Sensor") -> bool:
+        """Whether the same air gives both the same number."""
+        ours, theirs = self.channel, other.channel
+        return (_source(ours), ours.zero, ours.gain) == (_source(theirs), theirs.zero, theirs.gain)
 
     def lose(self, trouble: str) -> None:
         self.errors += self._latest != Quality.OFFLINE

@@ -57,7 +57,13 @@ class Monitor:
         if forecaster and self.forecaster and forecaster.continues(self.forecaster):
             forecaster.trends = self.forecaster.trends
         self.forecaster = forecaster
-        derivers = {deriver.derivation: deriver for deriver in self._derivers.values()}
+        # A new calibration is a step in the readings, and a rate must not take it for a rise.
+        unchanged = {n for n, s in self._sensors.items() if n in before and s.reads_as(before[n])}
+        derivers = {
+            deriver.derivation: deriver
+            for deriver in self._derivers.values()
+            if unchanged.issuperset(source for source, _ in deriver.derivation.sources)
+        }
         derivations = {
             name: s.channel.derivation for name, s in self._sensors.items() if s.channel.derivation
         }

@@ -31,7 +31,7 @@ class Outputs:
         self._outputs: dict[str, Output] = {}
         self._graded: Collection[str] = ()
         self._tested_until: dict[str, float] = {}
-        self._holding: set[str] = set()  # trips that are energised
+        self._energised: dict[str, bool] = {}
         self._beat, self._beat_at = False, -math.inf
 
     def configure(self, outputs: Iterable[Output], graded: Collection[str]) -> None:
@@ -65,20 +65,20 @@ class Outputs:
                 )
             else:
                 on = self._beat
-            energised[name] = (
-                output.role == "sounder" if now < self._tested_until.get(name, -math.inf) else on
-            )
+            if now < self._tested_until.get(name, -math.inf):
+                on = output.role == "sounder"
+            energised[name] = on
+        self._energised = energised
         return energised
 
     def _trip_holds(self, output: Output, alerts: list[Alert], verdict: Verdict) -> bool:
         holds = all(verdict.channels[name].quality in HEALTHY for name in output.channels) and not any(
             alert.level == "alarm" or alert.key in MAY_HIDE_AN_ALARM for alert in alerts
         )
-        if output.name not in self._holding:  # both presets restore power only below the warning level
+        if not self._energised.get(output.name):  # both presets restore power only below the warning level
             holds &= not any(
                 alert.level == "warning" and alert.key.startswith("channel:") for alert in alerts
             )
-        (self._holding.add if holds else self._holding.discard)(output.name)
         return holds
 
     def _concerns(self, alert: Alert, output: Output, verdict: Verdict) -> bool:

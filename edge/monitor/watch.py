@@ -7,7 +7,7 @@ from firmware_bridge.readings import Quality
 
 TROUBLE = {
     Quality.MISSING: "has no reading",
-    Quality.INVALID: "is invalid: the sensor sent no finite number",
+    Quality.INVALID: "is invalid: the sensor sent no finite number, or named another unit; type raw DEVICE",
     Quality.CORRUPT: "is corrupt: check the wiring and the line settings",
     Quality.STALE: "is stale",
     Quality.OFFLINE: "is offline",
@@ -70,7 +70,7 @@ class Watch:
         if was is None:
             lives = (alerts.lives.get(key) for key, _, _ in self._limits)
             was = any(life and life.phase is Phase.ON for life in lives)
-        is_zero = was and abs(value / channel.gain + channel.zero) < 1e-7
+        is_zero = was and min(value, value / channel.gain + channel.zero) < 1e-7  # corrected, or raw
         if is_zero and alerts.was_in_alarm:
             reason = f"{channel.name} fell from past its limit to zero in one sample; check the sensor"
             alerts.present(Alert(self._fell, "alarm", reason, (channel.name,), latching=True))

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -50,6 +51,16 @@ def test_a_derived_alarm_clears_only_on_new_readings_of_every_source(tmp_path):
     monitor.hear(1, {"co": 2})
     assert monitor.decide(1).alarm
     assert not step(monitor, 2, o2=19.5).alarm
+
+
+@pytest.mark.parametrize(("gain", "rise"), [(1, 0), (1.25, None)])
+def test_a_reload_keeps_a_rate_unless_its_calibration_changed(tmp_path, gain, rise):
+    monitor = monitor_for(tmp_path)
+    for now in range(60):
+        step(monitor, now)
+    channels = strict_setup(tmp_path / "gateway.toml").gateway.channels
+    monitor.configure((channels | {"co": replace(channels["co"], gain=gain)}).values(), None)
+    assert step(monitor, 60).channels["rise"].value == rise
 
 
 def test_the_textbooks_example():

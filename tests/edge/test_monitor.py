@@ -193,10 +193,11 @@ def test_latching_is_set_for_each_alarm(tmp_path):
     )
 
 
-def test_methane_that_falls_to_exactly_zero_keeps_the_alarm(tmp_path):
+@pytest.mark.parametrize("dead", [0, -0.01])
+def test_methane_that_falls_to_zero_keeps_the_alarm(tmp_path, dead):
     monitor = monitor_for(tmp_path)
     step(monitor, 0, BAD)
-    assert all(step(monitor, now, ch4=0).state == "alarm" for now in (1, LATER))
+    assert all(step(monitor, now, ch4=dead).state == "alarm" for now in (1, LATER))
     monitor.acknowledge(LATER)
     assert step(monitor, LATER, ch4=0).state == "ok"
 

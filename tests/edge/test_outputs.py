@@ -7,6 +7,7 @@ import pytest
 from edge import calibration
 from edge.config.gateway import load_gateway
 from edge.config.model import load_grader
+from edge.config.setup import load_setup
 from edge.errors import UserError
 from edge.monitor.monitor import Monitor
 from firmware_bridge.device import Member
@@ -89,6 +90,14 @@ def test_a_relay_test_is_bounded_and_never_energises_a_trip(tmp_path):
         monitor.outputs.test(5, "siren", 61)
 
 
+def test_a_tested_trip_returns_only_below_the_warning(tmp_path):
+    monitor = monitor_for(tmp_path)
+    assert "power" in energised(monitor, 0) & energised(monitor, 1, ch4=1.2)
+    monitor.outputs.test(1, "power", 2)
+    assert "power" not in energised(monitor, 2, ch4=1.2) | energised(monitor, 4, ch4=1.2)
+    assert "power" in energised(monitor, 5)
+
+
 def test_the_pcf8574_rewrites_lapses_and_releases():
     now = [0]
     board, relays = Pcf8574(driver="pcf8574", period_s=0), Relays([0, 2], clock=lambda: now[0])
@@ -136,3 +145,28 @@ def test_a_calibration_corrects_its_own_sensor_and_falls_due(tmp_path):
     assert calibration.calibrated(channels["ch4"], {"ch4": found}).checked(1.3) == 1.5
     assert calibration.calibrated(channels["co"], {"co": found}).checked(1.3) == 1.3
     assert found.days_left(channels["ch4"], 15 * 86_400) == 0
+
+
+@pytest.mark.parametrize(
+    ("edits", "name", "applied"),
+    [
+        ({"node": "face"}, "ch4", True),
+        ({'"port"': '"other"'}, "ch4", True),
+        ({"ch4 = {": 'roof = { field = "ch4", quantity = "ch4",'}, "roof", True),
+        ({"node": "face", '"port"': '"other"'}, "ch4", False),
+    ],
+)
+def test_a_calibration_outlives_a_new_name_and_another_sensor_is_due(tmp_path, edits, name, applied):
+    config = write_config(tmp_path)
+    found = calibration.work_out(load_gateway(config).channels["ch4"], 0, 1.4, 2, time=0)
+    (tmp_path / "state").mkdir()
+    calibration.save(tmp_path / "state/calibration.json", {"ch4": found})
+    before, text = load_setup(config, False), config.read_text("utf-8")
+    for old, new in edits.items():
+        text = text.replace(old, new)
+    config.write_text(text, "utf-8")
+    (setup := load_setup(config, False)).configure(monitor := Monitor([]))
+    monitor.hear(0, {name: 1.2})
+    assert monitor.decide(0).alarm == applied
+    assert setup.overdue(0) == [name] * (not applied)
+    assert ("the calibration of ch4 is removed" in [n.text for n in setup.news(before)]) or applied
