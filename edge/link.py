@@ -60,7 +60,8 @@ class Snapshot(Struct):
     latency: LatencyReport
     links: list[LinkReport]
     dropped_lines: int
-    config: str  # the digest of the one in force
+    config: dict[str, str]  # a digest of each top-level key in force
+    unswitched: list[str]  # outputs that may not be as the verdict wants them
     model: list[str]
     overdue: list[str]  # channels whose calibration is due
     lines: list[str]  # what the request did

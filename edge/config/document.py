@@ -17,14 +17,33 @@ T = TypeVar("T")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    return _parsed(_text(path))
+
+
+def read_key(path: Path, key: str) -> object:
+    """One top-level key, or None. A mistake on another line does not hide it."""
+    text = _text(path)
+    try:
+        return _parsed(text).get(key)
+    except UserError:
+        # Blank lines in place of the others keep an error's line number.
+        return _parsed(re.sub(rf"(?m)^(?![ \t\"']*{key}\b).*", "", text)).get(key)
+
+
+def _text(path: Path) -> str:
     with path.open("rb") as file:
         data = file.read(MAX_CONFIG_BYTES + 1)
     if len(data) > MAX_CONFIG_BYTES:
         raise UserError("a config is at most 1 MB; check the path")
     try:
-        return tomllib.loads(io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read())
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeError:
         raise UserError("it is not UTF-8 text; save it with the encoding UTF-8") from None
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{error}; mend the TOML there, with plain spaces and straight quotes") from None
 

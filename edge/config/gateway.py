@@ -35,7 +35,15 @@ class Gateway:
     @cached_property
     def digest(self) -> str:
         """Changes with any setting, and not with comments or layout."""
-        return hashlib.sha256(msgspec.json.encode(self.keys)).hexdigest()[:16]
+        return _digest(self.keys)
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        return {key: _digest(value) for key, value in msgspec.to_builtins(self.keys).items()}
+
+    def edited_since(self, digests: dict[str, str]) -> list[str]:
+        """The top-level keys that differ from those of an earlier reading of the file."""
+        return sorted({key for key, _ in self.digests.items() ^ digests.items()})
 
     @property
     def sensed(self) -> dict[str, Channel]:
@@ -75,6 +83,10 @@ def load_gateway(path: Path) -> Gateway:
         _require_known("simulation.values", keys.simulation.values, sensed, "there is no such channel")
         _require_known("simulation.unplugged", keys.simulation.unplugged, devices, "there is no such device")
     return Gateway(path, keys, devices, channels, outputs)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]
 
 
 def _device(name: str, table: dict[str, Any], folder: Path) -> Device:

@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 
 from edge import __version__
-from edge.config.document import read_toml
+from edge.config.document import read_key
 from edge.console.pin import Gate
 from edge.console.session import Session
 from edge.console.terminal import Terminal
@@ -61,7 +61,7 @@ def _state_dir(config: Path) -> Path:
     with at(config):
         if not config.is_file():
             raise UserError("there is no such file; give the daemon's config with --config")
-        return config.parent / str(read_toml(config).get("state_dir", "state"))
+        return config.parent / str(read_key(config, "state_dir") or "state")
 
 
 def _on_port(path: str, baud: int, start: Callable[..., Session], command: list[str]) -> bool:

@@ -92,6 +92,14 @@ class Session:
         if self.on_port:
             raise UserError(message)
 
+    def refuse_edits(self, keys: list[str]) -> None:
+        """For a command that ends in a reload, which must not put a half-made edit into force."""
+        if keys:
+            raise UserError(
+                f"{self.config} was edited since the daemon read it ({', '.join(keys)}); "
+                "reload first, or undo the edit"
+            )
+
     @contextmanager
     def journal(self, *, flush: bool = False) -> Iterator[tuple[JournalReader, bool]]:
         """The journal, and whether it is a simulation's. `flush` asks for the last minute's readings too."""

@@ -62,6 +62,13 @@ class Devices:
             if (trouble := self._stations[device].relay_trouble)
         )
 
+    def unswitched(self) -> list[str]:
+        """The outputs whose last write failed."""
+        failed = (
+            outputs for device, outputs in self._outputs.items() if self._stations[device].relay_trouble
+        )
+        return [name for outputs in failed for name in outputs.values()]
+
     def reports(self) -> list[DeviceReport]:
         return [station.report for station in self._stations.values()]
 

@@ -27,6 +27,7 @@ class Station:
     fields: dict[str, str]  # by channel
     report: DeviceReport
     relay_trouble: str = ""
+    bad_in_a_row: int = 0
     recent: deque[Message] = field(default_factory=lambda: deque(maxlen=RECENT_MESSAGES))
 
 
@@ -79,6 +80,7 @@ class Reader(threading.Thread):
                 trouble = str(error) if isinstance(error, OSError) else f"its driver failed: {error!r}"
                 for station in self.stations:
                     station.report.link_errors += 1
+                    station.bad_in_a_row = 0
                     self._relays_failed(station, trouble)
                     self._tell_once(station, list(station.fields), trouble)
             self.stopping.wait(RETRY_S)
@@ -101,10 +103,11 @@ class Reader(threading.Thread):
             report.frames += 1
             report.lost_frames += message.lost_frames
             report.reboots += message.rebooted
-            report.trouble = ""
+            report.trouble, station.bad_in_a_row = "", 0
         elif not frame.keys() & station.member.device.fields().keys():
             report.bad_frames += 1
-            if message.raw:
+            station.bad_in_a_row += 1
+            if message.raw and station.bad_in_a_row > 1:  # a port that opens in mid-frame gives one
                 self._tell_once(station, list(station.fields), GARBLED, offline=False)
 
     def _tell_once(self, station: Station, channels: list[str], trouble: str, offline: bool = True) -> None:

@@ -21,6 +21,8 @@ def test_a_trip_on_a_shared_line_with_silent_units(tmp_path, cable, start_daemon
                 verdict["reasons"] and all("power cannot be switched" in r for r in verdict["reasons"])
             )
         )
+        assert "UNKNOWN" in daemon.console("outputs").stdout
+        assert daemon.console("test", "power", "1").returncode == 1
         line.silent = set()
         daemon.until("ok")
         daemon.process.terminate()

@@ -146,5 +146,37 @@ def test_model_tells_of_a_running_forecast(tmp_path, forecast, cable, start_daem
 def test_calibrate_applies_no_edit_that_was_never_reloaded(tmp_path, cable, start_daemon):
     feed(running := start_daemon(write_config(tmp_path)), cable, "ok")
     write_config(tmp_path, top='limits = "none"')
-    assert "reload first" in running.console("calibrate", "ch4", "2.5").stdout
+    assert "reload first" in said(running.console("calibrate", "ch4", "2.5").stdout)
     feed(running, cable, "alarm", ch4=2)
+
+
+def test_a_new_model_puts_no_other_edit_into_force(running, gas_model):
+    text = running.config.read_text("utf-8")
+    running.config.write_text(text.replace('limits = "cn"', 'limits = "none"'), "utf-8")
+    refused = running.console("model", "install", gas_model)
+    assert refused.returncode == 1 and "(limits); reload first" in said(refused.stdout)
+    assert "edits to limits are not in force" in said(running.console("doctor").stdout)
+    running.config.write_text(text.replace('["3", "4"]', '["4"]'), "utf-8")
+    assert running.console("model", "install", gas_model).returncode == 0
+
+
+def test_a_typo_in_the_config_locks_nobody_out(tmp_path, cable, start_daemon):
+    running = start_daemon(write_config(tmp_path, 'limits = "cn"\nstate_dir = "kept"  # on the card'))
+    feed(running, cable, "alarm", ch4=2)
+    text = running.config.read_text("utf-8")
+    running.config.write_text(text + "oops", "utf-8")
+    assert "State: ALARM" in running.console("ack").stdout and running.events("ack")
+    assert "FAIL config" in running.console("doctor").stdout
+    running.config.write_text(text.replace('"kept"', "kept"), "utf-8")
+    assert "line 3" in running.console("status").stderr
+
+
+def test_one_cut_line_does_not_blame_the_baud_rate(tmp_path, cable, start_daemon):
+    running = start_daemon(write_config(tmp_path, device="stale_s = 0.5"))
+    feed(running, cable, "ok")
+    os.write(cable.far, b"\xff\xfe\n")
+    stale = running.until("fault")
+    assert "baud" not in str(stale["reasons"])
+    running.until(
+        lambda verdict: "baud" in str(verdict["reasons"]), lambda: os.write(cable.far, b"\xff\xfe\n")
+    )

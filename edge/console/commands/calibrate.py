@@ -20,10 +20,7 @@ STEADY_SHARE = 0.05  # of the span gas
 
 def calibrate(session: Session, name: str, span_gas: str) -> None:
     gateway, snapshot = load_gateway(session.config), session.ask()
-    if gateway.digest != snapshot.config:
-        raise UserError(
-            f"{session.config} was edited since the daemon read it; reload first, or undo the edit"
-        )
+    session.refuse_edits(gateway.edited_since(snapshot.config))
     channels, verdict = gateway.sensed, snapshot.verdict
     if name not in channels or name not in verdict.channels:
         raise UserError(f"There is no channel '{name}'; {choices(name, verdict.channels)}")
@@ -46,7 +43,7 @@ def calibrate(session: Session, name: str, span_gas: str) -> None:
     try:
         zero = _steady_reading(session, channel, gas, "Apply zero gas")
         at_span = _steady_reading(session, channel, gas, f"Apply {amount(gas, channel.unit)}")
-        stored[name] = found = calibration.work_out(channel, zero, at_span, gas, time.time())
+        found = calibration.work_out(channel, zero, at_span, gas, time.time())
     except UserError as error:
         session.note(f"calibration of {name} not made: {error}")
         session.terminal.show([str(error)])
@@ -54,7 +51,8 @@ def calibrate(session: Session, name: str, span_gas: str) -> None:
             _wait_for_clean_air(session)
         _return_to_service(session, channel)
         raise UserError(f"{name} is NOT calibrated.") from None
-    calibration.save(path, stored)
+    others = {other: each for other, each in stored.items() if not each.is_for(channel)}
+    calibration.save(path, others | {name: found})
     session.ask(Request("reload"))
     due = f"The next is due in {channel.calibration_days:g} days."
     session.terminal.show([f"Calibrated: zero {found.zero:.4g}, gain {found.gain:.4g}. {due}"])

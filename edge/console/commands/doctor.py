@@ -44,7 +44,10 @@ def _findings(session: Session) -> Iterator[Finding]:
         yield Finding("FAIL", "daemon", " ".join(str(error).splitlines()))
     try:
         gateway = load_gateway(session.config)
-        yield Finding("ok", "config", str(session.config))
+        if snapshot and (edited := gateway.edited_since(snapshot.config)):
+            yield Finding("FAIL", "config", f"edits to {', '.join(edited)} are not in force. Type reload")
+        else:
+            yield Finding("ok", "config", str(session.config))
         yield _model(gateway, snapshot)
         yield from _forecast(gateway)
         yield from _devices(gateway, snapshot)

@@ -109,6 +109,8 @@ def _swap_in(session: Session, data: bytes) -> None:
             f"it takes {milliseconds:.3g} ms here, and the budget is {gateway.keys.latency_budget_ms:g} ms; "
             "export it with a smaller --max-vectors"
         )
+    with suppress(DaemonDown):  # [model] may change, since a new model can need other labels or inputs
+        session.refuse_edits([key for key in gateway.edited_since(session.ask().config) if key != "model"])
     files, old = {path: data}, None
     with suppress(DamagedModel):  # a damaged model must not push out the last good one
         if decode_model(old := read_model_bytes(path)).checksum != model.checksum:

@@ -10,7 +10,8 @@ from edge.console.client import DaemonDown
 from edge.console.commands.basics import duration_s
 from edge.console.commands.live import answer
 from edge.console.session import Session
-from edge.link import Request
+from edge.errors import UserError
+from edge.link import Request, Snapshot
 from edge.text import columns
 
 
@@ -44,12 +45,23 @@ def raw(session: Session, device: str) -> None:
 
 def outputs(session: Session) -> None:
     snapshot = session.ask()
-    rows = [[name, "energised" if on else "released"] for name, on in snapshot.verdict.outputs.items()]
+    rows = [[name, _position(snapshot, name)] for name in snapshot.verdict.outputs]
     answer(session, snapshot, columns(rows) or ["There are no outputs."])
 
 
 def test(session: Session, output: str, length: str = "5s") -> None:
     seconds = duration_s(length + "s" * length[-1].isdigit())
     snapshot = session.ask(Request("test", name=output, seconds=seconds))
-    position = "energised" if snapshot.verdict.outputs[output] else "released"
+    position = _position(snapshot, output)
+    if output in snapshot.unswitched:
+        raise UserError(f"{output} is {position}")
     answer(session, snapshot, [f"{output} is {position} for {seconds:g} s, and then returns by itself."])
+
+
+def _position(snapshot: Snapshot, output: str) -> str:
+    wanted = "energised" if snapshot.verdict.outputs[output] else "released"
+    return (
+        f"UNKNOWN: it should be {wanted}, and cannot be switched; type why"
+        if output in snapshot.unswitched
+        else wanted
+    )
