@@ -64,7 +64,13 @@ class SwarmLSSVM(ClassifierMixin, BaseEstimator):
         # The model's classes, from the least to the most severe, as indices into classes_.
         self.order_ = np.arange(len(self.classes_))
         if levels is not None:
-            self.order_ = np.argsort([list(levels).index(label) for label in self.classes_])
+            levels = list(levels)
+            for label in self.classes_.tolist():
+                if label not in levels:
+                    raise ValueError(
+                        f"y has the label {label!r}, which levels={levels!r} lacks; add it as y has it"
+                    )
+            self.order_ = np.argsort([levels.index(label) for label in self.classes_])
         weights = compute_class_weight(class_weight, classes=self.classes_, y=y)[self.order_]
         inputs = tuple(Input(str(index), "", 0, 1) for index in range(X.shape[1]))
         labels = tuple(map(str, self.classes_[self.order_]))

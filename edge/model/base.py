@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -80,6 +80,21 @@ class Model:
         if len(values) != len(self.channels):
             raise UserError(f"the model takes {len(self.channels)} values: {', '.join(self.channels)}")
         return np.array([list(map(_number, values, self.card.inputs))], dtype=float).reshape(1, len(values))
+
+    def _matrix(self, rows: Any) -> Floats:
+        """An array, a list of rows or a DataFrame, as floats."""
+        if hasattr(rows, "columns") and set(rows.columns) == set(self.channels):
+            rows = rows[list(self.channels)]  # names win over their order
+        try:
+            matrix = np.asarray(rows, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise UserError(f"the model takes rows of numbers, with NaN for a gap ({error})") from None
+        if matrix.shape[1:] != (len(self.channels),):
+            raise UserError(
+                f"the model takes rows of {len(self.channels)} values: {', '.join(self.channels)}; "
+                f"these have the shape {matrix.shape}"
+            )
+        return matrix
 
     def _names(self, flags: np.ndarray) -> tuple[str, ...]:
         return tuple(compress(self.channels, flags[0].tolist()))

@@ -24,10 +24,12 @@ class NumpyModel(Model):
         return self.machine.scores(self.scaling(self.envelope.hold(rows)))
 
     def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
+        rows = self._matrix(rows)
         return self.envelope.apply(rows, self.machine.rule(self.scores(rows)))
 
     def forecast_rows(self, rows: Floats) -> Floats:
         """The rise is reckoned at the margin, and the level is not held, so more gas is never less."""
+        rows = self._matrix(rows)
         return np.where(np.isfinite(rows).all(axis=1), rows[:, 0] + self.scores(rows)[:, 0], np.nan)
 
     def _scores_match(self, row: Floats, scores: Sequence[float]) -> bool:

@@ -61,9 +61,9 @@ class OnnxModel(Model):
         super().__init__(msgspec.json.decode(metadata[CARD_KEY], type=Card), checksum)
 
     def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
-        blocks = np.array_split(np.asarray(rows, dtype=float), 1 + len(rows) // 1024)
+        blocks = np.array_split(self._matrix(rows), 1 + len(rows) // 1024)
         classes, statuses = zip(*(self._session.run(None, {"x": block}) for block in blocks), strict=True)
         return np.concatenate(classes), np.concatenate(statuses)
 
     def forecast_rows(self, rows: Floats) -> Floats:
-        return self._session.run(None, {"x": np.asarray(rows, dtype=float)})[0]
+        return self._session.run(None, {"x": self._matrix(rows)})[0]

@@ -69,6 +69,20 @@ def test_the_wrong_number_of_values_is_refused(either_format, values):
         load_model(either_format).classify(np.array(values))
 
 
+@pytest.mark.parametrize("rows", [ROWS[:, :1], ROWS[:, :5], SAFE, [[0.25] * 7], [["high"] * 6]])
+def test_rows_of_the_wrong_shape_or_kind_are_refused(either_format, rows):
+    with pytest.raises(ValueError, match="the model takes rows of"):
+        load_model(either_format).classify_rows(rows)
+
+
+def test_rows_may_be_a_list_or_a_data_frame(either_format):
+    pd = pytest.importorskip("pandas")
+    model = load_model(either_format)
+    named = pd.DataFrame(ROWS, columns=model.channels)
+    for rows in (ROWS.tolist(), pd.DataFrame(ROWS), named, named.iloc[:, ::-1]):
+        assert np.array_equal(model.classify_rows(rows), model.classify_rows(ROWS))
+
+
 def test_threads_can_share_a_model(either_format):
     model = load_model(either_format)
     rows = list(ROWS) * 200

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pytest
 from sklearn.datasets import load_wine
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -21,6 +22,11 @@ def test_predict_always_gives_a_class_and_survives_pickling():
 @parametrize_with_checks([SwarmLSSVM()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+def test_a_label_that_levels_lacks_is_named():
+    with pytest.raises(ValueError, match=r"the label 1, which levels=\['1', '2'\] lacks"):
+        SwarmLSSVM(levels=["1", "2"]).fit([[0], [1], [2], [3]], [1, 1, 2, 2])
 
 
 def test_levels_give_the_order_and_not_the_alphabet():
