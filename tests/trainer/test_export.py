@@ -62,6 +62,15 @@ def test_predict_refuses_a_column_that_it_cannot_bind(tmp_path, gas_model, new, 
     assert result.exit_code == 1 and message in result.stderr and "table.csv" in result.stderr
 
 
+def test_predict_binds_another_name_of_a_quantity_if_only_one_fits(tmp_path, gas_model):
+    text = GAS.replace("Temperature", "Temp").replace("Wind speed", "风速")
+    result = train("predict", gas_model, saved(tmp_path, text))
+    assert result.stdout == train("predict", gas_model, GAS_TABLE).stdout
+    assert "'Temp (°C)' is taken as the model's 'temperature'" in result.stderr
+    result = train("predict", gas_model, saved(tmp_path, text.replace("Number", "温度")))
+    assert result.exit_code == 1 and "rename the right column to temperature" in result.stderr
+
+
 @pytest.mark.parametrize("suffix", [".lssvm", ".onnx"])
 def test_categories_unordered_classes_and_odd_labels(tmp_path, suffix):
     labels = {"coal": "None", "rock": "=1+1", "clay": "大"}

@@ -106,6 +106,47 @@ def test_the_summary_and_the_report_set_it_beside_its_rivals(made):
     assert "is a forecast" in train("predict", path, GAS_TABLE).stderr
 
 
+@pytest.mark.parametrize(
+    ("times", "options", "refused"),
+    [
+        (180 * np.arange(60), [], True),
+        (10 * np.arange(60), [], True),
+        (np.arange(60) // 2, [], True),
+        (180 * np.arange(60), ["--ignore", "time"], False),
+        (30 * np.arange(60) + 9000 * (np.arange(60) > 20), [], False),
+        (np.arange(60) // 2 * 60, [], False),
+        (["01/02/2024"] * 60, [], False),
+    ],
+)
+def test_a_period_must_agree_with_the_logs_own_times(tmp_path, times, options, refused):
+    result = forecast(tmp_path, {"time": times, "CH4 (%)": METHANE[:60]}, "--period", "30s", *options)
+    assert ("the log's own times are" if refused else "at least 100") in result.stderr
+
+
+def test_one_kind_of_output_does_not_replace_another(tmp_path, made, gas_model):
+    for model in (made[0], gas_model):
+        for suffix in (".lssvm", ".onnx", ".html"):
+            shutil.copy(model.with_suffix(suffix), tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    replay = ["replay", write_config(tmp_path), saved(tmp_path, f"time,{','.join(SAFE)}\n0,1,1,1,1,1,1\n")]
+    for command, name, message in [
+        (
+            ["forecast", GAS_TABLE, "--target", "ch4", "--horizon", "3min"],
+            "mine",
+            "mine.lssvm is a classifier",
+        ),
+        (["export", GAS_TABLE, *GAS_OPTIONS], "f", "f.lssvm is a forecast"),
+        (["compare", GAS_TABLE, *GAS_OPTIONS], "mine", "mine.html is the report of the model"),
+        (replay, "f", "f.html is the report of the model"),
+    ]:
+        result = train(*command, "-o", tmp_path / name)
+        assert result.exit_code == 1 and message in result.stderr
+    assert all(path.read_bytes() == content for path, content in before.items())
+    export(GAS_TABLE, tmp_path / "mine", *GAS_OPTIONS)
+    (tmp_path / "f.html").write_text("another page")
+    assert [train(*replay, "-o", tmp_path / "f").exit_code for _ in range(2)] == [0, 0]
+
+
 def test_a_forecast_of_a_random_walk_says_first_that_it_is_no_better(tmp_path):
     walk = 5 + np.cumsum(NOISE.normal(0, 0.02, 900))
     result = forecast(tmp_path, {"CH4 (%)": walk}, "--period", "3min", "--max-vectors", 20)

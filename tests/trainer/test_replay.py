@@ -85,12 +85,54 @@ def test_plain_output_gives_the_time_and_the_reason(tmp_path):
         ("time,ch4\n0,0.2\n", "no column 'co'"),
         ("time,ch4,co\n3,0,2\n2,0,2\n1,0,2\n", "backwards"),
         ("time,ch4,co\n0,0,2\n1,0,2\n,0,2\n", "row 4"),
+        ("time,ch4,co\n0,0,2\n1,0,2\nSigned: J. Smith,,\n", "('Signed: J. Smith') cannot be read in row 4"),
+        ("time,ch4,co\n,Avg,Avg\n0,0,2\n1,0,2\n", "delete the row"),
         ("time,ch4,co\n01/02/2024 10:00,0,2\n", "--date-order"),
     ],
 )
 def test_a_log_that_cannot_be_replayed_is_named(tmp_path, log, message):
     result = replay(tmp_path, log)
     assert result.exit_code == 1 and "log.csv" in result.stderr and message in result.stderr
+
+
+def test_a_gas_with_no_unit_is_in_the_configs_and_named_once(tmp_path):
+    log = "time,ch4,CO\n0,0.2,0.05\n"
+    result = replay(tmp_path, log, "--jsonl")
+    assert states(result) == ["ok"] and result.stderr.count("--unit") == 1
+    assert "'ch4' in %vol, 'CO' in ppm" in result.stderr
+    result = replay(tmp_path, log, "--jsonl", "--unit", "co=%", "--unit", "ch4=%")
+    assert states(result) == ["alarm"] and "--unit" not in result.stderr
+
+
+def test_a_logs_summary_rows_are_not_replayed(tmp_path):
+    log = methane(("2024-05-01 10:00:00", 0.2), ("2024-05-01 10:00:01", 0.2), ("Max", 2), ("Min", 0))
+    assert states(replay(tmp_path, log, "--jsonl")) == ["ok", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("times", "notice"),
+    [
+        (["2024-03-25T10:00:00+08:00"], "zone +08:00, and are shown in UTC"),
+        ([3794205600], "s since 1970, which gives the year 2090"),
+        (["2.02403E+13"], "ms since 1970, which gives the year 2611"),
+        (["2024-03-25"] * 3, "that of the row above in 2 rows (3, 4)"),
+        (["2024-03-25T10:00:00+00:00"], ""),
+        ([1711389900, 1711389901], ""),
+        ([0, 1, 2], ""),
+    ],
+)
+def test_doubtful_times_get_a_notice_and_plain_ones_none(tmp_path, times, notice):
+    result = replay(tmp_path, "time,ch4 (%),co (ppm)\n" + "".join(f"{time},0.2,2\n" for time in times))
+    assert result.exit_code == 0 and notice in result.stderr and bool(result.stderr) == bool(notice)
+
+
+@pytest.mark.parametrize("piece_bytes", [100, 10_000])
+def test_times_of_day_pass_midnight_and_blank_rows_keep_their_numbers(tmp_path, monkeypatch, piece_bytes):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", piece_bytes)
+    log = methane(*((f"{hour % 24:02}:00:00", 0.2) for hour in range(20, 93)))
+    result = replay(tmp_path, log.replace("\n23:", "\n\n23:"))
+    assert "73 rows over 3 d" in result.stdout and "steps back" not in result.stderr
+    assert re.search(r"skipped .*\b55\b", result.stderr)
 
 
 def test_the_summary_gives_times_episodes_and_alarms_a_day(tmp_path):
@@ -117,7 +159,7 @@ def test_a_gap_is_a_fault_and_the_sensor_warms_up_after_it(tmp_path):
 @pytest.mark.parametrize(("hold_s", "after"), [(0, "ok"), (3, "alarm"), (10, "alarm")])
 def test_a_gap_in_the_log_ends_no_hold_time(tmp_path, hold_s, after):
     log = methane((0, 1.6), (1, 0.2), (600, 0.2))
-    assert states(replay(tmp_path, log, "--jsonl", hold_s=hold_s)) == ["alarm", "alarm", after]
+    assert states(replay(tmp_path, log, "--jsonl", hold_s=hold_s)) == ["alarm", after, after]
 
 
 def test_a_log_slower_than_stale_s_is_pointed_out(tmp_path):

@@ -59,6 +59,9 @@ FORMS = {
     "aliases": CLEAN.replace("CH4 (%)", "Methane [vol%]").replace("O2 (%)", "O₂ %"),
     "titles": "Shaft 3, north\nExported,2024\n\n" + CLEAN,
     "units row": "Number,H2S,Temperature,Wind speed,CH4,CO,O2,Safety status\n,%,°C,m/s,%,%,%,-\n" + BODY,
+    "units above": ",%,°C,m/s,%,%,%,\nNumber,H2S,Temperature,Wind speed,CH4,CO,O2,Safety status\n" + BODY,
+    "header again after one row": CLEAN.replace("\n2,", f"\n{HEADER}\n2,"),
+    "a summary": CLEAN + "Average,1,25,1,1,1,19,3\nMin,0,18,0,0,0,18,1\n\nMax.,1,30,3,1,1,20,5\n",
     "blank rows and columns": CLEAN.replace("\n", ",,\n \n") + ",,,,,,,,,\n",
     "spaces and case": HEADER.upper().replace(",", " , ") + "\n" + BODY.replace(",", " ,  "),
     "header again": CLEAN.replace("\n12,", f"\n{HEADER}\n12,"),
@@ -104,6 +107,59 @@ def test_a_workbook_with_a_title_and_percent_formats(tmp_path):
         len(table_of(tmp_path, (tmp_path / "two.xlsx").read_bytes(), "t.xlsx", sheet="Sheet").row_numbers)
         == 20
     )
+
+
+@pytest.mark.parametrize(
+    ("header", "formats", "unit", "noticed"),
+    [
+        ("CO", ['0.00"%"'], "%vol", False),
+        ("CO", [r"0.00\%"], "%vol", False),
+        ("CO", ['0.0" ppm";-0.0" ppm"', "General"], "ppm", False),
+        ("CO", ['0.0" %LEL"'], "%LEL", False),
+        ("CO", ['0.0" checked"'], "", False),
+        ("CO", ['0"%"', '0" ppm"'], "", True),
+        ("CO (ppm)", ['0"%"'], "ppm", True),
+    ],
+)
+def test_a_number_format_gives_the_unit(tmp_path, header, formats, unit, noticed):
+    book, notices = openpyxl.Workbook(), []
+    book.active.append(["x", header])
+    for row, number_format in enumerate(formats, 2):
+        book.active.append([1, 0.05])
+        book.active.cell(row, 2).number_format = number_format
+    book.save(tmp_path / "b.xlsx")
+    table = table_of(tmp_path, (tmp_path / "b.xlsx").read_bytes(), "t.xlsx", notices)
+    column = table.columns[1]
+    assert (column.unit, table.numbers(column)[0], bool(notices)) == (unit, 0.05, noticed)
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        ("low,1 high,2 min,1 max,2", 2),
+        ("low,1 high,2 Median,1.5 Total,3", 2),
+        ("low,1 high,2 max,3", 3),
+        ("low,1 high,2 max,3 Total,6", 3),
+        ("low,1 high,2 median,3", 3),
+        ("low,1 max,2 max,2", 3),
+        ("low,1 average,2 high,3 average,2", 4),
+        ("min,1 max,2 min,1 max,2 Max,2", 4),
+        ("1,1 1,2 max,3", 3),
+    ],
+)
+def test_a_summary_is_told_from_a_category(tmp_path, rows, kept):
+    notices = []
+    table = table_of(tmp_path, "\n".join(["fan,x", *rows.split()]), notices=notices)
+    assert (len(table.row_numbers), bool(notices)) == (kept, kept < len(rows.split()))
+
+
+def test_skipped_rows_are_numbered(tmp_path):
+    notices = []
+    table_of(tmp_path, "x,y\n,%\n1,2\n3,4\n\n5,6\nx,y\n,%\n7,8\n\nMax,8\n", notices=notices)
+    assert notices == [
+        "skipped row 11, which sums up the others",
+        "skipped 3 rows (5, 7, 8): blank, or the header again",
+    ]
 
 
 @pytest.mark.parametrize("row", ["0,2.5,-,-", "ERR,ERR,ERR,ERR", ",,ERR,", "0,brak,brak,brak", "-,-,-,-"])
@@ -218,6 +274,59 @@ def test_a_workbooks_separate_date_and_time(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "b.xlsx")
     assert read_times(table_of(tmp_path, (tmp_path / "b.xlsx").read_bytes(), "t.xlsx")).tolist() == [MOMENT]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "step"),
+    [
+        ("Date;Time", "2024-03-25;180500", "2024-03-26;5", 21_305),
+        ("Date;Sample time", "2024-03-25;180500", "2024-03-25;180600", 60),
+        ("Date;Time", "2024-03-25;1805", "2024-03-25;1900", 3300),
+        ("Date;Time", "25.03.2024;18,05", "25.03.2024;19,00", 3300),
+        ("Date;Time", "2024-03-25 00:00:00;0.753472", "2024-03-26 00:00:00;0", 21_300),
+        ("Date;Time", "45376;0.753472", "45377;0", 21_300),
+        ("Date;Time (min)", "2024-03-25;1085", "2024-03-26;0", 21_300),
+        ("Date;Time", "2024-03-25;18:05", "2024-03-25;24:00", 21_300),
+        ("Time (d)", "45376.75347222222", "45377", 21_300),
+    ],
+)
+def test_a_date_and_its_time_of_day(tmp_path, header, first, second, step):
+    table = table_of(tmp_path, f"{header};x\n{first};1\n{second};2\n")
+    assert read_times(table).tolist() == [MOMENT, MOMENT + step]
+
+
+def test_an_hour_is_a_time_only_beside_a_date(tmp_path):
+    times = read_times(table_of(tmp_path, "Date,Hour,x\n2024-03-25,18,1\n2024-03-25,24,2\n"))
+    assert times.tolist() == [MOMENT - 300, MOMENT + 21_300]
+    assert read_times(table_of(tmp_path, "Hour,x\n18,1\n24,2\n")) is None
+
+
+@pytest.mark.parametrize(
+    "cells", ["1 2", "10.50 11.00", "10.10 10.20", "10.75 11.25", "10000 10001", "1060 1061"]
+)
+def test_an_unclear_time_of_day_is_refused_until_it_has_a_unit(tmp_path, cells):
+    text = "Date,Time,x\n" + "".join(f"2024-03-25,{cell},1\n" for cell in cells.split())
+    with pytest.raises(UserError, match=r"'Time' has numbers such as .* --unit time=h"):
+        read_times(table_of(tmp_path, text))
+    assert np.ptp(read_times(table_of(tmp_path, text, units={"time": "s"}))) > 0
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "chosen"),
+    [
+        ("Last calibration,Fecha", "2024-01-0{0} 08:00,2024-03-25 18:0{0}", "'Fecha'"),
+        ("Shift start,Logged", "2024-03-25 06:00,2024-03-25 18:0{}", "'Logged'"),
+        ("Date,Logged", "2024-03-25,2024-03-25 18:0{}", "'Logged'"),
+        ("Calibrated,Date,Time", "2024-01-01,2024-03-25,18:0{}", "'Date' and 'Time'"),
+        ("Date,Shift start,Time", "2024-03-25,06:00,18:0{}", "'Date' and 'Time'"),
+        ("Date,Time", "2024-03-25,17113899{:02}", "'Time'"),
+    ],
+)
+def test_the_choice_among_time_columns_is_stated(tmp_path, header, row, chosen):
+    notices = []
+    text = f"{header},x\n{row.format(5)},1\n{row.format(6)},2\n"
+    assert read_times(table_of(tmp_path, text, notices=notices))[0] == pytest.approx(MOMENT, abs=5)
+    assert notices[0].startswith(f"the time is taken from {chosen}, and not from")
 
 
 def test_day_and_month_are_never_guessed(tmp_path):

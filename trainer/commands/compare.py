@@ -6,6 +6,7 @@ import click
 
 from edge.files import write_atomically
 from edge.text import columns, printable
+from trainer.commands.overwrites import refuse_models_report
 from trainer.fitting.recipe import Recipe
 from trainer.fitting.workers import Workers
 from trainer.judging import comparison, hazard
@@ -28,6 +29,7 @@ def compare(
     workers: Workers,
     command: str,
 ) -> None:
+    refuse_models_report(prefix)
     with open_table(path, reading) as table:
         data = labelled_dataset(table, roles)
         hazard.refuse_contrary_table(data)

@@ -11,6 +11,7 @@ from edge.errors import at
 from edge.files import write_atomically
 from edge.model import lssvm_file
 from edge.text import columns, printable
+from trainer.commands.overwrites import refuse_other_kind_of_model
 from trainer.dataset import Dataset
 from trainer.export import encode_checked
 from trainer.fitting.pooling import fit_to_pool
@@ -46,6 +47,7 @@ def export(
     workers: Workers,
     command: str,
 ) -> None:
+    refuse_other_kind_of_model(prefix, forecast=False)
     with open_table(path, reading) as table:
         data, label_name = labelled_dataset(table, roles), table.column(roles.label, "--label").header
         hazard.refuse_contrary_table(data)

@@ -16,6 +16,7 @@ from edge.model.card import Floats
 from edge.model.numpy_model import NumpyModel
 from edge.quantities import quantity_name
 from edge.text import amount, columns, duration_text, printable
+from trainer.commands.overwrites import refuse_other_kind_of_model
 from trainer.export import encode_forecast_checked
 from trainer.fitting.recipe import Recipe
 from trainer.fitting.threads import one_thread
@@ -45,6 +46,7 @@ def forecast(
     workers: Workers,
     command: str,
 ) -> None:
+    refuse_other_kind_of_model(prefix, forecast=True)
     recipe = replace(recipe, max_vectors=recipe.max_vectors or VECTORS)
     with open_table(path, reading) as table:
         found = _examples(table, target, ignore, period, horizon)

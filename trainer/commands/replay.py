@@ -11,6 +11,7 @@ from edge.config.setup import strict_setup
 from edge.files import write_atomically
 from edge.monitor.verdict import Verdict
 from edge.text import printable
+from trainer.commands.overwrites import refuse_models_report
 from trainer.replay import summary
 from trainer.replay.journal_log import is_journal, journal_log
 from trainer.replay.notices import Notices
@@ -34,6 +35,7 @@ def print_replay(
     prefix: str | None,
     command: str,
 ) -> None:
+    refuse_models_report(prefix)
     setups, notices = [strict_setup(path) for path in (config, against) if path], Notices(log)
     gateways = [setup.gateway for setup in setups]
     rows = (

@@ -6,10 +6,12 @@ import numpy as np
 
 from edge.errors import UserError
 from edge.model.card import Floats
+from edge.text import duration_text
 from trainer.dataset import varies
 from trainer.tables import doubts
 from trainer.tables.table import Column, Table
-from trainer.tables.times import read_times, time_columns
+from trainer.tables.time_columns import time_columns
+from trainer.tables.times import read_times
 
 MOST_CHANNELS = 32
 
@@ -51,6 +53,8 @@ def read_log(table: Table, target: str, ignore: tuple[str, ...], period_s: float
         table.notify(
             f"no unit for {', '.join(bare)}, and a gateway will not assume one; give --unit CHANNEL=UNIT"
         )
+    if period_s and not any(table.find(name) in time_columns(table) for name in ignore):
+        _refuse_contrary_period(table, period_s)
     return Log(
         tuple((column.name, column.unit) for column in columns),
         _times(table, period_s),
@@ -61,6 +65,28 @@ def read_log(table: Table, target: str, ignore: tuple[str, ...], period_s: float
 def _readings(table: Table, column: Column) -> Floats:
     values = table.numbers(column)
     return values if np.isnan(values).all() else np.where(doubts.impossible(column, values), np.nan, values)
+
+
+def _refuse_contrary_period(table: Table, period_s: float) -> None:
+    try:
+        times = read_times(table)
+    except UserError:  # times that cannot be read are what --period is for
+        return
+    if times is None:
+        return
+    known = np.flatnonzero(~np.isnan(times))
+    ticks = known[1:][np.diff(times[known]) != 0]
+    if len(ticks) < 2:
+        return
+    step_s = float(np.median(np.diff(times[ticks]) / np.diff(ticks)))
+    # A clock coarser than the rows, such as a date, shows only that so many rows cannot fit.
+    coarse = len(ticks) < 0.9 * len(known)
+    if period_s > 1.5 * step_s if coarse else abs(step_s - period_s) > 0.1 * period_s:
+        found = f"are {duration_text(step_s)} apart" if step_s > 0 else "run backwards"
+        raise UserError(
+            f"--period is {duration_text(period_s)}, but the log's own times {found}; "
+            "leave out --period, or --ignore the time column if it is wrong"
+        )
 
 
 def _times(table: Table, period_s: float | None) -> Floats:

@@ -39,10 +39,9 @@ def _pieces(file: BufferedIOBase, data: bytes, options: ReadOptions, notify: Not
         while data.strip():
             piece.write_bytes(head + data)
             try:
-                table = read_table(piece, options, notify)
+                table = read_table(piece, options, notify, shift)
             except UserError as error:
                 raise UserError(_renumbered(str(error), shift)) from None
-            table.row_numbers = [number + shift for number in table.row_numbers]
             if not last_row:
                 head_rows = table.row_numbers[0] - 1
                 head = re.match(rb'(?:(?:"[^"]*"|[^\n])*\n){0,%d}' % head_rows, data)[0]  # type: ignore[index]

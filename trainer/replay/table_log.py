@@ -1,5 +1,6 @@
 """A table as a log: a logger's own file, or what `edge-console export readings` printed."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
@@ -11,15 +12,18 @@ from edge.errors import UserError, at
 from edge.journal.actions import ACTIONS_HEADER, BETWEEN_ACTIONS, UPTIME_HEADER
 from edge.model.card import Floats
 from edge.monitor.channel import Channel
+from edge.units import CONCENTRATIONS
 from firmware_bridge.readings import Quality, Reading
 from trainer.replay.log import Log, LogRow, Notify, Record
 from trainer.replay.pieces import table_pieces
 from trainer.tables.cells import tidy
 from trainer.tables.options import ReadOptions
-from trainer.tables.table import Table
+from trainer.tables.table import Column, Table
+from trainer.tables.time_columns import time_columns
 from trainer.tables.times import read_times
 
 BAD_QUALITIES = {quality.value: quality for quality in Quality if quality is not Quality.GOOD}
+ZONE = re.compile(r":\d\d(?:\.\d+)? ?([+-](?!00:?00)\d\d(?::?\d\d)?)$")
 
 
 def table_log(path: Path, gateways: Sequence[Gateway], options: ReadOptions, notify: Notify) -> Log:
@@ -35,29 +39,46 @@ def table_log(path: Path, gateways: Sequence[Gateway], options: ReadOptions, not
 
 
 def _times(table: Table, before: float | None, recorded: bool) -> Floats:
-    times = read_times(table)
+    times = read_times(table, before)
     if times is None:
         raise UserError("there is no time column; add one named time, with dates or seconds")
     if np.isnan(times).any():
+        row = int(np.argmax(np.isnan(times)))
+        cell = " ".join(column.cells[row] for column in time_columns(table)).strip()[:40]
         raise UserError(
-            f"the time cannot be read in {table.rows_text(np.isnan(times))}; write it as 2024-12-31 23:59:00"
+            f"the time ({repr(cell) if cell else 'empty'}) cannot be read in {table.rows_text(np.isnan(times))}; "
+            "write it as 2024-12-31 23:59:00, or delete the row if it is no reading"
         )
     steps = np.diff(times, prepend=times[0] if before is None else before)
     if before is None and np.sum(steps < 0) > np.sum(steps > 0):
         raise UserError("the rows run backwards in time; sort them with the oldest first")
     if np.any(steps < 0) and not recorded:
         table.notify(f"the time steps back in {table.rows_text(steps < 0)}: taken as a clock that was set")
+    repeated = np.diff(times, prepend=np.nan) == 0
+    if repeated.sum() > max(1, len(times) / 10) and not recorded:
+        table.notify(
+            f"the time is that of the row above in {table.rows_text(repeated)}, so no time passes there and "
+            "alarms may merge; give each row its own time, as in 2024-12-31 23:59:00"
+        )
+    cells = (cell for column in time_columns(table) for cell in column.sample())
+    if zone := next(filter(None, map(ZONE.search, cells)), None):
+        table.notify(f"its times are in the zone {zone[1]}, and are shown in UTC")
     return times
 
 
 def _rows(table: Table, channels: dict[str, Channel], recorded: bool) -> Iterator[dict[str, Reading]]:
-    columns = [_readings(table, channel, recorded) for channel in channels.values()]
+    bound = [(table.column(c.name, "the channel of that name"), c) for c in channels.values()]
+    # A log usually holds the gateway's own channels, but CO in % read as ppm would look safe.
+    if bare := [(column, c.unit) for column, c in bound if c.unit in CONCENTRATIONS and not column.unit]:
+        taken = ", ".join(f"'{column.header}' in {unit}" for column, unit in bare)
+        table.notify(
+            f"no unit is stated, so the config's is taken: {taken}; if that is wrong, give --unit CHANNEL=UNIT"
+        )
+    columns = [_readings(table, column, channel, recorded) for column, channel in bound]
     return (dict(zip(channels, row, strict=True)) for row in zip(*columns, strict=True))
 
 
-def _readings(table: Table, channel: Channel, recorded: bool) -> list[Reading]:
-    """A header with no unit is in the config's, since a log holds the gateway's own channels."""
-    column = table.column(channel.name, "the channel of that name")
+def _readings(table: Table, column: Column, channel: Channel, recorded: bool) -> list[Reading]:
     values = table.numbers_in(column, channel.unit, channel.lel)
     if not recorded:
         table.report_gaps(column, np.isnan(values), "no good reading")

@@ -6,6 +6,7 @@ import numpy as np
 
 from edge.errors import UserError
 from edge.model.card import Floats, Input
+from edge.quantities import quantity_name
 from edge.units import CONCENTRATIONS
 from trainer.dataset import Dataset
 from trainer.tables import doubts
@@ -18,9 +19,7 @@ def bound_rows(table: Table, inputs: Sequence[Input], outcome: str) -> Floats:
     """Raw values in the order and units of `inputs`. A cell with no value is NaN."""
     values = []
     for channel in inputs:
-        column = table.column(
-            channel.name, "the model" + " (--derived CONFIG would compute it)" * bool(channel.derivation)
-        )
+        column = table.find(channel.name) or _by_quantity(table, channel, inputs)
         values.append(
             _codes(table, column, channel.categories, channel.code_of)
             if channel.categories
@@ -28,6 +27,23 @@ def bound_rows(table: Table, inputs: Sequence[Input], outcome: str) -> Floats:
         )
         table.report_gaps(column, np.isnan(values[-1]), outcome)
     return np.column_stack(values)
+
+
+def _by_quantity(table: Table, channel: Input, inputs: Sequence[Input]) -> Column:
+    """The column that gives this input under another name, such as Temp for temperature."""
+    quantity = quantity_name(channel.name)
+    bound = [table.find(other.name) for other in inputs if quantity_name(other.name) == quantity]
+    fitting = [c for c in table.columns if quantity_name(c.name) == quantity and c not in bound]
+    if not fitting:
+        purpose = "the model" + " (--derived CONFIG would compute it)" * bool(channel.derivation)
+        return table.column(channel.name, purpose)
+    if len(fitting) > 1 or bound.count(None) > 1:
+        headers = " or ".join(f"'{column.header}'" for column in fitting)
+        raise UserError(
+            f"the model's '{channel.name}' may be {headers}; rename the right column to {channel.name}"
+        )
+    table.notify(f"'{fitting[0].header}' is taken as the model's '{channel.name}'")
+    return fitting[0]
 
 
 def matching_dataset(table: Table, training: Dataset, roles: Roles, *, scored: bool = True) -> Dataset:

@@ -3,10 +3,12 @@
 import csv
 import gzip
 import io
+import re
 import zipfile
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +21,7 @@ from trainer.tables.options import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, 
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252", "cp1250"]
 SEPARATORS = "\t;|,"  # the comma comes last, as it may be a decimal mark
 SAMPLE_ROWS = 200
+LITERAL = re.compile(r'"([^"]*)"|\\(.)')  # text in a cell's number format
 
 
 class Row(NamedTuple):
@@ -29,6 +32,7 @@ class Row(NamedTuple):
 class Grid(NamedTuple):
     rows: list[Row]  # blank rows are left out
     point_by_default: bool  # in a workbook, or between commas, 1.234 is not a thousand
+    suffixes: dict[int, set[str]]  # by column, the texts that a workbook shows after its numbers
 
 
 def read_grid(path: Path, options: ReadOptions, notify: Callable[[str], None]) -> Grid:
@@ -41,12 +45,12 @@ def read_grid(path: Path, options: ReadOptions, notify: Callable[[str], None]) -
     if len(data) > MAX_BYTES:
         raise UserError(f"a table is at most {MAX_BYTES >> 20} MB; split it")
     if suffix in (".xlsx", ".xlsm"):
-        return Grid(_collect(_sheet_rows(data, options.sheet)), True)
+        return _sheet_grid(_sheet_rows(data, options.sheet))
     text = _decode(data, options.encoding, notify)
     if text.count("\n") > MAX_ROWS + SAMPLE_ROWS:
         raise UserError(f"a table has at most {MAX_ROWS:,} rows; split it")
     separator = max(SEPARATORS, key=lambda separator: _regular_rows(text[:1_000_000], separator))
-    return Grid(_collect(_text_rows(text, separator)), separator == ",")
+    return Grid(_collect(_text_rows(text, separator)), separator == ",", {})
 
 
 def _decode(data: bytes, encoding: str | None, notify: Callable[[str], None]) -> str:
@@ -95,7 +99,7 @@ def _regular_rows(text: str, separator: str) -> int:
     return max((count for width, count in widths.items() if width > 1), default=0 if separator == "," else -1)
 
 
-def _sheet_rows(data: bytes, name: str | None) -> Iterator[list[str]]:
+def _sheet_rows(data: bytes, name: str | None) -> Iterable[Iterable[Any]]:
     import openpyxl
 
     try:
@@ -111,18 +115,34 @@ def _sheet_rows(data: bytes, name: str | None) -> Iterator[list[str]]:
         raise UserError(f"it has the sheets {', '.join(sheets)}; choose one with --sheet")
     if name is not None and name not in sheets:
         raise UserError(f"it has no sheet '{name}'; {choices(name, sheets)}")
-    if sheets:
-        rows = [list(map(_cell_text, row)) for row in sheets[name or next(iter(sheets))].iter_rows()]
-        width = max(map(len, rows))
-        yield from (row + [""] * (width - len(row)) for row in rows)
+    return sheets[name or next(iter(sheets))].iter_rows() if sheets else []
 
 
-def _cell_text(cell: Any) -> str:
-    if isinstance(cell.value, int | float) and "%" in cell.number_format.replace('"%"', "").replace(
-        "\\%", ""
-    ):
-        return f"{cell.value * 100:.12g}%"  # the sheet shows 0.25 %, and stores 0.0025
-    return "" if cell.value is None else str(cell.value)
+def _sheet_grid(sheet: Iterable[Iterable[Any]]) -> Grid:
+    rows: list[list[str]] = []
+    suffixes = defaultdict(set)
+    for cells in sheet:
+        rows.append([])
+        for index, cell in enumerate(cells):
+            percent, suffix = (
+                _format(cell.number_format) if isinstance(cell.value, int | float) else (False, "")
+            )
+            if percent:  # the sheet shows 0.25 %, and stores 0.0025
+                rows[-1].append(f"{cell.value * 100:.12g}%")
+            else:
+                rows[-1].append("" if cell.value is None else str(cell.value))
+            if suffix:
+                suffixes[index].add(suffix)
+    width = max(map(len, rows), default=0)
+    return Grid(_collect(row + [""] * (width - len(row)) for row in rows), True, suffixes)
+
+
+@lru_cache
+def _format(number_format: str) -> tuple[bool, str]:
+    """Whether it shows a hundred times the value, and the text that it adds, as in 0.0" ppm"."""
+    positive = number_format.partition(";")[0]
+    percent = "%" in LITERAL.sub("", positive)
+    return percent, "" if percent else "".join(map("".join, LITERAL.findall(positive))).strip()
 
 
 def _collect(rows: Iterable[list[str]]) -> list[Row]:

@@ -7,7 +7,8 @@ from edge.model.card import Floats, Ints
 from trainer.tables.cells import EMPTY
 from trainer.tables.options import Roles
 from trainer.tables.table import Table
-from trainer.tables.times import read_times, time_columns
+from trainer.tables.time_columns import time_columns
+from trainer.tables.times import read_times
 
 COPIED_SHARE = 0.1
 

@@ -44,19 +44,33 @@ def find_layout(rows: list[Row], header_row: int | None) -> Layout:
         at = next((index for index, row in enumerate(rows) if row.number == header_row), None)
         if at is None:
             raise UserError(f"row {header_row} is empty; give the --header-row that holds the names")
-    else:
-        at = None if header_row == 0 else _header_index(rows[:SAMPLE_ROWS])
+    elif (at := None if header_row == 0 else _header_index(rows[:SAMPLE_ROWS])) is not None:
+        at = [row.cells for row in rows[: at + 1]].index(rows[at].cells)  # the first, if it is repeated
     if at is None:
         width = Counter(len(row.cells) for row in rows[:SAMPLE_ROWS]).most_common(1)[0][0]
         start = next(index for index, row in enumerate(rows) if len(row.cells) == width)
         return Layout(None, rows[start:], rows[:start])
-    headers, start = [cell.strip() for cell in rows[at].cells], at + 1
+    headers, top, start = [cell.strip() for cell in rows[at].cells], at, at + 1
     if rows[start:] and _is_units_row(rows[start]):
-        for index, cell in enumerate(rows[start].cells[: len(headers)]):
-            if (unit := cell.strip(" ()[]-—")) and not split_header(headers[index])[1]:
-                headers[index] += f" ({unit})"
+        _add_units(headers, _units(rows[start]))
         start += 1
-    return Layout(headers, rows[start:], rows[:at])
+    elif at and len(rows[at - 1].cells) == len(headers) and _is_units_row(rows[at - 1]):
+        # Above the names, a text in brackets may be a title.
+        units = [unit if is_unit(tidy(unit)) else "" for unit in _units(rows[at - 1])]
+        _add_units(headers, units)
+        top -= any(units)
+    heading = [row.cells for row in rows[top:start]]  # a logger prints it again whenever it restarts
+    return Layout(headers, [row for row in rows[start:] if row.cells not in heading], rows[:top])
+
+
+def _units(row: Row) -> list[str]:
+    return [cell.strip(" ()[]-—") for cell in row.cells]
+
+
+def _add_units(headers: list[str], units: list[str]) -> None:
+    for index, unit in enumerate(units[: len(headers)]):
+        if unit and not split_header(headers[index])[1]:
+            headers[index] += f" ({unit})"
 
 
 def _filled(row: Row) -> list[str]:

@@ -14,7 +14,7 @@ from trainer.tables.categories import read_categories
 from trainer.tables.cells import plain_number
 from trainer.tables.options import Roles
 from trainer.tables.table import Column, Table
-from trainer.tables.times import time_columns
+from trainer.tables.time_columns import time_columns
 
 LARGEST_VALUE = 1e30
 COUNTER_NAMES = """

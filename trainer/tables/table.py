@@ -16,12 +16,12 @@ from edge.quantities import channel_name, slug
 from edge.text import listed, printable
 from edge.units import conversion, usual_unit
 from trainer.tables import cells
+from trainer.tables.footers import footer_start
 from trainer.tables.grid import Row, read_grid
 from trainer.tables.headers import find_layout, is_unit, split_header
 from trainer.tables.options import ReadOptions
 
 SAMPLE_CELLS = 20_000
-SUMMARY_WORDS = "total sum average mean razem suma srednia promedio 合计 总计 平均 平均值".split()
 UNIT_AFTER_NUMBER = re.compile(r"[+-]?[\d.,]*\d\s*([^\d\s.,].*)")
 
 
@@ -97,10 +97,7 @@ class Table:
         return np.array([convert(value) for value in values.tolist()])
 
     def rows_text(self, flags: np.ndarray) -> str:
-        """'row 4' or '12 rows (4, 7, ...)', numbered as in a spreadsheet."""
-        indices = np.flatnonzero(flags)
-        shown = listed([str(self.row_numbers[index]) for index in indices[:13]], most=12)
-        return f"row {shown}" if len(indices) == 1 else f"{len(indices):,} rows ({shown})"
+        return _rows_text(np.array(self.row_numbers)[flags].tolist())
 
     def report_gaps(self, column: Column, gaps: np.ndarray, outcome: str) -> None:
         if gaps.any():
@@ -117,8 +114,9 @@ def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
     notices: list[str] = []
 
     def notify(text: str) -> None:
-        notices.append(text)
-        click.echo(printable(f"{path.name}: {text}"), err=True)
+        if text not in notices:
+            notices.append(text)
+            click.echo(printable(f"{path.name}: {text}"), err=True)
 
     with at(path):
         table = read_table(path, options, notify)
@@ -130,7 +128,8 @@ def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
         yield table
 
 
-def read_table(path: Path, options: ReadOptions, notify: Callable[[str], None]) -> Table:
+def read_table(path: Path, options: ReadOptions, notify: Callable[[str], None], shift: int = 0) -> Table:
+    """`shift` is added to the row numbers, for a piece of a longer file."""
     grid = read_grid(path, options, notify)
     if not grid.rows:
         raise UserError("the file is empty; export the table again")
@@ -140,25 +139,22 @@ def read_table(path: Path, options: ReadOptions, notify: Callable[[str], None]) 
             f"rows {skipped[0].number} to {skipped[-1].number}" if skipped[1:] else f"row {skipped[0].number}"
         )
         notify(f"skipped {rows}, above the table; if the names are there, give --header-row")
-    if headers:
-        body = [row for row in body if row.cells != grid.rows[len(skipped)].cells]
-    while (
-        body[1:] and (first := slug(body[-1].cells[0])) in SUMMARY_WORDS and first != slug(body[0].cells[0])
-    ):
-        notify(f"skipped row {body[-1].number}, which sums up the others")
-        body.pop()
     if not body:
         raise UserError("there are no rows below the header; export the table again")
     if headers is None:
         notify(
             "there is no header, so the columns are named column_1, column_2 and so on; or give --header-row"
         )
-    if blank := body[-1].number - body[0].number + 1 - len(body):
-        notify(f"skipped {blank:,} rows within the table that are blank or repeat the header")
-    columns = _columns(headers or [""] * len(body[0].cells), body)
-    sample = chain.from_iterable(row.cells for row in body[:: 1 + len(body) * len(columns) // SAMPLE_CELLS])
+    width = len(headers or body[0].cells)
+    sample = chain.from_iterable(row.cells for row in body[:: 1 + len(body) * width // SAMPLE_CELLS])
     decimal = options.decimal or cells.decimal_mark(sample, grid.point_by_default)
-    table = Table(path, columns, [row.number for row in body], decimal, options, notify)
+    numbers, end = np.array([row.number for row in body]) + shift, footer_start(body, decimal or ".")
+    if footer := numbers[end:].tolist():
+        notify(f"skipped {_rows_text(footer)}, which {'sum' if footer[1:] else 'sums'} up the others")
+    if blank := np.setdiff1d(np.arange(numbers[0], numbers[end - 1]), numbers, assume_unique=True).tolist():
+        notify(f"skipped {_rows_text(blank)}: blank, or the header again")
+    columns = _columns(headers or [""] * width, body[:end], grid.suffixes, notify)
+    table = Table(path, columns, numbers[:end].tolist(), decimal, options, notify)
     for name, unit in options.units.items():
         column = table.column(name, "--unit")
         if column.unit not in ("", usual_unit(unit, column.name)):
@@ -167,7 +163,15 @@ def read_table(path: Path, options: ReadOptions, notify: Callable[[str], None]) 
     return table
 
 
-def _columns(headers: list[str], body: list[Row]) -> list[Column]:
+def _rows_text(numbers: Sequence[int]) -> str:
+    """'row 4' or '12 rows (4, 7, ...)', numbered as in a spreadsheet."""
+    shown = listed(list(map(str, numbers[:13])), most=12)
+    return f"row {shown}" if len(numbers) == 1 else f"{len(numbers):,} rows ({shown})"
+
+
+def _columns(
+    headers: list[str], body: list[Row], suffixes: dict[int, set[str]], notify: Callable[[str], None]
+) -> list[Column]:
     width = len(headers)
     named = max((index + 1 for index, header in enumerate(headers) if header), default=width)
     for row in body:
@@ -186,7 +190,22 @@ def _columns(headers: list[str], body: list[Row]) -> list[Column]:
             title, unit = split_header(header)
             name = channel_name(title) or f"column_{index + 1}"
             columns.append(_with_unit(Column(header or name, name, usual_unit(unit, name), column_cells)))
+            _take_unit_from_format(columns[-1], suffixes.get(index, set()), notify)
     return columns
+
+
+def _take_unit_from_format(column: Column, suffixes: set[str], notify: Callable[[str], None]) -> None:
+    units = {usual_unit(text, column.name) for text in map(cells.tidy, suffixes) if is_unit(text)} - {
+        "-",
+        "—",
+    }
+    if len(units) == 1 and not column.unit:
+        column.unit = units.pop()
+    elif units - {column.unit}:
+        notify(
+            f"'{column.header}' has cells formatted as {' and '.join(sorted(units))}, which is ignored; "
+            f"give the column one unit, in the workbook or with --unit {column.name}=UNIT"
+        )
 
 
 def _with_unit(column: Column) -> Column:

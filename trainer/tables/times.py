@@ -1,101 +1,81 @@
-"""Finding a table's time columns, and reading them as seconds. Day and month are never guessed."""
+"""Reading a table's times as seconds. Day and month are never guessed."""
 
 import re
+import time
 import warnings
-from dataclasses import replace
 
 import numpy as np
 
 from edge.errors import UserError
 from edge.model.card import Floats
 from trainer.tables.cells import tidy
+from trainer.tables.clocks import DAY_S, SECONDS_PER_UNIT, seconds_of_day
 from trainer.tables.table import Column, Table
+from trainer.tables.time_columns import MIDNIGHT, MONTH, NUMERIC_DATE, chosen_time, has_dates
 
-TIME_NAMES = """
-    time timestamp time_stamp datetime date_time date elapsed elapsed_time seconds epoch unix_time
-    time_s t_s ts fecha hora tiempo czas godzina 时间 日期 时刻
-""".split()
-TIME_WORDS = re.compile(r"(^|_)(time|timestamp|date|data|czas|fecha)(_|$)|时间|日期")
-SECONDS_PER_UNIT = {"ms": 0.001, "min": 60, "h": 3600, "d": 86_400}
-MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-NUMERIC_DATE = r"(\d{1,4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,4})日?"
-DATE = re.compile(
-    rf"([a-z]+,? )?({NUMERIC_DATE}|\d+[ -]{MONTH}[ -,]+\d+|{MONTH} \d+,? \d{{4}})", re.IGNORECASE
-)
-COMPACT = re.compile(r"(20\d\d)([01]\d)([0-3]\d)(?:(\d\d)(\d\d)(\d\d)?)?")
-CLOCK = re.compile(r"\d{1,2}:\d\d")
 EXCEL_DAYS = (20_000, 80_000)  # 1954 to 2119
+EXCEL_1970 = 25_569
+YEAR_S = 365.25 * DAY_S
+END_OF_DAY = (" 24:00", " 24:00:00", "T24:00", "T24:00:00")
 
 
-def time_columns(table: Table) -> list[Column]:
-    return [column for column in table.columns if _is_time(table, column)]
+def read_times(table: Table, before: float | None = None) -> Floats | None:
+    """Seconds for each row, NaN where a cell is unreadable, or None if the table has no time column.
+
+    `before` is the time of the row above, for a piece of a longer file.
+    """
+    match chosen_time(table):
+        case [day, clock]:
+            days = [MIDNIGHT.sub("", stamp) for stamp in _year_first(table, day)]
+            if clock.holds_numbers():
+                return _parse(days) + seconds_of_day(table, clock)
+            return _joined(days, clock)
+        case [column] if column.holds_numbers():
+            return _from_numbers(table, column)
+        case [column] if has_dates(column):
+            return _parse(_year_first(table, column))
+        case [clock]:
+            return _past_midnight(table, _joined(["2000-01-01"] * len(clock.cells), clock), before)
+    return None
 
 
-def _is_time(table: Table, column: Column) -> bool:
-    sample = column.sample()
-    if 2 * sum(bool(DATE.match(cell) or CLOCK.match(cell)) for cell in sample) > len(sample):
-        return not column.holds_numbers()  # 1.234.567
-    if not sample or not re.search(r"\d", sample[0]):
-        return False
-    if column.name in TIME_NAMES or (column.name, column.unit) == ("t", "s"):
-        return True
-    if not (TIME_WORDS.search(column.name) and column.holds_numbers()):
-        return False
-    steps = np.diff(table.numbers(column))  # a reaction time is an input, and a time that only rises is not
-    return bool(np.mean(steps >= 0) > 0.95 and np.any(steps > 0))
+def _joined(days: list[str], clock: Column) -> Floats:
+    both = zip(days, map(tidy, clock.cells), strict=True)
+    return _parse([f"{day} {clock}" if day and clock else "" for day, clock in both])
 
 
-def read_times(table: Table) -> Floats | None:
-    """Seconds for each row, NaN where a cell is unreadable, or None if the table has no time column."""
-    columns = list(map(_with_separators, time_columns(table)))
-    texts = [column for column in columns if not column.holds_numbers()]
-    if not texts:
-        return _from_numbers(table, columns[0]) if columns else None
-    dates = [column for column in texts if _has_dates(column)]
-    clocks = [column for column in texts if not _has_dates(column)]
-    stamps = _year_first(table, dates[0]) if dates else ["2000-01-01"] * len(table.row_numbers)
-    if clocks:
-        days = (stamp.removesuffix(" 00:00:00") for stamp in stamps)  # as a workbook gives a bare date
-        both = zip(days, map(tidy, clocks[0].cells), strict=True)
-        stamps = [day if ":" in day else f"{day} {clock}" if day and clock else "" for day, clock in both]
-    return _parse(stamps)
-
-
-def _with_separators(column: Column) -> Column:
-    """20240325180500 is a date, though it looks like a number."""
-    if not all(map(COMPACT.fullmatch, column.sample())):
-        return column
-    found = map(COMPACT.fullmatch, map(tidy, column.cells))
-    return replace(
-        column,
-        cells=[
-            f"{m[1]}-{m[2]}-{m[3]} {m[4] or '00'}:{m[5] or '00'}:{m[6] or '00'}" if m else "" for m in found
-        ],
-    )
-
-
-def _has_dates(column: Column) -> bool:
-    """18.00.00 looks like a date too, so a column named as a time of day needs a four-digit year."""
-    sample = column.sample()
-    dotted_clocks = all(re.fullmatch(r"[012]?\d\.[0-5]\d\.[0-5]\d", cell) for cell in sample)
-    return any(map(DATE.match, sample)) and not (
-        dotted_clocks and column.name not in ("date", "data", "fecha")
-    )
+def _past_midnight(table: Table, times: Floats, before: float | None) -> Floats:
+    """With no dates, a clock that falls by more than half a day has reached the next day."""
+    known = ~np.isnan(times)
+    steps = np.diff(times[known], prepend=times[known][:1] if before is None else before)
+    days = np.maximum(0, np.round(-steps / DAY_S))
+    if days.any():
+        table.notify("the times have no date, so a new day starts whenever they pass midnight")
+    times[known] += np.cumsum(days) * DAY_S
+    return times
 
 
 def _from_numbers(table: Table, column: Column) -> Floats:
     values = table.numbers(column)
     typical = np.nanmedian(values)
-    if column.unit:
-        return values * SECONDS_PER_UNIT.get(column.unit, 1)
-    if typical > 1e11:
-        return values / 1000
-    if EXCEL_DAYS[0] < typical < EXCEL_DAYS[1] and np.nanmax(values % 1) > 0:
-        raise UserError(
-            f"'{column.header}' may be seconds or a spreadsheet's days; "
-            f"give --unit {column.name}=s or --unit {column.name}=d"
+    unit = column.unit or ("ms" if typical > 1e11 else "s")
+    if EXCEL_DAYS[0] < typical < EXCEL_DAYS[1]:
+        if unit == "d":
+            return np.round((values - EXCEL_1970) * DAY_S, 3)
+        if not column.unit and np.nanmax(values % 1) > 0:
+            raise UserError(
+                f"'{column.header}' may be seconds or a spreadsheet's days; "
+                f"give --unit {column.name}=s or --unit {column.name}=d"
+            )
+    seconds = values * SECONDS_PER_UNIT.get(unit, 1)
+    # Less than a year is a count from the start of the log.
+    years = np.nanmedian(seconds) / YEAR_S
+    if 1 < years < 20 or years > time.time() / YEAR_S + 1:
+        table.notify(
+            f"'{column.header}' is read as {unit if unit in SECONDS_PER_UNIT else 's'} since 1970, which gives "
+            f"the year {1970 + int(years)}; if that is wrong, write the times as 2024-12-31 23:59:00"
         )
-    return values
+    return seconds
 
 
 def _year_first(table: Table, column: Column) -> list[str]:
@@ -131,14 +111,16 @@ def _date_order(dates: set[tuple[str, ...]], column: Column) -> str:
 def _parse(stamps: list[str]) -> Floats:
     import pandas as pd
 
+    late = np.array([stamp.endswith(END_OF_DAY) for stamp in stamps])
     texts = pd.Series(stamps, dtype=object)
+    texts[late] = [stamp.replace("24:00", "00:00") for stamp in texts[late]]
     seconds = np.full(len(stamps), np.nan)
     for form in ("ISO8601", "mixed"):
         with warnings.catch_warnings(action="ignore"):
             times = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
         seconds[texts.index] = (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
         texts = texts[times.isna()].map(_plain_clock)
-    return seconds
+    return seconds + late * DAY_S
 
 
 def _plain_clock(stamp: str) -> str:
