@@ -7,14 +7,15 @@ from collections.abc import Iterator, Sequence
 from firmware_bridge.device import UnitSpellings
 from firmware_bridge.readings import Frame, Quality, Reading
 
+# A group is made atomic, never possessive: Debian 12's Python 3.11.2 matches those wrongly (CPython gh-106052).
 NAME = r"[a-z_][a-z0-9_.-]*+"
 # Up to six words, perhaps a unit in brackets, and the sign.
 LABEL = re.compile(
-    rf"(?<![a-z0-9_.-])(?!(?:nan|inf|ovf) +[a-z])({NAME}(?: [a-z0-9_.-]++){{0,5}}+)"
+    rf"(?<![a-z0-9_.-])(?!(?:nan|inf|ovf) +[a-z])({NAME}(?>(?: [a-z0-9_.-]++){{0,5}}))"
     r"(?: ?[(\[]([^()\[\]]{1,12})[)\]])?([ \t]*+[:=])"
 )
 SEPARATORS = " \t,;|"
-NUMBER = re.compile(r"[+-]?(?:(?:\d++\.?+\d*+|\.\d++)(?:e[+-]?\d++)?+|nan|inf)", re.ASCII)
+NUMBER = re.compile(r"[+-]?(?:(?:\d++\.?+\d*+|\.\d++)(?>(?:e[+-]?\d++)?)|nan|inf)", re.ASCII)
 UNIT = r"[a-z%°*µμ℃][a-z0-9%°*µμ²³/. -]{0,15}"
 NUMBER_AND_UNIT = re.compile(rf"({NUMBER.pattern})[ \t]*+({UNIT})?", re.ASCII)
 UNIT_WORDS = frozenset("ppm ppmv ppb vol lel c f degc degf rh pa hpa kpa mbar v mv ma fpm cfm".split())

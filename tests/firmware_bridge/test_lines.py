@@ -1,5 +1,6 @@
 import math
 import os
+import re
 from contextlib import closing
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from edge.units import spellings
 from firmware_bridge.device import Member
 from firmware_bridge.drivers.lines import Lines, LineSplitter
+from firmware_bridge.protocols import text_lines
 from firmware_bridge.protocols.text_lines import decode_line
 from firmware_bridge.readings import Quality
 from firmware_bridge.relays import Relays
@@ -179,3 +181,8 @@ def test_reading_a_real_port_until_it_is_unplugged(cable):
 def test_a_second_program_is_refused_by_name(cable):
     with open_port(str(cable.path), 9600, 0), pytest.raises(OSError, match="port is in use by another"):
         next(connected(Lines(driver="lines", port=str(cable.path))))
+
+
+def test_no_pattern_has_the_possessive_group_that_debians_python_gets_wrong():
+    patterns = [value.pattern for value in vars(text_lines).values() if isinstance(value, re.Pattern)]
+    assert patterns and not any(re.search(r"\)([?*+]|\{[\d,]+\})\+", pattern) for pattern in patterns)
