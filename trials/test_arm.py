@@ -22,32 +22,36 @@ TEST_TOOLS = "charset-normalizer gpiod hypothesis onnx paho-mqtt pandas pymodbus
 GATEWAY_TESTS = [
     *("tests/edge", "tests/firmware_bridge", "tests/system"),
     *("--ignore", "tests/system/test_manual.py"),  # most of it is the trainer's
-    *("-k", "not onnx"),  # onnxruntime crashes on import under the emulator
+    *(
+        "-k",
+        "not onnx and not starts_a_thread",
+    ),  # the emulator crashes onnxruntime, and has a thread of its own
 ]
 
 
 @pytest.fixture(scope="module")
 def arm_python(product, debian_root, tmp_path_factory):
-    """Python with the arm64 bundle's wheels. The commands stand beside it, as in a virtual environment."""
-    root, folder = debian_root("arm64"), tmp_path_factory.mktemp("arm64")
-    packages, python = folder / "packages", folder / "python"
+    """The Python of a virtual environment with the arm64 bundle's wheels. Its edge-train is x86's."""
+    root, venv = debian_root("arm64"), tmp_path_factory.mktemp("arm64")
+    packages, python = venv / "lib/python3.11/site-packages", venv / "bin/python"
     tools = [f"{name}=={version(name)}" for name in TEST_TOOLS]
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", folder / "tools"]
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", packages]
     output(*pip, *wheel_options("aarch64", "3.11"), *tools)
-    output("tar", "-xf", product.bundle("aarch64"), "-C", folder)
-    for wheel in folder.glob("*/wheels/*.whl"):
+    output("tar", "-xf", product.bundle("aarch64"), "-C", venv)
+    for wheel in venv.glob("*/wheels/*.whl"):
         with zipfile.ZipFile(wheel) as archive:
             archive.extractall(packages)
-    settings = f"-E PYTHONHOME={root}/usr -E PYTHONPATH={packages}:{folder}/tools"
+    (venv / "pyvenv.cfg").write_text(f"home = {root}/usr/bin\n")
     scripts = {
-        "python": f"qemu-aarch64 -cpu cortex-a53 -L {root} {settings} -0 {python} {root}/usr/bin/python3.11",
+        "python": f"qemu-aarch64 -cpu cortex-a53 -L {root} -0 {python} {root}/usr/bin/python3.11",
         "edge-daemon": f"{python} {installed('edge-daemon')}",
         "edge-console": f"{python} {installed('edge-console')}",
-        "edge-train": f"env -u PYTHONHOME -u PYTHONPATH {installed('edge-train')}",
+        "edge-train": installed("edge-train"),
     }
+    python.parent.mkdir()
     for name, command in scripts.items():
-        (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-        (folder / name).chmod(0o755)
+        python.with_name(name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        python.with_name(name).chmod(0o755)
     return python
 
 

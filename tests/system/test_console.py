@@ -60,7 +60,8 @@ def open_screen():
 @pytest.fixture
 def daemon(tmp_path, gas_model, cable, start_daemon):
     shutil.copy(gas_model, tmp_path)
-    daemon = start_daemon(write_config(tmp_path, model="mine.lssvm"))
+    # Nothing feeds it while a test types, which on a slow machine takes longer than the usual stale_s.
+    daemon = start_daemon(write_config(tmp_path, model="mine.lssvm", device="stale_s = 600"))
     feed(daemon, cable, "ok")
     return daemon
 
