@@ -22,21 +22,22 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def read_key(path: Path, key: str) -> object:
     """One top-level key, or None. A mistake on another line does not hide it."""
-    text = _text(path)
+    text = _text(path, errors="replace")
     try:
         return _parsed(text).get(key)
     except UserError:
         # Blank lines in place of the others keep an error's line number.
-        return _parsed(re.sub(rf"(?m)^(?![ \t\"']*{key}\b).*", "", text)).get(key)
+        top = re.split(r"(?m)^\s*\[", text)[0]
+        return _parsed(re.sub(rf"(?m)^(?![ \t\"']*{key}\b).*", "", top)).get(key)
 
 
-def _text(path: Path) -> str:
+def _text(path: Path, errors: str = "strict") -> str:
     with path.open("rb") as file:
         data = file.read(MAX_CONFIG_BYTES + 1)
     if len(data) > MAX_CONFIG_BYTES:
         raise UserError("a config is at most 1 MB; check the path")
     try:
-        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
     except UnicodeError:
         raise UserError("it is not UTF-8 text; save it with the encoding UTF-8") from None
 

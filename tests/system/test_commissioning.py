@@ -12,17 +12,17 @@ def test_a_trip_on_a_shared_line_with_silent_units(tmp_path, cable, start_daemon
         daemon.until(lambda v: all(f"unit {n} does not answer" in str(v["reasons"]) for n in (1, 2)))
         assert "00 19\n  -> ch4=0.25" in daemon.console("raw", "u6").stdout
         assert "unit 6" in " ".join(daemon.console("ports").stdout.split())
-        assert "released for 1 s" in daemon.console("test", "power", "1").stdout
+        assert "released for 4 s" in daemon.console("test", "power", "4").stdout
         for line.methane, powered in ((0.25, False), (0.25, True), (1.6, False), (0.3, True)):
             line.wait_for_power(powered)
         line.silent = {RELAY_UNIT}
+        assert daemon.console("test", "power", "60").returncode == 1
         daemon.until(
             lambda verdict: (
                 verdict["reasons"] and all("power cannot be switched" in r for r in verdict["reasons"])
             )
         )
         assert "UNKNOWN" in daemon.console("outputs").stdout
-        assert daemon.console("test", "power", "1").returncode == 1
         line.silent = set()
         daemon.until("ok")
         daemon.process.terminate()

@@ -164,7 +164,7 @@ def test_a_typo_in_the_config_locks_nobody_out(tmp_path, cable, start_daemon):
     running = start_daemon(write_config(tmp_path, 'limits = "cn"\nstate_dir = "kept"  # on the card'))
     feed(running, cable, "alarm", ch4=2)
     text = running.config.read_text("utf-8")
-    running.config.write_text(text + "oops", "utf-8")
+    running.config.write_text(text + 'oops\nstate_dir = "astray"', "cp1252")
     assert "State: ALARM" in running.console("ack").stdout and running.events("ack")
     assert "FAIL config" in running.console("doctor").stdout
     running.config.write_text(text.replace('"kept"', "kept"), "utf-8")

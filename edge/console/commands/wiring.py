@@ -1,5 +1,6 @@
 """Commissioning: ports, raw frames and relays. Nothing here probes a device, as a probe can calibrate one."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from edge.console.session import Session
 from edge.errors import UserError
 from edge.link import Request, Snapshot
 from edge.text import columns
+
+WRITE_S = 1.0  # for a relay's write to succeed or fail
 
 
 def ports(session: Session) -> None:
@@ -51,10 +54,11 @@ def outputs(session: Session) -> None:
 
 def test(session: Session, output: str, length: str = "5s") -> None:
     seconds = duration_s(length + "s" * length[-1].isdigit())
-    snapshot = session.ask(Request("test", name=output, seconds=seconds))
-    position = _position(snapshot, output)
-    if output in snapshot.unswitched:
-        raise UserError(f"{output} is {position}")
+    position = _position(session.ask(Request("test", name=output, seconds=seconds)), output)
+    time.sleep(WRITE_S)
+    if output in (snapshot := session.ask()).unswitched:
+        session.ask(Request("test", name=output, seconds=0))  # or it would act when the board returns
+        raise UserError(f"{output} cannot be switched, so the test has ended; type why")
     answer(session, snapshot, [f"{output} is {position} for {seconds:g} s, and then returns by itself."])
 
 
