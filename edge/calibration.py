@@ -1,6 +1,6 @@
 """Zero and span corrections, and when they fall due."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,9 +25,7 @@ class Calibration(msgspec.Struct):
     location: str = ""  # which still tells the sensor when its device is renamed
 
     def is_for(self, channel: Channel) -> bool:
-        device, *rest = self.sensor
-        same_device = device == channel.device or self.location == channel.location
-        return same_device and rest == [channel.field, channel.unit]
+        return self.sensor == (channel.device, channel.field, channel.unit)
 
     def days_left(self, channel: Channel, now: float) -> float:
         return channel.calibration_days - (now - self.time) / 86_400
@@ -42,7 +40,7 @@ def calibration_path(state_dir: Path, simulated: bool) -> Path:
     return state_dir / ("calibration-simulated.json" if simulated else "calibration.json")
 
 
-def load(path: Path) -> dict[str, Calibration]:
+def load(path: Path, channels: Iterable[Channel]) -> dict[str, Calibration]:
     try:
         stored = msgspec.json.decode(path.read_bytes(), type=Stored)
     except (FileNotFoundError, NotADirectoryError):
@@ -53,6 +51,11 @@ def load(path: Path) -> dict[str, Calibration]:
         GAINS[0] <= each.gain <= GAINS[1] for each in stored.channels.values()
     ):
         raise UserError(f"{path} is from a newer Firedamp, or was altered; upgrade, or move it away")
+    # A device whose name has gone may only have been renamed. While the name lives, its old port means nothing.
+    devices = {channel.location: channel.device for channel in channels if channel.device}
+    for each in stored.channels.values():
+        if each.sensor[0] not in devices.values() and each.location in devices:
+            each.sensor = (devices[each.location], *each.sensor[1:])
     return stored.channels
 
 

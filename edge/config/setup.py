@@ -112,7 +112,9 @@ def load_setup(path: Path, simulate: bool) -> Setup:
     except DamagedModel as error:
         troubles["forecast"] = f"the forecast is not running: {error}"
     try:
-        calibrations = calibration.load(calibration.calibration_path(gateway.state_dir, simulate))
+        calibrations = calibration.load(
+            calibration.calibration_path(gateway.state_dir, simulate), gateway.channels.values()
+        )
     except UserError as error:
         troubles["calibration"] = f"no calibration is applied: {error}"
     return Setup(gateway, grader, forecaster, calibrations, troubles)

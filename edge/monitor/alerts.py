@@ -111,6 +111,12 @@ class Alerts:
         if life := self.lives.get(key):
             self._move(life, Sign.UNSURE)
 
+    def latch(self, keys: Iterable[str]) -> None:
+        """These alarms wait for a person, unless a reading raises them afresh."""
+        for life in filter(None, map(self.lives.get, keys)):
+            if life.alert.level == "alarm":
+                life.alert = structs.replace(life.alert, latching=True)
+
     def unknowable(self, key: str) -> None:
         """No reading can show that the cause has gone, so only a person can say so."""
         if life := self.lives.get(key):

@@ -55,10 +55,10 @@ class Channel:
             return reading
         if not math.isfinite(reading):
             return Quality.INVALID
+        if (self.zero or self.gain != 1) and reading < self.full_scale:  # no correction undoes saturation
+            reading = round((reading - self.zero) * self.gain, 9)
         if reading >= self.full_scale:
             return Quality.OVER_RANGE
-        if self.zero or self.gain != 1:
-            reading = round((reading - self.zero) * self.gain, 9)
         return Quality.UNDER_RANGE if reading < self.low - self.drift else reading
 
 

@@ -69,6 +69,8 @@ class Monitor:
         }
         self._derivers = {name: derivers.get(found) or Deriver(found) for name, found in derivations.items()}
         self._watches = {name: Watch(sensor.channel) for name, sensor in self._sensors.items()}
+        for name in self._sensors.keys() & before.keys() - unchanged:
+            self.alerts.latch(self._watches[name].keys)  # or a lost calibration could clear its alarm
         self.alerts.watched = {key for watch in self._watches.values() for key in watch.keys}
         self.alerts.watched.update(MODEL_KEYS if grader or expects_model else ())
         self.alerts.watched.update(FORECAST_KEYS if forecaster else ())

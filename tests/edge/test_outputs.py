@@ -1,5 +1,6 @@
 import math
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -170,3 +171,35 @@ def test_a_calibration_outlives_a_new_name_and_another_sensor_is_due(tmp_path, e
     assert monitor.decide(0).alarm == applied
     assert setup.overdue(0) == [name] * (not applied)
     assert ("the calibration of ch4 is removed" in [n.text for n in setup.news(before)]) or applied
+
+
+def test_a_new_device_on_a_calibrated_ones_old_port_gets_no_correction(tmp_path):
+    config = write_config(tmp_path)
+    found = calibration.work_out(load_gateway(config).channels["ch4"], 0.1, 2.9, 2, time=0)
+    calibration.save(tmp_path / "calibration.json", {"ch4": found})
+    roof = 'roof = { device = "new", field = "ch4", quantity = "ch4", unit = "%vol", range = [0, 5] }'
+    moved = config.read_text("utf-8").replace('"port"', '"other"')
+    config.write_text(
+        f'state_dir = "."\n{moved}{roof}\n[devices.new]\ndriver = "lines"\nport = "port"', "utf-8"
+    )
+    load_setup(config, False).configure(monitor := Monitor([]))
+    monitor.hear(0, {"ch4": 1.5, "roof": 1.8})
+    channels = monitor.decide(0).channels
+    assert (channels["ch4"].value, channels["roof"].value) == (1.0, 1.8)
+
+
+def test_an_alarm_that_a_lost_calibration_would_clear_waits_for_a_person(tmp_path):
+    channels = load_gateway(write_config(tmp_path)).channels
+    monitor = Monitor((channels | {"ch4": replace(channels["ch4"], gain=1.4)}).values())
+    energised(monitor, 0, ch4=1.2)
+    monitor.configure(channels.values(), None)
+    energised(monitor, 1, ch4=1.2)
+    assert monitor.decide(1).alarm
+    monitor.acknowledge(1)
+    assert monitor.decide(1).state == "warning"
+
+
+@pytest.mark.parametrize(("gain", "raw"), [(0.7, 100), (1.4, 80)])
+def test_raw_or_corrected_full_scale_is_over_range(tmp_path, gain, raw):
+    channel = replace(load_gateway(write_config(tmp_path)).channels["ch4"], gain=gain)
+    assert channel.checked(raw) == "over_range"

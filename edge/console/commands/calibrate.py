@@ -25,7 +25,7 @@ def calibrate(session: Session, name: str, span_gas: str) -> None:
     if name not in channels or name not in verdict.channels:
         raise UserError(f"There is no channel '{name}'; {choices(name, verdict.channels)}")
     path = calibration.calibration_path(session.state_dir, verdict.simulated)
-    stored = calibration.load(path)
+    stored = calibration.load(path, channels.values())
     channel, shown = calibration.calibrated(channels[name], stored), verdict.channels[name]
     try:
         gas = float(span_gas)
