@@ -85,7 +85,7 @@ def main():
             with threadpool_limits(1):
                 ours, peer = microseconds(model, session, rows)
             print(
-                f"| {vectors} × {channels} | {kind} | {ours:.2f} | {peer:.2f} | {peer / ours:.1f}× | {target}× |"
+                f"| {vectors} × {channels} | {kind} | {ours:.2f} | {peer:.2f} | {peer / ours:.2f}× | {target}× |"
             )
             missed |= peer / ours < target
     return int(missed)
