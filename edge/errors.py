@@ -35,11 +35,16 @@ def at(place: object) -> Iterator[None]:
         raise type(error)(f"{place}: {error}") from None
 
 
+def closest(wrong: str, known: Iterable[str]) -> str | None:
+    """The known name that `wrong` is probably a misspelling of."""
+    return next(iter(difflib.get_close_matches(wrong, list(known), n=1, cutoff=0.75)), None)
+
+
 def choices(wrong: str, known: Iterable[str]) -> str:
     """The cure for a name that is not known."""
     names = list(known)
-    if close := difflib.get_close_matches(wrong, names, n=1, cutoff=0.75):
-        return f"did you mean '{close[0]}'?"
+    if close := closest(wrong, names):
+        return f"did you mean '{close}'?"
     return "use one of: " + listed(names, 30)
 
 

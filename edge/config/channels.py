@@ -7,7 +7,7 @@ from contextlib import suppress
 from edge.config.derived import Source, derivation
 from edge.config.presets import calibration_days, preset_limits
 from edge.config.schema import ChannelKeys, DerivedKeys, FileKeys, OwnLimits
-from edge.errors import UserError, choices
+from edge.errors import UserError, choices, closest
 from edge.formulas import EXPLOSIVE
 from edge.monitor.channel import Channel
 from edge.monitor.limits import LEVELS, Limit, parse_limit, strictest
@@ -36,8 +36,8 @@ def build_channel(name: str, keys: ChannelKeys, file: FileKeys, devices: dict[st
 
     if objection := device.objection(field, unit, low, high):
         raise UserError(f"device '{keys.device}' {objection}")
-    if keys.quantity and quantity not in QUANTITIES and (cure := choices(quantity, QUANTITIES)).endswith("?"):
-        raise UserError(f"there is no quantity '{keys.quantity}'; {cure}")
+    if keys.quantity and quantity not in QUANTITIES and closest(quantity, QUANTITIES):
+        raise UserError(f"there is no quantity '{keys.quantity}'; {choices(quantity, QUANTITIES)}")
 
     known = QUANTITIES.get(quantity) or gas_named_in(quantity)
     is_gas = known.is_gas if known else unit in CONCENTRATIONS or unit == "mg/m3"

@@ -1,0 +1,58 @@
+"""A thread that is watched for progress, and whose job starts again if it fails."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+
+PATIENCE_S = 5.0
+RESTART_PAUSE_S = 2.0  # longer than the gap between two verdicts, so that one of them shows the failure
+
+
+class Worker:
+    """The job runs until it returns. It calls `beat` as it makes progress, or `rest` before an open-ended wait."""
+
+    def __init__(self, name: str, job: Callable[[], None], patience_s: float = PATIENCE_S) -> None:
+        self.name = name
+        self._job, self._patience_s = job, patience_s
+        self._overdue_at = math.inf
+        self._failure: BaseException | None = None
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+
+    def start(self) -> None:
+        self.beat()
+        self._thread.start()
+
+    def beat(self) -> None:
+        self._overdue_at = time.monotonic() + self._patience_s
+
+    def rest(self) -> None:
+        self._overdue_at = math.inf
+
+    def is_running(self) -> bool:
+        return self._thread.is_alive()
+
+    def join(self, timeout_s: float) -> None:
+        if self.is_running():
+            self._thread.join(timeout_s)
+
+    def trouble(self) -> str:
+        """Say why the job is making no progress, or return nothing if it is."""
+        if failure := self._failure:
+            return f"the {self.name} failed with {type(failure).__name__}, and is starting again"
+        if time.monotonic() > self._overdue_at:
+            return f"the {self.name} has made no progress for over {self._patience_s:g} s"
+        return ""
+
+    def _run(self) -> None:
+        while True:
+            try:
+                self._job()
+            except (Exception, SystemExit) as error:
+                self._failure = error
+                time.sleep(RESTART_PAUSE_S)
+                self.beat()
+                self._failure = None
+            else:
+                self.rest()
+                return
