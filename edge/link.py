@@ -63,6 +63,7 @@ class Snapshot(Struct):
     config: dict[str, str]  # a digest of each top-level key in force
     unswitched: list[str]  # outputs that may not be as the verdict wants them
     model: list[str]
+    model_checksum: str
     overdue: list[str]  # channels whose calibration is due
     lines: list[str]  # what the request did
     refusal: str = ""  # or why it did nothing

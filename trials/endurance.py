@@ -13,11 +13,11 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from edge.config.gateway import load_gateway
 from edge.daemon.scribe import Scribe
 from edge.journal.reader import open_journal
 from edge.journal.writer import Journal
-from edge.monitor.monitor import Monitor
+from edge.monitor.inputs import Offline, Readings
+from tests.monitors import monitor_for
 from tests.support import GAS_OPTIONS, GAS_TABLE, SAFE, Cable, RunningDaemon, export, write_config
 
 YEAR_PERIOD_S, YEAR_CAP_MB = 30, 16
@@ -55,19 +55,16 @@ def conclude(samples, state, cap_mb):
 
 
 def year(folder):
-    gateway = load_gateway(write_config(folder, device="stale_s = 100", hold_s=5))
-    monitor, scribe, noise, samples = Monitor(gateway.channels.values()), Scribe(), random.Random(0), []
+    monitor = monitor_for(folder, device="stale_s = 100", hold_s=5)
+    scribe, noise, samples = Scribe(), random.Random(0), []
     with closing(Journal(folder / "journal.db", YEAR_CAP_MB * 10**6)) as journal:
         for now in range(0, 365 * 86_400, YEAR_PERIOD_S):
             if now % 86_400 == 0:
-                monitor.lose(SAFE, "the simulated cable is unplugged")
+                heard = Offline(SAFE, "the simulated cable is unplugged")
                 samples.append(vitals(os.getpid(), folder))
             else:
-                monitor.hear(now, air(now, noise))
-            verdict = monitor.decide(now)
-            verdict.time = 1.8e9 + now
-            events, batch = scribe.note(now, verdict, monitor.news)
-            monitor.news.clear()
+                heard = Readings(air(now, noise))
+            events, batch = scribe.note(now, monitor.step(now, heard, time=1.8e9 + now))
             if events or batch:
                 journal.write(events, [batch] if batch else [])
                 while journal.is_over_cap():

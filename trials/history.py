@@ -7,15 +7,12 @@ from pathlib import Path
 
 import msgspec
 
-from edge.config.gateway import load_gateway
-from edge.config.model import load_grader
+from edge.config.setup import strict_setup
+from edge.monitor.inputs import Acknowledge, Readings
 from edge.monitor.monitor import Monitor
 
-gateway = load_gateway(Path(sys.argv[1]))
-monitor = Monitor(gateway.channels.values(), load_grader(gateway))
+monitor = Monitor(strict_setup(Path(sys.argv[1])).plan())
 print(platform.machine())
 for now, readings, acknowledged in json.loads(Path(sys.argv[2]).read_text()):
-    monitor.hear(now, readings)
-    if acknowledged:
-        monitor.acknowledge(now)
-    print(msgspec.json.encode(monitor.decide(now)).decode())
+    commands = [Acknowledge()] if acknowledged else []
+    print(msgspec.json.encode(monitor.step(now, Readings(readings), *commands)).decode())

@@ -10,6 +10,7 @@ from edge.config.setup import strict_setup
 from edge.daemon.scribe import Scribe
 from edge.journal.records import journal_path
 from edge.journal.writer import Journal
+from edge.monitor.inputs import Readings
 from edge.monitor.monitor import Monitor
 from tests.support import write_config
 
@@ -26,17 +27,13 @@ def written_bytes():
 
 def write_history(config, seconds, cap_bytes=None):
     """As the daemon's loop and its recorder would have, over the last `seconds`."""
-    setup, monitor, scribe, began = strict_setup(config), Monitor([]), Scribe(), time.time() - seconds
-    setup.configure(monitor)
+    setup, scribe, began = strict_setup(config), Scribe(), time.time() - seconds
+    monitor = Monitor(setup.plan())
     setup.gateway.state_dir.mkdir(exist_ok=True)
     path = journal_path(setup.gateway.state_dir, False)
     with closing(Journal(path, cap_bytes or int(setup.gateway.keys.journal_mb * 1e6))) as journal:
         for now, sample in enumerate(air.samples(seconds)):
-            monitor.hear(now, sample)
-            verdict = monitor.decide(now)
-            verdict.time = began + now
-            events, batch = scribe.note(now, verdict, monitor.news)
-            monitor.news.clear()
+            events, batch = scribe.note(now, monitor.step(now, Readings(sample), time=began + now))
             if events or batch:
                 journal.write(events, [batch] if batch else [])
                 while journal.is_over_cap() and journal.make_room():

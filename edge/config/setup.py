@@ -12,10 +12,10 @@ from edge.config.gateway import Gateway, load_gateway
 from edge.config.model import load_grader
 from edge.errors import DamagedModel, UserError, at
 from edge.model.summary import summarise
-from edge.monitor.alerts import News
+from edge.monitor.events import Event, Kind
 from edge.monitor.forecaster import Forecaster
 from edge.monitor.grader import Grader
-from edge.monitor.monitor import Monitor
+from edge.monitor.inputs import Plan
 from edge.surface.link import Site
 
 
@@ -27,15 +27,13 @@ class Setup:
     calibrations: dict[str, Calibration]
     troubles: dict[str, str] = field(default_factory=dict)  # what could not be loaded
 
-    def configure(self, monitor: Monitor) -> None:
+    def plan(self) -> Plan:
         gateway = self.gateway
         channels = [
             calibration.calibrated(channel, self.calibrations) for channel in gateway.channels.values()
         ]
-        monitor.configure(
-            channels, self.grader, self.forecaster, expects_model=gateway.keys.model is not None
-        )
-        monitor.outputs.configure(gateway.outputs.values(), self.grader.channels if self.grader else ())
+        outputs = list(gateway.outputs.values())
+        return Plan(channels, self.grader, self.forecaster, outputs, gateway.keys.model is not None)
 
     def __post_init__(self) -> None:
         for name, keys in self.gateway.keys.links().items():
@@ -71,19 +69,21 @@ class Setup:
         lines += [self.troubles[key] for key in ("model", "forecast") if key in self.troubles]
         return lines or ["There is no model: the limits work alone."]
 
-    def news(self, before: "Setup | None", by: str = "") -> list[News]:
-        """What an auditor needs to know of it: all at a start, and after that what changed."""
+    def events(self, before: "Setup | None", by: str = "") -> list[Event]:
+        """Return what an auditor needs to know of it: all at a start, and after that what changed."""
         old, new = before._facts() if before else {}, self._facts()
-        news = [News(kind, text, (), by) for key, (kind, text) in new.items() if old.get(key) != (kind, text)]
-        return news + [News("setting", f"{key} is removed", (), by) for key in old.keys() - new.keys()]
+        changed = [Event(*fact, by=by) for key, fact in new.items() if old.get(key) != fact]
+        return changed + [Event("setting", f"{key} is removed", by=by) for key in old if key not in new]
 
-    def _facts(self) -> dict[str, tuple[str, str]]:
+    def _facts(self) -> dict[str, tuple[Kind, str]]:
         limits = (
             f"{name} "
             + (", ".join(f"{limit.level} {limit.text(c.unit)}" for limit in c.limits) or "has no limit")
             for name, c in self.gateway.channels.items()
         )
-        facts = {"config": ("setting", f"config {self.gateway.digest}: {'; '.join(limits)}")}
+        facts: dict[str, tuple[Kind, str]] = {
+            "config": ("setting", f"config {self.gateway.digest}: {'; '.join(limits)}")
+        }
         if self.grader:
             model = self.grader.model
             facts["the model"] = (

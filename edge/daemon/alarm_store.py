@@ -7,9 +7,10 @@ from pathlib import Path
 
 import msgspec
 
-from edge.monitor.alerts import Alert
+from edge.daemon import alarms_version1
+from edge.monitor.causes import Alert, Cause, Source
 
-VERSION = 1
+VERSION = 2
 
 
 class Saved(msgspec.Struct):
@@ -25,6 +26,8 @@ def encode(alerts: list[Alert]) -> bytes:
 def restore(path: Path, journal: Path) -> list[Alert]:
     """A lost or unreadable file may have held an alarm, so it gives a fault that only a person can clear."""
     try:
+        with suppress(ValueError, msgspec.DecodeError):
+            return alarms_version1.decode(path.read_bytes())
         saved = msgspec.json.decode(path.read_bytes(), type=Saved)
         if saved.version == VERSION and saved.crc32 == zlib.crc32(msgspec.json.encode(saved.alerts)):
             return saved.alerts
@@ -37,4 +40,4 @@ def restore(path: Path, journal: Path) -> list[Alert]:
     with suppress(OSError):
         path.with_suffix(f".unreadable-{time.time_ns()}").hardlink_to(path)
     reason = f"the saved alarms in {path.name} could not be read; check the air"
-    return [Alert("saved_state", "fault", reason, latching=True)]
+    return [Alert(Cause(Source.GATEWAY, "saved_state"), "fault", reason, latching=True, cuts=True)]

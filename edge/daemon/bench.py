@@ -12,6 +12,7 @@ from edge.daemon.scribe import Scribe
 from edge.daemon.simulation import fresh_air
 from edge.errors import UserError
 from edge.monitor.channel import Channel
+from edge.monitor.inputs import Readings
 from edge.monitor.monitor import Monitor
 from edge.text import columns
 
@@ -31,15 +32,12 @@ def bench_lines(path: Path) -> list[str]:
     rows, worst_ms = [["simulated frames", "median ms", "p99 ms"]], 0.0
     for name, air in airs.items():
         times: list[float] = []
-        monitor, scribe, now, deadline = Monitor([]), Scribe(), 0.0, time.monotonic() + LONGEST_S
-        setup.configure(monitor)
+        monitor, scribe, now, deadline = Monitor(setup.plan()), Scribe(), 0.0, time.monotonic() + LONGEST_S
         while len(times) < FRAMES and time.monotonic() < deadline:
             readings, now = {key: air(channel) for key, channel in sensed.items()}, now + 1
             start = time.perf_counter()
-            monitor.hear(now, readings)
-            scribe.note(now, monitor.decide(now), monitor.news)
+            scribe.note(now, monitor.step(now, Readings(readings)))
             times.append(1000 * (time.perf_counter() - start))
-            monitor.news.clear()
         times.sort()
         p99 = times[len(times) * 99 // 100]
         rows.append([name, f"{times[len(times) // 2]:.3f}", f"{p99:.3f}"])

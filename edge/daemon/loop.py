@@ -9,6 +9,8 @@ import time
 from contextlib import suppress
 from functools import partial
 
+from msgspec import structs
+
 from edge import __version__
 from edge.config.setup import Setup
 from edge.daemon import alarm_store, requests, state_dir
@@ -23,7 +25,9 @@ from edge.daemon.server import ConsoleServer
 from edge.errors import UserError
 from edge.journal.records import journal_path
 from edge.link import Request, Snapshot
-from edge.monitor.alerts import Alert, News
+from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.events import Event
+from edge.monitor.inputs import Health, Incident, Input, Readings
 from edge.monitor.monitor import Monitor
 from edge.monitor.verdict import Verdict
 
@@ -54,7 +58,10 @@ class Daemon:
         # Simulated air must never clear a real alarm or enter the real record, so it has files of its own.
         alarms = folder / ("alarms-simulated.json" if simulate else "alarms.json")
         journal = journal_path(folder, simulate)
-        self._monitor = Monitor([], restored=alarm_store.restore(alarms, journal), simulated=simulate)
+        opening = [Event("start", f"Firedamp {__version__} started"), *setup.events(None)]
+        restored = alarm_store.restore(alarms, journal)
+        self._monitor = Monitor(setup.plan(), restored, simulated=simulate, opening=opening)
+        self._waiting: list[Input | Event] = []  # for the next verdict
         self._recorder, self._scribe = Recorder(alarms, journal, 0), Scribe()
         self._devices, self._latency = Devices(self._inbox.put, simulate), Latency()
         # An event is on the disk before its verdict is printed, unless the disk is slow.
@@ -83,10 +90,6 @@ class Daemon:
             signal.signal(number, lambda number, _: self._signals.add(number))
         sys.setswitchinterval(THREAD_TURN_S)
         gc.freeze()  # or a full collection would walk every imported module, between a frame and its verdict
-        news = self._monitor.news
-        news += [News("start", f"Firedamp {__version__} started"), *self._setup.news(None)]
-        for alert in self._monitor.alerts.active():
-            news.append(News(alert.level, f"still in force after a restart: {alert.reason}", alert.channels))
         self._adopt(self._setup)
         for thread in filter(None, (self._recorder, self._server)):
             thread.start()
@@ -100,15 +103,17 @@ class Daemon:
             self._answer(event, now)
             return
         if event and not event.reader.stopping.is_set():
-            event.tell(self._monitor, now)
-        if (
-            isinstance(event, Heard)
-            and self._is_behind(event)
-            and not self._monitor.glance(now, event.readings)
-        ):
-            self._latency.skipped += 1
-        else:
-            self._decide(now, event.at if isinstance(event, Heard) else None)
+            if isinstance(event, Heard) and not event.rebooted and self._is_behind(event):
+                if verdict := self._monitor.skim(now, Readings(event.readings), self._time(now)):
+                    self._carry_out(now, verdict, event.at)
+                else:
+                    self._latency.skipped += 1
+                return
+            self._waiting += event.inputs()
+        self._decide(now, event.at if isinstance(event, Heard) else None)
+
+    def _time(self, now: float) -> float:
+        return round(time.time() - (time.monotonic() - self._started - now), 3)
 
     def _is_behind(self, event: Heard) -> bool:
         now, waiting = time.monotonic(), self._inbox.qsize()
@@ -116,38 +121,53 @@ class Daemon:
         return late and now - self._decided_at < BEHIND_S / 10
 
     def _decide(self, now: float, heard_at: float | None = None, *, flush: bool = False) -> Verdict:
-        monitor = self._monitor
-        self._take_own_faults()
-        verdict = monitor.decide(now)
+        waiting, self._waiting = self._waiting, []
+        verdict = self._monitor.step(now, *waiting, *self._own_faults(), time=self._time(now))
+        return self._carry_out(now, verdict, heard_at, flush=flush)
+
+    def _carry_out(
+        self, now: float, verdict: Verdict, heard_at: float | None, *, flush: bool = False
+    ) -> Verdict:
         self._devices.switch(verdict.outputs)
         self._decided_at = time.monotonic()
-        verdict.time = round(time.time() - (self._decided_at - self._started - now), 3)
         if heard_at is not None:
-            verdict.latency_ms = round((self._decided_at - heard_at) * 1000, 3)
-            if overrun := self._latency.record(now, verdict.latency_ms):
+            latency_ms = round((self._decided_at - heard_at) * 1000, 3)
+            verdict = structs.replace(verdict, latency_ms=latency_ms)
+            if overrun := self._latency.record(now, latency_ms):
                 self._announcer.say(overrun)
-        self._recorder.record(
-            monitor.alerts.active(), *self._scribe.note(now, verdict, monitor.news, flush=flush)
-        )
-        monitor.news.clear()
+        self._recorder.record(self._monitor.memory(), *self._scribe.note(now, verdict, flush=flush))
         self._announcer.announce(verdict)
         self._announcer.systemd.feed_watchdog(now)
         return verdict
 
-    def _take_own_faults(self) -> None:
+    def _own_faults(self) -> list[Input]:
         troubles = {"console": self._console_trouble, "outputs": self._devices.relay_trouble()}
         troubles |= self._setup.troubles | self._recorder.troubles
-        self._monitor.faults = {key: trouble for key, trouble in troubles.items() if trouble}
+        faults = [
+            Alert(Cause(Source.GATEWAY, kind), "fault", trouble, cuts=kind == "calibration")
+            for kind, trouble in troubles.items()
+            if trouble
+        ]
+        found: list[Input] = [Health(faults)]
         while self._recorder.incidents:
-            reason = self._recorder.incidents.popleft()
-            self._monitor.alerts.present(Alert("journal:incident", "fault", reason, latching=True))
+            cause, reason = Cause(Source.GATEWAY, "journal_incident"), self._recorder.incidents.popleft()
+            found.append(Incident(Alert(cause, "fault", reason, latching=True)))
+        return found
 
     def _answer(self, asked: Asked, now: float) -> None:
+        request, lines, refusal = asked.request, [], ""
+        before = self._monitor.memory()
         try:
-            lines, refusal = self._carry_out(asked, now), ""
+            if request.command == "reload":
+                self._reload(asked)
+            elif request.command == "raw":
+                lines = self._devices.raw_lines(request.name)
+            self._waiting += requests.inputs_of(request)
+            verdict = self._decide(now, flush=request.command in ("flush", "reload"))
         except UserError as error:
-            lines, refusal = [], str(error)
-        verdict = self._decide(now, flush=asked.request.command in ("flush", "reload"))
+            verdict, refusal = self._decide(now), str(error)
+        if request.command == "ack":
+            lines = [f"Released: {alert.reason}" for alert in before if alert.cause not in verdict.causes]
         snapshot = Snapshot(
             verdict=verdict,
             uptime_s=now,
@@ -158,28 +178,25 @@ class Daemon:
             config=self._setup.gateway.digests,
             unswitched=self._devices.unswitched(),
             model=self._setup.model_lines,
+            model_checksum=self._setup.grader.model.checksum if self._setup.grader else "",
             overdue=self._setup.overdue(time.time()),
             lines=lines,
             refusal=refusal,
         )
         asked.reply.set_result(snapshot)
 
-    def _carry_out(self, asked: Asked, now: float) -> list[str]:
-        if asked.request.command != "reload":
-            return requests.carry_out(asked.request, self._monitor, self._devices, now)
+    def _reload(self, asked: Asked) -> None:
         if not isinstance(asked.loaded, Setup):
             refusal = f"reload refused, and the old config goes on: {asked.loaded}"
-            self._monitor.news.append(News("setting", refusal, (), asked.request.by))
+            self._waiting.append(Event("setting", refusal, by=asked.request.by))
             self._announcer.say(refusal)
             raise UserError(refusal)
-        self._monitor.news += asked.loaded.news(self._setup, asked.request.by)
+        self._waiting += [*asked.loaded.events(self._setup, asked.request.by), asked.loaded.plan()]
         self._adopt(asked.loaded)
         self._announcer.say("reloaded")
-        return []
 
     def _adopt(self, setup: Setup) -> None:
         self._setup, keys = setup, setup.gateway.keys
-        setup.configure(self._monitor)
         self._latency.budget_ms, self._recorder.cap_bytes = keys.latency_budget_ms, int(keys.journal_mb * 1e6)
         self._devices.follow(setup.gateway)
         self._announcer.links.follow(setup)
@@ -196,7 +213,7 @@ class Daemon:
 
     def _stop(self) -> None:
         self._announcer.systemd.tell("STOPPING=1")
-        self._monitor.news.append(News("stop", "stopped"))
+        self._waiting.append(Event("stop", "stopped"))
         try:
             self._decide(round(time.monotonic() - self._started, 3), flush=True)
         finally:

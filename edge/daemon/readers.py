@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from edge.link import DeviceReport
-from edge.monitor.alerts import News
-from edge.monitor.monitor import Monitor
+from edge.monitor.events import Event
+from edge.monitor.inputs import Garbled, Input, Offline, Readings
 from firmware_bridge.device import Member, Message
 from firmware_bridge.readings import Reading
 
@@ -37,11 +37,11 @@ class Heard(NamedTuple):
     readings: dict[str, Reading]
     rebooted: str = ""  # the device's name, if it has
 
-    def tell(self, monitor: Monitor, now: float) -> None:
-        if self.rebooted:
-            monitor.lose(self.readings, "")  # so that they warm up again
-            monitor.news.append(News("device", f"{self.rebooted} has rebooted", tuple(self.readings)))
-        monitor.hear(now, self.readings)
+    def inputs(self) -> list[Input | Event]:
+        if not self.rebooted:
+            return [Readings(self.readings)]
+        event = Event("device", f"{self.rebooted} has rebooted", tuple(self.readings))
+        return [Offline(self.readings, ""), event, Readings(self.readings)]  # so that they warm up again
 
 
 class Lost(NamedTuple):
@@ -50,8 +50,8 @@ class Lost(NamedTuple):
     trouble: str
     offline: bool = True  # or else connected, and not understood
 
-    def tell(self, monitor: Monitor, now: float) -> None:
-        (monitor.lose if self.offline else monitor.doubt)(self.channels, self.trouble)
+    def inputs(self) -> list[Input | Event]:
+        return [(Offline if self.offline else Garbled)(self.channels, self.trouble)]
 
 
 class Reader(threading.Thread):

@@ -9,7 +9,7 @@ from edge.daemon import alarm_store
 from edge.files import write_atomically
 from edge.journal.records import Event, Summary
 from edge.journal.writer import Journal, set_aside
-from edge.monitor.alerts import Alert
+from edge.monitor.causes import Alert, Cause
 
 WAITING_EVENTS, WAITING_BATCHES = 10_000, 20
 CHECK_EVERY_S = 2.0
@@ -27,7 +27,7 @@ class Recorder(threading.Thread):
         self._journal: Journal | None = None
         self._changed = threading.Condition()
         self._alarms: list[Alert] | None = None  # waiting to be saved
-        self._alarm_keys: list[str] | None = None
+        self._alarm_keys: list[Cause] | None = None
         self._events: list[Event] = []
         self._batches: list[tuple[Summary, bytes]] = []
         self._lost_events = self._lost_batches = 0
@@ -35,7 +35,7 @@ class Recorder(threading.Thread):
         self._closing = False
 
     def record(self, alerts: list[Alert], events: list[Event], batch: tuple[Summary, bytes] | None) -> None:
-        keys = [alert.key for alert in alerts]
+        keys = [alert.cause for alert in alerts]
         if keys == self._alarm_keys and not events and not batch:
             return
         with self._changed:

@@ -6,11 +6,10 @@ from concurrent.futures import Future
 from typing import NamedTuple
 
 from edge.config.setup import Setup, load_setup
-from edge.daemon.devices import Devices
 from edge.errors import UserError
 from edge.link import Request, Snapshot
-from edge.monitor.alerts import News
-from edge.monitor.monitor import Monitor
+from edge.monitor.events import Event
+from edge.monitor.inputs import Acknowledge, Inhibit, Input, RelayTest
 
 ANSWER_TIMEOUT_S = 2.0
 
@@ -31,22 +30,16 @@ def ask(request: Request, post: Callable[..., None], running: Setup, simulate: b
     return asked.reply.result(ANSWER_TIMEOUT_S)
 
 
-def carry_out(request: Request, monitor: Monitor, devices: Devices, now: float) -> list[str]:
-    """What there is to tell the asker. A reload changes the loop itself, so that is the loop's to do."""
+def inputs_of(request: Request) -> list[Input | Event]:
     match request.command:
         case "ack":
-            return [f"Released: {alert.reason}" for alert in monitor.acknowledge(now, request.by)]
-        case "raw":
-            return devices.raw_lines(request.name)
+            return [Acknowledge(request.by)]
         case "inhibit":
-            monitor.inhibit(now, request.name, request.seconds, request.by)
+            return [Inhibit(request.name, request.seconds, request.by)]
         case "test":
-            monitor.outputs.test(now, request.name, request.seconds)
-            monitor.news.append(
-                News("test", f"{request.name} tested for {request.seconds:g} s", (), request.by)
-            )
+            return [RelayTest(request.name, request.seconds, request.by)]
         case "note":
-            monitor.news.append(News("setting", request.text, (), request.by))
+            return [Event("setting", request.text, by=request.by)]
     return []
 
 

@@ -1,8 +1,7 @@
-"""Turning the monitor's news and verdicts into the journal's records."""
+"""Turning the monitor's verdicts and their events into the journal's records."""
 
 from edge.journal.batch import Batch
 from edge.journal.records import Event, Summary
-from edge.monitor.alerts import News
 from edge.monitor.verdict import Verdict
 from edge.text import printable
 
@@ -17,20 +16,21 @@ class Scribe:
         self._clock_offset: float | None = None
 
     def note(
-        self, uptime_s: float, verdict: Verdict, news: list[News], *, flush: bool = False
+        self, uptime_s: float, verdict: Verdict, *, flush: bool = False
     ) -> tuple[list[Event], tuple[Summary, bytes] | None]:
         """Events to write now, and the batch before this verdict if that is complete."""
         time, finished = verdict.time or 0.0, None
+        events = []
         step = 0.0 if self._clock_offset is None else time - uptime_s - self._clock_offset
         self._clock_offset = time - uptime_s
         if stepped := abs(step) > CLOCK_STEP_S:
-            news = [News("clock", f"the clock stepped by {step:+.0f} s"), *news]
+            events.append(Event(0, time, uptime_s, "clock", "", f"the clock stepped by {step:+.0f} s", ""))
         if self._batch and (flush or stepped or self._batch.is_full(uptime_s)):
             finished, self._batch = (self._batch.summary(uptime_s), bytes(self._batch.rows)), None
         self._batch = self._batch or Batch(uptime_s, verdict)
         self._batch.add(uptime_s, verdict)
-        events = [
-            Event(0, time, uptime_s, n.kind, " ".join(n.channels), printable(n.text), printable(n.by))
-            for n in news
+        events += [
+            Event(0, time, uptime_s, e.kind, " ".join(e.channels), printable(e.text), printable(e.by), e.data)
+            for e in verdict.events
         ]
         return events, finished

@@ -10,7 +10,9 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 import msgspec
 
 from edge.errors import UserError
+from edge.journal import version1
 from edge.journal.records import VERSION, Event, Summary, link, read_summary
+from edge.monitor.events import Details
 from firmware_bridge.readings import Quality, Reading
 
 PAGE_ROWS = 200
@@ -50,16 +52,22 @@ class JournalReader:
         return _checked(self._db.execute("SELECT * FROM chain").fetchone(), Chain, "its chain record")
 
     def events(self, after: int = 0) -> Iterator[Event]:
-        for row in self._paged("SELECT * FROM events WHERE seq > ? ORDER BY seq", after):
-            yield Event(*_checked(row[:-1], tuple[int, Time, float, str, str, str, str], f"event {row[0]}"))
+        for columns, _, data in self._stored_events(after):
+            place = f"event {columns[0]}"
+            event = Event(*_checked(columns, tuple[int, Time, float, str, str, str, str], place))
+            if data is None:
+                event.data = version1.details(event.kind, event.text)
+            else:
+                event.data = msgspec.json.decode(_checked(data, str, place), type=Details)
+            yield event
 
     def first_break(self) -> int | None:
         """The first event that was changed or removed, or None if the chain is whole."""
         chain = self.chain()
         seq, digest = chain.dropped_events, chain.first_link
-        for *columns, stored in self._paged("SELECT * FROM events WHERE seq > ? ORDER BY seq", 0):
+        for columns, stored, data in self._stored_events(0):
             if columns[0] <= chain.last_seq:
-                seq, digest = seq + 1, link(digest, columns)
+                seq, digest = seq + 1, link(digest, columns, data)
                 if (seq, digest) != (columns[0], stored):
                     return seq if self.chain().dropped_events == chain.dropped_events else self.first_break()
         return None if (seq, digest) == (chain.last_seq, chain.last_hash) else seq + 1
@@ -100,6 +108,11 @@ class JournalReader:
                     )
                 )
             yield summary, rows
+
+    def _stored_events(self, after: int) -> Iterator[tuple[Any, bytes, str | None]]:
+        """Yield each event's first seven columns, its hash and its data. Version 1 has no data."""
+        for row in self._paged("SELECT * FROM events WHERE seq > ? ORDER BY seq", after):
+            yield row[:7], row[7], row[8] if row[8:] else None
 
     def _paged(self, query: str, key: int, page_rows: int = PAGE_ROWS) -> Iterator[Any]:
         while page := self._db.execute(f"{query} LIMIT {page_rows}", (key,)).fetchall():

@@ -8,15 +8,16 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from edge.monitor.events import Details
 from edge.monitor.verdict import SEVERITY, State
 
-VERSION = 1
+VERSION = 2
 APPLICATION_ID = 0x46444A4C
 
 SCHEMA = """
 CREATE TABLE events (
     seq INTEGER PRIMARY KEY, time REAL NOT NULL, uptime_s REAL NOT NULL, kind TEXT NOT NULL,
-    channels TEXT NOT NULL, text TEXT NOT NULL, by TEXT NOT NULL, hash BLOB NOT NULL
+    channels TEXT NOT NULL, text TEXT NOT NULL, by TEXT NOT NULL, hash BLOB NOT NULL, data TEXT
 );
 CREATE TABLE chain (
     journal_id TEXT NOT NULL, dropped_events INTEGER NOT NULL, first_link BLOB NOT NULL,
@@ -26,6 +27,7 @@ CREATE TABLE batches (id INTEGER PRIMARY KEY AUTOINCREMENT, summary TEXT NOT NUL
 CREATE TABLE trends (id INTEGER PRIMARY KEY, summary TEXT NOT NULL);
 INSERT INTO chain VALUES (lower(hex(randomblob(8))), 0, x'', 0, x'', 0);
 """
+FROM_VERSION_1 = "ALTER TABLE events ADD COLUMN data TEXT;"
 
 
 class Event(Struct):
@@ -36,6 +38,17 @@ class Event(Struct):
     channels: str  # names, joined by spaces
     text: str
     by: str
+    data: Details = Details()
+
+
+class Actions(Struct, omit_defaults=True):
+    """What a replay must know beside a row's readings. An export has it as JSON."""
+
+    before_start: list[str] = []  # commands among the rows that a crash lost
+    start: bool = False
+    commands: list[str] = []
+    inhibits: dict[str, float] = {}  # that began, with their lengths in seconds
+    ages_s: dict[str, float] = {}
 
 
 class Trend(Struct, array_like=True):
@@ -61,9 +74,10 @@ def journal_path(state_dir: Path, simulated: bool) -> Path:
     return state_dir / ("journal-simulated.db" if simulated else "journal.db")
 
 
-def link(previous: bytes, columns: Sequence[object]) -> bytes:
-    """An event's hash, from the one before it and its own seven columns."""
-    return hashlib.sha256(previous + json.dumps(columns, default=repr).encode()).digest()
+def link(previous: bytes, columns: Sequence[object], data: str | None) -> bytes:
+    """An event's hash, from the one before it, its first seven columns, and its data if it has any."""
+    covered = columns if data is None else [*columns, data]
+    return hashlib.sha256(previous + json.dumps(covered, default=repr).encode()).digest()
 
 
 def merged(summaries: Sequence[Summary]) -> Summary:

@@ -10,7 +10,17 @@ from pathlib import Path
 
 import msgspec
 
-from edge.journal.records import APPLICATION_ID, SCHEMA, VERSION, Event, Summary, link, merged, read_summary
+from edge.journal.records import (
+    APPLICATION_ID,
+    FROM_VERSION_1,
+    SCHEMA,
+    VERSION,
+    Event,
+    Summary,
+    link,
+    merged,
+    read_summary,
+)
 
 PAGE_BYTES = 4096
 WAL_PAGES = 32
@@ -57,6 +67,8 @@ class Journal:
         tables = {name for (name,) in self._db.execute("SELECT name FROM sqlite_master")}
         if not tables >= {"events", "chain", "batches", "trends"} or not self._head():
             raise Corrupt("a part of it is missing")
+        if version == 1:
+            self._db.executescript(f"BEGIN; {FROM_VERSION_1} PRAGMA user_version = {VERSION}; COMMIT;")
 
     def close(self) -> None:
         with suppress(sqlite3.Error):
@@ -99,10 +111,13 @@ class Journal:
                     seq := seq + 1,
                     float(event.time),
                     float(event.uptime_s),
-                    *msgspec.structs.astuple(event)[3:],
+                    *(event.kind, event.channels, event.text, event.by),
                 )
-                digest = link(digest, columns)
-                self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*columns, digest))
+                data = msgspec.json.encode(event.data).decode()
+                digest = link(digest, columns, data)
+                self._db.execute(
+                    "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*columns, digest, data)
+                )
             self._db.execute("UPDATE chain SET last_seq = ?, last_hash = ?", (seq, digest))
 
     def _thin(self, leave: int) -> bool:

@@ -1,11 +1,14 @@
 """The life of each warning and alarm. It is raised at once, and only evidence clears it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Literal, NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import structs
+
+from edge.monitor.causes import Alert, Cause
+from edge.monitor.events import Details, Event
+from edge.monitor.findings import Gone, Present, Unknowable, Unsure
 
 
 class Phase(Enum):
@@ -15,146 +18,134 @@ class Phase(Enum):
     LATCHED = auto()
 
 
-class Sign(Enum):
+class Evidence(Enum):
     PRESENT = auto()
     UNSURE = auto()  # no good reading, or one within the hysteresis
     GONE = auto()
     GONE_FOR_GOOD = auto()  # for the whole hold time
     GONE_BUT_LATCHES = auto()
-    RELEASE = auto()  # an acknowledgement while the cause is seen to be gone
+    RELEASE = auto()  # by a person, while the cause is seen to be gone
 
 
 # Any pair that is not here leaves the phase as it is.
 TRANSITIONS = {
-    (Phase.OFF, Sign.PRESENT): Phase.ON,
-    (Phase.ON, Sign.GONE): Phase.FADING,
-    (Phase.FADING, Sign.PRESENT): Phase.ON,
-    (Phase.FADING, Sign.UNSURE): Phase.ON,
-    (Phase.FADING, Sign.GONE_FOR_GOOD): Phase.OFF,
-    (Phase.FADING, Sign.GONE_BUT_LATCHES): Phase.LATCHED,
-    (Phase.FADING, Sign.RELEASE): Phase.OFF,
-    (Phase.LATCHED, Sign.PRESENT): Phase.ON,
-    (Phase.LATCHED, Sign.RELEASE): Phase.OFF,
+    (Phase.OFF, Evidence.PRESENT): Phase.ON,
+    (Phase.ON, Evidence.GONE): Phase.FADING,
+    (Phase.FADING, Evidence.PRESENT): Phase.ON,
+    (Phase.FADING, Evidence.UNSURE): Phase.ON,
+    (Phase.FADING, Evidence.GONE_FOR_GOOD): Phase.OFF,
+    (Phase.FADING, Evidence.GONE_BUT_LATCHES): Phase.LATCHED,
+    (Phase.FADING, Evidence.RELEASE): Phase.OFF,
+    (Phase.LATCHED, Evidence.PRESENT): Phase.ON,
+    (Phase.LATCHED, Evidence.RELEASE): Phase.OFF,
 }
 
 
-class Alert(Struct, frozen=True):
-    key: str  # names the cause, and stays the same while its reason changes
-    level: Literal["warning", "fault", "alarm"]
-    reason: str
-    channels: tuple[str, ...] = ()
-    latching: bool = False
-
-
-class News(NamedTuple):
-    """Something for the journal."""
-
-    kind: str
-    text: str
-    channels: tuple[str, ...] = ()
-    by: str = ""
-
-
 @dataclass
-class Life:
+class AlertState:
     alert: Alert
     phase: Phase
-    sign: Sign = Sign.UNSURE  # the latest
+    evidence: Evidence = Evidence.UNSURE  # the latest
     waits_for: str = ""
     gone_at: float = 0.0
+    hold_s: float = 0.0
     silenced: bool = False
 
     def explain(self) -> str:
-        if self.sign is Sign.PRESENT:
-            note = "acknowledged" * self.silenced
-        elif self.sign is Sign.UNSURE:
-            unseen = (
-                "the model can grade the air" if self.alert.key.startswith("model:") else "a good reading"
-            )
-            note = f"held until {self.waits_for or unseen}{', then ack' * self.alert.latching}"
+        if self.evidence is Evidence.PRESENT:
+            note = "acknowledged" if self.silenced else ""
+        elif self.evidence is Evidence.UNSURE:
+            note = f"held until {self.waits_for or 'a good reading'}"
+            note += ", then ack" if self.alert.latching else ""
         else:
             note = "latched; ack releases it" if self.alert.latching else "clearing"
         return f"{self.alert.reason} ({note})" if note else self.alert.reason
 
 
 class Alerts:
-    def __init__(self, restored: Iterable[Alert], news: list[News]) -> None:
-        self.lives = {alert.key: Life(alert, Phase.ON) for alert in restored}
-        self.watched: set[str] = set()  # keys that are reported on; any other waits for an acknowledgement
-        self.was_in_alarm = False  # at the last verdict
-        self._news = news
+    def __init__(self, restored: Iterable[Alert], events: list[Event]) -> None:
+        self.states = {alert.cause: AlertState(alert, Phase.ON) for alert in restored}
+        self._events = events
+
+    def persists(self, cause: Cause) -> bool:
+        return cause in self.states and self.states[cause].phase is Phase.ON
 
     def begin(self) -> None:
-        self.was_in_alarm = any(life.alert.level == "alarm" for life in self.lives.values())
-        for life in self.lives.values():
-            life.sign, life.waits_for = Sign.UNSURE, ""
+        """Forget the last verdict's evidence."""
+        for state in self.states.values():
+            state.evidence, state.waits_for = Evidence.UNSURE, ""
 
-    def present(self, alert: Alert) -> None:
-        life = self.lives.get(alert.key) or self.lives.setdefault(alert.key, Life(alert, Phase.OFF))
-        if life.phase in (Phase.OFF, Phase.LATCHED):
-            life.silenced = False
-            self._news.append(News(alert.level, alert.reason, alert.channels))
-        life.alert, life.sign = alert, Sign.PRESENT
-        self._move(life, Sign.PRESENT)
+    def apply(self, now: float, finding: Present | Gone | Unsure | Unknowable) -> None:
+        if isinstance(finding, Present):
+            self._raise(finding.alert)
+        elif not (state := self.states.get(finding.cause)):
+            return
+        elif isinstance(finding, Gone):
+            self._fade(now, state, finding)
+        elif isinstance(finding, Unsure):
+            state.waits_for = finding.waits_for
+            self._move(state, Evidence.UNSURE)
+        else:
+            self._leave_to_a_person(state)
 
-    def gone(self, key: str, now: float, hold_s: float, heard_at: float) -> None:
-        """The hold ends on a reading, and not on the clock, or one low frame and then silence would clear it."""
-        if life := self.lives.get(key):
-            life.gone_at = now if life.phase is Phase.ON else life.gone_at
-            life.sign = Sign.GONE
-            self._move(life, Sign.GONE)
-            if heard_at - life.gone_at >= hold_s:
-                self._move(life, Sign.GONE_BUT_LATCHES if life.alert.latching else Sign.GONE_FOR_GOOD)
+    def end(self, watched: Container[Cause]) -> None:
+        """Deal with the causes that had no finding. One that no check watches waits for a person."""
+        for cause, state in self.states.items():
+            if cause not in watched:
+                self._leave_to_a_person(state)
+            elif state.evidence is Evidence.UNSURE:
+                self._move(state, Evidence.UNSURE)
 
-    def unsure(self, key: str) -> None:
-        """A reading that does not show the cause to be gone starts the hold time again."""
-        if life := self.lives.get(key):
-            self._move(life, Sign.UNSURE)
+    def latch(self, which: Callable[[Alert], bool]) -> None:
+        """Make these alarms wait for a person, unless a reading raises them afresh."""
+        for state in self.states.values():
+            if state.alert.level == "alarm" and which(state.alert):
+                state.alert = structs.replace(state.alert, latching=True)
 
-    def latch(self, keys: Iterable[str]) -> None:
-        """These alarms wait for a person, unless a reading raises them afresh."""
-        for life in filter(None, map(self.lives.get, keys)):
-            if life.alert.level == "alarm":
-                life.alert = structs.replace(life.alert, latching=True)
-
-    def unknowable(self, key: str) -> None:
-        """No reading can show that the cause has gone, so only a person can say so."""
-        if life := self.lives.get(key):
-            life.alert = structs.replace(life.alert, latching=True)
-            life.phase, life.sign = Phase.LATCHED, Sign.GONE
-
-    def end(self) -> None:
-        for key, life in self.lives.items():
-            if key not in self.watched:
-                self.unknowable(key)
-            elif life.sign is Sign.UNSURE:
-                self._move(life, Sign.UNSURE)
-
-    def acknowledge(self) -> list[Alert]:
+    def acknowledge(self) -> None:
         """Silence them all, and release those whose cause is seen to be gone."""
-        released = []
-        for life in list(self.lives.values()):
-            life.silenced = True
-            if life.sign is Sign.GONE:
-                self._move(life, Sign.RELEASE)
-                released.append(life.alert)
-        return released
+        for state in list(self.states.values()):
+            state.silenced = True
+            if state.evidence is Evidence.GONE:
+                self._move(state, Evidence.RELEASE)
 
-    def release_latched(self) -> list[Alert]:
-        ended = [
-            life for life in self.lives.values() if life.phase is Phase.LATCHED and life.sign is Sign.GONE
-        ]
-        for life in ended:
-            self._move(life, Sign.RELEASE)
-        return [life.alert for life in ended]
+    def release_latched(self) -> None:
+        for state in self.latched():
+            self._move(state, Evidence.RELEASE)
 
-    def active(self) -> list[Alert]:
-        return [life.alert for life in self.lives.values()]
+    def latched(self) -> list[AlertState]:
+        return [s for s in self.states.values() if s.phase is Phase.LATCHED and s.evidence is Evidence.GONE]
 
-    def _move(self, life: Life, sign: Sign) -> None:
-        life.phase = TRANSITIONS.get((life.phase, sign), life.phase)
-        if life.phase is Phase.OFF:
-            del self.lives[life.alert.key]
-            self._news.append(
-                News("clear", f"{life.alert.level} cleared: {life.alert.reason}", life.alert.channels)
-            )
+    def hold_ends(self) -> list[float]:
+        return [s.gone_at + s.hold_s for s in self.states.values() if s.phase is Phase.FADING]
+
+    def _raise(self, alert: Alert) -> None:
+        state = self.states.get(alert.cause) or self.states.setdefault(
+            alert.cause, AlertState(alert, Phase.OFF)
+        )
+        if state.phase in (Phase.OFF, Phase.LATCHED):
+            state.silenced = False
+            data = Details(alert.cause, alert.value, unit=alert.unit)
+            self._events.append(Event(alert.level, alert.reason, alert.channels, data=data))
+        state.alert, state.evidence = alert, Evidence.PRESENT
+        self._move(state, Evidence.PRESENT)
+
+    def _fade(self, now: float, state: AlertState, gone: Gone) -> None:
+        if state.phase is Phase.ON:
+            state.gone_at = now
+        state.evidence, state.hold_s = Evidence.GONE, gone.hold_s
+        self._move(state, Evidence.GONE)
+        if gone.heard_at - state.gone_at >= gone.hold_s:
+            self._move(state, Evidence.GONE_BUT_LATCHES if state.alert.latching else Evidence.GONE_FOR_GOOD)
+
+    def _leave_to_a_person(self, state: AlertState) -> None:
+        state.alert = structs.replace(state.alert, latching=True)
+        state.phase, state.evidence = Phase.LATCHED, Evidence.GONE
+
+    def _move(self, state: AlertState, evidence: Evidence) -> None:
+        state.phase = TRANSITIONS.get((state.phase, evidence), state.phase)
+        if state.phase is Phase.OFF:
+            alert = state.alert
+            del self.states[alert.cause]
+            text = f"{alert.level} cleared: {alert.reason}"
+            self._events.append(Event("clear", text, alert.channels, data=Details(alert.cause)))

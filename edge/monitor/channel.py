@@ -1,4 +1,4 @@
-"""One channel: what it is, and how far its latest reading can be trusted."""
+"""One channel: what it is, and which of its readings are good."""
 
 import math
 from dataclasses import dataclass
@@ -11,8 +11,6 @@ from firmware_bridge.readings import Quality, Reading
 # Real sensors stop just short of full scale, such as at 1,999 of 2,000.
 FULL_SCALE_SHARE = 0.995
 HYSTERESIS_SHARE = 0.05
-SILENT = (Quality.OFFLINE, Quality.STALE)
-NO_ERROR = (Quality.WARMING, Quality.NOT_COMPUTABLE)
 
 
 @dataclass(frozen=True)
@@ -60,52 +58,3 @@ class Channel:
         if reading >= self.full_scale:
             return Quality.OVER_RANGE
         return Quality.UNDER_RANGE if reading < self.low - self.drift else reading
-
-
-class Sensor:
-    """A channel's latest reading."""
-
-    def __init__(self, channel: Channel, before: "Sensor | None" = None) -> None:
-        self.channel = channel
-        self.errors = 0
-        self.trouble = ""  # why nothing is heard
-        self._raw: Reading = Quality.MISSING
-        self._latest: Reading = Quality.MISSING
-        self.heard_at: float | None = None
-        self._warm_at = 0.0
-        if before and _source(before.channel) == _source(channel):
-            vars(self).update(vars(before), channel=channel)
-            if not isinstance(self._latest, Quality):
-                self._latest = channel.checked(self._raw)
-
-    def hear(self, now: float, reading: Reading) -> None:
-        channel = self.channel
-        # After a silence we cannot know that the sensor kept its power.
-        if channel.warmup_s and (self.heard_at is None or self.reading(now) in SILENT):
-            self._warm_at = now + channel.warmup_s
-        self._latest = Quality.WARMING if now < self._warm_at else channel.checked(reading)
-        self._raw, self.heard_at, self.trouble = reading, now, ""
-        if isinstance(self._latest, Quality) and self._latest not in NO_ERROR:
-            self.errors += 1
-
-    def reads_as(self, other: "Sensor") -> bool:
-        """Whether the same air gives both the same number."""
-        ours, theirs = self.channel, other.channel
-        return (_source(ours), ours.zero, ours.gain) == (_source(theirs), theirs.zero, theirs.gain)
-
-    def lose(self, trouble: str) -> None:
-        self.errors += self._latest != Quality.OFFLINE
-        self._latest, self.trouble = Quality.OFFLINE, trouble
-
-    def age(self, now: float) -> float | None:
-        if self.heard_at is None:
-            return None
-        return round(now - self.heard_at, 3) if now > self.heard_at else 0.0
-
-    def reading(self, now: float) -> Reading:
-        silent = self.heard_at is not None and now - self.heard_at > self.channel.stale_s
-        return Quality.STALE if silent and self._latest != Quality.OFFLINE else self._latest
-
-
-def _source(channel: Channel) -> tuple[object, ...]:
-    return channel.device, channel.field, channel.unit

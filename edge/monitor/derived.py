@@ -18,9 +18,13 @@ class Derivation(NamedTuple):
     constants: tuple[float, ...]  # what the formula takes after them
     unit: str
 
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _ in self.sources]
+
     def text(self) -> str:
         """Stored in a model, so that a gateway can see that it computes the same thing."""
-        arguments = [*(name for name, _ in self.sources), *(f"{constant:g}" for constant in self.constants)]
+        arguments = [*self.names, *(f"{constant:g}" for constant in self.constants)]
         return f"{self.formula}({', '.join(arguments)})"
 
 

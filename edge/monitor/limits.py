@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from edge.errors import UserError
+from edge.monitor.causes import Cause, Source
 from edge.quantities import Side
 from edge.text import amount
 
@@ -23,6 +24,9 @@ class Limit(NamedTuple):
     @property
     def side(self) -> Side:
         return "high" if self.operator[0] == ">" else "low"
+
+    def cause(self, channel: str) -> Cause:
+        return Cause(Source.LIMIT, f"{self.side}_{self.level}", channel)
 
     def breached_by(self, reading: float) -> bool:
         return bool(COMPARE[self.operator](reading, self.value))

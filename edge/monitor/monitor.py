@@ -1,21 +1,32 @@
-"""Readings, limits and the model, brought to one verdict."""
+"""The monitor's one door: typed inputs go in, and a frozen verdict comes out."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from edge.errors import UserError, choices
-from edge.monitor.alerts import Alert, Alerts, News
-from edge.monitor.channel import Channel, Sensor
-from edge.monitor.derived import Deriver
-from edge.monitor.fault_news import FaultNews
-from edge.monitor.forecaster import FORECAST_KEYS, Forecaster
-from edge.monitor.grader import MODEL_KEYS, Grader
+from edge.monitor import inputs
+from edge.monitor.alerts import Alerts
+from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.checks import CHECKS
+from edge.monitor.checks.base import Air, Check
+from edge.monitor.events import Details, Event
+from edge.monitor.fault_log import FaultLog
+from edge.monitor.findings import Grade, Present, Transient
+from edge.monitor.inhibits import Inhibits
+from edge.monitor.inputs import Input, Plan, Readings
 from edge.monitor.outputs import Outputs
+from edge.monitor.sensors import Sample, Sensors
 from edge.monitor.verdict import SEVERITY, ChannelVerdict, Forecast, Verdict
-from edge.monitor.watch import Watch
-from firmware_bridge.readings import Quality, Reading
 
-LONGEST_INHIBIT_S = 8 * 3600
+NO_GRADE = Grade(None, None)
+
+
+class Assessment(NamedTuple):
+    samples: dict[str, Sample]
+    transient: list[Alert]
+    grade: Grade
+    forecast: Forecast | None
 
 
 class Monitor:
@@ -23,203 +34,188 @@ class Monitor:
 
     def __init__(
         self,
-        channels: Iterable[Channel],
-        grader: Grader | None = None,
-        *,
+        plan: Plan,
         restored: Iterable[Alert] = (),
-        expects_model: bool = False,
-        simulated: bool = False,
-    ) -> None:
-        self.faults: dict[str, str] = {}  # the caller's own, such as a full disk
-        self.news: list[News] = []  # for the caller to journal and empty
-        self.alerts = Alerts(restored, self.news)
-        self.outputs = Outputs()
-        self.forecaster: Forecaster | None = None
-        self._sensors: dict[str, Sensor] = {}
-        self._derivers: dict[str, Deriver] = {}
-        self._inhibited_until: dict[str, float] = {}
-        self._fault_news = FaultNews(self.news)
-        self._simulated = simulated
-        self._seq = 0
-        self.configure(channels, grader, expects_model=expects_model)
-
-    def configure(
-        self,
-        channels: Iterable[Channel],
-        grader: Grader | None,
-        forecaster: Forecaster | None = None,
         *,
-        expects_model: bool = False,
+        simulated: bool = False,
+        opening: Iterable[Event] = (),
     ) -> None:
-        """Alarms stay as they are, and so does the reading of each channel that still reads the same sensor."""
-        self.grader, before = grader, self._sensors
-        self._sensors = {channel.name: Sensor(channel, before.get(channel.name)) for channel in channels}
-        if forecaster and self.forecaster and forecaster.continues(self.forecaster):
-            forecaster.trends = self.forecaster.trends
-        self.forecaster = forecaster
-        # A new calibration is a step in the readings, and a rate must not take it for a rise.
-        unchanged = {n for n, s in self._sensors.items() if n in before and s.reads_as(before[n])}
-        derivers = {
-            deriver.derivation: deriver
-            for deriver in self._derivers.values()
-            if unchanged.issuperset(source for source, _ in deriver.derivation.sources)
-        }
-        derivations = {
-            name: s.channel.derivation for name, s in self._sensors.items() if s.channel.derivation
-        }
-        self._derivers = {name: derivers.get(found) or Deriver(found) for name, found in derivations.items()}
-        self._watches = {name: Watch(sensor.channel) for name, sensor in self._sensors.items()}
-        for name in self._sensors.keys() & before.keys() - unchanged:
-            self.alerts.latch(self._watches[name].keys)  # or a lost calibration could clear its alarm
-        self.alerts.watched = {key for watch in self._watches.values() for key in watch.keys}
-        self.alerts.watched.update(MODEL_KEYS if grader or expects_model else ())
-        self.alerts.watched.update(FORECAST_KEYS if forecaster else ())
+        """`opening` are the events that come first in the record."""
+        self._simulated, self._seq = simulated, 0
+        self._events: list[Event] = []  # for the next verdict
+        self._alerts = Alerts(restored, self._events)
+        self._fault_log, self._inhibits = FaultLog(self._events), Inhibits(self._events)
+        self._sensors, self._outputs = Sensors(), Outputs()
+        self._checks: Sequence[Check | None] = [None] * len(CHECKS)
+        self._own_faults: Sequence[Alert] = ()
+        self._was_in_alarm = False
+        self._configure(plan)
+        self._events += opening
+        for alert in self.memory():
+            text = f"still in force after a restart: {alert.reason}"
+            self._events.append(Event(alert.level, text, alert.channels, data=Details(alert.cause)))
 
-    def hear(self, now: float, readings: Mapping[str, Reading]) -> None:
-        for name, reading in readings.items():
-            self._sensors[name].hear(now, reading)
+    def step(self, now: float, *happenings: Input | Event, time: float | None = None) -> Verdict:
+        """Take what has happened, in order, and decide. `time` and an `Event` are only for the record.
 
-    def lose(self, names: Iterable[str], trouble: str) -> None:
-        for name in names:
-            self._sensors[name].lose(trouble)
+        A command that is refused raises UserError, and changes nothing.
+        """
+        for happening in happenings:
+            self._take(now, happening)
+        return self._decide(now, time, self._assess(now))
 
-    def doubt(self, names: Iterable[str], trouble: str) -> None:
-        """Say why readings may be missing or stale. It changes no quality."""
-        for name in names:
-            self._sensors[name].trouble = trouble
+    def skim(self, now: float, readings: Readings, time: float | None = None) -> Verdict | None:
+        """Put a frame through the quick checks alone. It gets a verdict only if they raise something."""
+        self._take(now, readings)
+        samples, good = self._sensors.sample(now, self._inhibits.seconds_left(now), readings.values)
+        checks = (check for check in self._checks if check and check.quick)
+        self._fault_log.follow(now, self._examine(now, checks, samples, good).transient)
+        return self.step(now, time=time) if self._events else None
 
-    def acknowledge(self, now: float, by: str = "") -> list[Alert]:
-        """Silence the sounder, and release each alarm whose cause is seen to have gone."""
-        self._assess(now)
-        channels = tuple(sorted({name for alert in self.alerts.active() for name in alert.channels}))
-        self.news.append(News("ack", "acknowledged", channels, by))
-        return self.alerts.acknowledge()
+    def memory(self) -> list[Alert]:
+        """Return what must outlive a restart."""
+        return [state.alert for state in self._alerts.states.values()]
 
-    def inhibit(self, now: float, name: str, seconds: float, by: str = "") -> None:
-        """For so long, the channel raises nothing and clears nothing. Zero ends it."""
-        if name not in self._sensors:
-            raise UserError(f"There is no channel '{name}'; {choices(name, self._sensors)}")
-        if not 0 <= seconds <= LONGEST_INHIBIT_S:
-            raise UserError(f"An inhibit lasts at most {LONGEST_INHIBIT_S // 60} minutes.")
-        self._inhibited_until[name] = now + seconds
-        text = f"{name} inhibited for {seconds:g} s" if seconds else f"{name} inhibit ended by hand"
-        self.news.append(News("inhibit", text, (name,), by))
-        if not seconds:
-            del self._inhibited_until[name]
+    def latched(self) -> list[Alert]:
+        """Return the alerts that wait only for a person."""
+        return [state.alert for state in self._alerts.latched()]
 
-    def glance(self, now: float, names: Iterable[str]) -> bool:
-        """For a frame that there is no time to judge: apply its limits, and say whether they raised anything."""
-        good: dict[str, float] = {}
-        passing: list[Alert] = []
-        for name in (
-            self._sensors if self._derivers else names
-        ):  # a derived channel needs its other sources too
-            if name in self._sensors:
-                self._apply_limits(name, now, good, passing)
-        self._fault_news.follow(passing, now)
-        return bool(self.news)
+    def deadlines(self) -> list[float]:
+        """Return the moments at which a hold time may end with no new reading."""
+        return self._alerts.hold_ends()
 
-    def decide(self, now: float) -> Verdict:
-        label, status, forecast, channels, passing = self._assess(now)
-        lives = self.alerts.lives.values()
-        causes = [(life.alert, life.explain()) for life in lives]
-        causes += [(alert, alert.reason) for alert in passing]
-        causes.sort(key=lambda cause: -SEVERITY[cause[0].level])
-        for alert, _ in causes:
-            for name in channels.keys() & alert.channels:
-                setattr(channels[name], alert.level, True)
-        levels = [alert.level for alert, _ in causes]
+    def _take(self, now: float, happening: Input | Event) -> None:
+        match happening:
+            case Readings(values, age_s):
+                heard_at = round(now - age_s, 3) if age_s else now
+                for name, reading in values.items():
+                    self._sensors[name].hear(heard_at, reading)
+            case inputs.Health(faults):
+                self._own_faults = faults
+            case inputs.Offline(channels, trouble):
+                for name in channels:
+                    self._sensors[name].lose(trouble)
+            case inputs.Garbled(channels, trouble):
+                for name in channels:
+                    self._sensors[name].trouble = trouble
+            case inputs.Incident(alert):
+                self._alerts.apply(now, Present(alert))
+            case Plan():
+                self._configure(happening)
+            case Event():
+                self._events.append(happening)
+            case _:
+                self._obey(now, happening)
+
+    def _obey(self, now: float, command: inputs.Command) -> None:
+        match command:
+            case inputs.Acknowledge(by):
+                self._assess(now)
+                channels = tuple(sorted({name for alert in self.memory() for name in alert.channels}))
+                self._events.append(Event("ack", "acknowledged", channels, by))
+                self._alerts.acknowledge()
+            case inputs.ReleaseLatched():
+                self._alerts.release_latched()
+            case inputs.Inhibit(name):
+                if name not in self._sensors:
+                    raise UserError(f"There is no channel '{name}'; {choices(name, self._sensors)}")
+                self._inhibits.begin(now, command)
+            case inputs.RelayTest(name, seconds, by):
+                self._outputs.test(now, name, seconds)
+                data = Details(output=name, seconds=seconds)
+                self._events.append(Event("test", f"{name} tested for {seconds:g} s", (), by, data))
+
+    def _configure(self, plan: Plan) -> None:
+        before, self._sensors = self._sensors, Sensors(plan.channels, self._sensors)
+        self._checks = [kind(plan, old) for kind, old in zip(CHECKS, self._checks, strict=True)]
+        self._watched = {cause for check in self._checks if check for cause in check.causes}
+        self._outputs.configure(plan.outputs, plan.grader.channels if plan.grader else ())
+        changed = self._sensors.keys() & before.keys() - self._sensors.unchanged
+        self._alerts.latch(lambda alert: alert.cause.name in changed)  # or a lost calibration could clear it
+
+    def _assess(self, now: float) -> Assessment:
+        self._was_in_alarm = any(alert.level == "alarm" for alert in self.memory())
+        self._alerts.begin()
+        samples, good = self._sensors.sample(now, self._inhibits.seconds_left(now))
+        found = self._examine(now, filter(None, self._checks), samples, good)
+        found.transient[:0] = self._own_faults
+        self._alerts.end(self._watched)
+        self._fault_log.follow(now, found.transient)
+        return found
+
+    def _examine(
+        self, now: float, checks: Iterable[Check], samples: dict[str, Sample], good: Mapping[str, float]
+    ) -> Assessment:
+        air = Air(now, samples, good, self._alerts.states, self._alerts.persists, self._was_in_alarm)
+        transient, grade, forecast = [], NO_GRADE, None
+        for check in checks:
+            try:
+                for finding in check.examine(air):
+                    if isinstance(finding, Transient):
+                        transient.append(finding.alert)
+                    elif isinstance(finding, Grade):
+                        grade = finding
+                    elif isinstance(finding, Forecast):
+                        forecast = finding
+                    else:
+                        self._alerts.apply(now, finding)
+            except Exception as error:  # whatever one check does, the others go on
+                cause, reason = (
+                    Cause(Source.GATEWAY, "check", check.name),
+                    f"the {check.name} failed: {error}",
+                )
+                transient.append(Alert(cause, "fault", reason, cuts=check.quick))
+        return Assessment(samples, transient, grade, forecast)
+
+    def _decide(self, now: float, time: float | None, found: Assessment) -> Verdict:
+        states = self._alerts.states.values()
+        explained = [(state.alert, state.explain()) for state in states]
+        explained += [(alert, alert.reason) for alert in found.transient]
+        explained.sort(key=lambda pair: -SEVERITY[pair[0].level])
+        alerts = [alert for alert, _ in explained]
+        levels = tuple(alert.level for alert in alerts)
+        sounding = [state.alert for state in states if state.alert.level == "alarm" and not state.silenced]
+        events = tuple(self._events)
+        self._events.clear()
         self._seq += 1
-        verdict = Verdict(
+        return Verdict(
             seq=self._seq,
+            time=time,
             state=levels[0] if levels else "ok",
-            label=label,
-            model_status=status,
-            forecast=forecast,
+            label=found.grade.label,
+            model_status=found.grade.status,
+            forecast=found.forecast,
             warning="warning" in levels,
             fault="fault" in levels,
             alarm="alarm" in levels,
-            sounding=any(life.alert.level == "alarm" and not life.silenced for life in lives),
-            reasons=[reason for _, reason in causes],
-            levels=list(levels),
-            channels=channels,
-            outputs={},
+            sounding=bool(sounding),
+            reasons=tuple(reason for _, reason in explained),
+            levels=levels,
+            causes=tuple(alert.cause for alert in alerts),
+            channels=self._channels(found.samples, alerts),
+            outputs=self._outputs.decide(now, found.samples, alerts, sounding),
             simulated=self._simulated,
+            events=events,
         )
-        verdict.outputs = self.outputs.decide(now, verdict, lives, passing)
-        return verdict
 
-    def _assess(
-        self, now: float
-    ) -> tuple[str | None, str | None, Forecast | None, dict[str, ChannelVerdict], list[Alert]]:
-        """The last item is the faults and inhibits, which last exactly as long as their causes."""
-        self.alerts.begin()
-        passing = [Alert(key, "fault", reason) for key, reason in self.faults.items()]
-        good: dict[str, float] = {}
-        channels: dict[str, ChannelVerdict] = {}
-        for name, sensor in self._sensors.items():
-            value, quality, inhibited_s = self._apply_limits(name, now, good, passing)
-            shown = channels[name] = ChannelVerdict(
-                value, sensor.channel.unit, quality, sensor.age(now), sensor.errors, self._simulated
+    def _channels(self, samples: Mapping[str, Sample], alerts: Iterable[Alert]) -> dict[str, ChannelVerdict]:
+        raised: dict[str, set[str]] = {}
+        for alert in alerts:
+            for name in alert.channels:
+                raised.setdefault(name, set()).add(alert.level)
+        channels = {}
+        for name, sample in samples.items():
+            levels = raised.get(name, ())
+            channels[name] = ChannelVerdict(
+                sample.value,
+                sample.channel.unit,
+                sample.quality,
+                sample.age_s,
+                sample.errors,
+                self._simulated,
+                "warning" in levels,
+                "fault" in levels,
+                "alarm" in levels,
+                math.ceil(sample.inhibited_s),
             )
-            if inhibited_s:
-                shown.inhibited_s = inhibited_s
-
-        answers = self._consult_models(now, good, channels, passing)
-        self.alerts.end()
-        self._fault_news.follow(passing, now)
-        return *answers, channels, passing
-
-    def _apply_limits(
-        self, name: str, now: float, good: dict[str, float], passing: list[Alert]
-    ) -> tuple[float | None, Quality, int]:
-        """One channel's value, quality and seconds of inhibit left. It adds itself to `good` or `passing`."""
-        sensor, watch, deriver = self._sensors[name], self._watches[name], self._derivers.get(name)
-        if deriver:  # these come after their sources
-            sources = [source for source, _ in deriver.derivation.sources]
-            paused = not self._inhibited_until.keys().isdisjoint(sources)
-            sensor.hear(self._oldest(sources, now), Quality.INHIBITED if paused else deriver.step(now, good))
-        reading = sensor.reading(now)
-        value, quality = (None, reading) if isinstance(reading, Quality) else (reading, Quality.GOOD)
-        if name in self._inhibited_until and (left := self._inhibit_left(name, now)):
-            reason = f"{name} is inhibited, and NOT monitored, for {math.ceil(left / 60)} min more"
-            passing.append(Alert(f"inhibit:{name}", "warning", reason, (name,)))
-            watch.inhibited()
-            return value, Quality.INHIBITED, math.ceil(left)
-        if value is not None:
-            good[name] = value
-            watch.good(value, now, sensor.heard_at or 0.0, self.alerts)
-        elif quality is Quality.NOT_COMPUTABLE and deriver:
-            watch.not_computable(deriver.least, self.alerts)
-        elif fault := watch.bad(quality, sensor.trouble, self.alerts):
-            passing.append(fault)
-        return value, quality, 0
-
-    def _consult_models(
-        self, now: float, good: dict[str, float], channels: dict[str, ChannelVerdict], passing: list[Alert]
-    ) -> tuple[str | None, str | None, Forecast | None]:
-        label, status, forecast = None, None, None
-        try:
-            if self.grader:
-                heard_at = self._oldest(self.grader.channels, now) if self.alerts.lives else now
-                label, status, *_ = self.grader.grade(good, now, heard_at, self.alerts)
-                for name in self._derivers if label is None else ():
-                    if name in self.grader.channels and channels[name].quality is Quality.NOT_COMPUTABLE:
-                        reason = f"the model gives no class without {name}"
-                        passing.append(Alert("blind", "warning", reason, (name,)))
-            if self.forecaster:
-                forecast = self.forecaster.step(good, now, self.alerts)
-        except Exception as error:  # whatever a model does, the limits go on
-            passing.append(Alert("model", "fault", f"the model failed: {error}"))
-        return label, status, forecast
-
-    def _oldest(self, names: Iterable[str], now: float) -> float:
-        """When the oldest of these channels' readings was heard."""
-        return min((self._sensors[name].heard_at or 0.0 for name in names), default=now)
-
-    def _inhibit_left(self, name: str, now: float) -> float:
-        if (left := self._inhibited_until[name] - now) > 0:
-            return left
-        del self._inhibited_until[name]
-        self.news.append(News("inhibit", f"{name} inhibit expired", (name,)))
-        return 0
+        return channels

@@ -1,18 +1,17 @@
 """Which relays a verdict energises."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from edge.errors import UserError, choices
-from edge.monitor.alerts import Alert, Life
-from edge.monitor.verdict import Verdict
+from edge.monitor.causes import Alert, Source
+from edge.monitor.sensors import Sample
 from firmware_bridge.readings import Quality
 
 Role = Literal["trip", "sounder", "fault", "heartbeat"]
 HEALTHY = (Quality.GOOD, Quality.INHIBITED, Quality.NOT_COMPUTABLE)
-MAY_HIDE_AN_ALARM = ("saved_state", "calibration")  # the faults of those files
 LONGEST_TEST_S = 60
 HEARTBEAT_S = 0.5
 
@@ -47,22 +46,23 @@ class Outputs:
         self._tested_until[name] = now + seconds
 
     def decide(
-        self, now: float, verdict: Verdict, lives: Collection[Life], faults: Collection[Alert]
+        self,
+        now: float,
+        samples: Mapping[str, Sample],
+        alerts: Collection[Alert],
+        sounding: Collection[Alert],
     ) -> dict[str, bool]:
         if now - self._beat_at >= HEARTBEAT_S:
             self._beat, self._beat_at = not self._beat, now
         energised = {}
         for name, output in self._outputs.items():
-            own = [life for life in lives if self._concerns(life.alert, output, verdict)]
+            own = [alert for alert in alerts if self._concerns(alert, output, samples)]
             if output.role == "trip":
-                on = self._trip_holds(output, [*faults, *(life.alert for life in own)], verdict)
+                on = self._trip_holds(output, own, samples)
             elif output.role == "sounder":
-                on = any(life.alert.level == "alarm" and not life.silenced for life in own)
+                on = any(alert in sounding for alert in own)
             elif output.role == "fault":
-                every = [*faults, *(life.alert for life in own)]
-                on = not any(
-                    alert.level == "fault" and self._concerns(alert, output, verdict) for alert in every
-                )
+                on = not any(alert.level == "fault" for alert in own)
             else:
                 on = self._beat
             if now < self._tested_until.get(name, -math.inf):
@@ -71,17 +71,14 @@ class Outputs:
         self._energised = energised
         return energised
 
-    def _trip_holds(self, output: Output, alerts: list[Alert], verdict: Verdict) -> bool:
-        holds = all(verdict.channels[name].quality in HEALTHY for name in output.channels) and not any(
-            alert.level == "alarm" or alert.key in MAY_HIDE_AN_ALARM for alert in alerts
-        )
+    def _trip_holds(self, output: Output, alerts: list[Alert], samples: Mapping[str, Sample]) -> bool:
+        holds = all(samples[name].quality in HEALTHY for name in output.channels)
+        holds &= not any(alert.cuts for alert in alerts)
         if not self._energised.get(output.name):  # both presets restore power only below the warning level
-            holds &= not any(
-                alert.level == "warning" and alert.key.startswith("channel:") for alert in alerts
-            )
+            holds &= not any(alert.cause.source is Source.LIMIT for alert in alerts)
         return holds
 
-    def _concerns(self, alert: Alert, output: Output, verdict: Verdict) -> bool:
+    def _concerns(self, alert: Alert, output: Output, samples: Mapping[str, Sample]) -> bool:
         """What belongs to no channel of today's config concerns every output."""
-        channels = self._graded if alert.key.startswith("model:") else alert.channels
-        return not output.channels.isdisjoint(channels) or verdict.channels.keys().isdisjoint(channels)
+        channels = self._graded if alert.cause.source is Source.MODEL else alert.channels
+        return not output.channels.isdisjoint(channels) or samples.keys().isdisjoint(channels)

@@ -4,13 +4,15 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from edge.monitor.causes import Cause
+from edge.monitor.events import Event
 from firmware_bridge.readings import Quality
 
 State = Literal["ok", "warning", "fault", "alarm"]
 SEVERITY: dict[State, int] = {"ok": 0, "warning": 1, "fault": 2, "alarm": 3}
 
 
-class ChannelVerdict(Struct):
+class ChannelVerdict(Struct, frozen=True):
     value: float | None
     unit: str
     quality: Quality
@@ -23,14 +25,14 @@ class ChannelVerdict(Struct):
     inhibited_s: int = 0  # how much longer
 
 
-class Forecast(Struct, omit_defaults=True):
+class Forecast(Struct, frozen=True, omit_defaults=True):
     channel: str
     value: float  # its highest, in its own unit
     horizon_s: float
     label: str | None = field(default=None, name="class")  # of the air with that value, if asked for
 
 
-class Verdict(Struct, kw_only=True):
+class Verdict(Struct, frozen=True, kw_only=True):
     seq: int
     time: float | None = None  # seconds since 1970, for the record only
     state: State
@@ -41,12 +43,14 @@ class Verdict(Struct, kw_only=True):
     fault: bool
     alarm: bool
     sounding: bool  # an alarm that nobody has acknowledged
-    reasons: list[str]  # the most severe first
-    levels: list[State]  # of each reason
+    reasons: tuple[str, ...] = ()  # the most severe first
+    levels: tuple[State, ...] = ()  # of each reason
+    causes: tuple[Cause, ...] = ()  # likewise
     channels: dict[str, ChannelVerdict]
     outputs: dict[str, bool]  # whether each is to be energised
     simulated: bool
     latency_ms: float | None = None  # from the frame that it answers
+    events: tuple[Event, ...] = ()  # since the last verdict
 
     def headline(self) -> str:
         grade = f", class {self.label}" if self.label is not None else ""

@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from edge import formulas
 from edge.config.setup import strict_setup
 from edge.errors import UserError
+from edge.monitor.inputs import Plan, Readings
 from edge.monitor.monitor import Monitor
-from tests.support import CHANNELS, SAFE, write_config
+from tests.monitors import ack, plan_for
+from tests.support import CHANNELS, SAFE
 from trainer.tables.options import ReadOptions
 from trainer.tables.table import open_table
 
@@ -26,30 +28,25 @@ FRESH = SAFE | {"co2": 400, "o2": 20.85}
 
 
 def monitor_for(folder, derived=DERIVED):
-    monitor = Monitor([])
-    strict_setup(write_config(folder, 'limits = "none"', rest=CHANNELS + derived)).configure(monitor)
-    return monitor
+    return Monitor(plan_for(folder, top='limits = "none"', rest=CHANNELS + derived))
 
 
 def step(monitor, now, **changes):
-    monitor.hear(now, FRESH | changes)
-    return monitor.decide(now)
+    return monitor.step(now, Readings(FRESH | changes))
 
 
 def test_a_peak_in_a_frame_that_is_only_glanced_at_raises_the_derived_limit(tmp_path):
     monitor = monitor_for(tmp_path)
     assert step(monitor, 0, o2=19.5).state == "ok"
-    assert not monitor.glance(0, ["co"])
-    monitor.hear(1, {"co": 900})
-    assert monitor.glance(1, ["co"])
-    assert [(news.kind, news.channels) for news in monitor.news] == [("alarm", ("graham",))]
+    assert monitor.skim(0, Readings({"co": FRESH["co"]})) is None
+    events = monitor.skim(1, Readings({"co": 900})).events
+    assert [(event.kind, event.channels) for event in events] == [("alarm", ("graham",))]
 
 
 def test_a_derived_alarm_clears_only_on_new_readings_of_every_source(tmp_path):
     monitor = monitor_for(tmp_path)
     assert step(monitor, 0, o2=19.5, co=900).alarm
-    monitor.hear(1, {"co": 2})
-    assert monitor.decide(1).alarm
+    assert monitor.step(1, Readings({"co": 2})).alarm
     assert not step(monitor, 2, o2=19.5).alarm
 
 
@@ -59,8 +56,8 @@ def test_a_reload_keeps_a_rate_unless_its_calibration_changed(tmp_path, gain, ri
     for now in range(60):
         step(monitor, now)
     channels = strict_setup(tmp_path / "gateway.toml").gateway.channels
-    monitor.configure((channels | {"co": replace(channels["co"], gain=gain)}).values(), None)
-    assert step(monitor, 60).channels["rise"].value == rise
+    plan = Plan(list((channels | {"co": replace(channels["co"], gain=gain)}).values()))
+    assert monitor.step(60, plan, Readings(FRESH)).channels["rise"].value == rise
 
 
 def test_the_textbooks_example():
@@ -105,8 +102,8 @@ def test_noise_is_not_computable_and_no_fault(tmp_path):
 def test_a_derived_alarm_is_held_by_a_fault_and_needs_a_person_in_fresh_air(tmp_path):
     monitor = monitor_for(tmp_path)
     assert step(monitor, 0, co=200, o2=20).channels["graham"].alarm
-    assert step(monitor, 1, o2=math.nan).channels["graham"].fault and monitor.acknowledge(1) == []
-    assert step(monitor, 2).state == "alarm" and monitor.acknowledge(2)
+    assert step(monitor, 1, o2=math.nan).channels["graham"].fault and ack(monitor, 1) == []
+    assert step(monitor, 2).state == "alarm" and ack(monitor, 2)
     assert step(monitor, 3, ch4=9, o2=19).channels["coward"].alarm
 
 
@@ -114,10 +111,9 @@ def test_an_ack_cannot_release_an_index_that_may_still_be_past_its_limit(tmp_pat
     monitor = monitor_for(tmp_path, DERIVED.replace("60 }", '60, limits = { alarm = "> 10" } }'))
     for now in range(40):
         step(monitor, now, co=200 + now, o2=20)
-    restarted = Monitor([], restored=monitor.alerts.active())
-    strict_setup(tmp_path / "gateway.toml").configure(restarted)
+    restarted = Monitor(strict_setup(tmp_path / "gateway.toml").plan(), monitor.memory())
     channels = step(restarted, 0, co=300).channels
-    assert restarted.acknowledge(0) == []
+    assert ack(restarted, 0) == []
     assert all(channels[name].alarm and channels[name].value is None for name in ("graham", "rise"))
 
 

@@ -4,7 +4,6 @@ from contextlib import closing
 
 import pytest
 
-from edge.config.gateway import load_gateway
 from edge.console.pin import Gate
 from edge.daemon.recorder import WAITING_EVENTS, Recorder
 from edge.daemon.scribe import Scribe
@@ -12,8 +11,9 @@ from edge.errors import UserError
 from edge.journal.reader import open_journal
 from edge.journal.records import Event, Summary, merged
 from edge.journal.writer import Journal
-from edge.monitor.monitor import Monitor
-from tests.support import PATIENCE_S, SAFE, write_config
+from edge.monitor.inputs import Readings
+from tests.monitors import monitor_for
+from tests.support import PATIENCE_S, SAFE
 
 CAP = 1_000_000
 
@@ -24,13 +24,9 @@ def events(count, text="methane"):
 
 def record(folder, journal, moments):
     """Each moment is (uptime, the clock, methane)."""
-    monitor, scribe = Monitor(load_gateway(write_config(folder)).channels.values()), Scribe()
+    monitor, scribe = monitor_for(folder), Scribe()
     for now, clock, ch4 in moments:
-        monitor.hear(now, SAFE | {"ch4": ch4})
-        verdict = monitor.decide(now)
-        verdict.time = clock
-        new, batch = scribe.note(now, verdict, monitor.news)
-        monitor.news.clear()
+        new, batch = scribe.note(now, monitor.step(now, Readings(SAFE | {"ch4": ch4}), time=clock))
         journal.write(new, [batch] if batch else [])
 
 
@@ -46,6 +42,8 @@ def journal(tmp_path):
         ("SELECT 1", None),
         ("UPDATE events SET text = 'fine' WHERE seq = 3", 3),
         ("UPDATE events SET time = time + 1 WHERE seq = 5", 5),
+        ("UPDATE events SET data = NULL WHERE seq = 2", 2),
+        ("UPDATE events SET data = '{\"peak\":1}' WHERE seq = 4", 4),
         ("DELETE FROM events WHERE seq = 1", 1),
         ("DELETE FROM events WHERE seq = 5", 5),
     ],

@@ -4,27 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge.config.gateway import load_gateway
-from edge.config.model import load_grader
+from edge.monitor.inputs import Inhibit, Offline, Readings
 from edge.monitor.monitor import Monitor
 from firmware_bridge.readings import Quality
-from tests.support import BAD, CHANNELS, SAFE, write_config
+from tests.monitors import ack, kinds, monitor_for, plan_for, step
+from tests.support import BAD, CHANNELS, SAFE
 
 LATER = 1000  # past every hold time
 
 
-def monitor_for(folder, restored=(), **parts):
-    gateway = load_gateway(write_config(folder, **parts))
-    return Monitor(gateway.channels.values(), load_grader(gateway), restored=restored)
-
-
-def step(monitor, now, base=SAFE, **changes):
-    monitor.hear(now, base | changes)
-    return monitor.decide(now)
-
-
 def test_it_starts_in_fault(tmp_path):
-    verdict = monitor_for(tmp_path).decide(0)
+    verdict = monitor_for(tmp_path).step(0)
     assert (verdict.state, verdict.channels["ch4"].quality, verdict.channels["ch4"].value) == (
         "fault",
         "missing",
@@ -71,45 +61,45 @@ def test_a_fault_hides_no_warning(tmp_path):
 def test_silence_is_stale_with_its_age(tmp_path):
     monitor = monitor_for(tmp_path)
     step(monitor, 10)
-    assert monitor.decide(15).state == "ok"
-    channel = monitor.decide(16).channels["ch4"]
+    assert monitor.step(15).state == "ok"
+    channel = monitor.step(16).channels["ch4"]
     assert (channel.quality, channel.value, channel.age_s) == ("stale", None, 6)
 
 
 def test_a_sensor_warms_up_again_after_an_unplug(tmp_path):
     monitor = monitor_for(tmp_path, device="warmup_s = 3")
     assert [step(monitor, now).channels["ch4"].quality for now in (0, 2, 3)] == ["warming", "warming", "good"]
-    monitor.lose(SAFE, "unplugged")
+    monitor.step(3, Offline(SAFE, "unplugged"))
     assert step(monitor, 4).channels["ch4"].quality == "warming"
 
 
 def test_over_range_latches_until_it_has_gone_and_is_acknowledged(tmp_path):
     monitor = monitor_for(tmp_path)
     step(monitor, 0, co=2000)
-    assert monitor.acknowledge(0) == []
+    assert ack(monitor, 0) == []
     step(monitor, 1, co=math.nan)
-    assert monitor.acknowledge(1) == []
+    assert ack(monitor, 1) == []
     assert step(monitor, 2).state == "alarm"
-    assert monitor.acknowledge(LATER) == []  # the reading is stale by then
+    assert ack(monitor, LATER) == []  # the reading is stale by then
     step(monitor, LATER)
-    assert len(monitor.acknowledge(LATER)) == 1
-    assert monitor.decide(LATER).state == "ok"
+    assert len(ack(monitor, LATER)) == 1
+    assert monitor.step(LATER).state == "ok"
 
 
 def test_an_alarm_on_a_channel_that_left_the_config_waits_for_a_person(tmp_path):
     before = monitor_for(tmp_path)
     step(before, 0, ch4=2)
-    monitor = monitor_for(tmp_path, before.alerts.active(), rest=CHANNELS.replace("ch4 =", "methane ="))
+    monitor = monitor_for(tmp_path, before.memory(), rest=CHANNELS.replace("ch4 =", "methane ="))
     air = {name.replace("ch4", "methane"): value for name, value in SAFE.items()}
     assert step(monitor, 0, air).state == "alarm"
-    monitor.acknowledge(0)
-    assert monitor.decide(0).state == "ok"
+    ack(monitor, 0)
+    assert monitor.step(0).state == "ok"
 
 
 def test_the_model_grades_in_its_own_units(tmp_path, either_format):
     monitor = monitor_for(tmp_path, top='limits = "none"', model=either_format)
-    assert (step(monitor, 0).label, monitor.decide(0).state) == ("1", "ok")
-    assert (step(monitor, 1, BAD).label, monitor.decide(1).state) == ("5", "alarm")
+    assert (step(monitor, 0).label, monitor.step(0).state) == ("1", "ok")
+    assert (step(monitor, 1, BAD).label, monitor.step(1).state) == ("5", "alarm")
 
 
 def test_the_model_cannot_lower_a_limit(tmp_path, gas_model):
@@ -143,18 +133,19 @@ def test_the_worst_of_several_raises_with_one_dead_but_does_not_vouch(tmp_path, 
 
 
 def test_limits_outlive_a_model_that_fails(tmp_path, gas_model):
-    monitor = monitor_for(tmp_path, model=gas_model)
-    monitor.grader.model.classify = lambda values: 1 / 0
-    verdict = step(monitor, 0, ch4=2)
+    plan = plan_for(tmp_path, model=gas_model)
+    plan.grader.model.classify = lambda values: 1 / 0
+    verdict = step(Monitor(plan), 0, ch4=2)
     assert verdict.alarm and verdict.fault
 
 
 def test_an_alarm_clears_only_past_its_hysteresis_and_its_hold_time(tmp_path):
     monitor = monitor_for(tmp_path, hold_s=5)
     history = [(0, 1.5), (1, 1.49), (100, 1.45), (101, 1.3), (104, math.nan), (105, 1.3), (109, 1.3)]
-    assert all(step(monitor, now, ch4=value).alarm for now, value in history)
-    assert not step(monitor, 110, ch4=1.3).alarm
-    assert [news.kind for news in monitor.news if "1.5 (" in news.text] == ["alarm", "clear"]
+    verdicts = [step(monitor, now, ch4=value) for now, value in [*history, (110, 1.3)]]
+    assert [verdict.alarm for verdict in verdicts] == [True] * len(history) + [False]
+    events = [event for verdict in verdicts for event in verdict.events]
+    assert [event.kind for event in events if event.data.cause.kind == "high_alarm"] == ["alarm", "clear"]
 
 
 @pytest.mark.parametrize("top", ['limits = "cn"', 'limits = "none"'], ids=["limits", "model"])
@@ -162,8 +153,8 @@ def test_one_low_frame_and_then_silence_clears_nothing(tmp_path, gas_model, top)
     monitor = monitor_for(tmp_path, top=top, model=gas_model, hold_s=5, device="stale_s = 15")
     step(monitor, 0, BAD)
     step(monitor, 1)
-    assert all(monitor.decide(now).alarm for now in range(2, 15))
-    assert not any(news.kind == "clear" for news in monitor.news)
+    verdicts = [monitor.step(now) for now in range(2, 15)]
+    assert all(verdict.alarm for verdict in verdicts) and "clear" not in kinds(verdicts)
     assert step(monitor, 15).state == "ok"
 
 
@@ -175,7 +166,7 @@ def test_an_oxygen_alarm_clears_in_fresh_air(tmp_path):
 def test_ack_silences_and_a_new_alarm_sounds_again(tmp_path):
     monitor = monitor_for(tmp_path)
     assert step(monitor, 0, ch4=2).sounding
-    monitor.acknowledge(0)
+    ack(monitor, 0)
     verdict = step(monitor, 1, ch4=2)
     assert (verdict.state, verdict.sounding) == ("alarm", False)
     assert step(monitor, 2, ch4=2, co=50).sounding
@@ -198,7 +189,7 @@ def test_methane_that_falls_to_zero_keeps_the_alarm(tmp_path, dead):
     monitor = monitor_for(tmp_path)
     step(monitor, 0, BAD)
     assert all(step(monitor, now, ch4=dead).state == "alarm" for now in (1, LATER))
-    monitor.acknowledge(LATER)
+    ack(monitor, LATER)
     assert step(monitor, LATER, ch4=0).state == "ok"
 
 
@@ -209,20 +200,19 @@ def test_a_steady_sensor_is_not_a_fault(tmp_path):
 
 def test_a_class_that_flickers_does_not_chatter(tmp_path, gas_model):
     monitor = monitor_for(tmp_path, top='limits = "none"', model=gas_model, hold_s=5)
-    assert all(step(monitor, now, SAFE if now % 3 else BAD).alarm for now in range(60))
-    assert [news.kind for news in monitor.news] == ["alarm"]
+    verdicts = [step(monitor, now, SAFE if now % 3 else BAD) for now in range(60)]
+    assert all(verdict.alarm for verdict in verdicts) and kinds(verdicts) == ["alarm"]
 
 
 def test_a_flapping_fault_is_one_event(tmp_path):
     monitor = monitor_for(tmp_path)
-    for now in range(40):
-        step(monitor, now, ch4=math.nan if now % 2 and now < 30 else 0.2)
-    assert [news.kind for news in monitor.news] == ["fault", "clear"]
+    verdicts = [step(monitor, now, ch4=math.nan if now % 2 and now < 30 else 0.2) for now in range(40)]
+    assert kinds(verdicts) == ["fault", "clear"]
 
 
 def test_an_inhibit_is_shown_affects_one_channel_and_expires(tmp_path):
     monitor = monitor_for(tmp_path)
-    monitor.inhibit(0, "ch4", 60)
+    monitor.step(0, Readings(SAFE), Inhibit("ch4", 60))
     verdict = step(monitor, 1, ch4=2.5)
     assert (verdict.state, verdict.channels["ch4"].inhibited_s) == ("warning", 59)
     assert "ch4 INHIBITED" in verdict.headline()
@@ -232,41 +222,36 @@ def test_an_inhibit_is_shown_affects_one_channel_and_expires(tmp_path):
 
 def test_a_sensor_that_dies_across_a_restart_latches(tmp_path):
     step(before := monitor_for(tmp_path), 0, ch4=1.6)
-    monitor = monitor_for(tmp_path, before.alerts.active())
+    monitor = monitor_for(tmp_path, before.memory())
     assert all(step(monitor, now, ch4=0.0).alarm for now in range(3))
 
 
 def test_methane_that_falls_during_an_inhibit_is_no_dead_sensor(tmp_path):
     step(monitor := monitor_for(tmp_path), 0, ch4=1.6)
-    monitor.inhibit(0, "ch4", 3)
+    monitor.step(0, Inhibit("ch4", 3))
     assert [step(monitor, now, ch4=ch4).alarm for now, ch4 in enumerate((1.6, 0.8, 0.3, 0.0, 0.0))][
         -1
     ] is False
 
 
-def test_a_glance_raises_what_a_verdict_would(tmp_path):
+def test_a_skimmed_frame_raises_what_a_verdict_would(tmp_path):
     step(monitor := monitor_for(tmp_path), 0)
-    assert not monitor.glance(0, SAFE)
-    monitor.hear(1, {"ch4": 2.0})
-    assert monitor.glance(1, ["ch4"]) and "alarm" in [news.kind for news in monitor.news]
+    assert monitor.skim(0, Readings(SAFE)) is None
+    assert monitor.skim(1, Readings({"ch4": 2.0})).alarm
 
 
-def test_a_glance_raises_a_fault_once(tmp_path):
-    monitor = monitor_for(tmp_path)
-    step(monitor, 0)
-    monitor.hear(1, {"co": math.nan})
-    assert monitor.glance(1, ["co"]) and [news.kind for news in monitor.news] == ["fault"]
-    monitor.news.clear()
-    assert not monitor.glance(1.1, ["co"])
+def test_a_skimmed_frame_raises_a_fault_once(tmp_path):
+    step(monitor := monitor_for(tmp_path), 0)
+    assert kinds([monitor.skim(1, Readings({"co": math.nan}))]) == ["fault"]
+    assert monitor.skim(1.1, Readings({"co": math.nan})) is None
 
 
 @pytest.mark.parametrize("unsure", [math.nan, 1.49])
-def test_a_frame_that_is_only_glanced_at_still_restarts_the_hold(tmp_path, unsure):
+def test_a_skimmed_frame_still_restarts_the_hold(tmp_path, unsure):
     monitor = monitor_for(tmp_path, hold_s=5)
     step(monitor, 0, ch4=1.6)
     step(monitor, 1)
-    monitor.hear(4, {"ch4": unsure})
-    monitor.glance(4, ["ch4"])
+    monitor.skim(4, Readings({"ch4": unsure}))
     assert step(monitor, 6).alarm and not step(monitor, 11).alarm
 
 
@@ -276,30 +261,29 @@ HOLD_S = 5
 
 
 @pytest.fixture(scope="module")
-def parts(tmp_path_factory, gas_model):
-    gateway = load_gateway(write_config(tmp_path_factory.mktemp("config"), model=gas_model, hold_s=HOLD_S))
-    return list(gateway.channels.values()), load_grader(gateway)
+def plan(tmp_path_factory, gas_model):
+    return plan_for(tmp_path_factory.mktemp("config"), model=gas_model, hold_s=HOLD_S)
 
 
 @settings(max_examples=300)
 @given(st.lists(st.tuples(st.floats(0, 8), st.one_of(READINGS.map(lambda r: [r]), ACTIONS)), max_size=40))
-def test_safety_rules_over_random_histories(parts, history):
-    monitor, now, in_alarm, breached_at, flooded = Monitor(*parts), 0.0, False, -math.inf, False
+def test_safety_rules_over_random_histories(plan, history):
+    monitor, now, in_alarm, breached_at, flooded = Monitor(plan), 0.0, False, -math.inf, False
     for seconds, event in history:
         now += seconds
         if isinstance(event, list):
-            monitor.hear(now, SAFE | {"ch4": event[0]})
+            step(monitor, now, ch4=event[0])
         elif event == "unplug":
-            monitor.lose(SAFE, "unplugged")
+            monitor.step(now, Offline(SAFE, "unplugged"))
         elif event == "ack":
-            monitor.acknowledge(now)
+            ack(monitor, now)
         elif event == "restart":
-            monitor = Monitor(*parts, restored=monitor.alerts.active())
+            monitor = Monitor(plan, monitor.memory())
         elif event == "reload":
-            monitor.configure(*parts)
+            monitor.step(now, plan)
         elif event == "inhibit":
-            monitor.inhibit(now, "ch4", 10)
-        verdict = monitor.decide(now)
+            monitor.step(now, Inhibit("ch4", 10))
+        verdict = monitor.step(now)
         ch4 = verdict.channels["ch4"]
         sent = event[0] if isinstance(event, list) and isinstance(event[0], float) else 0
         if 1.5 <= sent < math.inf and not ch4.inhibited_s:

@@ -7,15 +7,17 @@ import pytest
 
 from edge import calibration
 from edge.config.gateway import load_gateway
-from edge.config.model import load_grader
 from edge.config.setup import load_setup
 from edge.errors import UserError
+from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.inputs import Health, Inhibit, Plan, Readings, RelayTest
 from edge.monitor.monitor import Monitor
 from firmware_bridge.device import Member
 from firmware_bridge.drivers.gpio import Gpio
 from firmware_bridge.drivers.pcf8574 import Pcf8574
 from firmware_bridge.relays import Relays
 from firmware_bridge.simulated.i2c_bus import SimulatedBus
+from tests.monitors import ack, plan_for, step
 from tests.support import BAD, CHANNELS, SAFE, write_config
 
 OUTPUTS = """
@@ -30,15 +32,11 @@ beat = { device = "board", relay = 3, role = "heartbeat" }
 
 
 def monitor_for(folder, **parts):
-    gateway = load_gateway(write_config(folder, rest=CHANNELS + OUTPUTS, **parts))
-    monitor = Monitor(gateway.channels.values(), grader := load_grader(gateway))
-    monitor.outputs.configure(gateway.outputs.values(), grader.channels if grader else ())
-    return monitor
+    return Monitor(plan_for(folder, rest=CHANNELS + OUTPUTS, **parts))
 
 
 def energised(monitor, now, base=SAFE, **changes):
-    monitor.hear(now, base | changes)
-    return {name for name, on in monitor.decide(now).outputs.items() if on} - {"beat"}
+    return {name for name, on in step(monitor, now, base, **changes).outputs.items() if on} - {"beat"}
 
 
 def test_each_role(tmp_path):
@@ -48,11 +46,11 @@ def test_each_role(tmp_path):
     assert energised(monitor, 3, co=math.nan) == {"power"}
     assert energised(monitor, 4, ch4=math.nan) == set()
     assert energised(monitor, 5, ch4=1.5) == {"siren", "health"}
-    monitor.acknowledge(5)
+    ack(monitor, 5)
     assert energised(monitor, 6, ch4=1.5) == {"health"}
     assert energised(monitor, 7, ch4=1.2, co=99) == {"siren", "health"}  # power waits until below 1.0
     assert energised(monitor, 8, ch4=0.9, co=99) == {"power", "siren", "health"}
-    assert [monitor.decide(now).outputs["beat"] for now in (9, 10, 11)] in (
+    assert [monitor.step(now).outputs["beat"] for now in (9, 10, 11)] in (
         [True, False, True],
         [False, True, False],
     )
@@ -66,35 +64,35 @@ def test_after_a_restart_power_waits_for_air_below_the_warning(tmp_path):
 
 def test_a_lost_calibration_drops_the_trip(tmp_path):
     monitor = monitor_for(tmp_path)
-    monitor.faults["calibration"] = "no calibration is applied"
+    monitor.step(0, Health([Alert(Cause(Source.GATEWAY, "calibration"), "fault", "none", cuts=True)]))
     assert energised(monitor, 0) == set()
 
 
 def test_the_models_alarm_trips_its_channels_and_a_full_disk_does_not(tmp_path, gas_model):
     monitor = monitor_for(tmp_path, top='limits = "none"', model=gas_model)
-    monitor.faults["journal"] = "the disk is full"
+    monitor.step(0, Health([Alert(Cause(Source.GATEWAY, "journal"), "fault", "the disk is full")]))
     assert energised(monitor, 0) == {"power"} and energised(monitor, 1, BAD) == {"siren"}
 
 
 def test_test_gas_on_an_inhibited_channel_trips_nothing_until_it_expires(tmp_path):
     monitor = monitor_for(tmp_path)
-    monitor.inhibit(0, "ch4", 60)
+    monitor.step(0, Inhibit("ch4", 60))
     assert "power" in energised(monitor, 1, ch4=2.5) and "power" not in energised(monitor, 60, ch4=2.5)
 
 
 def test_a_relay_test_is_bounded_and_never_energises_a_trip(tmp_path):
     monitor = monitor_for(tmp_path)
     for name in ("power", "siren"):
-        monitor.outputs.test(0, name, 5)
+        monitor.step(0, RelayTest(name, 5))
     assert energised(monitor, 1) == {"siren", "health"} and energised(monitor, 5) == {"power", "health"}
     with pytest.raises(UserError, match="at most 60"):
-        monitor.outputs.test(5, "siren", 61)
+        monitor.step(5, RelayTest("siren", 61))
 
 
 def test_a_tested_trip_returns_only_below_the_warning(tmp_path):
     monitor = monitor_for(tmp_path)
     assert "power" in energised(monitor, 0) & energised(monitor, 1, ch4=1.2)
-    monitor.outputs.test(1, "power", 2)
+    monitor.step(1, RelayTest("power", 2))
     assert "power" not in energised(monitor, 2, ch4=1.2) | energised(monitor, 4, ch4=1.2)
     assert "power" in energised(monitor, 5)
 
@@ -166,11 +164,10 @@ def test_a_calibration_outlives_a_new_name_and_another_sensor_is_due(tmp_path, e
     for old, new in edits.items():
         text = text.replace(old, new)
     config.write_text(text, "utf-8")
-    (setup := load_setup(config, False)).configure(monitor := Monitor([]))
-    monitor.hear(0, {name: 1.2})
-    assert monitor.decide(0).alarm == applied
+    setup = load_setup(config, False)
+    assert Monitor(setup.plan()).step(0, Readings({name: 1.2})).alarm == applied
     assert setup.overdue(0) == [name] * (not applied)
-    assert ("the calibration of ch4 is removed" in [n.text for n in setup.news(before)]) or applied
+    assert ("the calibration of ch4 is removed" in [n.text for n in setup.events(before)]) or applied
 
 
 def test_a_new_device_on_a_calibrated_ones_old_port_gets_no_correction(tmp_path):
@@ -182,21 +179,20 @@ def test_a_new_device_on_a_calibrated_ones_old_port_gets_no_correction(tmp_path)
     config.write_text(
         f'state_dir = "."\n{moved}{roof}\n[devices.new]\ndriver = "lines"\nport = "port"', "utf-8"
     )
-    load_setup(config, False).configure(monitor := Monitor([]))
-    monitor.hear(0, {"ch4": 1.5, "roof": 1.8})
-    channels = monitor.decide(0).channels
+    monitor = Monitor(load_setup(config, False).plan())
+    channels = monitor.step(0, Readings({"ch4": 1.5, "roof": 1.8})).channels
     assert (channels["ch4"].value, channels["roof"].value) == (1.0, 1.8)
 
 
 def test_an_alarm_that_a_lost_calibration_would_clear_waits_for_a_person(tmp_path):
     channels = load_gateway(write_config(tmp_path)).channels
-    monitor = Monitor((channels | {"ch4": replace(channels["ch4"], gain=1.4)}).values())
+    monitor = Monitor(Plan(list((channels | {"ch4": replace(channels["ch4"], gain=1.4)}).values())))
     energised(monitor, 0, ch4=1.2)
-    monitor.configure(channels.values(), None)
+    monitor.step(1, Plan(list(channels.values())))
     energised(monitor, 1, ch4=1.2)
-    assert monitor.decide(1).alarm
-    monitor.acknowledge(1)
-    assert monitor.decide(1).state == "warning"
+    assert monitor.step(1).alarm
+    ack(monitor, 1)
+    assert monitor.step(1).state == "warning"
 
 
 @pytest.mark.parametrize(("gain", "raw"), [(0.7, 100), (1.4, 80)])

@@ -10,6 +10,7 @@ import pytest
 
 from edge.config.setup import load_setup
 from edge.errors import UserError
+from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface.link import Site
 from edge.surface.mqtt import sender
@@ -47,7 +48,7 @@ def start_link(tmp_path, stack):
         link = MqttKeys(url=url, **keys).link(Site("face-1", tmp_path, tmp_path / "state", False, (), ()))
         link.start()
         stack.callback(link.stop)
-        link.offer(Monitor([]).decide(0))
+        link.offer(Monitor(Plan([])).step(0))
         return link
 
     return start
@@ -97,7 +98,7 @@ def test_a_hung_monitor_is_offline_until_it_decides_again(surface, start_link, m
     eventually(lambda: heard.state() == "offline")
     assert "stopped deciding" in heard.on("state")[-1]["reasons"][0]
     assert len(heard.on("readings")) <= 1
-    eventually(lambda: heard.state() != "offline", lambda: link.offer(Monitor([]).decide(0)))
+    eventually(lambda: heard.state() != "offline", lambda: link.offer(Monitor(Plan([])).step(0)))
 
 
 @pytest.mark.parametrize("change", ["none", "replaced", "restored", "trimmed", "position damaged"])
@@ -145,7 +146,7 @@ def test_a_broker_that_never_reads_is_sent_little_and_dropped(tmp_path, start_li
     stack.callback(broker.close)
     add_events(tmp_path / "state", 1000)
     link = start_link(broker.url, timeout_s=1)
-    eventually(lambda: len(broker.clients) > 1, lambda: link.offer(Monitor([]).decide(0)))
+    eventually(lambda: len(broker.clients) > 1, lambda: link.offer(Monitor(Plan([])).step(0)))
     assert len(broker.clients[0].recv(1 << 20)) < 5000
     assert link.report().backlog == 1000
 

@@ -12,6 +12,7 @@ from edge.config.setup import strict_setup
 from edge.errors import UserError
 from edge.model.card import Horizon
 from edge.model.trends import Trends
+from edge.monitor.inputs import Readings
 from edge.monitor.monitor import Monitor
 from tests.support import (
     CHANNELS,
@@ -56,15 +57,13 @@ def made(tmp_path_factory):
 
 
 def monitor_for(folder, path, more="", **parts):
-    monitor, rest = Monitor([]), f'{CHANNELS}[forecast]\npath = "{path}"\n{more}'
-    strict_setup(write_config(folder, device="stale_s = 60", rest=rest, **parts)).configure(monitor)
-    return monitor
+    rest = f'{CHANNELS}[forecast]\npath = "{path}"\n{more}'
+    return Monitor(strict_setup(write_config(folder, device="stale_s = 60", rest=rest, **parts)).plan())
 
 
 def verdicts(monitor, values, period_s=30):
     for row, value in enumerate(values):
-        monitor.hear(row * period_s, SAFE | {"ch4": float(value)})
-        yield monitor.decide(row * period_s)
+        yield monitor.step(row * period_s, Readings(SAFE | {"ch4": float(value)}))
 
 
 def test_trends_are_plain_means_and_a_faster_stream_takes_the_same_samples():

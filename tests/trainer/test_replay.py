@@ -8,7 +8,8 @@ from edge import load_model
 from edge.config.setup import strict_setup
 from edge.daemon.scribe import Scribe
 from edge.journal.writer import Journal
-from edge.monitor.alerts import News
+from edge.monitor.events import Event
+from edge.monitor.inputs import Acknowledge, Readings
 from edge.monitor.monitor import Monitor
 from tests.support import BAD, SAFE, run, saved, train, write_config
 from tests.support import CHANNELS as SIX_CHANNELS
@@ -43,19 +44,16 @@ def words(result):
 def write_journal(config, *runs):
     """Each run lists the readings of each second, or "ack". It ends as a crash would, without its last batch."""
     (config.parent / "state").mkdir()
-    journal, alerts, time = Journal(config.parent / "state/journal.db", 1 << 30), [], 1.7e9
+    journal, memory, time = Journal(config.parent / "state/journal.db", 1 << 30), [], 1.7e9
     for seconds in runs:
-        monitor, scribe, time = Monitor([], restored=alerts), Scribe(), time + 100
-        strict_setup(config).configure(monitor)
-        monitor.news.append(News("start", "started"))
+        monitor = Monitor(strict_setup(config).plan(), *memory, opening=[Event("start", "started")])
+        scribe, time = Scribe(), time + 100
         for now, heard in enumerate(seconds):
-            monitor.acknowledge(now) if heard == "ack" else monitor.hear(now, heard)
-            verdict = monitor.decide(now)
-            verdict.time = time = time + 1
-            events, batch = scribe.note(now, verdict, monitor.news)
+            time += 1
+            verdict = monitor.step(now, Acknowledge() if heard == "ack" else Readings(heard), time=time)
+            events, batch = scribe.note(now, verdict)
             journal.write(events, [batch] if batch else [])
-            monitor.news.clear()
-        alerts = monitor.alerts.active()
+        memory = [monitor.memory()]
     return journal
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from edge.journal.records import Actions
 from firmware_bridge.readings import Reading
 
 Notify = Callable[[str], None]
@@ -14,7 +15,7 @@ class Record(NamedTuple):
     uptime_s: float
     state: str
     label: str | None
-    actions: Sequence[str]
+    actions: Actions
     inhibited: frozenset[str]
 
 

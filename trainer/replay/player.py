@@ -1,20 +1,26 @@
 """One config's monitor, taken through a log as the daemon would have taken it."""
 
 import math
-from copy import deepcopy
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from msgspec import structs
+
 from edge.config.setup import Setup
-from edge.journal.actions import ACK, AGE, INHIBIT, SLACK_S, START
-from edge.monitor.alerts import Alert, Phase
-from edge.monitor.monitor import LONGEST_INHIBIT_S, Monitor
+from edge.journal.actions import SLACK_S
+from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.inhibits import LONGEST_INHIBIT_S
+from edge.monitor.inputs import Acknowledge, Health, Inhibit, Input, Readings, ReleaseLatched
+from edge.monitor.monitor import Monitor
 from edge.monitor.verdict import Verdict
 from firmware_bridge.readings import Reading
 from trainer.replay.log import Record
 
 TICK_S = 1.0  # a gateway decides at least this often
 INSTANT_S = 1e-6
+COMMANDS: dict[str, Input] = {"ack": Acknowledge()}
+DOWN = Alert(Cause(Source.GATEWAY, "down"), "fault", "the gateway was not running")
 
 
 class Step(NamedTuple):
@@ -28,76 +34,59 @@ class Step(NamedTuple):
 class Player:
     def __init__(self, setup: Setup, recorded: bool) -> None:
         self._setup = _for_recorded_rows(setup) if recorded else setup
-        self._recorded, gateway = recorded, self._setup.gateway
-        self._stales = sorted({channel.stale_s for channel in gateway.sensed.values()})
-        self._holds = {channel.hold_s for channel in gateway.channels.values()}
-        self._holds.update([setup.grader.hold_s] if setup.grader else [])
+        self._recorded = recorded
+        self._stales = sorted({channel.stale_s for channel in self._setup.gateway.sensed.values()})
         self.stale_s = self._stales[0]
         self.rows = self.gaps = self.released = 0
         # Of the last row. `now` is the monitor's own clock, which a restart sets back.
         self._time = self._elapsed_s = self._now = 0.0
-        self._just_released = False
-        self._start([])
+        self._monitor = Monitor(self._setup.plan())
+        self._inhibited: frozenset[str] = frozenset()
+        self._inhibit_ends: dict[str, float] = {}
+        self._waiting: list[Input] = []  # for the next verdict
 
     def play(self, time: float, readings: dict[str, Reading], record: Record | None) -> list[Step]:
-        """Whatever changed since the last row, and lastly this row's own verdict."""
+        """Return whatever changed since the last row, and lastly this row's own verdict."""
         # As on the gateway, a clock that steps back changes no age and no delay.
         passed_s = max(0.0, time - self._time) if self.rows else 0.0
         now, steps = record.uptime_s if record else self._now + passed_s, []
-        actions = record.actions if record else ()
-        if record and self.rows and (START in actions or now < self._now - SLACK_S):
-            steps = [self._restart(acknowledged=list(actions[:2]) == [ACK, START])]
-            actions = ()
+        if record and self.rows and (record.actions.start or now < self._now - SLACK_S):
+            steps = [self._restart(record.actions.before_start)]
         elif self.rows:
             passed_s = max(0.0, now - self._now)
             if passed_s > self.stale_s or (passed_s > TICK_S and not record):
                 steps = self._between_rows(now)
         self.rows += 1
         self._time, self._now, self._elapsed_s = time, now, self._elapsed_s + passed_s
-        self._monitor.hear(now, readings)
+        self._waiting.append(Readings(readings))
         if record:
-            for name, age_s in (found.groups() for found in map(AGE.fullmatch, record.actions) if found):
-                if name in readings:
-                    self._monitor.hear(round(now - float(age_s), 3), {name: readings[name]})
-            self._act(record._replace(actions=actions))
-        steps.append(self._decide(now))
-        steps[-1].verdict.seq = self.rows
-        return steps
+            self._waiting += self._recorded_inputs(record, readings)
+        step = self._decide(now)
+        return [*steps, step._replace(verdict=structs.replace(step.verdict, seq=self.rows))]
 
-    def _start(self, restored: list[Alert]) -> None:
-        self._monitor = Monitor([], restored=restored)
-        setup = self._setup
-        # A forecaster gathers history, which a restart loses. Models hold none, and need no copy.
-        shared = {id(part): part for part in (setup.grader, setup.forecaster and setup.forecaster.model)}
-        replace(setup, forecaster=deepcopy(setup.forecaster, shared)).configure(self._monitor)
-        self._inhibited: frozenset[str] = frozenset()
-        self._inhibit_ends: dict[str, float] = {}
+    def _restart(self, lost_commands: Iterable[str]) -> Step:
+        """Return the verdict for the time that the gateway was down. Only its memory outlives that."""
+        self._waiting += [COMMANDS[name] for name in lost_commands if name in COMMANDS]
+        self._decide(self._now)
+        self._monitor = Monitor(self._setup.plan(), self._monitor.memory())
+        self._inhibited, self._inhibit_ends, self._waiting = frozenset(), {}, [Health(())]
+        return Step(self._elapsed_s, self._monitor.step(0, Health([DOWN]), time=self._time), in_gap=True)
 
-    def _restart(self, acknowledged: bool) -> Step:
-        """The verdict for the time that the gateway was down. Only its alarms outlive that."""
-        if acknowledged:
-            self._monitor.acknowledge(self._now)
-        self._start(self._monitor.alerts.active())
-        self._monitor.faults["down"] = "the gateway was not running"
-        verdict = self._monitor.decide(0)
-        verdict.time = self._time
-        del self._monitor.faults["down"]
-        return Step(self._elapsed_s, verdict, in_gap=True)
-
-    def _act(self, record: Record) -> None:
-        for found in filter(None, map(INHIBIT.fullmatch, record.actions)):
-            self._inhibit_ends[found[1]] = self._now + float(found[2])
+    def _recorded_inputs(self, record: Record, readings: dict[str, Reading]) -> Iterator[Input]:
+        actions, gateway = record.actions, self._setup.gateway
+        for name in actions.ages_s.keys() & readings.keys():
+            yield Readings({name: readings[name]}, actions.ages_s[name])
+        for name, seconds in actions.inhibits.items():
+            self._inhibit_ends[name] = self._now + seconds
         # The rows say when an inhibit was in force, even one that began before them. Its event says for how long.
         if record.inhibited or self._inhibited:
-            gateway = self._setup.gateway
             # A derived channel with no event of its own is only following its sources.
             known = gateway.sensed.keys() | (gateway.channels.keys() & self._inhibit_ends.keys())
             for name in sorted((record.inhibited | self._inhibited) & known):
                 left_s = min(max(self._inhibit_ends.get(name, 0) - self._now, TICK_S), LONGEST_INHIBIT_S)
-                self._monitor.inhibit(self._now, name, left_s if name in record.inhibited else 0)
+                yield Inhibit(name, left_s if name in record.inhibited else 0)
             self._inhibited = record.inhibited
-        if ACK in record.actions:
-            self._monitor.acknowledge(self._now)
+        yield from (COMMANDS[name] for name in actions.commands if name in COMMANDS)
 
     def _between_rows(self, until: float) -> list[Step]:
         """Deciding only when something can change makes a month's gap as quick as a minute's."""
@@ -108,22 +97,19 @@ class Player:
         return steps
 
     def _next_change(self, after: float) -> float:
-        fading = [life for life in self._monitor.alerts.lives.values() if life.phase is Phase.FADING]
-        moments = [
-            *(self._now + stale_s + INSTANT_S for stale_s in self._stales),
-            *(life.gone_at + hold_s + INSTANT_S for life in fading for hold_s in self._holds),
-            after + TICK_S * self._just_released,
-        ]
+        moments = [self._now + stale_s + INSTANT_S for stale_s in self._stales]
+        moments += [moment + INSTANT_S for moment in self._monitor.deadlines()]
+        if self._waiting:
+            moments.append(after + TICK_S)
         return min((moment for moment in moments if moment > after), default=math.inf)
 
     def _decide(self, now: float) -> Step:
-        verdict, since_row_s = self._monitor.decide(now), now - self._now
-        verdict.time = self._time + since_row_s
-        if not self._recorded:
-            released = self._monitor.alerts.release_latched()
-            self.released += len(released)
-            self._just_released = bool(released)
-        self._monitor.news.clear()
+        since_row_s = now - self._now
+        verdict = self._monitor.step(now, *self._waiting, time=self._time + since_row_s)
+        self._waiting = []
+        if not self._recorded and (latched := self._monitor.latched()):
+            self.released += len(latched)
+            self._waiting.append(ReleaseLatched())
         return Step(self._elapsed_s + since_row_s, verdict, since_row_s > self.stale_s)
 
 

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from edge.config.gateway import Gateway
 from edge.errors import UserError, at
-from edge.journal.actions import ACTIONS_HEADER, BETWEEN_ACTIONS, UPTIME_HEADER
+from edge.journal import version1
+from edge.journal.actions import ACTIONS_HEADER, NO_ACTIONS, UPTIME_HEADER
+from edge.journal.records import Actions
 from edge.model.card import Floats
 from edge.monitor.channel import Channel
 from edge.units import CONCENTRATIONS
@@ -108,6 +111,15 @@ def _records(table: Table) -> Iterator[Record]:
             uptime_s,
             state,
             label.removeprefix("'") or None,
-            done.split(BETWEEN_ACTIONS) if done else (),
+            _actions(done, table.row_numbers[index]) if done else NO_ACTIONS,
             inhibited,
         )
+
+
+def _actions(cell: str, row: int) -> Actions:
+    if not cell.startswith("{"):
+        return version1.actions(cell)
+    try:
+        return msgspec.json.decode(cell, type=Actions)
+    except msgspec.DecodeError:
+        raise UserError(f"the actions cannot be read in row {row}; export it again") from None

@@ -21,9 +21,9 @@ class Episode:
     causes: dict[str, str] = field(default_factory=dict)  # the first reason that each channel gave
 
     def learn(self, verdict: Verdict) -> None:
-        for level, reason in zip(verdict.levels, verdict.reasons, strict=True):
+        for level, cause, reason in zip(verdict.levels, verdict.causes, verdict.reasons, strict=True):
             if level == self.state:
-                self.causes.setdefault(reason.partition(" ")[0], reason)
+                self.causes.setdefault(cause.name or cause.source, reason)
 
     @property
     def cause(self) -> str:

@@ -87,7 +87,7 @@ def _model(gateway: Gateway, snapshot: Snapshot | None) -> Finding:
         grader = load_grader(gateway)
     except UserError as error:
         return Finding("FAIL", "model", f"{error}. Or use rollback, or model install")
-    if grader and snapshot and not any(grader.model.checksum[:16] in line for line in snapshot.model):
+    if grader and snapshot and grader.model.checksum != snapshot.model_checksum:
         return Finding("FAIL", "model", "the file is sound, and the daemon is not using it. Type reload")
     return Finding("ok", "model", grader.model.checksum[:16] if grader else "none; no class is given")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from edge.console.commands.basics import DURATION, duration_s
 from edge.console.session import Session
 from edge.errors import UserError, choices
-from edge.journal.actions import ACTIONS_HEADER, BETWEEN_ACTIONS, UPTIME_HEADER, rows_with_actions
+from edge.journal.actions import ACTIONS_HEADER, UPTIME_HEADER, actions_cell, rows_with_actions
 from edge.journal.reader import JournalReader
 from edge.text import spreadsheet_text
 
@@ -45,7 +45,7 @@ def _readings(journal: JournalReader, seconds: float) -> Rows:
             row.readings[name] if name in row.readings and summary.channels[name].unit == unit else None
             for name, unit in columns
         )
-        yield [_stamp(row.time), row.state, row.label, *readings, row.uptime_s, BETWEEN_ACTIONS.join(actions)]
+        yield [_stamp(row.time), row.state, row.label, *readings, row.uptime_s, actions_cell(actions)]
 
 
 def _moments(journal: JournalReader, seconds: float, config: Path) -> Rows:

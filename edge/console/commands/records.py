@@ -24,7 +24,7 @@ def events(session: Session, *words: str) -> None:
         found = journal.events(after=0 if count is None else journal.chain().last_seq - count)
         if as_json:
             marks = {"simulated": simulated}
-            objects = (msgspec.structs.asdict(e) | {"channels": e.channels.split()} | marks for e in found)
+            objects = (msgspec.to_builtins(e) | {"channels": e.channels.split()} | marks for e in found)
             session.terminal.stream(map(json.dumps, objects))
             return
         session.terminal.show([f"Events, oldest first; times are UTC{' [SIMULATED]' * simulated}"])

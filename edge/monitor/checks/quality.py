@@ -1,0 +1,61 @@
+"""A reading that cannot be used is a fault. Over-range on a flammable or toxic gas is an alarm."""
+
+import math
+from collections.abc import Iterator
+from typing import Self
+
+from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.checks.base import Air, Check
+from edge.monitor.findings import Finding, Gone, Present, Transient, Unsure
+from edge.monitor.inputs import Plan
+from edge.monitor.sensors import Sample
+from edge.text import amount
+from firmware_bridge.readings import Quality
+
+TROUBLE = {
+    Quality.MISSING: "has no reading",
+    Quality.INVALID: "is invalid: the sensor sent no finite number, or named another unit; type raw DEVICE",
+    Quality.CORRUPT: "is corrupt: check the wiring and the line settings",
+    Quality.STALE: "is stale",
+    Quality.OFFLINE: "is offline",
+    Quality.WARMING: "is warming up",
+    Quality.UNDER_RANGE: "is under its range: check its zero, or for a reversed flow",
+    Quality.OVER_RANGE: "is over its range",
+    Quality.SENSOR_FAULT: "has a sensor fault: check the transmitter and its wire",
+    Quality.INHIBITED: "was inhibited",  # only in a log
+    Quality.NOT_COMPUTABLE: "was not computable",  # likewise
+}
+
+
+class QualityCheck(Check):
+    name = "quality check"
+
+    def __init__(self, plan: Plan, before: Self | None) -> None:
+        self._over_range = {c.name: Cause(Source.SENSOR, Quality.OVER_RANGE, c.name) for c in plan.channels}
+        self.causes = self._over_range.values()
+
+    def examine(self, air: Air) -> Iterator[Finding]:
+        for name, sample in air.samples.items():
+            if sample.quality is not Quality.GOOD:
+                yield Unsure(self._over_range[name])
+                yield from self._bad(sample)
+            elif air.raised:
+                yield Gone(self._over_range[name], sample.channel.hold_s, sample.heard_at)
+
+    def _bad(self, sample: Sample) -> Iterator[Finding]:
+        channel, quality = sample.channel, sample.quality
+        name = channel.name
+        cause = Cause(Source.SENSOR, quality, name)
+        if sample.inhibited_s:
+            minutes = math.ceil(sample.inhibited_s / 60)
+            reason = f"{name} is inhibited, and NOT monitored, for {minutes} min more"
+            yield Transient(Alert(cause, "warning", reason, (name,)))
+        elif channel.derivation and quality in (Quality.INHIBITED, Quality.NOT_COMPUTABLE):
+            return  # its source says that it is inhibited, and fresh air is not computable
+        elif quality is Quality.OVER_RANGE and channel.hazardous:
+            reason = f"{name} went over its range of {amount(channel.high, channel.unit)}"
+            latching = "over_range" in channel.latch
+            yield Present(Alert(cause, "alarm", reason, (name,), latching, True, channel.high, channel.unit))
+        else:
+            reason = ": ".join(filter(None, [f"{name} {TROUBLE[quality]}", sample.trouble]))
+            yield Transient(Alert(cause, "fault", reason, (name,)))

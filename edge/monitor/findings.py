@@ -1,0 +1,47 @@
+"""What a check can say about one cause."""
+
+from typing import NamedTuple
+
+from edge.monitor.causes import Alert, Cause
+from edge.monitor.verdict import Forecast
+
+
+class Present(NamedTuple):
+    """It stands from now until evidence clears it."""
+
+    alert: Alert
+
+
+class Transient(NamedTuple):
+    """It lasts only as long as it is found again."""
+
+    alert: Alert
+
+
+class Gone(NamedTuple):
+    """The hold time ends on a reading and not on the clock, or one low frame and then silence would end it."""
+
+    cause: Cause
+    hold_s: float
+    heard_at: float
+
+
+class Unsure(NamedTuple):
+    """The hold time starts again. In a verdict, this also holds for each cause with no finding."""
+
+    cause: Cause
+    waits_for: str = ""
+
+
+class Unknowable(NamedTuple):
+    """No reading can show that the cause has gone, so only a person can say so."""
+
+    cause: Cause
+
+
+class Grade(NamedTuple):
+    label: str | None
+    status: str | None
+
+
+Finding = Present | Transient | Gone | Unsure | Unknowable | Grade | Forecast

@@ -1,0 +1,78 @@
+"""All that can happen to the monitor."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from edge.monitor.causes import Alert
+from edge.monitor.channel import Channel
+from edge.monitor.forecaster import Forecaster
+from edge.monitor.grader import Grader
+from edge.monitor.outputs import Output
+from firmware_bridge.readings import Reading
+
+
+class Plan(NamedTuple):
+    """What to watch and what to switch. As an input, it is a reload."""
+
+    channels: Sequence[Channel]  # derived ones after their sources
+    grader: Grader | None = None
+    forecaster: Forecaster | None = None
+    outputs: Sequence[Output] = ()
+    expects_model: bool = False  # even if its file is damaged
+
+
+class Readings(NamedTuple):
+    values: Mapping[str, Reading]
+    age_s: float = 0.0
+
+
+class Offline(NamedTuple):
+    """These channels' port or device has gone."""
+
+    channels: Collection[str]
+    trouble: str
+
+
+class Garbled(NamedTuple):
+    """Says why these channels' readings may be missing or stale. It changes no quality."""
+
+    channels: Collection[str]
+    trouble: str
+
+
+class Health(NamedTuple):
+    """The gateway's own faults, such as a full disk. They stand until the next `Health`."""
+
+    faults: Sequence[Alert]
+
+
+class Incident(NamedTuple):
+    """A fault that is over, and that waits until a person has seen it."""
+
+    alert: Alert
+
+
+class Acknowledge(NamedTuple):
+    by: str = ""
+
+
+class ReleaseLatched(NamedTuple):
+    """Stands in for a person, in a log that records none."""
+
+
+class Inhibit(NamedTuple):
+    """For so long, the channel raises nothing and clears nothing. Zero seconds ends it."""
+
+    channel: str
+    seconds: float
+    by: str = ""
+
+
+class RelayTest(NamedTuple):
+    output: str
+    seconds: float
+    by: str = ""
+
+
+Command = Acknowledge | ReleaseLatched | Inhibit | RelayTest
+Input = Plan | Readings | Offline | Garbled | Health | Incident | Command

@@ -1,0 +1,128 @@
+"""Each channel's latest reading, and how far it can be trusted now."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from msgspec import Struct
+
+from edge.monitor.channel import Channel
+from edge.monitor.derived import Deriver
+from firmware_bridge.readings import Quality, Reading
+
+SILENT = (Quality.OFFLINE, Quality.STALE)
+NO_ERROR = (Quality.WARMING, Quality.NOT_COMPUTABLE)
+
+
+class Sample(Struct, frozen=True):
+    """One channel at one moment."""
+
+    channel: Channel
+    quality: Quality
+    value: float | None  # an inhibited channel may have one too
+    heard_at: float
+    age_s: float | None
+    errors: int
+    trouble: str  # why nothing is heard
+    inhibited_s: float  # how much longer
+    least: float | None  # of a quotient that is not computable
+
+
+class Sensor:
+    def __init__(self, channel: Channel, before: "Sensor | None" = None) -> None:
+        self.channel = channel
+        self.errors = 0
+        self.trouble = ""
+        self._raw: Reading = Quality.MISSING
+        self._latest: Reading = Quality.MISSING
+        self.heard_at: float | None = None
+        self._warm_at = 0.0
+        if before and _source(before.channel) == _source(channel):
+            vars(self).update(vars(before), channel=channel)
+            if not isinstance(self._latest, Quality):
+                self._latest = channel.checked(self._raw)
+
+    def hear(self, now: float, reading: Reading) -> None:
+        channel = self.channel
+        # After a silence we cannot know that the sensor kept its power.
+        if channel.warmup_s and (self.heard_at is None or self.reading(now) in SILENT):
+            self._warm_at = now + channel.warmup_s
+        self._latest = Quality.WARMING if now < self._warm_at else channel.checked(reading)
+        self._raw, self.heard_at, self.trouble = reading, now, ""
+        if isinstance(self._latest, Quality) and self._latest not in NO_ERROR:
+            self.errors += 1
+
+    def reads_as(self, other: "Sensor") -> bool:
+        """Whether the same air gives both the same number."""
+        ours, theirs = self.channel, other.channel
+        return (_source(ours), ours.zero, ours.gain) == (_source(theirs), theirs.zero, theirs.gain)
+
+    def lose(self, trouble: str) -> None:
+        self.errors += self._latest != Quality.OFFLINE
+        self._latest, self.trouble = Quality.OFFLINE, trouble
+
+    def reading(self, now: float) -> Reading:
+        silent = self.heard_at is not None and now - self.heard_at > self.channel.stale_s
+        return Quality.STALE if silent and self._latest != Quality.OFFLINE else self._latest
+
+    def sample(self, now: float, inhibited_s: float, least: float | None) -> Sample:
+        reading = self.reading(now)
+        value, quality = (None, reading) if isinstance(reading, Quality) else (reading, Quality.GOOD)
+        heard_at = self.heard_at
+        age_s = None if heard_at is None else round(now - heard_at, 3) if now > heard_at else 0.0
+        if inhibited_s:
+            quality = Quality.INHIBITED
+        return Sample(
+            self.channel,
+            quality,
+            value,
+            heard_at or 0.0,
+            age_s,
+            self.errors,
+            self.trouble,
+            inhibited_s,
+            least,
+        )
+
+
+class Sensors(dict[str, Sensor]):
+    """By channel, with the derived ones after their sources."""
+
+    def __init__(self, channels: Iterable[Channel] = (), before: "Sensors | None" = None) -> None:
+        """A channel that still reads the same sensor keeps its reading from `before`."""
+        old: Mapping[str, Sensor] = before or {}
+        super().__init__({channel.name: Sensor(channel, old.get(channel.name)) for channel in channels})
+        self.unchanged = {name for name in self.keys() & old.keys() if self[name].reads_as(old[name])}
+        # A new calibration is a step in the readings, and a rate must not take it for a rise.
+        kept = {
+            deriver.derivation: deriver
+            for deriver in (before._derivers.values() if before else ())
+            if self.unchanged.issuperset(deriver.derivation.names)
+        }
+        self._derivers: dict[str, Deriver] = {
+            name: kept.get(derivation) or Deriver(derivation)
+            for name, sensor in self.items()
+            if (derivation := sensor.channel.derivation)
+        }
+
+    def sample(
+        self, now: float, inhibited_s: Mapping[str, float], only: Collection[str] | None = None
+    ) -> tuple[dict[str, Sample], dict[str, float]]:
+        """Return each channel's sample, and the values of the good ones."""
+        samples: dict[str, Sample] = {}
+        good: dict[str, float] = {}
+        # A derived channel needs its other sources too.
+        for name in self if only is None or self._derivers else only:
+            sensor, least = self[name], None
+            if deriver := self._derivers.get(name):
+                sources = deriver.derivation.names
+                paused = not inhibited_s.keys().isdisjoint(sources)
+                oldest = min(samples[source].heard_at for source in sources)
+                sensor.hear(oldest, Quality.INHIBITED if paused else deriver.step(now, good))
+                least = deriver.least
+            sample = samples[name] = sensor.sample(now, inhibited_s.get(name, 0.0), least)
+            if sample.value is not None and not sample.inhibited_s:
+                good[name] = sample.value
+        return samples, good
+
+
+def _source(channel: Channel) -> tuple[object, ...]:
+    return channel.device, channel.field, channel.unit

@@ -1,0 +1,29 @@
+"""The monitor alone, built from a config as the daemon builds it."""
+
+from edge.config.setup import strict_setup
+from edge.monitor.inputs import Acknowledge, Readings
+from edge.monitor.monitor import Monitor
+from tests.support import SAFE, write_config
+
+
+def plan_for(folder, **parts):
+    return strict_setup(write_config(folder, **parts)).plan()
+
+
+def monitor_for(folder, memory=None, **parts):
+    return Monitor(plan_for(folder, **parts), *filter(None, [memory]))
+
+
+def step(monitor, now, base=SAFE, **changes):
+    return monitor.step(now, Readings(base | changes))
+
+
+def ack(monitor, now):
+    """The causes that it released."""
+    events = monitor.step(now, Acknowledge()).events
+    after = events[[event.kind for event in events].index("ack") :]
+    return [event.data.cause for event in after if event.kind == "clear"]
+
+
+def kinds(verdicts):
+    return [event.kind for verdict in verdicts for event in verdict.events]
