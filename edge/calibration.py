@@ -63,6 +63,11 @@ def save(path: Path, calibrations: dict[str, Calibration]) -> None:
     write_atomically({path: msgspec.json.encode(Stored(VERSION, calibrations))})
 
 
+def with_new(calibrations: Mapping[str, Calibration], name: str, new: Calibration) -> dict[str, Calibration]:
+    """Return them with a channel's new one in place of any other for its sensor."""
+    return {other: each for other, each in calibrations.items() if each.sensor != new.sensor} | {name: new}
+
+
 def find(calibrations: Mapping[str, Calibration], channel: Channel) -> Calibration | None:
     """By its sensor, since a correction that a new name dropped could clear an alarm."""
     own = calibrations.get(channel.name)
@@ -71,7 +76,7 @@ def find(calibrations: Mapping[str, Calibration], channel: Channel) -> Calibrati
 
 def calibrated(channel: Channel, calibrations: Mapping[str, Calibration]) -> Channel:
     found = find(calibrations, channel)
-    return replace(channel, zero=found.zero, gain=found.gain) if found else channel
+    return replace(channel, zero=found.zero, gain=found.gain, calibrated=True) if found else channel
 
 
 def refuse_weak_span_gas(channel: Channel, gas: float) -> None:

@@ -8,18 +8,28 @@ from typing import Literal
 
 from msgspec import Struct
 
+from edge.calibration import Calibration
 from edge.monitor.verdict import Verdict
 
 SOCKET_NAME = "console.sock"
 LONGEST_SOCKET_PATH = 100
 
 
+Command = Literal["look", "raw", "flush", "note", "ack", "silence", "reset", "inhibit", "test", "reload", "calibrate"]
+LOOKING = ("look", "raw", "flush")
+
+
 class Request(Struct):
-    command: Literal["look", "ack", "inhibit", "reload", "flush", "note", "raw", "test"] = "look"
+    command: Command = "look"
     by: str = ""  # where it came from, for the journal
     name: str = ""  # of a channel, a device or an output
     seconds: float = 0
     text: str = ""
+    calibration: Calibration | None = None
+    expires: float = 0  # on the monotonic clock, which every process shares; 0 leaves it to the daemon
+
+    def summary(self) -> str:
+        return f"{self.command} {self.name}".strip()
 
 
 class DeviceReport(Struct):
@@ -61,7 +71,6 @@ class Snapshot(Struct):
     links: list[LinkReport]
     dropped_lines: int
     config: dict[str, str]  # a digest of each top-level key in force
-    unswitched: list[str]  # outputs that may not be as the verdict wants them
     model: list[str]
     model_checksum: str
     overdue: list[str]  # channels whose calibration is due

@@ -15,6 +15,7 @@ class Quantity:
     fresh_air: float  # in `unit`, as is `drift`
     aliases: str = ""
     drift: float | None = None  # how far below zero a healthy sensor may read
+    flammable: bool = False  # and watched for that; CO and H2S are watched as poisons
 
     @property
     def is_gas(self) -> bool:
@@ -22,7 +23,7 @@ class Quantity:
 
 
 QUANTITIES = {
-    "ch4": Quantity("%vol", "high", 0.25, "methane firedamp metan metano 甲烷 瓦斯", drift=0.2),
+    "ch4": Quantity("%vol", "high", 0.25, "methane firedamp metan metano 甲烷 瓦斯", drift=0.2, flammable=True),
     "co": Quantity("ppm", "high", 2, "carbon_monoxide tlenek_węgla monóxido_de_carbono 一氧化碳", drift=5),
     "co2": Quantity("%vol", "high", 0.05, "carbon_dioxide dwutlenek_węgla dióxido_de_carbono 二氧化碳", 0.05),
     "h2s": Quantity(
@@ -34,14 +35,14 @@ QUANTITIES = {
     ),
     "o2": Quantity("%vol", "low", 20.8, "oxygen tlen oxígeno 氧气 氧"),
     "n2": Quantity("%vol", None, 78.1, "nitrogen azot nitrógeno 氮气"),
-    "h2": Quantity("ppm", "high", 1, "hydrogen wodór hidrógeno 氢气"),
+    "h2": Quantity("ppm", "high", 1, "hydrogen wodór hidrógeno 氢气", flammable=True),
     "no": Quantity("ppm", "high", 0.1, "nitric_oxide 一氧化氮"),
     "no2": Quantity("ppm", "high", 0.1, "nitrogen_dioxide dwutlenek_azotu dióxido_de_nitrógeno 二氧化氮"),
     "so2": Quantity("ppm", "high", 0.1, "sulfur_dioxide sulphur_dioxide dióxido_de_azufre 二氧化硫"),
     "nh3": Quantity("ppm", "high", 0.1, "ammonia amoniak amoníaco 氨气 氨"),
-    "c2h2": Quantity("ppm", "high", 0.1, "acetylene acetylen acetileno 乙炔"),
-    "c2h4": Quantity("ppm", "high", 0.1, "ethylene etylen etileno 乙烯"),
-    "c2h6": Quantity("ppm", "high", 1, "ethane etan etano 乙烷"),
+    "c2h2": Quantity("ppm", "high", 0.1, "acetylene acetylen acetileno 乙炔", flammable=True),
+    "c2h4": Quantity("ppm", "high", 0.1, "ethylene etylen etileno 乙烯", flammable=True),
+    "c2h6": Quantity("ppm", "high", 1, "ethane etan etano 乙烷", flammable=True),
     "air_speed": Quantity(
         "m/s",
         "low",

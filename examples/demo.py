@@ -1,4 +1,4 @@
-"""The whole path with the real commands: table, tuned model, gateway alarm, console.
+"""The whole path with the real commands: table, tuned model, gateway alarm, power cut, console.
 
 The table is real. The devices are simulated, and follow the script at the end of gateway.toml.
 """
@@ -17,16 +17,29 @@ PATIENCE_S = 90
 
 # What to wait for in the daemon's verdicts, and what to ask the console then.
 STORY = [
-    ("The air is fresh.", lambda v: v["state"] == "ok", ["sensors"]),
+    ("The air is fresh, and the power is on.", lambda v: v["state"] == "ok" and powered(v), ["sensors", "outputs"]),
     ("Methane is rising.", lambda v: v["channels"]["ch4"]["warning"], ["status"]),
-    ("Methane has passed its limit.", lambda v: v["channels"]["ch4"]["alarm"], ["why"]),
+    (
+        "Methane has passed its limit. The trip is released, and read back.",
+        lambda v: v["channels"]["ch4"]["alarm"] and powered(v) is False,
+        ["why", "outputs"],
+    ),
     (
         "The serial cable is pulled. That is a fault, and the alarm holds.",
         lambda v: v["fault"],
         ["why", "sensors"],
     ),
-    ("The cable is back, and the air is fresh again.", lambda v: v["state"] == "ok", ["status", "latency"]),
+    (
+        "The cable is back. The air has been fresh for the hold time, so the power is restored.",
+        lambda v: v["state"] == "ok" and powered(v),
+        ["status", "outputs", "events 14", "latency"],
+    ),
 ]
+
+
+def powered(verdict):
+    """As the relay was read back: True, False, or None if it is not known."""
+    return verdict["relays"]["power"]
 
 
 def start(command, folder, **options):
@@ -45,7 +58,7 @@ def main(folder):
         shutil.copy(EXAMPLES / name, folder)
     print("=== Tune a model on 20 labelled rows from a real mine.")
     run('edge-train export gas_environment.csv --label "Safety status" --levels 1,2,3,4,5 -o mine', folder)
-    print("\n=== Check the gateway's config, and start it on a simulated serial node and I2C chip.")
+    print("\n=== Check the gateway's config, and start it on a simulated serial node, I2C chip and relay board.")
     run("edge-daemon check gateway.toml", folder)
     command = "edge-daemon run gateway.toml --simulate --jsonl"
     with (

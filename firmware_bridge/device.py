@@ -13,7 +13,7 @@ from typing import Annotated, ClassVar, NamedTuple, Protocol
 from msgspec import Meta, Struct
 
 from firmware_bridge.readings import Frame
-from firmware_bridge.relays import Relays
+from firmware_bridge.relays import ReadBack, Relays
 
 DRIVERS = {
     "ads1115": "ads1115:Ads1115",
@@ -46,14 +46,13 @@ class Message(NamedTuple):
     frame: Frame
     raw: bytes = b""  # for the console
     member: int = 0  # which of the line's devices
-    trouble: str = ""  # why fields are offline, or relays did not switch
-    switched: bool | None = None  # whether a write to its relays worked
+    trouble: str = ""  # why fields are offline
     lost_frames: int = 0
     rebooted: bool = False
 
 
 # Yields None when it has waited a moment in vain, and raises OSError when the whole line is lost.
-Messages = Generator[Message | None, None, None]
+Messages = Generator[Message | ReadBack | None, None, None]
 
 
 class Field(NamedTuple):
@@ -100,6 +99,10 @@ class Device(Struct, kw_only=True, forbid_unknown_fields=True):
     def line_settings(self) -> object:
         """What the devices on a line must agree on."""
         return self.driver
+
+    def longest_wait_s(self) -> float:
+        """How long its line can rightly go without yielding."""
+        return 5.0
 
     def fields(self) -> Mapping[str, Field]:
         return {}

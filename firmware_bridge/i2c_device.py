@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, Protocol
 from msgspec import Meta
 
 from firmware_bridge.device import Device, Member, Message, Messages, Values
+from firmware_bridge.relays import ReadBack
 
 GLITCH_PAUSE_S = 0.05
 CURES = {
@@ -41,7 +42,7 @@ class I2cDevice(Device, kw_only=True):
     bus: Annotated[int, Meta(ge=0)] = 1
     period_s: Annotated[float, Meta(ge=0, le=1)] = 0.5
 
-    def measurements(self, bus: Bus, member: Member) -> Iterator[Message | None]:
+    def measurements(self, bus: Bus, member: Member) -> Iterator[Message | ReadBack | None]:
         """Set the chip up, and then yield for good. There is a pause of `period_s` after each yield."""
         raise NotImplementedError
 

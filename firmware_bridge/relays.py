@@ -1,34 +1,127 @@
-"""What the deciding loop wants of one device's relays, for that device's thread to carry out."""
+"""What the deciding loop wants of one device's relays, and how that device's thread carries it out."""
 
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
 
-LAPSE_S = 3.0
+LAPSE_S = 2.5  # sooner than a watchdog relay of 3 s, so that the watchdog never drops out unnoticed
+MISSES_FOR_A_FAULT = 3
+MISSES_COUNT_FOR_S = 2.0
+
+
+class Wish(Enum):
+    RELEASE = auto()
+    KEEP = auto()  # it may stay energised, but if it has let go it must not be energised again
+    ENERGISE = auto()
+
+
+class Board(Protocol):
+    def read(self, numbers: Sequence[int]) -> dict[int, bool]: ...
+    def write(self, number: int, energised: bool) -> None: ...
+
+
+class ReadBack(NamedTuple):
+    """A device's relays as they were read. One that could not be read has only a trouble."""
+
+    energised: Mapping[int, bool]
+    troubles: Mapping[int, str]
+    member: int = 0  # which of the line's devices
 
 
 class Relays:
-    """All are off at first, and go off again unless the wish is renewed. So a hung loop drops every trip."""
+    """The deciding loop calls only `want`. Unless it does so again soon, every relay is released."""
 
-    def __init__(
-        self,
-        numbers: Iterable[int] = (),
-        changed: threading.Event | None = None,
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
-        self.off = dict.fromkeys(numbers, False)
+    def __init__(self, changed: threading.Event | None = None, clock: Callable[[], float] | None = None) -> None:
         self.changed = changed or threading.Event()  # shared by the devices of a line
-        self._clock, self._wanted, self._renewed_at = clock, self.off, -math.inf
+        self._clock = clock or time.monotonic
+        self._wanted: Mapping[int, Wish] = {}
+        self._renewed_at = -math.inf
+        self._lapsed: set[int] = set()
+        self._known: dict[int, bool] = {}  # as last read, and not written since
+        self._maybe_on: set[int] = set()  # so that a relay which leaves the config is still released
+        self._failed_writes = Counter[int]()
+        self._misses: dict[int, tuple[int, float]] = {}  # writes that it did not follow, and the last one's time
 
-    def want(self, states: dict[int, bool]) -> None:
-        before, self._wanted, self._renewed_at = self._wanted, states, self._clock()
-        if states != before:
+    def want(self, wishes: Mapping[int, Wish]) -> None:
+        now = self._clock()
+        if now - self._renewed_at >= LAPSE_S:
+            self._lapsed = set(self._wanted)
+        if self._lapsed:  # the power may have gone meanwhile, even if this thread had no time to release it
+            self._lapsed = {number for number in self._lapsed if wishes.get(number) is Wish.KEEP}
+            wishes = {**wishes, **dict.fromkeys(self._lapsed, Wish.RELEASE)}
+        before, self._wanted, self._renewed_at = self._wanted, wishes, now
+        if wishes != before:
             self.changed.set()
 
-    def wanted(self) -> dict[int, bool]:
-        return self._wanted if self._clock() - self._renewed_at < LAPSE_S else self.off
+    def wishes(self) -> dict[int, Wish]:
+        wanted = self._wanted
+        if self._clock() - self._renewed_at >= LAPSE_S:
+            wanted = dict.fromkeys(wanted, Wish.RELEASE)
+        return {**wanted, **dict.fromkeys(self._maybe_on - wanted.keys(), Wish.RELEASE)}
+
+    def unconfirmed(self) -> list[int]:
+        """Return the relays that have not been read back as they are wanted."""
+        return [
+            number
+            for number, wish in self.wishes().items()
+            if number not in self._known or (wish is not Wish.KEEP and self._known[number] != (wish is Wish.ENERGISE))
+        ]
+
+    def switch(self, board: Board, member: int = 0) -> ReadBack:
+        """Write what differs from the wishes, releases first, and read every relay back."""
+        try:
+            written = self._write(board, Wish.RELEASE) | self._write(board, Wish.ENERGISE)
+            self._read(board)
+        except Exception:
+            self.forget()
+            raise
+        return ReadBack(dict(self._known), self._stuck(written), member)
+
+    def forget(self) -> None:
+        """After a failure or a new connection, nothing is known."""
+        self._known = {}
+
+    def unknown(self, trouble: str, member: int = 0) -> ReadBack:
+        return ReadBack({}, dict.fromkeys(self.wishes(), trouble), member)
 
     def wait(self, timeout_s: float) -> None:
         self.changed.wait(timeout_s)
         self.changed.clear()
+
+    def _write(self, board: Board, wish: Wish) -> dict[int, bool]:
+        """A relay whose write failed goes last, so that it cannot keep the others from being released."""
+        energised, written = wish is Wish.ENERGISE, {}
+        for number in sorted(self.wishes(), key=self._failed_writes.__getitem__):
+            # One that was never read is released, but not energised.
+            # The wish is fetched afresh, since the last write may have taken long.
+            if self._known.get(number, True) != energised and self.wishes().get(number) is wish:
+                self._known.pop(number, None)
+                if energised:
+                    self._maybe_on.add(number)
+                self._failed_writes[number] += 1
+                board.write(number, energised)
+                del self._failed_writes[number]
+                written[number] = energised
+        return written
+
+    def _read(self, board: Board) -> None:
+        self._known = board.read(sorted(self.wishes()))
+        self._maybe_on = {number for number, energised in self._known.items() if energised}
+
+    def _stuck(self, written: Mapping[int, bool]) -> dict[int, str]:
+        now = self._clock()
+        for number, energised in written.items():
+            if self._known.get(number, energised) == energised:
+                self._misses.pop(number, None)
+            else:
+                self._misses[number] = self._misses.get(number, (0, now))[0] + 1, now
+        self._misses = {n: each for n, each in self._misses.items() if now - each[1] < MISSES_COUNT_FOR_S}
+        return {
+            number: f"relay {number} does not follow what is written; check the board"
+            for number, (count, _) in self._misses.items()
+            if count >= MISSES_FOR_A_FAULT
+        }

@@ -60,7 +60,7 @@ make_user() {
     id firedamp &> /dev/null ||
         useradd --system --gid firedamp --home-dir "$state" --shell /usr/sbin/nologin firedamp
     usermod --append --groups dialout,i2c,gpio firedamp
-    install -d -o firedamp -g firedamp -m 0770 "$state"
+    install -d -o firedamp -g firedamp -m 2770 "$state"
 }
 
 build_from_bundle() {

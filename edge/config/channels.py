@@ -7,6 +7,7 @@ from contextlib import suppress
 from edge.config.derived import Source, derivation
 from edge.config.presets import calibration_days, preset_limits
 from edge.config.schema import ChannelKeys, DerivedKeys, FileKeys, OwnLimits
+from edge.config.signature import signature
 from edge.errors import UserError, choices, closest
 from edge.formulas import EXPLOSIVE
 from edge.monitor.channel import Channel
@@ -61,7 +62,9 @@ def build_channel(name: str, keys: ChannelKeys, file: FileKeys, devices: dict[st
         normal=_normal(keys, quantity, unit),
         own_hysteresis=keys.hysteresis,
         hold_s=file.hold_s if keys.hold_s is None else keys.hold_s,
-        latch=frozenset(["over_range"] if keys.latch is None else keys.latch),
+        latch=frozenset(keys.latch),
+        flammable=known.flammable if known else is_gas,
+        signature=signature(device, file.devices[keys.device], field, unit),
     )
     if (keys.limits or file.limits) != "none":
         _require_a_limit(channel, is_gas or (unit == "%" and not known), file.limits)
@@ -110,6 +113,7 @@ def build_derived(name: str, keys: DerivedKeys, file: FileKeys, sensed: dict[str
         latch=frozenset(keys.latch),
         calibration_days=math.inf,
         derivation=found,
+        signature=found.text(),
     )
 
 
@@ -155,7 +159,7 @@ def _limits(keys: ChannelKeys, file: FileKeys, quantity: str, unit: str) -> tupl
                 preset, quantity, unit, place=keys.place or file.place, lel=keys.lel, ambient=ambient or 0
             )
         except NoConversion as error:
-            if not any(limit.level == "alarm" for limit in own):
+            if not any(limit.raises == "alarm" for limit in own):
                 raise UserError(
                     f"{error} for the {preset} preset; mend `unit`, or give the channel its own limit"
                 ) from None

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from edge.errors import UserError, choices
+from edge.errors import UserError, at, choices
 
 MAX_CONFIG_BYTES = 1 << 20
 T = TypeVar("T")
@@ -18,6 +18,12 @@ T = TypeVar("T")
 
 def read_toml(path: Path) -> dict[str, Any]:
     return _parsed(_text(path))
+
+
+def state_dir_of(config: Path) -> Path:
+    """Read only that key, so that the console and `release` still work while the rest is being mended."""
+    with at(config):
+        return config.parent / str(read_key(config, "state_dir") or "state")
 
 
 def read_key(path: Path, key: str) -> object:

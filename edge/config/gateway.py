@@ -1,6 +1,5 @@
 """A whole config, checked."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,9 +11,10 @@ import msgspec
 from edge.config.channels import build_channel, build_derived
 from edge.config.document import read_toml, typed
 from edge.config.schema import FileKeys
+from edge.config.signature import digest, signature
 from edge.errors import UserError, at, choices
 from edge.monitor.channel import Channel
-from edge.monitor.outputs import Output
+from edge.monitor.output import Output
 from firmware_bridge.device import DRIVERS, Device, driver_class
 
 MAX_CHANNELS = 1024
@@ -35,11 +35,11 @@ class Gateway:
     @cached_property
     def digest(self) -> str:
         """Changes with any setting, and not with comments or layout."""
-        return _digest(self.keys)
+        return digest(self.keys)
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        return {key: _digest(value) for key, value in msgspec.to_builtins(self.keys).items()}
+        return {key: digest(value) for key, value in msgspec.to_builtins(self.keys).items()}
 
     def edited_since(self, digests: dict[str, str]) -> list[str]:
         """The top-level keys that differ from those of an earlier reading of the file."""
@@ -57,6 +57,17 @@ class Gateway:
             lines.setdefault(device.line(), []).append(name)
         return lines
 
+    def board(self, device: str) -> str:
+        """The device's signature."""
+        return signature(self.devices[device], self.keys.devices[device])
+
+    def relays(self) -> dict[str, list[int]]:
+        """The relays in use on each device that has any, with trips first."""
+        found: dict[str, list[int]] = {}
+        for output in sorted(self.outputs.values(), key=lambda output: output.role != "trip"):
+            found.setdefault(output.device, []).append(output.relay)
+        return found
+
     def channels_of(self, device: str) -> dict[str, Channel]:
         return {name: channel for name, channel in self.channels.items() if channel.device == device}
 
@@ -66,7 +77,7 @@ def load_gateway(path: Path) -> Gateway:
         keys = typed(read_toml(path), FileKeys)
         if len(keys.channels) > MAX_CHANNELS:
             raise UserError(f"a gateway has at most {MAX_CHANNELS} channels; split them between gateways")
-        devices = {name: _device(name, table, path.parent) for name, table in keys.devices.items()}
+        devices = {name: build_device(name, table, path.parent) for name, table in keys.devices.items()}
         _refuse_clashes(devices)
         channels = {}
         for name, channel_keys in keys.channels.items():
@@ -77,7 +88,7 @@ def load_gateway(path: Path) -> Gateway:
         for name, derived_keys in keys.derived.items():
             with at(f"derived.{name}"):
                 channels[name] = build_derived(name, derived_keys, keys, sensed)
-        outputs = _outputs(keys, devices)
+        outputs = _outputs(keys, devices, channels)
         used = {c.device for c in channels.values()} | {output.device for output in outputs.values()}
         _require_known("devices", devices, used, "no channel or output uses it")
         _require_known("simulation.values", keys.simulation.values, sensed, "there is no such channel")
@@ -85,11 +96,19 @@ def load_gateway(path: Path) -> Gateway:
     return Gateway(path, keys, devices, channels, outputs)
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]
+def no_heartbeat(gateway: Gateway) -> str:
+    """Say which trips no heartbeat backs up, or return nothing."""
+    roles = {name: output.role for name, output in gateway.outputs.items()}
+    trips = [name for name, role in roles.items() if role == "trip"]
+    if not trips or "heartbeat" in roles.values():
+        return ""
+    return (
+        f"There is no heartbeat, so {', '.join(trips)} can stay energised if the gateway freezes or loses the "
+        "relay board. Add one, with a watchdog relay, as docs/safety.md shows"
+    )
 
 
-def _device(name: str, table: dict[str, Any], folder: Path) -> Device:
+def build_device(name: str, table: dict[str, Any], folder: Path) -> Device:
     driver = str(table.get("driver", ""))
     if driver not in DRIVERS:
         raise UserError(f"devices.{name}: there is no `driver` '{driver}'; {choices(driver, DRIVERS)}")
@@ -116,9 +135,10 @@ def _refuse_clashes(devices: dict[str, Device]) -> None:
             )
 
 
-def _outputs(keys: FileKeys, devices: dict[str, Device]) -> dict[str, Output]:
+def _outputs(keys: FileKeys, devices: dict[str, Device], channels: dict[str, Channel]) -> dict[str, Output]:
     outputs: dict[str, Output] = {}
-    every = [*keys.channels, *keys.derived]
+    every = list(channels)
+    limited = [name for name, channel in channels.items() if channel.limits] or every
     for name, given in keys.outputs.items():
         with at(f"outputs.{name}"):
             if given.device not in devices:
@@ -131,8 +151,17 @@ def _outputs(keys: FileKeys, devices: dict[str, Device]) -> dict[str, Output]:
                 if (other.device, other.relay) == (given.device, given.relay):
                     raise UserError(f"that relay is already {other.name}; give each output its own")
             _require_known("channels", given.channels or (), every, "there is no such channel")
+            if given.reset == "manual" and given.role != "trip":
+                raise UserError("`reset` is for a trip; remove it, or mend `role`")
         outputs[name] = Output(
-            name, given.role, given.device, given.relay, frozenset(given.channels or every)
+            name=name,
+            role=given.role,
+            device=given.device,
+            board=signature(devices[given.device], keys.devices[given.device]),
+            relay=given.relay,
+            channels=frozenset(given.channels or (limited if given.role == "trip" else every)),
+            by_default=not given.channels,
+            manual=given.reset == "manual",
         )
     return outputs
 

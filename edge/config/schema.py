@@ -23,6 +23,7 @@ class Keys(Struct, kw_only=True, forbid_unknown_fields=True):
 class OwnLimits(Keys):
     warning: str | float | list[str] = []
     alarm: str | float | list[str] = []
+    cutoff: str | float | list[str] = []
 
 
 class ChannelKeys(Keys):
@@ -39,7 +40,7 @@ class ChannelKeys(Keys):
     calibration_days: Positive | None = None
     hysteresis: NotNegative | None = None
     hold_s: Hold | None = None
-    latch: list[Literal["over_range", "alarm", "warning"]] | None = None
+    latch: list[Literal["over_range", "alarm", "warning"]] = []
 
 
 class InputKeys(Keys):
@@ -80,7 +81,8 @@ class DerivedKeys(Keys):
 class OutputKeys(Keys):
     device: str
     relay: Annotated[int, Meta(ge=0)]
-    role: Literal["trip", "sounder", "fault", "heartbeat"]
+    role: Literal["trip", "sounder", "beacon", "fault", "heartbeat"]
+    reset: Literal["auto", "manual"] = "auto"
     channels: Annotated[list[str], Meta(min_length=1)] | None = None
 
 

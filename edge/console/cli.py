@@ -14,11 +14,11 @@ from pathlib import Path
 import click
 
 from edge import __version__
-from edge.config.document import read_key
+from edge.config.document import state_dir_of
 from edge.console.pin import Gate
 from edge.console.session import Session
 from edge.console.terminal import Terminal
-from edge.errors import UserError, at, reported
+from edge.errors import UserError, reported
 from firmware_bridge.serial_port import open_port
 
 REOPEN_S = 1.0
@@ -57,11 +57,9 @@ def main(config: Path, port: str | None, baud: int, command: tuple[str, ...]) ->
 
 
 def _state_dir(config: Path) -> Path:
-    """Only this key is read, so that the console still works while the rest is being mended."""
-    with at(config):
-        if not config.is_file():
-            raise UserError("there is no such file; give the daemon's config with --config")
-        return config.parent / str(read_key(config, "state_dir") or "state")
+    if not config.is_file():
+        raise UserError(f"{config}: there is no such file; give the daemon's config with --config")
+    return state_dir_of(config)
 
 
 def _on_port(path: str, baud: int, start: Callable[..., Session], command: list[str]) -> bool:

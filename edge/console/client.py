@@ -1,6 +1,7 @@
 """Asking the daemon."""
 
 import socket
+import time
 from pathlib import Path
 
 import msgspec
@@ -9,6 +10,7 @@ from edge.errors import UserError
 from edge.link import Request, Snapshot, socket_address
 
 TIMEOUT_S, RELOAD_TIMEOUT_S = 5.0, 60.0
+MARGIN_S = 3.0  # a request expires so long before we give up, so that none is carried out after we have
 
 
 class DaemonDown(UserError):
@@ -16,9 +18,11 @@ class DaemonDown(UserError):
 
 
 def ask(state_dir: Path, request: Request) -> Snapshot:
+    timeout_s = RELOAD_TIMEOUT_S if request.command in ("reload", "calibrate") else TIMEOUT_S
+    request = msgspec.structs.replace(request, expires=time.monotonic() + timeout_s - MARGIN_S)
     try:
         with socket.socket(socket.AF_UNIX) as link, socket_address(state_dir) as address:
-            link.settimeout(RELOAD_TIMEOUT_S if request.command == "reload" else TIMEOUT_S)
+            link.settimeout(timeout_s)
             link.connect(address)
             link.sendall(msgspec.json.encode(request) + b"\n")
             with link.makefile("rb") as replies:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from edge.console.turns import my_turn
 from edge.errors import UserError
 from edge.files import write_atomically
 
@@ -37,7 +38,8 @@ class Gate:
             raise UserError("A PIN has 4 to 32 characters.")
         salt = os.urandom(16)
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        self._store(StoredPin(VERSION, salt, _hashed(pin, salt)))
+        with my_turn(self._path.parent):
+            self._store(StoredPin(VERSION, salt, _hashed(pin, salt)))
 
     def refuse_if_too_soon(self, now: float) -> None:
         self._failures = max(self._failures, self._stored().failures)
@@ -52,8 +54,9 @@ class Gate:
         self._failures, self._failed_at = 0 if right else self._failures + 1, now
         self._open_until = now + LOGIN_LASTS_S if right else -math.inf
         if stored.failures != self._failures:
-            with suppress(OSError):  # on a full disk the count lives in this process
-                self._store(msgspec.structs.replace(stored, failures=self._failures))
+            # It is read again, or a PIN that was set meanwhile would be undone.
+            with my_turn(self._path.parent), suppress(OSError):  # on a full disk the count lives in this process
+                self._store(msgspec.structs.replace(self._stored(), failures=self._failures))
         return right
 
     def log_out(self) -> None:

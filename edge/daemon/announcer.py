@@ -9,6 +9,7 @@ from edge.daemon.outlet import Outlet
 from edge.monitor.verdict import Verdict
 from edge.surface.links import Links
 from edge.text import printable
+from edge.worker import Worker
 
 
 class Announcer:
@@ -17,12 +18,15 @@ class Announcer:
         self._out, self._log = Outlet(1, before_printing), Outlet(2)
         self._jsonl, self._mark = jsonl, " [SIMULATED]" * simulate
         self._logged: object = None
-        self._out.start()
-        self._log.start()
+        self._out.worker.start()
+        self._log.worker.start()
 
     @property
     def dropped_lines(self) -> int:
         return self._out.dropped + self._log.dropped
+
+    def workers(self) -> list[Worker]:
+        return [self._out.worker, self._log.worker, *self.links.workers()]
 
     def announce(self, verdict: Verdict) -> None:
         self.links.offer(verdict)

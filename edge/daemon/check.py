@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from edge.config.gateway import no_heartbeat
 from edge.config.setup import strict_setup
 from edge.monitor.channel import Channel
 from edge.monitor.grader import Grader
@@ -21,13 +22,13 @@ def check_lines(path: Path) -> list[str]:
         limits += _limit_rows(channel)
     outputs = [["output", "role", "at", "channels"]]
     for o in gateway.outputs.values():
-        outputs.append([o.name, o.role, f"{o.device} relay {o.relay}", " ".join(sorted(o.channels))])
+        outputs.append([o.name, o.role + ", manual reset" * o.manual, f"{o.device} relay {o.relay}", " ".join(sorted(o.channels))])
     return [
         *columns(devices),
         "",
         *columns(limits),
         "",
-        *([*columns(outputs), ""] if gateway.outputs else []),
+        *([*columns(outputs), *filter(None, [no_heartbeat(gateway)]), ""] if gateway.outputs else []),
         *(_model_lines(grader) if grader else ["No model: the limits work alone."]),
         *(
             [f"Forecast: the highest {forecaster.target.name} within {forecaster.horizon.horizon_s:g} s."]
@@ -43,7 +44,7 @@ def check_lines(path: Path) -> list[str]:
 def _limit_rows(channel: Channel) -> list[list[str]]:
     name, unit = channel.name, channel.unit
     rows = [
-        [name, limit.level, limit.text(unit), limit.clause + "; latches" * (limit.level in channel.latch)]
+        [name, limit.level, limit.text(unit), limit.clause + "; latches" * (limit.raises in channel.latch)]
         for limit in channel.limits
     ]
     if channel.derivation:
@@ -54,7 +55,7 @@ def _limit_rows(channel: Channel) -> list[list[str]]:
             name,
             "alarm" if channel.hazardous else "fault",
             f">= {amount(channel.full_scale, unit)}",
-            "over-range" + "; latches" * (channel.hazardous and "over_range" in channel.latch),
+            "over-range" + "; latches" * channel.hazardous,
         ],
         [name, "fault", f"< {amount(channel.low - channel.drift, unit)}", "under-range"],
     ]

@@ -47,7 +47,17 @@ def bench(config: Path) -> None:
 def run(config: Path, jsonl: bool, simulate: bool) -> None:
     """Monitor the air as CONFIG describes, until stopped."""
     from edge.config.setup import load_setup
-    from edge.daemon.loop import Daemon
+    from edge.daemon.process import run_daemon
 
     with reported(extra="onnx"):
-        Daemon(load_setup(config, simulate), jsonl=jsonl, simulate=simulate).run()
+        run_daemon(load_setup(config, simulate), jsonl=jsonl, simulate=simulate)
+
+
+@main.command()
+@click.argument("config", type=CONFIG)
+def release(config: Path) -> None:
+    """Release every relay, and read it back. The service does this after any exit of the daemon."""
+    from edge.daemon.release import release_lines
+
+    with reported():
+        click.echo("\n".join(map(printable, release_lines(config))))

@@ -2,36 +2,37 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
 
 from edge.config.gateway import Gateway
-from edge.daemon.readers import Heard, Lost, Reader, Station
+from edge.daemon.boards import Boards
+from edge.daemon.readers import Post, Reader, Station
 from edge.daemon.simulation import ScriptedScene
 from edge.errors import UserError, choices
 from edge.link import DeviceReport
+from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.inputs import Incident, Input
+from edge.worker import Worker
 from edge.text import amount, printable
 from edge.units import spellings
 from firmware_bridge.device import Member, UnitSpellings
 from firmware_bridge.readings import Quality
-from firmware_bridge.relays import Relays
 
 
 class Devices:
-    def __init__(self, post: Callable[[Heard | Lost], None], simulate: bool) -> None:
+    def __init__(self, post: Post, simulate: bool) -> None:
+        self.boards = Boards()
         self._post, self._simulate = post, simulate
         self._running: dict[str, tuple[object, Reader]] = {}  # by line
+        self._leaving: list[Reader] = []  # from before a reload, and perhaps still releasing relays
         self._stations: dict[str, Station] = {}
-        self._outputs: dict[str, dict[int, str]] = {}  # for each device, its relays' outputs
 
     def follow(self, gateway: Gateway) -> None:
-        """A line whose devices, fields and relays are unchanged goes on, with no gap."""
-        before, self._running, self._outputs = self._running, {}, {}
-        for output in gateway.outputs.values():
-            self._outputs.setdefault(output.device, {})[output.relay] = output.name
+        """A line whose devices and fields are unchanged goes on, with no gap. No relay that stays is dropped."""
+        before, self._running, fresh = self._running, {}, []
         for line, names in gateway.lines().items():
             fields = [{c.name: c.field for c in gateway.channels_of(name).values()} for name in names]
             wiring = (
-                [(name, gateway.devices[name], set(self._outputs.get(name, ()))) for name in names],
+                [(name, gateway.devices[name], gateway.board(name)) for name in names],
                 fields,
                 [_units(gateway, name) for name in names],
             )
@@ -40,34 +41,39 @@ class Devices:
             else:
                 changed = threading.Event()
                 stations = [self._station(gateway, n, f, changed) for n, f in zip(names, fields, strict=True)]
-                self._running[line] = wiring, Reader(stations, self._post)
+                fresh.append(Reader(stations, self._post))
+                self._running[line] = wiring, fresh[-1]
+        self._stations = {s.report.name: s for reader in self._readers() for s in reader.stations}
+        staying = {station.board for station in self._stations.values()}
+        self.boards.follow(gateway.outputs.values(), staying)
         for _, reader in before.values():
-            reader.stop()
-        self._stations = {s.report.name: s for _, reader in self._running.values() for s in reader.stations}
-        for _, reader in self._running.values():
-            if reader.ident is None:
-                reader.predecessors = [old for _, old in before.values()]
-                reader.start()
+            reader.stop([station for station in reader.stations if station.board not in staying])
+            self._leaving.append(reader)
+        for reader in fresh:
+            reader.predecessors = list(self._leaving)
+            reader.worker.start()
 
-    def switch(self, energised: Mapping[str, bool]) -> None:
-        for device, outputs in self._outputs.items():
-            self._stations[device].member.relays.want(
-                {relay: energised[name] for relay, name in outputs.items()}
-            )
+    def is_current(self, reader: Reader) -> bool:
+        return reader in self._readers()
 
-    def relay_trouble(self) -> str:
-        return "; ".join(
-            f"{', '.join(outputs.values())} cannot be switched: {trouble}"
-            for device, outputs in self._outputs.items()
-            if (trouble := self._stations[device].relay_trouble)
-        )
+    def workers(self) -> list[Worker]:
+        return [reader.worker for reader in self._readers()]
 
-    def unswitched(self) -> list[str]:
-        """The outputs whose last write failed."""
-        failed = (
-            outputs for device, outputs in self._outputs.items() if self._stations[device].relay_trouble
-        )
-        return [name for outputs in failed for name in outputs.values()]
+    def news(self) -> list[Input]:
+        """Return what the monitor has not yet been told of the relays."""
+        stalled = {
+            station.board: trouble
+            for reader in self._readers()
+            if (trouble := reader.worker.trouble())
+            for station in reader.stations
+        }
+        found: list[Input] = [*self.boards.news(stalled)]
+        for reader in [r for r in self._leaving if not r.worker.is_running() or r.worker.trouble()]:
+            self._leaving.remove(reader)
+            for name in self._unreleased(reader):
+                reason = f"{name} left the config, and could not be released; check that it is off"
+                found.append(Incident(Alert(Cause(Source.OUTPUT, "unreleased", name), "fault", reason, latching=True)))
+        return found
 
     def reports(self) -> list[DeviceReport]:
         return [station.report for station in self._stations.values()]
@@ -87,13 +93,31 @@ class Devices:
             lines.append("  -> " + printable(message.trouble or " ".join(decoded) or "not understood"))
         return lines or ["Nothing has arrived."]
 
-    def stop(self, timeout_s: float) -> None:
-        """Each driver releases its relays as it ends."""
-        deadline = time.monotonic() + timeout_s
-        for _, reader in self._running.values():
-            reader.stop()
-        for _, reader in self._running.values():
-            reader.join(max(0, deadline - time.monotonic()))
+    def stop(self) -> None:
+        """Have each reader release its relays, and then end."""
+        self.boards.release_all()
+        for reader in self._readers():
+            reader.stop(reader.stations)
+
+    def is_running(self) -> bool:
+        return any(reader.worker.is_running() for reader in [*self._readers(), *self._leaving])
+
+    def join(self, deadline: float) -> None:
+        for reader in [*self._readers(), *self._leaving]:
+            reader.worker.join(max(0, deadline - time.monotonic()))
+
+    def unreleased(self) -> list[str]:
+        """After a stop, return the outputs that were not read back as released."""
+        return [name for reader in [*self._readers(), *self._leaving] for name in self._unreleased(reader)]
+
+    def _unreleased(self, reader: Reader) -> list[str]:
+        return [
+            self.boards.name_of(station.board, relay) or f"relay {relay} of {station.report.name}"
+            for station, relay in reader.unreleased()
+        ]
+
+    def _readers(self) -> list[Reader]:
+        return [reader for _, reader in self._running.values()]
 
     def _station(
         self, gateway: Gateway, name: str, fields: dict[str, str], changed: threading.Event
@@ -102,8 +126,9 @@ class Devices:
         if self._simulate:
             scene = ScriptedScene(gateway.keys.simulation, name, list(gateway.channels_of(name).values()))
         report = DeviceReport(name, device.driver, "simulated" if scene else device.location())
-        relays = Relays(self._outputs.get(name, ()), changed)
-        return Station(Member(device, relays, scene, _units(gateway, name)), fields, report)
+        board = gateway.board(name)
+        member = Member(device, self.boards.relays(board, changed), scene, _units(gateway, name))
+        return Station(member, fields, report, board)
 
 
 def _units(gateway: Gateway, device: str) -> UnitSpellings:

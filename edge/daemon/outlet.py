@@ -6,12 +6,14 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
+from edge.worker import Worker
+
 MAX_WAITING_LINES = 2000
 
 
-class Outlet(threading.Thread):
+class Outlet:
     def __init__(self, descriptor: int, before_writing: Callable[[], None] = lambda: None) -> None:
-        super().__init__(name=f"outlet {descriptor}", daemon=True)
+        self.worker = Worker(f"writer of standard {'output' if descriptor == 1 else 'error'}", self._run)
         self.dropped = 0
         self._descriptor, self._before_writing = descriptor, before_writing
         self._lines: deque[bytes] = deque(maxlen=MAX_WAITING_LINES)
@@ -27,9 +29,10 @@ class Outlet(threading.Thread):
     def close(self, timeout_s: float) -> None:
         self._closing = True
         self._wake.set()
-        self.join(timeout_s)
+        self.worker.join(timeout_s)
 
-    def run(self) -> None:
+    def _run(self) -> None:
+        self.worker.rest()  # a reader who stops is no fault of the gateway's
         while self._lines or not self._closing:
             self._wake.wait(None if not self._closing else 0)
             self._wake.clear()

@@ -1,5 +1,6 @@
 """One thread for each line, so that a slow device delays none on another."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -11,10 +12,13 @@ from typing import NamedTuple
 from edge.link import DeviceReport
 from edge.monitor.events import Event
 from edge.monitor.inputs import Garbled, Input, Offline, Readings
+from edge.worker import Worker
 from firmware_bridge.device import Member, Message
 from firmware_bridge.readings import Reading
+from firmware_bridge.relays import ReadBack
 
 RETRY_S = 0.5
+RELEASE_FOR_S = 3.0  # how long a reader that is to stop goes on trying to release its relays
 RECENT_MESSAGES = 5
 GARBLED = "data arrives but is not understood; check the baud rate, the format and the field names"
 
@@ -26,7 +30,8 @@ class Station:
     member: Member
     fields: dict[str, str]  # by channel
     report: DeviceReport
-    relay_trouble: str = ""
+    board: str = ""  # its signature
+    read_back: ReadBack | None = None  # the latest
     bad_in_a_row: int = 0
     recent: deque[Message] = field(default_factory=lambda: deque(maxlen=RECENT_MESSAGES))
 
@@ -54,44 +59,78 @@ class Lost(NamedTuple):
         return [(Offline if self.offline else Garbled)(self.channels, self.trouble)]
 
 
-class Reader(threading.Thread):
-    def __init__(self, stations: list[Station], post: Callable[[Heard | Lost], None]) -> None:
-        super().__init__(name=stations[0].report.name, daemon=True)
+class Switched(NamedTuple):
+    board: str
+    read_back: ReadBack
+
+
+Post = Callable[[Heard | Lost | Switched], None]
+
+
+class Reader:
+    def __init__(self, stations: list[Station], post: Post) -> None:
         self.stations, self.stopping, self._post = stations, threading.Event(), post
         self.predecessors: list[Reader] = []  # readers from before a reload, which may still hold our port
+        patience_s = max(station.member.device.longest_wait_s() for station in stations)
+        self.worker = Worker(f"reader of {stations[0].report.name}", self._run, patience_s)
+        self._to_release: list[Station] = []
+        self._give_up_at = math.inf
 
-    def stop(self) -> None:
+    def stop(self, to_release: list[Station]) -> None:
+        """It ends once those stations' relays are read back as they are wanted, or it has tried long enough."""
+        self._to_release, self._give_up_at = to_release, time.monotonic() + RELEASE_FOR_S
         self.stopping.set()
         self.stations[0].member.relays.changed.set()
 
-    def run(self) -> None:
+    def unreleased(self) -> list[tuple[Station, int]]:
+        return [(station, relay) for station in self._to_release for relay in station.member.relays.unconfirmed()]
+
+    def _is_done(self) -> bool:
+        self.worker.beat()
+        return self.stopping.is_set() and (not self.unreleased() or time.monotonic() > self._give_up_at)
+
+    def _run(self) -> None:
         while self.predecessors:
-            self.predecessors.pop().join(4 * RETRY_S)
+            self.predecessors.pop().worker.join(RELEASE_FOR_S + RETRY_S)
+            self.worker.beat()
         members = [station.member for station in self.stations]
-        while not self.stopping.is_set():
+        while not self._is_done():
             try:
                 with closing(members[0].device.connect(members)) as messages:
                     for message in messages:
-                        if self.stopping.is_set():
-                            return
-                        if message is not None:
+                        if isinstance(message, ReadBack):
+                            self._pass_on_relays(self.stations[message.member], message)
+                        elif message is not None and not self.stopping.is_set():
                             self._pass_on(self.stations[message.member], message)
+                        if self._is_done():
+                            return
             except Exception as error:  # a bug in a driver is one more fault, and is tried again
-                trouble = str(error) if isinstance(error, OSError) else f"its driver failed: {error!r}"
-                for station in self.stations:
-                    station.report.link_errors += 1
-                    station.bad_in_a_row = 0
-                    self._relays_failed(station, trouble)
-                    self._tell_once(station, list(station.fields), trouble)
-            self.stopping.wait(RETRY_S)
+                self._lose_line(str(error) if isinstance(error, OSError) else f"its driver failed: {error!r}")
+            if self.stopping.wait(RETRY_S) and self.unreleased():
+                time.sleep(RETRY_S / 2)
+
+    def _lose_line(self, trouble: str) -> None:
+        for station in self.stations:
+            station.member.relays.forget()
+            self._tell_of_relays(station, station.member.relays.unknown(trouble))
+            station.report.link_errors += 1
+            station.bad_in_a_row = 0
+            self._tell_once(station, list(station.fields), trouble)
+
+    def _pass_on_relays(self, station: Station, read_back: ReadBack) -> None:
+        station.report.link_errors += bool(read_back.troubles)
+        if not station.fields:
+            station.report.frames += bool(read_back.energised)
+            station.report.trouble = next(iter(read_back.troubles.values()), "")
+        self._tell_of_relays(station, read_back)
+
+    def _tell_of_relays(self, station: Station, read_back: ReadBack) -> None:
+        if read_back != station.read_back:
+            station.read_back = read_back
+            self._post(Switched(station.board, read_back))
 
     def _pass_on(self, station: Station, message: Message) -> None:
         report, frame = station.report, message.frame
-        if message.switched is not None:
-            self._relays_failed(station, "" if message.switched else message.trouble)
-            report.link_errors += not message.switched
-            report.trouble = report.trouble if station.fields else message.trouble
-            return
         station.recent.append(message)
         readings = {name: frame[field] for name, field in station.fields.items() if field in frame}
         if message.trouble:
@@ -114,8 +153,3 @@ class Reader(threading.Thread):
         if trouble != station.report.trouble:
             station.report.trouble = trouble
             self._post(Lost(self, channels, trouble, offline))
-
-    def _relays_failed(self, station: Station, trouble: str) -> None:
-        if station.member.relays.off and trouble != station.relay_trouble:
-            station.relay_trouble = trouble
-            self._post(Lost(self, [], trouble))  # wakes the deciding loop

@@ -1,39 +1,96 @@
 """A console's request. Its slow parts run in the asker's own thread, and the rest in the deciding loop."""
 
 import queue
+import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
+from edge import calibration
 from edge.config.setup import Setup, load_setup
 from edge.errors import UserError
 from edge.link import Request, Snapshot
 from edge.monitor.events import Event
-from edge.monitor.inputs import Acknowledge, Inhibit, Input, RelayTest
+from edge.monitor.inputs import Acknowledge, Inhibit, Input, RelayTest, Reset, Silence
 
 ANSWER_TIMEOUT_S = 2.0
+CARRY_OUT_S = 1.0  # for a request that the loop took up just before it expired
 
 
-class Asked(NamedTuple):
+@dataclass
+class Asked:
     request: Request
-    reply: Future[Snapshot]
-    loaded: Setup | str = ""  # for a reload: the new setup, or why there is none
+    expires: float  # after that it is never carried out, since its asker is told that it failed
+    loaded: Setup | str = ""  # for a reload or a calibration: the new setup, or why there is none
+    reply: Snapshot | None = None
+    answered: threading.Event = field(default_factory=lambda: threading.Event())
 
 
-def ask(request: Request, post: Callable[..., None], running: Setup, simulate: bool) -> Snapshot:
-    """Raises TimeoutError if the loop is not deciding."""
-    asked = Asked(request, Future(), _load_again(running, simulate) if request.command == "reload" else "")
-    try:
-        post(asked, timeout=ANSWER_TIMEOUT_S)
-    except queue.Full:
-        raise TimeoutError from None
-    return asked.reply.result(ANSWER_TIMEOUT_S)
+class Requests:
+    def __init__(self, post: Callable[..., None], running: Callable[[], Setup], simulate: bool) -> None:
+        self._post, self._running, self._simulate = post, running, simulate
+        self._changing = threading.Lock()  # so that each new setup builds on the one before it
+
+    def ask(self, request: Request) -> Snapshot:
+        """Raises TimeoutError if the loop is not deciding. Then the request is never carried out."""
+        if request.command not in ("reload", "calibrate"):
+            return self._ask_loop(request)
+        if not self._changing.acquire(timeout=5 * ANSWER_TIMEOUT_S):
+            raise TimeoutError
+        try:
+            return self._calibrate(request) if request.calibration else self._ask_loop(request, self._load_again())
+        finally:
+            self._changing.release()
+
+    def _ask_loop(self, request: Request, loaded: Setup | str = "") -> Snapshot:
+        asked = Asked(request, min(request.expires or 1e300, time.monotonic() + ANSWER_TIMEOUT_S), loaded)
+        with suppress(queue.Full):
+            self._post(asked, timeout=ANSWER_TIMEOUT_S)
+            asked.answered.wait(max(0, asked.expires - time.monotonic()) + CARRY_OUT_S)
+        if not asked.reply:
+            raise TimeoutError
+        return asked.reply
+
+    def _load_again(self) -> Setup | str:
+        running = self._running()
+        try:
+            setup = load_setup(running.gateway.path, self._simulate)
+        except (UserError, OSError) as error:
+            return str(error)
+        if setup.gateway.state_dir != running.gateway.state_dir:
+            return "a new state_dir needs a restart"
+        for trouble in setup.troubles.keys() - running.troubles.keys():  # never swap what works for what does not
+            return setup.troubles[trouble]
+        return setup
+
+    def _calibrate(self, request: Request) -> Snapshot:
+        """The daemon alone writes calibration.json, so two consoles cannot undo each other's work."""
+        assert request.calibration
+        running = self._running()
+        path = calibration.calibration_path(running.gateway.state_dir, self._simulate)
+        try:
+            before = calibration.load(path, running.gateway.channels.values())
+            after = calibration.with_new(running.calibrations | before, request.name, request.calibration)
+            calibration.save(path, after)
+        except (UserError, OSError) as error:
+            return self._ask_loop(request, str(error))
+        troubles = {kind: trouble for kind, trouble in running.troubles.items() if kind != "calibration"}
+        try:
+            return self._ask_loop(request, replace(running, calibrations=after, troubles=troubles))
+        except TimeoutError:
+            calibration.save(path, before)
+            raise
 
 
 def inputs_of(request: Request) -> list[Input | Event]:
     match request.command:
         case "ack":
             return [Acknowledge(request.by)]
+        case "silence":
+            return [Silence(request.by)]
+        case "reset":
+            return [Reset(request.by)]
         case "inhibit":
             return [Inhibit(request.name, request.seconds, request.by)]
         case "test":
@@ -41,15 +98,3 @@ def inputs_of(request: Request) -> list[Input | Event]:
         case "note":
             return [Event("setting", request.text, by=request.by)]
     return []
-
-
-def _load_again(running: Setup, simulate: bool) -> Setup | str:
-    try:
-        setup = load_setup(running.gateway.path, simulate)
-    except (UserError, OSError) as error:
-        return str(error)
-    if setup.gateway.state_dir != running.gateway.state_dir:
-        return "a new state_dir needs a restart"
-    for trouble in setup.troubles.keys() - running.troubles.keys():  # never swap what works for what does not
-        return setup.troubles[trouble]
-    return setup

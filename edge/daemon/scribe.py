@@ -14,6 +14,7 @@ class Scribe:
     def __init__(self) -> None:
         self._batch: Batch | None = None
         self._clock_offset: float | None = None
+        self._extremes: dict[str, tuple[float, float]] = {}  # of each channel, since it was last all right
 
     def note(
         self, uptime_s: float, verdict: Verdict, *, flush: bool = False
@@ -29,8 +30,27 @@ class Scribe:
             finished, self._batch = (self._batch.summary(uptime_s), bytes(self._batch.rows)), None
         self._batch = self._batch or Batch(uptime_s, verdict)
         self._batch.add(uptime_s, verdict)
+        if self._has_new_peak(verdict):
+            self._batch.hurry(uptime_s)
         events += [
             Event(0, time, uptime_s, e.kind, " ".join(e.channels), printable(e.text), printable(e.by), e.data)
             for e in verdict.events
         ]
         return events, finished
+
+    def _has_new_peak(self, verdict: Verdict) -> bool:
+        """Whether a channel in a warning or alarm has gone further than before, either way."""
+        if not (verdict.warning or verdict.alarm):
+            self._extremes.clear()
+            return False
+        found = any(event.kind == "alarm" for event in verdict.events)
+        skipped = verdict.skipped.extremes if verdict.skipped else {}
+        for name, channel in verdict.channels.items():
+            if not (channel.warning or channel.alarm):
+                self._extremes.pop(name, None)
+            elif channel.value is not None:
+                before = self._extremes.get(name)
+                values = [channel.value, *skipped.get(name, ()), *(before or ())]
+                self._extremes[name] = min(values), max(values)
+                found = found or self._extremes[name] != before
+        return found

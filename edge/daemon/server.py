@@ -10,16 +10,18 @@ from pathlib import Path
 import msgspec
 
 from edge.link import SOCKET_NAME, Request, Snapshot, socket_address
+from edge.worker import Worker
 
 MAX_CLIENTS = 64
 CLIENT_TIMEOUT_S = 2.0
 MAX_REQUEST_BYTES = 4096
+PATIENCE_S = 30.0  # for one of the clients' places to come free
 
 
-class ConsoleServer(threading.Thread):
-    def __init__(self, state_dir: Path, answer: Callable[[Request], Snapshot]) -> None:
-        super().__init__(name="console server", daemon=True)
-        self._path, self._answer = state_dir / SOCKET_NAME, answer
+class ConsoleServer:
+    def __init__(self, state_dir: Path) -> None:
+        self.worker = Worker("console server", self._run, PATIENCE_S)
+        self._path = state_dir / SOCKET_NAME
         self._places = threading.Semaphore(MAX_CLIENTS)
         self._path.unlink(missing_ok=True)
         self._listener = socket.socket(socket.AF_UNIX)
@@ -28,14 +30,21 @@ class ConsoleServer(threading.Thread):
         self._path.chmod(0o660)
         self._listener.listen(MAX_CLIENTS)
 
+    def start(self, answer: Callable[[Request], Snapshot]) -> None:
+        self._answer = answer
+        self.worker.start()
+
     def close(self) -> None:
         with suppress(OSError):
             self._path.unlink()
 
-    def run(self) -> None:
+    def _run(self) -> None:
         while self._places.acquire():
             try:
-                threading.Thread(target=self._serve, args=self._listener.accept()[:1], daemon=True).start()
+                self.worker.rest()
+                client, _ = self._listener.accept()
+                self.worker.beat()
+                threading.Thread(target=self._serve, args=(client,), daemon=True).start()
             except (OSError, RuntimeError):  # out of descriptors or threads, for now
                 self._places.release()
                 time.sleep(CLIENT_TIMEOUT_S)

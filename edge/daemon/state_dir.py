@@ -2,24 +2,24 @@
 
 import fcntl
 import os
+import stat
 from contextlib import suppress
+from pathlib import Path
 
-from edge.config.gateway import Gateway
 from edge.errors import UserError
 
 
-def claim(gateway: Gateway) -> None:
-    """Held until the process exits."""
-    folder = gateway.state_dir
+def claim(folder: Path, refusal: str) -> None:
+    """Hold it until the process exits. If another process has it, raise UserError with `refusal`."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        ports = ", ".join(device.location() for device in gateway.devices.values())
-        raise UserError(
-            f"{gateway.path}: another edge-daemon is using {folder}, and perhaps {ports}; "
-            "stop it, or give this one its own state_dir"
-        ) from None
-    for draft in folder.glob(".alarms*.tmp"):  # left by a power cut
+        raise UserError(refusal) from None
+    with suppress(OSError):
+        # A file that a member of its group makes there must belong to that group, or we could not use it.
+        if not (mode := folder.stat().st_mode) & stat.S_ISGID:
+            folder.chmod(stat.S_IMODE(mode) | stat.S_ISGID)
+    for draft in [*folder.glob(".alarms*.tmp"), *folder.glob(".calibration*.tmp")]:  # left by a power cut
         with suppress(OSError):
             draft.unlink()

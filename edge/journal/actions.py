@@ -38,6 +38,8 @@ def rows_with_actions(journal: JournalReader, from_id: int = 0) -> Iterator[tupl
                 commands=[event.kind for event in own if event.kind in COMMANDS],
                 inhibits={e.channels: e.data.seconds for e in own if e.kind == "inhibit" and e.data.seconds},
                 ages_s=row.ages_s,
+                inhibited=row.marks.inhibited,
+                skipped=row.marks.skipped,
             )
             yield summary, row, actions
             last = row

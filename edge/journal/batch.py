@@ -4,18 +4,20 @@ import math
 
 import msgspec
 
-from edge.journal.records import Summary, Trend
+from edge.journal.records import Marks, Summary, Trend
 from edge.monitor.verdict import SEVERITY, State, Verdict
 from firmware_bridge.readings import Quality
 
 SHORTEST_S, LONGEST_S = 2.0, 50.0
+HURRIED_S = 0.5  # with the wait for the next verdict, that is on the disk within 2 s
 LARGEST_BYTES = 256 << 10
+OVERLOAD = "overload"  # among a trend's troubles
 
 _encode_into = msgspec.json.Encoder().encode_into
 
 
 class Batch:
-    """A row is a line of JSON: uptime, state, class, each channel's value or its quality, and perhaps ages."""
+    """A row is a line of JSON: uptime, state, class, each channel's value or its quality, and perhaps ages and marks."""
 
     def __init__(self, uptime_s: float, first: Verdict) -> None:
         self.rows = bytearray()
@@ -24,41 +26,58 @@ class Batch:
         self._due = uptime_s + min(max(uptime_s, SHORTEST_S), LONGEST_S)
         self._worst: State = "ok"
         self._units = {name: channel.unit for name, channel in first.channels.items()}
-        self._tallies = [[0, math.inf, 0.0, -math.inf] for _ in first.channels]  # count, low, sum, high
+        self._tallies = {name: [0, math.inf, 0.0, -math.inf] for name in first.channels}  # count, low, sum, high
         self._troubles: set[tuple[str, str]] = set()
 
     def add(self, uptime_s: float, verdict: Verdict) -> None:
         row: list[object] = [uptime_s, verdict.state, verdict.label]
-        for (name, channel), tally in zip(verdict.channels.items(), self._tallies, strict=True):
-            if channel.quality is Quality.GOOD and (value := channel.value) is not None:
-                row.append(value)
-                tally[0] += 1
-                tally[2] += value
-                if value < tally[1]:
-                    tally[1] = value
-                if value > tally[3]:
-                    tally[3] = value
-            else:
-                row.append(channel.quality)
-                self._troubles.add((name, channel.quality))
+        inhibited = {}
+        for name, channel in verdict.channels.items():
+            if channel.value is not None:
+                self._count(name, channel.value)
+            if channel.quality is Quality.GOOD:
+                row.append(channel.value)
+                continue
+            row.append(channel.quality)
+            self._troubles.add((name, channel.quality))
+            if channel.value is not None:
+                inhibited[name] = channel.value
+        for name, extremes in verdict.skipped.extremes.items() if verdict.skipped else ():
+            if name in self._tallies:
+                self._troubles.add((name, OVERLOAD))
+                for value in extremes:
+                    self._count(name, value)
         # Only a new reading ends a hold time, so a replay must know which of these are old.
-        if verdict.warning or verdict.alarm:
-            row.append(
-                {n: c.age_s for n, c in verdict.channels.items() if c.age_s and c.quality is Quality.GOOD}
-            )
+        if verdict.warning or verdict.alarm or verdict.skipped:
+            row.append({n: c.age_s for n, c in verdict.channels.items() if c.age_s and c.quality is Quality.GOOD})
+        if inhibited or verdict.skipped:
+            row.append(Marks(inhibited, verdict.skipped))
         _encode_into(row, self.rows, -1)
         self.rows += b"\n"
         if SEVERITY[verdict.state] > SEVERITY[self._worst]:
             self._worst = verdict.state
+
+    def hurry(self, uptime_s: float) -> None:
+        """It holds something that must not be lost in a crash."""
+        self._due = min(self._due, uptime_s + HURRIED_S)
 
     def is_full(self, uptime_s: float) -> bool:
         return uptime_s >= self._due or len(self.rows) >= LARGEST_BYTES
 
     def summary(self, until_s: float) -> Summary:
         channels = {}
-        for (name, unit), (count, low, total, high) in zip(self._units.items(), self._tallies, strict=True):
+        for (name, unit), (count, low, total, high) in zip(self._units.items(), self._tallies.values(), strict=True):
             trend = channels[name] = Trend(unit, troubles=sorted(q for n, q in self._troubles if n == name))
             if count:
                 trend.count, trend.mean = int(count), float(f"{total / count:.7g}")
                 trend.low, trend.high = low, high
         return Summary(self._time, self._began, round(until_s - self._began, 3), self._worst, channels)
+
+    def _count(self, name: str, value: float) -> None:
+        tally = self._tallies[name]
+        tally[0] += 1
+        tally[2] += value
+        if value < tally[1]:
+            tally[1] = value
+        if value > tally[3]:
+            tally[3] = value

@@ -11,11 +11,12 @@ import msgspec
 
 from edge.errors import UserError
 from edge.journal import version1
-from edge.journal.records import VERSION, Event, Summary, link, read_summary
+from edge.journal.records import VERSION, Event, Marks, Summary, link, read_summary
 from edge.monitor.events import Details
 from firmware_bridge.readings import Quality, Reading
 
 PAGE_ROWS = 200
+NO_MARKS = Marks()
 LAST = 1 << 62
 NO_ACCESS = tuple(
     f"SQLITE_{name}" for name in ("BUSY", "CANTOPEN", "IOERR", "LOCKED", "PERM", "PROTOCOL", "READONLY")
@@ -42,6 +43,7 @@ class Row(NamedTuple):
     label: str | None
     readings: dict[str, Reading]
     ages_s: dict[str, float]  # of those that came before this verdict, if it is a warning or an alarm
+    marks: Marks
 
 
 class JournalReader:
@@ -49,7 +51,12 @@ class JournalReader:
         self._db = db
 
     def chain(self) -> Chain:
-        return _checked(self._db.execute("SELECT * FROM chain").fetchone(), Chain, "its chain record")
+        return _checked(self._chain_row()[: len(Chain._fields)], Chain, "its chain record")
+
+    def state_serial(self) -> int:
+        """Return the serial of the newest saved state that it knows of. Version 1 knows of none."""
+        serial = self._chain_row()[len(Chain._fields) :]
+        return _checked(serial[0], int, "its chain record") if serial else 0
 
     def events(self, after: int = 0) -> Iterator[Event]:
         for columns, _, data in self._stored_events(after):
@@ -94,6 +101,7 @@ class JournalReader:
             for uptime_s, state, label, *cells in msgspec.json.Decoder().decode_lines(
                 zlib.decompress(packed)
             ):
+                marks = _checked(cells.pop(), Marks, "a row") if len(cells) > len(summary.channels) + 1 else NO_MARKS
                 ages_s = cells.pop() if len(cells) > len(summary.channels) else {}
                 readings = (Quality(cell) if isinstance(cell, str) else cell for cell in cells)
                 time = round(summary.time + uptime_s - summary.uptime_s, 3)
@@ -105,9 +113,13 @@ class JournalReader:
                         label,
                         dict(zip(summary.channels, readings, strict=True)),
                         ages_s,
+                        marks,
                     )
                 )
             yield summary, rows
+
+    def _chain_row(self) -> tuple[Any, ...]:
+        return self._db.execute("SELECT * FROM chain").fetchone() or ()
 
     def _stored_events(self, after: int) -> Iterator[tuple[Any, bytes, str | None]]:
         """Yield each event's first seven columns, its hash and its data. Version 1 has no data."""

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from edge.monitor.events import Details
-from edge.monitor.verdict import SEVERITY, State
+from edge.monitor.verdict import SEVERITY, Skipped, State
 
 VERSION = 2
 APPLICATION_ID = 0x46444A4C
@@ -21,13 +21,17 @@ CREATE TABLE events (
 );
 CREATE TABLE chain (
     journal_id TEXT NOT NULL, dropped_events INTEGER NOT NULL, first_link BLOB NOT NULL,
-    last_seq INTEGER NOT NULL, last_hash BLOB NOT NULL, dropped_seconds REAL NOT NULL
+    last_seq INTEGER NOT NULL, last_hash BLOB NOT NULL, dropped_seconds REAL NOT NULL,
+    state_serial INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE batches (id INTEGER PRIMARY KEY AUTOINCREMENT, summary TEXT NOT NULL, rows BLOB NOT NULL);
 CREATE TABLE trends (id INTEGER PRIMARY KEY, summary TEXT NOT NULL);
-INSERT INTO chain VALUES (lower(hex(randomblob(8))), 0, x'', 0, x'', 0);
+INSERT INTO chain VALUES (lower(hex(randomblob(8))), 0, x'', 0, x'', 0, 0);
 """
-FROM_VERSION_1 = "ALTER TABLE events ADD COLUMN data TEXT;"
+FROM_VERSION_1 = """
+ALTER TABLE events ADD COLUMN data TEXT;
+ALTER TABLE chain ADD COLUMN state_serial INTEGER NOT NULL DEFAULT 0;
+"""
 
 
 class Event(Struct):
@@ -42,13 +46,22 @@ class Event(Struct):
 
 
 class Actions(Struct, omit_defaults=True):
-    """What a replay must know beside a row's readings. An export has it as JSON."""
+    """What happened beside a row's readings. An export has it as JSON."""
 
     before_start: list[str] = []  # commands among the rows that a crash lost
     start: bool = False
     commands: list[str] = []
     inhibits: dict[str, float] = {}  # that began, with their lengths in seconds
     ages_s: dict[str, float] = {}
+    inhibited: dict[str, float] = {}  # the values that inhibited channels read
+    skipped: Skipped | None = None
+
+
+class Marks(Struct, omit_defaults=True):
+    """Readings that a row holds beside its own, and that no check judged in full."""
+
+    inhibited: dict[str, float] = {}
+    skipped: Skipped | None = None
 
 
 class Trend(Struct, array_like=True):

@@ -38,6 +38,8 @@ class Journal:
 
     def __init__(self, path: Path, cap_bytes: int) -> None:
         self.path, self.cap_bytes = path, cap_bytes
+        self._state_serial = 0
+        _remove_a_readers_files(path)
         # Ours stays open for as long as SQLite's, as closing any descriptor drops the process's locks.
         self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o660)
         self._db = sqlite3.connect(path, timeout=1, isolation_level="IMMEDIATE")
@@ -82,12 +84,15 @@ class Journal:
         if not self.path.exists() or not os.path.samestat(self.path.stat(), os.fstat(self._descriptor)):
             raise Corrupt("it was removed or replaced")
 
-    def write(self, events: Sequence[Event], batches: Sequence[tuple[Summary, bytes]]) -> None:
-        """In one transaction, which is on the disk when this returns."""
+    def write(self, events: Sequence[Event], batches: Sequence[tuple[Summary, bytes]], state_serial: int = 0) -> None:
+        """Store them in one transaction, which is on the disk when this returns."""
         with self._db:
+            if state_serial != self._state_serial and state_serial:
+                self._db.execute("UPDATE chain SET state_serial = ?", (state_serial,))
             self._append(events)
             rows = [(msgspec.json.encode(summary).decode(), zlib.compress(data)) for summary, data in batches]
             self._db.executemany("INSERT INTO batches (summary, rows) VALUES (?, ?)", rows)
+        self._state_serial = state_serial
 
     def is_over_cap(self) -> bool:
         return (
@@ -154,6 +159,17 @@ class Journal:
 
     def _pragma(self, name: str) -> int:
         return self._db.execute(f"PRAGMA {name}").fetchone()[0]
+
+
+def _remove_a_readers_files(path: Path) -> None:
+    """Someone who read the journal while no daemon ran has left helper files, which we may not be able to write."""
+    log, index = Path(f"{path}-wal"), Path(f"{path}-shm")
+    with suppress(OSError):
+        if not os.access(log, os.W_OK) and log.stat().st_size == 0:
+            log.unlink()
+    with suppress(OSError):
+        if not os.access(index, os.W_OK):  # SQLite builds it again from the log
+            index.unlink()
 
 
 def set_aside(path: Path) -> Path:

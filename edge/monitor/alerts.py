@@ -1,5 +1,6 @@
 """The life of each warning and alarm. It is raised at once, and only evidence clears it."""
 
+import math
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -9,6 +10,7 @@ from msgspec import structs
 from edge.monitor.causes import Alert, Cause
 from edge.monitor.events import Details, Event
 from edge.monitor.findings import Gone, Present, Unknowable, Unsure
+from edge.monitor.memory import SavedAlert
 
 
 class Phase(Enum):
@@ -45,27 +47,61 @@ TRANSITIONS = {
 class AlertState:
     alert: Alert
     phase: Phase
+    peak: Alert
+    raised_at: float
+    raised_time: float  # by the calendar, which is all that a restart leaves of it
     evidence: Evidence = Evidence.UNSURE  # the latest
     waits_for: str = ""
     gone_at: float = 0.0
     hold_s: float = 0.0
-    silenced: bool = False
+    hushed_until: float = -math.inf
+    hushed_at_severity: float = 0.0
+    hush_word: str = ""
 
-    def explain(self) -> str:
+    def sounds(self, now: float) -> bool:
+        return self.alert.level == "alarm" and now >= self.hushed_until
+
+    def explain(self, now: float) -> str:
+        command = "reset" if self.alert.needs_reset else "ack"
         if self.evidence is Evidence.PRESENT:
-            note = "acknowledged" if self.silenced else ""
+            note = self.hush_word if now < self.hushed_until else ""
         elif self.evidence is Evidence.UNSURE:
             note = f"held until {self.waits_for or 'a good reading'}"
-            note += ", then ack" if self.alert.latching else ""
+            note += f", then {command}" if self.alert.latching else ""
         else:
-            note = "latched; ack releases it" if self.alert.latching else "clearing"
+            note = f"latched; {command} releases it" if self.alert.latching else "clearing"
         return f"{self.alert.reason} ({note})" if note else self.alert.reason
 
 
 class Alerts:
-    def __init__(self, restored: Iterable[Alert], events: list[Event]) -> None:
-        self.states = {alert.cause: AlertState(alert, Phase.ON) for alert in restored}
+    """The caller sets the clock, before each use, with `advance`."""
+
+    def __init__(self, events: list[Event]) -> None:
+        self.states: dict[Cause, AlertState] = {}
         self._events = events
+        self._now = self._time = 0.0
+
+    def advance(self, now: float, time: float) -> None:
+        self._now, self._time = now, time
+
+    def restore(self, saved: Iterable[SavedAlert]) -> None:
+        for alert, raised_time, latched in ((each.alert, each.raised_time, each.latched) for each in saved):
+            raised_time = raised_time or self._time
+            raised_at = self._now - max(0.0, self._time - raised_time)
+            phase = Phase.LATCHED if latched else Phase.ON
+            self.states[alert.cause] = AlertState(alert, phase, alert, raised_at, raised_time)
+            self._tell_of(alert, f"still in force after a restart: {alert.reason}")
+
+    def saved(self) -> list[SavedAlert]:
+        """Each is saved as it was at its peak, so that a steady alarm writes nothing more."""
+        return [
+            SavedAlert(
+                structs.replace(state.peak, latching=state.alert.latching, cuts=state.alert.cuts),
+                state.raised_time,
+                state.phase is Phase.LATCHED,
+            )
+            for state in self.states.values()
+        ]
 
     def persists(self, cause: Cause) -> bool:
         return cause in self.states and self.states[cause].phase is Phase.ON
@@ -75,15 +111,15 @@ class Alerts:
         for state in self.states.values():
             state.evidence, state.waits_for = Evidence.UNSURE, ""
 
-    def apply(self, now: float, finding: Present | Gone | Unsure | Unknowable) -> None:
+    def apply(self, finding: Present | Gone | Unsure | Unknowable) -> None:
         if isinstance(finding, Present):
             self._raise(finding.alert)
         elif not (state := self.states.get(finding.cause)):
             return
         elif isinstance(finding, Gone):
-            self._fade(now, state, finding)
+            self._fade(state, finding)
         elif isinstance(finding, Unsure):
-            state.waits_for = finding.waits_for
+            state.evidence, state.waits_for = Evidence.UNSURE, finding.waits_for
             self._move(state, Evidence.UNSURE)
         else:
             self._leave_to_a_person(state)
@@ -96,56 +132,78 @@ class Alerts:
             elif state.evidence is Evidence.UNSURE:
                 self._move(state, Evidence.UNSURE)
 
+    def raise_latched(self, alert: Alert) -> None:
+        """Raise something that is already over, and that only a person can clear."""
+        self._raise(alert)
+        self._leave_to_a_person(self.states[alert.cause])
+
     def latch(self, which: Callable[[Alert], bool]) -> None:
         """Make these alarms wait for a person, unless a reading raises them afresh."""
         for state in self.states.values():
             if state.alert.level == "alarm" and which(state.alert):
-                state.alert = structs.replace(state.alert, latching=True)
+                state.alert = structs.replace(state.alert, latching=True, cuts=True)
 
-    def acknowledge(self) -> None:
-        """Silence them all, and release those whose cause is seen to be gone."""
-        for state in list(self.states.values()):
-            state.silenced = True
-            if state.evidence is Evidence.GONE:
+    def hush(self, seconds: float, word: str) -> None:
+        for state in self.states.values():
+            if self._now >= state.hushed_until:
+                state.hushed_at_severity = state.alert.severity
+            if self._now + seconds > state.hushed_until:
+                state.hushed_until, state.hush_word = self._now + seconds, word
+
+    def gone(self) -> list[Alert]:
+        """Return those whose cause is seen to be gone."""
+        return [state.alert for state in self.states.values() if state.evidence is Evidence.GONE]
+
+    def latched(self) -> list[Alert]:
+        """Return those that have served their hold time, and wait only for a person."""
+        return [alert for alert in self.gone() if self.states[alert.cause].phase is Phase.LATCHED]
+
+    def release(self, causes: Iterable[Cause]) -> None:
+        for cause in causes:
+            if state := self.states.get(cause):
                 self._move(state, Evidence.RELEASE)
-
-    def release_latched(self) -> None:
-        for state in self.latched():
-            self._move(state, Evidence.RELEASE)
-
-    def latched(self) -> list[AlertState]:
-        return [s for s in self.states.values() if s.phase is Phase.LATCHED and s.evidence is Evidence.GONE]
 
     def hold_ends(self) -> list[float]:
         return [s.gone_at + s.hold_s for s in self.states.values() if s.phase is Phase.FADING]
 
     def _raise(self, alert: Alert) -> None:
-        state = self.states.get(alert.cause) or self.states.setdefault(
-            alert.cause, AlertState(alert, Phase.OFF)
-        )
-        if state.phase in (Phase.OFF, Phase.LATCHED):
-            state.silenced = False
-            data = Details(alert.cause, alert.value, unit=alert.unit)
-            self._events.append(Event(alert.level, alert.reason, alert.channels, data=data))
+        state = self.states.get(alert.cause)
+        if not state:
+            state = self.states[alert.cause] = AlertState(alert, Phase.OFF, alert, self._now, self._time)
+        is_new = state.phase in (Phase.OFF, Phase.LATCHED)
+        if is_new:
+            self._tell_of(alert, alert.reason)
+        if is_new or alert.severity >= state.hushed_at_severity + 1:
+            state.hushed_until = -math.inf
+        state.hushed_at_severity = min(state.hushed_at_severity, alert.severity)
+        if alert.severity > state.peak.severity:
+            state.peak = alert
         state.alert, state.evidence = alert, Evidence.PRESENT
         self._move(state, Evidence.PRESENT)
 
-    def _fade(self, now: float, state: AlertState, gone: Gone) -> None:
+    def _fade(self, state: AlertState, gone: Gone) -> None:
         if state.phase is Phase.ON:
-            state.gone_at = now
+            state.gone_at = self._now
         state.evidence, state.hold_s = Evidence.GONE, gone.hold_s
         self._move(state, Evidence.GONE)
         if gone.heard_at - state.gone_at >= gone.hold_s:
             self._move(state, Evidence.GONE_BUT_LATCHES if state.alert.latching else Evidence.GONE_FOR_GOOD)
 
     def _leave_to_a_person(self, state: AlertState) -> None:
-        state.alert = structs.replace(state.alert, latching=True)
+        if not state.alert.latching:
+            state.alert = structs.replace(state.alert, latching=True)
         state.phase, state.evidence = Phase.LATCHED, Evidence.GONE
 
     def _move(self, state: AlertState, evidence: Evidence) -> None:
         state.phase = TRANSITIONS.get((state.phase, evidence), state.phase)
         if state.phase is Phase.OFF:
-            alert = state.alert
-            del self.states[alert.cause]
-            text = f"{alert.level} cleared: {alert.reason}"
-            self._events.append(Event("clear", text, alert.channels, data=Details(alert.cause)))
+            peak, seconds = state.peak, round(self._now - state.raised_at, 1)
+            del self.states[peak.cause]
+            at_peak = "" if peak.value is None else "; its peak"
+            text = f"{peak.level} cleared after {seconds:.10g} s{at_peak}: {peak.reason}"
+            data = Details(peak.cause, peak=peak.value, unit=peak.unit, seconds=seconds)
+            self._events.append(Event("clear", text, peak.channels, data=data))
+
+    def _tell_of(self, alert: Alert, text: str) -> None:
+        data = Details(alert.cause, alert.value, unit=alert.unit)
+        self._events.append(Event(alert.level, text, alert.channels, data=data))

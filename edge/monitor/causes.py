@@ -33,3 +33,5 @@ class Alert(Struct, frozen=True, omit_defaults=True):
     value: float | None = None  # the reading that raised it
     unit: str = ""
     severity: float = 0.0  # higher is worse, and one more is markedly worse
+    needs_reset: bool = False  # `ack` does not release it
+    expected: bool = False  # like the wait for a first reading, it is no event

@@ -11,6 +11,7 @@ from firmware_bridge.readings import Quality, Reading
 # Real sensors stop just short of full scale, such as at 1,999 of 2,000.
 FULL_SCALE_SHARE = 0.995
 HYSTERESIS_SHARE = 0.05
+MARKED_SHARE = 1 / 3  # of the way from fresh air to the limit
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,19 @@ class Channel:
     derivation: Derivation | None = None  # then it has no device
     zero: float = 0.0  # a calibration's: the value is (raw - zero) * gain
     gain: float = 1.0
+    calibrated: bool = False
+    flammable: bool = False
+    signature: str = ""  # changes with any setting that makes it another sensor
+
+    def cuts_power(self, limit: Limit) -> bool:
+        """A cut-off does. On a side that has none, the alarm does."""
+        has_cutoff = any(other.level == "cutoff" and other.side == limit.side for other in self.limits)
+        return limit.level == ("cutoff" if has_cutoff else "alarm")
+
+    def severity(self, limit: Limit, value: float) -> float:
+        """How far past the limit a value is, in steps that are each markedly worse."""
+        step = MARKED_SHARE * abs(limit.value - self.normal) or 1.0
+        return (value - limit.value if limit.side == "high" else limit.value - value) / step
 
     def hysteresis(self, limit: Limit) -> float:
         """Measured towards fresh air, since a share of the limit itself would hold an oxygen alarm for ever."""

@@ -12,11 +12,13 @@ class FaultLog:
     def __init__(self, events: list[Event]) -> None:
         self._events = events
         self._last_seen: dict[Cause, tuple[Alert, float]] = {}
+        self._began_at: dict[Cause, float] = {}
 
     def follow(self, now: float, alerts: Iterable[Alert]) -> None:
         for alert in alerts:
-            if alert.level == "fault":
+            if alert.level == "fault" and not alert.expected:
                 if alert.cause not in self._last_seen:
+                    self._began_at[alert.cause] = now
                     self._events.append(
                         Event("fault", alert.reason, alert.channels, data=Details(alert.cause))
                     )
@@ -24,5 +26,6 @@ class FaultLog:
         for cause, (fault, seen_at) in list(self._last_seen.items()):
             if now - seen_at >= SETTLES_S:
                 del self._last_seen[cause]
-                text = f"fault cleared: {fault.reason}"
-                self._events.append(Event("clear", text, fault.channels, data=Details(cause)))
+                seconds = round(seen_at - self._began_at.pop(cause), 1)
+                text = f"fault cleared after {seconds:g} s: {fault.reason}"
+                self._events.append(Event("clear", text, fault.channels, data=Details(cause, seconds=seconds)))

@@ -1,32 +1,78 @@
-"""Channels that are set aside for maintenance."""
+"""Channels that are set aside for maintenance, and the record of the gas that they see meanwhile."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from edge.errors import UserError
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import Inhibit
+from edge.monitor.sensors import Sample
+from edge.text import amount
+from firmware_bridge.readings import Quality
 
 LONGEST_INHIBIT_S = 8 * 3600
+
+
+@dataclass
+class Inhibited:
+    until: float
+    peak: float | None = None  # the worst value past a limit
+    unit: str = ""
+    severity: float = -math.inf
+    recorded_severity: float = -math.inf
 
 
 class Inhibits:
     def __init__(self, events: list[Event]) -> None:
         self._events = events
-        self._until: dict[str, float] = {}
+        self._inhibited: dict[str, Inhibited] = {}
 
     def begin(self, now: float, order: Inhibit) -> None:
         name, seconds, by = order
         if not 0 <= seconds <= LONGEST_INHIBIT_S:
             raise UserError(f"An inhibit lasts at most {LONGEST_INHIBIT_S // 60} minutes.")
         if seconds:
-            self._until[name] = now + seconds
+            self._inhibited.setdefault(name, Inhibited(now)).until = now + seconds
             text = f"{name} inhibited for {seconds:g} s"
             self._events.append(Event("inhibit", text, (name,), by, Details(seconds=seconds)))
         else:
-            self._until.pop(name, None)
-            self._events.append(Event("inhibit", f"{name} inhibit ended by hand", (name,), by))
+            self._end(name, "ended by hand", by)
 
     def seconds_left(self, now: float) -> dict[str, float]:
         """End those that have run out, and return the rest."""
-        for name in [name for name, until in self._until.items() if until <= now]:
-            del self._until[name]
-            self._events.append(Event("inhibit", f"{name} inhibit expired", (name,)))
-        return {name: until - now for name, until in self._until.items()}
+        for name in [name for name, each in self._inhibited.items() if each.until <= now]:
+            self._end(name, "expired")
+        return {name: each.until - now for name, each in self._inhibited.items()}
+
+    def follow(self, samples: Mapping[str, Sample]) -> None:
+        """Record an inhibited reading when it first passes a limit, and when it gets markedly worse."""
+        for name, each in self._inhibited.items():
+            if not (sample := samples.get(name)):
+                continue
+            severity, value = _past_limit(sample)
+            if severity > each.severity:
+                each.severity, each.peak, each.unit = severity, value, sample.channel.unit
+                if severity >= each.recorded_severity + 1:
+                    each.recorded_severity = severity
+                    over = "over its range of " if sample.reading is Quality.OVER_RANGE else ""
+                    text = f"{name} read {over}{amount(value, each.unit)} while it was inhibited"
+                    self._events.append(Event("peak", text, (name,), data=Details(peak=value, unit=each.unit)))
+
+    def _end(self, name: str, how: str, by: str = "") -> None:
+        each = self._inhibited.pop(name, Inhibited(0))
+        text = f"{name} inhibit {how}"
+        if each.peak is not None:
+            text += f"; its peak was {amount(each.peak, each.unit)}"
+        self._events.append(Event("inhibit", text, (name,), by, Details(peak=each.peak, unit=each.unit)))
+
+
+def _past_limit(sample: Sample) -> tuple[float, float]:
+    """Return the reading's severity and value. The severity is minus infinity if it breaks no limit."""
+    channel, value = sample.channel, sample.value
+    if sample.reading is Quality.OVER_RANGE and channel.hazardous:
+        return math.inf, channel.high
+    if value is None:
+        return -math.inf, 0.0
+    severities = (channel.severity(limit, value) for limit in channel.limits if limit.breached_by(value))
+    return max(severities, default=-math.inf), value

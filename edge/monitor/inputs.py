@@ -7,7 +7,7 @@ from edge.monitor.causes import Alert
 from edge.monitor.channel import Channel
 from edge.monitor.forecaster import Forecaster
 from edge.monitor.grader import Grader
-from edge.monitor.outputs import Output
+from edge.monitor.output import Output
 from firmware_bridge.readings import Reading
 
 
@@ -44,6 +44,23 @@ class Health(NamedTuple):
     """The gateway's own faults, such as a full disk. They stand until the next `Health`."""
 
     faults: Sequence[Alert]
+    may_power: bool = True  # not until this run has shown that it can save its state
+
+
+class RelaysRead(NamedTuple):
+    board: str
+    energised: Mapping[int, bool]
+    troubles: Mapping[int, str] = {}
+
+
+class LockTrips(NamedTuple):
+    """Every trip stays released until `reset`."""
+
+    reason: str
+
+
+class Stop(NamedTuple):
+    """Every relay is released for good."""
 
 
 class Incident(NamedTuple):
@@ -53,6 +70,14 @@ class Incident(NamedTuple):
 
 
 class Acknowledge(NamedTuple):
+    by: str = ""
+
+
+class Silence(NamedTuple):
+    by: str = ""
+
+
+class Reset(NamedTuple):
     by: str = ""
 
 
@@ -74,5 +99,5 @@ class RelayTest(NamedTuple):
     by: str = ""
 
 
-Command = Acknowledge | ReleaseLatched | Inhibit | RelayTest
-Input = Plan | Readings | Offline | Garbled | Health | Incident | Command
+Command = Acknowledge | Silence | Reset | ReleaseLatched | Inhibit | RelayTest
+Input = Plan | Readings | Offline | Garbled | Health | Incident | RelaysRead | LockTrips | Stop | Command

@@ -10,8 +10,8 @@ from edge.monitor.causes import Cause, Source
 from edge.quantities import Side
 from edge.text import amount
 
-Level = Literal["warning", "alarm"]
-LEVELS: tuple[Level, ...] = ("warning", "alarm")
+Level = Literal["warning", "alarm", "cutoff"]
+LEVELS: tuple[Level, ...] = ("warning", "alarm", "cutoff")
 COMPARE = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 
 
@@ -24,6 +24,11 @@ class Limit(NamedTuple):
     @property
     def side(self) -> Side:
         return "high" if self.operator[0] == ">" else "low"
+
+    @property
+    def raises(self) -> Literal["warning", "alarm"]:
+        """A cut-off is an alarm too, since people must know why the power went."""
+        return "warning" if self.level == "warning" else "alarm"
 
     def cause(self, channel: str) -> Cause:
         return Cause(Source.LIMIT, f"{self.side}_{self.level}", channel)
@@ -51,7 +56,7 @@ def parse_limit(text: str, level: Level, clause: str) -> Limit:
 
 
 def strictest(limits: Iterable[Limit]) -> list[Limit]:
-    """For each side, the first alarm that a worsening reading would meet, and the first warning before it."""
+    """For each side, the first alarm and cut-off that a worsening reading would meet, and a warning before that alarm."""
 
     def order(limit: Limit) -> tuple[float, bool, bool]:
         return (
@@ -62,6 +67,6 @@ def strictest(limits: Iterable[Limit]) -> list[Limit]:
 
     kept: dict[tuple[Side, Level], Limit] = {}
     for limit in sorted(limits, key=order):
-        if (limit.side, "alarm") not in kept:
+        if limit.level != "warning" or (limit.side, "alarm") not in kept:
             kept.setdefault((limit.side, limit.level), limit)
     return list(kept.values())

@@ -1,88 +1,109 @@
 """The monitor's one door: typed inputs go in, and a frozen verdict comes out."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from edge.errors import UserError, choices
 from edge.monitor import inputs
 from edge.monitor.alerts import Alerts
+from edge.monitor.assessment import Assessment, channel_verdicts, examine
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks import CHECKS
 from edge.monitor.checks.base import Air, Check
 from edge.monitor.events import Details, Event
 from edge.monitor.fault_log import FaultLog
-from edge.monitor.findings import Grade, Present, Transient
 from edge.monitor.inhibits import Inhibits
 from edge.monitor.inputs import Input, Plan, Readings
+from edge.monitor.memory import Memory, changed_channels, lost_calibrations, origins_of
+from edge.monitor.output import Scope
 from edge.monitor.outputs import Outputs
+from edge.monitor.proof import MODEL, Proof
+from edge.monitor.read_backs import ReadBacks
 from edge.monitor.sensors import Sample, Sensors
-from edge.monitor.verdict import SEVERITY, ChannelVerdict, Forecast, Verdict
+from edge.monitor.trips import Trips
+from edge.monitor.verdict import SEVERITY, Skipped, Verdict
+from firmware_bridge.relays import Wish
 
-NO_GRADE = Grade(None, None)
-
-
-class Assessment(NamedTuple):
-    samples: dict[str, Sample]
-    transient: list[Alert]
-    grade: Grade
-    forecast: Forecast | None
+ACK_HUSHES_S, SILENCE_HUSHES_S = 600, 300
+NOTHING = Memory()
 
 
 class Monitor:
-    """`now` is in seconds, on any clock that never steps back."""
+    """`now` is in seconds since the start, on a clock that never steps. `time` is only for the record."""
 
     def __init__(
         self,
         plan: Plan,
-        restored: Iterable[Alert] = (),
+        memory: Memory = NOTHING,
         *,
         simulated: bool = False,
+        time: float = 0.0,
         opening: Iterable[Event] = (),
     ) -> None:
         """`opening` are the events that come first in the record."""
         self._simulated, self._seq = simulated, 0
-        self._events: list[Event] = []  # for the next verdict
-        self._alerts = Alerts(restored, self._events)
+        self._events = list(opening)  # for the next verdict
+        self._alerts, self._proof = Alerts(self._events), Proof()
         self._fault_log, self._inhibits = FaultLog(self._events), Inhibits(self._events)
-        self._sensors, self._outputs = Sensors(), Outputs()
-        self._checks: Sequence[Check | None] = [None] * len(CHECKS)
+        self._read_backs = ReadBacks(self._events, memory.energised)
+        self._trips = Trips(self._alerts, self._proof, memory.trips)
+        self._outputs = Outputs(self._trips, self._read_backs)
+        self._sensors, self._origins = Sensors(), memory.origins
+        self._checks: list[Check] = []
         self._own_faults: Sequence[Alert] = ()
-        self._was_in_alarm = False
+        self._samples: Mapping[str, Sample] = {}  # of the last verdict
+        self._skipped: Skipped | None = None
+        self._alerts.advance(0.0, time)
+        self._alerts.restore(memory.alerts)
         self._configure(plan)
-        self._events += opening
-        for alert in self.memory():
-            text = f"still in force after a restart: {alert.reason}"
-            self._events.append(Event(alert.level, text, alert.channels, data=Details(alert.cause)))
 
     def step(self, now: float, *happenings: Input | Event, time: float | None = None) -> Verdict:
-        """Take what has happened, in order, and decide. `time` and an `Event` are only for the record.
+        """Take what has happened, in order, and decide. An `Event` is only for the record.
 
-        A command that is refused raises UserError, and changes nothing.
+        A command that is refused raises UserError. What came before it is kept for the next verdict.
         """
+        self._alerts.advance(now, time or 0.0)
         for happening in happenings:
             self._take(now, happening)
         return self._decide(now, time, self._assess(now))
 
     def skim(self, now: float, readings: Readings, time: float | None = None) -> Verdict | None:
-        """Put a frame through the quick checks alone. It gets a verdict only if they raise something."""
+        """Put a frame through the quick checks alone. It gets a verdict only if it changes something."""
+        self._alerts.advance(now, time or 0.0)
         self._take(now, readings)
+        before = self._standing()
         samples, good = self._sensors.sample(now, self._inhibits.seconds_left(now), readings.values)
-        checks = (check for check in self._checks if check and check.quick)
-        self._fault_log.follow(now, self._examine(now, checks, samples, good).transient)
-        return self.step(now, time=time) if self._events else None
+        self._examine(now, (check for check in self._checks if check.quick), samples, good)
+        last = self._samples
+        same_quality = all(name in last and last[name].quality is s.quality for name, s in samples.items())
+        if self._events or not same_quality or self._standing() != before:
+            return self.step(now, time=time)
+        frames, extremes = (self._skipped.frames, self._skipped.extremes) if self._skipped else (0, {})
+        for name, sample in samples.items():
+            if (value := sample.value) is not None:
+                low, high = extremes.get(name, (value, value))
+                extremes[name] = min(low, value), max(high, value)
+        self._skipped = Skipped(frames + 1, extremes)
+        return None
 
-    def memory(self) -> list[Alert]:
+    def memory(self) -> Memory:
         """Return what must outlive a restart."""
-        return [state.alert for state in self._alerts.states.values()]
+        return Memory(self._alerts.saved(), self._origins, self._trips.saved(), self._read_backs.energised())
 
-    def latched(self) -> list[Alert]:
-        """Return the alerts that wait only for a person."""
-        return [state.alert for state in self._alerts.latched()]
+    def resettable(self) -> list[Alert]:
+        """Return what `reset` would release, as of the last verdict."""
+        if not (latched := self._alerts.latched()):
+            return []
+        unready = self._trips.unready(self._own_faults)
+        return [
+            alert
+            for alert in latched
+            if all(map(self._proof.has_held, self._witnesses(alert)))
+            and not any(self._trips.holds_off(alert, name) for name in unready)
+        ]
 
     def deadlines(self) -> list[float]:
-        """Return the moments at which a hold time may end with no new reading."""
-        return self._alerts.hold_ends()
+        """Return the moments at which something may change with no new reading."""
+        return self._alerts.hold_ends() + (self._proof.deadlines() if self._trips.by_name else [])
 
     def _take(self, now: float, happening: Input | Event) -> None:
         match happening:
@@ -90,8 +111,10 @@ class Monitor:
                 heard_at = round(now - age_s, 3) if age_s else now
                 for name, reading in values.items():
                     self._sensors[name].hear(heard_at, reading)
-            case inputs.Health(faults):
-                self._own_faults = faults
+            case inputs.Health(faults, may_power):
+                self._own_faults, self._outputs.may_power = faults, may_power
+            case inputs.RelaysRead():
+                self._read_backs.hear(happening)
             case inputs.Offline(channels, trouble):
                 for name in channels:
                     self._sensors[name].lose(trouble)
@@ -99,9 +122,14 @@ class Monitor:
                 for name in channels:
                     self._sensors[name].trouble = trouble
             case inputs.Incident(alert):
-                self._alerts.apply(now, Present(alert))
+                self._alerts.raise_latched(alert)
+            case inputs.LockTrips(reason):
+                self._trips.lock_all(reason)
+            case inputs.Stop():
+                self._outputs.stopping = True
             case Plan():
                 self._configure(happening)
+                self._assess(now)  # on the same readings, so that whatever changes is the reload's doing
             case Event():
                 self._events.append(happening)
             case _:
@@ -111,11 +139,18 @@ class Monitor:
         match command:
             case inputs.Acknowledge(by):
                 self._assess(now)
-                channels = tuple(sorted({name for alert in self.memory() for name in alert.channels}))
-                self._events.append(Event("ack", "acknowledged", channels, by))
-                self._alerts.acknowledge()
+                self._events.append(Event("ack", "acknowledged", self._raised_channels(), by))
+                self._alerts.hush(ACK_HUSHES_S, "acknowledged")
+                self._alerts.release(alert.cause for alert in self._alerts.gone() if not alert.needs_reset)
+            case inputs.Silence(by):
+                text, data = f"silenced for {SILENCE_HUSHES_S} s", Details(seconds=SILENCE_HUSHES_S)
+                self._events.append(Event("silence", text, self._raised_channels(), by, data))
+                self._alerts.hush(SILENCE_HUSHES_S, "silenced")
+            case inputs.Reset(by):
+                self._assess(now)
+                self._reset(by)
             case inputs.ReleaseLatched():
-                self._alerts.release_latched()
+                self._alerts.release(alert.cause for alert in self.awaiting_a_person())
             case inputs.Inhibit(name):
                 if name not in self._sensors:
                     raise UserError(f"There is no channel '{name}'; {choices(name, self._sensors)}")
@@ -125,57 +160,88 @@ class Monitor:
                 data = Details(output=name, seconds=seconds)
                 self._events.append(Event("test", f"{name} tested for {seconds:g} s", (), by, data))
 
+    def awaiting_a_person(self) -> list[Alert]:
+        """Return what `ack` or `reset` would release, with its hold time served."""
+        resettable = self.resettable()
+        return [alert for alert in self._alerts.latched() if not alert.needs_reset or alert in resettable]
+
+    def _reset(self, by: str) -> None:
+        if not (released := self.resettable()):
+            in_the_way = {name for names in self._trips.unready(self._own_faults).values() for name in names}
+            for state in self._alerts.states.values():
+                if state.alert.latching:
+                    in_the_way.update(n for n in self._witnesses(state.alert) if not self._proof.has_held(n))
+            if in_the_way:
+                raise UserError(
+                    "Reset is refused until the air has been good, and below the restore level, for the hold "
+                    f"time. It waits for: {', '.join(sorted(in_the_way))}. Type why"
+                )
+        self._events.append(Event("reset", "reset", self._raised_channels(), by))
+        self._alerts.release(alert.cause for alert in released)
+
+    def _witnesses(self, alert: Alert) -> list[str]:
+        if alert.cause.source is Source.MODEL:
+            return [MODEL]
+        return [name for name in alert.channels if name in self._sensors]
+
+    def _raised_channels(self) -> tuple[str, ...]:
+        return tuple(sorted({name for state in self._alerts.states.values() for name in state.alert.channels}))
+
+    def _standing(self) -> list[object]:
+        return [(state.phase, state.evidence, state.peak) for state in self._alerts.states.values()]
+
     def _configure(self, plan: Plan) -> None:
-        before, self._sensors = self._sensors, Sensors(plan.channels, self._sensors)
-        self._checks = [kind(plan, old) for kind, old in zip(CHECKS, self._checks, strict=True)]
-        self._watched = {cause for check in self._checks if check for cause in check.causes}
-        self._outputs.configure(plan.outputs, plan.grader.channels if plan.grader else ())
-        changed = self._sensors.keys() & before.keys() - self._sensors.unchanged
-        self._alerts.latch(lambda alert: alert.cause.name in changed)  # or a lost calibration could clear it
+        before = {type(check): check for check in self._checks}
+        self._checks = [kind(plan, before.get(kind)) for kind in CHECKS]
+        self._watched = {cause for check in self._checks for cause in check.causes}
+        self._grader, self._sensors = plan.grader, Sensors(plan.channels, self._sensors)
+        scope = Scope(self._sensors.keys(), plan.grader.channels if plan.grader else ())
+        changed = changed_channels(self._origins, plan.channels)
+        # Another sensor, or another calibration, says nothing of the gas that the old one saw.
+        self._alerts.latch(
+            lambda alert: not changed.isdisjoint(scope.graded if alert.cause.source is Source.MODEL else alert.channels)
+        )
+        self._follow_calibrations(plan)
+        self._trips.configure(plan, scope, changed)
+        self._outputs.configure(plan.outputs, scope)
+
+    def _follow_calibrations(self, plan: Plan) -> None:
+        def cause(name: str) -> Cause:
+            return Cause(Source.SENSOR, "calibration_lost", name)
+
+        for name in lost_calibrations(self._origins, plan.channels):
+            reason = f"the calibration of {name} is lost; calibrate it, or put calibration.json back"
+            self._alerts.raise_latched(Alert(cause(name), "fault", reason, (name,), True, cuts=True, needs_reset=True))
+        self._alerts.release(cause(channel.name) for channel in plan.channels if channel.calibrated)
+        self._origins = origins_of(plan.channels)
 
     def _assess(self, now: float) -> Assessment:
-        self._was_in_alarm = any(alert.level == "alarm" for alert in self.memory())
         self._alerts.begin()
-        samples, good = self._sensors.sample(now, self._inhibits.seconds_left(now))
-        found = self._examine(now, filter(None, self._checks), samples, good)
-        found.transient[:0] = self._own_faults
+        self._samples, good = self._sensors.sample(now, self._inhibits.seconds_left(now))
+        found = self._examine(now, self._checks, self._samples, good)
+        found.transient[:0] = [*self._own_faults, *self._outputs.faults(now)]
         self._alerts.end(self._watched)
         self._fault_log.follow(now, found.transient)
+        self._proof.follow(now, self._samples, self._alerts.states.values(), self._grader)
+        self._trips.follow()
         return found
 
     def _examine(
-        self, now: float, checks: Iterable[Check], samples: dict[str, Sample], good: Mapping[str, float]
+        self, now: float, checks: Iterable[Check], samples: Mapping[str, Sample], good: Mapping[str, float]
     ) -> Assessment:
-        air = Air(now, samples, good, self._alerts.states, self._alerts.persists, self._was_in_alarm)
-        transient, grade, forecast = [], NO_GRADE, None
-        for check in checks:
-            try:
-                for finding in check.examine(air):
-                    if isinstance(finding, Transient):
-                        transient.append(finding.alert)
-                    elif isinstance(finding, Grade):
-                        grade = finding
-                    elif isinstance(finding, Forecast):
-                        forecast = finding
-                    else:
-                        self._alerts.apply(now, finding)
-            except Exception as error:  # whatever one check does, the others go on
-                cause, reason = (
-                    Cause(Source.GATEWAY, "check", check.name),
-                    f"the {check.name} failed: {error}",
-                )
-                transient.append(Alert(cause, "fault", reason, cuts=check.quick))
-        return Assessment(samples, transient, grade, forecast)
+        self._inhibits.follow(samples)
+        return examine(Air(now, samples, good, self._alerts.states, self._alerts.persists), checks, self._alerts)
 
     def _decide(self, now: float, time: float | None, found: Assessment) -> Verdict:
         states = self._alerts.states.values()
-        explained = [(state.alert, state.explain()) for state in states]
+        explained = [(state.alert, state.explain(now)) for state in states]
         explained += [(alert, alert.reason) for alert in found.transient]
         explained.sort(key=lambda pair: -SEVERITY[pair[0].level])
         alerts = [alert for alert, _ in explained]
-        levels = tuple(alert.level for alert in alerts)
-        sounding = [state.alert for state in states if state.alert.level == "alarm" and not state.silenced]
-        events = tuple(self._events)
+        levels = tuple([alert.level for alert in alerts])
+        sounding = [state.alert for state in states if state.sounds(now)]
+        wishes = self._outputs.decide(now, alerts, sounding)
+        events, skipped, self._skipped = tuple(self._events), self._skipped, None
         self._events.clear()
         self._seq += 1
         return Verdict(
@@ -189,33 +255,14 @@ class Monitor:
             fault="fault" in levels,
             alarm="alarm" in levels,
             sounding=bool(sounding),
-            reasons=tuple(reason for _, reason in explained),
+            reasons=tuple([reason for _, reason in explained]),
             levels=levels,
-            causes=tuple(alert.cause for alert in alerts),
-            channels=self._channels(found.samples, alerts),
-            outputs=self._outputs.decide(now, found.samples, alerts, sounding),
+            causes=tuple([alert.cause for alert in alerts]),
+            channels=channel_verdicts(found.samples, alerts, self._simulated),
+            outputs={name: wish is not Wish.RELEASE for name, wish in wishes.items()},
+            kept=tuple([name for name, wish in wishes.items() if wish is Wish.KEEP]),
+            relays=self._outputs.relays(),
             simulated=self._simulated,
+            skipped=skipped,
             events=events,
         )
-
-    def _channels(self, samples: Mapping[str, Sample], alerts: Iterable[Alert]) -> dict[str, ChannelVerdict]:
-        raised: dict[str, set[str]] = {}
-        for alert in alerts:
-            for name in alert.channels:
-                raised.setdefault(name, set()).add(alert.level)
-        channels = {}
-        for name, sample in samples.items():
-            levels = raised.get(name, ())
-            channels[name] = ChannelVerdict(
-                sample.value,
-                sample.channel.unit,
-                sample.quality,
-                sample.age_s,
-                sample.errors,
-                self._simulated,
-                "warning" in levels,
-                "fault" in levels,
-                "alarm" in levels,
-                math.ceil(sample.inhibited_s),
-            )
-        return channels

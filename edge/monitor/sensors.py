@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from edge.monitor.channel import Channel
 from edge.monitor.derived import Deriver
 from firmware_bridge.readings import Quality, Reading
 
 SILENT = (Quality.OFFLINE, Quality.STALE)
+DAMAGED = (Quality.CORRUPT, Quality.MISSING)
 NO_ERROR = (Quality.WARMING, Quality.NOT_COMPUTABLE)
 
 
@@ -23,7 +24,10 @@ class Sample(Struct, frozen=True):
     errors: int
     trouble: str  # why nothing is heard
     inhibited_s: float  # how much longer
-    least: float | None  # of a quotient that is not computable
+    reading: Reading  # what it would be with no inhibit
+    damaged: bool = False  # its frame was spoilt on the way, or has not come yet
+    awaited: bool = False  # its first reading has not come, and is not yet late
+    least: float | None = None  # of a quotient that is not computable
 
 
 class Sensor:
@@ -35,7 +39,8 @@ class Sensor:
         self._latest: Reading = Quality.MISSING
         self.heard_at: float | None = None
         self._warm_at = 0.0
-        if before and _source(before.channel) == _source(channel):
+        self._late_at: float | None = None
+        if before and before.channel.signature == channel.signature:
             vars(self).update(vars(before), channel=channel)
             if not isinstance(self._latest, Quality):
                 self._latest = channel.checked(self._raw)
@@ -53,7 +58,7 @@ class Sensor:
     def reads_as(self, other: "Sensor") -> bool:
         """Whether the same air gives both the same number."""
         ours, theirs = self.channel, other.channel
-        return (_source(ours), ours.zero, ours.gain) == (_source(theirs), theirs.zero, theirs.gain)
+        return (ours.signature, ours.zero, ours.gain) == (theirs.signature, theirs.zero, theirs.gain)
 
     def lose(self, trouble: str) -> None:
         self.errors += self._latest != Quality.OFFLINE
@@ -63,23 +68,28 @@ class Sensor:
         silent = self.heard_at is not None and now - self.heard_at > self.channel.stale_s
         return Quality.STALE if silent and self._latest != Quality.OFFLINE else self._latest
 
-    def sample(self, now: float, inhibited_s: float, least: float | None) -> Sample:
-        reading = self.reading(now)
+    def sample(self, now: float, inhibited_s: float) -> Sample:
+        reading, heard_at = self.reading(now), self.heard_at
         value, quality = (None, reading) if isinstance(reading, Quality) else (reading, Quality.GOOD)
-        heard_at = self.heard_at
-        age_s = None if heard_at is None else round(now - heard_at, 3) if now > heard_at else 0.0
         if inhibited_s:
             quality = Quality.INHIBITED
+        if heard_at is None:
+            self._late_at = self._late_at or now + self.channel.stale_s
+            age_s, awaited = None, quality is Quality.MISSING and now <= self._late_at
+        else:
+            age_s, awaited = round(now - heard_at, 3) if now > heard_at else 0.0, False
         return Sample(
-            self.channel,
-            quality,
-            value,
-            heard_at or 0.0,
-            age_s,
-            self.errors,
-            self.trouble,
-            inhibited_s,
-            least,
+            channel=self.channel,
+            quality=quality,
+            value=value,
+            heard_at=heard_at or 0.0,
+            age_s=age_s,
+            errors=self.errors,
+            trouble=self.trouble,
+            inhibited_s=inhibited_s,
+            reading=reading,
+            damaged=value is None and quality in DAMAGED,
+            awaited=awaited,
         )
 
 
@@ -90,12 +100,12 @@ class Sensors(dict[str, Sensor]):
         """A channel that still reads the same sensor keeps its reading from `before`."""
         old: Mapping[str, Sensor] = before or {}
         super().__init__({channel.name: Sensor(channel, old.get(channel.name)) for channel in channels})
-        self.unchanged = {name for name in self.keys() & old.keys() if self[name].reads_as(old[name])}
+        unchanged = {name for name in self.keys() & old.keys() if self[name].reads_as(old[name])}
         # A new calibration is a step in the readings, and a rate must not take it for a rise.
         kept = {
             deriver.derivation: deriver
             for deriver in (before._derivers.values() if before else ())
-            if self.unchanged.issuperset(deriver.derivation.names)
+            if unchanged.issuperset(deriver.derivation.names)
         }
         self._derivers: dict[str, Deriver] = {
             name: kept.get(derivation) or Deriver(derivation)
@@ -111,18 +121,28 @@ class Sensors(dict[str, Sensor]):
         good: dict[str, float] = {}
         # A derived channel needs its other sources too.
         for name in self if only is None or self._derivers else only:
-            sensor, least = self[name], None
-            if deriver := self._derivers.get(name):
-                sources = deriver.derivation.names
-                paused = not inhibited_s.keys().isdisjoint(sources)
-                oldest = min(samples[source].heard_at for source in sources)
-                sensor.hear(oldest, Quality.INHIBITED if paused else deriver.step(now, good))
-                least = deriver.least
-            sample = samples[name] = sensor.sample(now, inhibited_s.get(name, 0.0), least)
+            if name in self._derivers:
+                sample = self._derive(name, now, inhibited_s.get(name, 0.0), samples, good)
+            else:
+                sample = self[name].sample(now, inhibited_s.get(name, 0.0))
+            samples[name] = sample
             if sample.value is not None and not sample.inhibited_s:
                 good[name] = sample.value
         return samples, good
 
-
-def _source(channel: Channel) -> tuple[object, ...]:
-    return channel.device, channel.field, channel.unit
+    def _derive(
+        self, name: str, now: float, inhibited_s: float, samples: Mapping[str, Sample], good: Mapping[str, float]
+    ) -> Sample:
+        sensor, deriver = self[name], self._derivers[name]
+        sources = [samples[source] for source in deriver.derivation.names]
+        bad = [source for source in sources if source.quality is not Quality.GOOD]
+        paused = bad and all(source.inhibited_s for source in bad)
+        oldest = min(source.heard_at for source in sources)
+        sensor.hear(oldest, Quality.INHIBITED if paused else deriver.step(now, good))
+        sample = sensor.sample(now, inhibited_s)
+        return structs.replace(
+            sample,
+            damaged=sample.damaged and all(source.damaged or source.inhibited_s for source in bad),
+            awaited=sample.damaged and all(source.awaited for source in bad),
+            least=deriver.least,
+        )

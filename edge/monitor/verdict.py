@@ -32,6 +32,13 @@ class Forecast(Struct, frozen=True, omit_defaults=True):
     label: str | None = field(default=None, name="class")  # of the air with that value, if asked for
 
 
+class Skipped(Struct, frozen=True):
+    """The frames since the last verdict that came too fast for one of their own."""
+
+    frames: int
+    extremes: dict[str, tuple[float, float]]  # each channel's lowest and highest
+
+
 class Verdict(Struct, frozen=True, kw_only=True):
     seq: int
     time: float | None = None  # seconds since 1970, for the record only
@@ -42,14 +49,17 @@ class Verdict(Struct, frozen=True, kw_only=True):
     warning: bool
     fault: bool
     alarm: bool
-    sounding: bool  # an alarm that nobody has acknowledged
+    sounding: bool  # an alarm that is not hushed
     reasons: tuple[str, ...] = ()  # the most severe first
     levels: tuple[State, ...] = ()  # of each reason
     causes: tuple[Cause, ...] = ()  # likewise
     channels: dict[str, ChannelVerdict]
     outputs: dict[str, bool]  # whether each is to be energised
+    kept: tuple[str, ...] = ()  # those that may stay energised, but not return if they let go
+    relays: dict[str, bool | None] = {}  # whether each was read back as energised
     simulated: bool
     latency_ms: float | None = None  # from the frame that it answers
+    skipped: Skipped | None = None
     events: tuple[Event, ...] = ()  # since the last verdict
 
     def headline(self) -> str:

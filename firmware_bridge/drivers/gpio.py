@@ -1,12 +1,11 @@
 """Relays on GPIO lines, through libgpiod. An output's `relay` is the line's offset on the chip."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import ClassVar
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any, ClassVar
 
-from firmware_bridge.device import Device, Member, Message, Messages
+from firmware_bridge.device import Device, Member, Messages
 
-Write = Callable[[dict[int, bool]], None]
 REFRESH_S = 0.5
 
 
@@ -20,33 +19,46 @@ class Gpio(Device, kw_only=True):
         return self.chip
 
     def connect(self, members: list[Member]) -> Messages:
-        from firmware_bridge.simulated.gpio import simulated_lines
+        from firmware_bridge.simulated.gpio import SimulatedLines
 
         relays, scene = members[0].relays, members[0].scene
-        with simulated_lines(scene) if scene else self._request(list(relays.off)) as write:
-            try:
-                while True:
-                    write(relays.wanted())
-                    yield Message({}, switched=True)
-                    relays.wait(REFRESH_S)
-            finally:
-                with suppress(OSError):  # a released line may keep its level
-                    write(relays.off)
+        with closing(SimulatedLines(scene) if scene else Lines(self)) as lines:
+            while True:
+                yield relays.switch(lines)
+                relays.wait(REFRESH_S)
 
-    @contextmanager
-    def _request(self, lines: list[int]) -> Iterator[Write]:
+
+class Lines:
+    """Each line is requested on its own, so that a reload can add one and leave the others as they are."""
+
+    def __init__(self, device: Gpio) -> None:
         try:
             import gpiod
-            from gpiod.line import Direction, Value
         except ModuleNotFoundError:
-            raise OSError(
-                "gpiod is not installed; in the Firedamp folder, run: pip install '.[gpio]'"
-            ) from None
-        settings = gpiod.LineSettings(
-            Direction.OUTPUT, active_low=self.active_low, output_value=Value.INACTIVE
-        )
-        try:
-            with gpiod.request_lines(self.chip, {tuple(lines): settings}, consumer="firedamp") as request:
-                yield lambda states: request.set_values({line: Value(int(on)) for line, on in states.items()})
-        except (OSError, ValueError) as error:
-            raise OSError(f"{self.chip} refuses lines {lines} ({error}); check them with gpioinfo") from error
+            raise OSError("gpiod is not installed; in the Firedamp folder, run: pip install '.[gpio]'") from None
+        self._gpiod, self._device = gpiod, device
+        self._requests: dict[int, Any] = {}
+
+    def read(self, numbers: Sequence[int]) -> dict[int, bool]:
+        for number in self._requests.keys() - numbers:
+            self._requests.pop(number).release()
+        return {number: self._request(number).get_value(number).value == 1 for number in numbers}
+
+    def write(self, number: int, energised: bool) -> None:
+        self._request(number).set_value(number, self._gpiod.line.Value(int(energised)))
+
+    def close(self) -> None:
+        for request in self._requests.values():
+            request.release()
+
+    def _request(self, number: int) -> Any:
+        if number not in self._requests:
+            chip, line = self._device.chip, self._gpiod.line
+            settings = self._gpiod.LineSettings(
+                line.Direction.OUTPUT, active_low=self._device.active_low, output_value=line.Value.INACTIVE
+            )
+            try:
+                self._requests[number] = self._gpiod.request_lines(chip, {number: settings}, consumer="firedamp")
+            except (OSError, ValueError) as error:
+                raise OSError(f"{chip} refuses line {number} ({error}); check it with gpioinfo") from error
+        return self._requests[number]

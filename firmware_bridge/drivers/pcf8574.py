@@ -1,17 +1,13 @@
 """Relays on a PCF8574 or PCF8574A. Its pins can only pull low, so low is energised."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-from firmware_bridge.device import Member, Message, Values
+from firmware_bridge.device import Member, Values
 from firmware_bridge.i2c_device import Bus, Chip, I2cDevice
+from firmware_bridge.relays import ReadBack, Relays, Wish
 
 ALL_RELEASED = 0xFF
-
-
-def pins(states: dict[int, bool]) -> int:
-    return ALL_RELEASED - sum(1 << relay for relay, on in states.items() if on)
 
 
 class Pcf8574(I2cDevice, kw_only=True):
@@ -25,19 +21,22 @@ class Pcf8574(I2cDevice, kw_only=True):
 
         return SimulatedPcf8574()
 
-    def measurements(self, bus: Bus, member: Member) -> Iterator[Message]:
-        """The byte is written on every round, since a brown-out releases each relay and says nothing."""
-        used = sum(1 << relay for relay in member.relays.off)
-        try:
-            while True:
-                bus.write_byte(self.address, wanted := pins(member.relays.wanted()))
-                # A pin that is let go may be held low by its load, so only pulled pins prove anything.
-                stuck = bus.read_byte(self.address) & ~wanted & used
-                trouble = (
-                    f"pins {stuck:#04x} of {self.location()} stay high; check the board" if stuck else ""
-                )
-                yield Message({}, trouble=trouble, switched=not stuck)
-        except GeneratorExit:
-            with suppress(OSError):
-                bus.write_byte(self.address, ALL_RELEASED)
-            raise
+    def measurements(self, bus: Bus, member: Member) -> Iterator[ReadBack]:
+        pins = Pins(bus, self.address, member.relays)
+        while True:
+            yield member.relays.switch(pins)
+
+
+class Pins:
+    def __init__(self, bus: Bus, address: int, relays: Relays) -> None:
+        self._bus, self._address, self._relays = bus, address, relays
+
+    def read(self, numbers: Sequence[int]) -> dict[int, bool]:
+        levels = self._bus.read_byte(self._address)
+        return {number: not levels >> number & 1 for number in numbers}
+
+    def write(self, number: int, energised: bool) -> None:
+        """One byte sets every pin. The others are read first, since a brown-out releases them and says nothing."""
+        may_stay = [other for other, wish in self._relays.wishes().items() if wish is not Wish.RELEASE]
+        states = self.read(may_stay) | {number: energised}
+        self._bus.write_byte(self._address, ALL_RELEASED - sum(1 << pin for pin, on in states.items() if on))

@@ -11,6 +11,7 @@ from serial import Serial
 
 from firmware_bridge.protocols.modbus_map import Block, Words
 
+READ_COILS = 1
 T = TypeVar("T")
 
 
@@ -31,6 +32,9 @@ class Master:
             words.update({(function, start + offset): word for offset, word in enumerate(found)})
             raw += struct.pack(f">{size}H", *found)
         return words, raw
+
+    def read_coils(self, unit: int, start: int, count: int) -> list[bool]:
+        return list(map(bool, self._exchange(unit, minimalmodbus.Instrument.read_bits, start, count, READ_COILS)))
 
     def write_coil(self, unit: int, coil: int, on: bool) -> None:
         self._exchange(unit, minimalmodbus.Instrument.write_bit, coil, int(on))

@@ -8,7 +8,7 @@ from firmware_bridge.protocols.modbus_map import FORMATS, FUNCTIONS, Register
 from firmware_bridge.serial_device import FarEnd
 
 REQUEST_BYTES = 8
-WRITE_COIL = 5
+READ_COILS, WRITE_COIL = 1, 5
 
 
 def with_crc(body: bytes) -> bytes:
@@ -42,6 +42,10 @@ class SimulatedUnit(FarEnd):
         if function == WRITE_COIL:
             self.coils[address] = argument == 0xFF00
             return struct.pack(">BHH", function, address, argument)
+        if function == READ_COILS:
+            bits = sum(self.coils.get(address + offset, False) << offset for offset in range(argument))
+            size = (argument + 7) // 8
+            return bytes([function, size]) + bits.to_bytes(size, "little")
         words, values = {}, self._values()
         for status in self._device.status:
             words[FUNCTIONS[status.table], status.address] = (status.ok_values or [0])[0]

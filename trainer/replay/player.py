@@ -8,10 +8,12 @@ from typing import NamedTuple
 from msgspec import structs
 
 from edge.config.setup import Setup
+from edge.errors import UserError
 from edge.journal.actions import SLACK_S
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.inhibits import LONGEST_INHIBIT_S
-from edge.monitor.inputs import Acknowledge, Health, Inhibit, Input, Readings, ReleaseLatched
+from edge.monitor.inputs import Acknowledge, Health, Inhibit, Input, Readings, RelaysRead, ReleaseLatched, Reset, Silence
+from edge.monitor.locks import is_lock
 from edge.monitor.monitor import Monitor
 from edge.monitor.verdict import Verdict
 from firmware_bridge.readings import Reading
@@ -19,7 +21,7 @@ from trainer.replay.log import Record
 
 TICK_S = 1.0  # a gateway decides at least this often
 INSTANT_S = 1e-6
-COMMANDS: dict[str, Input] = {"ack": Acknowledge()}
+COMMANDS: dict[str, Input] = {"ack": Acknowledge(), "silence": Silence(), "reset": Reset()}
 DOWN = Alert(Cause(Source.GATEWAY, "down"), "fault", "the gateway was not running")
 
 
@@ -44,6 +46,7 @@ class Player:
         self._inhibited: frozenset[str] = frozenset()
         self._inhibit_ends: dict[str, float] = {}
         self._waiting: list[Input] = []  # for the next verdict
+        self._read_backs: list[RelaysRead] = []
 
     def play(self, time: float, readings: dict[str, Reading], record: Record | None) -> list[Step]:
         """Return whatever changed since the last row, and lastly this row's own verdict."""
@@ -68,7 +71,7 @@ class Player:
         """Return the verdict for the time that the gateway was down. Only its memory outlives that."""
         self._waiting += [COMMANDS[name] for name in lost_commands if name in COMMANDS]
         self._decide(self._now)
-        self._monitor = Monitor(self._setup.plan(), self._monitor.memory())
+        self._monitor = Monitor(self._setup.plan(), self._monitor.memory(), time=self._time)
         self._inhibited, self._inhibit_ends, self._waiting = frozenset(), {}, [Health(())]
         return Step(self._elapsed_s, self._monitor.step(0, Health([DOWN]), time=self._time), in_gap=True)
 
@@ -105,12 +108,25 @@ class Player:
 
     def _decide(self, now: float) -> Step:
         since_row_s = now - self._now
-        verdict = self._monitor.step(now, *self._waiting, time=self._time + since_row_s)
-        self._waiting = []
-        if not self._recorded and (latched := self._monitor.latched()):
-            self.released += len(latched)
+        waiting, self._waiting = [*self._read_backs, *self._waiting], []
+        try:
+            verdict = self._monitor.step(now, *waiting, time=self._time + since_row_s)
+        except UserError:  # a recorded reset that this config refuses
+            verdict = self._monitor.step(now, time=self._time + since_row_s)
+        self._read_backs = self._follow_relays(verdict)
+        if not self._recorded and (latched := self._monitor.awaiting_a_person()):
+            self.released += sum(not is_lock(alert) for alert in latched)
             self._waiting.append(ReleaseLatched())
         return Step(self._elapsed_s + since_row_s, verdict, since_row_s > self.stale_s)
+
+    def _follow_relays(self, verdict: Verdict) -> list[RelaysRead]:
+        """A log has no relays, so each is taken to do as it is told."""
+        if all(verdict.outputs[name] == energised for name, energised in verdict.relays.items()):
+            return []
+        boards: dict[str, dict[int, bool]] = {}
+        for name, output in self._setup.gateway.outputs.items():
+            boards.setdefault(output.board, {})[output.relay] = verdict.outputs[name]
+        return [RelaysRead(board, energised) for board, energised in boards.items()]
 
 
 def _for_recorded_rows(setup: Setup) -> Setup:

@@ -73,7 +73,7 @@ def contradictions(data: Dataset, rules: Rules) -> list[Contradiction]:
     found = []
     for column, channel in enumerate(data.inputs):
         for rule in rules.by_channel.get(channel.name, []):
-            rows = np.flatnonzero(too_mild[rule.limit.level] & rule.broken_by(data.rows[:, column]))
+            rows = np.flatnonzero(too_mild[rule.limit.raises] & rule.broken_by(data.rows[:, column]))
             if rows.size:
                 found.append(Contradiction(rule, column, rows[np.argsort(data.classes[rows], kind="stable")]))
     return found

@@ -118,7 +118,7 @@ def _panel(name: str, owner: Side, replay: Replay, axis: Axis, unit_s: int) -> P
         if own and (side is owner or own.limits != channel.limits):
             notes.append(_limits_text(own, side.name if replay.differences else ""))
             for limit in own.limits if own.unit == channel.unit else ():
-                style = f"limit-{limit.level}" + " second" * (side is not owner)
+                style = f"limit-{limit.raises}" + " second" * (side is not owner)
                 boxes.append(Box((axis.low, axis.high), (limit.value, limit.value), style))
                 heights.append(limit.value)
     low, high = min(heights, default=0), max(heights, default=1)

@@ -23,13 +23,15 @@ COMMANDS = {
     "doctor": Command("doctor:doctor", "", "check ports, disk, clock and models"),
     "ports": Command("wiring:ports", "", "serial ports, and the configured devices"),
     "raw": Command("wiring:raw", "DEVICE", "its last frames, and what they decode to"),
-    "outputs": Command("wiring:outputs", "", "which relays are energised"),
+    "outputs": Command("wiring:outputs", "", "each relay, as it was read back"),
     "fleet": Command("fleet:fleet", "URL", "every gateway on a broker (not on a port)"),
     "test": Command("wiring:test", "OUTPUT [5s]", "switch a relay as an alarm would", changes=True),
     "calibrate": Command(
         "calibrate:calibrate", "CHANNEL GAS", "zero and span; GAS is in its unit", changes=True
     ),
-    "ack": Command("live:ack", "", "silence; release alarms whose cause has gone", changes=True),
+    "silence": Command("live:silence", "", "hush the sounder for 5 minutes; no PIN"),
+    "ack": Command("live:ack", "", "hush; release alarms whose cause has gone", changes=True),
+    "reset": Command("live:reset", "", "let a locked trip bring the power back", changes=True),
     "inhibit": Command(
         "live:inhibit", "CHANNEL [15m|off]", "set a channel aside for maintenance", changes=True
     ),

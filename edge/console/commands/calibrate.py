@@ -44,6 +44,7 @@ def calibrate(session: Session, name: str, span_gas: str) -> None:
         zero = _steady_reading(session, channel, gas, "Apply zero gas")
         at_span = _steady_reading(session, channel, gas, f"Apply {amount(gas, channel.unit)}")
         found = calibration.work_out(channel, zero, at_span, gas, time.time())
+        session.ask(Request("calibrate", name=name, calibration=found))
     except UserError as error:
         session.note(f"calibration of {name} not made: {error}")
         session.terminal.show([str(error)])
@@ -51,9 +52,6 @@ def calibrate(session: Session, name: str, span_gas: str) -> None:
             _wait_for_clean_air(session)
         _return_to_service(session, channel)
         raise UserError(f"{name} is NOT calibrated.") from None
-    others = {other: each for other, each in stored.items() if not each.is_for(channel)}
-    calibration.save(path, others | {name: found})
-    session.ask(Request("reload"))
     due = f"The next is due in {channel.calibration_days:g} days."
     session.terminal.show([f"Calibrated: zero {found.zero:.4g}, gain {found.gain:.4g}. {due}"])
     _wait_for_clean_air(session)

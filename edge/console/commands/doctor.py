@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edge.config.forecast import load_forecaster
-from edge.config.gateway import Gateway, load_gateway
+from edge.config.gateway import Gateway, load_gateway, no_heartbeat
 from edge.config.model import load_grader
 from edge.console.commands.basics import clock_text
 from edge.console.commands.live import link_line
@@ -51,6 +51,8 @@ def _findings(session: Session) -> Iterator[Finding]:
         yield _model(gateway, snapshot)
         yield from _forecast(gateway)
         yield from _devices(gateway, snapshot)
+        if advice := no_heartbeat(gateway):
+            yield Finding("note", "outputs", advice)
     except (UserError, OSError) as error:
         yield Finding("FAIL", "config", str(error))
     for link in snapshot.links if snapshot else ():

@@ -91,7 +91,23 @@ def watch(session: Session) -> None:
 
 
 def ack(session: Session) -> None:
-    snapshot = session.ask(Request("ack"))
+    _released(session, session.ask(Request("ack")))
+
+
+def reset(session: Session) -> None:
+    _released(session, session.ask(Request("reset")))
+
+
+def silence(session: Session) -> None:
+    snapshot = session.ask(Request("silence"))
+    if snapshot.verdict.alarm:
+        done = "Silenced for 5 minutes, unless the gas gets markedly worse. Nothing is cleared."
+    else:
+        done = "There is no alarm to silence."
+    answer(session, snapshot, [done, *_reasons(snapshot.verdict)])
+
+
+def _released(session: Session, snapshot: Snapshot) -> None:
     remaining = ["Still in force:", *_reasons(snapshot.verdict)] if snapshot.verdict.reasons else []
     answer(session, snapshot, [*(snapshot.lines or ["Nothing was released."]), *remaining])
 

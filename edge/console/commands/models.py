@@ -14,6 +14,7 @@ from edge.config.model import bind
 from edge.console.client import DaemonDown
 from edge.console.session import Session
 from edge.console.terminal import CTRL_C, CTRL_D, Terminal
+from edge.console.turns import my_turn
 from edge.errors import DamagedModel, UserError, at
 from edge.files import write_atomically
 from edge.link import Request
@@ -95,6 +96,11 @@ def _unpadded(data: bytes) -> bytes:
 
 
 def _swap_in(session: Session, data: bytes) -> None:
+    with my_turn(session.state_dir):
+        _check_and_swap(session, data)
+
+
+def _check_and_swap(session: Session, data: bytes) -> None:
     gateway = load_gateway(session.config)
     if (keys := gateway.keys.model) is None:
         raise UserError(f"{session.config} has no [model]; add one that says which classes warn and alarm")

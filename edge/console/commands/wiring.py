@@ -12,10 +12,14 @@ from edge.console.commands.basics import duration_s
 from edge.console.commands.live import answer
 from edge.console.session import Session
 from edge.errors import UserError
-from edge.link import Request, Snapshot
+from edge.link import Request
+from edge.monitor.causes import Cause, Source
+from edge.monitor.output import UNSWITCHED
+from edge.monitor.verdict import Verdict
 from edge.text import columns
 
-WRITE_S = 1.0  # for a relay's write to succeed or fail
+SWITCH_S = 2.5  # for a relay to be read back, or to fail
+LOOK_EVERY_S = 0.2
 
 
 def ports(session: Session) -> None:
@@ -48,24 +52,42 @@ def raw(session: Session, device: str) -> None:
 
 def outputs(session: Session) -> None:
     snapshot = session.ask()
-    rows = [[name, _position(snapshot, name)] for name in snapshot.verdict.outputs]
+    rows = [[name, _position(snapshot.verdict, name)] for name in snapshot.verdict.outputs]
     answer(session, snapshot, columns(rows) or ["There are no outputs."])
 
 
 def test(session: Session, output: str, length: str = "5s") -> None:
     seconds = duration_s(length + "s" * length[-1].isdigit())
-    position = _position(session.ask(Request("test", name=output, seconds=seconds)), output)
-    time.sleep(WRITE_S)
-    if output in (snapshot := session.ask()).unswitched:
+    snapshot = session.ask(Request("test", name=output, seconds=seconds))
+    wanted, deadline = snapshot.verdict.outputs[output], time.monotonic() + SWITCH_S
+    # A heartbeat is not listed as read back, so only a fault can show that it failed.
+    while time.monotonic() < deadline and not _is_unswitched(snapshot.verdict, output):
+        time.sleep(LOOK_EVERY_S)
+        snapshot = session.ask()
+        if snapshot.verdict.relays.get(output) == wanted:
+            break
+    if _is_unswitched(snapshot.verdict, output):
         session.ask(Request("test", name=output, seconds=0))  # or it would act when the board returns
         raise UserError(f"{output} cannot be switched, so the test has ended; type why")
-    answer(session, snapshot, [f"{output} is {position} for {seconds:g} s, and then returns by itself."])
+    answer(session, snapshot, [f"{output} is {_word(wanted)} for {seconds:g} s, and then returns by itself."])
 
 
-def _position(snapshot: Snapshot, output: str) -> str:
-    wanted = "energised" if snapshot.verdict.outputs[output] else "released"
-    return (
-        f"UNKNOWN: it should be {wanted}, and cannot be switched; type why"
-        if output in snapshot.unswitched
-        else wanted
-    )
+def _position(verdict: Verdict, output: str) -> str:
+    wanted = verdict.outputs[output]
+    read = verdict.relays.get(output, wanted)
+    if _is_unswitched(verdict, output):
+        found = "UNKNOWN" if read is None or output not in verdict.relays else _word(read).upper()
+        return f"{found}: it should be {_word(wanted)}, and cannot be switched; type why"
+    if read is None:
+        return "UNKNOWN: it has not been read back yet"
+    if output not in verdict.relays:
+        return _word(read)
+    return f"{_word(read)}, read back" + ("" if read == wanted else f"; it is being {_word(wanted)}")
+
+
+def _is_unswitched(verdict: Verdict, output: str) -> bool:
+    return Cause(Source.OUTPUT, UNSWITCHED, output) in verdict.causes
+
+
+def _word(energised: bool) -> str:
+    return "energised" if energised else "released"

@@ -15,7 +15,6 @@ class Air(NamedTuple):
     good: Mapping[str, float]
     raised: Container[Cause]  # so that a check need not say that the others are gone
     persists: Callable[[Cause], bool]  # it is raised, and has not been seen to go
-    was_in_alarm: bool  # at the last verdict
 
 
 class Check:

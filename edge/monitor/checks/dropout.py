@@ -4,35 +4,50 @@ from collections.abc import Iterator
 from typing import Self
 
 from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.channel import Channel
 from edge.monitor.checks.base import Air, Check
 from edge.monitor.findings import Finding, Gone, Present, Unsure
 from edge.monitor.inputs import Plan
+from edge.monitor.limits import Limit
 
 
 class DropoutCheck(Check):
     name = "dead-sensor check"
 
     def __init__(self, plan: Plan, before: Self | None) -> None:
-        self._causes = {c.name: Cause(Source.SENSOR, "fell", c.name) for c in plan.channels}
-        self._was_high: dict[str, bool] = {}
+        self._highs = {
+            channel.name: [limit for limit in channel.limits if limit.side == "high"]
+            for channel in plan.channels
+            if channel.flammable
+        }
+        self._causes = {name: Cause(Source.SENSOR, "fell", name) for name in self._highs}
+        self._was_high: dict[str, bool] = dict(before._was_high) if before else {}  # at the last believable value
         self.causes = self._causes.values()
 
     def examine(self, air: Air) -> Iterator[Finding]:
-        for name, sample in air.samples.items():
-            channel, cause, value = sample.channel, self._causes[name], air.good.get(name)
-            if sample.inhibited_s:
-                self._was_high[name] = False  # it may fall slowly, unseen
-            if value is None:
+        for name, highs in self._highs.items():
+            if not (sample := air.samples.get(name)):
+                continue
+            channel, cause, value = sample.channel, self._causes[name], sample.value
+            if name not in self._was_high:  # after a start, the saved alarms tell
+                self._was_high[name] = any(air.persists(limit.cause(name)) for limit in highs)
+            fell = value is not None and self._was_high[name] and _is_nearly_zero(channel, highs, value)
+            is_high = value is not None and any(limit.breached_by(value) for limit in highs)
+            if name not in air.good:
+                # Test gas raises nothing, but real gas that was there before an inhibit must be seen to fall.
+                if value is not None and not fell and not is_high:
+                    self._was_high[name] = False
                 yield Unsure(cause)
-            elif channel.quantity == "ch4":
-                was_high = self._was_high.get(name)
-                if was_high is None:
-                    was_high = any(air.persists(limit.cause(name)) for limit in channel.limits)
-                is_zero = min(value, value / channel.gain + channel.zero) < 1e-7  # corrected, or raw
-                if was_high and is_zero and air.was_in_alarm:
-                    reason = f"{name} fell from past its limit to zero in one sample; check the sensor"
-                    yield Present(Alert(cause, "alarm", reason, (name,), latching=True, cuts=True))
-                else:
-                    yield Gone(cause, channel.hold_s, sample.heard_at)
-                highs = (limit for limit in channel.limits if limit.side == "high")
-                self._was_high[name] = any(limit.breached_by(value) for limit in highs)
+                continue
+            self._was_high[name] = is_high
+            if fell:
+                reason = f"{name} fell from past its limit to nearly zero in one sample; check the sensor"
+                yield Present(Alert(cause, "alarm", reason, (name,), latching=True, cuts=True))
+            elif cause in air.raised:
+                yield Gone(cause, channel.hold_s, sample.heard_at)
+
+
+def _is_nearly_zero(channel: Channel, highs: list[Limit], value: float) -> bool:
+    """Within the drift, corrected or raw. On a wide range the drift can reach the limit, so it is capped."""
+    band = min([channel.drift, *(limit.value / 2 for limit in highs)])
+    return round(min(value, value / channel.gain + channel.zero), 9) < max(band, 1e-7)

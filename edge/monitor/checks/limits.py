@@ -48,15 +48,17 @@ class LimitCheck(Check):
 
 
 def _alert(cause: Cause, channel: Channel, limit: Limit, value: float) -> Alert:
+    source = f"cut-off; {limit.clause}" if limit.level == "cutoff" else limit.clause
     return Alert(
         cause,
-        limit.level,
-        f"{channel.name} {amount(value, channel.unit)} {limit.text('')} ({limit.clause})",
+        limit.raises,
+        f"{channel.name} {amount(value, channel.unit)} {limit.text('')} ({source})",
         (channel.name,),
-        latching=limit.level in channel.latch,
-        cuts=limit.level == "alarm",
+        latching=limit.raises in channel.latch,
+        cuts=channel.cuts_power(limit),
         value=value,
         unit=channel.unit,
+        severity=channel.severity(limit, value),
     )
 
 

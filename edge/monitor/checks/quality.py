@@ -39,7 +39,7 @@ class QualityCheck(Check):
             if sample.quality is not Quality.GOOD:
                 yield Unsure(self._over_range[name])
                 yield from self._bad(sample)
-            elif air.raised:
+            elif air.raised and self._over_range[name] in air.raised:
                 yield Gone(self._over_range[name], sample.channel.hold_s, sample.heard_at)
 
     def _bad(self, sample: Sample) -> Iterator[Finding]:
@@ -54,8 +54,9 @@ class QualityCheck(Check):
             return  # its source says that it is inhibited, and fresh air is not computable
         elif quality is Quality.OVER_RANGE and channel.hazardous:
             reason = f"{name} went over its range of {amount(channel.high, channel.unit)}"
-            latching = "over_range" in channel.latch
-            yield Present(Alert(cause, "alarm", reason, (name,), latching, True, channel.high, channel.unit))
+            yield Present(
+                Alert(cause, "alarm", reason, (name,), latching=True, cuts=True, value=channel.high, unit=channel.unit)
+            )
         else:
             reason = ": ".join(filter(None, [f"{name} {TROUBLE[quality]}", sample.trouble]))
-            yield Transient(Alert(cause, "fault", reason, (name,)))
+            yield Transient(Alert(cause, "fault", reason, (name,), expected=sample.awaited))

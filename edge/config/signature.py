@@ -1,0 +1,35 @@
+"""Telling whether two configs mean the same sensor or relay board."""
+
+import hashlib
+from typing import Any
+
+import msgspec
+
+from firmware_bridge.device import Device
+
+# They change how a device is reached, and not which one it is or what its numbers mean.
+TIMING_KEYS = {"stale_s", "warmup_s", "period_s", "timeout_s", "baud", "parity", "stop_bits", "echo"}
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]
+
+
+def signature(device: Device, table: dict[str, Any], field: str = "", unit: str = "") -> str:
+    """Digest what a device's settings say about one field, or with none about the device itself.
+
+    `table` is the device as it was written, so its port is the same from any working folder.
+    """
+    settings = msgspec.to_builtins(device) | {"port": table.get("port")}
+    about = {}
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            about[key] = value.get(field)
+        elif isinstance(value, list | tuple):
+            about[key] = value.index(field) if field in value else None
+        elif key not in TIMING_KEYS:
+            about[key] = value
+    # A key that a later release adds must not make every sensor a new one.
+    defaults = {each.encode_name: each.default for each in msgspec.structs.fields(device)}
+    chosen = {key: value for key, value in about.items() if value not in (None, defaults.get(key))}
+    return digest([sorted(chosen.items()), field, unit])

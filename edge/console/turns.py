@@ -1,0 +1,17 @@
+"""Consoles take turns at the files that they write: the PIN and the model."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+
+@contextmanager
+def my_turn(state_dir: Path) -> Iterator[None]:
+    with ExitStack() as stack:
+        with suppress(OSError):  # where no lock can be made, the write itself fails, and says why
+            descriptor = os.open(state_dir / "console.lock", os.O_RDONLY | os.O_CREAT, 0o664)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield

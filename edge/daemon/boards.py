@@ -1,0 +1,87 @@
+"""Between the monitor and the relay boards: its wishes go out, and what was read back comes in."""
+
+import threading
+from collections.abc import Iterable, Mapping
+
+from edge.daemon.readers import Switched
+from edge.monitor.inputs import RelaysRead
+from edge.monitor.output import Output
+from edge.monitor.verdict import Verdict
+from firmware_bridge.relays import ReadBack, Relays, Wish
+
+UNREAD = ReadBack({}, {})
+
+
+class Boards:
+    """A board is known by its signature. Its `Relays` outlive a reload, so that none of them drops."""
+
+    def __init__(self) -> None:
+        self._relays: dict[str, Relays] = {}
+        self._outputs: dict[str, list[Output]] = {}
+        self._read: dict[str, ReadBack] = {}
+        self._told: dict[str, RelaysRead] = {}
+        self._stalled: Mapping[str, str] = {}
+        self._has_news = False
+
+    def relays(self, board: str, changed: threading.Event) -> Relays:
+        """Return the board's relays, for a new reader."""
+        relays = self._relays.setdefault(board, Relays())
+        relays.changed = changed
+        return relays
+
+    def follow(self, outputs: Iterable[Output], boards: Iterable[str]) -> None:
+        """`boards` are those of every device in the config. The relays of any other are released."""
+        self._outputs = {board: [] for board in boards}
+        for output in sorted(outputs, key=lambda output: output.role != "trip"):  # a trip is written first
+            self._outputs[output.board].append(output)
+        for board in self._relays.keys() - self._outputs.keys():
+            self._relays.pop(board).want({})
+        for board, outputs in self._outputs.items():
+            if not outputs:
+                self._relays[board].want({})
+        self._has_news = True
+
+    def switch(self, verdict: Verdict) -> None:
+        for board, outputs in self._outputs.items():
+            if outputs:
+                self._relays[board].want({output.relay: _wish(verdict, output.name) for output in outputs})
+
+    def release_all(self) -> None:
+        for board, outputs in self._outputs.items():
+            self._relays[board].want({output.relay: Wish.RELEASE for output in outputs})
+
+    def name_of(self, board: str, relay: int) -> str | None:
+        return next((output.name for output in self._outputs.get(board, ()) if output.relay == relay), None)
+
+    def hear(self, switched: Switched) -> None:
+        self._read[switched.board], self._has_news = switched.read_back, True
+
+    def news(self, stalled: Mapping[str, str]) -> list[RelaysRead]:
+        """Return what the monitor has not yet been told. `stalled` has the boards whose reader is not working."""
+        if not self._has_news and stalled == self._stalled:
+            return []
+        self._has_news, self._stalled, found = False, stalled, []
+        for board in [*self._outputs, *(board for board in self._read if board not in self._outputs)]:
+            read = self._current(board)
+            if read != self._told.get(board, RelaysRead(board, {})):
+                self._told[board] = read
+                found.append(read)
+        return found
+
+    def _current(self, board: str) -> RelaysRead:
+        read, outputs = self._read.get(board, UNREAD), self._outputs.get(board, [])
+        if trouble := self._stalled.get(board):
+            return RelaysRead(board, {}, {output.relay: trouble for output in outputs})
+        beats = {output.relay for output in outputs if output.role == "heartbeat"}  # a beat is no news
+        energised = {relay: on for relay, on in read.energised.items() if relay not in beats}
+        troubles = read.troubles if board in self._outputs else {}
+        return RelaysRead(board, energised, {n: text for n, text in troubles.items() if self._is_wanted(board, n)})
+
+    def _is_wanted(self, board: str, relay: int) -> bool:
+        return self.name_of(board, relay) is not None or relay in self._relays[board].wishes()
+
+
+def _wish(verdict: Verdict, name: str) -> Wish:
+    if not verdict.outputs[name]:
+        return Wish.RELEASE
+    return Wish.KEEP if name in verdict.kept else Wish.ENERGISE

@@ -1,0 +1,28 @@
+"""A copy of the state in memory, under /run. It outlives the daemon when the card has hung or gone read-only."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from edge.config.signature import digest
+from edge.daemon.saved_state import SavedState, decode, encode
+from edge.files import write_atomically
+
+
+class SpareState:
+    """There is none unless systemd gives the service a RuntimeDirectory."""
+
+    def __init__(self, state_file: Path) -> None:
+        folder = os.environ.get("RUNTIME_DIRECTORY", "").partition(":")[0]
+        self._path = Path(folder, f"alarms-{digest(str(state_file.resolve()))}.json") if folder else None
+
+    def read(self) -> SavedState | None:
+        with suppress(OSError):
+            return decode(self._path.read_bytes()) if self._path else None
+        return None
+
+    def write(self, state: SavedState) -> None:
+        """It touches no disk, so the deciding loop may call it."""
+        if self._path:
+            with suppress(OSError):
+                write_atomically({self._path: encode(state)})

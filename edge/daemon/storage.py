@@ -1,0 +1,78 @@
+"""All that the daemon keeps: its state, a spare copy of that, and the journal."""
+
+import time
+
+from edge.config.gateway import Gateway
+from edge.daemon.recorder import Recorder
+from edge.daemon.restore import restore
+from edge.daemon.saved_state import SavedBoard, SavedState, StateFile, state_path
+from edge.daemon.scribe import Scribe
+from edge.daemon.spare_state import SpareState
+from edge.daemon.state_writer import StateWriter
+from edge.journal.records import journal_path
+from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.inputs import Incident, Input, LockTrips
+from edge.monitor.memory import Memory
+from edge.monitor.verdict import Verdict
+
+
+class Storage:
+    """Simulated air must never clear a real alarm or enter the real record, so it has files of its own."""
+
+    def __init__(self, gateway: Gateway, simulate: bool) -> None:
+        file, journal = StateFile(state_path(gateway.state_dir, simulate)), journal_path(gateway.state_dir, simulate)
+        self._spare = SpareState(file.path)
+        self.restored = restore(file, self._spare.read(), journal)
+        self._state: SavedState | None = None
+        self._state_writer = StateWriter(file)
+        self._recorder, self._scribe = Recorder(journal, self._state_writer), Scribe()
+        self._start_failed = False
+        self.follow(gateway)
+
+    def follow(self, gateway: Gateway) -> None:
+        self._recorder.cap_bytes = int(gateway.keys.journal_mb * 1e6)
+        self._boards = [
+            SavedBoard(name, gateway.keys.devices[name], relays) for name, relays in gateway.relays().items()
+        ]
+
+    def start(self) -> None:
+        """Call it after the first `record`, so that the state is written before the journal is made."""
+        self._state_writer.worker.start()
+        self._recorder.worker.start()
+
+    def record(self, now: float, verdict: Verdict, memory: Memory, *, flush: bool) -> None:
+        last = self._state
+        if not last or memory != last.memory or self._boards != last.boards:
+            self._state = SavedState((last or self.restored).serial + 1, memory, self._boards)
+            self._spare.write(self._state)
+            self._state_writer.save(self._state)
+            self._recorder.record(*self._scribe.note(now, verdict, flush=flush), state_changed=True)
+        else:
+            self._recorder.record(*self._scribe.note(now, verdict, flush=flush))
+
+    def is_proven(self) -> bool:
+        """Whether this run has saved its state, or has locked the trips because it cannot."""
+        return self._start_failed or self._state_writer.saved_serial > 0
+
+    def troubles(self) -> dict[str, str]:
+        return {"alarms": self._state_writer.trouble(), "journal": self._recorder.trouble()}
+
+    def news(self) -> list[Input]:
+        """Return what the monitor has not yet been told."""
+        found: list[Input] = []
+        if not self.is_proven() and self._state_writer.trouble():
+            self._start_failed = True
+            found.append(LockTrips("the daemon could not save its state when it started"))
+        while self._recorder.incidents:
+            kind, reason = self._recorder.incidents.popleft()
+            found.append(Incident(Alert(Cause(Source.GATEWAY, kind), "fault", reason, latching=True)))
+        return found
+
+    def wait_until_saved(self, timeout_s: float) -> None:
+        deadline = time.monotonic() + timeout_s
+        self._state_writer.wait_until_saved(timeout_s)
+        self._recorder.wait_until_saved(max(0, deadline - time.monotonic()))
+
+    def close(self, timeout_s: float) -> None:
+        self._state_writer.close(timeout_s)
+        self._recorder.close(timeout_s)

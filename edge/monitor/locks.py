@@ -1,0 +1,35 @@
+"""Trips that wait for `reset`. Each lock is a warning of its own, so it is shown, recorded and saved."""
+
+from collections.abc import Iterable
+
+from edge.monitor.alerts import Alerts
+from edge.monitor.causes import Alert, Cause, Source
+
+LOCKED = "locked"
+
+
+def is_lock(alert: Alert) -> bool:
+    return alert.cause.source is Source.OUTPUT and alert.cause.kind == LOCKED
+
+
+class Locks:
+    def __init__(self, alerts: Alerts) -> None:
+        self._alerts = alerts
+
+    def on(self, trip: str) -> Alert | None:
+        state = self._alerts.states and self._alerts.states.get(Cause(Source.OUTPUT, LOCKED, trip))
+        return state.alert if state else None
+
+    def lock(self, trip: str, reason: str) -> None:
+        if not self.on(trip):
+            cause, text = Cause(Source.OUTPUT, LOCKED, trip), f"{trip} is locked off, since {reason}"
+            self._alerts.raise_latched(Alert(cause, "warning", text, latching=True, needs_reset=True))
+
+    def hand_on(self, trips: Iterable[str], new_trips: Iterable[str]) -> None:
+        """Lock each new trip if any is locked, so that no new name or relay gets round a lock."""
+        locked = [state.alert.cause for state in self._alerts.states.values() if is_lock(state.alert)]
+        if not locked or not (heirs := list(new_trips)):
+            return
+        for trip in heirs:
+            self.lock(trip, f"{locked[0].name} was locked when the config changed")
+        self._alerts.release(cause for cause in locked if cause.name not in trips)

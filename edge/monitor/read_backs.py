@@ -1,0 +1,68 @@
+"""Where each relay really is, as its board says, and the record of each change."""
+
+from collections.abc import Iterable, Mapping
+
+from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.events import Details, Event
+from edge.monitor.inputs import RelaysRead
+from edge.monitor.output import Output
+
+RESTARTED = Alert(Cause(Source.GATEWAY, "restart"), "fault", "the daemon was not running")
+REMOVED = Alert(Cause(Source.GATEWAY, "reload"), "fault", "it left the config")
+LET_GO = Alert(Cause(Source.OUTPUT, "let_go"), "fault", "its board lost power, or the daemon stalled")
+
+
+class ReadBacks:
+    def __init__(self, events: list[Event], were_energised: Iterable[str]) -> None:
+        self._events = events
+        self._were_energised = set(were_energised)  # before this start
+        self._boards: dict[str, RelaysRead] = {}
+        self._outputs: dict[tuple[str, int], Output] = {}  # with those that left the config
+        self._current: set[tuple[str, int]] = set()
+        self._recorded: dict[tuple[str, int], bool] = {}
+        self._why: dict[tuple[tuple[str, int], bool], Alert | None] = {}  # for its next change to on or off
+
+    def configure(self, outputs: Iterable[Output]) -> None:
+        current = {output.place: output for output in outputs}
+        for place in self._current - current.keys():
+            self._why[place, False] = REMOVED
+        for place, output in current.items():
+            if output.name in self._were_energised:
+                self._recorded[place], self._why[place, False] = True, RESTARTED
+        self._outputs |= current
+        self._current, self._were_energised = set(current), set()
+
+    def expect(self, output: Output, energised: bool, why: Alert | None) -> None:
+        """Note why it is to change, for the event that is written once it has."""
+        self._why[output.place, energised] = why
+
+    def hear(self, read: RelaysRead) -> None:
+        self._boards[read.board] = read
+        for relay, energised in read.energised.items():
+            place = read.board, relay
+            output = self._outputs.get(place)
+            if output and output.role != "heartbeat" and energised != self._recorded.get(place, False):
+                self._recorded[place] = energised
+                self._tell_of(output, energised, self._why.pop((place, energised), None if energised else LET_GO))
+
+    def is_energised(self, output: Output) -> bool | None:
+        read = self._boards.get(output.board)
+        return read.energised.get(output.relay) if read else None
+
+    def troubles(self) -> Mapping[Output, str]:
+        return {
+            self._outputs[board, relay]: trouble
+            for board, read in self._boards.items()
+            for relay, trouble in read.troubles.items()
+            if (board, relay) in self._outputs
+        }
+
+    def energised(self) -> list[str]:
+        return [self._outputs[place].name for place, energised in self._recorded.items() if energised]
+
+    def _tell_of(self, output: Output, energised: bool, why: Alert | None) -> None:
+        text = f"{output.name} is {'energised' if energised else 'released'}"
+        data = Details(why.cause if why else None, output=output.name, energised=energised)
+        self._events.append(
+            Event("output", f"{text}: {why.reason}" if why else text, why.channels if why else (), data=data)
+        )

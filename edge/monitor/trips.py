@@ -1,0 +1,145 @@
+"""When a trip may be energised. docs/safety.md has these rules as a table."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+
+from edge.monitor.alerts import Alerts
+from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.inputs import Plan
+from edge.monitor.locks import Locks, is_lock
+from edge.monitor.memory import SavedTrip
+from edge.monitor.output import Output, Scope
+from edge.monitor.proof import MODEL, Proof
+from firmware_bridge.relays import Wish
+
+
+@dataclass
+class Trip:
+    output: Output
+    witnesses: list[str]  # its channels, and perhaps the model
+    hold_s: float
+    owes_hold: bool  # gas or a fault was seen since it was last energised
+    wish: Wish = Wish.RELEASE
+    released_at: float = -math.inf
+    not_before: float = -math.inf
+    held_off_by: set[str] = field(default_factory=set)  # witnesses, just before a reload
+
+
+class Trips:
+    def __init__(self, alerts: Alerts, proof: Proof, saved: Mapping[str, SavedTrip]) -> None:
+        self.by_name: dict[str, Trip] = {}
+        self._alerts, self._locks, self._proof = alerts, Locks(alerts), proof
+        self._restored = saved
+        self._scope = Scope(set(), ())
+
+    def saved(self) -> dict[str, SavedTrip]:
+        return {
+            name: SavedTrip(trip.output.board, trip.output.relay, trip.owes_hold)
+            for name, trip in self.by_name.items()
+        }
+
+    def configure(self, plan: Plan, scope: Scope, changed: Set[str]) -> None:
+        """`changed` are the channels that have another sensor or calibration."""
+        before, known, self._restored = self.by_name, self._restored or self.saved(), {}
+        holds = {channel.name: channel.hold_s for channel in plan.channels}
+        self._scope, self.by_name, new = scope, {}, []
+        for output in (output for output in plan.outputs if output.role == "trip"):
+            same = known.get(output.name)
+            if not same or (same.board, same.relay) != output.place:
+                same = None
+                new.append(output.name)
+            trip = self.by_name[output.name] = Trip(
+                output,
+                witnesses=[*sorted(output.channels), *([MODEL] if scope.follows_model(output) else [])],
+                hold_s=max(holds[name] for name in output.channels),
+                owes_hold=same.owes_hold if same else any(each.owes_hold for each in known.values()),
+            )
+            for old in before.values():
+                self._succeed(old, trip, changed)
+        self._locks.hand_on(self.by_name, new)
+        self._lock_for_alarms()
+
+    def follow(self) -> None:
+        """Lock what the alerts, or the reload just before, call for."""
+        self._lock_for_alarms()
+        for name, trip in self.by_name.items():
+            if trip.held_off_by and (lost := trip.held_off_by - set(self._objectors(trip))):
+                self._locks.lock(name, f"a reload took away what kept it off ({', '.join(sorted(lost))})")
+            trip.held_off_by = set()
+
+    def lock_all(self, reason: str) -> None:
+        for name in self.by_name:
+            self._locks.lock(name, reason)
+
+    def decide(
+        self, now: float, trip: Trip, alerts: Sequence[Alert], bar: Alert | None, is_on: bool, may_keep: bool
+    ) -> Alert | None:
+        """Set its wish, and return what releases it. `bar` is any reason from outside the air."""
+        own = [alert for alert in alerts if self._scope.concerns(alert, trip.output)]
+        danger = self._danger(trip, own)
+        for fault in (danger, bar):
+            if fault and fault.cuts and fault.level == "fault" and not fault.latching:
+                trip.not_before = now + trip.hold_s
+        why = danger or self._locks.on(trip.output.name) or bar
+        objectors = self._objectors(trip)
+        was_wanted = trip.wish is not Wish.RELEASE
+        # A release that was asked for is carried out before the trip returns.
+        if not why and not objectors and now >= trip.not_before and (was_wanted or not is_on):
+            trip.wish, trip.owes_hold = Wish.ENERGISE, False
+        elif not why and was_wanted and is_on and may_keep:
+            trip.wish = Wish.KEEP
+        else:
+            trip.wish = Wish.RELEASE
+            trip.released_at = now if was_wanted else trip.released_at
+            trip.owes_hold |= not all(map(self._proof.is_awaited, objectors))
+            return why or next((alert for alert in own if set(alert.channels) & set(objectors)), None)
+        return None
+
+    def unready(self, alerts: Iterable[Alert]) -> dict[str, list[str]]:
+        """Return each trip that `reset` may not bring back, with the witnesses or faults in its way."""
+        faults = [alert for alert in alerts if alert.cuts and not alert.latching and not alert.channels]
+        found = {
+            name: [witness for witness in trip.witnesses if not self._proof.has_held(witness)]
+            + [alert.cause.kind for alert in faults if alert.cause.source is Source.GATEWAY]
+            for name, trip in self.by_name.items()
+        }
+        return {name: in_the_way for name, in_the_way in found.items() if in_the_way}
+
+    def holds_off(self, alert: Alert, name: str) -> bool:
+        if is_lock(alert):
+            return alert.cause.name == name
+        return alert.cuts and self._scope.concerns(alert, self.by_name[name].output)
+
+    def _danger(self, trip: Trip, own: Sequence[Alert]) -> Alert | None:
+        if cutting := next((alert for alert in own if alert.cuts), None):
+            return cutting
+        for name in trip.witnesses:
+            if not self._proof.may_stay(name):
+                about = (a for a in own if a.cause.source is Source.SENSOR and a.cause.name == name)
+                unproven = Alert(Cause(Source.SENSOR, "inhibited", name), "warning", f"{name} is inhibited", (name,))
+                return next(about, unproven)
+        return None
+
+    def _objectors(self, trip: Trip) -> list[str]:
+        """Return the witnesses that do not yet let it return."""
+        agrees = self._proof.has_held if trip.owes_hold else self._proof.is_clear
+        return [witness for witness in trip.witnesses if not agrees(witness)]
+
+    def _succeed(self, old: Trip, trip: Trip, changed: Set[str]) -> None:
+        """Carry a trip through a reload, which must neither drop it nor bring it back."""
+        if old.output.place == trip.output.place:
+            trip.wish, trip.released_at, trip.not_before = old.wish, old.released_at, old.not_before
+        elif old.output.name != trip.output.name:
+            return
+        if old.wish is Wish.RELEASE:
+            trip.owes_hold |= old.owes_hold
+            trip.held_off_by |= {name for name in self._objectors(old) if not self._proof.is_awaited(name)}
+            if swapped := trip.held_off_by & changed & self._proof.in_gas:
+                self._locks.lock(trip.output.name, f"the sensor or calibration of {min(swapped)} changed in gas")
+
+    def _lock_for_alarms(self) -> None:
+        for alert in [state.alert for state in self._alerts.states.values() if state.alert.cuts]:
+            for name, trip in self.by_name.items():
+                if (alert.latching or trip.output.manual) and self._scope.concerns(alert, trip.output):
+                    self._locks.lock(name, alert.reason)
