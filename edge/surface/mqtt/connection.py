@@ -30,6 +30,7 @@ class Connection:
     def __init__(self, access: Access, client_id: str = "", *, mqtt5: bool = False) -> None:
         self.answers: dict[int, str] = {}  # by message id: why it was refused, or nothing
         self.received: list[MQTTMessage] = []
+        self.mqtt5, self.timeout_s = mqtt5, access.timeout_s
         self._access = access
         self._greeting: ReasonCode | None = None
         self._unanswered, self._progress_at = 0, 0.0

@@ -11,6 +11,7 @@ from edge.link import LinkReport
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Site
 from edge.surface.mqtt.access import checked_address, load_access
+from edge.surface.mqtt.echoes import Tries
 from edge.surface.mqtt.keys import NO_PAHO, MqttKeys
 from edge.surface.mqtt.messages import Messages, topic
 from edge.surface.mqtt.refusals import Refusals
@@ -37,7 +38,7 @@ class MqttLink:
         self._woken_at = 0.0
         self._waker: socket.socket | None = None
         self._sender: Sender | None = None  # while connected
-        self._refusals = Refusals()
+        self._refusals, self._tries = Refusals(), Tries()
         self._trouble = ""
 
     def start(self) -> None:
@@ -60,6 +61,7 @@ class MqttLink:
         troubles = (
             "" if sender else self._trouble,
             self._refusals.trouble,
+            _unconfirmed(self._site) if spool.has_unconfirmed() else "",
             spool.read_trouble,
             spool.save_trouble,
         )
@@ -104,7 +106,7 @@ class MqttLink:
             except Exception as error:  # whatever it was, the next alarm must still get out
                 self._trouble = f"it failed with {type(error).__name__}, and is trying again"
             if self._sender:
-                self._sender.take_answers()  # those that came just before the end
+                self._sender.end()
             self._sender = None
             self._stopping.wait(began + pause_s - time.monotonic())
 
@@ -115,7 +117,9 @@ class MqttLink:
             woken.setblocking(False)
             waker.setblocking(False)
             self._waker = waker
-            self._sender = sender = Sender(connection, self._messages, self._spool, self._refusals)
+            self._sender = sender = Sender(
+                connection, self._messages, self._spool, self._refusals, self._tries
+            )
             while not self._stopping.is_set():
                 sender.send(self._offered)
                 connection.exchange(LOOK_EVERY_S, woken)
@@ -133,3 +137,10 @@ class MqttLink:
             connection.exchange(0.02)
         if number in connection.answers:  # or else the will must speak
             connection.say_goodbye()
+
+
+def _unconfirmed(site: Site) -> str:
+    return (
+        "delivery of events cannot be confirmed, as the MQTT 3.1.1 broker does not echo them and may be refusing them; "
+        f"in its access list, let this gateway write and read {topic(site, 'events')}"
+    )

@@ -1,6 +1,7 @@
-"""The last event that the broker acknowledged, kept across restarts."""
+"""How far the events have been delivered, kept across restarts."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -16,24 +17,33 @@ class Position(Struct, frozen=True):
     time: float = 0  # of that event; a journal restored from a backup gives its seq to another
 
 
-class Saved(Struct):
+class Progress(NamedTuple):
+    delivered: Position = Position()  # the broker is known to have taken every event up to here
+    sent: Position = Position()  # further on, if an MQTT 3.1.1 broker did not echo some
+
+
+class Saved(Struct, omit_defaults=True):
     version: int
     destination: str
     position: Position
+    sent: Position | None = None
 
 
 def position_path(state_dir: Path, simulated: bool) -> Path:
     return state_dir / ("mqtt-position-simulated.json" if simulated else "mqtt-position.json")
 
 
-def load_position(path: Path, destination: str) -> Position:
+def load_progress(path: Path, destination: str) -> Progress:
     """In any doubt it is the beginning: a duplicate can be dropped, and a gap cannot be filled."""
     try:
         saved = msgspec.json.decode(path.read_bytes(), type=Saved)
     except (OSError, ValueError, msgspec.DecodeError):
-        return Position()
-    return saved.position if (saved.version, saved.destination) == (VERSION, destination) else Position()
+        return Progress()
+    if (saved.version, saved.destination) != (VERSION, destination):
+        return Progress()
+    return Progress(saved.position, saved.sent or saved.position)
 
 
-def save_position(path: Path, destination: str, position: Position) -> None:
-    write_atomically({path: msgspec.json.encode(Saved(VERSION, destination, position))})
+def save_progress(path: Path, destination: str, progress: Progress) -> None:
+    sent = None if progress.sent == progress.delivered else progress.sent
+    write_atomically({path: msgspec.json.encode(Saved(VERSION, destination, progress.delivered, sent))})

@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections import deque
 from typing import TYPE_CHECKING, NamedTuple
 
 from edge.monitor.verdict import Verdict
+from edge.surface.mqtt.courier import Courier
+from edge.surface.mqtt.echoes import Tries
 from edge.surface.mqtt.messages import STATE_EVERY_S, Messages, topic
 from edge.surface.mqtt.refusals import Refusals
 from edge.surface.mqtt.spool import Spool
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 
 HUNG_AFTER_S = 3.0  # the monitor decides at least once a second
 READINGS_EVERY_S = 0.9  # a little under a second, so that jitter skips none of a 1 Hz sensor's
-EVENTS_IN_FLIGHT = 8  # the most that a new alarm can wait behind
 
 
 class Offered(NamedTuple):
@@ -27,11 +27,11 @@ class Sender:
     """One state and one reading are in flight at most, so nothing queues up and grows old."""
 
     def __init__(
-        self, connection: "Connection", messages: Messages, spool: Spool, refusals: Refusals
+        self, connection: "Connection", messages: Messages, spool: Spool, refusals: Refusals, tries: Tries
     ) -> None:
         self._connection, self._messages, self._spool = connection, messages, spool
         self._in_flight: dict[str, int] = {}  # message ids, by topic
-        self._events_in_flight: deque[int] = deque()
+        self._courier = Courier(connection, topic(messages.site, "events"), spool, refusals, tries)
         self._refusals = refusals
         self._answered: set[str] = set()
         self._shown: object = None
@@ -46,8 +46,8 @@ class Sender:
         elif verdict:
             self._send_state(verdict, age_s)
             self._send_readings(verdict, age_s)
-        if self._shown:
-            self._send_events()
+        if self._shown and self._may_send("events"):
+            self._courier.send()
 
     def send_stopped(self, last: Verdict | None) -> int:
         payload = self._messages.offline("the daemon or its link was stopped", last)
@@ -75,13 +75,6 @@ class Sender:
             self._in_flight["readings"] = self._publish("readings", self._messages.readings(verdict, age_s))
             self._last_read, self._readings_at = verdict, now
 
-    def _send_events(self) -> None:
-        flying, waiting = self._events_in_flight, self._spool.waiting
-        window = EVENTS_IN_FLIGHT if "events" in self._answered else 1
-        if self._may_send("events"):
-            while len(flying) < min(window, len(waiting)):
-                flying.append(self._publish("events", waiting[len(flying)][1]))
-
     def _may_send(self, leaf: str) -> bool:
         """Each topic's first message goes alone: a write after the broker hangs up would lose its reason."""
         return self._answered >= self._in_flight.keys() and self._refusals.allow(
@@ -92,18 +85,16 @@ class Sender:
         return self._connection.publish(topic(self._messages.site, leaf), payload, retain=leaf == "state")
 
     def take_answers(self) -> None:
-        answers, flying = self._connection.answers, self._events_in_flight
+        answers = self._connection.answers
         for leaf, number in list(self._in_flight.items()):
             if number in answers:
                 self._note(leaf, answers.pop(number))
                 del self._in_flight[leaf]
-        while flying and answers.get(flying[0]) == "":
-            self._note("events", answers.pop(flying.popleft()))
-            self._spool.acknowledge_first()
-        if flying and all(number in answers for number in flying):  # so the first was refused
-            self._note("events", answers[flying[0]])
-            while flying:
-                del answers[flying.pop()]
+        self._courier.take_answers()
+
+    def end(self) -> None:
+        self.take_answers()  # those that came just before the end
+        self._courier.note_end()
 
     def _note(self, leaf: str, refusal: str) -> None:
         self._answered.add(leaf)

@@ -1,15 +1,16 @@
-"""The journal's unsent events. It has a thread of its own, so that a slow disk never delays the state."""
+"""The journal's undelivered events. It has a thread of its own, so that a slow disk never delays the state."""
 
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from edge.journal.reader import Chain, JournalReader, open_journal
 from edge.journal.records import journal_path
 from edge.surface.mqtt.messages import Messages
-from edge.surface.mqtt.position import Position, load_position, position_path, save_position
+from edge.surface.mqtt.position import Position, Progress, load_progress, position_path, save_progress
 
 HELD_EVENTS = 100
 LOOK_EVERY_S = 0.5
@@ -17,28 +18,57 @@ CATCH_UP_EVERY_S = 0.1  # so a backlog goes at 1,000 events a second at most, an
 SAVE_EVERY_S = 60.0  # to spare the card; a crash costs only duplicates
 
 
+class Spooled(NamedTuple):
+    position: Position
+    payload: bytes
+    lost: int  # the spool's count of lost events, up to this one
+
+
 class Spool(threading.Thread):
-    """This thread only appends to `waiting`, and the sender only takes from its front."""
+    """This thread appends to `waiting`, and the courier takes from its front, except while `rewinding`."""
 
     def __init__(self, messages: Messages, destination: str, wake_sender: Callable[[], None]) -> None:
         super().__init__(name="mqtt-spool", daemon=True)
         site = messages.site
-        self.waiting: deque[tuple[Position, bytes]] = deque()
+        self.waiting: deque[Spooled] = deque()
+        self.oldest_unconfirmed: Spooled | None = None
+        self.rewinding = False
         self.lost = 0  # events that the journal's cap dropped before they were sent
         self.read_trouble = self.save_trouble = ""
         self._messages, self._destination, self._wake_sender = messages, destination, wake_sender
         self._journal_path = journal_path(site.state_dir, site.simulated)
         self._position_path = position_path(site.state_dir, site.simulated)
-        self._read = self._acknowledged = self._saved = Position()
-        self._unread = 0
+        self._read = Position()
+        self._progress = self._saved = Progress()
+        self._unread = self._dropped = self._lost_before_delivered = 0
         self._nudged, self._looked = threading.Event(), threading.Event()
         self._closing = False
 
     def backlog(self) -> int:
-        return self._unread + len(self.waiting)
+        delivered, sent = self._progress
+        start = max(self._dropped, delivered.seq if delivered.journal == sent.journal else 0)
+        return self._unread + len(self.waiting) + max(0, sent.seq - start)
 
-    def acknowledge_first(self) -> None:
-        self._acknowledged = self.waiting.popleft()[0]
+    def has_unconfirmed(self) -> bool:
+        delivered, sent = self._progress
+        return delivered != sent
+
+    def take_first(self, *, confirmed: bool) -> None:
+        """Mark the first waiting event as sent. It is delivered only if all before it are too."""
+        event = self.waiting[0]
+        if confirmed and not self.has_unconfirmed():
+            self._progress, self._lost_before_delivered = Progress(event.position, event.position), event.lost
+        else:
+            self._progress = self._progress._replace(sent=event.position)
+        self.waiting.popleft()
+
+    def rewind(self, delivered: Spooled | None) -> None:
+        """Have the unconfirmed events sent again, apart from the oldest if that has now been `delivered`."""
+        if delivered:
+            self._progress = self._progress._replace(delivered=delivered.position)
+            self._lost_before_delivered = delivered.lost
+        self.rewinding = True
+        self._nudged.set()
 
     def look_now(self, timeout_s: float) -> None:
         self._looked.clear()
@@ -51,14 +81,17 @@ class Spool(threading.Thread):
         self.join(timeout_s)
 
     def run(self) -> None:
-        self._read = self._acknowledged = self._saved = load_position(self._position_path, self._destination)
+        self._progress = self._saved = load_progress(self._position_path, self._destination)
+        self._read = self._progress.sent
         # The first saves come sooner, so that a daemon that keeps crashing still gets through its backlog.
         save_at, save_gap_s = 0.0, LOOK_EVERY_S
         while not self._closing:
+            if self.rewinding:
+                self._go_back()
             held = len(self.waiting)
             self._look()
             self._looked.set()
-            if time.monotonic() >= save_at and self._acknowledged != self._saved:
+            if time.monotonic() >= save_at and self._progress != self._saved:
                 save_gap_s = min(2 * save_gap_s, SAVE_EVERY_S)
                 save_at = time.monotonic() + save_gap_s
                 self._save()
@@ -66,6 +99,13 @@ class Spool(threading.Thread):
             if self._nudged.wait(CATCH_UP_EVERY_S if catching_up else LOOK_EVERY_S):
                 self._nudged.clear()
         self._save()
+
+    def _go_back(self) -> None:
+        self._read, backlog = self._progress.delivered, self.backlog()
+        self._unread, self.lost = backlog, self._lost_before_delivered
+        self._progress, self.oldest_unconfirmed = Progress(self._read, self._read), None
+        self.waiting.clear()
+        self.rewinding = False
 
     def _look(self) -> None:
         if not self._journal_path.exists():
@@ -79,33 +119,43 @@ class Spool(threading.Thread):
 
     def _fill(self, journal: JournalReader) -> None:
         chain = journal.chain()
-        if not self._continues(journal, chain):
-            self._read = Position(chain.journal_id)
-        for event in islice(journal.events(after=self._read.seq), HELD_EVENTS - len(self.waiting)):
-            payload = self._messages.event(chain.journal_id, event)
-            self.lost += event.seq - self._read.seq - 1
-            self._read = Position(chain.journal_id, event.seq, event.time)
-            self.waiting.append((self._read, payload))
-        self._unread = max(0, chain.last_seq - max(self._read.seq, chain.dropped_events))
+        self._read = _resumed(self._read, journal, chain)
+        room = HELD_EVENTS - len(self.waiting)
+        for event in islice(self._events_after(self._read, self.lost, journal), room):
+            self._read, self.lost = event.position, event.lost
+            self.waiting.append(event)
+        self._dropped = chain.dropped_events
+        self._unread = max(0, chain.last_seq - max(self._read.seq, self._dropped))
+        if self.has_unconfirmed():
+            delivered = _resumed(self._progress.delivered, journal, chain)
+            unconfirmed = self._events_after(delivered, self._lost_before_delivered, journal)
+            self.oldest_unconfirmed = next(unconfirmed, None)
         if self.waiting:
             self._wake_sender()
 
-    def _continues(self, journal: JournalReader, chain: Chain) -> bool:
-        """Whether this is still the journal that was being read."""
-        read = self._read
-        if read.journal != chain.journal_id or read.seq > chain.last_seq:
-            return False
-        event = next(journal.events(after=read.seq - 1), None)
-        return event is None or event.seq != read.seq or event.time == read.time
+    def _events_after(self, start: Position, lost: int, journal: JournalReader) -> Iterator[Spooled]:
+        for count, event in enumerate(journal.events(after=start.seq), 1):
+            position = Position(start.journal, event.seq, event.time)
+            skipped = event.seq - start.seq - count
+            yield Spooled(position, self._messages.event(start.journal, event), lost + skipped)
 
     def _save(self) -> None:
-        if (position := self._acknowledged) == self._saved:
+        if (progress := self._progress) == self._saved:
             return
         try:
-            save_position(self._position_path, self._destination, position)
-            self._saved, self.save_trouble = position, ""
+            save_progress(self._position_path, self._destination, progress)
+            self._saved, self.save_trouble = progress, ""
         except OSError as error:
             self.save_trouble = (
                 f"{self._position_path} cannot be saved ({error.strerror}), "
                 "so a restart will repeat events; check the disk"
             )
+
+
+def _resumed(position: Position, journal: JournalReader, chain: Chain) -> Position:
+    """Return the position if it is in this journal, or else the journal's beginning."""
+    if position.journal == chain.journal_id and position.seq <= chain.last_seq:
+        event = next(journal.events(after=position.seq - 1), None)
+        if event is None or event.seq != position.seq or event.time == position.time:
+            return position
+    return Position(chain.journal_id)
