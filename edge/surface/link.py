@@ -6,6 +6,7 @@ from typing import Protocol
 
 from edge.link import LinkReport
 from edge.monitor.verdict import Verdict
+from edge.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class Link(Protocol):
         """Called by the deciding loop for every verdict, so it must take microseconds and never wait."""
 
     def report(self) -> LinkReport: ...
+
+    def workers(self) -> list[Worker]:
+        """Return its threads. This is called for every verdict, so it must be cheap."""
 
     def stop(self) -> None:
         """Returns within about a second."""

@@ -1,18 +1,18 @@
 """The set of running links, kept in step with the config."""
 
-import threading
-
 from edge.config.setup import Setup
 from edge.link import LinkReport
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Link
+from edge.surface.switcher import Switcher
+from edge.worker import Worker
 
 
 class Links:
     def __init__(self, simulated: bool) -> None:
         self._simulated = simulated
         self._running: dict[str, tuple[object, Link]] = {}
-        self._changing: threading.Thread | None = None
+        self._switcher = Switcher()
 
     def follow(self, setup: Setup) -> None:
         """An unchanged link goes on. The others stop and start in a thread, since that can take a while."""
@@ -25,9 +25,7 @@ class Links:
                 fresh.append(keys.link(site))
                 self._running[name] = (keys, site), fresh[-1]
         if before or fresh:
-            arguments = self._changing, [link for _, link in before.values()], fresh
-            self._changing = threading.Thread(target=_change, args=arguments, name="links", daemon=True)
-            self._changing.start()
+            self._switcher.switch([link for _, link in before.values()], fresh)
 
     def offer(self, verdict: Verdict) -> None:
         for _, link in self._running.values():
@@ -36,14 +34,11 @@ class Links:
     def reports(self) -> list[LinkReport]:
         return [link.report() for _, link in self._running.values()]
 
+    def workers(self) -> list[Worker]:
+        of_links = (worker for _, link in self._running.values() for worker in link.workers())
+        return [self._switcher.worker, *of_links]
+
     def stop(self) -> None:
-        _change(self._changing, [link for _, link in self._running.values()], [])
-
-
-def _change(earlier: threading.Thread | None, old: list[Link], new: list[Link]) -> None:
-    if earlier:
-        earlier.join()
-    for link in old:
-        link.stop()
-    for link in new:
-        link.start()
+        self._switcher.close()
+        for _, link in self._running.values():
+            link.stop()

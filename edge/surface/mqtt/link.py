@@ -17,6 +17,7 @@ from edge.surface.mqtt.messages import Messages, topic
 from edge.surface.mqtt.refusals import Refusals
 from edge.surface.mqtt.sender import Offered, Sender
 from edge.surface.mqtt.spool import Spool
+from edge.worker import Worker
 
 if TYPE_CHECKING:
     from edge.surface.mqtt.connection import Connection
@@ -25,6 +26,9 @@ RETRY_S = 0.5  # with no back-off, as an alarm may be waiting
 REFUSED_RETRY_S = 1.0
 LOOK_EVERY_S = 0.2
 FAREWELL_STEP_S = 0.3
+# Connecting is one call. It can wait out every name server, and then each of the host's addresses and TLS.
+LOOKUP_PATIENCE_S = 120.0
+TIMEOUTS_TO_CONNECT = 20
 
 
 class MqttLink:
@@ -32,7 +36,8 @@ class MqttLink:
         self._keys, self._site, self._address = keys, site, checked_address(keys)
         self._messages = Messages(site)
         self._spool = Spool(self._messages, f"{self._address}/{site.name}", self._wake)
-        self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
+        patience_s = LOOKUP_PATIENCE_S + TIMEOUTS_TO_CONNECT * keys.timeout_s
+        self._worker = Worker("MQTT link", self._run, patience_s)
         self._stopping = threading.Event()
         self._offered = Offered(None, time.monotonic())
         self._woken_at = 0.0
@@ -42,8 +47,9 @@ class MqttLink:
         self._trouble = ""
 
     def start(self) -> None:
-        self._spool.start()
-        self._thread.start()
+        if not self._spool.worker.is_running():  # it is, if an earlier start failed halfway
+            self._spool.worker.start()
+        self._worker.start()
 
     def offer(self, verdict: Verdict) -> None:
         now = time.monotonic()
@@ -64,16 +70,20 @@ class MqttLink:
             _unconfirmed(self._site) if spool.has_unconfirmed() else "",
             spool.read_trouble,
             spool.save_trouble,
+            *(worker.trouble() for worker in self.workers()),
         )
         trouble = "; ".join(filter(None, troubles))
         return LinkReport("mqtt", state, trouble, spool.backlog())
 
+    def workers(self) -> list[Worker]:
+        return [self._worker, self._spool.worker]
+
     def stop(self) -> None:
-        if self._thread.ident:
+        if self._spool.worker.is_running():
             self._spool.look_now(0.2)  # for the daemon's last events
             self._stopping.set()
             self._wake()
-            self._thread.join(2 * FAREWELL_STEP_S + 0.1)
+            self._worker.join(2 * FAREWELL_STEP_S + 0.1)
             self._spool.close(0.3)
 
     def _wake(self) -> None:
@@ -92,6 +102,7 @@ class MqttLink:
         # Only MQTT 5 says when the broker throws a message away, so it is tried first.
         access, mqtt5 = None, True
         while not self._stopping.is_set():
+            self._worker.beat()
             began, pause_s = time.monotonic(), REFUSED_RETRY_S
             try:
                 access = access or load_access(self._keys, self._site.folder)
@@ -103,11 +114,12 @@ class MqttLink:
                 self._trouble, pause_s, mqtt5 = str(error), RETRY_S, not mqtt5
             except UserError as error:
                 self._trouble, access = str(error), None  # the files may have been mended by then
-            except Exception as error:  # whatever it was, the next alarm must still get out
-                self._trouble = f"it failed with {type(error).__name__}, and is trying again"
-            if self._sender:
-                self._sender.end()
-            self._sender = None
+            except OSError as error:  # from a socket, so the fault is not the gateway's own
+                self._trouble = f"the connection failed ({error.strerror}); check the network"
+            finally:
+                sender, self._sender = self._sender, None
+                if sender:
+                    sender.end()
             self._stopping.wait(began + pause_s - time.monotonic())
 
     def _serve(self, connection: "Connection") -> None:
@@ -121,6 +133,7 @@ class MqttLink:
                 connection, self._messages, self._spool, self._refusals, self._tries
             )
             while not self._stopping.is_set():
+                self._worker.beat()
                 sender.send(self._offered)
                 connection.exchange(LOOK_EVERY_S, woken)
                 with suppress(BlockingIOError):

@@ -11,11 +11,13 @@ from edge.journal.reader import Chain, JournalReader, open_journal
 from edge.journal.records import journal_path
 from edge.surface.mqtt.messages import Messages
 from edge.surface.mqtt.position import Position, Progress, load_progress, position_path, save_progress
+from edge.worker import Worker
 
 HELD_EVENTS = 100
 LOOK_EVERY_S = 0.5
 CATCH_UP_EVERY_S = 0.1  # so a backlog goes at 1,000 events a second at most, and leaves the monitor its core
 SAVE_EVERY_S = 60.0  # to spare the card; a crash costs only duplicates
+PATIENCE_S = 60.0  # a busy card can take many seconds over one write
 
 
 class Spooled(NamedTuple):
@@ -24,11 +26,11 @@ class Spooled(NamedTuple):
     lost: int  # the spool's count of lost events, up to this one
 
 
-class Spool(threading.Thread):
-    """This thread appends to `waiting`, and the courier takes from its front, except while `rewinding`."""
+class Spool:
+    """Its worker appends to `waiting`, and the courier takes from its front, except while `rewinding`."""
 
     def __init__(self, messages: Messages, destination: str, wake_sender: Callable[[], None]) -> None:
-        super().__init__(name="mqtt-spool", daemon=True)
+        self.worker = Worker("MQTT spool", self._run, PATIENCE_S)
         site = messages.site
         self.waiting: deque[Spooled] = deque()
         self.oldest_unconfirmed: Spooled | None = None
@@ -42,7 +44,7 @@ class Spool(threading.Thread):
         self._progress = self._saved = Progress()
         self._unread = self._dropped = self._lost_before_delivered = 0
         self._nudged, self._looked = threading.Event(), threading.Event()
-        self._closing = False
+        self._loaded = self._closing = False
 
     def backlog(self) -> int:
         delivered, sent = self._progress
@@ -78,14 +80,16 @@ class Spool(threading.Thread):
     def close(self, timeout_s: float) -> None:
         self._closing = True
         self._nudged.set()
-        self.join(timeout_s)
+        self.worker.join(timeout_s)
 
-    def run(self) -> None:
-        self._progress = self._saved = load_progress(self._position_path, self._destination)
-        self._read = self._progress.sent
+    def _run(self) -> None:
+        if not self._loaded:  # after a failure, the file is behind what is in memory
+            self._progress = self._saved = load_progress(self._position_path, self._destination)
+            self._read, self._loaded = self._progress.sent, True
         # The first saves come sooner, so that a daemon that keeps crashing still gets through its backlog.
         save_at, save_gap_s = 0.0, LOOK_EVERY_S
         while not self._closing:
+            self.worker.beat()
             if self.rewinding:
                 self._go_back()
             held = len(self.waiting)

@@ -12,12 +12,14 @@ from edge.link import LinkReport
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Site
 from edge.surface.scada.registers import input_registers
+from edge.worker import Worker
 
 if TYPE_CHECKING:
     from edge.surface.scada.keys import ModbusServerKeys
     from edge.surface.scada.server import Server
 
 RETRY_S = 1.0
+PATIENCE_S = 30.0  # the slowest step is importing pymodbus from a card
 CURES = {
     errno.EADDRINUSE: "stop the program that has the port, or change listen",
     errno.EACCES: "use a port above 1023",
@@ -32,26 +34,28 @@ class ModbusLink:
         self._server: Server | None = None
         self._trouble = ""
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="modbus_server", daemon=True)
+        self._worker = Worker("Modbus server", self._run, PATIENCE_S)
 
     def start(self) -> None:
-        self._thread.start()
+        self._worker.start()
 
     def offer(self, verdict: Verdict) -> None:
         self._latest = verdict, time.monotonic()
 
     def report(self) -> LinkReport:
+        trouble = self._worker.trouble()
         if server := self._server:
-            return LinkReport(
-                "modbus_server", f"listening on {self._keys.listen}, {len(server.reading)} reading"
-            )
-        trouble = self._trouble
+            state = f"listening on {self._keys.listen}, {len(server.reading)} reading"
+            return LinkReport("modbus_server", state, trouble)
+        trouble = trouble or self._trouble
         return LinkReport("modbus_server", "not listening" if trouble else "starting", trouble)
+
+    def workers(self) -> list[Worker]:
+        return [self._worker]
 
     def stop(self) -> None:
         self._stopping.set()
-        if self._thread.is_alive():
-            self._thread.join(1)
+        self._worker.join(1)
 
     def _registers(self) -> list[int]:
         verdict, offered_at = self._latest  # taken once, so a request sees one verdict
@@ -66,17 +70,17 @@ class ModbusLink:
         keys, address = self._keys, self._keys.address()
         family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
         while not self._stopping.is_set():
+            self._worker.beat()
             try:
                 with socket.create_server(address, family=family) as listener:
                     self._server = Server(self._registers, keys.max_clients, keys.idle_s)
-                    self._server.serve(listener, self._stopping)
+                    self._server.serve(listener, self._stopping, self._worker.beat)
             except OSError as error:
                 number = error.errno or errno.EIO
                 cure = CURES.get(number, "check listen")
                 self._trouble = (
                     f"cannot listen on {keys.listen} ({os.strerror(number)}), and will try again; {cure}"
                 )
-            except Exception as error:  # a dead thread must not go on reporting that it listens
-                self._trouble = f"the server failed ({error!r}), and will start again"
-            self._server = None
+            finally:
+                self._server = None
             self._stopping.wait(RETRY_S)
