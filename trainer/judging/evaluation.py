@@ -26,6 +26,7 @@ class Evaluation:
     method: str  # such as "5 shuffled folds"
     data: Dataset  # the rows that were scored
     scores: Scores
+    by_test_table: bool = False  # or else by folds
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def score_folds(data: Dataset, split: Split, fits: Sequence[Fitted]) -> Evaluati
 def score_table(test: Dataset, fitted: Fitted, name: str) -> Evaluation:
     classes, statuses = _answer(fitted, test)
     scores = Scores(test.classes, classes, statuses, len(test.labels), _worth(test, classes))
-    return Evaluation(f"the test table {name}", test, scores)
+    return Evaluation(f"the test table {name}", test, scores, by_test_table=True)
 
 
 def _answer(fitted: Fitted, data: Dataset) -> Ints:

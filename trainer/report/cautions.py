@@ -30,7 +30,7 @@ def cautions(study: Study, rules: Rules, contradictions: list[Contradiction], sw
 
 def _about_the_score(study: Study) -> Iterator[str]:
     data, scores = study.data, study.evaluation.scores
-    by_test_table = study.evaluation.method.startswith("the test table")
+    by_test_table = study.evaluation.by_test_table
     if data.groups is None and not by_test_table and neighbours_are_alike(data):
         yield (
             "Neighbouring rows are nearly equal and the folds were shuffled, so the score may be far too high. "
