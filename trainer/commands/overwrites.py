@@ -6,7 +6,12 @@ from pathlib import Path
 from edge import load_model
 from edge.errors import DamagedModel, UserError
 
-REPORT_TITLES = (b"<title>Model report: ", b"<title>Forecast report: ")
+MODEL_REPORT_MARKS = (
+    b'<meta name="firedamp-page" content="model">',
+    # Reports from before that tag have only these. They stay as they are, whatever today's titles say.
+    b"<title>Model report: ",
+    b"<title>Forecast report: ",
+)
 
 
 def refuse_other_kind_of_model(prefix: str, *, forecast: bool) -> None:
@@ -21,7 +26,7 @@ def refuse_models_report(prefix: str | None) -> None:
     if prefix and (models := _models(prefix)) and (page := Path(prefix + ".html")).is_file():
         with page.open("rb") as file:
             head = file.read(1000)
-        if any(title in head for title in REPORT_TITLES):
+        if any(mark in head for mark in MODEL_REPORT_MARKS):
             raise UserError(f"{page} is the report of the model {models[0]}; give another -o")
 
 
