@@ -38,10 +38,7 @@ def _pieces(file: BufferedIOBase, data: bytes, options: ReadOptions, notify: Not
         piece = Path(folder, "piece.csv")
         while data.strip():
             piece.write_bytes(head + data)
-            try:
-                table = read_table(piece, options, notify, shift)
-            except UserError as error:
-                raise UserError(_renumbered(str(error), shift)) from None
+            table = read_table(piece, options, notify, shift)
             if not last_row:
                 head_rows = table.row_numbers[0] - 1
                 head = re.match(rb'(?:(?:"[^"]*"|[^\n])*\n){0,%d}' % head_rows, data)[0]  # type: ignore[index]
@@ -60,7 +57,3 @@ def _whole_rows(file: BufferedIOBase) -> bytes:
             break
         data += file.readline()
     return data
-
-
-def _renumbered(message: str, shift: int) -> str:
-    return re.sub(r"(?<=\brow )\d+", lambda found: str(int(found[0]) + shift), message)

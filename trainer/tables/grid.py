@@ -35,7 +35,8 @@ class Grid(NamedTuple):
     suffixes: dict[int, set[str]]  # by column, the texts that a workbook shows after its numbers
 
 
-def read_grid(path: Path, options: ReadOptions, notify: Callable[[str], None]) -> Grid:
+def read_grid(path: Path, options: ReadOptions, notify: Callable[[str], None], shift: int = 0) -> Grid:
+    """Read the file. `shift` is added to the row numbers in errors, for a piece of a longer text."""
     suffix = path.suffix.lower()
     try:
         with gzip.open(path) if suffix == ".gz" else path.open("rb") as file:
@@ -50,7 +51,7 @@ def read_grid(path: Path, options: ReadOptions, notify: Callable[[str], None]) -
     if text.count("\n") > MAX_ROWS + SAMPLE_ROWS:
         raise UserError(f"a table has at most {MAX_ROWS:,} rows; split it")
     separator = max(SEPARATORS, key=lambda separator: _regular_rows(text[:1_000_000], separator))
-    return Grid(_collect(_text_rows(text, separator)), separator == ",", {})
+    return Grid(_collect(_text_rows(text, separator, shift), shift), separator == ",", {})
 
 
 def _decode(data: bytes, encoding: str | None, notify: Callable[[str], None]) -> str:
@@ -71,7 +72,7 @@ def _decode(data: bytes, encoding: str | None, notify: Callable[[str], None]) ->
         raise UserError(f"{error}; give another --encoding") from None
 
 
-def _text_rows(text: str, separator: str) -> Iterator[list[str]]:
+def _text_rows(text: str, separator: str, shift: int) -> Iterator[list[str]]:
     reader = csv.reader(
         io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline=""),
         delimiter=separator,
@@ -84,12 +85,14 @@ def _text_rows(text: str, separator: str) -> Iterator[list[str]]:
                 cell.count(separator) >= len(cells) - 1 > 0 for cell in cells
             ):
                 raise UserError(
-                    f"a quote opens in row {lines + 1} and swallows the rows below it; close or remove it"
+                    f"a quote opens in row {lines + 1 + shift} and swallows the rows below it; close or remove it"
                 )
             lines = reader.line_num
             yield cells
     except csv.Error as error:
-        raise UserError(f"row {reader.line_num}: {error}; look for an unclosed quote above it") from None
+        raise UserError(
+            f"row {reader.line_num + shift}: {error}; look for an unclosed quote above it"
+        ) from None
 
 
 def _regular_rows(text: str, separator: str) -> int:
@@ -145,13 +148,15 @@ def _format(number_format: str) -> tuple[bool, str]:
     return percent, "" if percent else "".join(map("".join, LITERAL.findall(positive))).strip()
 
 
-def _collect(rows: Iterable[list[str]]) -> list[Row]:
+def _collect(rows: Iterable[list[str]], shift: int = 0) -> list[Row]:
     kept: list[Row] = []
     for number, cells in enumerate(rows, 1):
         if any(map(str.strip, cells)):
             kept.append(Row(number, cells))
             if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
-                raise UserError(f"row {number}: a table has at most {MAX_COLUMNS:,} columns; remove some")
+                raise UserError(
+                    f"row {number + shift}: a table has at most {MAX_COLUMNS:,} columns; remove some"
+                )
             if len(kept) * len(cells) > MAX_CELLS:
                 raise UserError(f"a table has at most {MAX_CELLS:,} cells; remove rows or columns")
     return kept

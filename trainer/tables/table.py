@@ -130,7 +130,7 @@ def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
 
 def read_table(path: Path, options: ReadOptions, notify: Callable[[str], None], shift: int = 0) -> Table:
     """`shift` is added to the row numbers, for a piece of a longer file."""
-    grid = read_grid(path, options, notify)
+    grid = read_grid(path, options, notify, shift)
     if not grid.rows:
         raise UserError("the file is empty; export the table again")
     headers, body, skipped = find_layout(grid.rows, options.header_row)
@@ -153,7 +153,7 @@ def read_table(path: Path, options: ReadOptions, notify: Callable[[str], None], 
         notify(f"skipped {_rows_text(footer)}, which {'sum' if footer[1:] else 'sums'} up the others")
     if blank := np.setdiff1d(np.arange(numbers[0], numbers[end - 1]), numbers, assume_unique=True).tolist():
         notify(f"skipped {_rows_text(blank)}: blank, or the header again")
-    columns = _columns(headers or [""] * width, body[:end], grid.suffixes, notify)
+    columns = _columns(headers or [""] * width, body[:end], grid.suffixes, notify, shift)
     table = Table(path, columns, numbers[:end].tolist(), decimal, options, notify)
     for name, unit in options.units.items():
         column = table.column(name, "--unit")
@@ -170,7 +170,11 @@ def _rows_text(numbers: Sequence[int]) -> str:
 
 
 def _columns(
-    headers: list[str], body: list[Row], suffixes: dict[int, set[str]], notify: Callable[[str], None]
+    headers: list[str],
+    body: list[Row],
+    suffixes: dict[int, set[str]],
+    notify: Callable[[str], None],
+    shift: int,
 ) -> list[Column]:
     width = len(headers)
     named = max((index + 1 for index, header in enumerate(headers) if header), default=width)
@@ -178,8 +182,8 @@ def _columns(
         if len(row.cells) != width:
             if len(row.cells) < named or any(map(str.strip, row.cells[width:])):
                 raise UserError(
-                    f"row {row.number} has {len(row.cells)} cells, not {named}, and starts '{row.cells[0][:20]}'; "
-                    "mend or delete that row"
+                    f"row {row.number + shift} has {len(row.cells)} cells, not {named}, "
+                    f"and starts '{row.cells[0][:20]}'; mend or delete that row"
                 )
             row.cells[:] = [*row.cells, *[""] * width][:width]
     texts = np.array([row.cells for row in body], dtype=object)
