@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from edge.errors import UserError, at, choices
+from edge.errors import UserError, at, choices, closest
 
 MAX_CONFIG_BYTES = 1 << 20
 T = TypeVar("T")
@@ -94,10 +94,9 @@ def _plain(problem: str, kind: type) -> str:
         keys = {
             key for part in msgspec.json.schema(kind)["$defs"].values() for key in part.get("properties", ())
         }
-        cure = choices(found[1], sorted(keys - {found[1]}))
-        return f"unknown key '{found[1]}'; " + (
-            cure if cure.endswith("?") else "docs/config.md lists the keys"
-        )
+        close = closest(found[1], sorted(keys - {found[1]}))
+        cure = f"did you mean '{close}'?" if close else "docs/config.md lists the keys"
+        return f"unknown key '{found[1]}'; {cure}"
     if found := re.match(r"Object missing required field `(.*)`", problem):
         return f"the key '{found[1]}' is missing; add it"
     if problem.startswith("Invalid enum value"):

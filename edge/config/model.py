@@ -38,11 +38,11 @@ def bind_inputs(
         raise UserError(f"{section}.inputs.{name}: the {section} has no such input; {choices(name, names)}")
     for wanted in inputs:
         keys = given.get(wanted.name, InputKeys())
+        keys = InputKeys(channel=keys) if isinstance(keys, str) else keys
         try:
-            feeds.append(_feed(wanted, InputKeys(channel=keys) if isinstance(keys, str) else keys, gateway))
+            feeds.append(_feed(wanted, keys, gateway, section))
         except UserError as error:
-            advice = str(error).replace("[model.inputs]", f"[{section}.inputs]")
-            raise UserError(f"{section} input '{wanted.name}': {advice}") from None
+            raise UserError(f"{section} input '{wanted.name}': {error}") from None
     return feeds
 
 
@@ -67,7 +67,7 @@ def _label_sets(model: Model, keys: ModelKeys) -> tuple[frozenset[str], frozense
     return warning, alarm
 
 
-def _feed(wanted: Input, keys: InputKeys, gateway: Gateway) -> Feed:
+def _feed(wanted: Input, keys: InputKeys, gateway: Gateway, section: str) -> Feed:
     if sum(key is not None for key in (keys.channel, keys.worst_of, keys.constant)) > 1:
         raise UserError("give only one of `channel`, `worst_of` and `constant`")
     unit = usual_unit(keys.unit, wanted.name) if keys.unit is not None else None
@@ -77,9 +77,9 @@ def _feed(wanted: Input, keys: InputKeys, gateway: Gateway) -> Feed:
         return Feed(constant=_constant(wanted, keys.constant))
     if wanted.categories and not category_numbers(wanted.categories):
         raise UserError(
-            f'it is a category; set it under [model.inputs], as {{ constant = "{wanted.categories[0]}" }}'
+            f'it is a category; set it under [{section}.inputs], as {{ constant = "{wanted.categories[0]}" }}'
         )
-    sources = _sources(wanted, keys, gateway, wanted.unit or unit)
+    sources = _sources(wanted, keys, gateway, wanted.unit or unit, section)
     known = known_quantity(wanted.name)
     danger = wanted.danger or (known.danger if known else None)
     if len(sources) > 1 and danger is None:
@@ -87,10 +87,12 @@ def _feed(wanted: Input, keys: InputKeys, gateway: Gateway) -> Feed:
     return Feed(sources, lowest_is_worst=danger == "low")
 
 
-def _sources(wanted: Input, keys: InputKeys, gateway: Gateway, unit: str | None) -> dict[str, Conversion]:
+def _sources(
+    wanted: Input, keys: InputKeys, gateway: Gateway, unit: str | None, section: str
+) -> dict[str, Conversion]:
     sources = {}
     for name in keys.worst_of or [keys.channel or wanted.name]:
-        channel = _channel(name, gateway.channels)
+        channel = _channel(name, gateway.channels, section)
         known = known_quantity(wanted.name)
         if known and QUANTITIES.get(channel.quantity, known) != known:
             raise UserError(f"channel '{name}' measures {channel.quantity}; bind another channel")
@@ -103,7 +105,7 @@ def _sources(wanted: Input, keys: InputKeys, gateway: Gateway, unit: str | None)
             raise UserError(
                 f"the model does not say its unit, and channel '{name}' is in {channel.unit}; "
                 f"export it with --unit {wanted.name}=UNIT, "
-                f'or give that unit under [model.inputs], as {wanted.name} = {{ unit = "..." }}'
+                f'or give that unit under [{section}.inputs], as {wanted.name} = {{ unit = "..." }}'
             )
         try:
             sources[channel.name] = conversion(
@@ -117,7 +119,7 @@ def _sources(wanted: Input, keys: InputKeys, gateway: Gateway, unit: str | None)
     return sources
 
 
-def _channel(name: str, channels: dict[str, Channel]) -> Channel:
+def _channel(name: str, channels: dict[str, Channel], section: str) -> Channel:
     alike = (
         [channels[name]]
         if name in channels
@@ -125,7 +127,8 @@ def _channel(name: str, channels: dict[str, Channel]) -> Channel:
     )
     if len(alike) != 1:
         raise UserError(
-            f"there is no channel '{name}'; add it, or bind one under [model.inputs]: {choices(name, channels)}"
+            f"there is no channel '{name}'; add it, or bind one under [{section}.inputs]: "
+            f"{choices(name, channels)}"
         )
     return alike[0]
 
