@@ -15,7 +15,9 @@ SOCKET_NAME = "console.sock"
 LONGEST_SOCKET_PATH = 100
 
 
-Command = Literal["look", "raw", "flush", "note", "ack", "silence", "reset", "inhibit", "test", "reload", "calibrate"]
+Command = Literal[
+    "look", "raw", "flush", "note", "ack", "silence", "reset", "inhibit", "test", "reload", "calibrate"
+]
 LOOKING = ("look", "raw", "flush")
 
 

@@ -23,7 +23,9 @@ class Quantity:
 
 
 QUANTITIES = {
-    "ch4": Quantity("%vol", "high", 0.25, "methane firedamp metan metano 甲烷 瓦斯", drift=0.2, flammable=True),
+    "ch4": Quantity(
+        "%vol", "high", 0.25, "methane firedamp metan metano 甲烷 瓦斯", drift=0.2, flammable=True
+    ),
     "co": Quantity("ppm", "high", 2, "carbon_monoxide tlenek_węgla monóxido_de_carbono 一氧化碳", drift=5),
     "co2": Quantity("%vol", "high", 0.05, "carbon_dioxide dwutlenek_węgla dióxido_de_carbono 二氧化碳", 0.05),
     "h2s": Quantity(

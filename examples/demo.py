@@ -17,7 +17,11 @@ PATIENCE_S = 90
 
 # What to wait for in the daemon's verdicts, and what to ask the console then.
 STORY = [
-    ("The air is fresh, and the power is on.", lambda v: v["state"] == "ok" and powered(v), ["sensors", "outputs"]),
+    (
+        "The air is fresh, and the power is on.",
+        lambda v: v["state"] == "ok" and powered(v),
+        ["sensors", "outputs"],
+    ),
     ("Methane is rising.", lambda v: v["channels"]["ch4"]["warning"], ["status"]),
     (
         "Methane has passed its limit. The trip is released, and read back.",
@@ -58,7 +62,9 @@ def main(folder):
         shutil.copy(EXAMPLES / name, folder)
     print("=== Tune a model on 20 labelled rows from a real mine.")
     run('edge-train export gas_environment.csv --label "Safety status" --levels 1,2,3,4,5 -o mine', folder)
-    print("\n=== Check the gateway's config, and start it on a simulated serial node, I2C chip and relay board.")
+    print(
+        "\n=== Check the gateway's config, and start it on a simulated serial node, I2C chip and relay board."
+    )
     run("edge-daemon check gateway.toml", folder)
     command = "edge-daemon run gateway.toml --simulate --jsonl"
     with (

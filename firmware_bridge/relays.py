@@ -35,7 +35,9 @@ class ReadBack(NamedTuple):
 class Relays:
     """The deciding loop calls only `want`. Unless it does so again soon, every relay is released."""
 
-    def __init__(self, changed: threading.Event | None = None, clock: Callable[[], float] | None = None) -> None:
+    def __init__(
+        self, changed: threading.Event | None = None, clock: Callable[[], float] | None = None
+    ) -> None:
         self.changed = changed or threading.Event()  # shared by the devices of a line
         self._clock = clock or time.monotonic
         self._wanted: Mapping[int, Wish] = {}
@@ -44,7 +46,9 @@ class Relays:
         self._known: dict[int, bool] = {}  # as last read, and not written since
         self._maybe_on: set[int] = set()  # so that a relay which leaves the config is still released
         self._failed_writes = Counter[int]()
-        self._misses: dict[int, tuple[int, float]] = {}  # writes that it did not follow, and the last one's time
+        self._misses: dict[
+            int, tuple[int, float]
+        ] = {}  # writes that it did not follow, and the last one's time
 
     def want(self, wishes: Mapping[int, Wish]) -> None:
         now = self._clock()
@@ -68,7 +72,8 @@ class Relays:
         return [
             number
             for number, wish in self.wishes().items()
-            if number not in self._known or (wish is not Wish.KEEP and self._known[number] != (wish is Wish.ENERGISE))
+            if number not in self._known
+            or (wish is not Wish.KEEP and self._known[number] != (wish is Wish.ENERGISE))
         ]
 
     def switch(self, board: Board, member: int = 0) -> ReadBack:

@@ -2,7 +2,7 @@
 
 from edge.config.setup import strict_setup
 from edge.monitor.inputs import Acknowledge, Readings
-from edge.monitor.monitor import Monitor
+from edge.monitor.monitor import NOTHING, Monitor
 from tests.support import SAFE, write_config
 
 
@@ -10,8 +10,8 @@ def plan_for(folder, **parts):
     return strict_setup(write_config(folder, **parts)).plan()
 
 
-def monitor_for(folder, memory=None, **parts):
-    return Monitor(plan_for(folder, **parts), *filter(None, [memory]))
+def monitor_for(folder, memory=NOTHING, **parts):
+    return Monitor(plan_for(folder, **parts), memory)
 
 
 def step(monitor, now, base=SAFE, **changes):

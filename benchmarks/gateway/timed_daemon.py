@@ -11,25 +11,27 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as edge-daemon does, before numpy loads
 
+from edge.daemon.boards import Boards
 from edge.daemon.cli import main as edge_daemon
-from edge.daemon.devices import Devices
+from edge.daemon.loop import Daemon
 from edge.daemon.readers import Heard
 from edge.journal.writer import Journal
 
 
 def time_the_outputs():
-    stamps, waiting, tell, switch = array("d"), [], Heard.tell, Devices.switch
+    stamps, waiting, take, switch = array("d"), [], Daemon._take, Boards.switch
 
-    def counted_tell(heard, monitor, now):
-        waiting.append(now)
-        tell(heard, monitor, now)
+    def counted_take(daemon, mail):
+        if isinstance(mail, Heard):
+            waiting.append(mail)
+        take(daemon, mail)
 
-    def timed_switch(devices, energised):
-        switch(devices, energised)
+    def timed_switch(boards, verdict):
+        switch(boards, verdict)
         stamps.extend([time.monotonic()] * len(waiting))
         waiting.clear()
 
-    Heard.tell, Devices.switch = counted_tell, timed_switch
+    Daemon._take, Boards.switch = counted_take, timed_switch
     return stamps
 
 
@@ -41,11 +43,12 @@ def slow_the_disk(delay_s):
         time.sleep(delay_s)
         fsync(descriptor)
 
-    def slow_write(journal, events, batches):  # SQLite syncs from C
+    def slow_write(journal, events, batches, serial):  # SQLite syncs from C
         time.sleep(delay_s if events or batches else 0)
-        write(journal, events, batches)
+        write(journal, events, batches, serial)
 
-    os.fsync, Journal.write = slow_fsync, slow_write
+    os.fsync = os.fdatasync = slow_fsync
+    Journal.write = slow_write
 
 
 def main(config, stamps_path, delay_s):

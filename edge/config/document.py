@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from edge.errors import UserError, at, choices, closest
+from edge.errors import UserError, at, closest
 
 MAX_CONFIG_BYTES = 1 << 20
 T = TypeVar("T")

@@ -55,7 +55,10 @@ class Gate:
         self._open_until = now + LOGIN_LASTS_S if right else -math.inf
         if stored.failures != self._failures:
             # It is read again, or a PIN that was set meanwhile would be undone.
-            with my_turn(self._path.parent), suppress(OSError):  # on a full disk the count lives in this process
+            with (
+                my_turn(self._path.parent),
+                suppress(OSError),
+            ):  # on a full disk the count lives in this process
                 self._store(msgspec.structs.replace(self._stored(), failures=self._failures))
         return right
 

@@ -75,7 +75,9 @@ class Boards:
         beats = {output.relay for output in outputs if output.role == "heartbeat"}  # a beat is no news
         energised = {relay: on for relay, on in read.energised.items() if relay not in beats}
         troubles = read.troubles if board in self._outputs else {}
-        return RelaysRead(board, energised, {n: text for n, text in troubles.items() if self._is_wanted(board, n)})
+        return RelaysRead(
+            board, energised, {n: text for n, text in troubles.items() if self._is_wanted(board, n)}
+        )
 
     def _is_wanted(self, board: str, relay: int) -> bool:
         return self.name_of(board, relay) is not None or relay in self._relays[board].wishes()

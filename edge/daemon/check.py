@@ -22,7 +22,14 @@ def check_lines(path: Path) -> list[str]:
         limits += _limit_rows(channel)
     outputs = [["output", "role", "at", "channels"]]
     for o in gateway.outputs.values():
-        outputs.append([o.name, o.role + ", manual reset" * o.manual, f"{o.device} relay {o.relay}", " ".join(sorted(o.channels))])
+        outputs.append(
+            [
+                o.name,
+                o.role + ", manual reset" * o.manual,
+                f"{o.device} relay {o.relay}",
+                " ".join(sorted(o.channels)),
+            ]
+        )
     return [
         *columns(devices),
         "",

@@ -11,9 +11,9 @@ from edge.errors import UserError, choices
 from edge.link import DeviceReport
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.inputs import Incident, Input
-from edge.worker import Worker
 from edge.text import amount, printable
 from edge.units import spellings
+from edge.worker import Worker
 from firmware_bridge.device import Member, UnitSpellings
 from firmware_bridge.readings import Quality
 
@@ -72,7 +72,9 @@ class Devices:
             self._leaving.remove(reader)
             for name in self._unreleased(reader):
                 reason = f"{name} left the config, and could not be released; check that it is off"
-                found.append(Incident(Alert(Cause(Source.OUTPUT, "unreleased", name), "fault", reason, latching=True)))
+                found.append(
+                    Incident(Alert(Cause(Source.OUTPUT, "unreleased", name), "fault", reason, latching=True))
+                )
         return found
 
     def reports(self) -> list[DeviceReport]:

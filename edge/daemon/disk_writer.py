@@ -49,7 +49,9 @@ class DiskWriter:
         try:
             while not closing:
                 with self._changed:
-                    self._changed.wait_for(lambda: self._done < self._asked or self._closing, 0.01 if more else RETRY_S)
+                    self._changed.wait_for(
+                        lambda: self._done < self._asked or self._closing, 0.01 if more else RETRY_S
+                    )
                     asked, closing = self._asked, self._closing
                 self.worker.beat()
                 more = self._round()

@@ -78,7 +78,9 @@ class Daemon:
 
     def _patience_s(self) -> float:
         now = time.monotonic() - self._started
-        deadlines = [max(0, moment - now) + 0.002 for moment in self._monitor.deadlines() if moment > self._now]
+        deadlines = [
+            max(0, moment - now) + 0.002 for moment in self._monitor.deadlines() if moment > self._now
+        ]
         due_s = TICK_S - (time.monotonic() - self._decided_at)
         return max(0, min(due_s, self._announcer.systemd.feed_every_s, *deadlines))
 
@@ -139,7 +141,11 @@ class Daemon:
     def _health(self) -> Health:
         faults = [
             Alert(Cause(Source.GATEWAY, kind), "fault", trouble, cuts=kind == "calibration")
-            for kind, trouble in {**self._troubles, **self._setup.troubles, **self._storage.troubles()}.items()
+            for kind, trouble in {
+                **self._troubles,
+                **self._setup.troubles,
+                **self._storage.troubles(),
+            }.items()
             if trouble
         ]
         for worker in (*self._workers, *self._devices.workers(), *self._announcer.workers()):
@@ -171,7 +177,9 @@ class Daemon:
         lines = self._devices.raw_lines(request.name) if request.command == "raw" else []
         verdict = self._decide(*inputs_of(request), flush=request.command == "flush")
         if request.command in ("ack", "reset"):
-            lines = [f"Released: {each.alert.reason}" for each in before if each.alert.cause not in verdict.causes]
+            lines = [
+                f"Released: {each.alert.reason}" for each in before if each.alert.cause not in verdict.causes
+            ]
         return verdict, lines
 
     def _reload(self, asked: Asked) -> Verdict:
@@ -179,7 +187,9 @@ class Daemon:
             refusal = f"{asked.request.command} refused, and the old config goes on: {asked.loaded}"
             self._announcer.say(refusal)
             raise UserError(refusal)
-        events = setup.events(self._setup, asked.request.by) or [Event("setting", "reloaded", by=asked.request.by)]
+        events = setup.events(self._setup, asked.request.by) or [
+            Event("setting", "reloaded", by=asked.request.by)
+        ]
         self._adopt(setup)
         self._announcer.say("reloaded")
         return self._decide(*events, setup.plan(), flush=True)
@@ -219,7 +229,9 @@ class Daemon:
                     self._take(mail)
             self._now = max(self._now, round(time.monotonic() - self._started, 3))
             unreleased = self._devices.unreleased()
-            failures = [Event("fault", f"{name} could not be released as the daemon stopped") for name in unreleased]
+            failures = [
+                Event("fault", f"{name} could not be released as the daemon stopped") for name in unreleased
+            ]
             self._decide(*failures, Event("stop", "stopped"), flush=True)
         finally:
             self._devices.join(deadline)

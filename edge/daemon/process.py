@@ -33,10 +33,14 @@ def run_daemon(setup: Setup, *, jsonl: bool, simulate: bool) -> None:
         )
         server = ConsoleServer(folder)
     except OSError as error:
-        troubles["console"] = f"the console has no socket in {folder} ({error.strerror}); mend it, then restart"
+        troubles["console"] = (
+            f"the console has no socket in {folder} ({error.strerror}); mend it, then restart"
+        )
     storage = Storage(gateway, simulate)
     # An event is on the disk before its verdict is printed, unless the disk is slow.
-    announcer = Announcer(jsonl=jsonl, simulate=simulate, before_printing=partial(storage.wait_until_saved, SAVE_WAIT_S))
+    announcer = Announcer(
+        jsonl=jsonl, simulate=simulate, before_printing=partial(storage.wait_until_saved, SAVE_WAIT_S)
+    )
     daemon = Daemon(setup, storage, announcer, simulate, troubles, [server.worker] if server else [])
 
     def reload() -> None:
@@ -63,4 +67,6 @@ def run_daemon(setup: Setup, *, jsonl: bool, simulate: bool) -> None:
         if server:
             server.close()
     if unreleased:
-        raise UserError(f"{', '.join(unreleased)} could not be released, and may be energised; check the board")
+        raise UserError(
+            f"{', '.join(unreleased)} could not be released, and may be energised; check the board"
+        )

@@ -83,7 +83,9 @@ class Reader:
         self.stations[0].member.relays.changed.set()
 
     def unreleased(self) -> list[tuple[Station, int]]:
-        return [(station, relay) for station in self._to_release for relay in station.member.relays.unconfirmed()]
+        return [
+            (station, relay) for station in self._to_release for relay in station.member.relays.unconfirmed()
+        ]
 
     def _is_done(self) -> bool:
         self.worker.beat()

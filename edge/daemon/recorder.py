@@ -26,7 +26,9 @@ class Recorder(DiskWriter):
         self._batches: list[tuple[Summary, bytes]] = []
         self._lost_events = self._lost_batches = 0
 
-    def record(self, events: list[Event], batch: tuple[Summary, bytes] | None, state_changed: bool = False) -> None:
+    def record(
+        self, events: list[Event], batch: tuple[Summary, bytes] | None, state_changed: bool = False
+    ) -> None:
         if not (events or batch or state_changed):
             return
         with self._changed:
@@ -43,7 +45,9 @@ class Recorder(DiskWriter):
         with self._changed:
             events, batches = list(self._events), list(self._batches)
         # The state goes first: an alarm in the journal must outlive a restart, and a journal with no state is a fault.
-        self._state_writer.wait_until_saved(WAIT_FOR_STATE_S if self._state_writer.saved_serial else WAIT_FOR_FIRST_STATE_S)
+        self._state_writer.wait_until_saved(
+            WAIT_FOR_STATE_S if self._state_writer.saved_serial else WAIT_FOR_FIRST_STATE_S
+        )
         self.worker.beat()
         written, more_to_trim = self._write(events, batches)
         if written:
@@ -71,9 +75,7 @@ class Recorder(DiskWriter):
                 reason = f"the journal was corrupt ({error}); what is left is kept as {aside.name}"
                 self.incidents.append(("journal_corrupt", reason))
             except OSError as refusal:
-                self.disk_trouble = (
-                    f"the journal {path} is corrupt, and cannot be moved ({refusal.strerror})"
-                )
+                self.disk_trouble = f"the journal {path} is corrupt, and cannot be moved ({refusal.strerror})"
             self._finish()
         return written, False
 
@@ -85,5 +87,7 @@ class Recorder(DiskWriter):
     def _own_up_to_losses(self) -> None:
         if self._lost_events or self._lost_batches:
             lost = f"{self._lost_events} events and {self._lost_batches} batches of readings"
-            self.incidents.append(("journal_loss", f"the journal lost {lost} while the disk would not take them"))
+            self.incidents.append(
+                ("journal_loss", f"the journal lost {lost} while the disk would not take them")
+            )
             self._lost_events = self._lost_batches = 0

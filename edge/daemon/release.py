@@ -42,7 +42,9 @@ def release_lines(config: Path) -> list[str]:
     if stuck := [f"relay {n} of {station.report.name}" for r in readers for station, n in r.unreleased()]:
         raise UserError(f"{config}: {', '.join(stuck)} may still be energised; check the board and its cable")
     names = [station.report.name for reader in readers for station in reader.stations]
-    return [f"The relays of {name} are released, and read back." for name in names] or ["There are no relays."]
+    return [f"The relays of {name} are released, and read back." for name in names] or [
+        "There are no relays."
+    ]
 
 
 def _boards(config: Path, folder: Path) -> Iterator[SavedBoard]:
@@ -50,7 +52,9 @@ def _boards(config: Path, folder: Path) -> Iterator[SavedBoard]:
     path = state_path(folder, simulated=False)
     saved = SpareState(path).read()
     with suppress(OSError):
-        saved = max(filter(None, [saved, StateFile(path).read()]), key=lambda state: state.serial, default=None)
+        saved = max(
+            filter(None, [saved, StateFile(path).read()]), key=lambda state: state.serial, default=None
+        )
     yield from saved.boards if saved else ()
     try:
         gateway = load_gateway(config)

@@ -39,7 +39,11 @@ class Requests:
         if not self._changing.acquire(timeout=5 * ANSWER_TIMEOUT_S):
             raise TimeoutError
         try:
-            return self._calibrate(request) if request.calibration else self._ask_loop(request, self._load_again())
+            return (
+                self._calibrate(request)
+                if request.calibration
+                else self._ask_loop(request, self._load_again())
+            )
         finally:
             self._changing.release()
 
@@ -60,7 +64,9 @@ class Requests:
             return str(error)
         if setup.gateway.state_dir != running.gateway.state_dir:
             return "a new state_dir needs a restart"
-        for trouble in setup.troubles.keys() - running.troubles.keys():  # never swap what works for what does not
+        for trouble in (
+            setup.troubles.keys() - running.troubles.keys()
+        ):  # never swap what works for what does not
             return setup.troubles[trouble]
         return setup
 

@@ -99,7 +99,11 @@ class StateFile:
             self._mark.unlink()
 
     def _write(self, data: bytes, reserve_bytes: int) -> None:
-        fits = len(data) < self._copy_bytes and self.path.exists() and self.path.stat().st_size == 2 * self._copy_bytes
+        fits = (
+            len(data) < self._copy_bytes
+            and self.path.exists()
+            and self.path.stat().st_size == 2 * self._copy_bytes
+        )
         if fits:
             self._overwrite(data)
         if not fits or self._copy_bytes < reserve_bytes:

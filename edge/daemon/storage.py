@@ -20,7 +20,10 @@ class Storage:
     """Simulated air must never clear a real alarm or enter the real record, so it has files of its own."""
 
     def __init__(self, gateway: Gateway, simulate: bool) -> None:
-        file, journal = StateFile(state_path(gateway.state_dir, simulate)), journal_path(gateway.state_dir, simulate)
+        file, journal = (
+            StateFile(state_path(gateway.state_dir, simulate)),
+            journal_path(gateway.state_dir, simulate),
+        )
         self._spare = SpareState(file.path)
         self.restored = restore(file, self._spare.read(), journal)
         self._state: SavedState | None = None

@@ -17,7 +17,7 @@ _encode_into = msgspec.json.Encoder().encode_into
 
 
 class Batch:
-    """A row is a line of JSON: uptime, state, class, each channel's value or its quality, and perhaps ages and marks."""
+    """A row is a line of JSON: uptime, state, class, each channel's value or quality, and perhaps ages and marks."""
 
     def __init__(self, uptime_s: float, first: Verdict) -> None:
         self.rows = bytearray()
@@ -26,7 +26,9 @@ class Batch:
         self._due = uptime_s + min(max(uptime_s, SHORTEST_S), LONGEST_S)
         self._worst: State = "ok"
         self._units = {name: channel.unit for name, channel in first.channels.items()}
-        self._tallies = {name: [0, math.inf, 0.0, -math.inf] for name in first.channels}  # count, low, sum, high
+        self._tallies = {
+            name: [0, math.inf, 0.0, -math.inf] for name in first.channels
+        }  # count, low, sum, high
         self._troubles: set[tuple[str, str]] = set()
 
     def add(self, uptime_s: float, verdict: Verdict) -> None:
@@ -49,7 +51,9 @@ class Batch:
                     self._count(name, value)
         # Only a new reading ends a hold time, so a replay must know which of these are old.
         if verdict.warning or verdict.alarm or verdict.skipped:
-            row.append({n: c.age_s for n, c in verdict.channels.items() if c.age_s and c.quality is Quality.GOOD})
+            row.append(
+                {n: c.age_s for n, c in verdict.channels.items() if c.age_s and c.quality is Quality.GOOD}
+            )
         if inhibited or verdict.skipped:
             row.append(Marks(inhibited, verdict.skipped))
         _encode_into(row, self.rows, -1)
@@ -66,7 +70,9 @@ class Batch:
 
     def summary(self, until_s: float) -> Summary:
         channels = {}
-        for (name, unit), (count, low, total, high) in zip(self._units.items(), self._tallies.values(), strict=True):
+        for (name, unit), (count, low, total, high) in zip(
+            self._units.items(), self._tallies.values(), strict=True
+        ):
             trend = channels[name] = Trend(unit, troubles=sorted(q for n, q in self._troubles if n == name))
             if count:
                 trend.count, trend.mean = int(count), float(f"{total / count:.7g}")

@@ -101,7 +101,11 @@ class JournalReader:
             for uptime_s, state, label, *cells in msgspec.json.Decoder().decode_lines(
                 zlib.decompress(packed)
             ):
-                marks = _checked(cells.pop(), Marks, "a row") if len(cells) > len(summary.channels) + 1 else NO_MARKS
+                marks = (
+                    _checked(cells.pop(), Marks, "a row")
+                    if len(cells) > len(summary.channels) + 1
+                    else NO_MARKS
+                )
                 ages_s = cells.pop() if len(cells) > len(summary.channels) else {}
                 readings = (Quality(cell) if isinstance(cell, str) else cell for cell in cells)
                 time = round(summary.time + uptime_s - summary.uptime_s, 3)

@@ -84,7 +84,9 @@ class Journal:
         if not self.path.exists() or not os.path.samestat(self.path.stat(), os.fstat(self._descriptor)):
             raise Corrupt("it was removed or replaced")
 
-    def write(self, events: Sequence[Event], batches: Sequence[tuple[Summary, bytes]], state_serial: int = 0) -> None:
+    def write(
+        self, events: Sequence[Event], batches: Sequence[tuple[Summary, bytes]], state_serial: int = 0
+    ) -> None:
         """Store them in one transaction, which is on the disk when this returns."""
         with self._db:
             if state_serial != self._state_serial and state_serial:

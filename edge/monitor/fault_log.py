@@ -28,4 +28,6 @@ class FaultLog:
                 del self._last_seen[cause]
                 seconds = round(seen_at - self._began_at.pop(cause), 1)
                 text = f"fault cleared after {seconds:g} s: {fault.reason}"
-                self._events.append(Event("clear", text, fault.channels, data=Details(cause, seconds=seconds)))
+                self._events.append(
+                    Event("clear", text, fault.channels, data=Details(cause, seconds=seconds))
+                )

@@ -57,7 +57,9 @@ class Inhibits:
                     each.recorded_severity = severity
                     over = "over its range of " if sample.reading is Quality.OVER_RANGE else ""
                     text = f"{name} read {over}{amount(value, each.unit)} while it was inhibited"
-                    self._events.append(Event("peak", text, (name,), data=Details(peak=value, unit=each.unit)))
+                    self._events.append(
+                        Event("peak", text, (name,), data=Details(peak=value, unit=each.unit))
+                    )
 
     def _end(self, name: str, how: str, by: str = "") -> None:
         each = self._inhibited.pop(name, Inhibited(0))

@@ -56,7 +56,7 @@ def parse_limit(text: str, level: Level, clause: str) -> Limit:
 
 
 def strictest(limits: Iterable[Limit]) -> list[Limit]:
-    """For each side, the first alarm and cut-off that a worsening reading would meet, and a warning before that alarm."""
+    """For each side, the first limit of each level that a worsening reading meets. An alarm hides later warnings."""
 
     def order(limit: Limit) -> tuple[float, bool, bool]:
         return (

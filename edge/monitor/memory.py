@@ -45,7 +45,11 @@ def changed_channels(before: Mapping[str, Origin], channels: Iterable[Channel]) 
     changed: set[str] = set()
     for channel in channels:
         old = before.get(channel.name)
-        differs = old and (old.signature, old.zero, old.gain) != (channel.signature, channel.zero, channel.gain)
+        differs = old and (old.signature, old.zero, old.gain) != (
+            channel.signature,
+            channel.zero,
+            channel.gain,
+        )
         if differs or (channel.derivation and not changed.isdisjoint(channel.derivation.names)):
             changed.add(channel.name)
     return changed

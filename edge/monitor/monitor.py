@@ -185,7 +185,9 @@ class Monitor:
         return [name for name in alert.channels if name in self._sensors]
 
     def _raised_channels(self) -> tuple[str, ...]:
-        return tuple(sorted({name for state in self._alerts.states.values() for name in state.alert.channels}))
+        return tuple(
+            sorted({name for state in self._alerts.states.values() for name in state.alert.channels})
+        )
 
     def _standing(self) -> list[object]:
         return [(state.phase, state.evidence, state.peak) for state in self._alerts.states.values()]
@@ -199,7 +201,9 @@ class Monitor:
         changed = changed_channels(self._origins, plan.channels)
         # Another sensor, or another calibration, says nothing of the gas that the old one saw.
         self._alerts.latch(
-            lambda alert: not changed.isdisjoint(scope.graded if alert.cause.source is Source.MODEL else alert.channels)
+            lambda alert: (
+                not changed.isdisjoint(scope.graded if alert.cause.source is Source.MODEL else alert.channels)
+            )
         )
         self._follow_calibrations(plan)
         self._trips.configure(plan, scope, changed)
@@ -211,7 +215,9 @@ class Monitor:
 
         for name in lost_calibrations(self._origins, plan.channels):
             reason = f"the calibration of {name} is lost; calibrate it, or put calibration.json back"
-            self._alerts.raise_latched(Alert(cause(name), "fault", reason, (name,), True, cuts=True, needs_reset=True))
+            self._alerts.raise_latched(
+                Alert(cause(name), "fault", reason, (name,), True, cuts=True, needs_reset=True)
+            )
         self._alerts.release(cause(channel.name) for channel in plan.channels if channel.calibrated)
         self._origins = origins_of(plan.channels)
 
@@ -230,7 +236,9 @@ class Monitor:
         self, now: float, checks: Iterable[Check], samples: Mapping[str, Sample], good: Mapping[str, float]
     ) -> Assessment:
         self._inhibits.follow(samples)
-        return examine(Air(now, samples, good, self._alerts.states, self._alerts.persists), checks, self._alerts)
+        return examine(
+            Air(now, samples, good, self._alerts.states, self._alerts.persists), checks, self._alerts
+        )
 
     def _decide(self, now: float, time: float | None, found: Assessment) -> Verdict:
         states = self._alerts.states.values()

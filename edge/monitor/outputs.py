@@ -70,7 +70,10 @@ class Outputs:
                 bar = (jam if jam and jam.cuts else bar) or (None if self.may_power else STARTING)
                 is_on = bool(self._read_backs.is_energised(output))
                 why = self._trips.decide(now, trip, others, bar, is_on, may_keep)
-                wish, why = trip.wish, why or (None if may_keep or trip.wish is Wish.ENERGISE else NO_HEARTBEAT)
+                wish, why = (
+                    trip.wish,
+                    why or (None if may_keep or trip.wish is Wish.ENERGISE else NO_HEARTBEAT),
+                )
             elif bar:
                 signals = bar is TESTED and output.role in ("sounder", "beacon")
                 wish, why = Wish.ENERGISE if signals else Wish.RELEASE, bar

@@ -65,7 +65,9 @@ class Proof:
         if name != MODEL:
             heard_at, hold_s = self._samples[name].heard_at, self._samples[name].channel.hold_s
         elif self._grader:
-            heard_at = min((self._samples[each].heard_at for each in self._grader.channels), default=self._now)
+            heard_at = min(
+                (self._samples[each].heard_at for each in self._grader.channels), default=self._now
+            )
             hold_s = self._grader.hold_s
         else:
             return True

@@ -43,7 +43,9 @@ class ReadBacks:
             output = self._outputs.get(place)
             if output and output.role != "heartbeat" and energised != self._recorded.get(place, False):
                 self._recorded[place] = energised
-                self._tell_of(output, energised, self._why.pop((place, energised), None if energised else LET_GO))
+                self._tell_of(
+                    output, energised, self._why.pop((place, energised), None if energised else LET_GO)
+                )
 
     def is_energised(self, output: Output) -> bool | None:
         read = self._boards.get(output.board)

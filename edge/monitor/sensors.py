@@ -131,7 +131,12 @@ class Sensors(dict[str, Sensor]):
         return samples, good
 
     def _derive(
-        self, name: str, now: float, inhibited_s: float, samples: Mapping[str, Sample], good: Mapping[str, float]
+        self,
+        name: str,
+        now: float,
+        inhibited_s: float,
+        samples: Mapping[str, Sample],
+        good: Mapping[str, float],
     ) -> Sample:
         sensor, deriver = self[name], self._derivers[name]
         sources = [samples[source] for source in deriver.derivation.names]

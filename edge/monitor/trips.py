@@ -23,7 +23,9 @@ class Trip:
     wish: Wish = Wish.RELEASE
     released_at: float = -math.inf
     not_before: float = -math.inf
-    held_off_by: set[str] = field(default_factory=set)  # witnesses, just before a reload
+    # The witnesses that kept it off just before a reload, and those among them that were in gas.
+    held_off_by: set[str] = field(default_factory=set)
+    gassed: set[str] = field(default_factory=set)
 
 
 class Trips:
@@ -64,9 +66,11 @@ class Trips:
         """Lock what the alerts, or the reload just before, call for."""
         self._lock_for_alarms()
         for name, trip in self.by_name.items():
-            if trip.held_off_by and (lost := trip.held_off_by - set(self._objectors(trip))):
-                self._locks.lock(name, f"a reload took away what kept it off ({', '.join(sorted(lost))})")
-            trip.held_off_by = set()
+            if trip.held_off_by:
+                lost = trip.held_off_by.difference(self._objectors(trip)) | (trip.gassed - self._proof.in_gas)
+                trip.held_off_by, trip.gassed = set(), set()
+                if lost:
+                    self._locks.lock(name, f"a reload took away what kept it off ({', '.join(sorted(lost))})")
 
     def lock_all(self, reason: str) -> None:
         for name in self.by_name:
@@ -117,7 +121,9 @@ class Trips:
         for name in trip.witnesses:
             if not self._proof.may_stay(name):
                 about = (a for a in own if a.cause.source is Source.SENSOR and a.cause.name == name)
-                unproven = Alert(Cause(Source.SENSOR, "inhibited", name), "warning", f"{name} is inhibited", (name,))
+                unproven = Alert(
+                    Cause(Source.SENSOR, "inhibited", name), "warning", f"{name} is inhibited", (name,)
+                )
                 return next(about, unproven)
         return None
 
@@ -135,8 +141,11 @@ class Trips:
         if old.wish is Wish.RELEASE:
             trip.owes_hold |= old.owes_hold
             trip.held_off_by |= {name for name in self._objectors(old) if not self._proof.is_awaited(name)}
-            if swapped := trip.held_off_by & changed & self._proof.in_gas:
-                self._locks.lock(trip.output.name, f"the sensor or calibration of {min(swapped)} changed in gas")
+            trip.gassed = trip.held_off_by & self._proof.in_gas
+            if swapped := trip.gassed & changed:
+                self._locks.lock(
+                    trip.output.name, f"the sensor or calibration of {min(swapped)} changed in gas"
+                )
 
     def _lock_for_alarms(self) -> None:
         for alert in [state.alert for state in self._alerts.states.values() if state.alert.cuts]:

@@ -35,7 +35,9 @@ class Lines:
         try:
             import gpiod
         except ModuleNotFoundError:
-            raise OSError("gpiod is not installed; in the Firedamp folder, run: pip install '.[gpio]'") from None
+            raise OSError(
+                "gpiod is not installed; in the Firedamp folder, run: pip install '.[gpio]'"
+            ) from None
         self._gpiod, self._device = gpiod, device
         self._requests: dict[int, Any] = {}
 
@@ -58,7 +60,9 @@ class Lines:
                 line.Direction.OUTPUT, active_low=self._device.active_low, output_value=line.Value.INACTIVE
             )
             try:
-                self._requests[number] = self._gpiod.request_lines(chip, {number: settings}, consumer="firedamp")
+                self._requests[number] = self._gpiod.request_lines(
+                    chip, {number: settings}, consumer="firedamp"
+                )
             except (OSError, ValueError) as error:
                 raise OSError(f"{chip} refuses line {number} ({error}); check it with gpioinfo") from error
         return self._requests[number]

@@ -44,7 +44,9 @@ class Modbus(SerialDevice, kw_only=True):
         return super().line_settings(), self.echo
 
     def longest_wait_s(self) -> float:
-        return super().longest_wait_s() + 10 * self.timeout_s  # a garbled reply is drained and asked for again
+        return (
+            super().longest_wait_s() + 10 * self.timeout_s
+        )  # a garbled reply is drained and asked for again
 
     def fields(self) -> dict[str, Field]:
         return {field: Field() for field in self.registers}

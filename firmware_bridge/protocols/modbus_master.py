@@ -34,7 +34,9 @@ class Master:
         return words, raw
 
     def read_coils(self, unit: int, start: int, count: int) -> list[bool]:
-        return list(map(bool, self._exchange(unit, minimalmodbus.Instrument.read_bits, start, count, READ_COILS)))
+        return list(
+            map(bool, self._exchange(unit, minimalmodbus.Instrument.read_bits, start, count, READ_COILS))
+        )
 
     def write_coil(self, unit: int, coil: int, on: bool) -> None:
         self._exchange(unit, minimalmodbus.Instrument.write_bit, coil, int(on))

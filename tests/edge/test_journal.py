@@ -6,12 +6,15 @@ import pytest
 
 from edge.console.pin import Gate
 from edge.daemon.recorder import WAITING_EVENTS, Recorder
+from edge.daemon.saved_state import SavedState, StateFile
 from edge.daemon.scribe import Scribe
+from edge.daemon.state_writer import StateWriter
 from edge.errors import UserError
 from edge.journal.reader import open_journal
 from edge.journal.records import Event, Summary, merged
 from edge.journal.writer import Journal
 from edge.monitor.inputs import Readings
+from edge.monitor.memory import Memory
 from tests.monitors import monitor_for
 from tests.support import PATIENCE_S, SAFE
 
@@ -119,14 +122,20 @@ def test_a_newer_journal_is_left_alone(tmp_path, journal):
 def test_events_wait_for_a_disk_that_comes_back_and_losses_are_counted(tmp_path):
     folder = tmp_path / "state"
     folder.write_text("not a folder yet")
-    recorder = Recorder(folder / "alarms.json", folder / "journal.db", 100 * CAP)
-    recorder.start()
-    recorder.record([], events(WAITING_EVENTS + 7), None)
-    recorder.wait_until_saved(PATIENCE_S)
-    assert all(recorder.troubles.values())
+    state_writer = StateWriter(StateFile(folder / "alarms.json"))
+    recorder = Recorder(folder / "journal.db", state_writer)
+    recorder.cap_bytes = 100 * CAP
+    state_writer.save(SavedState(1, Memory()))
+    recorder.record(events(WAITING_EVENTS + 7), None)
+    for writer in (state_writer, recorder):
+        writer.worker.start()
+        writer.wait_until_saved(PATIENCE_S)
+        assert writer.trouble()
     folder.unlink()
-    recorder.close(PATIENCE_S)
-    assert not any(recorder.troubles.values()) and "lost 7 events" in recorder.incidents[0]
+    for writer in (state_writer, recorder):
+        writer.close(PATIENCE_S)
+        assert not writer.trouble()
+    assert "lost 7 events" in recorder.incidents[0][1]
     with open_journal(folder / "journal.db") as reader:
         assert reader.chain().last_seq == WAITING_EVENTS
 

@@ -1,24 +1,26 @@
+"""The monitor's wishes for its relays, against a simulated board that does as it is told."""
+
 import math
-from contextlib import closing, nullcontext
-from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 
-from edge import calibration
-from edge.config.gateway import load_gateway
-from edge.config.setup import load_setup
 from edge.errors import UserError
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.inputs import Health, Inhibit, Plan, Readings, RelayTest
-from edge.monitor.monitor import Monitor
-from firmware_bridge.device import Member
-from firmware_bridge.drivers.gpio import Gpio
-from firmware_bridge.drivers.pcf8574 import Pcf8574
-from firmware_bridge.relays import Relays
-from firmware_bridge.simulated.i2c_bus import SimulatedBus
-from tests.monitors import ack, plan_for, step
-from tests.support import BAD, CHANNELS, SAFE, write_config
+from edge.monitor.inputs import (
+    Acknowledge,
+    Health,
+    Inhibit,
+    LockTrips,
+    Readings,
+    RelaysRead,
+    RelayTest,
+    Reset,
+    Silence,
+)
+from edge.monitor.monitor import NOTHING, Monitor
+from firmware_bridge.readings import Quality
+from tests.monitors import plan_for
+from tests.support import BAD, CHANNELS, SAFE
 
 OUTPUTS = """
 [devices.board]
@@ -29,173 +31,239 @@ siren = { device = "board", relay = 1, role = "sounder" }
 health = { device = "board", relay = 2, role = "fault" }
 beat = { device = "board", relay = 3, role = "heartbeat" }
 """
+METHANE = 'ch4 = { device = "node", unit = "%vol", range = [0, 100]'
 
 
-def monitor_for(folder, **parts):
-    return Monitor(plan_for(folder, rest=CHANNELS + OUTPUTS, **parts))
+class Gateway:
+    def __init__(self, folder, edits=None, memory=NOTHING, **parts):
+        self._folder, self._parts = folder, parts
+        self.plan = self._plan(edits)
+        self.monitor, self.coils, self.events = Monitor(self.plan, memory), {}, []
 
+    def _plan(self, edits):
+        text = CHANNELS + OUTPUTS
+        for old, new in (edits or {}).items():
+            assert old in text
+            text = text.replace(old, new)
+        return plan_for(self._folder, rest=text, **self._parts)
 
-def energised(monitor, now, base=SAFE, **changes):
-    return {name for name, on in step(monitor, now, base, **changes).outputs.items() if on} - {"beat"}
+    def do(self, now, *inputs):
+        """Return the outputs that the board then has energised, other than the heartbeat."""
+        verdict = self.monitor.step(now, *inputs)
+        self.events += verdict.events
+        for output in self.plan.outputs:
+            may_be_on = self.coils.get(output.relay, False) or output.name not in verdict.kept
+            self.coils[output.relay] = verdict.outputs[output.name] and may_be_on
+        self.verdict = self.monitor.step(now, RelaysRead(self.plan.outputs[0].board, dict(self.coils)))
+        self.events += self.verdict.events
+        return {output.name for output in self.plan.outputs if self.coils[output.relay]} - {"beat"}
+
+    def hear(self, now, base=SAFE, **changes):
+        return self.do(now, Readings(base | changes))
+
+    def powered(self, *moments):
+        """Each moment is (time, methane)."""
+        return ["power" in self.hear(now, ch4=ch4) for now, ch4 in moments]
+
+    def reload(self, now, edits=None):
+        self.plan = self._plan(edits)
+        return self.do(now, self.plan)
+
+    def restarted(self, edits=None):
+        return Gateway(self._folder, edits, self.monitor.memory(), **self._parts)
 
 
 def test_each_role(tmp_path):
-    monitor = monitor_for(tmp_path)
-    assert energised(monitor, 0, {}) == set()
-    assert energised(monitor, 1) == energised(monitor, 2, ch4=1.2) == {"power", "health"}
-    assert energised(monitor, 3, co=math.nan) == {"power"}
-    assert energised(monitor, 4, ch4=math.nan) == set()
-    assert energised(monitor, 5, ch4=1.5) == {"siren", "health"}
-    ack(monitor, 5)
-    assert energised(monitor, 6, ch4=1.5) == {"health"}
-    assert energised(monitor, 7, ch4=1.2, co=99) == {"siren", "health"}  # power waits until below 1.0
-    assert energised(monitor, 8, ch4=0.9, co=99) == {"power", "siren", "health"}
-    assert [monitor.step(now).outputs["beat"] for now in (9, 10, 11)] in (
-        [True, False, True],
-        [False, True, False],
+    gateway = Gateway(tmp_path, {"beat =": 'lamp = { device = "board", relay = 4, role = "beacon" }\nbeat ='})
+    assert gateway.hear(0, {}) == set()
+    assert gateway.hear(1) == {"power", "health"}
+    assert gateway.hear(2, ch4=1.2) == {"power", "health", "lamp"}
+    assert gateway.hear(3, co=math.nan) == {"power"}
+    assert gateway.hear(4, ch4=math.nan) == set()
+    assert gateway.hear(5, ch4=1.5) == {"siren", "health", "lamp"}
+    assert gateway.do(5, Acknowledge()) == {"health", "lamp"}
+    assert gateway.hear(7, ch4=1.2, co=99) == {"siren", "health", "lamp"}
+    assert gateway.hear(8, ch4=0.9, co=99) == {"power", "siren", "health", "lamp"}
+    beats = [gateway.monitor.step(now).outputs["beat"] for now in (9, 10, 11)]
+    assert beats in ([True, False, True], [False, True, False])
+
+
+def test_power_returns_below_the_restore_level_after_the_hold_time_and_no_ack_hastens_it(tmp_path):
+    gateway = Gateway(tmp_path, hold_s=5)
+    assert gateway.powered((0, 0.3), (1, 1.5), (2, 1.2), (4, 1.2), (8, 1.2), (9, 0.5)) == [True] + [False] * 5
+    assert "power" not in gateway.do(10, Acknowledge())
+    assert gateway.powered((13, 0.5), (14, 0.5)) == [False, True]
+
+
+def test_after_a_start_power_waits_for_the_restore_level_and_for_a_hold_that_is_owed(tmp_path):
+    assert Gateway(tmp_path).powered((0, 1.2), (1, 0.9)) == [False, True]
+    gateway = Gateway(tmp_path, hold_s=5)
+    assert gateway.powered((0, 0.3)) == gateway.restarted().powered((0, 0.3)) == [True]
+    gateway.hear(1, ch4=math.nan)
+    assert gateway.restarted().powered((0, 0.3), (4, 0.3), (5, 0.3)) == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("limits", "methane", "sounds", "powered"),
+    [
+        ('alarm = ">= 1.0", cutoff = ">= 1.5"', 1.2, True, True),
+        ('alarm = ">= 1.0", cutoff = ">= 1.5"', 1.5, True, False),
+        ('cutoff = ">= 0.8"', 0.79, False, True),
+        ('cutoff = ">= 0.8"', 0.8, True, False),
+    ],
+)
+def test_a_cut_off_is_a_level_of_its_own(tmp_path, limits, methane, sounds, powered):
+    gateway = Gateway(tmp_path, {METHANE: f"{METHANE}, limits = {{ {limits} }}"})
+    gateway.hear(0)
+    energised = gateway.hear(1, ch4=methane)
+    assert ("siren" in energised, "power" in energised) == (sounds, powered)
+
+
+@pytest.mark.parametrize(
+    ("edits", "history"),
+    [
+        ({}, [100, 0.6]),
+        ({}, [4.5, 0.01]),
+        ({}, [1.2, 0.01]),
+        ({}, [4.5, -0.5, 0.01]),
+        ({'channels = ["ch4"]': 'channels = ["ch4"], reset = "manual"'}, [1.6, 0.6]),
+        ({METHANE: f'{METHANE}, latch = ["alarm"]'}, [1.6, 0.6]),
+        ({METHANE: f'{METHANE}, latch = ["warning"]'}, [100, 0.6]),
+    ],
+)
+def test_only_reset_ends_a_lock_and_it_outlives_ack_and_a_restart(tmp_path, edits, history):
+    gateway = Gateway(tmp_path, edits, hold_s=2)
+    assert gateway.powered(*enumerate([0.3, *history, *[history[-1]] * 4]))[1:].count(True) == (
+        history[0] < 1.5
     )
+    assert "power" not in gateway.do(7, Silence(), Acknowledge()) and gateway.verdict.state == "warning"
+    gateway = gateway.restarted(edits)
+    assert gateway.powered((0, 0.3), (1, 0.3)) == [False, False]
+    with pytest.raises(UserError, match="waits for: ch4"):
+        gateway.do(1, Reset())
+    gateway.hear(2)
+    assert "power" in gateway.do(2, Reset()) and gateway.verdict.state == "ok"
 
 
-def test_after_a_restart_power_waits_for_air_below_the_warning(tmp_path):
-    monitor = monitor_for(tmp_path)
-    assert "power" not in energised(monitor, 0, {}) | energised(monitor, 1, ch4=1.2)
-    assert "power" in energised(monitor, 2, ch4=0.9)
+def test_reset_is_refused_above_the_restore_level(tmp_path):
+    gateway = Gateway(tmp_path)
+    gateway.powered((0, 100), (1, 1.2), (2, 1.2))
+    with pytest.raises(UserError, match="restore level"):
+        gateway.do(2, Reset())
+    assert gateway.powered((3, 0.5)) == [False] and gateway.verdict.alarm
 
 
-def test_a_lost_calibration_drops_the_trip(tmp_path):
-    monitor = monitor_for(tmp_path)
-    monitor.step(0, Health([Alert(Cause(Source.GATEWAY, "calibration"), "fault", "none", cuts=True)]))
-    assert energised(monitor, 0) == set()
+@pytest.mark.parametrize("edits", [{"power =": "breaker ="}, {"relay = 0": "relay = 5"}])
+def test_a_new_name_or_relay_does_not_get_round_a_lock(tmp_path, edits):
+    gateway = Gateway(tmp_path)
+    gateway.do(0, LockTrips("it is a test"))
+    gateway.hear(1)
+    restarted = gateway.restarted(edits)
+    assert gateway.reload(2, edits) == restarted.hear(0) == {"health"}
+    assert len(gateway.do(3, Reset())) == 2
+
+
+@pytest.mark.parametrize(
+    ("methane", "edits"),
+    [
+        (1.6, {METHANE: f'{METHANE}, limits = {{ warning = ">= 3", alarm = ">= 4" }}'}),
+        (1.2, {METHANE: f'{METHANE}, limits = {{ warning = ">= 1.4" }}'}),
+        (1.2, {METHANE: f'{METHANE}, field = "ch4", limits = "none"'}),
+        (1.6, {'channels = ["ch4"]': 'channels = ["co"]'}),
+        (math.nan, {'channels = ["ch4"]': 'channels = ["co"]'}),
+    ],
+)
+def test_a_reload_never_brings_the_power_back(tmp_path, methane, edits):
+    gateway = Gateway(tmp_path)
+    gateway.hear(0, ch4=methane)
+    assert "power" not in gateway.reload(1, edits) | gateway.hear(2, ch4=methane)
+    assert "power" in gateway.do(2, Reset())
+
+
+def test_an_inhibit_keeps_power_for_30_minutes_in_all_and_never_brings_it_back(tmp_path):
+    gateway = Gateway(tmp_path, hold_s=2)
+    gateway.hear(0)
+    gateway.do(0, Inhibit("ch4", 1000))
+    gateway.do(900, Readings(SAFE), Inhibit("ch4", 8 * 3600))
+    assert gateway.powered((1799, 2.5), (1800, 0.3), (1900, 0.3)) == [True, False, False]
+    assert "power" not in gateway.do(1900, Inhibit("ch4", 0))
+    assert gateway.powered((1901, 0.3), (1902, 0.3)) == [False, True]
+
+
+def test_real_gas_that_vanishes_under_an_inhibit_is_a_dead_head_and_test_gas_is_not(tmp_path):
+    for before, powered in ((1.6, False), (0.3, True)):
+        gateway = Gateway(tmp_path)
+        gateway.hear(0, ch4=before)
+        gateway.do(0, Inhibit("ch4", 3))
+        assert gateway.powered((1, 2.0), (2, 0.0), (3, 0.0), (4, 0.0))[-1] == powered
+
+
+@pytest.mark.parametrize("damage", [Quality.CORRUPT, Quality.MISSING])
+def test_damaged_frames_cut_only_after_two_seconds(tmp_path, damage):
+    gateway = Gateway(tmp_path, hold_s=5)
+    assert all(gateway.powered(*((tenth / 2, damage if tenth % 2 else 0.3) for tenth in range(21))))
+    assert gateway.powered((11, damage), (12.9, damage)) == [True, True]
+    assert 13 in gateway.monitor.deadlines() and "power" not in gateway.do(13)
+
+
+def test_a_trips_default_channels_are_those_with_limits(tmp_path):
+    humidity = '[channels]\nrh = { device = "node", unit = "%", range = [0, 100] }'
+    gateway = Gateway(tmp_path, {', channels = ["ch4"]': "", "[channels]": humidity})
+    assert gateway.hear(0, rh=99.6) == {"power"} and gateway.hear(1, rh=50, co=math.nan) == set()
+
+
+def test_a_board_that_let_go_stays_off_until_the_restore_level(tmp_path):
+    gateway = Gateway(tmp_path)
+    gateway.powered((0, 0.3), (1, 1.3))
+    gateway.coils.clear()
+    assert gateway.powered((2, 1.3), (3, 1.3), (4, 0.9)) == [False, False, True]
+    causes = [event.data.cause for event in gateway.events if event.data.output == "power"]
+    assert [cause and cause.kind for cause in causes] == [None, "let_go", None]
+
+
+@pytest.mark.parametrize("stuck", [True, False], ids=["stuck", "unreadable"])
+def test_the_heartbeat_stops_while_a_trip_cannot_be_released(tmp_path, stuck):
+    gateway = Gateway(tmp_path)
+    gateway.hear(0)
+    board, monitor = gateway.plan.outputs[0].board, gateway.monitor
+    read = RelaysRead(board, {0: True}) if stuck else RelaysRead(board, {}, {0: "no answer"})
+    verdicts = [monitor.step(now, read, Readings(SAFE | {"ch4": 3})) for now in range(1, 8)]
+    assert len({verdict.outputs["beat"] for verdict in verdicts[2:]}) == 1
+    assert "power cannot be switched" in str(verdicts[-1].reasons)
+    verdicts = [monitor.step(now, RelaysRead(board, {0: False})) for now in (8, 9)]
+    assert verdicts[0].outputs["beat"] != verdicts[1].outputs["beat"] and not verdicts[1].fault
+
+
+@pytest.mark.parametrize(("command", "lasts_s"), [(Silence(), 300), (Acknowledge(), 600)])
+def test_a_hush_ends_by_itself_or_when_the_gas_gets_markedly_worse(tmp_path, command, lasts_s):
+    gateway = Gateway(tmp_path)
+    gateway.hear(0, ch4=1.5)
+    gateway.do(0, command)
+    assert ["siren" in gateway.hear(now, ch4=1.7) for now in (1, lasts_s - 1, lasts_s)] == [
+        False,
+        False,
+        True,
+    ]
+    gateway.do(lasts_s, command)
+    assert ["siren" in gateway.hear(lasts_s + 1, ch4=ch4) for ch4 in (2.0, 1.5, 2.0)] == [False, False, True]
+
+
+def test_silence_clears_nothing(tmp_path):
+    gateway = Gateway(tmp_path)
+    gateway.powered((0, 100), (1, 0.5))
+    assert gateway.do(2, Silence()) == {"health"} and gateway.verdict.alarm
 
 
 def test_the_models_alarm_trips_its_channels_and_a_full_disk_does_not(tmp_path, gas_model):
-    monitor = monitor_for(tmp_path, top='limits = "none"', model=gas_model)
-    monitor.step(0, Health([Alert(Cause(Source.GATEWAY, "journal"), "fault", "the disk is full")]))
-    assert energised(monitor, 0) == {"power"} and energised(monitor, 1, BAD) == {"siren"}
+    gateway = Gateway(tmp_path, top='limits = "none"', model=gas_model)
+    gateway.do(0, Health([Alert(Cause(Source.GATEWAY, "journal"), "fault", "the disk is full")]))
+    assert gateway.hear(0) == {"power"} and gateway.hear(1, BAD) == {"siren"}
 
 
-def test_test_gas_on_an_inhibited_channel_trips_nothing_until_it_expires(tmp_path):
-    monitor = monitor_for(tmp_path)
-    monitor.step(0, Inhibit("ch4", 60))
-    assert "power" in energised(monitor, 1, ch4=2.5) and "power" not in energised(monitor, 60, ch4=2.5)
-
-
-def test_a_relay_test_is_bounded_and_never_energises_a_trip(tmp_path):
-    monitor = monitor_for(tmp_path)
-    for name in ("power", "siren"):
-        monitor.step(0, RelayTest(name, 5))
-    assert energised(monitor, 1) == {"siren", "health"} and energised(monitor, 5) == {"power", "health"}
+def test_a_relay_test_is_bounded_and_its_trip_returns_only_below_the_restore_level(tmp_path):
+    gateway = Gateway(tmp_path)
+    gateway.powered((0, 0.3), (1, 1.2))
+    assert gateway.do(1, RelayTest("power", 2), RelayTest("siren", 2)) == {"siren", "health"}
+    assert gateway.hear(4, ch4=1.2) == {"health"} and gateway.hear(5) == {"power", "health"}
     with pytest.raises(UserError, match="at most 60"):
-        monitor.step(5, RelayTest("siren", 61))
-
-
-def test_a_tested_trip_returns_only_below_the_warning(tmp_path):
-    monitor = monitor_for(tmp_path)
-    assert "power" in energised(monitor, 0) & energised(monitor, 1, ch4=1.2)
-    monitor.step(1, RelayTest("power", 2))
-    assert "power" not in energised(monitor, 2, ch4=1.2) | energised(monitor, 4, ch4=1.2)
-    assert "power" in energised(monitor, 5)
-
-
-def test_the_pcf8574_rewrites_lapses_and_releases():
-    now = [0]
-    board, relays = Pcf8574(driver="pcf8574", period_s=0), Relays([0, 2], clock=lambda: now[0])
-    chip = board.chip(dict)
-    with closing(board.poll(SimulatedBus(0x20, chip), Member(board, relays))) as messages:
-        relays.want({0: True, 2: False})
-        for _ in range(2):
-            chip.pins = 0xFF  # a brown-out
-            assert next(messages).switched and chip.pins == 0xFE
-        now[0] = 4  # the deciding loop has hung
-        assert next(messages).switched and chip.pins == 0xFF
-        relays.want({0: True, 2: True})
-        chip.read = lambda length: b"\xff"
-        assert not next(messages).switched and chip.pins == 0xFA
-    assert chip.pins == 0xFF
-
-
-def test_gpio_lines_start_and_end_released(monkeypatch):
-    gpiod = pytest.importorskip("gpiod")
-    board, relays, written, asked = Gpio(driver="gpio", chip="/dev/gpiochip977"), Relays([17]), [], []
-    with pytest.raises(OSError, match="/dev/gpiochip977 refuses"):
-        next(board.connect([Member(board, relays)]))
-    request = nullcontext(SimpleNamespace(set_values=written.append))
-    monkeypatch.setattr(
-        gpiod, "request_lines", lambda path, config, consumer: asked.append(config) or request
-    )
-    relays.want({17: True})
-    with closing(board.connect([Member(board, relays)])) as messages:
-        next(messages)
-    assert asked[0][17,].output_value == gpiod.line.Value.INACTIVE
-    assert written == [{17: gpiod.line.Value.ACTIVE}, {17: gpiod.line.Value.INACTIVE}]
-
-
-@pytest.mark.parametrize(
-    ("zero", "at_span", "gas"), [(0.6, 2.6, 2), (0, 1, 2), (0, 4, 2), (0, 0, 2), (0, 0.5, 0.5)]
-)
-def test_an_implausible_calibration_is_refused(tmp_path, zero, at_span, gas):
-    with pytest.raises(UserError, match=r"implausible|Use span gas from 1"):
-        calibration.work_out(load_gateway(write_config(tmp_path)).channels["ch4"], zero, at_span, gas, 0)
-
-
-def test_a_calibration_corrects_its_own_sensor_and_falls_due(tmp_path):
-    channels = load_gateway(write_config(tmp_path)).channels
-    found = calibration.work_out(channels["ch4"], 0.1, 1.7, 2, time=0)
-    assert calibration.calibrated(channels["ch4"], {"ch4": found}).checked(1.3) == 1.5
-    assert calibration.calibrated(channels["co"], {"co": found}).checked(1.3) == 1.3
-    assert found.days_left(channels["ch4"], 15 * 86_400) == 0
-
-
-@pytest.mark.parametrize(
-    ("edits", "name", "applied"),
-    [
-        ({"node": "face"}, "ch4", True),
-        ({'"port"': '"other"'}, "ch4", True),
-        ({"ch4 = {": 'roof = { field = "ch4", quantity = "ch4",'}, "roof", True),
-        ({"node": "face", '"port"': '"other"'}, "ch4", False),
-    ],
-)
-def test_a_calibration_outlives_a_new_name_and_another_sensor_is_due(tmp_path, edits, name, applied):
-    config = write_config(tmp_path)
-    found = calibration.work_out(load_gateway(config).channels["ch4"], 0, 1.4, 2, time=0)
-    (tmp_path / "state").mkdir()
-    calibration.save(tmp_path / "state/calibration.json", {"ch4": found})
-    before, text = load_setup(config, False), config.read_text("utf-8")
-    for old, new in edits.items():
-        text = text.replace(old, new)
-    config.write_text(text, "utf-8")
-    setup = load_setup(config, False)
-    assert Monitor(setup.plan()).step(0, Readings({name: 1.2})).alarm == applied
-    assert setup.overdue(0) == [name] * (not applied)
-    assert ("the calibration of ch4 is removed" in [n.text for n in setup.events(before)]) or applied
-
-
-def test_a_new_device_on_a_calibrated_ones_old_port_gets_no_correction(tmp_path):
-    config = write_config(tmp_path)
-    found = calibration.work_out(load_gateway(config).channels["ch4"], 0.1, 2.9, 2, time=0)
-    calibration.save(tmp_path / "calibration.json", {"ch4": found})
-    roof = 'roof = { device = "new", field = "ch4", quantity = "ch4", unit = "%vol", range = [0, 5] }'
-    moved = config.read_text("utf-8").replace('"port"', '"other"')
-    config.write_text(
-        f'state_dir = "."\n{moved}{roof}\n[devices.new]\ndriver = "lines"\nport = "port"', "utf-8"
-    )
-    monitor = Monitor(load_setup(config, False).plan())
-    channels = monitor.step(0, Readings({"ch4": 1.5, "roof": 1.8})).channels
-    assert (channels["ch4"].value, channels["roof"].value) == (1.0, 1.8)
-
-
-def test_an_alarm_that_a_lost_calibration_would_clear_waits_for_a_person(tmp_path):
-    channels = load_gateway(write_config(tmp_path)).channels
-    monitor = Monitor(Plan(list((channels | {"ch4": replace(channels["ch4"], gain=1.4)}).values())))
-    energised(monitor, 0, ch4=1.2)
-    monitor.step(1, Plan(list(channels.values())))
-    energised(monitor, 1, ch4=1.2)
-    assert monitor.step(1).alarm
-    ack(monitor, 1)
-    assert monitor.step(1).state == "warning"
-
-
-@pytest.mark.parametrize(("gain", "raw"), [(0.7, 100), (1.4, 80)])
-def test_raw_or_corrected_full_scale_is_over_range(tmp_path, gain, raw):
-    channel = replace(load_gateway(write_config(tmp_path)).channels["ch4"], gain=gain)
-    assert channel.checked(raw) == "over_range"
+        gateway.do(5, RelayTest("siren", 61))

@@ -51,10 +51,10 @@ class Rig:
             Member(device, Relays()), {f: f for f in self.values}, DeviceReport("", "", "")
         )
         self.reader = Reader([self.station], self.events.put)
-        self.reader.start()
+        self.reader.worker.start()
 
     def close(self):
-        self.reader.stop()
+        self.reader.stop([])
         self._done.set()
 
     def numbers(self, seconds, enough=lambda found: False):

@@ -16,7 +16,7 @@ from firmware_bridge.device import Member
 from firmware_bridge.drivers.modbus import Modbus
 from firmware_bridge.protocols.modbus_map import FORMATS, Register, Status, questions
 from firmware_bridge.readings import Quality
-from firmware_bridge.relays import Relays
+from firmware_bridge.relays import ReadBack, Relays, Wish
 from firmware_bridge.simulated.modbus import with_crc
 from tests.support import PATIENCE_S, Cable
 
@@ -152,18 +152,19 @@ def test_against_a_slave_from_another_library(tmp_path, cable):
         "ch4": register("float32", 4, table="input", order="ABCD"),
         "absent": register("uint16", 900),
     }
-    device, relays = (
-        Modbus(driver="modbus", port=str(cable.path), unit_id=7, registers=registers),
-        Relays([3]),
-    )
-    relays.want({3: True})
+    device = Modbus(driver="modbus", port=str(cable.path), unit_id=7, registers=registers)
+    relays = Relays(clock=lambda: 0)
+    relays.want({3: Wish.ENERGISE, 4: Wish.RELEASE, 9: Wish.KEEP})
     with (
         answering(cable, lambda data: os.write(other.far, data)),
         answering(other, lambda data: os.write(cable.far, data)),
     ):
-        messages = heard([Member(device, relays)], 8)
+        messages = heard([Member(device, relays)], 14)
     asyncio.run_coroutine_threadsafe(holder["server"].shutdown(), holder["loop"]).result(PATIENCE_S)
     other.unplug()
+    read_backs = [message for message in messages if isinstance(message, ReadBack)]
+    messages = [message for message in messages if message not in read_backs]
     frame = {field: value for message in messages for field, value in message.frame.items()}
     assert frame == {"co": 12.5, "cold": -20, "ch4": 1.25, "absent": Quality.OFFLINE}
-    assert messages[0].switched and any("refuses address 900" in message.trouble for message in messages)
+    assert read_backs[-1] == ReadBack({3: True, 4: False, 9: False}, {})
+    assert any("refuses address 900" in message.trouble for message in messages)

@@ -86,7 +86,7 @@ def test_no_library_starts_a_thread_or_leaves_a_file(tmp_path, either_format, ca
     env = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / ".cache"), "ORT_DISABLE_TELEMETRY": None}
     daemon = start_daemon(write_config(tmp_path, model=either_format), env=env)
     feed(daemon, cable, "ok")
-    ours = ["loop", "reader", "recorder", "stdout", "stderr", "console server"]
+    ours = ["loop", "reader", "state writer", "recorder", "stdout", "stderr", "console server"]
     assert len(list(Path(f"/proc/{daemon.process.pid}/task").iterdir())) == len(ours)
     assert not (tmp_path / ".cache").exists()
 

@@ -12,7 +12,17 @@ from edge.errors import UserError
 from edge.journal.actions import SLACK_S
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.inhibits import LONGEST_INHIBIT_S
-from edge.monitor.inputs import Acknowledge, Health, Inhibit, Input, Readings, RelaysRead, ReleaseLatched, Reset, Silence
+from edge.monitor.inputs import (
+    Acknowledge,
+    Health,
+    Inhibit,
+    Input,
+    Readings,
+    RelaysRead,
+    ReleaseLatched,
+    Reset,
+    Silence,
+)
 from edge.monitor.locks import is_lock
 from edge.monitor.monitor import Monitor
 from edge.monitor.verdict import Verdict

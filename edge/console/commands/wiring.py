@@ -60,11 +60,12 @@ def test(session: Session, output: str, length: str = "5s") -> None:
     seconds = duration_s(length + "s" * length[-1].isdigit())
     snapshot = session.ask(Request("test", name=output, seconds=seconds))
     wanted, deadline = snapshot.verdict.outputs[output], time.monotonic() + SWITCH_S
-    # A heartbeat is not listed as read back, so only a fault can show that it failed.
+    before = snapshot.verdict.relays.get(output)
+    # A change proves that it works. One that was already there, or a heartbeat, can only fail to answer.
     while time.monotonic() < deadline and not _is_unswitched(snapshot.verdict, output):
         time.sleep(LOOK_EVERY_S)
         snapshot = session.ask()
-        if snapshot.verdict.relays.get(output) == wanted:
+        if snapshot.verdict.relays.get(output) == wanted != before:
             break
     if _is_unswitched(snapshot.verdict, output):
         session.ask(Request("test", name=output, seconds=0))  # or it would act when the board returns

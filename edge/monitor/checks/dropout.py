@@ -21,7 +21,9 @@ class DropoutCheck(Check):
             if channel.flammable
         }
         self._causes = {name: Cause(Source.SENSOR, "fell", name) for name in self._highs}
-        self._was_high: dict[str, bool] = dict(before._was_high) if before else {}  # at the last believable value
+        self._was_high: dict[str, bool] = (
+            dict(before._was_high) if before else {}
+        )  # at the last believable value
         self.causes = self._causes.values()
 
     def examine(self, air: Air) -> Iterator[Finding]:

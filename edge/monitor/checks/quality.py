@@ -55,7 +55,16 @@ class QualityCheck(Check):
         elif quality is Quality.OVER_RANGE and channel.hazardous:
             reason = f"{name} went over its range of {amount(channel.high, channel.unit)}"
             yield Present(
-                Alert(cause, "alarm", reason, (name,), latching=True, cuts=True, value=channel.high, unit=channel.unit)
+                Alert(
+                    cause,
+                    "alarm",
+                    reason,
+                    (name,),
+                    latching=True,
+                    cuts=True,
+                    value=channel.high,
+                    unit=channel.unit,
+                )
             )
         else:
             reason = ": ".join(filter(None, [f"{name} {TROUBLE[quality]}", sample.trouble]))

@@ -106,4 +106,12 @@ def _gist(verdict: Verdict) -> object:
     channels = [
         (c.quality, c.warning, c.fault, c.alarm, bool(c.inhibited_s)) for c in verdict.channels.values()
     ]
-    return verdict.state, verdict.levels, verdict.sounding, verdict.label, verdict.outputs, verdict.relays, channels
+    return (
+        verdict.state,
+        verdict.levels,
+        verdict.sounding,
+        verdict.label,
+        verdict.outputs,
+        verdict.relays,
+        channels,
+    )

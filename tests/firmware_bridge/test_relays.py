@@ -1,0 +1,73 @@
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from firmware_bridge.device import Member
+from firmware_bridge.drivers.gpio import Gpio
+from firmware_bridge.drivers.pcf8574 import Pcf8574
+from firmware_bridge.relays import Relays, Wish
+from firmware_bridge.simulated.i2c_bus import SimulatedBus
+
+
+@pytest.fixture
+def pcf():
+    now = [0]
+    board, relays = Pcf8574(driver="pcf8574", period_s=0), Relays(clock=lambda: now[0])
+    chip = board.chip(dict)
+    with closing(board.poll(SimulatedBus(0x20, chip), Member(board, relays))) as rounds:
+        relays.want({0: Wish.ENERGISE, 2: Wish.RELEASE})
+        assert next(rounds).energised == {0: False, 2: False}  # nothing is energised before it is read
+        assert next(rounds).energised == {0: True, 2: False} and chip.pins == 0xFE
+        yield SimpleNamespace(now=now, relays=relays, chip=chip, rounds=rounds)
+
+
+def test_a_kept_relay_that_browns_out_is_not_energised_by_its_neighbours_write(pcf):
+    pcf.relays.want({0: Wish.KEEP, 2: Wish.ENERGISE})
+    assert next(pcf.rounds).energised == {0: True, 2: True}
+    pcf.chip.pins = 0xFF
+    assert [next(pcf.rounds).energised for _ in range(2)] == [{0: False, 2: False}, {0: False, 2: True}]
+
+
+@pytest.mark.parametrize("renewed", [False, True])
+def test_a_wish_that_is_renewed_late_or_never_lapses(pcf, renewed):
+    pcf.now[0] = 3
+    if renewed:
+        pcf.relays.want({0: Wish.KEEP})
+    assert not any(next(pcf.rounds).energised.values()) and pcf.chip.pins == 0xFF
+
+
+def test_a_relay_that_leaves_the_config_is_released_and_then_left_alone(pcf):
+    pcf.relays.want({2: Wish.RELEASE})
+    assert [next(pcf.rounds).energised for _ in range(2)] == [{0: False, 2: False}, {2: False}]
+
+
+def test_a_stuck_relay_is_tried_again_and_reported(pcf):
+    pcf.relays.want({0: Wish.RELEASE})
+    write, pcf.chip.write = pcf.chip.write, lambda data: None
+    assert [list(next(pcf.rounds).troubles) for _ in range(3)] == [[], [], [0]]
+    pcf.chip.write = write
+    assert next(pcf.rounds) == ({0: False}, {}, 0)
+
+
+def test_gpio_lines_start_released_and_a_new_one_leaves_the_others_alone(monkeypatch):
+    gpiod = pytest.importorskip("gpiod")
+    board, relays, levels = Gpio(driver="gpio", chip="/dev/gpiochip977"), Relays(clock=lambda: 0), {}
+    relays.want({17: Wish.ENERGISE})
+    with pytest.raises(OSError, match="/dev/gpiochip977 refuses"):
+        next(board.connect([Member(board, relays)]))
+
+    def request_lines(path, config, consumer):
+        [(line, settings)] = config.items()
+        levels[line] = settings.output_value
+        return SimpleNamespace(
+            set_value=levels.__setitem__, get_value=levels.get, release=lambda: levels.pop(line)
+        )
+
+    monkeypatch.setattr(gpiod, "request_lines", request_lines)
+    relays.wait = lambda timeout_s: None
+    with closing(board.connect([Member(board, relays)])) as rounds:
+        assert [next(rounds).energised for _ in range(2)] == [{17: False}, {17: True}]
+        relays.want({17: Wish.KEEP, 18: Wish.RELEASE})
+        assert next(rounds).energised == {17: True, 18: False}
+    assert levels == {}
