@@ -6,12 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def write_atomically(files: Mapping[Path, bytes], mode: int = 0o666) -> None:
-    """Replace no file until all are safely on disk."""
+def write_atomically(files: Mapping[Path, bytes], mode: int | None = None) -> None:
+    """Replace no file until all are safely on disk. A `mode` is set whatever the umask is."""
     drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in files}
     try:
         for path, draft in drafts.items():
-            with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode or 0o666)) as file:
+                if mode:
+                    with suppress(PermissionError):  # some file systems have no modes
+                        draft.chmod(mode)
                 _give_to_folders_owner(draft)
                 file.write(files[path])
                 file.flush()

@@ -76,6 +76,7 @@ class Snapshot(Struct):
     model: list[str]
     model_checksum: str
     overdue: list[str]  # channels whose calibration is due
+    power_off: dict[str, str]  # each released trip, and what it waits for
     lines: list[str]  # what the request did
     refusal: str = ""  # or why it did nothing
 

@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
@@ -42,7 +42,7 @@ class Relays:
         self._clock = clock or time.monotonic
         self._wanted: Mapping[int, Wish] = {}
         self._renewed_at = -math.inf
-        self._lapsed: set[int] = set()
+        self._heartbeats: Collection[int] = ()
         self._known: dict[int, bool] = {}  # as last read, and not written since
         self._maybe_on: set[int] = set()  # so that a relay which leaves the config is still released
         self._failed_writes = Counter[int]()
@@ -50,21 +50,17 @@ class Relays:
             int, tuple[int, float]
         ] = {}  # writes that it did not follow, and the last one's time
 
-    def want(self, wishes: Mapping[int, Wish]) -> None:
-        now = self._clock()
-        if now - self._renewed_at >= LAPSE_S:
-            self._lapsed = set(self._wanted)
-        if self._lapsed:  # the power may have gone meanwhile, even if this thread had no time to release it
-            self._lapsed = {number for number in self._lapsed if wishes.get(number) is Wish.KEEP}
-            wishes = {**wishes, **dict.fromkeys(self._lapsed, Wish.RELEASE)}
-        before, self._wanted, self._renewed_at = self._wanted, wishes, now
+    def want(self, wishes: Mapping[int, Wish], heartbeats: Collection[int] = ()) -> None:
+        """A heartbeat is not released when the wishes lapse, since any edge would close its watchdog relay."""
+        before, self._wanted, self._renewed_at = self._wanted, wishes, self._clock()
+        self._heartbeats = heartbeats
         if wishes != before:
             self.changed.set()
 
     def wishes(self) -> dict[int, Wish]:
         wanted = self._wanted
         if self._clock() - self._renewed_at >= LAPSE_S:
-            wanted = dict.fromkeys(wanted, Wish.RELEASE)
+            wanted = {number: Wish.KEEP if number in self._heartbeats else Wish.RELEASE for number in wanted}
         return {**wanted, **dict.fromkeys(self._maybe_on - wanted.keys(), Wish.RELEASE)}
 
     def unconfirmed(self) -> list[int]:

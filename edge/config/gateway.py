@@ -61,13 +61,6 @@ class Gateway:
         """The device's signature."""
         return signature(self.devices[device], self.keys.devices[device])
 
-    def relays(self) -> dict[str, list[int]]:
-        """The relays in use on each device that has any, with trips first."""
-        found: dict[str, list[int]] = {}
-        for output in sorted(self.outputs.values(), key=lambda output: output.role != "trip"):
-            found.setdefault(output.device, []).append(output.relay)
-        return found
-
     def channels_of(self, device: str) -> dict[str, Channel]:
         return {name: channel for name, channel in self.channels.items() if channel.device == device}
 

@@ -74,6 +74,10 @@ class Gate:
     def _stored(self) -> StoredPin:
         try:
             return msgspec.json.decode(self._path.read_bytes(), type=StoredPin)
+        except PermissionError:
+            raise UserError(
+                f"{self._path} may not be read by this user. Set it again: edge-console pin"
+            ) from None
         except (OSError, ValueError, msgspec.DecodeError):
             raise UserError(
                 "A change from this port needs a PIN, and none is set.\nOn the gateway itself, run: edge-console pin"

@@ -14,4 +14,5 @@ def my_turn(state_dir: Path) -> Iterator[None]:
             descriptor = os.open(state_dir / "console.lock", os.O_RDONLY | os.O_CREAT, 0o664)
             stack.callback(os.close, descriptor)
             fcntl.flock(descriptor, fcntl.LOCK_EX)
+            os.fchmod(descriptor, 0o664)  # whatever the umask of the first console was
         yield

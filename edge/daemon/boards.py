@@ -44,11 +44,17 @@ class Boards:
     def switch(self, verdict: Verdict) -> None:
         for board, outputs in self._outputs.items():
             if outputs:
-                self._relays[board].want({output.relay: _wish(verdict, output.name) for output in outputs})
+                wishes = {output.relay: _wish(verdict, output.name) for output in outputs}
+                self._relays[board].want(wishes, _heartbeats(outputs))
 
     def release_all(self) -> None:
+        """Release every relay but a heartbeat, which only a verdict can know that it is safe to move."""
         for board, outputs in self._outputs.items():
-            self._relays[board].want({output.relay: Wish.RELEASE for output in outputs})
+            beats = _heartbeats(outputs)
+            wishes = {
+                output.relay: Wish.KEEP if output.relay in beats else Wish.RELEASE for output in outputs
+            }
+            self._relays[board].want(wishes, beats)
 
     def name_of(self, board: str, relay: int) -> str | None:
         return next((output.name for output in self._outputs.get(board, ()) if output.relay == relay), None)
@@ -72,7 +78,7 @@ class Boards:
         read, outputs = self._read.get(board, UNREAD), self._outputs.get(board, [])
         if trouble := self._stalled.get(board):
             return RelaysRead(board, {}, {output.relay: trouble for output in outputs})
-        beats = {output.relay for output in outputs if output.role == "heartbeat"}  # a beat is no news
+        beats = _heartbeats(outputs)  # a beat is no news
         energised = {relay: on for relay, on in read.energised.items() if relay not in beats}
         troubles = read.troubles if board in self._outputs else {}
         return RelaysRead(
@@ -83,7 +89,11 @@ class Boards:
         return self.name_of(board, relay) is not None or relay in self._relays[board].wishes()
 
 
+def _heartbeats(outputs: Iterable[Output]) -> list[int]:
+    return [output.relay for output in outputs if output.role == "heartbeat"]
+
+
 def _wish(verdict: Verdict, name: str) -> Wish:
-    if not verdict.outputs[name]:
-        return Wish.RELEASE
-    return Wish.KEEP if name in verdict.kept else Wish.ENERGISE
+    if name in verdict.kept:
+        return Wish.KEEP
+    return Wish.ENERGISE if verdict.outputs[name] else Wish.RELEASE

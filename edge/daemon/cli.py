@@ -54,7 +54,7 @@ def run(config: Path, jsonl: bool, simulate: bool) -> None:
 
 
 @main.command()
-@click.argument("config", type=CONFIG)
+@click.argument("config", type=click.Path(dir_okay=False, path_type=Path))
 def release(config: Path) -> None:
     """Release every relay, and read it back. The service does this after any exit of the daemon."""
     from edge.daemon.release import release_lines

@@ -5,7 +5,7 @@ import time
 
 from edge.config.gateway import Gateway
 from edge.daemon.boards import Boards
-from edge.daemon.readers import Post, Reader, Station
+from edge.daemon.readers import RELEASE_FOR_S, Post, Reader, Station
 from edge.daemon.simulation import ScriptedScene
 from edge.errors import UserError, choices
 from edge.link import DeviceReport
@@ -47,7 +47,9 @@ class Devices:
         staying = {station.board for station in self._stations.values()}
         self.boards.follow(gateway.outputs.values(), staying)
         for _, reader in before.values():
-            reader.stop([station for station in reader.stations if station.board not in staying])
+            reader.stop(
+                [station for station in reader.stations if station.board not in staying], RELEASE_FOR_S
+            )
             self._leaving.append(reader)
         for reader in fresh:
             reader.predecessors = list(self._leaving)
@@ -95,11 +97,10 @@ class Devices:
             lines.append("  -> " + printable(message.trouble or " ".join(decoded) or "not understood"))
         return lines or ["Nothing has arrived."]
 
-    def stop(self) -> None:
-        """Have each reader release its relays, and then end."""
-        self.boards.release_all()
+    def stop(self, within_s: float) -> None:
+        """Have each reader end, once its relays are read back as they are wanted."""
         for reader in self._readers():
-            reader.stop(reader.stations)
+            reader.stop(reader.stations, within_s)
 
     def is_running(self) -> bool:
         return any(reader.worker.is_running() for reader in [*self._readers(), *self._leaving])

@@ -17,13 +17,16 @@ from edge.daemon.storage import Storage
 from edge.errors import UserError
 from edge.link import LOOKING, Request, Snapshot
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.events import Event, Kind
-from edge.monitor.inputs import Health, Input, Readings, Stop
+from edge.monitor.events import Event
+from edge.monitor.inputs import Health, Input, Readings, Stalled, Stop
+from edge.monitor.locks import is_lock
 from edge.monitor.monitor import Monitor
 from edge.monitor.verdict import Verdict
 from edge.worker import Worker
+from firmware_bridge.relays import LAPSE_S
 
 TICK_S = 0.9
+LAST_RELEASE_S = 1.0
 INBOX_SIZE = 2048  # when it is full, readers wait and their ports buffer
 BEHIND_S = 0.25  # frames older than this get no verdict of their own, unless they change something
 
@@ -47,11 +50,17 @@ class Daemon:
         self._started = self._decided_at = time.monotonic()
         self._now = 0.0  # the monitor's clock, which never steps back
         self._waiting: list[Input | Event] = []  # for the next verdict
+        self._verdict: Verdict | None = None  # the latest
         self._devices, self._latency = Devices(self._inbox.put, simulate), Latency()
         self._requests = Requests(self._inbox.put, lambda: self._setup, simulate)
         opening = [Event("start", f"Firedamp {__version__} started"), *setup.events(None)]
         self._monitor = Monitor(
-            setup.plan(), storage.restored.memory, simulated=simulate, time=time.time(), opening=opening
+            setup.plan(),
+            storage.restored.memory,
+            simulated=simulate,
+            time=time.time(),
+            opening=opening,
+            were_energised=storage.were_energised,
         )
 
     def run(self, should_stop: Callable[[], bool]) -> list[str]:
@@ -92,8 +101,7 @@ class Daemon:
 
     def _take(self, mail: Mail | None) -> None:
         # A frame is judged as of its arrival, so that no peak goes stale while it waits its turn.
-        at = mail.at if isinstance(mail, Heard) else time.monotonic()
-        self._now = max(self._now, round(at - self._started, 3))
+        self._advance(mail.at if isinstance(mail, Heard) else time.monotonic())
         if isinstance(mail, Asked):
             self._answer(mail)
         elif isinstance(mail, Switched):
@@ -111,6 +119,9 @@ class Daemon:
         else:
             self._latency.skipped += 1
 
+    def _advance(self, to: float) -> None:
+        self._now = max(self._now, round(to - self._started, 3))
+
     def _is_behind(self, heard: Heard) -> bool:
         now, waiting = time.monotonic(), self._inbox.qsize()
         late = waiting > INBOX_SIZE // 2 or (waiting > 0 and now - heard.at > BEHIND_S)
@@ -121,13 +132,15 @@ class Daemon:
 
     def _decide(self, *inputs: Input | Event, heard_at: float | None = None, flush: bool = False) -> Verdict:
         news = [*self._waiting, *self._storage.news(), *self._devices.news(), self._health()]
+        if time.monotonic() - self._decided_at >= LAPSE_S and self._verdict:
+            news.append(Stalled())
         self._waiting = []
         verdict = self._monitor.step(self._now, *news, *inputs, time=self._time())
         return self._act_on(verdict, heard_at, flush=flush)
 
     def _act_on(self, verdict: Verdict, heard_at: float | None, *, flush: bool) -> Verdict:
         self._devices.boards.switch(verdict)
-        self._decided_at = time.monotonic()
+        self._verdict, self._decided_at = verdict, time.monotonic()
         if heard_at is not None:
             latency_ms = round((self._decided_at - heard_at) * 1000, 3)
             verdict = structs.replace(verdict, latency_ms=latency_ms)
@@ -164,8 +177,10 @@ class Daemon:
                 asked.reply = self._snapshot(*self._carry_out(asked))
             except UserError as error:
                 if request.command not in LOOKING:
-                    kind: Kind = "setting" if request.command == "reload" else "refused"
-                    self._waiting.append(Event(kind, f"{request.summary()}: {error}", by=request.by))
+                    if request.command == "reload":
+                        self._waiting.append(Event("setting", str(error), by=request.by))
+                    else:
+                        self._waiting.append(Event("refused", f"{request.summary()}: {error}", by=request.by))
                 asked.reply = self._snapshot(self._decide(), [], refusal=str(error))
         asked.answered.set()
 
@@ -177,9 +192,8 @@ class Daemon:
         lines = self._devices.raw_lines(request.name) if request.command == "raw" else []
         verdict = self._decide(*inputs_of(request), flush=request.command == "flush")
         if request.command in ("ack", "reset"):
-            lines = [
-                f"Released: {each.alert.reason}" for each in before if each.alert.cause not in verdict.causes
-            ]
+            ended = (each.alert for each in before if each.alert.cause not in verdict.causes)
+            lines = [f"Unlocked: {a.cause.name}" if is_lock(a) else f"Released: {a.reason}" for a in ended]
         return verdict, lines
 
     def _reload(self, asked: Asked) -> Verdict:
@@ -211,7 +225,8 @@ class Daemon:
             config=self._setup.gateway.digests,
             model=self._setup.model_lines,
             model_checksum=self._setup.grader.model.checksum if self._setup.grader else "",
-            overdue=self._setup.overdue(time.time()),
+            overdue=list(dict.fromkeys(self._setup.overdue(time.time()) + self._monitor.uncalibrated())),
+            power_off=self._monitor.power_off(),
             lines=lines,
             refusal=refusal,
         )
@@ -220,22 +235,29 @@ class Daemon:
         """Release the relays and wait until they are read back, so that the record has that too."""
         self._announcer.systemd.tell("STOPPING=1")
         self._waiting.append(Stop())
-        self._devices.stop()
-        deadline = time.monotonic() + RELEASE_FOR_S + 1
+        self._devices.boards.release_all()  # first, in case it is the deciding that has failed
+        deadline = time.monotonic() + RELEASE_FOR_S
         try:
             self._decide()
-            while (self._devices.is_running() or self._inbox.qsize()) and time.monotonic() < deadline:
-                if isinstance(mail := self._next_mail(0.02), Switched):
-                    self._take(mail)
-            self._now = max(self._now, round(time.monotonic() - self._started, 3))
+            # The heartbeat is released only after every trip, which may be on another line.
+            self._follow_relays(lambda: bool(self._verdict and self._verdict.kept), deadline)
+            self._devices.stop(max(deadline - time.monotonic(), LAST_RELEASE_S))
+            self._follow_relays(self._devices.is_running, deadline + 2 * LAST_RELEASE_S)
             unreleased = self._devices.unreleased()
             failures = [
                 Event("fault", f"{name} could not be released as the daemon stopped") for name in unreleased
             ]
+            self._advance(time.monotonic())
             self._decide(*failures, Event("stop", "stopped"), flush=True)
         finally:
-            self._devices.join(deadline)
+            self._devices.stop(LAST_RELEASE_S)
+            self._devices.join(time.monotonic() + LAST_RELEASE_S)
             self._announcer.say("stopped")
             self._storage.close(timeout_s=2)
             self._announcer.close()
         return unreleased
+
+    def _follow_relays(self, goes_on: Callable[[], bool], deadline: float) -> None:
+        while (goes_on() or self._inbox.qsize()) and time.monotonic() < deadline:
+            if isinstance(mail := self._next_mail(0.02), Switched):
+                self._take(mail)

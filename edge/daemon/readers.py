@@ -18,7 +18,7 @@ from firmware_bridge.readings import Reading
 from firmware_bridge.relays import ReadBack
 
 RETRY_S = 0.5
-RELEASE_FOR_S = 3.0  # how long a reader that is to stop goes on trying to release its relays
+RELEASE_FOR_S = 3.0  # how long a stop or a reload goes on trying to release a relay
 RECENT_MESSAGES = 5
 GARBLED = "data arrives but is not understood; check the baud rate, the format and the field names"
 
@@ -76,9 +76,9 @@ class Reader:
         self._to_release: list[Station] = []
         self._give_up_at = math.inf
 
-    def stop(self, to_release: list[Station]) -> None:
+    def stop(self, to_release: list[Station], within_s: float) -> None:
         """It ends once those stations' relays are read back as they are wanted, or it has tried long enough."""
-        self._to_release, self._give_up_at = to_release, time.monotonic() + RELEASE_FOR_S
+        self._to_release, self._give_up_at = to_release, time.monotonic() + within_s
         self.stopping.set()
         self.stations[0].member.relays.changed.set()
 

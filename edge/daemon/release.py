@@ -1,14 +1,13 @@
 """`edge-daemon release`: letting every relay go when no daemon is running."""
 
-import threading
-from collections.abc import Iterator
+import os
 from contextlib import suppress
 from pathlib import Path
 
 from edge.config.document import state_dir_of
 from edge.config.gateway import build_device, load_gateway
 from edge.daemon.readers import RELEASE_FOR_S, Reader, Station
-from edge.daemon.saved_state import SavedBoard, StateFile, state_path
+from edge.daemon.saved_state import SavedBoard, SavedState, StateFile, boards_of, state_path
 from edge.daemon.spare_state import SpareState
 from edge.daemon.state_dir import claim
 from edge.errors import UserError
@@ -19,47 +18,61 @@ from firmware_bridge.relays import Relays, Wish
 
 def release_lines(config: Path) -> list[str]:
     """Release the relays of the last run and of the config, and say so. Raises UserError if one is not confirmed."""
-    folder = state_dir_of(config)
-    with suppress(OSError):  # a disk that has failed is no reason to leave the power on
-        if folder.is_dir():
-            claim(folder, f"{config}: edge-daemon is running, and switches the relays itself; stop it first")
-    lines: dict[str, dict[str, Station]] = {}
-    for board in _boards(config, folder):
-        device = build_device(board.name, board.settings, config.parent)
-        stations = lines.setdefault(device.line(), {})
-        if device.location() not in stations:
-            changed = next((each.member.relays.changed for each in stations.values()), threading.Event())
-            report = DeviceReport(board.name, device.driver, device.location())
-            stations[device.location()] = Station(Member(device, Relays(changed)), {}, report)
-        relays = stations[device.location()].member.relays
-        relays.want(dict.fromkeys([*board.relays, *relays.wishes()], Wish.RELEASE))
-    readers = [Reader(list(stations.values()), lambda _: None) for stations in lines.values()]
-    for reader in readers:
-        reader.stop(reader.stations)
-        reader.worker.start()
-    for reader in readers:
-        reader.worker.join(RELEASE_FOR_S + 1)
-    if stuck := [f"relay {n} of {station.report.name}" for r in readers for station, n in r.unreleased()]:
+    boards = _boards(config)
+    stuck = _release(config, [(board, board.relays) for board in boards])
+    # Any edge of a heartbeat closes its watchdog relay, so it is moved only when every trip is released.
+    stuck = stuck or _release(config, [(board, board.heartbeats) for board in boards if board.heartbeats])
+    if stuck:
         raise UserError(f"{config}: {', '.join(stuck)} may still be energised; check the board and its cable")
-    names = [station.report.name for reader in readers for station in reader.stations]
+    names = dict.fromkeys(board.name for board in boards)
     return [f"The relays of {name} are released, and read back." for name in names] or [
         "There are no relays."
     ]
 
 
-def _boards(config: Path, folder: Path) -> Iterator[SavedBoard]:
-    """The last run's come first, since the config may have been edited or broken while it ran."""
-    path = state_path(folder, simulated=False)
-    saved = SpareState(path).read()
-    with suppress(OSError):
-        saved = max(
-            filter(None, [saved, StateFile(path).read()]), key=lambda state: state.serial, default=None
-        )
-    yield from saved.boards if saved else ()
+def _release(config: Path, boards: list[tuple[SavedBoard, list[int]]]) -> list[str]:
+    """Return the relays that were not read back as released."""
+    lines: dict[str, dict[str, Station]] = {}
+    for board, numbers in boards:
+        device = build_device(board.name, board.settings, config.parent)
+        stations = lines.setdefault(device.line(), {})
+        report = DeviceReport(board.name, device.driver, device.location())
+        relays = stations.setdefault(
+            device.location(), Station(Member(device, Relays()), {}, report)
+        ).member.relays
+        relays.want(dict.fromkeys([*relays.wishes(), *numbers], Wish.RELEASE))
+    readers = [Reader(list(stations.values()), lambda _: None) for stations in lines.values()]
+    for reader in readers:
+        reader.stop(reader.stations, RELEASE_FOR_S)
+        reader.worker.start()
+    for reader in readers:
+        reader.worker.join(RELEASE_FOR_S + 1)
+    return [f"relay {n} of {station.report.name}" for reader in readers for station, n in reader.unreleased()]
+
+
+def _boards(config: Path) -> list[SavedBoard]:
+    """The last run's come first, since the config may have been edited, broken or removed while it ran."""
+    folder = config.parent / "state"
+    with suppress(UserError, OSError):
+        folder = state_dir_of(config)
+    # systemd names the service's own folder, whatever has become of the config.
+    folders = dict.fromkeys(
+        Path(each).resolve() for each in (folder, os.environ.get("STATE_DIRECTORY") or folder)
+    )
+    saved = next(filter(None, (_last_state(each, config) for each in folders)), None)
     try:
-        gateway = load_gateway(config)
-    except UserError:
+        return [*(saved.boards if saved else ()), *boards_of(load_gateway(config))]
+    except (UserError, OSError):
         if not saved:
             raise
-    else:
-        yield from (SavedBoard(name, gateway.keys.devices[name], n) for name, n in gateway.relays().items())
+        return saved.boards
+
+
+def _last_state(folder: Path, config: Path) -> SavedState | None:
+    path = state_path(folder, simulated=False)
+    found = [SpareState(path).read()]
+    with suppress(OSError):  # a disk that has failed is no reason to leave the power on
+        if folder.is_dir():
+            claim(folder, f"{config}: edge-daemon is running, and switches the relays itself; stop it first")
+        found.append(StateFile(path).read())
+    return max(filter(None, found), key=lambda state: state.serial, default=None)

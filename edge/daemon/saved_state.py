@@ -14,6 +14,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from edge.config.gateway import Gateway
 from edge.daemon import alarms_version1
 from edge.files import write_atomically
 from edge.monitor.memory import Memory, SavedAlert
@@ -28,7 +29,8 @@ class SavedBoard(Struct, frozen=True):
 
     name: str
     settings: dict[str, Any]
-    relays: list[int]
+    relays: list[int]  # trips first
+    heartbeats: list[int]
 
 
 class SavedState(Struct, frozen=True):
@@ -41,6 +43,15 @@ class Copy(Struct):
     version: Literal[2]
     crc32: int
     state: msgspec.Raw
+
+
+def boards_of(gateway: Gateway) -> list[SavedBoard]:
+    boards: dict[str, SavedBoard] = {}
+    for output in sorted(gateway.outputs.values(), key=lambda output: output.role != "trip"):
+        name = output.device
+        board = boards.setdefault(name, SavedBoard(name, gateway.keys.devices[name], [], []))
+        (board.heartbeats if output.role == "heartbeat" else board.relays).append(output.relay)
+    return list(boards.values())
 
 
 def state_path(state_dir: Path, simulated: bool) -> Path:

@@ -5,7 +5,7 @@ import time
 from edge.config.gateway import Gateway
 from edge.daemon.recorder import Recorder
 from edge.daemon.restore import restore
-from edge.daemon.saved_state import SavedBoard, SavedState, StateFile, state_path
+from edge.daemon.saved_state import SavedState, StateFile, boards_of, state_path
 from edge.daemon.scribe import Scribe
 from edge.daemon.spare_state import SpareState
 from edge.daemon.state_writer import StateWriter
@@ -25,7 +25,7 @@ class Storage:
             journal_path(gateway.state_dir, simulate),
         )
         self._spare = SpareState(file.path)
-        self.restored = restore(file, self._spare.read(), journal)
+        self.restored, self.were_energised = restore(file, self._spare.read(), journal)
         self._state: SavedState | None = None
         self._state_writer = StateWriter(file)
         self._recorder, self._scribe = Recorder(journal, self._state_writer), Scribe()
@@ -34,9 +34,7 @@ class Storage:
 
     def follow(self, gateway: Gateway) -> None:
         self._recorder.cap_bytes = int(gateway.keys.journal_mb * 1e6)
-        self._boards = [
-            SavedBoard(name, gateway.keys.devices[name], relays) for name, relays in gateway.relays().items()
-        ]
+        self._boards = boards_of(gateway)
 
     def start(self) -> None:
         """Call it after the first `record`, so that the state is written before the journal is made."""

@@ -58,6 +58,12 @@ class JournalReader:
         serial = self._chain_row()[len(Chain._fields) :]
         return _checked(serial[0], int, "its chain record") if serial else 0
 
+    def energised(self) -> list[tuple[str, int]]:
+        """Return the relays whose last event has them energised. It is an error in version 1."""
+        return _checked(
+            self._db.execute("SELECT * FROM energised").fetchall(), list[tuple[str, int]], "a relay"
+        )
+
     def events(self, after: int = 0) -> Iterator[Event]:
         for columns, _, data in self._stored_events(after):
             place = f"event {columns[0]}"

@@ -26,10 +26,12 @@ CREATE TABLE chain (
 );
 CREATE TABLE batches (id INTEGER PRIMARY KEY AUTOINCREMENT, summary TEXT NOT NULL, rows BLOB NOT NULL);
 CREATE TABLE trends (id INTEGER PRIMARY KEY, summary TEXT NOT NULL);
+CREATE TABLE energised (board TEXT, relay INTEGER, PRIMARY KEY (board, relay)) WITHOUT ROWID;
 INSERT INTO chain VALUES (lower(hex(randomblob(8))), 0, x'', 0, x'', 0, 0);
 """
 FROM_VERSION_1 = """
 ALTER TABLE events ADD COLUMN data TEXT;
+CREATE TABLE energised (board TEXT, relay INTEGER, PRIMARY KEY (board, relay)) WITHOUT ROWID;
 ALTER TABLE chain ADD COLUMN state_serial INTEGER NOT NULL DEFAULT 0;
 """
 

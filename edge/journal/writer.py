@@ -27,6 +27,8 @@ WAL_PAGES = 32
 FULL_SHARE = 0.8  # of the cap; the rest is for the write-ahead log and the next write
 BATCHES_IN_A_TREND = 12
 ROWS_DROPPED_AT_ONCE = 50
+RELAY_ON = "INSERT OR IGNORE INTO energised VALUES (?, ?)"
+RELAY_OFF = "DELETE FROM energised WHERE board = ? AND relay = ?"
 
 
 class Corrupt(sqlite3.DatabaseError):
@@ -68,6 +70,8 @@ class Journal:
             self._db.executescript(f"BEGIN; {SCHEMA} {stamps} COMMIT;")
         tables = {name for (name,) in self._db.execute("SELECT name FROM sqlite_master")}
         if not tables >= {"events", "chain", "batches", "trends"} or not self._head():
+            raise Corrupt("a part of it is missing")
+        if version == VERSION and "energised" not in tables:
             raise Corrupt("a part of it is missing")
         if version == 1:
             self._db.executescript(f"BEGIN; {FROM_VERSION_1} PRAGMA user_version = {VERSION}; COMMIT;")
@@ -125,6 +129,8 @@ class Journal:
                 self._db.execute(
                     "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*columns, digest, data)
                 )
+                if event.data.place:
+                    self._db.execute(RELAY_ON if event.data.energised else RELAY_OFF, event.data.place)
             self._db.execute("UPDATE chain SET last_seq = ?, last_hash = ?", (seq, digest))
 
     def _thin(self, leave: int) -> bool:

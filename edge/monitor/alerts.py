@@ -69,7 +69,8 @@ class AlertState:
             note = f"held until {self.waits_for or 'a good reading'}"
             note += f", then {command}" if self.alert.latching else ""
         else:
-            note = f"latched; {command} releases it" if self.alert.latching else "clearing"
+            latched = "latched; reset ends it" if self.alert.needs_reset else "latched; ack releases it"
+            note = latched if self.alert.latching else "clearing"
         return f"{self.alert.reason} ({note})" if note else self.alert.reason
 
 
@@ -144,7 +145,7 @@ class Alerts:
                 state.alert = structs.replace(state.alert, latching=True, cuts=True)
 
     def hush(self, seconds: float, word: str) -> None:
-        for state in self.states.values():
+        for state in (state for state in self.states.values() if state.alert.level == "alarm"):
             if self._now >= state.hushed_until:
                 state.hushed_at_severity = state.alert.severity
             if self._now + seconds > state.hushed_until:

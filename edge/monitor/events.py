@@ -38,6 +38,7 @@ class Details(Struct, frozen=True, omit_defaults=True):
     unit: str = ""
     seconds: float | None = None
     output: str = ""
+    place: tuple[str, int] | None = None  # its board's signature, and its relay
     energised: bool | None = None
 
 

@@ -59,6 +59,10 @@ class LockTrips(NamedTuple):
     reason: str
 
 
+class Stalled(NamedTuple):
+    """There was no verdict for so long that a trip, or its watchdog relay, may have let go."""
+
+
 class Stop(NamedTuple):
     """Every relay is released for good."""
 
@@ -100,4 +104,16 @@ class RelayTest(NamedTuple):
 
 
 Command = Acknowledge | Silence | Reset | ReleaseLatched | Inhibit | RelayTest
-Input = Plan | Readings | Offline | Garbled | Health | Incident | RelaysRead | LockTrips | Stop | Command
+Input = (
+    Plan
+    | Readings
+    | Offline
+    | Garbled
+    | Health
+    | Incident
+    | RelaysRead
+    | LockTrips
+    | Stalled
+    | Stop
+    | Command
+)

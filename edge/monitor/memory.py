@@ -27,17 +27,21 @@ class Origin(Struct, frozen=True):
     zero: float
     gain: float
     calibrated: bool
+    lost_calibration: bool = False  # and has had none since
 
 
 class Memory(Struct, frozen=True):
     alerts: list[SavedAlert] = []
     origins: dict[str, Origin] = {}
     trips: dict[str, SavedTrip] = {}
-    energised: list[str] = []  # outputs, as they were last read back
 
 
-def origins_of(channels: Iterable[Channel]) -> dict[str, Origin]:
-    return {c.name: Origin(c.signature, c.zero, c.gain, c.calibrated) for c in channels}
+def origins_of(before: Mapping[str, Origin], channels: Iterable[Channel]) -> dict[str, Origin]:
+    had_one = {origin.signature for origin in before.values() if origin.calibrated or origin.lost_calibration}
+    return {
+        c.name: Origin(c.signature, c.zero, c.gain, c.calibrated, c.signature in had_one and not c.calibrated)
+        for c in channels
+    }
 
 
 def changed_channels(before: Mapping[str, Origin], channels: Iterable[Channel]) -> set[str]:

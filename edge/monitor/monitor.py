@@ -1,6 +1,6 @@
 """The monitor's one door: typed inputs go in, and a frozen verdict comes out."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from edge.errors import UserError, choices
 from edge.monitor import inputs
@@ -21,7 +21,6 @@ from edge.monitor.read_backs import ReadBacks
 from edge.monitor.sensors import Sample, Sensors
 from edge.monitor.trips import Trips
 from edge.monitor.verdict import SEVERITY, Skipped, Verdict
-from firmware_bridge.relays import Wish
 
 ACK_HUSHES_S, SILENCE_HUSHES_S = 600, 300
 NOTHING = Memory()
@@ -38,13 +37,14 @@ class Monitor:
         simulated: bool = False,
         time: float = 0.0,
         opening: Iterable[Event] = (),
+        were_energised: Collection[tuple[str, int]] = (),
     ) -> None:
-        """`opening` are the events that come first in the record."""
+        """`opening` are the run's first events, and `were_energised` the relays that the journal last had as on."""
         self._simulated, self._seq = simulated, 0
         self._events = list(opening)  # for the next verdict
         self._alerts, self._proof = Alerts(self._events), Proof()
         self._fault_log, self._inhibits = FaultLog(self._events), Inhibits(self._events)
-        self._read_backs = ReadBacks(self._events, memory.energised)
+        self._read_backs = ReadBacks(self._events, were_energised)
         self._trips = Trips(self._alerts, self._proof, memory.trips)
         self._outputs = Outputs(self._trips, self._read_backs)
         self._sensors, self._origins = Sensors(), memory.origins
@@ -87,7 +87,7 @@ class Monitor:
 
     def memory(self) -> Memory:
         """Return what must outlive a restart."""
-        return Memory(self._alerts.saved(), self._origins, self._trips.saved(), self._read_backs.energised())
+        return Memory(self._alerts.saved(), self._origins, self._trips.saved())
 
     def resettable(self) -> list[Alert]:
         """Return what `reset` would release, as of the last verdict."""
@@ -125,6 +125,8 @@ class Monitor:
                 self._alerts.raise_latched(alert)
             case inputs.LockTrips(reason):
                 self._trips.lock_all(reason)
+            case inputs.Stalled():
+                self._outputs.release_trips()
             case inputs.Stop():
                 self._outputs.stopping = True
             case Plan():
@@ -165,16 +167,28 @@ class Monitor:
         resettable = self.resettable()
         return [alert for alert in self._alerts.latched() if not alert.needs_reset or alert in resettable]
 
+    def power_off(self) -> dict[str, str]:
+        """Return each released trip, with what it waits for, as of the last verdict."""
+        return self._trips.waiting()
+
+    def uncalibrated(self) -> list[str]:
+        """Return the channels that lost their calibration, and have had none since."""
+        return [name for name, origin in self._origins.items() if origin.lost_calibration]
+
     def _reset(self, by: str) -> None:
         if not (released := self.resettable()):
-            in_the_way = {name for names in self._trips.unready(self._own_faults).values() for name in names}
-            for state in self._alerts.states.values():
-                if state.alert.latching:
-                    in_the_way.update(n for n in self._witnesses(state.alert) if not self._proof.has_held(n))
-            if in_the_way:
+            latching = [state.alert for state in self._alerts.states.values() if state.alert.latching]
+            unready = self._trips.unready(self._own_faults)
+            in_the_way = {name for names in unready.values() for name in names}
+            in_the_way.update(name for alert in latching for name in self._witnesses(alert))
+            waits = " and ".join(
+                self._proof.wanted_of(n) for n in sorted(in_the_way) if not self._proof.has_held(n)
+            )
+            if latching:
+                raise UserError(f"Reset is refused until {waits or 'the cause has gone'}.")
+            if unready.keys() & self.power_off().keys():
                 raise UserError(
-                    "Reset is refused until the air has been good, and below the restore level, for the hold "
-                    f"time. It waits for: {', '.join(sorted(in_the_way))}. Type why"
+                    f"Reset is refused, and nothing is locked. The power returns by itself once {waits}."
                 )
         self._events.append(Event("reset", "reset", self._raised_channels(), by))
         self._alerts.release(alert.cause for alert in released)
@@ -219,7 +233,7 @@ class Monitor:
                 Alert(cause(name), "fault", reason, (name,), True, cuts=True, needs_reset=True)
             )
         self._alerts.release(cause(channel.name) for channel in plan.channels if channel.calibrated)
-        self._origins = origins_of(plan.channels)
+        self._origins = origins_of(self._origins, plan.channels)
 
     def _assess(self, now: float) -> Assessment:
         self._alerts.begin()
@@ -248,7 +262,7 @@ class Monitor:
         alerts = [alert for alert, _ in explained]
         levels = tuple([alert.level for alert in alerts])
         sounding = [state.alert for state in states if state.sounds(now)]
-        wishes = self._outputs.decide(now, alerts, sounding)
+        switching = self._outputs.decide(now, alerts, sounding)
         events, skipped, self._skipped = tuple(self._events), self._skipped, None
         self._events.clear()
         self._seq += 1
@@ -267,8 +281,8 @@ class Monitor:
             levels=levels,
             causes=tuple([alert.cause for alert in alerts]),
             channels=channel_verdicts(found.samples, alerts, self._simulated),
-            outputs={name: wish is not Wish.RELEASE for name, wish in wishes.items()},
-            kept=tuple([name for name, wish in wishes.items() if wish is Wish.KEEP]),
+            outputs=switching.wanted,
+            kept=switching.kept,
             relays=self._outputs.relays(),
             simulated=self._simulated,
             skipped=skipped,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from edge.errors import UserError, choices
 from edge.monitor.causes import Alert, Cause, Source
@@ -12,12 +13,18 @@ from firmware_bridge.relays import Wish
 
 LONGEST_TEST_S = 60
 HEARTBEAT_S = 0.5
+WATCHDOG_MAY_OPEN_S = 2.0  # of its 3 s, as the next verdict and its write may take the rest
 RELEASE_WITHIN_S = 2.0  # AQ 6201's time for a cut
 
 TESTED = Alert(Cause(Source.OUTPUT, "test"), "warning", "it is being tested")
 STOPPING = Alert(Cause(Source.GATEWAY, "stop"), "fault", "the daemon is stopping")
 STARTING = Alert(Cause(Source.GATEWAY, "start"), "fault", "the daemon is starting")
-NO_HEARTBEAT = Alert(Cause(Source.OUTPUT, "heartbeat"), "fault", "the heartbeat stopped")
+STALLED = Alert(Cause(Source.GATEWAY, "stall"), "fault", "the daemon stalled")
+
+
+class Switching(NamedTuple):
+    wanted: dict[str, bool]
+    kept: tuple[str, ...]  # those that are to be left as they are
 
 
 class Outputs:
@@ -26,10 +33,10 @@ class Outputs:
         self._trips, self._read_backs = trips, read_backs
         self._outputs: dict[str, Output] = {}
         self._scope = Scope(set(), ())
-        self._tested_until: dict[str, float] = {}
-        self._wanted: dict[str, bool] = {}
+        self._tested_until: dict[tuple[str, int], float] = {}  # by place, which a new name does not change
+        self._wanted: dict[tuple[str, int], bool] = {}
         self._beat, self._beat_at = False, -math.inf
-        self._withheld_since = math.inf
+        self._withheld = False
 
     def configure(self, outputs: Sequence[Output], scope: Scope) -> None:
         self._outputs, self._scope = {output.name: output for output in outputs}, scope
@@ -41,7 +48,7 @@ class Outputs:
             raise UserError(f"There is no output '{name}'; {choices(name, self._outputs)}")
         if not 0 <= seconds <= LONGEST_TEST_S:
             raise UserError(f"A test lasts at most {LONGEST_TEST_S} s.")
-        self._tested_until[name] = now + seconds
+        self._tested_until[self._outputs[name].place] = now + seconds
 
     def faults(self, now: float) -> Iterator[Alert]:
         """Yield one for each relay that cannot be read, or is not where it is wanted."""
@@ -55,39 +62,35 @@ class Outputs:
             cause = Cause(Source.OUTPUT, UNSWITCHED, output.name)
             yield Alert(cause, "fault", f"{output.name} cannot be switched: {trouble}", cuts=unsafe)
 
-    def decide(self, now: float, alerts: Sequence[Alert], sounding: Sequence[Alert]) -> dict[str, Wish]:
+    def release_trips(self) -> None:
+        for trip in self._trips.by_name.values():
+            trip.wish, trip.owes_hold = Wish.RELEASE, True
+            self._want(trip.output, False, STALLED)
+
+    def decide(self, now: float, alerts: Sequence[Alert], sounding: Sequence[Alert]) -> Switching:
         if not self._outputs:
-            return {}
+            return Switching({}, ())
         unswitched = {alert.cause.name: alert for alert in alerts if alert.cause.kind == UNSWITCHED}
-        others = [alert for alert in alerts if alert.cause.source is not Source.OUTPUT]
-        beats = self._follow_heartbeat(now, unswitched)
-        may_keep = not self._watchdog_may_be_open(now, unswitched)
-        wishes = {}
+        kept = self._decide_trips(now, alerts, unswitched)
+        self._withheld = not all(
+            self._is_known_safe(trip, unswitched) for trip in self._trips.by_name.values()
+        )
+        if not self._withheld and now - self._beat_at >= HEARTBEAT_S:
+            self._beat, self._beat_at = not self._beat, now
         for name, output in self._outputs.items():
-            bar = STOPPING if self.stopping else TESTED if self._is_tested(now, name) else None
-            if trip := self._trips.by_name.get(name):
-                jam = unswitched.get(name)
-                bar = (jam if jam and jam.cuts else bar) or (None if self.may_power else STARTING)
-                is_on = bool(self._read_backs.is_energised(output))
-                why = self._trips.decide(now, trip, others, bar, is_on, may_keep)
-                wish, why = (
-                    trip.wish,
-                    why or (None if may_keep or trip.wish is Wish.ENERGISE else NO_HEARTBEAT),
-                )
-            elif bar:
-                signals = bar is TESTED and output.role in ("sounder", "beacon")
-                wish, why = Wish.ENERGISE if signals else Wish.RELEASE, bar
+            if output.role == "trip":
+                continue
+            if output.role == "heartbeat" and self._withheld:
+                kept.append(name)  # it is not even released, since any edge would close the watchdog relay
+            elif bar := self._bar(now, name):
+                self._want(output, bar is TESTED and output.role in ("sounder", "beacon"), bar)
             elif output.role == "heartbeat":
-                # Stopped, it stays where it is: one more edge would hold the watchdog for 3 s more.
-                wish, why = Wish.RELEASE if not self._beat else Wish.ENERGISE if beats else Wish.KEEP, None
+                self._want(output, self._beat, None)
             else:
                 why = self._signalled(output, alerts, sounding)
-                wish = Wish.ENERGISE if bool(why) != (output.role == "fault") else Wish.RELEASE
-            wishes[name], wanted = wish, wish is not Wish.RELEASE
-            if wanted != self._wanted.get(name, False):
-                self._wanted[name] = wanted
-                self._read_backs.expect(output, wanted, why)
-        return wishes
+                self._want(output, bool(why) != (output.role == "fault"), why)
+        wanted = {name: self._wanted.get(output.place, False) for name, output in self._outputs.items()}
+        return Switching(wanted, tuple(kept))
 
     def relays(self) -> dict[str, bool | None]:
         """Return each relay's state as it was read back. A heartbeat changes too often to be listed."""
@@ -102,22 +105,39 @@ class Outputs:
             shown = (alert for alert in alerts if (alert.level == "fault") == (output.role == "fault"))
         return next((alert for alert in shown if self._scope.concerns(alert, output)), None)
 
-    def _follow_heartbeat(self, now: float, unswitched: dict[str, Alert]) -> bool:
-        """Beat only while each trip is known to be where it may be, and say whether that is so."""
+    def _decide_trips(self, now: float, alerts: Sequence[Alert], unswitched: dict[str, Alert]) -> list[str]:
+        """Return those that may stay energised, but not return."""
+        of_the_air = [alert for alert in alerts if alert.cause.source is not Source.OUTPUT]
+        may_keep = not self._watchdog_may_be_open(now, unswitched)
         for name, trip in self._trips.by_name.items():
-            unknown = self._read_backs.is_energised(trip.output) is None
-            if unknown or self._is_overdue(now, trip) or (name in unswitched and unswitched[name].cuts):
-                self._withheld_since = min(self._withheld_since, now)
-                return False
-        self._withheld_since = math.inf
-        if now - self._beat_at >= HEARTBEAT_S:
-            self._beat, self._beat_at = not self._beat, now
-        return True
+            jam = unswitched.get(name)
+            bar = jam if jam and jam.cuts else self._bar(now, name) or (None if self.may_power else STARTING)
+            is_on = bool(self._read_backs.is_energised(trip.output))
+            why = self._trips.decide(now, trip, of_the_air, bar, is_on, may_keep)
+            self._want(trip.output, trip.wish is not Wish.RELEASE, why)
+        return [name for name, trip in self._trips.by_name.items() if trip.wish is Wish.KEEP]
+
+    def _bar(self, now: float, name: str) -> Alert | None:
+        if self.stopping:
+            return STOPPING
+        return TESTED if self._is_tested(now, name) else None
+
+    def _want(self, output: Output, energised: bool, why: Alert | None) -> None:
+        if energised != self._wanted.get(output.place, False):
+            self._wanted[output.place] = energised
+            self._read_backs.expect(output, energised, why)
+
+    def _is_known_safe(self, trip: Trip, unswitched: dict[str, Alert]) -> bool:
+        """Whether it is read back as released, or may be energised and can be released."""
+        is_on = self._read_backs.is_energised(trip.output)
+        may_be_on = trip.wish is not Wish.RELEASE and trip.output.name not in unswitched
+        return is_on is False or (is_on is True and may_be_on)
 
     def _watchdog_may_be_open(self, now: float, unswitched: dict[str, Alert]) -> bool:
         """Then the power may be off behind an energised trip, and must not return with the heartbeat."""
+        paused = self._withheld and now - self._beat_at >= WATCHDOG_MAY_OPEN_S
         return any(
-            now - self._withheld_since >= HEARTBEAT_S or name in unswitched or self._is_tested(now, name)
+            paused or name in unswitched or self._is_tested(now, name)
             for name, output in self._outputs.items()
             if output.role == "heartbeat"
         )
@@ -127,4 +147,4 @@ class Outputs:
         return bool(is_on) and trip.wish is Wish.RELEASE and now - trip.released_at >= RELEASE_WITHIN_S
 
     def _is_tested(self, now: float, name: str) -> bool:
-        return now < self._tested_until.get(name, -math.inf)
+        return now < self._tested_until.get(self._outputs[name].place, -math.inf)

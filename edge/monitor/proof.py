@@ -7,6 +7,7 @@ from edge.monitor.alerts import AlertState, Evidence
 from edge.monitor.causes import Source
 from edge.monitor.grader import Grader
 from edge.monitor.sensors import Sample
+from edge.text import amount
 from firmware_bridge.readings import Quality
 
 DAMAGE_LASTS_S = 2.0
@@ -72,6 +73,19 @@ class Proof:
         else:
             return True
         return heard_at - self._clear_since[name] >= hold_s
+
+    def wanted_of(self, name: str) -> str:
+        """Say what a witness must do before the power can return."""
+        if name not in self._samples:
+            return "the model's alarm has ended" if name == MODEL else f"the fault of the {name} has ended"
+        channel = self._samples[name].channel
+        wanted = ["good"]
+        for side, word, nearest in (("high", "below", min), ("low", "above", max)):
+            eased = [
+                limit.eased(channel.hysteresis(limit)).value for limit in channel.limits if limit.side == side
+            ]
+            wanted += [f"{word} {amount(nearest(eased), channel.unit)}"] if eased else []
+        return f"{name} has been {' and '.join(wanted)} for {channel.hold_s:g} s"
 
     def deadlines(self) -> list[float]:
         return [self._grace_ends(name) for name in self._bad_since]

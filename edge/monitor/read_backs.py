@@ -1,6 +1,6 @@
 """Where each relay really is, as its board says, and the record of each change."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Details, Event
@@ -13,24 +13,22 @@ LET_GO = Alert(Cause(Source.OUTPUT, "let_go"), "fault", "its board lost power, o
 
 
 class ReadBacks:
-    def __init__(self, events: list[Event], were_energised: Iterable[str]) -> None:
+    def __init__(self, events: list[Event], were_energised: Collection[tuple[str, int]]) -> None:
         self._events = events
-        self._were_energised = set(were_energised)  # before this start
         self._boards: dict[str, RelaysRead] = {}
         self._outputs: dict[tuple[str, int], Output] = {}  # with those that left the config
         self._current: set[tuple[str, int]] = set()
-        self._recorded: dict[tuple[str, int], bool] = {}
-        self._why: dict[tuple[tuple[str, int], bool], Alert | None] = {}  # for its next change to on or off
+        self._recorded = dict.fromkeys(were_energised, True)  # as the journal has them
+        # Why each is next to change to on, or to off.
+        self._why: dict[tuple[tuple[str, int], bool], Alert | None]
+        self._why = {(place, False): RESTARTED for place in were_energised}
 
     def configure(self, outputs: Iterable[Output]) -> None:
         current = {output.place: output for output in outputs}
         for place in self._current - current.keys():
             self._why[place, False] = REMOVED
-        for place, output in current.items():
-            if output.name in self._were_energised:
-                self._recorded[place], self._why[place, False] = True, RESTARTED
         self._outputs |= current
-        self._current, self._were_energised = set(current), set()
+        self._current = set(current)
 
     def expect(self, output: Output, energised: bool, why: Alert | None) -> None:
         """Note why it is to change, for the event that is written once it has."""
@@ -59,12 +57,11 @@ class ReadBacks:
             if (board, relay) in self._outputs
         }
 
-    def energised(self) -> list[str]:
-        return [self._outputs[place].name for place, energised in self._recorded.items() if energised]
-
     def _tell_of(self, output: Output, energised: bool, why: Alert | None) -> None:
         text = f"{output.name} is {'energised' if energised else 'released'}"
-        data = Details(why.cause if why else None, output=output.name, energised=energised)
+        data = Details(
+            why.cause if why else None, output=output.name, place=output.place, energised=energised
+        )
         self._events.append(
             Event("output", f"{text}: {why.reason}" if why else text, why.channels if why else (), data=data)
         )

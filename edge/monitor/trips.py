@@ -23,6 +23,7 @@ class Trip:
     wish: Wish = Wish.RELEASE
     released_at: float = -math.inf
     not_before: float = -math.inf
+    why: Alert | None = None  # the danger, lock or bar that keeps it off
     # The witnesses that kept it off just before a reload, and those among them that were in gas.
     held_off_by: set[str] = field(default_factory=set)
     gassed: set[str] = field(default_factory=set)
@@ -85,7 +86,7 @@ class Trips:
         for fault in (danger, bar):
             if fault and fault.cuts and fault.level == "fault" and not fault.latching:
                 trip.not_before = now + trip.hold_s
-        why = danger or self._locks.on(trip.output.name) or bar
+        why = trip.why = danger or self._locks.on(trip.output.name) or bar
         objectors = self._objectors(trip)
         was_wanted = trip.wish is not Wish.RELEASE
         # A release that was asked for is carried out before the trip returns.
@@ -109,6 +110,20 @@ class Trips:
             for name, trip in self.by_name.items()
         }
         return {name: in_the_way for name, in_the_way in found.items() if in_the_way}
+
+    def waiting(self) -> dict[str, str]:
+        """Return each released trip, with what it waits for."""
+        found = {}
+        for name, trip in self.by_name.items():
+            if trip.wish is Wish.RELEASE:
+                waits = " and ".join(map(self._proof.wanted_of, self._objectors(trip)))
+                if self._locks.on(name):
+                    found[name] = "until someone types reset" + (f", once {waits}" if waits else "")
+                elif waits or not trip.why:
+                    found[name] = f"until {waits or 'its hold time has passed'}"
+                else:
+                    found[name] = f"because {trip.why.reason}"
+        return found
 
     def holds_off(self, alert: Alert, name: str) -> bool:
         if is_lock(alert):
@@ -140,7 +155,7 @@ class Trips:
             return
         if old.wish is Wish.RELEASE:
             trip.owes_hold |= old.owes_hold
-            trip.held_off_by |= {name for name in self._objectors(old) if not self._proof.is_awaited(name)}
+            trip.held_off_by |= set(self._objectors(old))
             trip.gassed = trip.held_off_by & self._proof.in_gas
             if swapped := trip.gassed & changed:
                 self._locks.lock(

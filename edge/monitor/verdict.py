@@ -55,7 +55,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     causes: tuple[Cause, ...] = ()  # likewise
     channels: dict[str, ChannelVerdict]
     outputs: dict[str, bool]  # whether each is to be energised
-    kept: tuple[str, ...] = ()  # those that may stay energised, but not return if they let go
+    kept: tuple[str, ...] = ()  # those that are left as they are: one that has let go is not energised again
     relays: dict[str, bool | None] = {}  # whether each was read back as energised
     simulated: bool
     latency_ms: float | None = None  # from the frame that it answers

@@ -139,7 +139,7 @@ def test_only_reset_ends_a_lock_and_it_outlives_ack_and_a_restart(tmp_path, edit
     assert "power" not in gateway.do(7, Silence(), Acknowledge()) and gateway.verdict.state == "warning"
     gateway = gateway.restarted(edits)
     assert gateway.powered((0, 0.3), (1, 0.3)) == [False, False]
-    with pytest.raises(UserError, match="waits for: ch4"):
+    with pytest.raises(UserError, match=r"until ch4 has been good and below 0\.962 %vol for 2 s"):
         gateway.do(1, Reset())
     gateway.hear(2)
     assert "power" in gateway.do(2, Reset()) and gateway.verdict.state == "ok"
@@ -148,7 +148,7 @@ def test_only_reset_ends_a_lock_and_it_outlives_ack_and_a_restart(tmp_path, edit
 def test_reset_is_refused_above_the_restore_level(tmp_path):
     gateway = Gateway(tmp_path)
     gateway.powered((0, 100), (1, 1.2), (2, 1.2))
-    with pytest.raises(UserError, match="restore level"):
+    with pytest.raises(UserError, match="refused"):
         gateway.do(2, Reset())
     assert gateway.powered((3, 0.5)) == [False] and gateway.verdict.alarm
 

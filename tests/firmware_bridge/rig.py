@@ -54,7 +54,7 @@ class Rig:
         self.reader.worker.start()
 
     def close(self):
-        self.reader.stop([])
+        self.reader.stop([], 0)
         self._done.set()
 
     def numbers(self, seconds, enough=lambda found: False):

@@ -29,12 +29,11 @@ def test_a_kept_relay_that_browns_out_is_not_energised_by_its_neighbours_write(p
     assert [next(pcf.rounds).energised for _ in range(2)] == [{0: False, 2: False}, {0: False, 2: True}]
 
 
-@pytest.mark.parametrize("renewed", [False, True])
-def test_a_wish_that_is_renewed_late_or_never_lapses(pcf, renewed):
+def test_a_wish_that_is_not_renewed_lapses_with_no_edge_on_the_heartbeat(pcf):
+    pcf.relays.want({0: Wish.ENERGISE, 2: Wish.ENERGISE}, heartbeats=[2])
+    next(pcf.rounds)
     pcf.now[0] = 3
-    if renewed:
-        pcf.relays.want({0: Wish.KEEP})
-    assert not any(next(pcf.rounds).energised.values()) and pcf.chip.pins == 0xFF
+    assert next(pcf.rounds).energised == {0: False, 2: True} and pcf.chip.pins == 0xFB
 
 
 def test_a_relay_that_leaves_the_config_is_released_and_then_left_alone(pcf):

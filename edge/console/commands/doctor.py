@@ -12,7 +12,7 @@ from edge.config.forecast import load_forecaster
 from edge.config.gateway import Gateway, load_gateway, no_heartbeat
 from edge.config.model import load_grader
 from edge.console.commands.basics import clock_text
-from edge.console.commands.live import link_line
+from edge.console.commands.live import link_line, power_lines
 from edge.console.session import Session
 from edge.errors import UserError
 from edge.link import Snapshot
@@ -55,6 +55,8 @@ def _findings(session: Session) -> Iterator[Finding]:
             yield Finding("note", "outputs", advice)
     except (UserError, OSError) as error:
         yield Finding("FAIL", "config", str(error))
+    for line in power_lines(snapshot) if snapshot else ():
+        yield Finding("note", "power", line)
     for link in snapshot.links if snapshot else ():
         yield Finding("FAIL" if link.trouble else "ok", "link", link_line(link))
     if snapshot and snapshot.overdue:

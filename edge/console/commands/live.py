@@ -30,12 +30,17 @@ def status(session: Session) -> None:
         else []
     )
     more = [f"and {len(reasons) - 3} more; type why"] if reasons[3:] else []
-    answer(session, snapshot, [*reasons[:3], *more, *ahead, health, *map(link_line, snapshot.links), *due])
+    answer(
+        session,
+        snapshot,
+        [*reasons[:3], *more, *power_lines(snapshot), *ahead, health, *map(link_line, snapshot.links), *due],
+    )
 
 
 def why(session: Session) -> None:
     snapshot = session.ask()
-    answer(session, snapshot, _reasons(snapshot.verdict) or ["Every reading is good and within its limits."])
+    reasons = _reasons(snapshot.verdict) or ["Every reading is good and within its limits."]
+    answer(session, snapshot, [*reasons, *power_lines(snapshot)])
 
 
 def sensors(session: Session) -> None:
@@ -91,11 +96,11 @@ def watch(session: Session) -> None:
 
 
 def ack(session: Session) -> None:
-    _released(session, session.ask(Request("ack")))
+    _released(session, session.ask(Request("ack")), "Nothing was released.")
 
 
 def reset(session: Session) -> None:
-    _released(session, session.ask(Request("reset")))
+    _released(session, session.ask(Request("reset")), "Nothing is locked or latched.")
 
 
 def silence(session: Session) -> None:
@@ -107,9 +112,9 @@ def silence(session: Session) -> None:
     answer(session, snapshot, [done, *_reasons(snapshot.verdict)])
 
 
-def _released(session: Session, snapshot: Snapshot) -> None:
+def _released(session: Session, snapshot: Snapshot, nothing: str) -> None:
     remaining = ["Still in force:", *_reasons(snapshot.verdict)] if snapshot.verdict.reasons else []
-    answer(session, snapshot, [*(snapshot.lines or ["Nothing was released."]), *remaining])
+    answer(session, snapshot, [*(snapshot.lines or [nothing]), *remaining, *power_lines(snapshot)])
 
 
 def inhibit(session: Session, channel: str, length: str = "15m") -> None:
@@ -125,6 +130,10 @@ def reload(session: Session) -> None:
 def answer(session: Session, snapshot: Snapshot, lines: list[str]) -> None:
     """Each opens with the state, which also shows any inhibit, and whether the devices are simulated."""
     session.terminal.show([f"State: {snapshot.verdict.headline()}", *lines])
+
+
+def power_lines(snapshot: Snapshot) -> list[str]:
+    return [f"{name} is to stay off {waits}." for name, waits in snapshot.power_off.items()]
 
 
 def link_line(link: LinkReport) -> str:

@@ -22,6 +22,7 @@ from edge.model.base import Model
 from edge.model.loading import MAX_MODEL_BYTES, decode_model, read_model_bytes
 
 PREVIOUS = "previous-model"
+MODEL_MODE = 0o664  # the service must be able to read it, whoever installs it
 XMODEM_PADDING = b"\x1a"
 TIMED_CALLS = 21
 STALL_S = 10.0
@@ -122,14 +123,14 @@ def _check_and_swap(session: Session, data: bytes) -> None:
         if decode_model(old := read_model_bytes(path)).checksum != model.checksum:
             files = {session.state_dir / PREVIOUS: old, **files}
     session.state_dir.mkdir(parents=True, exist_ok=True)
-    write_atomically(files)
+    write_atomically(files, MODEL_MODE)
     try:
         lines = [f"State: {session.ask(Request('reload')).verdict.headline()}", "The daemon is using it."]
     except DaemonDown:
         lines = ["The daemon does not answer. It will use this model when it starts."]
     except UserError:
         if old:
-            write_atomically({path: old})
+            write_atomically({path: old}, MODEL_MODE)
         raise
     session.terminal.show([f"Installed model {model.checksum[:16]}, {milliseconds:.2g} ms a row.", *lines])
 

@@ -9,7 +9,7 @@ from serial.tools import list_ports
 from edge.config.gateway import load_gateway
 from edge.console.client import DaemonDown
 from edge.console.commands.basics import duration_s
-from edge.console.commands.live import answer
+from edge.console.commands.live import answer, power_lines
 from edge.console.session import Session
 from edge.errors import UserError
 from edge.link import Request
@@ -53,7 +53,7 @@ def raw(session: Session, device: str) -> None:
 def outputs(session: Session) -> None:
     snapshot = session.ask()
     rows = [[name, _position(snapshot.verdict, name)] for name in snapshot.verdict.outputs]
-    answer(session, snapshot, columns(rows) or ["There are no outputs."])
+    answer(session, snapshot, [*(columns(rows) or ["There are no outputs."]), *power_lines(snapshot)])
 
 
 def test(session: Session, output: str, length: str = "5s") -> None:
@@ -70,7 +70,10 @@ def test(session: Session, output: str, length: str = "5s") -> None:
     if _is_unswitched(snapshot.verdict, output):
         session.ask(Request("test", name=output, seconds=0))  # or it would act when the board returns
         raise UserError(f"{output} cannot be switched, so the test has ended; type why")
-    answer(session, snapshot, [f"{output} is {_word(wanted)} for {seconds:g} s, and then returns by itself."])
+    done = f"{output} is {_word(wanted)} for {seconds:g} s, and then returns by itself."
+    if before == wanted:
+        done = f"{output} was already {_word(wanted)}, so the test does not move it."
+    answer(session, snapshot, [done])
 
 
 def _position(verdict: Verdict, output: str) -> str:

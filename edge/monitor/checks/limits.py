@@ -38,6 +38,8 @@ class LimitCheck(Check):
                     yield Present(_alert(cause, sample.channel, limit, value))
                 elif cause not in air.raised:
                     continue
+                elif sample.quality is Quality.OVER_RANGE and limit.side == "high":
+                    yield Present(_alert(cause, sample.channel, limit, sample.channel.high, "at least "))
                 elif value is None:
                     yield _without_a_value(cause, limit, sample)
                 elif eased.breached_by(value):
@@ -47,12 +49,12 @@ class LimitCheck(Check):
                     yield Gone(cause, sample.channel.hold_s, sample.heard_at)
 
 
-def _alert(cause: Cause, channel: Channel, limit: Limit, value: float) -> Alert:
+def _alert(cause: Cause, channel: Channel, limit: Limit, value: float, bound: str = "") -> Alert:
     source = f"cut-off; {limit.clause}" if limit.level == "cutoff" else limit.clause
     return Alert(
         cause,
         limit.raises,
-        f"{channel.name} {amount(value, channel.unit)} {limit.text('')} ({source})",
+        f"{channel.name} {bound}{amount(value, channel.unit)} {limit.text('')} ({source})",
         (channel.name,),
         latching=limit.raises in channel.latch,
         cuts=channel.cuts_power(limit),
