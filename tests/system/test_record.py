@@ -138,7 +138,7 @@ def test_a_member_of_the_group_who_reads_the_journal_stops_no_later_write(shared
     assert [event["kind"] for event in bench.events("start", "alarm", "fault")] == ["start", "start", "alarm"]
 
 
-@pytest.mark.parametrize("umask", [0o022], ids=["umask 022"])
+@pytest.mark.parametrize("umask", [0o022, 0o077], ids=["umask 022", "umask 077"])
 def test_the_service_can_read_a_pin_that_a_member_of_the_group_set(shared_bench, umask):
     bench = shared_bench
     bench.state.chmod(0o2770)

@@ -77,8 +77,9 @@ def test_a_release_that_never_arrives_as_the_daemon_stops_is_an_error_and_an_eve
         lambda bench: bench.edit(("range", "rnage")),
         lambda bench: bench.edit((f"relay = {POWER}", "relay = 5")),
         lambda bench: bench.config.write_text(bench.config.read_text().partition("[outputs]")[0]),
+        lambda bench: bench.config.unlink(),
     ],
-    ids=["the same", "not TOML", "a wrong key", "another relay", "no outputs"],
+    ids=["the same", "not TOML", "a wrong key", "another relay", "no outputs", "deleted"],
 )
 def test_the_service_releases_the_trip_after_a_kill_whatever_the_config_has_become(bench, meanwhile):
     bench.power_up()
