@@ -57,6 +57,10 @@ class Relays:
         if wishes != before:
             self.changed.set()
 
+    def inherit(self, number: int) -> None:
+        """Before its thread starts: an earlier run may have left this relay energised."""
+        self._maybe_on.add(number)
+
     def wishes(self) -> dict[int, Wish]:
         wanted = self._wanted
         if self._clock() - self._renewed_at >= LAPSE_S:

@@ -97,7 +97,7 @@ def no_heartbeat(gateway: Gateway) -> str:
         return ""
     return (
         f"There is no heartbeat, so {', '.join(trips)} can stay energised if the gateway freezes or loses the "
-        "relay board. Add one, with a watchdog relay, as docs/safety.md shows"
+        "relay board. Add one, with a watchdog relay, as docs/power.md shows"
     )
 
 

@@ -3,8 +3,11 @@
 import threading
 from collections.abc import Iterable, Mapping
 
+from edge.config.gateway import Gateway
 from edge.daemon.readers import Switched
-from edge.monitor.inputs import RelaysRead
+from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.events import Details, Event
+from edge.monitor.inputs import Incident, Input, RelaysRead
 from edge.monitor.output import Output
 from edge.monitor.verdict import Verdict
 from firmware_bridge.relays import ReadBack, Relays, Wish
@@ -15,8 +18,11 @@ UNREAD = ReadBack({}, {})
 class Boards:
     """A board is known by its signature. Its `Relays` outlive a reload, so that none of them drops."""
 
-    def __init__(self) -> None:
+    def __init__(self, were_energised: Iterable[tuple[str, int]]) -> None:
+        """`were_energised` are relays that the last run left on. One that has left the config is released too."""
         self._relays: dict[str, Relays] = {}
+        for board, relay in were_energised:
+            self._relays.setdefault(board, Relays()).inherit(relay)
         self._outputs: dict[str, list[Output]] = {}
         self._read: dict[str, ReadBack] = {}
         self._told: dict[str, RelaysRead] = {}
@@ -87,6 +93,21 @@ class Boards:
 
     def _is_wanted(self, board: str, relay: int) -> bool:
         return self.name_of(board, relay) is not None or relay in self._relays[board].wishes()
+
+
+def out_of_reach(were_energised: Iterable[tuple[str, int]], gateway: Gateway) -> list[Input | Event]:
+    """Report the relays that the last run left on, on a board that the config no longer has."""
+    boards = set(map(gateway.board, gateway.devices))
+    found: list[Input | Event] = []
+    for board, relay in were_energised:
+        if board not in boards:
+            text = f"relay {relay} of a board that left the config was last seen energised"
+            cause = Cause(Source.OUTPUT, "unreleased", f"relay {relay}")
+            found.append(
+                Event("setting", text, data=Details(place=(board, relay)))
+            )  # the journal then forgets it
+            found.append(Incident(Alert(cause, "fault", f"{text}; check that it is off", latching=True)))
+    return found
 
 
 def _heartbeats(outputs: Iterable[Output]) -> list[int]:

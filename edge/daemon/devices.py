@@ -19,8 +19,8 @@ from firmware_bridge.readings import Quality
 
 
 class Devices:
-    def __init__(self, post: Post, simulate: bool) -> None:
-        self.boards = Boards()
+    def __init__(self, post: Post, boards: Boards, simulate: bool) -> None:
+        self.boards = boards
         self._post, self._simulate = post, simulate
         self._running: dict[str, tuple[object, Reader]] = {}  # by line
         self._leaving: list[Reader] = []  # from before a reload, and perhaps still releasing relays

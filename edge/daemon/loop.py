@@ -9,6 +9,7 @@ from msgspec import structs
 from edge import __version__
 from edge.config.setup import Setup
 from edge.daemon.announcer import Announcer
+from edge.daemon.boards import Boards, out_of_reach
 from edge.daemon.devices import Devices
 from edge.daemon.latency import Latency
 from edge.daemon.readers import RELEASE_FOR_S, Heard, Lost, Switched
@@ -49,9 +50,12 @@ class Daemon:
         self._inbox: queue.Queue[Mail] = queue.Queue(INBOX_SIZE)
         self._started = self._decided_at = time.monotonic()
         self._now = 0.0  # the monitor's clock, which never steps back
-        self._waiting: list[Input | Event] = []  # for the next verdict
+        self._waiting = out_of_reach(storage.were_energised, setup.gateway)  # for the next verdict
         self._verdict: Verdict | None = None  # the latest
-        self._devices, self._latency = Devices(self._inbox.put, simulate), Latency()
+        self._devices, self._latency = (
+            Devices(self._inbox.put, Boards(storage.were_energised), simulate),
+            Latency(),
+        )
         self._requests = Requests(self._inbox.put, lambda: self._setup, simulate)
         opening = [Event("start", f"Firedamp {__version__} started"), *setup.events(None)]
         self._monitor = Monitor(

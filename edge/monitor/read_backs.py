@@ -39,11 +39,10 @@ class ReadBacks:
         for relay, energised in read.energised.items():
             place = read.board, relay
             output = self._outputs.get(place)
-            if output and output.role != "heartbeat" and energised != self._recorded.get(place, False):
+            if energised != self._recorded.get(place, False) and not (output and output.role == "heartbeat"):
                 self._recorded[place] = energised
-                self._tell_of(
-                    output, energised, self._why.pop((place, energised), None if energised else LET_GO)
-                )
+                why = self._why.pop((place, energised), None if energised else LET_GO)
+                self._tell_of(output.name if output else f"relay {relay}", place, energised, why)
 
     def is_energised(self, output: Output) -> bool | None:
         read = self._boards.get(output.board)
@@ -57,11 +56,9 @@ class ReadBacks:
             if (board, relay) in self._outputs
         }
 
-    def _tell_of(self, output: Output, energised: bool, why: Alert | None) -> None:
-        text = f"{output.name} is {'energised' if energised else 'released'}"
-        data = Details(
-            why.cause if why else None, output=output.name, place=output.place, energised=energised
-        )
+    def _tell_of(self, name: str, place: tuple[str, int], energised: bool, why: Alert | None) -> None:
+        text = f"{name} is {'energised' if energised else 'released'}"
+        data = Details(why.cause if why else None, output=name, place=place, energised=energised)
         self._events.append(
             Event("output", f"{text}: {why.reason}" if why else text, why.channels if why else (), data=data)
         )

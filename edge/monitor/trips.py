@@ -1,4 +1,4 @@
-"""When a trip may be energised. docs/safety.md has these rules as a table."""
+"""When a trip may be energised. docs/power.md has these rules as a table."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence, Set

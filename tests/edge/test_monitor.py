@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from edge.monitor.inputs import Inhibit, Offline, Readings
 from edge.monitor.monitor import Monitor
+from edge.monitor.verdict import Skipped
 from firmware_bridge.readings import Quality
 from tests.monitors import ack, kinds, monitor_for, plan_for, step
 from tests.support import BAD, CHANNELS, SAFE
@@ -298,3 +299,34 @@ def test_safety_rules_over_random_histories(plan, history):
         assert verdict.alarm or not in_alarm or event == "ack" or isinstance(event, list)
         assert verdict.alarm or not (flooded or now - breached_at < HOLD_S)
         in_alarm = verdict.alarm
+
+
+@pytest.mark.parametrize(
+    ("channel", "high", "latches"),
+    [
+        ('ch4_return = { unit = "%vol", range = [0, 5], limits = { alarm = ">= 1" }', 4.5, True),
+        ('h2 = { unit = "ppm", range = [0, 1000], limits = { alarm = ">= 50" }', 400, True),
+        ('propane = { unit = "%LEL", lel = 2.1, range = [0, 100], limits = { alarm = ">= 20" }', 60, True),
+        ('co = { unit = "ppm", range = [0, 1000]', 400, False),
+    ],
+)
+def test_a_fall_to_nearly_zero_latches_for_any_flammable_gas(tmp_path, channel, high, latches):
+    name = channel.split()[0]
+    monitor = monitor_for(tmp_path, rest=f'[channels]\n{channel}, device = "node" }}')
+    assert [step(monitor, now, {name: value}).alarm for now, value in enumerate([high, 0.01, 0.01])][
+        2
+    ] == latches
+
+
+def test_an_alarm_that_went_over_range_ends_with_that_peak_and_its_length(tmp_path):
+    monitor = monitor_for(tmp_path)
+    verdicts = [step(monitor, now, ch4=value) for now, value in enumerate([2, 100, 3, 0.6])]
+    ends = [event.data for event in verdicts[-1].events if event.kind == "clear"]
+    assert [(data.peak, data.seconds) for data in ends] == [(100, 3), (100, 3)]
+
+
+def test_skimmed_frames_leave_their_extremes_and_a_new_peak_gets_a_verdict(tmp_path):
+    step(monitor := monitor_for(tmp_path), 0, ch4=2)
+    assert [monitor.skim(0, Readings({"ch4": value})) for value in (1.6, 1.9)] == [None, None]
+    verdict = monitor.skim(0, Readings({"ch4": 9.5}))
+    assert (verdict.channels["ch4"].value, verdict.skipped) == (9.5, Skipped(2, {"ch4": (1.6, 1.9)}))

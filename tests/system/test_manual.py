@@ -201,6 +201,7 @@ def test_the_manual_can_be_followed_on_the_examples(clone):
     assert {text: wrong for text in fragments if (wrong := check_fragment(text, examples))} == {}
     assert "adress" in check_fragment('[devices.adc]\ndriver = "ads1115"\nadress = 72', examples)
     wanted = {f"{name} {each}" for name, main in PROGRAMS.items() for each in getattr(main, "commands", ())}
+    wanted.remove("edge-daemon release")  # it would open real ports
     assert {" ".join(words[:2]) for words in done} >= wanted | {"edge-console --config"}
 
 

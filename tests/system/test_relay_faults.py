@@ -148,3 +148,25 @@ def test_a_trip_with_no_heartbeat_is_named(bench, command):
     assert "no heartbeat, so power can stay energised" in answer()
     bench.edit(HEARTBEAT)
     assert "no heartbeat" not in (after := answer()) and "board" in after
+
+
+def test_a_start_releases_a_relay_that_the_last_run_left_on_and_the_config_has_lost(bench):
+    bench.power_up()
+    wait_for(lambda: trip_events(bench), "the record of the power")
+    bench.daemon.kill()
+    bench.edit((f"relay = {POWER}", f"relay = {SPARE}"))
+    bench.start()
+    bench.wait_for_coil(POWER, False)
+    wait_for(lambda: f"relay {POWER} is released" in str(bench.events("output")), "the record of the cut")
+
+
+def test_a_start_reports_once_a_relay_that_was_left_on_with_a_board_that_the_config_has_lost(bench):
+    bench.power_up()
+    wait_for(lambda: trip_events(bench), "the record of the power")
+    bench.daemon.kill()
+    bench.edit(("unit_id = 9", "unit_id = 8"))
+    for reported in (True, False):
+        bench.start()
+        assert ("was last seen energised" in reasons(bench.until(lambda verdict: True))) == reported
+        bench.command("ack")
+        bench.daemon.kill()

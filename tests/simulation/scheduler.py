@@ -1,0 +1,180 @@
+"""Simulated time, and threads that take turns on it in an order that a seed decides."""
+
+import heapq
+import math
+import queue
+import random
+from collections import deque
+from functools import partial
+from types import SimpleNamespace
+
+from greenlet import GreenletExit, getcurrent, greenlet
+
+EPOCH = 1.8e9
+
+
+class Process:
+    def __init__(self):
+        self.alive, self.paused_until, self.tasks = True, -math.inf, []
+
+
+class Scheduler:
+    """A task runs until it waits. The caller of `run_until` is no task, and never waits."""
+
+    def __init__(self, seed):
+        self.now = 1000.0
+        self._chance, self._due, self._home = random.Random(seed), [], getcurrent()
+
+    def spawn(self, job, process=None):
+        task = greenlet(job, self._home)
+        task.process, task.turn = process or getcurrent().process, 0
+        task.process.tasks.append(task)
+        self.wake(task)
+        return task
+
+    def wake(self, task, at=None):
+        heapq.heappush(self._due, (at or self.now, self._chance.random(), task.turn, task))
+
+    def wait(self, timeout_s=None):
+        task = getcurrent()
+        stop_if_killed()
+        if timeout_s is not None:
+            self.wake(task, self.now + max(timeout_s, 1e-4))
+        self._home.switch()
+
+    def run_until(self, end):
+        while self._due and self._due[0][0] <= end:
+            self.now, _, turn, task = heapq.heappop(self._due)
+            if turn != task.turn or task.dead:
+                continue
+            if self.now < task.process.paused_until:
+                self.wake(task, task.process.paused_until)
+            else:
+                task.turn += 1
+                task.switch()
+        self.now = end
+
+    def kill(self, process):
+        """Its `finally` blocks run, but can reach no port, disk or clock."""
+        process.alive = False
+        for task in process.tasks:
+            while task:
+                task.throw()
+
+    def modules(self):
+        """Stand-ins for the standard library's."""
+        return {
+            "time": SimpleNamespace(
+                monotonic=lambda: self.now,
+                time=lambda: EPOCH + self.now,
+                time_ns=lambda: int(1e9 * (EPOCH + self.now)),
+                sleep=self.wait,
+            ),
+            "threading": SimpleNamespace(
+                **{kind.__name__: partial(kind, self) for kind in (Condition, Event, Lock, Thread)}
+            ),
+            "queue": SimpleNamespace(Queue=partial(Queue, self), Empty=queue.Empty, Full=queue.Full),
+        }
+
+
+def stop_if_killed():
+    if (process := getattr(getcurrent(), "process", None)) and not process.alive:
+        raise GreenletExit
+
+
+class Condition:
+    """It needs no lock, since no task is interrupted."""
+
+    def __init__(self, scheduler):
+        self._scheduler, self._waiting = scheduler, []
+
+    def __enter__(self):
+        pass
+
+    def __exit__(self, *_):
+        pass
+
+    def wait_for(self, happened, timeout=None):
+        end = math.inf if timeout is None else self._scheduler.now + timeout
+        while not (found := happened()) and self._scheduler.now < end:
+            self._waiting.append(task := getcurrent())
+            self._scheduler.wait(None if timeout is None else end - self._scheduler.now)
+            self._waiting.remove(task)
+        return found
+
+    def notify_all(self):
+        for task in self._waiting:
+            self._scheduler.wake(task)
+
+
+class Event(Condition):
+    _is_set = False
+
+    def set(self):
+        self._is_set = True
+        self.notify_all()
+
+    def clear(self):
+        self._is_set = False
+
+    def is_set(self):
+        return self._is_set
+
+    def wait(self, timeout=None):
+        if timeout == 0:
+            self._scheduler.wait(0)  # or a loop that polls would stop the clock
+        return self.wait_for(self.is_set, timeout)
+
+
+class Lock(Condition):
+    _held = False
+
+    def acquire(self, timeout=None):
+        free = self.wait_for(lambda: not self._held, timeout)
+        self._held = True
+        return free
+
+    def release(self):
+        self._held = False
+        self.notify_all()
+
+
+class Queue(Condition):
+    def __init__(self, scheduler, size):
+        super().__init__(scheduler)
+        self._items, self._size = deque(), size
+
+    def qsize(self):
+        return len(self._items)
+
+    def put(self, item, timeout=None):
+        if not self.wait_for(lambda: len(self._items) < self._size, timeout):
+            raise queue.Full
+        self._items.append(item)
+        self.notify_all()
+
+    def get(self, timeout):
+        if not self.wait_for(self.qsize, max(timeout, 1e-3)):
+            raise queue.Empty
+        self.notify_all()
+        return self._items.popleft()
+
+
+class Thread:
+    def __init__(self, scheduler, target, name, daemon):
+        self._scheduler, self._target = scheduler, target
+        self._started, self._ended = False, Event(scheduler)
+
+    def start(self):
+        self._started = True
+        self._scheduler.spawn(self._run)
+
+    def is_alive(self):
+        return self._started and not self._ended.is_set()
+
+    def join(self, timeout):
+        self._ended.wait(timeout)
+
+    def _run(self):
+        self._target()
+        self._ended.set()
