@@ -44,7 +44,7 @@ def assumptions(replay: Replay) -> list[str]:
         else "gives the recorded state and class in every row"
     )
     return [
-        f"The recorded acknowledgements, inhibits and restarts apply. {replay.sides[0].name} {agreement}."
+        f"The recorded commands and restarts apply. {replay.sides[0].name} {agreement}."
     ]
 
 
