@@ -51,16 +51,16 @@ def channel_verdicts(
     channels = {}
     for name, sample in samples.items():
         levels = raised.get(name, ())
+        flags = "warning" in levels, "fault" in levels, "alarm" in levels
+        inhibited_s = math.ceil(sample.inhibited_s)
         channels[name] = ChannelVerdict(
-            value=sample.value,
-            unit=sample.channel.unit,
-            quality=sample.quality,
-            age_s=sample.age_s,
-            errors=sample.errors,
-            simulated=simulated,
-            warning="warning" in levels,
-            fault="fault" in levels,
-            alarm="alarm" in levels,
-            inhibited_s=math.ceil(sample.inhibited_s),
+            sample.value,
+            sample.channel.unit,
+            sample.quality,
+            sample.age_s,
+            sample.errors,
+            simulated,
+            *flags,
+            inhibited_s,
         )
     return channels

@@ -6,18 +6,20 @@ from edge.errors import UserError, choices
 from edge.monitor import inputs
 from edge.monitor.alerts import Alerts
 from edge.monitor.assessment import Assessment, channel_verdicts, examine
-from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.causes import Alert
 from edge.monitor.checks import CHECKS
 from edge.monitor.checks.base import Air, Check
 from edge.monitor.events import Details, Event
 from edge.monitor.fault_log import FaultLog
 from edge.monitor.inhibits import Inhibits
 from edge.monitor.inputs import Input, Plan, Readings
-from edge.monitor.memory import Memory, changed_channels, lost_calibrations, origins_of
+from edge.monitor.memory import Memory
+from edge.monitor.origins import Origins
 from edge.monitor.output import Scope
 from edge.monitor.outputs import Outputs
-from edge.monitor.proof import MODEL, Proof
+from edge.monitor.proof import Proof
 from edge.monitor.read_backs import ReadBacks
+from edge.monitor.resets import Resets
 from edge.monitor.sensors import Sample, Sensors
 from edge.monitor.trips import Trips
 from edge.monitor.verdict import SEVERITY, Skipped, Verdict
@@ -47,7 +49,8 @@ class Monitor:
         self._read_backs = ReadBacks(self._events, were_energised)
         self._trips = Trips(self._alerts, self._proof, memory.trips)
         self._outputs = Outputs(self._trips, self._read_backs)
-        self._sensors, self._origins = Sensors(), memory.origins
+        self._resets = Resets(self._alerts, self._proof, self._trips)
+        self._sensors, self._origins = Sensors(), Origins(self._alerts, memory.origins)
         self._checks: list[Check] = []
         self._own_faults: Sequence[Alert] = ()
         self._samples: Mapping[str, Sample] = {}  # of the last verdict
@@ -87,19 +90,20 @@ class Monitor:
 
     def memory(self) -> Memory:
         """Return what must outlive a restart."""
-        return Memory(self._alerts.saved(), self._origins, self._trips.saved())
+        return Memory(self._alerts.saved(), self._origins.by_channel, self._trips.saved())
 
-    def resettable(self) -> list[Alert]:
-        """Return what `reset` would release, as of the last verdict."""
-        if not (latched := self._alerts.latched()):
-            return []
-        unready = self._trips.unready(self._own_faults)
-        return [
-            alert
-            for alert in latched
-            if all(map(self._proof.has_held, self._witnesses(alert)))
-            and not any(self._trips.holds_off(alert, name) for name in unready)
-        ]
+    def awaiting_a_person(self) -> list[Alert]:
+        """Return what `ack` or `reset` would release, with its hold time served."""
+        releasable = self._resets.releasable(self._own_faults)
+        return [alert for alert in self._alerts.latched() if not alert.needs_reset or alert in releasable]
+
+    def power_off(self) -> dict[str, str]:
+        """Return each released trip, with what it waits for."""
+        return self._trips.waiting()
+
+    def uncalibrated(self) -> list[str]:
+        """Return the channels that lost their calibration, and have had none since."""
+        return [name for name, origin in self._origins.by_channel.items() if origin.lost_calibration]
 
     def deadlines(self) -> list[float]:
         """Return the moments at which something may change with no new reading."""
@@ -150,7 +154,11 @@ class Monitor:
                 self._alerts.hush(SILENCE_HUSHES_S, "silenced")
             case inputs.Reset(by):
                 self._assess(now)
-                self._reset(by)
+                released = self._resets.releasable(self._own_faults)
+                if not released and (refusal := self._resets.refusal(self._own_faults)):
+                    raise UserError(refusal)
+                self._events.append(Event("reset", "reset", self._raised_channels(), by))
+                self._alerts.release(alert.cause for alert in released)
             case inputs.ReleaseLatched():
                 self._alerts.release(alert.cause for alert in self.awaiting_a_person())
             case inputs.Inhibit(name):
@@ -161,42 +169,6 @@ class Monitor:
                 self._outputs.test(now, name, seconds)
                 data = Details(output=name, seconds=seconds)
                 self._events.append(Event("test", f"{name} tested for {seconds:g} s", (), by, data))
-
-    def awaiting_a_person(self) -> list[Alert]:
-        """Return what `ack` or `reset` would release, with its hold time served."""
-        resettable = self.resettable()
-        return [alert for alert in self._alerts.latched() if not alert.needs_reset or alert in resettable]
-
-    def power_off(self) -> dict[str, str]:
-        """Return each released trip, with what it waits for, as of the last verdict."""
-        return self._trips.waiting()
-
-    def uncalibrated(self) -> list[str]:
-        """Return the channels that lost their calibration, and have had none since."""
-        return [name for name, origin in self._origins.items() if origin.lost_calibration]
-
-    def _reset(self, by: str) -> None:
-        if not (released := self.resettable()):
-            latching = [state.alert for state in self._alerts.states.values() if state.alert.latching]
-            unready = self._trips.unready(self._own_faults)
-            in_the_way = {name for names in unready.values() for name in names}
-            in_the_way.update(name for alert in latching for name in self._witnesses(alert))
-            waits = " and ".join(
-                self._proof.wanted_of(n) for n in sorted(in_the_way) if not self._proof.has_held(n)
-            )
-            if latching:
-                raise UserError(f"Reset is refused until {waits or 'the cause has gone'}.")
-            if unready.keys() & self.power_off().keys():
-                raise UserError(
-                    f"Reset is refused, and nothing is locked. The power returns by itself once {waits}."
-                )
-        self._events.append(Event("reset", "reset", self._raised_channels(), by))
-        self._alerts.release(alert.cause for alert in released)
-
-    def _witnesses(self, alert: Alert) -> list[str]:
-        if alert.cause.source is Source.MODEL:
-            return [MODEL]
-        return [name for name in alert.channels if name in self._sensors]
 
     def _raised_channels(self) -> tuple[str, ...]:
         return tuple(
@@ -212,28 +184,8 @@ class Monitor:
         self._watched = {cause for check in self._checks for cause in check.causes}
         self._grader, self._sensors = plan.grader, Sensors(plan.channels, self._sensors)
         scope = Scope(self._sensors.keys(), plan.grader.channels if plan.grader else ())
-        changed = changed_channels(self._origins, plan.channels)
-        # Another sensor, or another calibration, says nothing of the gas that the old one saw.
-        self._alerts.latch(
-            lambda alert: (
-                not changed.isdisjoint(scope.graded if alert.cause.source is Source.MODEL else alert.channels)
-            )
-        )
-        self._follow_calibrations(plan)
-        self._trips.configure(plan, scope, changed)
+        self._trips.configure(plan, scope, changed=self._origins.configure(plan.channels, scope))
         self._outputs.configure(plan.outputs, scope)
-
-    def _follow_calibrations(self, plan: Plan) -> None:
-        def cause(name: str) -> Cause:
-            return Cause(Source.SENSOR, "calibration_lost", name)
-
-        for name in lost_calibrations(self._origins, plan.channels):
-            reason = f"the calibration of {name} is lost; calibrate it, or put calibration.json back"
-            self._alerts.raise_latched(
-                Alert(cause(name), "fault", reason, (name,), True, cuts=True, needs_reset=True)
-            )
-        self._alerts.release(cause(channel.name) for channel in plan.channels if channel.calibrated)
-        self._origins = origins_of(self._origins, plan.channels)
 
     def _assess(self, now: float) -> Assessment:
         self._alerts.begin()

@@ -30,6 +30,9 @@ class Scope(NamedTuple):
     channels: Set[str]  # of today's config
     graded: Collection[str]  # those that feed the model
 
+    def channels_behind(self, alert: Alert) -> Collection[str]:
+        return self.graded if alert.cause.source is Source.MODEL else alert.channels
+
     def follows_model(self, output: Output) -> bool:
         return output.by_default or not self.graded or not output.channels.isdisjoint(self.graded)
 

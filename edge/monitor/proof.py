@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 
 from edge.monitor.alerts import AlertState, Evidence
-from edge.monitor.causes import Source
+from edge.monitor.causes import Alert, Source
+from edge.monitor.channel import Channel
 from edge.monitor.grader import Grader
 from edge.monitor.sensors import Sample
 from edge.text import amount
@@ -47,6 +48,20 @@ class Proof:
         self._clear_since.setdefault(MODEL, now)
         for name in self.in_gas:
             self._clear_since.pop(name, None)
+
+    def witnesses_of(self, alert: Alert) -> list[str]:
+        if alert.cause.source is Source.MODEL:
+            return [MODEL]
+        return [name for name in alert.channels if name in self._samples]
+
+    def unseen_with_new_limits(self, channels: Iterable[Channel]) -> set[str]:
+        """Return the channels that a reload gives other limits while there is no good reading to try them on."""
+        return {
+            channel.name
+            for channel in channels
+            if channel.name in self._bad_since
+            and channel.limits != self._samples[channel.name].channel.limits
+        }
 
     def may_stay(self, name: str) -> bool:
         """Whether the channel's readings are good, or have not been bad for long enough to matter."""

@@ -78,18 +78,19 @@ class Sensor:
             age_s, awaited = None, quality is Quality.MISSING and now <= self._late_at
         else:
             age_s, awaited = round(now - heard_at, 3) if now > heard_at else 0.0, False
+        damaged = value is None and quality in DAMAGED
         return Sample(
-            channel=self.channel,
-            quality=quality,
-            value=value,
-            heard_at=heard_at or 0.0,
-            age_s=age_s,
-            errors=self.errors,
-            trouble=self.trouble,
-            inhibited_s=inhibited_s,
-            reading=reading,
-            damaged=value is None and quality in DAMAGED,
-            awaited=awaited,
+            self.channel,
+            quality,
+            value,
+            heard_at or 0.0,
+            age_s,
+            self.errors,
+            self.trouble,
+            inhibited_s,
+            reading,
+            damaged,
+            awaited,
         )
 
 

@@ -45,6 +45,7 @@ class Trips:
     def configure(self, plan: Plan, scope: Scope, changed: Set[str]) -> None:
         """`changed` are the channels that have another sensor or calibration."""
         before, known, self._restored = self.by_name, self._restored or self.saved(), {}
+        changed = changed | self._proof.unseen_with_new_limits(plan.channels)
         holds = {channel.name: channel.hold_s for channel in plan.channels}
         self._scope, self.by_name, new = scope, {}, []
         for output in (output for output in plan.outputs if output.role == "trip"):
@@ -158,9 +159,7 @@ class Trips:
             trip.held_off_by |= set(self._objectors(old))
             trip.gassed = trip.held_off_by & self._proof.in_gas
             if swapped := trip.gassed & changed:
-                self._locks.lock(
-                    trip.output.name, f"the sensor or calibration of {min(swapped)} changed in gas"
-                )
+                self._locks.lock(trip.output.name, f"a reload changed {min(swapped)} while it was in gas")
 
     def _lock_for_alarms(self) -> None:
         for alert in [state.alert for state in self._alerts.states.values() if state.alert.cuts]:

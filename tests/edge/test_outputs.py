@@ -180,6 +180,13 @@ def test_a_reload_never_brings_the_power_back(tmp_path, methane, edits):
     assert "power" in gateway.do(2, Reset())
 
 
+def test_a_limit_that_is_raised_while_its_sensor_is_silent_in_gas_locks_the_trip(tmp_path):
+    gateway = Gateway(tmp_path)
+    gateway.powered((0, 1.6), (1, math.nan))
+    gateway.reload(1, {METHANE: f'{METHANE}, limits = {{ warning = ">= 3", alarm = ">= 4" }}'})
+    assert gateway.powered((2, 1.6), (3, 1.6)) == [False, False] and "power" in gateway.do(3, Reset())
+
+
 def test_an_inhibit_keeps_power_for_30_minutes_in_all_and_never_brings_it_back(tmp_path):
     gateway = Gateway(tmp_path, hold_s=2)
     gateway.hear(0)

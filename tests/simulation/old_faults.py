@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 from edge.daemon import boards, loop, saved_state
 from edge.journal import batch
-from edge.monitor import channel, monitor, outputs, proof, trips
+from edge.monitor import channel, origins, outputs, proof, trips
 from edge.monitor.checks import dropout
 from edge.worker import Worker
 from firmware_bridge.protocols.modbus_line import Coils
@@ -57,7 +57,7 @@ def only_exactly_zero_is_a_dead_head():
 
 
 def another_sensor_clears_an_alarm():
-    return patch.object(monitor, "changed_channels", lambda *_: set())
+    return patch.object(origins, "changed_channels", lambda *_: set())
 
 
 def a_request_never_expires():

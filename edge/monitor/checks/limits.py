@@ -1,7 +1,7 @@
 """Each channel's readings against its limits."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import Self
 
 from edge.monitor.causes import Alert, Cause
 from edge.monitor.channel import Channel
@@ -14,54 +14,53 @@ from edge.text import amount
 from firmware_bridge.readings import Quality
 
 
-class Rule(NamedTuple):
-    cause: Cause
-    limit: Limit
-    eased: Limit
+class Rule:
+    """One limit of one channel, with all that does not change from reading to reading."""
+
+    def __init__(self, channel: Channel, limit: Limit) -> None:
+        self.channel, self.limit, self.cause = channel, limit, limit.cause(channel.name)
+        self.eased = limit.eased(channel.hysteresis(limit))
+        self._latches, self._cuts = limit.raises in channel.latch, channel.cuts_power(limit)
+        source = f"cut-off; {limit.clause}" if limit.level == "cutoff" else limit.clause
+        self._wording = f"{limit.text('')} ({source})"
+
+    def alert(self, value: float, bound: str = "") -> Alert:
+        name, unit = self.channel.name, self.channel.unit
+        reason = f"{name} {bound}{amount(value, unit)} {self._wording}"
+        severity = self.channel.severity(self.limit, value)
+        return Alert(
+            self.cause, self.limit.raises, reason, (name,), self._latches, self._cuts, value, unit, severity
+        )
 
 
 class LimitCheck(Check):
     name = "limit check"
 
     def __init__(self, plan: Plan, before: Self | None) -> None:
-        self._rules = {
-            c.name: [Rule(limit.cause(c.name), limit, limit.eased(c.hysteresis(limit))) for limit in c.limits]
-            for c in plan.channels
-        }
+        self._rules = {c.name: [Rule(c, limit) for limit in c.limits] for c in plan.channels}
         self.causes = [rule.cause for rules in self._rules.values() for rule in rules]
 
     def examine(self, air: Air) -> Iterator[Finding]:
+        good, raised = air.good, air.raised
         for name, sample in air.samples.items():
-            value = air.good.get(name)
-            for cause, limit, eased in self._rules[name]:
-                if value is not None and limit.breached_by(value):
-                    yield Present(_alert(cause, sample.channel, limit, value))
-                elif cause not in air.raised:
-                    continue
-                elif sample.quality is Quality.OVER_RANGE and limit.side == "high":
-                    yield Present(_alert(cause, sample.channel, limit, sample.channel.high, "at least "))
-                elif value is None:
-                    yield _without_a_value(cause, limit, sample)
-                elif eased.breached_by(value):
-                    side = "below" if limit.side == "high" else "above"
-                    yield Unsure(cause, f"it is {side} {eased.value:.6g}")
-                else:
-                    yield Gone(cause, sample.channel.hold_s, sample.heard_at)
+            value = good.get(name)
+            for rule in self._rules[name]:
+                if value is not None and rule.limit.breached_by(value):
+                    yield Present(rule.alert(value))
+                elif raised and rule.cause in raised:
+                    yield _not_breached(rule, sample, value)
 
 
-def _alert(cause: Cause, channel: Channel, limit: Limit, value: float, bound: str = "") -> Alert:
-    source = f"cut-off; {limit.clause}" if limit.level == "cutoff" else limit.clause
-    return Alert(
-        cause,
-        limit.raises,
-        f"{channel.name} {bound}{amount(value, channel.unit)} {limit.text('')} ({source})",
-        (channel.name,),
-        latching=limit.raises in channel.latch,
-        cuts=channel.cuts_power(limit),
-        value=value,
-        unit=channel.unit,
-        severity=channel.severity(limit, value),
-    )
+def _not_breached(rule: Rule, sample: Sample, value: float | None) -> Finding:
+    """Return the finding for a limit that is raised, and that this reading does not break."""
+    if sample.quality is Quality.OVER_RANGE and rule.limit.side == "high":
+        return Present(rule.alert(rule.channel.high, "at least "))
+    if value is None:
+        return _without_a_value(rule.cause, rule.limit, sample)
+    if rule.eased.breached_by(value):
+        side = "below" if rule.limit.side == "high" else "above"
+        return Unsure(rule.cause, f"it is {side} {rule.eased.value:.6g}")
+    return Gone(rule.cause, rule.channel.hold_s, sample.heard_at)
 
 
 def _without_a_value(cause: Cause, limit: Limit, sample: Sample) -> Finding:
