@@ -69,11 +69,9 @@ class Relays:
 
     def unconfirmed(self) -> list[int]:
         """Return the relays that have not been read back as they are wanted."""
+        allowed = {Wish.RELEASE: (False,), Wish.KEEP: (False, True), Wish.ENERGISE: (True,)}
         return [
-            number
-            for number, wish in self.wishes().items()
-            if number not in self._known
-            or (wish is not Wish.KEEP and self._known[number] != (wish is Wish.ENERGISE))
+            number for number, wish in self.wishes().items() if self._known.get(number) not in allowed[wish]
         ]
 
     def switch(self, board: Board, member: int = 0) -> ReadBack:

@@ -62,6 +62,10 @@ class Boards:
             }
             self._relays[board].want(wishes, beats)
 
+    def are_confirmed(self) -> bool:
+        """Whether every relay has been read back as it is wanted."""
+        return not any(relays.unconfirmed() for relays in self._relays.values())
+
     def name_of(self, board: str, relay: int) -> str | None:
         return next((output.name for output in self._outputs.get(board, ()) if output.relay == relay), None)
 

@@ -244,7 +244,7 @@ class Daemon:
         try:
             self._decide()
             # The heartbeat is released only after every trip, which may be on another line.
-            self._follow_relays(lambda: bool(self._verdict and self._verdict.kept), deadline)
+            self._follow_relays(self._is_releasing, deadline)
             self._devices.stop(max(deadline - time.monotonic(), LAST_RELEASE_S))
             self._follow_relays(self._devices.is_running, deadline + 2 * LAST_RELEASE_S)
             unreleased = self._devices.unreleased()
@@ -260,6 +260,9 @@ class Daemon:
             self._storage.close(timeout_s=2)
             self._announcer.close()
         return unreleased
+
+    def _is_releasing(self) -> bool:
+        return bool(self._verdict and self._verdict.kept) or not self._devices.boards.are_confirmed()
 
     def _follow_relays(self, goes_on: Callable[[], bool], deadline: float) -> None:
         while (goes_on() or self._inbox.qsize()) and time.monotonic() < deadline:

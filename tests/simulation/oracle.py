@@ -349,6 +349,8 @@ class Oracle:
                 continue
             if channel.inhibited_since < math.inf:  # its last reading counts again, and may be anything
                 channel.inhibited_since = math.inf
+                if self._is_good(name) and not self._duties.has("latched", name):
+                    self._duties.end("alarm", name)  # the next frame says whether it is still due
                 if not (self._is_good(name) and channel.value < self._levels(name)[0]):
                     self.may_be_locked = True
                     self._excuse()

@@ -77,15 +77,19 @@ def test(session: Session, output: str, length: str = "5s") -> None:
 
 
 def _position(verdict: Verdict, output: str) -> str:
-    wanted = verdict.outputs[output]
-    read = verdict.relays.get(output, wanted)
-    if _is_unswitched(verdict, output):
-        found = "UNKNOWN" if read is None or output not in verdict.relays else _word(read).upper()
+    wanted, unswitched = verdict.outputs[output], _is_unswitched(verdict, output)
+    if output not in verdict.relays:  # a heartbeat
+        if unswitched:
+            return "UNKNOWN: it cannot be switched; type why"
+        return (
+            "STOPPED, until each trip is read back where it may be" if output in verdict.kept else "beating"
+        )
+    read = verdict.relays[output]
+    if unswitched:
+        found = "UNKNOWN" if read is None else _word(read).upper()
         return f"{found}: it should be {_word(wanted)}, and cannot be switched; type why"
     if read is None:
         return "UNKNOWN: it has not been read back yet"
-    if output not in verdict.relays:
-        return _word(read)
     return f"{_word(read)}, read back" + ("" if read == wanted else f"; it is being {_word(wanted)}")
 
 
