@@ -208,8 +208,10 @@ class Oracle:
             if is_number and value >= alarm and value > channel.peak and value < top:
                 channel.peak = value
                 self._duties.add("peak", (name, value, self._now))
-            if self._now < channel.inhibited_until + TIE_S:
-                if not self._is_inhibited(name):
+            if sent_at < channel.inhibited_until + TIE_S:
+                if not self._is_inhibited(name):  # the daemon may count this frame or not
+                    if not self._duties.has("latched", name):
+                        self._duties.end("alarm", name)
                     self.may_be_locked, channel.clear_since = True, min(channel.clear_since, sent_at)
                     self._excuse()
                 channel.was_high = False
