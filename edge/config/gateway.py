@@ -146,13 +146,16 @@ def _outputs(keys: FileKeys, devices: dict[str, Device], channels: dict[str, Cha
             _require_known("channels", given.channels or (), every, "there is no such channel")
             if given.reset == "manual" and given.role != "trip":
                 raise UserError("`reset` is for a trip; remove it, or mend `role`")
+        own = given.channels or (limited if given.role == "trip" else every)
+        derivations = filter(None, (channels[each].derivation for each in own))
         outputs[name] = Output(
             name=name,
             role=given.role,
             device=given.device,
             board=signature(devices[given.device], keys.devices[given.device]),
             relay=given.relay,
-            channels=frozenset(given.channels or (limited if given.role == "trip" else every)),
+            channels=frozenset(own),
+            sources=frozenset(source for derivation in derivations for source in derivation.names),
             by_default=not given.channels,
             manual=given.reset == "manual",
         )

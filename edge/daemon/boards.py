@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Mapping
 
 from edge.config.gateway import Gateway
+from edge.daemon.edges import LATE, Edges, Place
 from edge.daemon.readers import Switched
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Details, Event
@@ -27,6 +28,8 @@ class Boards:
         self._read: dict[str, ReadBack] = {}
         self._told: dict[str, RelaysRead] = {}
         self._stalled: Mapping[str, str] = {}
+        self._edges = Edges()
+        self._late: set[Place] = set()
         self._has_news = False
 
     def relays(self, board: str, changed: threading.Event) -> Relays:
@@ -51,7 +54,10 @@ class Boards:
         for board, outputs in self._outputs.items():
             if outputs:
                 wishes = {output.relay: _wish(verdict, output.name) for output in outputs}
-                self._relays[board].want(wishes, _heartbeats(outputs))
+                self._relays[board].want(wishes, beats := _heartbeats(outputs))
+                for relay in beats:
+                    level = None if wishes[relay] is Wish.KEEP else wishes[relay] is Wish.ENERGISE
+                    self._edges.want((board, relay), level)
 
     def release_all(self) -> None:
         """Release every relay but a heartbeat, which only a verdict can know that it is safe to move."""
@@ -70,11 +76,14 @@ class Boards:
         return next((output.name for output in self._outputs.get(board, ()) if output.relay == relay), None)
 
     def hear(self, switched: Switched) -> None:
+        for relay, level in switched.read_back.energised.items():
+            self._edges.hear((switched.board, relay), level)
         self._read[switched.board], self._has_news = switched.read_back, True
 
     def news(self, stalled: Mapping[str, str]) -> list[RelaysRead]:
         """Return what the monitor has not yet been told. `stalled` has the boards whose reader is not working."""
-        if not self._has_news and stalled == self._stalled:
+        was_late, self._late = self._late, self._edges.late()
+        if not self._has_news and stalled == self._stalled and was_late == self._late:
             return []
         self._has_news, self._stalled, found = False, stalled, []
         for board in [*self._outputs, *(board for board in self._read if board not in self._outputs)]:
@@ -90,7 +99,8 @@ class Boards:
             return RelaysRead(board, {}, {output.relay: trouble for output in outputs})
         beats = _heartbeats(outputs)  # a beat is no news
         energised = {relay: on for relay, on in read.energised.items() if relay not in beats}
-        troubles = read.troubles if board in self._outputs else {}
+        late = {relay: LATE for relay in beats if (board, relay) in self._late}
+        troubles = {**late, **read.troubles} if board in self._outputs else {}
         return RelaysRead(
             board, energised, {n: text for n, text in troubles.items() if self._is_wanted(board, n)}
         )

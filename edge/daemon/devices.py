@@ -32,12 +32,14 @@ class Devices:
         for line, names in gateway.lines().items():
             fields = [{c.name: c.field for c in gateway.channels_of(name).values()} for name in names]
             wiring = (
-                [(name, gateway.devices[name], gateway.board(name)) for name in names],
+                [(gateway.devices[name], gateway.board(name)) for name in names],
                 fields,
                 [_units(gateway, name) for name in names],
             )
             if line in before and before[line][0] == wiring:
-                self._running[line] = before.pop(line)
+                _, reader = self._running[line] = before.pop(line)
+                for station, name in zip(reader.stations, names, strict=True):
+                    station.report.name = name  # a new name alone must not drop a GPIO line
             else:
                 changed = threading.Event()
                 stations = [self._station(gateway, n, f, changed) for n, f in zip(names, fields, strict=True)]

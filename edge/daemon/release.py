@@ -19,9 +19,11 @@ from firmware_bridge.relays import Relays, Wish
 def release_lines(config: Path) -> list[str]:
     """Release the relays of the last run and of the config, and say so. Raises UserError if one is not confirmed."""
     boards = _boards(config)
-    stuck = _release(config, [(board, board.relays) for board in boards])
+    stuck = _release(config, boards, heartbeats=Wish.KEEP)
     # Any edge of a heartbeat closes its watchdog relay, so it is moved only when every trip is released.
-    stuck = stuck or _release(config, [(board, board.heartbeats) for board in boards if board.heartbeats])
+    stuck = stuck or _release(
+        config, [board for board in boards if board.heartbeats], heartbeats=Wish.RELEASE
+    )
     if stuck:
         raise UserError(f"{config}: {', '.join(stuck)} may still be energised; check the board and its cable")
     names = dict.fromkeys(board.name for board in boards)
@@ -30,17 +32,18 @@ def release_lines(config: Path) -> list[str]:
     ]
 
 
-def _release(config: Path, boards: list[tuple[SavedBoard, list[int]]]) -> list[str]:
+def _release(config: Path, boards: list[SavedBoard], heartbeats: Wish) -> list[str]:
     """Return the relays that were not read back as released."""
     lines: dict[str, dict[str, Station]] = {}
-    for board, numbers in boards:
+    for board in boards:
         device = build_device(board.name, board.settings, config.parent)
         stations = lines.setdefault(device.line(), {})
         report = DeviceReport(board.name, device.driver, device.location())
         relays = stations.setdefault(
             device.location(), Station(Member(device, Relays()), {}, report)
         ).member.relays
-        relays.want(dict.fromkeys([*relays.wishes(), *numbers], Wish.RELEASE))
+        wishes = relays.wishes() | dict.fromkeys(board.relays, Wish.RELEASE)
+        relays.want(wishes | {n: wishes.get(n, heartbeats) for n in board.heartbeats}, board.heartbeats)
     readers = [Reader(list(stations.values()), lambda _: None) for stations in lines.values()]
     for reader in readers:
         reader.stop(reader.stations, RELEASE_FOR_S)

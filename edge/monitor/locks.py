@@ -1,6 +1,6 @@
 """Trips that wait for `reset`. Each lock is a warning of its own, so it is shown, recorded and saved."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 
 from edge.monitor.alerts import Alerts
 from edge.monitor.causes import Alert, Cause, Source
@@ -25,11 +25,15 @@ class Locks:
             cause, text = Cause(Source.OUTPUT, LOCKED, trip), f"{trip} is locked off, since {reason}"
             self._alerts.raise_latched(Alert(cause, "warning", text, latching=True, needs_reset=True))
 
-    def hand_on(self, trips: Iterable[str], new_trips: Iterable[str]) -> None:
-        """Lock each new trip if any is locked, so that no new name or relay gets round a lock."""
+    def hand_on(self, forerunners: Mapping[str, Sequence[str]]) -> None:
+        """Lock each trip whose forerunners were locked, so that no new name or relay gets round a lock.
+
+        A trip with no forerunner is new, and takes on any lock.
+        """
         locked = [state.alert.cause for state in self._alerts.states.values() if is_lock(state.alert)]
-        if not locked or not (heirs := list(new_trips)):
-            return
-        for trip in heirs:
-            self.lock(trip, f"{locked[0].name} was locked when the config changed")
-        self._alerts.release(cause for cause in locked if cause.name not in trips)
+        for cause in locked:
+            heirs = [trip for trip, names in forerunners.items() if cause.name in names or not names]
+            for trip in heirs:
+                self.lock(trip, f"{cause.name} was locked when the config changed")
+            if heirs and cause.name not in forerunners:
+                self._alerts.release([cause])

@@ -18,6 +18,7 @@ class Output:
     board: str  # the device's signature, which outlives a new name
     relay: int
     channels: frozenset[str]
+    sources: frozenset[str] = frozenset()  # of its derived channels
     by_default: bool = False  # the config does not list its channels
     manual: bool = False  # after any cut by gas, it waits for `reset`
 
@@ -40,4 +41,10 @@ class Scope(NamedTuple):
         """What belongs to no channel of today's config concerns every output."""
         if alert.cause.source is Source.MODEL:
             return self.follows_model(output)
+        if (
+            alert.cause.source is Source.SENSOR
+            and alert.cuts
+            and not output.sources.isdisjoint(alert.channels)
+        ):
+            return True  # a flooded or dead head makes a derived channel look safe too
         return not output.channels.isdisjoint(alert.channels) or self.channels.isdisjoint(alert.channels)

@@ -23,6 +23,7 @@ class Proof:
         self._grader: Grader | None = None
         self._now = 0.0
         self._bad_since: dict[str, float] = {}  # a renewed inhibit does not start this again
+        self._damaged_since: dict[str, float] = {}
         self._clear_since = {MODEL: -math.inf}
 
     def follow(
@@ -45,6 +46,9 @@ class Proof:
             else:
                 self._bad_since.setdefault(name, now)
                 self._clear_since.pop(name, None)
+        self._damaged_since = {
+            name: self._damaged_since.get(name, now) for name in self._bad_since if samples[name].damaged
+        }
         self._clear_since.setdefault(MODEL, now)
         for name in self.in_gas:
             self._clear_since.pop(name, None)
@@ -96,10 +100,12 @@ class Proof:
         channel = self._samples[name].channel
         wanted = ["good"]
         for side, word, nearest in (("high", "below", min), ("low", "above", max)):
-            eased = [
-                limit.eased(channel.hysteresis(limit)).value for limit in channel.limits if limit.side == side
+            # The hysteresis counts only once a limit has been passed.
+            limits = [limit for limit in channel.limits if limit.side == side]
+            levels = [
+                each.eased(channel.hysteresis(each) if name in self.in_gas else 0).value for each in limits
             ]
-            wanted += [f"{word} {amount(nearest(eased), channel.unit)}"] if eased else []
+            wanted += [f"{word} {amount(nearest(levels), channel.unit)}"] if levels else []
         return f"{name} has been {' and '.join(wanted)} for {channel.hold_s:g} s"
 
     def deadlines(self) -> list[float]:
@@ -109,7 +115,11 @@ class Proof:
         sample = self._samples[name]
         if sample.quality is Quality.INHIBITED and (sample.inhibited_s or sample.channel.derivation):
             return self._bad_since[name] + INHIBIT_KEEPS_POWER_S
-        return self._bad_since[name] + (DAMAGE_LASTS_S if sample.damaged else 0)
+        if name in self._damaged_since:
+            return min(
+                self._damaged_since[name] + DAMAGE_LASTS_S, self._bad_since[name] + INHIBIT_KEEPS_POWER_S
+            )
+        return self._bad_since[name]
 
 
 def _is_fresh_air(sample: Sample) -> bool:

@@ -78,7 +78,7 @@ class Sensor:
             age_s, awaited = None, quality is Quality.MISSING and now <= self._late_at
         else:
             age_s, awaited = round(now - heard_at, 3) if now > heard_at else 0.0, False
-        damaged = value is None and quality in DAMAGED
+        damaged = value is None and reading in DAMAGED
         return Sample(
             self.channel,
             quality,

@@ -47,21 +47,22 @@ class Trips:
         before, known, self._restored = self.by_name, self._restored or self.saved(), {}
         changed = changed | self._proof.unseen_with_new_limits(plan.channels)
         holds = {channel.name: channel.hold_s for channel in plan.channels}
-        self._scope, self.by_name, new = scope, {}, []
+        self._scope, self.by_name, forerunners = scope, {}, {}
         for output in (output for output in plan.outputs if output.role == "trip"):
-            same = known.get(output.name)
-            if not same or (same.board, same.relay) != output.place:
-                same = None
-                new.append(output.name)
+            names = forerunners[output.name] = [
+                name
+                for name, old in known.items()
+                if name == output.name or (old.board, old.relay) == output.place
+            ]
             trip = self.by_name[output.name] = Trip(
                 output,
                 witnesses=[*sorted(output.channels), *([MODEL] if scope.follows_model(output) else [])],
                 hold_s=max(holds[name] for name in output.channels),
-                owes_hold=same.owes_hold if same else any(each.owes_hold for each in known.values()),
+                owes_hold=any(known[name].owes_hold for name in names or known),
             )
             for old in before.values():
                 self._succeed(old, trip, changed)
-        self._locks.hand_on(self.by_name, new)
+        self._locks.hand_on(forerunners)
         self._lock_for_alarms()
 
     def follow(self) -> None:

@@ -139,7 +139,7 @@ def test_only_reset_ends_a_lock_and_it_outlives_ack_and_a_restart(tmp_path, edit
     assert "power" not in gateway.do(7, Silence(), Acknowledge()) and gateway.verdict.state == "warning"
     gateway = gateway.restarted(edits)
     assert gateway.powered((0, 0.3), (1, 0.3)) == [False, False]
-    with pytest.raises(UserError, match=r"until ch4 has been good and below 0\.962 %vol for 2 s"):
+    with pytest.raises(UserError, match=r"until ch4 has been good and below 1 %vol for 2 s"):
         gateway.do(1, Reset())
     gateway.hear(2)
     assert "power" in gateway.do(2, Reset()) and gateway.verdict.state == "ok"
@@ -274,3 +274,27 @@ def test_a_relay_test_is_bounded_and_its_trip_returns_only_below_the_restore_lev
     assert gateway.hear(4, ch4=1.2) == {"health"} and gateway.hear(5) == {"power", "health"}
     with pytest.raises(UserError, match="at most 60"):
         gateway.do(5, RelayTest("siren", 61))
+
+
+COWARD = {"[devices.board]": '[derived]\ncow = { formula = "coward" }\n[devices.board]'}
+
+
+@pytest.mark.parametrize("history", [[8, 0.0], [100, 0.6]])
+def test_a_dead_or_flooded_source_locks_a_trip_on_its_derived_channel(tmp_path, history):
+    gateway = Gateway(tmp_path, COWARD | {'channels = ["ch4"]': 'channels = ["cow"]'})
+    assert gateway.powered(*enumerate([0.3, *history, 0.3, 0.3])) == [True] + [False] * 4
+    assert "power" in gateway.do(4, Reset())
+
+
+def test_one_damaged_frame_during_an_inhibit_cuts_nothing_through_a_derived_channel(tmp_path):
+    gateway = Gateway(tmp_path, COWARD | {', channels = ["ch4"]': ""})
+    gateway.hear(0)
+    gateway.do(0, Inhibit("ch4", 600))
+    assert "power" in gateway.hear(4) & gateway.hear(7, o2=Quality.CORRUPT) & gateway.hear(8)
+
+
+def test_a_new_name_keeps_a_healthy_trip_on_beside_a_locked_one(tmp_path):
+    second = 'belt = { device = "board", relay = 5, role = "trip", channels = ["co"] }\nsiren ='
+    gateway = Gateway(tmp_path, {"siren =": second})
+    gateway.powered((0, 0.3), (1, 100), (2, 0.3))
+    assert gateway.reload(2, {"siren =": second.replace("belt", "fan")}) & {"power", "fan"} == {"fan"}

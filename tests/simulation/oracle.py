@@ -318,7 +318,7 @@ class Oracle:
             if self._duties.has("alarm", "ch4"):
                 self._lock("ch4")
         if old and old.limits != config.limits:
-            methane.was_high = False
+            methane.was_high, methane.hushed_at = False, math.inf  # the old limit's steps no longer apply
             self._duties.end("high")
             if not self._duties.has("latched", "ch4"):
                 self._duties.end("alarm", "ch4")

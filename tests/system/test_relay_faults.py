@@ -138,6 +138,21 @@ def test_the_heartbeat_stops_when_the_trip_cannot_be_released(bench, trouble):
     wait_for(lambda: len(watchdog.history) > beats, "the heartbeat return")
 
 
+def test_a_heartbeat_that_a_busy_line_holds_up_is_a_fault_and_the_trip_must_prove_itself_again(bench):
+    bench.board.transmitters = {1: 0.3}
+    registers = 'registers.slow = { address = 0, type = "uint16", scale = 0.01 }'
+    bench.power_up(
+        HEARTBEAT,
+        adding("devices", f'slow = {{ driver = "modbus", port = "bus", timeout_s = 2.4, {registers} }}'),
+        adding("channels", 'slow = { device = "slow", unit = "m", range = [0, 5] }'),
+    )
+    bench.gas(1.2)
+    bench.board.transmitters = {}
+    bench.until(lambda verdict: "beat cannot be switched: its edges are late" in reasons(verdict))
+    bench.board.transmitters = {1: 0.3}
+    bench.wait_for_coil(POWER, False)
+
+
 @pytest.mark.parametrize("command", ["check", "doctor"])
 def test_a_trip_with_no_heartbeat_is_named(bench, command):
     def answer():

@@ -13,8 +13,10 @@ from edge.config.setup import strict_setup
 from edge.errors import UserError
 from edge.model.card import Horizon
 from edge.model.trends import Trends
+from edge.monitor.causes import Cause, Source
 from edge.monitor.inputs import Readings
 from edge.monitor.monitor import Monitor
+from tests.monitors import ack, step
 from tests.support import (
     CHANNELS,
     EXAMPLES,
@@ -219,6 +221,13 @@ def test_the_heating_example_from_table_to_alarm(tmp_path):
         ("ok", "preparation"),
         ("alarm", "burning"),
     ]
+    # Fresh air gives the model no class, so a person must be able to end its alarm.
+    setup = strict_setup(tmp_path / "gateway.toml")
+    monitor = Monitor(setup.plan())
+    burning = {name: found[-1]["channels"][name]["value"] for name in setup.gateway.sensed}
+    assert step(monitor, 0, burning).label == "burning"
+    assert step(monitor, 1, burning, o2=20.9, co=0.5, co2=0.04, c2h4=0, c2h6=0.3).alarm
+    assert Cause(Source.MODEL, "alarm") in ack(monitor, 1)
     (tmp_path / "gateway.toml").write_text(
         (tmp_path / "gateway.toml").read_text("utf-8").replace('["c2h4", "c2h6"]', '["c2h6", "c2h4"]'),
         "utf-8",

@@ -6,7 +6,7 @@ from typing import Any, Self
 from edge.model.base import Result
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Air, Check
-from edge.monitor.findings import Finding, Gone, Grade, Present, Transient, Unsure
+from edge.monitor.findings import Finding, Gone, Grade, Present, Transient, Unknowable, Unsure
 from edge.monitor.grader import Grader
 from edge.monitor.inputs import Plan
 from firmware_bridge.readings import Quality
@@ -37,6 +37,8 @@ class ModelCheck(Check):
             findings |= {alert.cause: Present(alert) for alert in alerts}
             if complete or alerts:
                 grade = Grade(result.label, result.status)
+        elif grader and ALARM in air.raised and _is_fresh_air(grader, air):
+            findings[ALARM] = Unknowable(ALARM)
         if findings or air.raised:
             for cause in self.causes:
                 yield findings.get(cause) or Unsure(cause, "the model can grade the air")
@@ -71,6 +73,12 @@ def _outside(grader: Grader, result: Result) -> list[Alert]:
 def _alarm(grader: Grader, label: str, reason: str, channels: tuple[str, ...] = ()) -> Alert:
     severity = grader.model.labels.index(label) if grader.model.card.ordered else 0
     return Alert(ALARM, "alarm", reason, channels, latching=grader.latch, cuts=True, severity=severity)
+
+
+def _is_fresh_air(grader: Grader, air: Air) -> bool:
+    """Whether all that it lacks is indices that fresh air leaves not computable, so that it may never grade again."""
+    lacking = (air.samples[name] for name in grader.channels - air.good.keys())
+    return all(sample.quality is Quality.NOT_COMPUTABLE and sample.least is not None for sample in lacking)
 
 
 def _not_computable(grader: Grader, air: Air) -> Iterator[Finding]:
