@@ -1,122 +1,147 @@
 """What the kills and the power cuts share: a simulated sensor node, and an audit of what survived."""
 
-import csv
-import io
 import itertools
 import json
 import random
 import time
 
+from trials import journal_audit, relay_board, trip_audit
+from trials.lives import ALARM, CLEAN, WARNING, Frame, Life, frame_number
 from trials.waiting import wait_for
 
-CONFIG = """
+HOLD_S = 0.1  # so that alarms come and go quickly, and many crashes fall near a write
+METHANE_TRIP, HELD_TRIP, LATCHED_TRIP = range(3)
+
+
+def config(state_dir, node_port, board_port):
+    return f"""
 limits = "cn"
 place = "face"
 state_dir = "{state_dir}"
-hold_s = 0.1   # so that alarms come and go quickly, and many crashes fall near a write
+hold_s = {HOLD_S}
 
 [devices.node]
 driver = "lines"
-port = "{port}"
-
+port = "{node_port}"
+{relay_board.DEVICE.format(port=board_port)}
 [channels]
 ch4 = {{ device = "node", unit = "%vol", range = [0, 100] }}
 co = {{ device = "node", unit = "ppm", range = [0, 2000] }}
 h2s = {{ device = "node", unit = "ppm", range = [0, 100] }}
 frame = {{ device = "node", unit = "count", range = [0, 1000000] }}
+
+[outputs]
+methane = {{ device = "board", relay = {METHANE_TRIP}, role = "trip", channels = ["ch4"] }}
+held = {{ device = "board", relay = {HELD_TRIP}, role = "trip", channels = ["co"] }}
+latched = {{ device = "board", relay = {LATCHED_TRIP}, role = "trip", channels = ["h2s"] }}
 """
-CLEAN, WARNING, ALARM = 0.2, 1.2, 2.0  # methane
 
 
 class Witness:
-    """Plays the node, and remembers what the daemon printed in each of its lives."""
+    """Plays the node, and remembers what was sent and printed in each of the daemon's lives."""
 
-    def __init__(self, frames_a_second):
-        self.lives = []
-        self._period_s, self._random = 1 / frames_a_second, random.Random(0)
-        self._methane = [CLEAN]  # by frame number
-        self._sent_by_end = []  # of each life
+    def __init__(self, send, board, frames_a_second):
+        self._send, self._board, self._period_s = send, board, 1 / frames_a_second
+        self._random, self._numbers, self._methane = random.Random(0), itertools.count(1), CLEAN
+        self._lives, self._frames = [], []
+        self._lasting_since = None
 
-    def raise_lasting_alarms(self, send, verdicts):
+    def raise_lasting_alarms(self, verdicts):
         """CO is never heard of again, so its alarm must be held. H2S goes over its range, and latches."""
-        wait_for(lambda: verdicts.seen, "the first verdict")
+        wait_for(
+            lambda: self._board.energised == {METHANE_TRIP, HELD_TRIP, LATCHED_TRIP},
+            "every trip to be energised",
+            meanwhile=lambda: self._send_frame("co=1,h2s=1"),
+        )
         verdicts.until(
             lambda verdict: verdict["channels"]["co"]["alarm"] and verdict["channels"]["h2s"]["alarm"],
-            meanwhile=lambda: send(b"co=40,h2s=100\n"),
+            meanwhile=lambda: self._send_frame("co=40,h2s=100"),
         )
+        wait_for(lambda: self._board.energised <= {METHANE_TRIP}, "the lasting alarms to release their trips")
+        self._lasting_since = time.monotonic()
 
-    def feed(self, send, seconds):
+    def feed(self, seconds):
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
-            changes = self._random.random() < 0.25
-            methane = self._random.choice([CLEAN, WARNING, ALARM]) if changes else self._methane[-1]
-            send(f"ch4={methane},h2s=1,frame={len(self._methane)}\n".encode())
-            self._methane.append(methane)
+            if self._random.random() < 0.25:
+                self._methane = self._random.choice([CLEAN, CLEAN, WARNING, ALARM])
+            self._send_frame("h2s=1")
             time.sleep(min(left, self._period_s))
 
     def bury(self, verdicts):
-        if verdicts.seen:
-            self.lives.append(verdicts.seen)
-            self._sent_by_end.append(len(self._methane))
+        """Call it once the board has heard the last of this life."""
+        self._lives.append(Life(self._frames, list(verdicts.seen), time.monotonic()))
+        self._frames = []
 
     def audit(self, events_json, readings_csv):
         events = [json.loads(line) for line in events_json.splitlines()]
-        stored = {(e["time"], e["kind"], name) for e in events for name in ["", *_channels(e)]}
-        reported = [event for life in self.lives for event in _reported(life)]
-        lost = [event for event in reported if event not in stored]
-        cleared = list(self._cleared_alarms())
-        kept = _stored_frames(readings_csv)
-        losses_s = [_seconds_lost(life, kept) for life in self.lives]
+        spoke = [life for life in self._lives if life.verdicts]
+        broken = _audit_journal(spoke, events, readings_csv) | _audit_alarms(spoke) | self._audit_trips()
+        broken = {what: cases for what, cases in broken.items() if cases}
+        assert not broken, "\n".join(f"{what}: {cases}" for what, cases in broken.items())
+
+    def _send_frame(self, other_gases):
+        frame = Frame(next(self._numbers), time.monotonic(), self._methane)
+        self._frames.append(frame)
+        self._send(f"ch4={frame.methane},{other_gases},frame={frame.number}\n".encode())
+
+    def _audit_trips(self):
+        lives, board = self._lives, self._board
+        returns = [change for change in board.history if change.on and change.at > self._lasting_since]
+        returns_at = [change.at for change in returns if change.coil == METHANE_TRIP]
+        forbidden = [change for change in returns if change.coil != METHANE_TRIP]
+        unjustified = list(trip_audit.unjustified_returns(lives, returns_at, HOLD_S))
+        cuts_s = list(trip_audit.cut_times_s(lives, board, METHANE_TRIP))
         print(
-            f"\n{len(reported)} events reported, {len(lost)} lost; {len(cleared)} alarms cleared"
-            f" ({len(list(self._methane_alarms_at_a_crash()))} crashes in a methane alarm);"
-            f" at most {max(losses_s):.1f} s of readings lost; longest life"
-            f" {max(life[-1]['time'] - life[0]['time'] for life in self.lives):.0f} s"
+            f"The methane trip returned {len(returns_at)} times, {len(unjustified)} unjustified;"
+            f" {len(cuts_s)} cuts, the slowest in {max(cuts_s, default=0):.2f} s;"
+            f" {sum(board.was_on(METHANE_TRIP, life.dead_at) for life in lives)} lives ended with it on;"
+            f" the other trips returned {len(forbidden)} times"
         )
-        assert [event["seq"] for event in events] == list(range(1, len(events) + 1))
-        assert not lost
-        assert not cleared
-        assert max(losses_s) <= 60
-
-    def _cleared_alarms(self):
-        for life, name in itertools.product(self.lives[1:], ("co", "h2s")):
-            if not all(verdict["channels"][name]["alarm"] for verdict in life):
-                yield name, life[0]["time"]
-        for first in self._methane_alarms_at_a_crash():
-            if not first["channels"]["ch4"]["alarm"]:
-                yield "ch4", first["time"]
-
-    def _methane_alarms_at_a_crash(self):
-        """The first verdict after each crash, where no cleaner air was sent after the alarm was printed."""
-        for life, after, sent in zip(self.lives, self.lives[1:], self._sent_by_end, strict=False):
-            frame = _frame(life[-1])
-            if frame and life[-1]["channels"]["ch4"]["alarm"] and set(self._methane[frame:sent]) == {ALARM}:
-                yield after[0]
+        # A trip that stays off would pass every other check.
+        returned_late = any(at > lives[len(lives) * 2 // 3].dead_at for at in returns_at)
+        return {
+            "too few returns": len(returns_at) < len(lives) / 5 or not returned_late,
+            "returns under a lasting alarm": forbidden,
+            "unjustified returns": unjustified,
+            "slow cuts": [seconds for seconds in cuts_s if seconds > trip_audit.CUT_WITHIN_S],
+        }
 
 
-def _reported(life):
-    """The events that its verdicts imply. An event bears the time of the verdict that showed it."""
-    yield life[0]["time"], "start", ""
-    for before, verdict in itertools.pairwise(life):
-        for name, level in itertools.product(verdict["channels"], ("warning", "alarm")):
-            if (raised := verdict["channels"][name][level]) != before["channels"][name][level]:
-                yield verdict["time"], level if raised else "clear", name
+def _audit_journal(lives, events, readings_csv):
+    listed, lost = journal_audit.lost_events(lives, events)
+    flags = journal_audit.unrecorded_flags(lives, events)
+    switched, relays = journal_audit.unrecorded_relays(lives, events)
+    losses_s = list(journal_audit.seconds_lost(lives, readings_csv))
+    print(
+        f"\n{listed} events reported, {len(lost)} lost; {len(flags)} flags unrecorded;"
+        f" {switched} relay changes shown, {len(relays)} unrecorded;"
+        f" at most {max(losses_s):.1f} s of readings lost; longest life"
+        f" {max(life.verdicts[-1]['time'] - life.verdicts[0]['time'] for life in lives):.0f} s"
+    )
+    return {
+        "gaps in seq": [event["seq"] for seq, event in enumerate(events, 1) if event["seq"] != seq][:1],
+        "lost events": lost,
+        "unrecorded flags": flags,
+        "unrecorded relay changes": relays,
+        "long losses of readings": [seconds for seconds in losses_s if seconds > 60],
+    }
 
 
-def _channels(event):
-    return event["channels"].split() if isinstance(event["channels"], str) else event["channels"]
+def _audit_alarms(lives):
+    cleared = [
+        (name, life.verdicts[0]["time"])
+        for life, name in itertools.product(lives[1:], ("co", "h2s"))
+        if not all(verdict["channels"][name]["alarm"] for verdict in life.verdicts)
+    ]
+    firsts = [after.verdicts[0] for life, after in itertools.pairwise(lives) if _ended_in_methane(life)]
+    cleared += [("ch4", first["time"]) for first in firsts if not first["channels"]["ch4"]["alarm"]]
+    print(f"{len(cleared)} alarms cleared ({len(firsts)} crashes in a methane alarm)")
+    return {"cleared alarms": cleared}
 
 
-def _frame(verdict):
-    return int(verdict["channels"]["frame"]["value"] or 0)
-
-
-def _stored_frames(readings_csv):
-    cells = (row["frame (count)"] for row in csv.DictReader(io.StringIO(readings_csv)))
-    return {int(float(cell)) for cell in cells if cell[:1].isdigit()}
-
-
-def _seconds_lost(life, kept):
-    """From the first reading that is not in the journal to the crash."""
-    missing = (verdict for verdict in life if _frame(verdict) and _frame(verdict) not in kept)
-    return life[-1]["time"] - next(missing, life[-1])["time"]
+def _ended_in_methane(life):
+    """Whether its last verdict has a methane alarm, and no cleaner air was sent after that."""
+    last = life.verdicts[-1]
+    since = {frame.methane for frame in life.frames if frame.number >= frame_number(last)}
+    return frame_number(last) and last["channels"]["ch4"]["alarm"] and since == {ALARM}

@@ -5,7 +5,7 @@ import threading
 import time
 from contextlib import suppress
 
-PATIENCE_S = 120
+PATIENCE_S = 240
 
 
 def wait_for(happened, what, meanwhile=lambda: None):
@@ -18,7 +18,7 @@ def wait_for(happened, what, meanwhile=lambda: None):
 
 
 class Verdicts(threading.Thread):
-    """Every whole line that `edge-daemon run --jsonl` has printed."""
+    """Every whole line that `edge-daemon run --jsonl` has printed, with the moment it came as `received_at`."""
 
     def __init__(self, stream):
         super().__init__(daemon=True)
@@ -28,8 +28,9 @@ class Verdicts(threading.Thread):
     def run(self):
         with self._stream, suppress(ConnectionResetError):
             for line in self._stream:
-                if line.endswith(b"\n"):
-                    self.seen.append(json.loads(line))
+                # The unit's `release` prints its sentence to the same place.
+                if line.startswith(b"{") and line.endswith(b"\n"):
+                    self.seen.append(json.loads(line) | {"received_at": time.monotonic()})
 
     def until(self, wanted, meanwhile=lambda: None):
         """The first verdict from now on that is `wanted`."""

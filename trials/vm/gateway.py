@@ -4,6 +4,8 @@ from tests.support import CHANNELS, SAFE
 
 CONFIG = "/etc/firedamp/gateway.toml"
 STATE = "/var/lib/firedamp"
+SPARE = "/run/firedamp"
+BOARD_PORT = "/dev/ttyS2"
 MODEL = f"{STATE}/mine.lssvm"
 INSTALL = "/root/bundle/systemd/install.sh"
 DROP_IN = "/etc/systemd/system/firedamp.service.d/trial.conf"
@@ -43,7 +45,7 @@ def frame(**changes):
 
 
 def start_afresh(machine, config=WITH_MODEL, drop_in=""):
-    machine.run(f"systemctl stop firedamp; find {STATE} -mindepth 1 -delete")
+    machine.run(f"systemctl stop firedamp; find {STATE} -mindepth 1 -delete; rm -rf {SPARE}")
     machine.run(f"install -o firedamp -g firedamp /root/rbf.lssvm {MODEL}")
     machine.write(CONFIG, config)
     machine.write(DROP_IN, drop_in)

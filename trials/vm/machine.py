@@ -1,4 +1,4 @@
-"""A Debian virtual machine with no network. Its two serial ports and two virtio ports end in sockets here."""
+"""A Debian virtual machine with no network. Its three serial ports and two virtio ports end in sockets here."""
 
 import json
 import lzma
@@ -6,9 +6,11 @@ import shlex
 import socket
 import subprocess
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from trials.product import output
+from trials.relay_board import RelayBoard
 from trials.waiting import Verdicts, wait_for
 
 HERE = Path(__file__).parent
@@ -16,6 +18,7 @@ PATIENCE_S = 400  # the processor is emulated
 PORTS = {
     "console": "isa-serial",  # ttyS0, which starts with a getty, as a Pi's UART does
     "node": "isa-serial",  # ttyS1
+    "board": "pci-serial",  # ttyS2; a third ISA port would share the console's interrupt
     "control": "virtserialport,name=control",
     "verdicts": "virtserialport,name=verdicts",
 }
@@ -30,6 +33,7 @@ def unpacked(kernel):
 class Machine:
     def __init__(self, root, folder, bundle, other_files):
         self._root, self._folder, self._qemu = root, folder, None
+        self.board, self._board_cable = RelayBoard(), ExitStack()
         (folder / "vmlinux").write_bytes(unpacked(root / "vmlinuz"))
         output("mkfs.ext4", "-q", "-d", root, folder / "disk.img", "2G")
         files = {
@@ -56,6 +60,7 @@ class Machine:
         self._replies = self._ports["control"].makefile("rb")
         self._ports["verdicts"].settimeout(None)
         self.verdicts = Verdicts(self._ports["verdicts"].makefile("rb"))
+        self._board_cable.enter_context(self.board.plugged_into(self._ports["board"].fileno()))
 
     def cut_power(self):
         """Whatever the guest has not handed to its disk is lost."""
@@ -63,6 +68,7 @@ class Machine:
             self._qemu.kill()
             self._qemu.wait()
             self.verdicts.join()
+            self._board_cable.close()
             for port in self._ports.values():
                 port.close()
         self._qemu = None
@@ -89,7 +95,7 @@ class Machine:
 
     def type(self, line, expected):
         """As a technician on the serial cable. Returns the screen once it shows `expected`."""
-        port, screen, deadline = self._ports["console"], "", time.monotonic() + 60
+        port, screen, deadline = self._ports["console"], "", time.monotonic() + PATIENCE_S
         port.settimeout(1)
         self._read(port)
         port.sendall(line.encode() + b"\r")

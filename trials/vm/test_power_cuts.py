@@ -1,27 +1,28 @@
-"""Killing the whole machine at random moments."""
+"""Killing the whole machine at random moments. The relay board keeps its power, and its coils."""
 
 import random
 
-from trials.crashes import CONFIG, Witness
-from trials.vm.gateway import PRINT_VERDICTS, STATE, start_afresh
+from trials import crashes
+from trials.vm.gateway import BOARD_PORT, PRINT_VERDICTS, STATE, start_afresh
 from trials.waiting import wait_for
 
 CUTS = 20
-LONG_LIVES_S = {5: 55, 15: 98}  # a short life cannot lose 60 s of readings
+LONG_LIVES_S = {5: 49, 15: 70}  # a short life cannot lose 60 s of readings
 
 
 def test_power_cuts(machine):
-    start_afresh(machine, CONFIG.format(state_dir=STATE, port="/dev/ttyS1"), PRINT_VERDICTS)
-    witness, chance = Witness(frames_a_second=10), random.Random(2)
-    witness.raise_lasting_alarms(machine.send, machine.verdicts)
+    start_afresh(machine, crashes.config(STATE, "/dev/ttyS1", BOARD_PORT), PRINT_VERDICTS)
+    witness, chance = crashes.Witness(machine.send, machine.board, frames_a_second=10), random.Random(2)
+    witness.raise_lasting_alarms(machine.verdicts)
     for number in range(CUTS):
-        witness.feed(machine.send, LONG_LIVES_S.get(number) or chance.uniform(0, 6))
+        witness.feed(LONG_LIVES_S.get(number) or chance.uniform(0, 6))
         machine.cut_power()
         witness.bury(machine.verdicts)
         machine.power_on()
         wait_for(lambda: machine.verdicts.seen, f"a start after cut {number + 1}")
+    machine.run("systemctl stop firedamp")
     witness.bury(machine.verdicts)
 
     witness.audit(machine.run("edge-console events --json"), machine.run("edge-console export readings"))
     assert not machine.run(f"find {STATE} -name '*.corrupt-*' -o -name '*.unreadable-*'")
-    assert "chain whole" in machine.attempt("edge-console doctor")[1]  # it fails, rightly, for the silent CO
+    assert "chain whole" in machine.attempt("edge-console doctor")[1]  # it fails, rightly, with no daemon

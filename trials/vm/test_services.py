@@ -18,6 +18,13 @@ inputs.ch4 = {{ pin = 0, signal = [0.4, 2.0], span = [0, 4] }}
 ch4 = {{ device = "adc", unit = "%vol", range = [0, 4] }}
 """
 
+FAILS_AT_ONCE = """
+[Service]
+RestartSec=0
+ExecStartPre=/usr/bin/test ! -e /run/broken
+ExecStopPost=
+"""
+
 
 def shown(machine, text, command="status", meanwhile=lambda: None):
     wait_for(lambda: text in machine.type(command, "firedamp> "), f"{text} on the console", meanwhile)
@@ -55,6 +62,20 @@ def test_pin_and_model_change_inside_the_sandbox(machine):
     assert "FAIL" not in findings, findings
 
 
+def test_service_writes_after_a_group_member_has_read_the_journal(machine):
+    """SQLite makes files beside a journal that it only reads, and they belong to the reader."""
+    start_afresh(machine)
+    shown(machine, "OK, class 1", meanwhile=lambda: machine.send(frame()))
+    assert machine.run(f"stat --format '%a %U %G' {STATE}") == "2770 firedamp firedamp"
+    machine.run("systemctl stop firedamp; useradd --user-group --groups firedamp technician")
+    assert "stopped" in machine.run("runuser -u technician -- edge-console events")
+    assert machine.run(f"find {STATE} -user technician")
+    machine.run("systemctl start firedamp")
+    shown(machine, "ALARM", meanwhile=lambda: machine.send(frame(ch4=2)))
+    wait_for(lambda: "ch4 2 " in machine.run("edge-console events --json"), "the alarm in the journal")
+    assert "check the disk" not in machine.run("edge-console why")
+
+
 def test_reload(machine):
     start_afresh(machine)
     pid = machine.unit_property("MainPID")
@@ -89,7 +110,7 @@ def test_watchdog_restarts_a_frozen_daemon(machine):
 
 def test_no_start_limit(machine):
     """Emulation is too slow to fail five times in ten seconds, so a command that fails at once stands in."""
-    start_afresh(machine, drop_in="[Service]\nRestartSec=0\nExecStartPre=/usr/bin/test ! -e /run/broken\n")
+    start_afresh(machine, drop_in=FAILS_AT_ONCE)
     machine.run("touch /run/broken; systemctl kill --signal KILL firedamp")
     wait_for(lambda: int(machine.unit_property("NRestarts")) >= 20, "20 failed starts")
     machine.run("rm /run/broken")

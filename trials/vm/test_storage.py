@@ -1,8 +1,10 @@
 """With its storage broken, the daemon must name the fault and the limits must still alarm."""
 
+from contextlib import contextmanager
+
 import pytest
 
-from trials.vm.gateway import MODEL, PRINT_VERDICTS, STATE, frame, start_afresh
+from trials.vm.gateway import MODEL, PRINT_VERDICTS, SPARE, STATE, frame, start_afresh
 
 JOURNAL = f"{STATE}/journal.db"
 
@@ -28,21 +30,68 @@ def alarms_and_names(machine, fault, **gas):
     print("\n", named(machine.verdicts.until(wanted, lambda: machine.send(frame(**gas)))))
 
 
-def test_disk_full(machine):
+def latch_an_alarm(machine):
+    """CO goes over its range, and comes back."""
+    machine.verdicts.until(has_latched_alarm, lambda: machine.send(frame(co=2000)))
+    machine.verdicts.until(lambda v: v["channels"]["co"]["quality"] == "good", lambda: machine.send(frame()))
+
+
+def has_latched_alarm(verdict):
+    return verdict["channels"]["co"]["alarm"] and any("over its range" in r for r in verdict["reasons"])
+
+
+def doubts_its_state(verdict):
+    return any("the saved alarms" in reason for reason in verdict["reasons"])
+
+
+def restart(machine, between="true"):
+    """The new daemon's verdict on clean air."""
+    machine.run(f"systemctl stop firedamp; {between}; systemctl start firedamp")
+    return machine.verdicts.until(
+        lambda verdict: verdict["channels"]["co"]["value"] == 3, lambda: machine.send(frame(co=3))
+    )
+
+
+@contextmanager
+def full_disk(machine):
     try:
         machine.run("fallocate -l $(df -B1 --output=avail / | tail -n 1) /ballast")
         assert (
             "No space left"
             in machine.attempt("cat /dev/zero > /ballast2; sync; cat /dev/zero >> /ballast2")[1]
         )
-        alarms_and_names(machine, "check the disk", ch4=2)
-        machine.run("systemctl restart firedamp")
-        alarms_and_names(machine, "check the disk", co=40)
-        machine.type("status", "ALARM")
+        yield
     finally:
         machine.run("rm -f /ballast /ballast2")
+
+
+@contextmanager
+def read_only_disk(machine):
+    """As the kernel leaves a failing card."""
+    try:
+        machine.run("sync; echo u > /proc/sysrq-trigger; while touch /probe; do sleep 1; done")
+        yield
+    finally:
+        machine.cut_power()
+        machine.power_on()
+
+
+def test_disk_full(machine):
+    with full_disk(machine):
+        alarms_and_names(machine, f"the journal {JOURNAL} cannot be written", ch4=2)
+        machine.run("systemctl restart firedamp")
+        alarms_and_names(machine, f"the journal {JOURNAL} cannot be written", co=40)
+        machine.type("status", "ALARM")
     machine.verdicts.until(lambda verdict: not verdict["fault"])
     assert "co 40 " in machine.run("edge-console events --json")
+
+
+def test_alarm_latched_on_a_full_disk_survives_a_restart(machine):
+    """The spare copy is taken away, as a reboot would, so that only the disk can have kept it."""
+    with full_disk(machine):
+        latch_an_alarm(machine)
+        verdict = restart(machine, between=f"rm {SPARE}/*")
+    assert has_latched_alarm(verdict) and not doubts_its_state(verdict), verdict
 
 
 @pytest.mark.parametrize("when", ["running", "stopped"])
@@ -61,12 +110,16 @@ def test_model_damaged(machine):
 
 
 def test_disk_read_only(machine):
-    """As the kernel leaves a failing card."""
-    try:
-        machine.run("sync; echo u > /proc/sysrq-trigger; while touch /probe; do sleep 1; done")
+    with read_only_disk(machine):
         alarms_and_names(machine, "Read-only", ch4=2)
         machine.run("systemctl restart firedamp")
         alarms_and_names(machine, "Read-only", co=40)
-    finally:
-        machine.cut_power()
-        machine.power_on()
+
+
+def test_alarm_latched_on_a_read_only_disk_survives_a_restart(machine):
+    with read_only_disk(machine):
+        latch_an_alarm(machine)
+        verdict = restart(machine)
+        holders = machine.run(f"grep --files-with-matches 'over its range' {STATE}/alarms.json {SPARE}/*")
+    assert holders.startswith(SPARE), holders
+    assert has_latched_alarm(verdict) and doubts_its_state(verdict), verdict
