@@ -5,7 +5,6 @@ import signal
 import sys
 import threading
 from contextlib import suppress
-from functools import partial
 
 from edge.config.setup import Setup
 from edge.daemon import state_dir
@@ -17,6 +16,7 @@ from edge.errors import UserError
 from edge.link import Request
 
 SAVE_WAIT_S = 0.25
+FIRST_SAVE_WAIT_S = 5.0  # after a power cut, the journal must first be recovered, on a busy disk
 THREAD_TURN_S = 0.0005  # Python's default would let another thread hold up a verdict for 5 ms
 
 
@@ -37,10 +37,13 @@ def run_daemon(setup: Setup, *, jsonl: bool, simulate: bool) -> None:
             f"the console has no socket in {folder} ({error.strerror}); mend it, then restart"
         )
     storage = Storage(gateway, simulate)
-    # An event is on the disk before its verdict is printed, unless the disk is slow.
-    announcer = Announcer(
-        jsonl=jsonl, simulate=simulate, before_printing=partial(storage.wait_until_saved, SAVE_WAIT_S)
-    )
+    waits_s = iter([FIRST_SAVE_WAIT_S])
+
+    def wait_until_saved() -> None:
+        """An event is on the disk before its verdict is printed, unless the disk is slow."""
+        storage.wait_until_saved(next(waits_s, SAVE_WAIT_S))
+
+    announcer = Announcer(jsonl=jsonl, simulate=simulate, before_printing=wait_until_saved)
     daemon = Daemon(setup, storage, announcer, simulate, troubles, [server.worker] if server else [])
 
     def reload() -> None:
