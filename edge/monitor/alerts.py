@@ -186,6 +186,7 @@ class Alerts:
         if state.phase is Phase.ON:
             state.gone_at = self._now
         state.evidence, state.hold_s = Evidence.GONE, gone.hold_s
+        state.hushed_at_severity = min(state.hushed_at_severity, gone.severity)
         self._move(state, Evidence.GONE)
         if gone.heard_at - state.gone_at >= gone.hold_s:
             self._move(state, Evidence.GONE_BUT_LATCHES if state.alert.latching else Evidence.GONE_FOR_GOOD)

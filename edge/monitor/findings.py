@@ -1,5 +1,7 @@
 """What a check can say about one cause."""
 
+import math
+
 from msgspec import Struct
 
 from edge.monitor.causes import Alert, Cause
@@ -24,6 +26,7 @@ class Gone(Struct, frozen=True):
     cause: Cause
     hold_s: float
     heard_at: float
+    severity: float = math.inf  # of the reading, so that gas which returns during a hush sounds again
 
 
 class Unsure(Struct, frozen=True):

@@ -255,6 +255,14 @@ def test_a_hush_ends_by_itself_or_when_the_gas_gets_markedly_worse(tmp_path, com
     assert ["siren" in gateway.hear(lasts_s + 1, ch4=ch4) for ch4 in (2.0, 1.5, 2.0)] == [False, False, True]
 
 
+def test_gas_that_goes_and_returns_during_a_hush_sounds_again_and_a_flicker_does_not(tmp_path):
+    gateway = Gateway(tmp_path, hold_s=60)
+    gateway.hear(0, ch4=1.6)
+    gateway.do(0, Silence())
+    sounds = ["siren" in gateway.hear(1, ch4=ch4) for ch4 in (1.4, 1.6, 0.5, 1.6)]
+    assert sounds == [False, False, False, True]
+
+
 def test_silence_clears_nothing(tmp_path):
     gateway = Gateway(tmp_path)
     gateway.powered((0, 100), (1, 0.5))

@@ -67,7 +67,8 @@ class Oracle:
             self._duties.add("lock if the card stays so")
             self.may_be_locked = True
         if self._duties.has("calibration", config.head) and not calibrated:
-            self._lock()
+            self._config = self._config._replace(trips_on_methane=config.trips_on_methane)
+            self._lock("ch4")
         self.may_be_locked |= self._calibrated is not None
         if not calibrated:
             self._duties.end("calibration")

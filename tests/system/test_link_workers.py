@@ -10,6 +10,7 @@ import pytest
 
 from edge import worker
 from edge.config.setup import load_setup
+from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface import switcher
 from edge.surface.links import Links
@@ -92,7 +93,7 @@ def test_a_broken_job_shows_trouble_and_recovers(tmp_path, links, stack, monkeyp
     [trouble] = eventually(lambda: troubles(links))
     assert f"the {name} {words}" in trouble
     mended.set()
-    eventually(lambda: len(heard.events()) == 3, lambda: links.offer(Monitor([]).decide(0)))
+    eventually(lambda: len(heard.events()) == 3, lambda: links.offer(Monitor(Plan([])).step(0)))
     eventually(lambda: are_up(links) and not troubles(links))
 
 

@@ -12,6 +12,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from edge.errors import UserError
@@ -202,7 +203,7 @@ def test_a_request_sees_one_verdict(start_link, connect):
             return super().get(*arguments)
 
     first = verdict("fault")
-    first.channels = Overtaken(first.channels)
+    first = msgspec.structs.replace(first, channels=Overtaken(first.channels))
     link.offer(first)
     seen = [(registers[:2], channel(registers)[0]) for registers in (read(client), read(client))]
     assert seen == [((3, 7), 0.25), ((4, 8), 2.0)]

@@ -10,6 +10,7 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
+from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface.link import Site
 from edge.surface.mqtt import echoes, refusals
@@ -113,7 +114,7 @@ class Surface:
         self._stack.callback(self.link.stop)
 
     def until(self, test):
-        eventually(test, lambda: self.link.offer(Monitor([]).decide(0)))
+        eventually(test, lambda: self.link.offer(Monitor(Plan([])).step(0)))
 
     def until_unconfirmed(self, backlog):
         self.until(

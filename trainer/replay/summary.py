@@ -43,9 +43,7 @@ def assumptions(replay: Replay) -> list[str]:
         if replay.unlike_record
         else "gives the recorded state and class in every row"
     )
-    return [
-        f"The recorded commands and restarts apply. {replay.sides[0].name} {agreement}."
-    ]
+    return [f"The recorded commands and restarts apply. {replay.sides[0].name} {agreement}."]
 
 
 def stale_advice(replay: Replay) -> list[str]:

@@ -60,7 +60,7 @@ def _not_breached(rule: Rule, sample: Sample, value: float | None) -> Finding:
     if rule.eased.breached_by(value):
         side = "below" if rule.limit.side == "high" else "above"
         return Unsure(rule.cause, f"it is {side} {rule.eased.value:.6g}")
-    return Gone(rule.cause, rule.channel.hold_s, sample.heard_at)
+    return Gone(rule.cause, rule.channel.hold_s, sample.heard_at, rule.channel.severity(rule.limit, value))
 
 
 def _without_a_value(cause: Cause, limit: Limit, sample: Sample) -> Finding:

@@ -27,9 +27,7 @@ class Messages:
 
     def state(self, verdict: Verdict, age_s: float, backlog: int, events_lost: int) -> bytes:
         link = {"online": True, "backlog": backlog, "events_lost": events_lost}
-        shown = msgspec.to_builtins(verdict)
-        del shown["events"]  # they have a topic of their own, which misses none
-        return msgspec.json.encode(shown | self._stamp(verdict, age_s) | link)
+        return msgspec.json.encode(msgspec.to_builtins(verdict) | self._stamp(verdict, age_s) | link)
 
     def readings(self, verdict: Verdict, age_s: float) -> bytes:
         channels = {
