@@ -111,7 +111,8 @@ class Daemon:
         elif isinstance(mail, Switched):
             self._devices.boards.hear(mail)
             if news := self._devices.news():
-                self._decide(*news)
+                self._waiting += news  # ahead of whatever is read after it
+                self._decide()
         elif not mail or not self._devices.is_current(mail.reader):
             self._decide()
         elif isinstance(mail, Lost):

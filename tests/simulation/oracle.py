@@ -55,6 +55,9 @@ class Oracle:
         board = self._world.board
         return board.coils[TRIP] and (board.watchdog_is_closed() or not self._site.heartbeat)
 
+    def relays_are_called_sound(self):
+        return all(cause["kind"] != "unswitched" for cause in self._verdict["causes"])
+
     # What the world tells it.
 
     def started(self, config, calibrated):
@@ -359,6 +362,8 @@ class Oracle:
                     self._excuse()
                 else:
                     channel.clear_since = now - LOOK_S
+                    if channel.value < 0.1:  # a dead head, if there was gas before the inhibit
+                        self._excuse()
             damaged_s = now - channel.damaged_since
             if self._running and (silent or damaged_s > DAMAGE_S + 0.1) and not self._is_paused():
                 self._cut(name)

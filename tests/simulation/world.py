@@ -223,6 +223,7 @@ class World:
                 self._is_powered_after_reset, patience_s, "clean air and reset do not bring the power back"
             )
         self._wait_for(self.oracle.face_is_powered, patience_s, "clean air does not bring the power back")
+        self._wait_for(self.oracle.relays_are_called_sound, 3, "a relay's fault outlasts its cause")
 
     def _is_powered_after_reset(self):
         self._ask(Request("reset"))
