@@ -33,7 +33,7 @@ class Turn:
     question: Question | None  # None for its coils
     due: float = 0.0
     failures: int = 0
-    tried: dict[int, Wish] | None = None
+    tried: dict[int, Wish] | None = None  # wishes that the coils did not follow
 
 
 class Coils(NamedTuple):
@@ -100,7 +100,6 @@ class Line:
             has_news = wishes != turn.tried and not turn.failures and relays.unconfirmed()
             if not has_news and turn.due > time.monotonic():
                 continue
-            turn.tried = wishes
             try:
                 read_back = relays.switch(Coils(self._master, turn.unit.id), turn.member)
             except NoAnswer as error:
@@ -111,7 +110,8 @@ class Line:
                     yield relays.unknown(str(error), turn.member)
             else:
                 turn.failures = 0
-                turn.due = time.monotonic() + (RETRY_COILS_S if relays.unconfirmed() else READ_COILS_EVERY_S)
+                turn.tried = wishes if relays.unconfirmed() else None
+                turn.due = time.monotonic() + (RETRY_COILS_S if turn.tried else READ_COILS_EVERY_S)
                 if wishes:
                     yield read_back
 

@@ -6,6 +6,7 @@ import pytest
 from firmware_bridge.device import Member
 from firmware_bridge.drivers.gpio import Gpio
 from firmware_bridge.drivers.pcf8574 import Pcf8574
+from firmware_bridge.protocols.modbus_line import Line, Unit
 from firmware_bridge.relays import Relays, Wish
 from firmware_bridge.simulated.i2c_bus import SimulatedBus
 
@@ -47,6 +48,21 @@ def test_a_stuck_relay_is_tried_again_and_reported(pcf):
     assert [list(next(pcf.rounds).troubles) for _ in range(3)] == [[], [], [0]]
     pcf.chip.write = write
     assert next(pcf.rounds) == ({0: False}, {}, 0)
+
+
+def test_a_modbus_release_is_written_at_once_though_the_same_wishes_were_tried_before():
+    relays, coils, both_off = Relays(), [False, False], {0: Wish.RELEASE, 1: Wish.RELEASE}
+
+    def write_coil(unit, coil, on):
+        coils[coil] = on
+        if coil == 1:  # a verdict comes in the middle of the line's turn
+            relays.want(both_off | {0: Wish.ENERGISE})
+
+    master = SimpleNamespace(write_coil=write_coil, read_coils=lambda unit, first, count: coils[:count])
+    rounds = Line(master, [Unit(1, 1, [], relays)]).messages()
+    for wishes, expected in [({0: Wish.RELEASE}, False), (both_off, True), (both_off, False)]:
+        relays.want(wishes)
+        assert next(rounds).energised[0] is expected and next(rounds) is None
 
 
 def test_gpio_lines_start_released_and_a_new_one_leaves_the_others_alone(monkeypatch):
