@@ -30,7 +30,7 @@ class Boards:
         self._stalled: Mapping[str, str] = {}
         self._edges = Edges()
         self._late: set[Place] = set()
-        self._has_news = False
+        self._has_news = self._stopping = False
 
     def relays(self, board: str, changed: threading.Event) -> Relays:
         """Return the board's relays, for a new reader."""
@@ -54,13 +54,13 @@ class Boards:
         for board, outputs in self._outputs.items():
             if outputs:
                 wishes = {output.relay: _wish(verdict, output.name) for output in outputs}
-                self._relays[board].want(wishes, beats := _heartbeats(outputs))
-                for relay in beats:
-                    level = None if wishes[relay] is Wish.KEEP else wishes[relay] is Wish.ENERGISE
-                    self._edges.want((board, relay), level)
+                for relay in (beats := _heartbeats(outputs)):
+                    wishes[relay] = self._next_edge((board, relay), wishes[relay])
+                self._relays[board].want(wishes, beats)
 
     def release_all(self) -> None:
         """Release every relay but a heartbeat, which only a verdict can know that it is safe to move."""
+        self._stopping = True
         for board, outputs in self._outputs.items():
             beats = _heartbeats(outputs)
             wishes = {
@@ -92,6 +92,12 @@ class Boards:
                 self._told[board] = read
                 found.append(read)
         return found
+
+    def _next_edge(self, place: Place, wish: Wish) -> Wish:
+        if wish is Wish.KEEP or self._stopping:
+            self._edges.pause(place)
+            return wish
+        return Wish.ENERGISE if self._edges.level_for(place, wish is Wish.ENERGISE) else Wish.RELEASE
 
     def _current(self, board: str) -> RelaysRead:
         read, outputs = self._read.get(board, UNREAD), self._outputs.get(board, [])

@@ -1,4 +1,4 @@
-"""Whether each edge of a heartbeat really reaches its board. On a busy line, two can cancel out unseen."""
+"""Turning a heartbeat into edges at its board, and seeing that each arrives in time."""
 
 import time
 
@@ -11,15 +11,22 @@ Place = tuple[str, int]
 class Edges:
     def __init__(self) -> None:
         self._levels: dict[Place, bool] = {}  # as last read
-        self._due: dict[Place, float] = {}
+        self._beats: dict[Place, bool] = {}  # as the last verdict had them
+        self._due: dict[Place, float] = {}  # the edges that are on their way
         self._came_late: set[Place] = set()
 
-    def want(self, place: Place, level: bool | None) -> None:
-        """A heartbeat that is stopped has no level."""
-        if level is None:
-            self._due.pop(place, None)
-        elif level != self._levels.get(place, level):
+    def level_for(self, place: Place, beat: bool) -> bool:
+        """Return the level to write. An edge is never taken back, or on a slow line two would cancel out."""
+        has_changed, self._beats[place] = beat != self._beats.get(place), beat
+        if place not in self._levels:
+            return beat
+        if has_changed:
             self._due.setdefault(place, time.monotonic() + LATEST_S)
+        return not self._levels[place] if place in self._due else self._levels[place]
+
+    def pause(self, place: Place) -> None:
+        self._due.pop(place, None)
+        self._beats.pop(place, None)
 
     def hear(self, place: Place, level: bool) -> None:
         if level != self._levels.get(place) and time.monotonic() > self._due.pop(place, float("inf")):

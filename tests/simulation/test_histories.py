@@ -45,6 +45,20 @@ def test_a_rare_history(steps):
     assert broken_rule(History(0, SITE, steps)) is None
 
 
+@pytest.mark.parametrize("period_s", [0.503, 0.797])
+def test_one_lost_frame_at_any_moment_of_a_heartbeat_cuts_no_power(period_s):
+    """At 1.3 % a fault of the heartbeat would cut it. The command brings a verdict out of turn."""
+    for tenths in range(10):
+        steps = [("methane", 1.3, 2 + tenths / 10), ("lose", ["request"], 1.1), ("command", "silence", 4)]
+        assert broken_rule(History(0, SITE._replace(period_s=period_s), steps)) is None
+
+
+def test_the_fault_of_a_late_edge_ends_once_edges_are_in_time():
+    for seed in range(10):  # the pause holds up a read-back, and after it the threads wake in any order
+        steps = [("methane", 0.3, 0.558), ("pause", 1.6, 4)]
+        assert broken_rule(History(seed, SITE, steps)) is None
+
+
 def test_a_failure_is_shrunk_and_replays_from_its_seed():
     with old_faults.ack_restores_power():
         seed = next(seed for seed in range(HISTORIES) if broken_rule(history(seed)))
