@@ -11,8 +11,8 @@ def pytest_addoption(parser):
     parser.addoption(
         "--roots",
         type=Path,
-        default=Path.home() / ".cache/firedamp-trials",
-        help="where the Debian roots are kept between runs",
+        default=Path("/var/cache/firedamp-trials"),
+        help="where the Debian roots are kept between runs; every user must be able to read it",
     )
 
 
