@@ -49,6 +49,7 @@ class Message(NamedTuple):
     trouble: str = ""  # why fields are offline
     lost_frames: int = 0
     rebooted: bool = False
+    sender: str = ""  # who the frame says that it is from, such as "id=face", where no setting has chosen one
 
 
 # Yields None when it has waited a moment in vain, and raises OSError when the whole line is lost.
