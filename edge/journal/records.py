@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
+from edge.limited import decode_json
 from edge.monitor.events import Details
 from edge.monitor.verdict import SEVERITY, Skipped, State
 
@@ -124,4 +124,4 @@ def _known(values: Iterable[float | None]) -> list[float]:
 
 
 def read_summary(text: str) -> Summary:
-    return msgspec.json.decode(text, type=Summary)
+    return decode_json(text, Summary)
