@@ -1,5 +1,6 @@
 """What the drivers of serial devices share."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 Baud = Annotated[int, Meta(ge=50, le=4_000_000)]
 READ_TIMEOUT_S = 0.5
+# A URL, a host with a port number, or an IPv4 address.
+NETWORK_ADDRESS = re.compile(r".*://.*|[^/]+:\d+(/.*)?|\d+(\.\d+){3}")
 
 
 class FarEnd:
@@ -29,6 +32,13 @@ class FarEnd:
 class SerialDevice(Device, kw_only=True):
     port: str
     baud: Baud = 9600
+
+    def __post_init__(self) -> None:
+        if NETWORK_ADDRESS.fullmatch(self.port.strip()):
+            raise ValueError(
+                f"`port` cannot be a URL or a network address, as '{self.port}' is; wire the device to a "
+                "serial port of the gateway, and give that port's name under /dev/serial/by-path"
+            )
 
     def talk(self, port: "Serial", members: list[Member]) -> Messages:
         """Read the open port for good, and yield at least twice a second."""

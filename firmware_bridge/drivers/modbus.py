@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Modbus(SerialDevice, kw_only=True):
     relay_count: ClassVar = 0x10000
 
-    unit_id: Annotated[int, Meta(ge=1, le=247)] = 1
+    unit_id: Annotated[int, Meta(ge=1, le=255)] = 1  # those above 247 are reserved, but units ship with them
     parity: Literal["none", "even", "odd"] = "none"
     stop_bits: Literal[1, 2] = 1
     echo: bool = False  # the adapter hears its own requests
@@ -25,6 +25,7 @@ class Modbus(SerialDevice, kw_only=True):
     status: list[Status] = []
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.registers = {field.lower(): register for field, register in self.registers.items()}
         for status in self.status:
             if unknown := set(status.fields or ()) - self.registers.keys():

@@ -21,6 +21,7 @@ class Node(SerialDevice, kw_only=True):
     names: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_CHANNELS)] = field(name="fields")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.names = tuple(name.lower() for name in self.names)
         if len(set(self.names)) < len(self.names):
             raise ValueError("`fields` has a name twice; give each its own")
