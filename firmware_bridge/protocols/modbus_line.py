@@ -1,5 +1,6 @@
 """Taking turns on one Modbus line. Relays go first, and a silent unit cannot starve the others."""
 
+import struct
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from firmware_bridge.device import Message, Messages
 from firmware_bridge.protocols.modbus_map import Question
 from firmware_bridge.protocols.modbus_master import Master, NoAnswer
-from firmware_bridge.readings import Quality
+from firmware_bridge.readings import Frame, Quality
 from firmware_bridge.relays import ReadBack, Relays, Wish
 
 FAILURES_FOR_A_FAULT = 2  # one lost frame is ordinary on a long cable
@@ -17,6 +18,7 @@ COIL_FAILURES_FOR_A_FAULT = 3  # that fault cuts the power, and each try is seve
 READ_COILS_EVERY_S = 1.0  # a unit that lost power comes back with its coils off
 RETRY_COILS_S = 0.25
 MOST_COILS = 16  # the reply for 17 to 24 is as long as its request, so an echo could pass for it
+SPLITS_TO_BE_SURE = 3  # one may be chance: a lost frame, and then an answer
 
 
 class Unit(NamedTuple):
@@ -34,6 +36,18 @@ class Turn:
     due: float = 0.0
     failures: int = 0
     tried: dict[int, Wish] | None = None  # wishes that the coils did not follow
+    splits: int = 1  # answers in a row that came only with neighbours asked apart; 0 once joined ones work
+
+    def joins(self) -> bool:
+        """Whether to ask for neighbours in one request. Some units refuse that, and some refuse all else."""
+        is_sure = self.splits in (0, SPLITS_TO_BE_SURE)
+        if is_sure and self.failures < FAILURES_FOR_A_FAULT:
+            return self.splits == 0
+        return self.failures % 2 == 0
+
+    def note_answer(self) -> None:
+        """Remember which way of asking worked."""
+        self.splits = 0 if self.joins() else min(self.splits + 1, SPLITS_TO_BE_SURE)
 
 
 class Coils(NamedTuple):
@@ -41,11 +55,12 @@ class Coils(NamedTuple):
 
     master: Master
     unit: int
+    join: bool
 
     def read(self, numbers: Sequence[int]) -> dict[int, bool]:
         runs: list[list[int]] = []  # only neighbours, since a unit may refuse an address between them
         for number in numbers:
-            if runs and runs[-1][-1] == number - 1 and len(runs[-1]) < MOST_COILS:
+            if self.join and runs and runs[-1][-1] == number - 1 and len(runs[-1]) < MOST_COILS:
                 runs[-1].append(number)
             else:
                 runs.append([number])
@@ -69,29 +84,38 @@ class Line:
             soonest = min(turn.due for turn in self._reads + self._writes)
             self._relays.wait(min(0.5, max(0, soonest - time.monotonic())))
 
-    def _round(self) -> Iterator[Message | ReadBack]:
+    def _round(self) -> Iterator[Message | ReadBack | None]:
         """Every healthy question that is due, and doubtful ones until the first of them fails."""
         yield from self._switch()
         due = [turn for turn in self._reads if turn.due <= time.monotonic()]
         failed = False
         for turn in sorted(due, key=lambda turn: (self._is_doubtful(turn), turn.due)):
             if not (failed and self._is_doubtful(turn)):
-                yield self._ask(turn)
+                yield from self._ask(turn)
                 failed = failed or turn.failures > 0
                 yield from self._switch()
 
-    def _ask(self, turn: Turn) -> Message:
+    def _ask(self, turn: Turn) -> Iterator[Message | ReadBack | None]:
         assert turn.question
-        try:
-            words, raw = self._master.read(turn.unit.id, turn.question.blocks())
-        except NoAnswer as error:
-            if not self._back_off(turn):
-                return Message({}, member=turn.member)
-            return Message(
-                dict.fromkeys(turn.question.registers, Quality.OFFLINE), b"", turn.member, str(error)
-            )
+        words: dict[tuple[int, int], int] = {}
+        for block in turn.question.blocks(turn.joins()):
+            if words:  # a trip must not wait for a long row of requests
+                yield from self._switch()
+                yield None
+            try:
+                found = self._master.read_registers(turn.unit.id, block)
+            except NoAnswer as error:
+                if self._back_off(turn):
+                    offline: Frame = dict.fromkeys(turn.question.registers, Quality.OFFLINE)
+                    yield Message(offline, b"", turn.member, str(error))
+                else:
+                    yield Message({}, member=turn.member)
+                return
+            words |= {(block.function, address): word for address, word in enumerate(found, block.start)}
+        turn.note_answer()
         turn.failures, turn.due = 0, time.monotonic() + turn.unit.period_s
-        return Message(turn.question.decode(words), raw, turn.member)
+        raw = struct.pack(f">{len(words)}H", *words.values())
+        yield Message(turn.question.decode(words), raw, turn.member)
 
     def _switch(self) -> Iterator[ReadBack]:
         for turn in self._writes:
@@ -101,7 +125,7 @@ class Line:
             if not has_news and turn.due > time.monotonic():
                 continue
             try:
-                read_back = relays.switch(Coils(self._master, turn.unit.id), turn.member)
+                read_back = relays.switch(Coils(self._master, turn.unit.id, turn.joins()), turn.member)
             except NoAnswer as error:
                 turn.failures += 1
                 turn.due = time.monotonic()
@@ -109,6 +133,8 @@ class Line:
                     turn.due += 2 * RETRY_COILS_S
                     yield relays.unknown(str(error), turn.member)
             else:
+                if any(number + 1 in read_back.energised for number in read_back.energised):
+                    turn.note_answer()
                 turn.failures = 0
                 turn.tried = wishes if relays.unconfirmed() else None
                 turn.due = time.monotonic() + (RETRY_COILS_S if turn.tried else READ_COILS_EVERY_S)

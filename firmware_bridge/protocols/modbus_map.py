@@ -113,11 +113,11 @@ class Question(NamedTuple):
     registers: dict[str, Register]
     statuses: list[Status]
 
-    def blocks(self) -> list[Block]:
-        """Values first, so that a fault which begins between two requests is seen."""
-        values = [register.block() for register in self.registers.values()]
-        joined = _joined([*values, *(status.block() for status in self.statuses)])
-        return sorted(joined, key=lambda block: not _holds(block, values[0]))
+    def blocks(self, join: bool = True) -> list[Block]:
+        """Return the requests. Values go first, so that a fault which begins between two of them is seen."""
+        places = [*self.registers.values(), *self.statuses]
+        each = list(dict.fromkeys(place.block() for place in places))
+        return sorted(_joined(each), key=lambda block: not _holds(block, each[0])) if join else each
 
     def decode(self, words: Words) -> Frame:
         frame: Frame = {}

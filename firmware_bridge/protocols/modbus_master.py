@@ -1,15 +1,22 @@
 """Requests on one RS-485 line, through minimalmodbus, such that no reply is taken for another's."""
 
-import struct
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 import minimalmodbus
-from minimalmodbus import InvalidResponseError, ModbusException, NoResponseError, SlaveReportedException
+from minimalmodbus import (
+    InvalidResponseError,
+    LocalEchoError,
+    ModbusException,
+    NoResponseError,
+    SlaveReportedException,
+)
 from serial import Serial
 
-from firmware_bridge.protocols.modbus_map import Block, Words
+from firmware_bridge.protocols.modbus_map import Block
+from firmware_bridge.protocols.modbus_port import STRAYS, FramedPort
 
 READ_COILS = 1
 T = TypeVar("T")
@@ -25,13 +32,9 @@ class Master:
         self._port, self._echo = port, echo
         self._pause_s = max(0.002, 40 / port.baudrate)  # a little over the 3.5 characters between frames
 
-    def read(self, unit: int, blocks: list[Block]) -> tuple[Words, bytes]:
-        words, raw = {}, b""
-        for function, start, size in blocks:
-            found = self._exchange(unit, minimalmodbus.Instrument.read_registers, start, size, function)
-            words.update({(function, start + offset): word for offset, word in enumerate(found)})
-            raw += struct.pack(f">{size}H", *found)
-        return words, raw
+    def read_registers(self, unit: int, block: Block) -> list[int]:
+        function, start, size = block
+        return self._exchange(unit, minimalmodbus.Instrument.read_registers, start, size, function)
 
     def read_coils(self, unit: int, start: int, count: int) -> list[bool]:
         return list(
@@ -42,7 +45,7 @@ class Master:
         self._exchange(unit, minimalmodbus.Instrument.write_bit, coil, int(on))
 
     def _exchange(self, unit: int, call: Callable[..., T], *arguments: int) -> T:
-        instrument = minimalmodbus.Instrument(self._port, unit)
+        instrument = minimalmodbus.Instrument(FramedPort(self._port, self._echo), unit)
         instrument.handle_local_echo = self._echo
         try:
             try:
@@ -55,27 +58,35 @@ class Master:
                 f"unit {unit} does not answer; check its power, wiring, unit_id and baud"
             ) from None
         except SlaveReportedException as error:
-            self.unsettled.discard(unit)
             raise NoAnswer(
                 f"unit {unit} refuses address {arguments[0]} ({error}); check the register map"
             ) from None
-        except ModbusException:
-            raise NoAnswer(
-                f"unit {unit} is garbled; check parity, termination, and whether it needs `echo`"
-            ) from None
+        except ModbusException as error:
+            if isinstance(error, LocalEchoError) and not self._echo:
+                raise NoAnswer(f"the adapter echoes the requests to unit {unit}; set `echo = true`") from None
+            raise NoAnswer(f"unit {unit} is garbled; check parity, termination and `echo`") from None
 
     def _once(self, instrument: minimalmodbus.Instrument, request: Callable[[], T]) -> T:
         # A reply does not say what it answers. After a timeout, the first may be the late one: throw it away.
         if instrument.address in self.unsettled:
-            request()
+            with suppress(SlaveReportedException):
+                request()
             self._drain()
         self.unsettled.add(instrument.address)
-        result = request()
-        time.sleep(self._pause_s)
-        if self._port.read(self._port.in_waiting).strip(b"\x00\xff"):  # some adapters end with one such byte
-            raise InvalidResponseError("a second reply follows")
-        self.unsettled.discard(instrument.address)
+        try:
+            result = request()
+        except SlaveReportedException:
+            self._settle(instrument.address)
+            raise
+        self._settle(instrument.address)
         return result
+
+    def _settle(self, unit: int) -> None:
+        """Note that the unit owes nothing, unless more follows its reply."""
+        time.sleep(self._pause_s)
+        if self._port.read(self._port.in_waiting).strip(STRAYS):
+            raise InvalidResponseError("a second reply follows")
+        self.unsettled.discard(unit)
 
     def _drain(self) -> None:
         self._port.read(4096)  # for one whole timeout

@@ -63,11 +63,10 @@ def test_neighbours_are_one_request_and_a_status_speaks_for_its_fields():
         assert near.decode({(3, 0): word, (3, 5): 7, (3, 6): 0}) == {"a": 7, "b": quality}
 
 
-def unit(cable, unit_id=1, **registers):
+def unit(cable, unit_id=1, settings=None, **registers):
     keys = {name: {"address": address, "type": "uint16"} for name, address in registers.items()}
-    return msgspec.convert(
-        {"driver": "modbus", "port": str(cable.path), "unit_id": unit_id, "registers": keys}, Modbus
-    )
+    table = {"driver": "modbus", "port": str(cable.path), "unit_id": unit_id, "registers": keys}
+    return msgspec.convert(table | (settings or {}), Modbus)
 
 
 @contextmanager
@@ -108,6 +107,105 @@ def test_a_late_reply_is_never_taken_for_the_next(cable, gap_s):
         frames = [message.frame for message in heard([Member(device, Relays())], 7)]
     assert {frame["ch4"] for frame in frames if "ch4" in frame} == {1}
     assert {frame["co"] for frame in frames if "co" in frame} == {Quality.OFFLINE}
+
+
+def test_a_late_refusal_does_not_put_the_replies_out_of_step(cable):
+    device, asked = unit(cable, settings={"timeout_s": 0.1}, co=1, ch4=5), []
+    slave = device.far_end(lambda: {"co": 500, "ch4": 1})
+
+    def reply(request):
+        asked.append(request)
+        if len(asked) == 2:
+            os.write(cable.far, with_crc(b"\x01\x83\x06"))  # "busy", for the first request
+            threading.Event().wait(0.03)
+        if len(asked) > 1:
+            os.write(cable.far, slave.hear(request))
+
+    with answering(cable, reply):
+        frames = [message.frame for message in heard([Member(device, Relays())], 4)]
+    assert frames[0] == {} and all(frame in ({"co": 500}, {"ch4": 1}) for frame in frames[1:])
+
+
+def read_and_release(cable, device, slave, reply, count):
+    """Return the frames and the last read-back, from a unit that is told to release one of two relays."""
+    relays, slave.coils = Relays(clock=lambda: 0), {0: True, 1: True}
+    relays.want({0: Wish.KEEP, 1: Wish.RELEASE})
+    with answering(cable, lambda request: os.write(cable.far, reply(request))):
+        messages = heard([Member(device, relays)], count)
+    read_backs = [message for message in messages if isinstance(message, ReadBack)]
+    return [message.frame for message in messages if message not in read_backs], read_backs[-1]
+
+
+@pytest.mark.parametrize("echo", [False, True])
+@pytest.mark.parametrize("unit_id", [1, 254, 255])
+@pytest.mark.parametrize(("before", "after"), [("00", ""), ("ff", "ff"), ("00ffff00" * 3, "0000")])
+def test_stray_bytes_around_each_frame_are_passed_over(cable, echo, unit_id, before, after):
+    device = unit(cable, unit_id, {"echo": echo, "baud": 115200}, co=0, ch4=1)
+    slave = unit(cable, unit_id, co=0, ch4=1).far_end(lambda: {"co": 0xFF00, "ch4": 0})
+
+    def reply(request):
+        frames = [request] * echo + [slave.hear(request)]
+        return b"".join(bytes.fromhex(before) + frame + bytes.fromhex(after) for frame in frames)
+
+    frames, read_back = read_and_release(cable, device, slave, reply, 2)
+    assert frames == [{"co": 0xFF00, "ch4": 0}]
+    assert read_back == ReadBack({0: True, 1: False}, {})
+
+
+@pytest.mark.parametrize(
+    ("registers", "strays"),
+    [({"co": 0x400, "ch4": 0x401}, b"\0"), ({"ch4": 0x2B0}, b"")],  # the second's CRC ends in 00
+)
+def test_an_echo_with_a_replys_length_and_crc_is_no_reading(cable, registers, strays):
+    device = unit(cable, 4, **registers)
+    with answering(cable, lambda request: os.write(cable.far, request + strays)):
+        first, second = heard([Member(device, Relays())], 2)
+    assert (first.frame, set(second.frame.values())) == ({}, {Quality.OFFLINE})
+    assert "set `echo = true`" in second.trouble
+
+
+@pytest.mark.parametrize("unit_id", [1, 255])
+def test_stray_bytes_alone_are_no_answer(cable, unit_id):
+    device = unit(cable, unit_id, {"timeout_s": 0.01}, ch4=0)
+    with answering(cable, lambda request: os.write(cable.far, b"\0\xff" * 9)):
+        assert "does not answer" in heard([Member(device, Relays())], 2)[-1].trouble
+
+
+@pytest.mark.parametrize("refusal", ["exception", "silence"])
+def test_a_unit_that_refuses_joined_reads_is_read_with_no_fault(cable, refusal):
+    settings = {
+        "period_s": 0,
+        "timeout_s": 0.06,
+        "baud": 115200,
+        "status": [{"address": 2, "ok_values": [7]}],
+    }
+    device, joined = unit(cable, settings=settings, co=0, ch4=1), []
+    slave = device.far_end(lambda: {"co": 12, "ch4": 1})
+
+    def reply(request):
+        if request[1] == 5 or request[5] == 1:
+            return slave.hear(request)
+        joined.append(request[1])
+        return b"\0" + with_crc(bytes([1, request[1] | 0x80, 3])) + b"\xff" if refusal == "exception" else b""
+
+    frames, read_back = read_and_release(cable, device, slave, reply, 9)
+    assert frames[-3:] == [{"co": 12, "ch4": 1}] * 3
+    assert all(frame in ({}, {"co": 12, "ch4": 1}) for frame in frames)
+    assert read_back == ReadBack({0: True, 1: False}, {})
+    assert 1 in joined and 3 in joined
+
+
+def test_a_lost_frame_does_not_end_joined_reads(cable):
+    device, sizes = unit(cable, settings={"period_s": 0, "timeout_s": 0.06}, co=0, ch4=1), []
+    slave = device.far_end(lambda: {"co": 12, "ch4": 1})
+
+    def reply(request):
+        sizes.append(request[5])
+        os.write(cable.far, slave.hear(request) if len(sizes) > 1 else b"")
+
+    with answering(cable, reply):
+        assert heard([Member(device, Relays())], 4)[-1].frame == {"co": 12, "ch4": 1}
+    assert sizes[-2:] == [2, 2]
 
 
 def test_silent_units_are_named_and_back_off(cable):
