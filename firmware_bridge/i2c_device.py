@@ -2,16 +2,20 @@
 
 import errno
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from typing import Annotated, Any, ClassVar, Protocol
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import Annotated, Any, ClassVar, Protocol, TypeVar
 
 from msgspec import Meta
 
 from firmware_bridge.device import Device, Member, Message, Messages, Values
 from firmware_bridge.relays import ReadBack
 
+T = TypeVar("T")
+
 GLITCH_PAUSE_S = 0.05
+READY_WITHIN_S = 1.0  # cheap copies of a chip are slower than its data sheet allows
+POLL_S = 0.002
 CURES = {
     errno.ENOENT: "is absent; enable I2C",
     errno.EACCES: "may not be opened by this user; add the user to the group i2c",
@@ -83,7 +87,9 @@ class I2cDevice(Device, kw_only=True):
                         member.relays.wait(self.period_s)
             except OSError as error:
                 if glitched:
-                    raise OSError(f"{self.location()} does not answer ({error}); check the wiring") from error
+                    raise OSError(
+                        f"{self.location()} does not answer ({error}); check the wiring and `address`"
+                    ) from error
                 glitched = True
                 yield Message({})
                 time.sleep(GLITCH_PAUSE_S)
@@ -99,6 +105,26 @@ class I2cDevice(Device, kw_only=True):
 
         bus.i2c_rdwr(message := i2c_msg.read(self.address, length))
         return bytes(message)
+
+
+def when_ready(read: Callable[[], T], is_ready: Callable[[T], object]) -> T:
+    """Read until the chip is ready or has had its time, and return what was read last."""
+    give_up_at = time.monotonic() + READY_WITHIN_S
+    while time.monotonic() < give_up_at:
+        if is_ready(found := read()):
+            return found
+        time.sleep(POLL_S)
+    return read()
+
+
+def when_answered(transfer: Callable[[], T]) -> T:
+    """Repeat a transfer to a chip that refuses it while it is busy. One that goes on refusing raises OSError."""
+    give_up_at = time.monotonic() + READY_WITHIN_S
+    while time.monotonic() < give_up_at:
+        with suppress(OSError):
+            return transfer()
+        time.sleep(POLL_S)
+    return transfer()
 
 
 @contextmanager

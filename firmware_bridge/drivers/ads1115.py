@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta
 
 from firmware_bridge.device import Field, Member, Message, Values
-from firmware_bridge.i2c_device import Bus, Chip, I2cDevice
+from firmware_bridge.i2c_device import Bus, Chip, I2cDevice, when_ready
 from firmware_bridge.protocols.analog import AnalogInput
 from firmware_bridge.readings import Quality, Reading
 
@@ -15,7 +15,7 @@ CONVERSION, CONFIG = 0x00, 0x01
 START = 0x8000  # reads back as 1 once the chip is idle again
 SINGLE_SHOT_128_SPS = 0x0183  # and the comparator off
 RANGES_V = (6.144, 4.096, 2.048, 1.024, 0.512, 0.256)
-CONVERSION_S = 0.009  # 1/128 s, 10 % tolerance and the wake-up
+CONVERSION_S = 0.009  # by the data sheet: 1/128 s, 10 % tolerance and the wake-up
 CLIPPED = {0x7FFF: Quality.OVER_RANGE, -0x8000: Quality.UNDER_RANGE}
 
 
@@ -73,11 +73,23 @@ class Ads1115(I2cDevice, kw_only=True):
             )
 
     def _convert(self, bus: Bus, pin: Pin) -> tuple[Reading, bytes]:
-        config = list(pin.config_word().to_bytes(2, "big"))
-        bus.write_i2c_block_data(self.address, CONFIG, config)
-        time.sleep(CONVERSION_S)
-        before = bus.read_i2c_block_data(self.address, CONFIG, 2)
+        config = pin.config_word()
+        # A busy chip ignores a start, and would then give the last pin's result for this one.
+        if not self._config(bus) & START and self._settle(bus, config & ~START) != config:
+            return Quality.CORRUPT, b""
+        before = self._settle(bus, config)
         data = bytes(bus.read_i2c_block_data(self.address, CONVERSION, 2))
-        after = bus.read_i2c_block_data(self.address, CONFIG, 2)
-        # The chip has no checksum. Its config shows an unfinished conversion, a reset or a stuck bus.
-        return pin.decode(data) if before == after == config else Quality.CORRUPT, data
+        # The chip has no checksum. Its config shows a reset or a stuck bus.
+        return pin.decode(data) if before == self._config(bus) == config else Quality.CORRUPT, data
+
+    def _settle(self, bus: Bus, config: int) -> int:
+        """Write the config, and return it as it reads once the chip is idle or has lost it."""
+        bus.write_i2c_block_data(self.address, CONFIG, list(config.to_bytes(2, "big")))
+        time.sleep(CONVERSION_S)
+        busy = config & ~START
+        if (found := when_ready(lambda: self._config(bus), lambda word: word != busy)) == busy:
+            raise OSError("its conversion does not end")
+        return found
+
+    def _config(self, bus: Bus) -> int:
+        return int.from_bytes(bus.read_i2c_block_data(self.address, CONFIG, 2), "big")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from firmware_bridge.device import Field, Member, Message, Values
-from firmware_bridge.i2c_device import Bus, Chip, I2cDevice
+from firmware_bridge.i2c_device import Bus, Chip, I2cDevice, when_answered, when_ready
 from firmware_bridge.readings import Frame, Quality, within
 
 CALIBRATION, IDENTITY, RESET, STATUS, CONTROL, DATA = 0x88, 0xD0, 0xE0, 0xF3, 0xF4, 0xF7
@@ -64,13 +64,18 @@ class Bmp280(I2cDevice, kw_only=True):
             raise OSError(f"its id is 0x{identity.hex()}, and a BMP280's is 0x{BMP280.hex()}")
         bus.write_i2c_block_data(self.address, RESET, [RESET_KEY])  # it may be left running, or filtering
         time.sleep(RESET_S)
+        when_answered(lambda: self._wait(bus))
         while True:
             bus.write_i2c_block_data(self.address, CONTROL, [OVERSAMPLING | FORCED])
             time.sleep(CONVERSION_S)
+            self._wait(bus)
             # The chip has no checksum. Reading twice shows noise, and CONTROL shows a reset or a stuck bus.
             calibration, data, finished = result = self._result(bus)
             trusted = finished and result == self._result(bus)
             yield Message(decode(calibration, data) if trusted else CORRUPT, data)
+
+    def _wait(self, bus: Bus) -> None:
+        when_ready(lambda: self._read(bus, STATUS, 1)[0], lambda status: not status & BUSY_BITS)
 
     def _result(self, bus: Bus) -> tuple[bytes, bytes, bool]:
         calibration, data = self._read(bus, CALIBRATION, 24), self._read(bus, DATA, 6)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from firmware_bridge.device import Field, Member, Message, Seconds, Values
-from firmware_bridge.i2c_device import Bus, Chip, I2cDevice
+from firmware_bridge.i2c_device import Bus, Chip, I2cDevice, when_ready
 from firmware_bridge.protocols import dfrobot_frames as frames
 from firmware_bridge.protocols.ff_frames import FRAME_BYTES
 
@@ -30,14 +30,22 @@ class DfrobotI2c(I2cDevice, kw_only=True):
     def measurements(self, bus: Bus, member: Member) -> Iterator[Message]:
         while True:
             # A bus that stays bad must end as offline, so that the board warms up again on its return.
-            if not frames.is_reply(self._ask(bus, frames.STOP_UPLOADS), (frames.UPLOADS_STOPPED,)):
+            data = self._ask(bus, frames.STOP_UPLOADS, frames.UPLOADS_STOPPED)
+            if not frames.is_reply(data, (frames.UPLOADS_STOPPED,)):
                 raise OSError("its reply is not a DFRobot gas board's")
-            while frames.is_reply(data := self._ask(bus, frames.READ), (frames.ANSWER,)):
+            while frames.is_reply(data := self._read(bus), (frames.ANSWER,)):
                 yield Message(frames.decode(data), data)
             # Uploading is the mode that the board starts in.
             yield Message(frames.CORRUPT, data, rebooted=frames.is_reply(data, (frames.UPLOAD,)))
 
-    def _ask(self, bus: Bus, request: bytes) -> bytes:
+    def _read(self, bus: Bus) -> bytes:
+        return self._ask(bus, frames.READ, frames.ANSWER, frames.UPLOAD)
+
+    def _ask(self, bus: Bus, request: bytes, *heads: bytes) -> bytes:
+        """Send the request, and wait for a reply with one of these heads. A slow board shows its last till then."""
         bus.write_i2c_block_data(self.address, REGISTER, list(request))
         time.sleep(REPLY_S)
-        return bytes(bus.read_i2c_block_data(self.address, REGISTER, FRAME_BYTES))
+        return when_ready(
+            lambda: bytes(bus.read_i2c_block_data(self.address, REGISTER, FRAME_BYTES)),
+            lambda data: frames.is_reply(data, heads),
+        )

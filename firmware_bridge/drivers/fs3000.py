@@ -10,7 +10,8 @@ from firmware_bridge.readings import Quality, Reading
 
 REPLY_BYTES = 5
 STILL_AIR, FULL_SCALE = 409, 3686
-LEAST_HEALTHY = 245  # still air, less the chip's tolerance of 5 % of its span
+TOLERANCE = 0.05  # of full scale
+LEAST_HEALTHY = 245  # still air, less that share of the counts
 # The data sheet's counts, and the speeds there in m/s.
 COUNTS = {
     1005: (409, 915, 1522, 2066, 2523, 2908, 3256, 3572, 3686),
@@ -33,7 +34,9 @@ def decode(data: bytes, variant: int) -> Reading:
     counts, speeds, count = COUNTS[variant], SPEEDS[variant], max(count, STILL_AIR)
     above = bisect_right(counts, count)
     share = (count - counts[above - 1]) / (counts[above] - counts[above - 1])
-    return round(speeds[above - 1] + share * (speeds[above] - speeds[above - 1]), 3)
+    speed = round(speeds[above - 1] + share * (speeds[above] - speeds[above - 1]), 3)
+    # Still air can read this much, and must not pass for ventilation.
+    return speed if speed > TOLERANCE * speeds[-1] else 0.0
 
 
 class Fs3000(I2cDevice, kw_only=True):

@@ -8,8 +8,9 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 
 from firmware_bridge.device import Field, Member, Message, Seconds, Values
-from firmware_bridge.i2c_device import Bus, Chip
+from firmware_bridge.i2c_device import Bus, Chip, when_answered
 from firmware_bridge.protocols.sensirion import (
+    HUMIDITY,
     SensirionDevice,
     decode_words,
     encode_word,
@@ -23,7 +24,7 @@ SET_SELF_CALIBRATION, GET_SELF_CALIBRATION, SET_PRESSURE = b"\x24\x16", b"\x23\x
 READY_BITS = 0x07FF
 STOP_S = 0.5
 OVERDUE_S = 7
-FIELDS = {"co2": Field("ppm", 40_000), "temperature": Field("°C", 60), "humidity": Field("%", 100)}
+FIELDS = {"co2": Field("ppm", 40_000), "temperature": Field("°C", 60), "humidity": HUMIDITY}
 
 
 def decode(data: bytes) -> Frame:
@@ -74,7 +75,7 @@ class Scd4x(SensirionDevice, kw_only=True):
         with suppress(OSError):  # an idle chip may refuse; one left running takes no settings
             self.send(bus, STOP)
         time.sleep(STOP_S)
-        self.command(bus, SET_SELF_CALIBRATION + encode_word(0))
+        when_answered(lambda: self.command(bus, SET_SELF_CALIBRATION + encode_word(0)))
         if decode_words(self.ask(bus, GET_SELF_CALIBRATION, 1), 1) != [0]:
             raise OSError("it did not confirm that self-calibration is off")
         self.command(bus, SET_PRESSURE + encode_word(round(self.pressure_hpa)))

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from firmware_bridge.device import Field, Member, Message, Values
-from firmware_bridge.i2c_device import Bus, Chip
-from firmware_bridge.protocols.sensirion import SensirionDevice, decode_words, humidity, temperature
+from firmware_bridge.i2c_device import Bus, Chip, when_answered
+from firmware_bridge.protocols.sensirion import HUMIDITY, SensirionDevice, decode_words, humidity, temperature
 from firmware_bridge.readings import Frame, Quality
 
 STOP_PERIODIC, RESET, STATUS, MEASURE = b"\x30\x93", b"\x30\xa2", b"\xf3\x2d", b"\x24\x00"
 MEASURE_S = 0.016
 HEATER_ON = 1 << 13
-FIELDS = {"temperature": Field("°C", 125), "humidity": Field("%", 100)}
+FIELDS = {"temperature": Field("°C", 125), "humidity": HUMIDITY}
 
 
 def decode(data: bytes) -> Frame:
@@ -36,9 +36,9 @@ class Sht3x(SensirionDevice, kw_only=True):
     def measurements(self, bus: Bus, member: Member) -> Iterator[Message]:
         # Another program may have left it measuring, or heating.
         self.command(bus, STOP_PERIODIC)
-        self.command(bus, RESET)
+        when_answered(lambda: self.command(bus, RESET))
         # An SHT4x has the same address and no status, and would take MEASURE for a heater command.
-        status = decode_words(self.ask(bus, STATUS, 1), 1)
+        status = decode_words(when_answered(lambda: self.ask(bus, STATUS, 1)), 1)
         if not status or status[0] & HEATER_ON:
             raise OSError("its status is not that of a freshly reset SHT3x")
         while True:

@@ -5,12 +5,12 @@ from typing import ClassVar
 
 from firmware_bridge.device import Field, Member, Message, Values
 from firmware_bridge.i2c_device import Bus, Chip
-from firmware_bridge.protocols.sensirion import SensirionDevice, decode_words, humidity, temperature
+from firmware_bridge.protocols.sensirion import HUMIDITY, SensirionDevice, decode_words, humidity, temperature
 from firmware_bridge.readings import Frame, Quality
 
 MEASURE = b"\xfd"
 MEASURE_S = 0.01
-FIELDS = {"temperature": Field("°C", 125), "humidity": Field("%", 100)}
+FIELDS = {"temperature": Field("°C", 125), "humidity": HUMIDITY}
 
 
 def decode(data: bytes) -> Frame:

@@ -20,11 +20,11 @@ const size_t COUNT = sizeof INPUTS / sizeof INPUTS[0];
 firedamp_node node = {NODE_ID, 0, 0};
 bool warm = false;
 
-// The bands are those of NAMUR NE 43, so a cut wire is a fault and not clean air.
+// A cut wire or a shorted loop is a fault, and not clean air. Gas detectors give 21 to 22 mA for too much gas.
 firedamp_channel measure(uint8_t pin, float at20mA) {
   float milliamps = analogRead(pin) * MILLIAMPS_PER_COUNT;
   if (!warm) return {FIREDAMP_WARMING, 0};
-  if (milliamps <= 3.6f || milliamps >= 21.0f) return {FIREDAMP_FAULT, 0};
+  if (milliamps <= 3.6f || milliamps >= 26.0f) return {FIREDAMP_FAULT, 0};
   if (milliamps < 3.8f) return {FIREDAMP_UNDER_RANGE, 0};
   if (milliamps > 20.5f) return {FIREDAMP_OVER_RANGE, 0};
   return {FIREDAMP_GOOD, (milliamps - 4) / 16 * at20mA};

@@ -1,4 +1,4 @@
-"""From a voltage to a reading: plain volts, or a 4-20 mA loop with its NAMUR NE 43 fault bands."""
+"""From a voltage to a reading: plain volts, or a 4-20 mA loop with its bands for faults and over-range."""
 
 import math
 from typing import Annotated
@@ -8,8 +8,9 @@ from msgspec import Meta, Struct
 from firmware_bridge.readings import Quality, Reading
 
 LOOP_MA = (4.0, 20.0)
-# Transmitters signal a fault at exactly 3.6 and 21.0 mA, so allow for a 0.5 % shunt.
-LOOP_FAULT_MA = (3.62, 20.9)
+# NAMUR NE 43 signals a fault at exactly 3.6 mA, so allow for a 0.5 % shunt. Its upper fault level of
+# 21 mA is where gas detectors signal too much gas, so only a shorted loop is a fault at that end.
+LOOP_FAULT_MA = (3.62, 26.0)
 LOOP_VALID_MA = (3.8, 20.5)
 
 Pair = tuple[float, float]
@@ -50,10 +51,9 @@ class AnalogInput(Struct, kw_only=True, forbid_unknown_fields=True):
             return Quality.WARMING
         if self.fault and not self.fault[0] < signal < self.fault[1]:
             return Quality.SENSOR_FAULT
-        if self.valid and signal < self.valid[0]:
-            return Quality.UNDER_RANGE
-        if self.valid and signal > self.valid[1]:
-            return Quality.OVER_RANGE
+        if self.valid and not self.valid[0] <= signal <= self.valid[1]:
+            rises = self.span is None or self.span[0] < self.span[1]
+            return Quality.OVER_RANGE if (signal > self.valid[1]) == rises else Quality.UNDER_RANGE
         return _rescale(signal, self.signal, self.span) if self.signal and self.span else signal
 
     def volts(self, reading: float) -> float:

@@ -2,10 +2,12 @@
 
 import time
 
-from firmware_bridge.i2c_device import Bus, I2cDevice
+from firmware_bridge.device import Field
+from firmware_bridge.i2c_device import Bus, I2cDevice, when_answered
 from firmware_bridge.readings import Reading, within
 
 COMMAND_S = 0.002
+HUMIDITY = Field("%")  # with no top, since 100 is saturated air and not a clipped reading
 
 
 def crc(data: bytes) -> int:
@@ -32,8 +34,9 @@ def temperature(word: int, top: float) -> Reading:
     return within(round(-45 + 175 * word / 65535, 2), -40, top)
 
 
-def humidity(word: int, offset: float = 0, span: float = 100) -> Reading:
-    return within(round(offset + span * word / 65535, 2), 0, 100)
+def humidity(word: int, offset: float = 0, span: float = 100) -> float:
+    """Return the relative humidity, cut to what air can hold."""
+    return min(max(round(offset + span * word / 65535, 2), 0.0), 100.0)
 
 
 class SensirionDevice(I2cDevice, kw_only=True):
@@ -44,4 +47,4 @@ class SensirionDevice(I2cDevice, kw_only=True):
     def ask(self, bus: Bus, command: bytes, words: int, wait_s: float = COMMAND_S) -> bytes:
         """Two transfers with a wait between, because a Raspberry Pi mishandles clock stretching."""
         self.command(bus, command, wait_s)
-        return self.receive(bus, 3 * words)
+        return when_answered(lambda: self.receive(bus, 3 * words))

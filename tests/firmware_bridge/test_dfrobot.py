@@ -1,7 +1,10 @@
+import itertools
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from firmware_bridge import i2c_device
 from firmware_bridge.device import Member
 from firmware_bridge.drivers import dfrobot_i2c
 from firmware_bridge.drivers.dfrobot import Conversation
@@ -117,7 +120,15 @@ def test_an_i2c_board_that_uploads_again_has_rebooted(on_i2c):
     assert next(messages).frame == {"co": 12}
 
 
-def test_a_bus_stuck_at_zero_ends_as_offline(on_i2c):
+def test_a_slow_i2c_board_is_waited_for(on_i2c):
+    board, messages = on_i2c
+    read, looks = board.read, itertools.count(1)
+    board.read = lambda length: bytes(length) if next(looks) % 5 else read(length)
+    assert [next(messages).frame for _ in range(2)] == [{"co": 12}] * 2
+
+
+def test_a_bus_stuck_at_zero_ends_as_offline(on_i2c, monkeypatch):
+    monkeypatch.setattr(i2c_device, "READY_WITHIN_S", 0)
     board, messages = on_i2c
     next(messages)
     board.read = bytes

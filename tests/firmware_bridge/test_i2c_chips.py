@@ -1,3 +1,4 @@
+import itertools
 from types import SimpleNamespace
 
 import msgspec
@@ -13,7 +14,7 @@ from firmware_bridge.relays import Relays
 from firmware_bridge.simulated import scd4x as simulated_scd4x
 from firmware_bridge.simulated.bmp280 import SimulatedBmp280
 from firmware_bridge.simulated.fs3000 import SimulatedFs3000
-from firmware_bridge.simulated.i2c_bus import SimulatedBus
+from firmware_bridge.simulated.i2c_bus import SimulatedBus, no_acknowledge
 from firmware_bridge.simulated.sht3x import SimulatedSht3x
 from firmware_bridge.simulated.sht4x import SimulatedSht4x
 
@@ -77,9 +78,28 @@ def test_one_wrong_bit_or_a_cut_spoils_a_whole_sensirion_reply(driver, reply):
 
 
 @pytest.mark.parametrize("driver", [sht3x, sht4x])
-def test_clipped_climate_is_no_number(driver):
-    assert set(driver.decode(words(0xFFFF, 0xFFFF)).values()) == {Quality.OVER_RANGE}
-    assert driver.decode(words(0, 0))["temperature"] == Quality.UNDER_RANGE
+def test_a_clipped_temperature_is_no_number_and_saturated_air_is_one(driver):
+    assert driver.decode(words(0xFFFF, 0xFFFF)) == {"temperature": Quality.OVER_RANGE, "humidity": 100}
+    assert driver.decode(words(0, 0)) == {"temperature": Quality.UNDER_RANGE, "humidity": 0}
+
+
+@pytest.mark.parametrize("driver", ["sht3x", "sht4x", "scd4x"])
+def test_a_slow_sensirion_chip_is_waited_for(clock, driver):
+    chip = driver_class(driver)(driver=driver).chip(dict)
+    read, write, busy = chip.read, chip.write, []
+
+    def when_idle(transfer, argument):
+        if busy:
+            raise busy.pop()
+        return transfer(argument)
+
+    def slow_write(data):
+        when_idle(write, data)
+        if data.hex() in ("3093", "30a2", "2400", "fd", "3f86", "ec05"):  # stops, a reset and results
+            busy.extend(no_acknowledge() for _ in range(4))
+
+    chip.read, chip.write = lambda length: when_idle(read, length), slow_write
+    assert next(frames(driver, chip))["temperature"] == 21.5
 
 
 @pytest.mark.parametrize(("ppm", "quality"), [(0, Quality.INVALID), (40_000, Quality.OVER_RANGE)])
@@ -155,12 +175,12 @@ def test_the_bmp280_decoder_takes_any_bytes(calibration, data):
     assert qualities_or_in_range(bmp280.decode(calibration, data), bmp280.FIELDS)
 
 
-@pytest.mark.parametrize("mishap", ["reset", "noise", "busy"])
+@pytest.mark.parametrize("mishap", ["reset", "noise"])
 def test_a_bmp280_mishap_spoils_one_reading(mishap):
     class Unlucky(SimulatedBmp280):
         def read(self, length):
             data = super().read(length)
-            if self.pointer == (bmp280.STATUS if mishap == "busy" else bmp280.DATA) and mishaps:
+            if self.pointer == bmp280.DATA and mishaps:
                 if mishaps.pop() == "reset":
                     self.reset()
                 else:
@@ -170,6 +190,21 @@ def test_a_bmp280_mishap_spoils_one_reading(mishap):
     mishaps = [mishap]
     heard = frames("bmp280", Unlucky(dict))
     assert [next(heard)["pressure"] for _ in range(2)] == [Quality.CORRUPT, 1013]
+
+
+def test_a_slow_bmp280_is_waited_for():
+    class Slow(SimulatedBmp280):
+        def write(self, data):
+            super().write(data)
+            if len(data) == 2:
+                self.looks = itertools.count()
+
+        def read(self, length):
+            if self.pointer == bmp280.STATUS:
+                self.registers[bmp280.STATUS] = 0x08 * (next(self.looks) < 5)
+            return super().read(length)
+
+    assert next(frames("bmp280", Slow(dict)))["pressure"] == 1013
 
 
 def test_another_chip_at_the_bmp280s_address_is_not_written_to():
@@ -186,6 +221,8 @@ def test_another_chip_at_the_bmp280s_address_is_not_written_to():
         (FS3000_REPLY, 0, 0),
         (bytes.fromhex("66 0199 0000"), 0, 0),
         (fs3000_reply(380), 0, 0),
+        (fs3000_reply(573), 0, 0),  # still air, and the chip's tolerance
+        (fs3000_reply(600), 0.404, 0),
         (fs3000_reply(915), 1.07, 1.275),
         (fs3000_reply(0xF000 | 915), 1.07, 1.275),
         (fs3000_reply(3563), 6.961, 13),
