@@ -1,22 +1,31 @@
 """Relays on GPIO lines, through libgpiod. An output's `relay` is the line's offset on the chip."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any, ClassVar
 
 from firmware_bridge.device import Device, Member, Messages
 
 REFRESH_S = 0.5
+DEV = Path("/dev")
+HEADER_LABELS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")  # Raspberry Pi 5, 4, and earlier
+INNER_LABELS = ("gpio-brcmstb", "raspberrypi-exp-gpio")  # a Pi's other chips, which switch its own parts
 
 
 class Gpio(Device, kw_only=True):
     relay_count: ClassVar = 1024
 
-    chip: str = "/dev/gpiochip0"
+    chip: str | None = None  # by default the header's, whose number depends on the kernel
     active_low: bool = False
 
     def device_file(self) -> str:
-        return self.chip
+        with suppress(OSError):
+            return self.chip or header_chip()
+        return self.location()
+
+    def location(self) -> str:
+        return self.chip or "the GPIO header"
 
     def connect(self, members: list[Member]) -> Messages:
         from firmware_bridge.simulated.gpio import SimulatedLines
@@ -28,17 +37,34 @@ class Gpio(Device, kw_only=True):
                 relays.wait(REFRESH_S)
 
 
+def header_chip() -> str:
+    """Return the chip of a Raspberry Pi's header, or the first chip of any other board."""
+    gpiod, labels = _import_gpiod(), {}
+    for path in sorted(DEV.glob("gpiochip*")):
+        with suppress(OSError), gpiod.Chip(str(path)) as chip:
+            labels[path] = chip.get_info().label
+    for path, label in labels.items():
+        if label in HEADER_LABELS:
+            return str(path)
+    if any(label.startswith(INNER_LABELS) for label in labels.values()):
+        raise OSError("the GPIO header's chip cannot be opened; look for it with gpiodetect, and set `chip`")
+    return str(DEV / "gpiochip0")
+
+
+def _import_gpiod() -> Any:
+    try:
+        import gpiod
+    except ModuleNotFoundError:
+        raise OSError("gpiod is not installed; in the Firedamp folder, run: pip install '.[gpio]'") from None
+    return gpiod
+
+
 class Lines:
     """Each line is requested on its own, so that a reload can add one and leave the others as they are."""
 
     def __init__(self, device: Gpio) -> None:
-        try:
-            import gpiod
-        except ModuleNotFoundError:
-            raise OSError(
-                "gpiod is not installed; in the Firedamp folder, run: pip install '.[gpio]'"
-            ) from None
-        self._gpiod, self._device = gpiod, device
+        self._gpiod, self._device = _import_gpiod(), device
+        self._chip = device.chip or header_chip()
         self._requests: dict[int, Any] = {}
 
     def read(self, numbers: Sequence[int]) -> dict[int, bool]:
@@ -55,7 +81,7 @@ class Lines:
 
     def _request(self, number: int) -> Any:
         if number not in self._requests:
-            chip, line = self._device.chip, self._gpiod.line
+            chip, line = self._chip, self._gpiod.line
             settings = self._gpiod.LineSettings(
                 line.Direction.OUTPUT, active_low=self._device.active_low, output_value=line.Value.INACTIVE
             )
