@@ -1,14 +1,17 @@
 """The Winsen MH-Z19 family of infrared CO2 modules."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from firmware_bridge.device import Field, Message, Seconds, Values
 from firmware_bridge.protocols.ff_frames import command
+from firmware_bridge.protocols.saturation import FULL_SCALE_SHARE
 from firmware_bridge.protocols.winsen import READ, WinsenModule, concentration
 from firmware_bridge.readings import Quality, Reading
 from firmware_bridge.serial_device import FarEnd
 
 SELF_CALIBRATION = 0x79
+GET_RANGE = 0x9B  # not in the manual, so some modules may not answer
+LEAST_RANGE_PPM = 1000
 BOOTING = (15_000).to_bytes(2, "big")  # not in the manual, but known from the first model
 LEAST_PPM = 100  # no air holds less
 TOP_PPM = 10_000
@@ -28,11 +31,21 @@ class WinsenMhZ19(WinsenModule, kw_only=True):
 
     warmup_s: Seconds = 180.0
 
-    def fields(self) -> Mapping[str, Field]:
+    def measures(self) -> Mapping[str, Field]:
         return {"co2": Field("ppm", TOP_PPM)}
 
+    def usual_tops(self, field: str) -> Sequence[float]:
+        return 2000, 5000
+
+    def top_request(self, highest: float) -> bytes:
+        return command(GET_RANGE) if highest >= FULL_SCALE_SHARE * LEAST_RANGE_PPM else b""
+
+    def top_in(self, frame: bytes) -> float | None:
+        ppm = int.from_bytes(frame[2:6], "big")
+        return ppm if frame[1] == GET_RANGE and ppm >= LEAST_RANGE_PPM else None
+
     def has_layout(self, frame: bytes) -> bool:
-        return frame[1] in (READ, SELF_CALIBRATION)
+        return frame[1] in (READ, SELF_CALIBRATION, GET_RANGE)
 
     def decode(self, frame: bytes) -> Message | None:
         return Message({"co2": co2(frame)}, frame) if frame[1] == READ else None
@@ -40,4 +53,4 @@ class WinsenMhZ19(WinsenModule, kw_only=True):
     def far_end(self, values: Values) -> FarEnd:
         from firmware_bridge.simulated.winsen import SimulatedMhZ19
 
-        return SimulatedMhZ19(values)
+        return SimulatedMhZ19(values, self.full_scale or TOP_PPM)

@@ -15,19 +15,19 @@ TOP_PPM = 500
 class WinsenZe07Co(WinsenModule, kw_only=True):
     warmup_s: Seconds = 300.0
 
-    def fields(self) -> Mapping[str, Field]:
+    def measures(self) -> Mapping[str, Field]:
         return {"co": Field("ppm", TOP_PPM)}
+
+    def top_in(self, frame: bytes) -> float | None:
+        return None if frame[1] == READ else int.from_bytes(frame[6:8], "big") / 10
 
     def has_layout(self, frame: bytes) -> bool:
         # An answer gives its count twice, which tells it from the answers of other models.
         return frame[1:4] == UPLOAD or (frame[1] == READ and frame[4:8] == b"\0\0" + frame[2:4])
 
     def decode(self, frame: bytes) -> Message:
-        if frame[1] == READ:
-            ppm, top = concentration(frame[2:4], STEP_PPM), float(TOP_PPM)
-        else:
-            ppm, top = concentration(frame[4:6], STEP_PPM), int.from_bytes(frame[6:8], "big") / 10
-        saturated = not isinstance(ppm, Quality) and ppm >= min(top, TOP_PPM)
+        ppm = concentration(frame[2:4] if frame[1] == READ else frame[4:6], STEP_PPM)
+        saturated = not isinstance(ppm, Quality) and ppm >= min(self.top_in(frame) or TOP_PPM, TOP_PPM)
         return Message({"co": Quality.OVER_RANGE if saturated else ppm}, frame)
 
     def far_end(self, values: Values) -> FarEnd:

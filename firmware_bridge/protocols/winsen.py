@@ -2,13 +2,15 @@
 
 import math
 import time
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from msgspec import Meta
 
-from firmware_bridge.device import Member, Message, Messages
+from firmware_bridge.device import Field, Member, Message, Messages
 from firmware_bridge.protocols.ff_frames import FrameFinder, command, has_checksum
-from firmware_bridge.readings import Quality, Reading
+from firmware_bridge.protocols.saturation import Saturation
+from firmware_bridge.readings import Frame, Quality, Reading
 from firmware_bridge.serial_device import READ_TIMEOUT_S, SerialDevice, read_waiting
 
 if TYPE_CHECKING:
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 READ = 0x86
 FAULT_BIT = 0x8000
 SETTING_LASTS_S = 6 * 3600  # a module that loses power unseen must be told again within a day
+SILENT_PERIODS = 3
+TOP_REQUESTS = 3
 
 
 def concentration(count_bytes: bytes, step: float) -> Reading:
@@ -30,6 +34,27 @@ class WinsenModule(SerialDevice, kw_only=True):
     setting: ClassVar[bytes] = b""  # a command that the module forgets when it restarts
 
     period_s: Annotated[float, Meta(ge=0.1, le=3)] = 1.0
+    full_scale: Annotated[float, Meta(gt=0, le=1e6)] | None = None  # from its label
+
+    def measures(self) -> Mapping[str, Field]:
+        """Return its fields, with the tops of its widest build."""
+        raise NotImplementedError
+
+    def usual_tops(self, field: str) -> Sequence[float]:
+        """Return the values at which its usual builds stop."""
+        return ()
+
+    def top_request(self, highest: float) -> bytes:
+        """Return the command that asks for its full scale, if it has one and a reading this high calls for it."""
+        return b""
+
+    def top_in(self, frame: bytes) -> float | None:
+        """Return the full scale that a frame gives, if any."""
+        return None
+
+    def fields(self) -> Mapping[str, Field]:
+        most = self.full_scale or math.inf
+        return {name: Field(unit, min(top, most)) for name, (unit, top) in self.measures().items()}
 
     def has_layout(self, frame: bytes) -> bool:
         return frame[1] == READ
@@ -42,20 +67,61 @@ class WinsenModule(SerialDevice, kw_only=True):
         return FrameFinder(lambda frame: self.has_layout(frame) and has_checksum(frame))
 
     def talk(self, port: "Serial", members: list[Member]) -> Messages:
-        finder, port.timeout = self.finder(), min(READ_TIMEOUT_S, self.period_s / 2)
-        ask_at = set_at = measured_at = -math.inf
+        conversation, port.timeout = Conversation(self), min(READ_TIMEOUT_S, self.period_s / 2)
+        ask_at = -math.inf
         while True:
-            now = time.monotonic()
-            measuring = now - measured_at < 3 * self.period_s
-            if not measuring:  # it may be restarting, or be another module when it next answers
-                set_at = -math.inf
-            if now >= ask_at:
-                due = self.setting and measuring and now - set_at > SETTING_LASTS_S
-                port.write(self.setting if due else command(READ))
-                ask_at, set_at = now + self.period_s, now if due else set_at
-            frames, discarded = finder.feed(read_waiting(port))
-            yield Message({}, discarded) if discarded else None
-            for message in filter(None, map(self.decode, frames)):
-                has_number = not all(isinstance(reading, Quality) for reading in message.frame.values())
-                measured_at = time.monotonic() if has_number else -math.inf
-                yield message
+            if (now := time.monotonic()) >= ask_at:
+                port.write(request := conversation.request(now))
+                # Another request must not hold up the readings until they are stale.
+                ask_at = now + (self.period_s if request == command(READ) else port.timeout)
+            yield from conversation.hear(read_waiting(port), time.monotonic())
+            yield None
+
+
+class Conversation:
+    """What to send a module next, and what its frames mean."""
+
+    def __init__(self, module: WinsenModule) -> None:
+        self._module, self._finder = module, module.finder()
+        self._heard_at = self._set_at = -math.inf
+        self._measuring = False
+        self._meet()
+
+    def request(self, now: float) -> bytes:
+        """Return the request for a reading, or between two of them any other that is due."""
+        module, measuring, self._measuring = self._module, self._measuring, False
+        if measuring and module.setting and now - self._set_at > SETTING_LASTS_S:
+            self._set_at = now
+            return module.setting
+        request = module.top_request(self._saturation.highest)
+        if measuring and request and self._saturation.top is None and self._top_requests < TOP_REQUESTS:
+            self._top_requests += 1
+            return request
+        return command(READ)
+
+    def hear(self, data: bytes, now: float) -> Iterator[Message]:
+        frames, discarded = self._finder.feed(data)
+        if discarded:
+            yield Message({}, discarded)
+        for frame in frames:
+            if now - self._heard_at > SILENT_PERIODS * self._module.period_s:
+                self._meet()
+            self._heard_at = now
+            if top := self._module.top_in(frame):
+                self._saturation.top = min(top, self._module.full_scale or top)
+            if message := self._module.decode(frame):
+                self._measuring = not all(isinstance(reading, Quality) for reading in message.frame.values())
+                if not self._measuring:  # it may be restarting
+                    self._set_at = -math.inf
+                yield message._replace(frame=self._checked(message.frame))
+
+    def _meet(self) -> None:
+        """Forget the module. After a silence it may have restarted, or be another one."""
+        self._saturation = Saturation(self._module.full_scale)
+        self._set_at, self._top_requests = -math.inf, 0
+
+    def _checked(self, frame: Frame) -> Frame:
+        return {
+            field: self._saturation.checked(reading, self._module.usual_tops(field))
+            for field, reading in frame.items()
+        }

@@ -5,6 +5,7 @@ from firmware_bridge.serial_device import FarEnd
 
 QUESTION = bytes.fromhex("FF 01 86 00 00 00 00 00 79")
 SELF_CALIBRATION_OFF = bytes.fromhex("FF 01 79 00 00 00 00 00 86")
+RANGE_QUESTION = bytes.fromhex("FF 01 9B 00 00 00 00 00 64")
 ZE03_CODES = {"nh3": 2, "h2s": 3, "co": 4, "o2": 5, "h2": 6, "o3": 42, "so2": 43, "no2": 44, "cl2": 49}
 
 
@@ -55,10 +56,16 @@ class SimulatedZe07Co(_Module):
 
 
 class SimulatedMhZ19(_Module):
+    def __init__(self, values: Values, top_ppm: float = 10_000) -> None:
+        super().__init__(values)
+        self._top_ppm = top_ppm
+
     def answer(self) -> bytes:
-        return _frame(0x86, *_high_low(self._values()["co2"]), 0x47, 0, 0, 0)
+        return _frame(0x86, *_high_low(min(self._values()["co2"], self._top_ppm)), 0x47, 0, 0, 0)
 
     def hear(self, data: bytes) -> bytes:
+        if RANGE_QUESTION in data:
+            return _frame(0x9B, 0, 0, *_high_low(self._top_ppm), 0, 0)
         return _frame(0x79, 1, 0, 0, 0, 0, 0) if SELF_CALIBRATION_OFF in data else super().hear(data)
 
 

@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firmware_bridge.device import driver_class
+from firmware_bridge.protocols.winsen import Conversation
 from firmware_bridge.readings import Quality
+from firmware_bridge.simulated.winsen import QUESTION, RANGE_QUESTION, SimulatedMhZ19
 from tests.firmware_bridge.rig import connected
 
 
@@ -59,7 +61,10 @@ def test_published_frames_split_at_each_byte_and_with_each_bit_flipped(device, v
         (OLD_ZE03, "86 00 D1 00 00 00 00", {"o2": 20.9}),
         (ZE03, "86 00 76 04 00 00 00", {"co": 118}),
         (ZE03, "86 80 00 04 00 00 00", {"co": Quality.SENSOR_FAULT}),
-        (ZE03, "86 00 D1 05 00 00 00", {"o2": Quality.INVALID}),
+        (ZE03, "86 00 D1 05 00 00 00", {"o2": 20.9}),
+        (ZE03, "86 08 2A 05 01 00 00", {"o2": Quality.INVALID}),
+        (module("ze03", decimals=1), "86 00 19 2C 00 00 00", {"no2": 2.5}),
+        (module("ze03", decimals=0), "86 00 19 2C 00 00 00", {"no2": 25}),
         (ZE07, "04 03 01 80 00 13 88", {"co": Quality.SENSOR_FAULT}),
         (ZE07, "04 03 01 07 D0 07 D0", {"co": Quality.OVER_RANGE}),
         (Z19, "86 00 00 00 00 00 00", {"co2": Quality.SENSOR_FAULT}),
@@ -79,6 +84,8 @@ def test_constructed_frames(device, body, frame):
         (module("ze03", gas="co"), "86 00 D1 00 00 00 00", "set `gas` and `decimals`"),
         (OLD_ZE03, "86 00 D1 04 01 00 00", "measures co"),
         (OLD_ZE03, "86 00 D1 05 02 00 00", "gives 2 decimals"),
+        (ZE03, "86 00 19 2C 00 00 00", "usually 1 for no2"),
+        (module("ze03", decimals=1), "86 00 76 04 00 00 00", "gives 0 decimals"),
         (ZE03, "86 02 60 47 00 00 00", "gas 0x47"),
     ],
 )
@@ -95,6 +102,65 @@ def test_a_ze07_does_not_read_another_model():
 def test_the_methane_scale_must_be_stated():
     with pytest.raises(msgspec.ValidationError, match="scale"):
         module("mh-441d", unit="%vol")
+
+
+def test_a_methane_scale_in_the_wrong_unit_is_refused():
+    with pytest.raises(msgspec.ValidationError, match="far too low"):
+        module("mh-441d", unit="%LEL", scale=0.05)
+
+
+def readings(device, field, air, build=None, deaf_to=None):
+    """Return what the driver makes of a simulated module, with one reading for each value of the air."""
+    conversation, found, now = Conversation(device), [], 0
+    end = (build or device.far_end)(lambda: {field: air[len(found)]})
+    while len(found) < len(air):
+        request, now = conversation.request(now), now + 1
+        reply = b"" if request == deaf_to else end.hear(request)
+        found += [message.frame[field] for message in conversation.hear(reply, now)]
+    return found
+
+
+@pytest.mark.parametrize("top", [1000, 2000, 3000, 5000, 10_000])
+def test_an_mh_z19_that_tells_its_range_is_over_range_at_its_top(top):
+    air = [600, 997, 997, top - 1, 20_000, 600]
+    found = readings(Z19, "co2", air, lambda values: SimulatedMhZ19(values, top))
+    assert found[3:] == [Quality.OVER_RANGE, Quality.OVER_RANGE, 600]
+
+
+def test_a_wide_mh_z19_may_rest_at_a_narrow_ones_top():
+    air = [2000] * 20 + [5000] * 20
+    assert readings(Z19, "co2", air) == air
+    assert readings(module("mh-z19", full_scale=10_000), "co2", air, deaf_to=RANGE_QUESTION) == air
+
+
+@pytest.mark.parametrize(
+    ("device", "field", "top"),
+    [(Z19, "co2", 1999), (Z19, "co2", 5000), (METHANE, "ch4", 5), (ZE03, "h2s", 100), (ZE03, "no2", 20)],
+)
+def test_a_module_that_stops_at_a_usual_top_is_over_range_and_one_that_passes_it_is_not(device, field, top):
+    stopping = readings(device, field, [top] * 10 + [top // 2], deaf_to=RANGE_QUESTION)
+    assert stopping == [top] * 5 + [Quality.OVER_RANGE] * 5 + [top // 2]
+    passing = [top] * 5 + [top + 2] + [top] * 10
+    assert readings(device, field, passing, deaf_to=RANGE_QUESTION) == passing
+
+
+def test_a_ze07s_own_full_scale_holds_for_its_answers_too():
+    frames = framed("04 03 01 07 CF 07 D0") + framed("86 07 CF 00 00 07 CF")  # 199.9 of 200 ppm
+    assert [message.frame for message in Conversation(ZE07).hear(frames, 0)] == [
+        {"co": Quality.OVER_RANGE}
+    ] * 2
+
+
+def test_after_a_silence_an_mh_z19_is_set_up_and_asked_for_its_range_again():
+    conversation, end, sent = Conversation(Z19), Z19.far_end(lambda: {"co2": 1500}), []
+    for now in [*range(8), *range(20, 28)]:
+        sent.append(conversation.request(now))
+        list(conversation.hear(end.hear(sent[-1]), now))
+    assert [request for request in sent if request != QUESTION] == [Z19.setting, RANGE_QUESTION] * 2
+
+
+def test_a_range_above_the_stated_full_scale_is_refused():
+    assert "above 5000" in module("mh-z19", full_scale=5000).objection("co2", "ppm", 0, 10_000)
 
 
 @given(st.sampled_from(MODULES), st.binary(min_size=2, max_size=2), st.integers(0, 7), st.integers(0, 4))

@@ -1,0 +1,27 @@
+"""Telling when a module has reached the top of its range, which may be below its channel's."""
+
+from collections.abc import Sequence
+
+from firmware_bridge.readings import Quality, Reading
+
+FULL_SCALE_SHARE = 0.995
+PINNED_SHARE = 0.9995  # real sensors stop at 1,999 of 2,000
+PINNED_READINGS = 6  # a wider build that is only passing may repeat one value for some seconds
+
+
+class Saturation:
+    """One module's top: as it is known, or else a usual one at which its readings have stopped."""
+
+    def __init__(self, top: float | None) -> None:
+        self.top, self.highest = top, 0.0
+        self._pinned = 0
+
+    def checked(self, reading: Reading, usual_tops: Sequence[float]) -> Reading:
+        if isinstance(reading, Quality):
+            return reading
+        self.highest = max(self.highest, reading)
+        if self.top is not None:
+            return Quality.OVER_RANGE if reading >= FULL_SCALE_SHARE * self.top else reading
+        at_a_top = any(PINNED_SHARE * top <= reading and self.highest <= top for top in usual_tops)
+        self._pinned = self._pinned + 1 if at_a_top else 0
+        return Quality.OVER_RANGE if self._pinned >= PINNED_READINGS else reading
