@@ -44,7 +44,7 @@ def for_gateway(entry: tarfile.TarInfo) -> tarfile.TarInfo:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--arch", default="aarch64", help="the gateway's `uname -m`")
+    parser.add_argument("--arch", default="aarch64", help="the gateway's `uname -m`, on a 64-bit system")
     parser.add_argument("--python", default="3.11", help="the gateway's Python, such as 3.11 or 3.13")
     parser.add_argument("--extras", default="", help="such as onnx")
     parser.add_argument("--output", type=Path, default=Path("dist"), help="a folder")

@@ -15,6 +15,7 @@ declare -A system_files=(
     [firedamp-console@.service]=/etc/systemd/system/firedamp-console@.service
     [70-firedamp.rules]=/etc/udev/rules.d/70-firedamp.rules
     [modules.conf]=/etc/modules-load.d/firedamp.conf
+    [watchdog.conf]=/etc/systemd/system.conf.d/50-firedamp.conf
 )
 consoles=()
 # An upgrade keeps the extras, or an .onnx model would lose its runtime.
@@ -63,12 +64,19 @@ make_user() {
     install -d -o firedamp -g firedamp -m 2770 "$state"
 }
 
-build_from_bundle() {
-    local gateway made_for pip=("$source"/wheels/pip-*.whl)
-    gateway=$(python3 -c 'import platform as p; print(p.machine(), "%s.%s" % p.python_version_tuple()[:2])')
+check_bundle() {
+    local gateway made_for
+    gateway="$(uname -m) $(python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])')"
     made_for=$(< "$source/wheels/target")
+    # The 32-bit Raspberry Pi OS runs a 64-bit kernel on a Pi 4 or 5, so uname cannot tell.
+    [[ $(getconf LONG_BIT) = 64 || $made_for != *64\ * ]] ||
+        fail "this system is 32-bit, whatever its kernel, and PyPI has no numpy for it; install the 64-bit system"
     [ "$gateway" = "$made_for" ] ||
         fail "this bundle is for $made_for; on the laptop, run: make bundle ARCH=${gateway/ / PY=}"
+}
+
+build_from_bundle() {
+    local pip=("$source"/wheels/pip-*.whl)
     # Debian ships ensurepip apart, in python3-venv, so pip runs straight from its own wheel.
     python3 -m venv --without-pip "$release"
     "$release/bin/python" "${pip[0]}/pip" --isolated install --quiet --no-cache-dir \
@@ -167,6 +175,7 @@ finish() {
 
 read_options "$@"
 check_machine
+[ ! -d "$source/wheels" ] || check_bundle
 make_user
 
 # Each version is built beside the running one. Its name is no date, since a gateway may have no clock.
