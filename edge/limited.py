@@ -1,6 +1,5 @@
 """Reading files and JSON within limits of size and nesting. docs/model-format.md lists the limits."""
 
-import re
 import stat
 from collections.abc import Collection
 from itertools import accumulate
@@ -13,10 +12,10 @@ from edge.errors import UserError
 
 KB, MB = 1 << 10, 1 << 20
 MAX_NESTING = 32
+MAX_MARKS = 1_000_000  # brackets, commas and quotes: they bound the number of values, and so the memory
 T = TypeVar("T")
 
-# A string, or a run of anything else but brackets. Neither can backtrack, so the time is linear.
-NOT_BRACKETS = re.compile(rb'(?:"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++)++', re.DOTALL)
+NOT_MARKS = bytes(set(range(256)) - set(b'[]{},"'))
 STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # 1 and -1, as signed bytes
 
 
@@ -68,14 +67,19 @@ def decode_json(data: bytes | str, kind: type[T]) -> T:
     """Return JSON as a `kind`. Every refusal is a msgspec.DecodeError."""
     try:
         encoded = data.encode() if isinstance(data, str) else data
-        refuse_deep_json(encoded)
+        refuse_costly_json(encoded)
         return msgspec.json.decode(encoded, type=kind)
     except UnicodeError:
         raise msgspec.DecodeError("it is not UTF-8 text") from None
 
 
-def refuse_deep_json(data: bytes) -> None:
-    """Raise msgspec.DecodeError if lists and objects are nested past the limit."""
-    steps = memoryview(NOT_BRACKETS.sub(b"", data).translate(STEPS)).cast("b")
+def refuse_costly_json(data: bytes) -> None:
+    """Raise msgspec.DecodeError if it has too many values, or nests them too deeply."""
+    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, NOT_MARKS)
+    if len(marks) > MAX_MARKS:
+        raise msgspec.DecodeError(f"it has more than the limit of {MAX_MARKS} brackets, commas and quotes")
+    # Dropping pairs of quotes first leaves few pieces, and changes no mark's place inside or outside a string.
+    outside_strings = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+    steps = memoryview(outside_strings.translate(STEPS, b",")).cast("b")
     if max(accumulate(steps), default=0) > MAX_NESTING:
         raise msgspec.DecodeError(f"it is nested deeper than the limit of {MAX_NESTING} levels")

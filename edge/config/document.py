@@ -10,9 +10,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from edge.config.bounds import refuse_costly_text, refuse_odd_values
 from edge.errors import UserError, at, closest
+from edge.limited import MB, BadFile, read_limited
 
-MAX_CONFIG_BYTES = 1 << 20
+MAX_CONFIG_BYTES = 1 * MB
 T = TypeVar("T")
 
 
@@ -33,15 +35,15 @@ def read_key(path: Path, key: str) -> object:
         return _parsed(text).get(key)
     except UserError:
         # Blank lines in place of the others keep an error's line number.
-        top = re.split(r"(?m)^\s*\[", text)[0]
+        top = re.split(r"(?m)^[^\S\n]*\[", text)[0]
         return _parsed(re.sub(rf"(?m)^(?![ \t\"']*{key}\b).*", "", top)).get(key)
 
 
 def _text(path: Path, errors: str = "strict") -> str:
-    with path.open("rb") as file:
-        data = file.read(MAX_CONFIG_BYTES + 1)
-    if len(data) > MAX_CONFIG_BYTES:
-        raise UserError("a config is at most 1 MB; check the path")
+    try:
+        data = read_limited(path, MAX_CONFIG_BYTES)
+    except BadFile as error:
+        raise UserError(f"{error.problem}; check the path") from None
     try:
         return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
     except UnicodeError:
@@ -49,10 +51,13 @@ def _text(path: Path, errors: str = "strict") -> str:
 
 
 def _parsed(text: str) -> dict[str, Any]:
+    refuse_costly_text(text)
     try:
-        return tomllib.loads(text)
+        table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{error}; mend the TOML there, with plain spaces and straight quotes") from None
+    refuse_odd_values(table)
+    return table
 
 
 def typed(table: dict[str, Any], kind: type[T], place: str = "") -> T:
@@ -65,20 +70,26 @@ def typed(table: dict[str, Any], kind: type[T], place: str = "") -> T:
 
 
 def _with_keys(table: dict[str, Any], kind: type, path: str, message: str) -> str:
-    """msgspec writes [...] for a table's key. Find it by trying each entry alone."""
+    """msgspec writes [...] for a table's key. Find it by trying half of the entries at a time."""
     node = trial = copy.deepcopy(table)
     named = ""
     for step in re.findall(r"\.\w+|\[[^]]*\]", path):
         if step == "[...]":
-            for key, value in list(node.items()):
-                node.clear()
-                node[key] = value
-                if _complaint(trial, kind) == message:
-                    break
-            step = f".{key}"
+            entries = list(node.items())
+            while len(entries) > 1:
+                half = len(entries) // 2
+                _replace(node, entries[:half])
+                entries = entries[:half] if _complaint(trial, kind) == message else entries[half:]
+            _replace(node, entries)
+            step = f".{entries[0][0]}"
         named += step
         node = node.get(step[1:], node) if isinstance(node, dict) else node
     return named
+
+
+def _replace(table: dict[str, Any], entries: list[tuple[str, Any]]) -> None:
+    table.clear()
+    table.update(entries)
 
 
 def _complaint(table: dict[str, Any], kind: type) -> str | None:
