@@ -4,10 +4,11 @@ import os
 from pathlib import Path
 
 from edge.errors import DamagedModel, at
+from edge.limited import MB, BadFile, read_limited
 from edge.model import lssvm_file, onnx_file
 from edge.model.base import Model
 
-MAX_MODEL_BYTES = 64 << 20
+MAX_MODEL_BYTES = 64 * MB
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -18,13 +19,13 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 def read_model_bytes(file: Path) -> bytes:
     try:
-        if not file.is_file():
-            raise DamagedModel(
-                "there is no file of that name; check the path, or make it with edge-train export"
-            )
-        if file.stat().st_size > MAX_MODEL_BYTES:
-            raise DamagedModel(f"a model is at most {MAX_MODEL_BYTES >> 20} MB; check the path")
-        return file.read_bytes()
+        return read_limited(file, MAX_MODEL_BYTES)
+    except FileNotFoundError:
+        raise DamagedModel(
+            "there is no file of that name; check the path, or make it with edge-train export"
+        ) from None
+    except BadFile as error:
+        raise DamagedModel(f"{error.problem}; check the path") from None
     except OSError as error:
         raise DamagedModel(f"{error.strerror}; check the file and its permissions") from None
 
@@ -35,7 +36,11 @@ def decode_model(data: bytes) -> Model:
         model.replay_tests()
     except DamagedModel:
         raise
-    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+    except MemoryError:
+        raise DamagedModel(
+            "there is not enough memory to load it; export it with a smaller --max-vectors"
+        ) from None
+    except Exception as error:  # onnxruntime's errors share no base class
         raise DamagedModel(
             f"this Firedamp cannot use its contents ({error}); upgrade Firedamp, or export the model again"
         ) from None

@@ -10,6 +10,7 @@ import numpy as np
 
 from edge.errors import DamagedModel
 from edge.model.card import Card, Stored
+from edge.model.consistency import check_card, check_shapes, decode_card
 from edge.model.kernels import Kernel
 from edge.model.machine import Machine, Shaping
 from edge.model.numpy_model import NumpyModel
@@ -21,12 +22,14 @@ PREAMBLE = struct.Struct("<8sII")  # magic, version, length of the header
 CHECKSUM_BYTES = 32
 ARRAYS = ("vectors", "alpha", "bias")
 
+Shape = Annotated[tuple[Annotated[int, msgspec.Meta(gt=0)], ...], msgspec.Meta(min_length=1, max_length=2)]
+
 
 class Header(Stored, frozen=True):
     card: Card
     kernel: Kernel
     rule: Rule
-    shapes: dict[str, tuple[Annotated[int, msgspec.Meta(gt=0)], ...]]  # in the order of the arrays
+    shapes: dict[str, Shape]  # in the order of the arrays
 
 
 def encode(card: Card, machine: Machine) -> bytes:
@@ -43,7 +46,7 @@ def encode(card: Card, machine: Machine) -> bytes:
 def decode(data: bytes) -> NumpyModel:
     if len(data) < PREAMBLE.size + CHECKSUM_BYTES:
         raise DamagedModel("the file is cut short; copy it again")
-    body, checksum = data[:-CHECKSUM_BYTES], data[-CHECKSUM_BYTES:]
+    body, checksum = memoryview(data)[:-CHECKSUM_BYTES], data[-CHECKSUM_BYTES:]
     _, version, header_bytes = PREAMBLE.unpack_from(body)
     if version > VERSION:
         raise DamagedModel(
@@ -51,8 +54,12 @@ def decode(data: bytes) -> NumpyModel:
         )
     if hashlib.sha256(body).digest() != checksum:
         raise DamagedModel("the checksum is wrong, so the file was cut or altered; copy it again")
+    if version != VERSION:
+        raise DamagedModel(f"there is no format version {version}; export the model again")
     start = PREAMBLE.size + header_bytes
-    header = msgspec.json.decode(body[PREAMBLE.size : start], type=Header)
+    header = decode_card(data[PREAMBLE.size : start], Header)
+    check_card(header.card)
+    check_shapes(header.shapes, header.card, header.rule)
     sizes = [math.prod(shape) for shape in header.shapes.values()]
     if start + 8 * sum(sizes) != len(body):
         raise DamagedModel("the arrays do not match the header; export the model again")

@@ -4,12 +4,12 @@ import hashlib
 import os
 import re
 
-import msgspec
 import numpy as np
 
 from edge.errors import DamagedModel, install_hint
 from edge.model.base import Model
 from edge.model.card import Card, Floats, Ints
+from edge.model.consistency import check_card, decode_card
 
 VERSION = 1
 CARD_KEY, SEAL_KEY = "firedamp.card", "firedamp.seal"
@@ -36,8 +36,10 @@ def decode(data: bytes) -> Model:
             f"format version {version} is newer than this Firedamp's {VERSION}; upgrade Firedamp"
         )
     checksum = found[2].decode()
-    if hashlib.sha256(data[:-DIGEST_CHARACTERS]).hexdigest() != checksum:
+    if hashlib.sha256(memoryview(data)[:-DIGEST_CHARACTERS]).hexdigest() != checksum:
         raise DamagedModel("the checksum is wrong, so the file was cut or altered; copy it again")
+    if version != VERSION:
+        raise DamagedModel(f"there is no format version {version}; export the model again")
     return OnnxModel(data, checksum)
 
 
@@ -58,7 +60,9 @@ class OnnxModel(Model):
         except Exception as error:  # onnxruntime's errors share no base class
             raise DamagedModel(f"onnxruntime cannot run it ({error}); use the .lssvm file") from None
         metadata = self._session.get_modelmeta().custom_metadata_map
-        super().__init__(msgspec.json.decode(metadata[CARD_KEY], type=Card), checksum)
+        card = decode_card(metadata[CARD_KEY].encode(), Card)
+        check_card(card)
+        super().__init__(card, checksum)
 
     def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
         blocks = np.array_split(self._matrix(rows), 1 + len(rows) // 1024)

@@ -116,7 +116,7 @@ def test_a_newer_version_is_refused_by_name(either_format, tmp_path):
 def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
         file.truncate(1 << 36)
-    with pytest.raises(ValueError, match="at most 64 MB"):
+    with pytest.raises(ValueError, match="limit of 64 MB"):
         load_model(tmp_path / "huge")
 
 

@@ -38,7 +38,8 @@ def rollback(session: Session) -> None:
     """The model that it replaces becomes the previous one, so a second rollback undoes the first."""
     if not (session.state_dir / PREVIOUS).exists():
         raise UserError("There is no earlier model to go back to.")
-    _swap_in(session, read_model_bytes(session.state_dir / PREVIOUS))
+    with at(session.state_dir / PREVIOUS):
+        _swap_in(session, read_model_bytes(session.state_dir / PREVIOUS))
 
 
 def receive(session: Session) -> None:
