@@ -1,6 +1,7 @@
 """Reading the journal from another process. Each query is short, so that a stuck reader holds nothing."""
 
 import sqlite3
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -11,11 +12,14 @@ import msgspec
 
 from edge.errors import UserError
 from edge.journal import version1
+from edge.journal.database import MAX_ROW_BYTES, Corrupt, connect, refuse_odd_files
 from edge.journal.records import VERSION, Event, Marks, Summary, link, read_summary
+from edge.limited import decode_json, refuse_costly_json, size_text
 from edge.monitor.events import Details
 from firmware_bridge.readings import Quality, Reading
 
 PAGE_ROWS = 200
+MOST_RELAYS = 4096
 NO_MARKS = Marks()
 LAST = 1 << 62
 NO_ACCESS = tuple(
@@ -24,7 +28,11 @@ NO_ACCESS = tuple(
 
 # SQLite stores whatever an editor puts in, so each row is checked as it is read.
 Time = Annotated[float, msgspec.Meta(ge=-1e10, le=2.5e11)]  # what a calendar can show
+Serial = Annotated[int, msgspec.Meta(ge=0, le=LAST)]
+Board = Annotated[str, msgspec.Meta(max_length=256)]
 T = TypeVar("T")
+
+_decode_lines = msgspec.json.Decoder(list[int | float | str | dict[str, Any] | None]).decode_lines
 
 
 class Chain(NamedTuple):
@@ -56,13 +64,12 @@ class JournalReader:
     def state_serial(self) -> int:
         """Return the serial of the newest saved state that it knows of. Version 1 knows of none."""
         serial = self._chain_row()[len(Chain._fields) :]
-        return _checked(serial[0], int, "its chain record") if serial else 0
+        return _checked(serial[0], Serial, "its chain record") if serial else 0
 
     def energised(self) -> list[tuple[str, int]]:
         """Return the relays whose last event has them energised. It is an error in version 1."""
-        return _checked(
-            self._db.execute("SELECT * FROM energised").fetchall(), list[tuple[str, int]], "a relay"
-        )
+        rows = self._db.execute("SELECT * FROM energised LIMIT ?", (MOST_RELAYS,))
+        return [_checked(row, tuple[Board, int], "a relay") for row in rows]
 
     def events(self, after: int = 0) -> Iterator[Event]:
         for columns, _, data in self._stored_events(after):
@@ -71,7 +78,7 @@ class JournalReader:
             if data is None:
                 event.data = version1.details(event.kind, event.text)
             else:
-                event.data = msgspec.json.decode(_checked(data, str, place), type=Details)
+                event.data = decode_json(_checked(data, str, place), Details)
             yield event
 
     def first_break(self) -> int | None:
@@ -103,29 +110,11 @@ class JournalReader:
         """Each batch that has not been thinned, oldest first."""
         query = "SELECT id, summary, rows FROM batches WHERE id > ? ORDER BY id"
         for _, text, packed in self._paged(query, from_id - 1, page_rows=4):
-            summary, rows = _summary(text), []
-            for uptime_s, state, label, *cells in msgspec.json.Decoder().decode_lines(
-                zlib.decompress(packed)
-            ):
-                marks = (
-                    _checked(cells.pop(), Marks, "a row")
-                    if len(cells) > len(summary.channels) + 1
-                    else NO_MARKS
-                )
-                ages_s = cells.pop() if len(cells) > len(summary.channels) else {}
-                readings = (Quality(cell) if isinstance(cell, str) else cell for cell in cells)
-                time = round(summary.time + uptime_s - summary.uptime_s, 3)
-                rows.append(
-                    Row(
-                        time,
-                        uptime_s,
-                        state,
-                        label,
-                        dict(zip(summary.channels, readings, strict=True)),
-                        ages_s,
-                        marks,
-                    )
-                )
+            summary, lines = _summary(text), _unpacked(_checked(packed, bytes, "a batch"))
+            try:
+                rows = [_row(cells, summary) for cells in _decode_lines(lines)]
+            except (ValueError, TypeError, OverflowError):
+                raise Corrupt("a row of readings is impossible") from None
             yield summary, rows
 
     def _chain_row(self) -> tuple[Any, ...]:
@@ -137,9 +126,43 @@ class JournalReader:
             yield row[:7], row[7], row[8] if row[8:] else None
 
     def _paged(self, query: str, key: int, page_rows: int = PAGE_ROWS) -> Iterator[Any]:
-        while page := self._db.execute(f"{query} LIMIT {page_rows}", (key,)).fetchall():
+        while page := self._page(f"{query} LIMIT {page_rows}", key):
             yield from page
             key = page[-1][0]
+
+    def _page(self, query: str, key: int) -> list[Any]:
+        """Return its rows, or only the first ones if they are large."""
+        page, size = [], 0
+        with closing(self._db.execute(query, (key,))) as rows:
+            for row in rows:
+                page.append(row)
+                if (size := size + sum(map(sys.getsizeof, row))) > MAX_ROW_BYTES:
+                    break
+        return page
+
+
+def _unpacked(packed: bytes) -> bytes:
+    unpacker = zlib.decompressobj()
+    lines = unpacker.decompress(packed, MAX_ROW_BYTES)
+    if not unpacker.eof:
+        raise Corrupt(
+            f"a batch is cut short, or unpacks to more than the limit of {size_text(MAX_ROW_BYTES)}"
+        )
+    refuse_costly_json(lines)
+    return lines
+
+
+def _row(line: list[Any], summary: Summary) -> Row:
+    uptime_s, state, label, *cells = line
+    marks = msgspec.convert(cells.pop(), Marks) if len(cells) > len(summary.channels) + 1 else NO_MARKS
+    ages_s = msgspec.convert(cells.pop(), dict[str, float]) if len(cells) > len(summary.channels) else {}
+    if dict in map(type, (state, label, *cells)):
+        raise ValueError
+    readings = (Quality(cell) if isinstance(cell, str) else cell for cell in cells)
+    time = round(summary.time + uptime_s - summary.uptime_s, 3)
+    return Row(
+        time, uptime_s, state, label, dict(zip(summary.channels, readings, strict=True)), ages_s, marks
+    )
 
 
 def _checked(value: object, kind: type[T], place: str) -> T:
@@ -157,16 +180,19 @@ def _summary(text: str) -> Summary:
 
 @contextmanager
 def open_journal(path: Path) -> Iterator[JournalReader]:
-    if not path.is_file():
+    if not path.exists():
         raise UserError(f"There is no journal at {path}. The daemon makes it when it first runs.")
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
+        refuse_odd_files(path)
+        with closing(connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
             if (version := db.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
                 raise UserError(
                     f"{path} is at version {version}, which is newer than this Firedamp. Upgrade it."
                 )
+            if version < 1:
+                raise Corrupt(f"no Firedamp has written its version, {version}")
             yield JournalReader(db)
-    except (sqlite3.Error, zlib.error, msgspec.DecodeError) as error:
+    except (sqlite3.Error, zlib.error, msgspec.DecodeError, UnicodeDecodeError) as error:
         if getattr(error, "sqlite_errorname", "").startswith(NO_ACCESS):
             raise UserError(
                 f"{path} cannot be read ({error}). Check its permissions, or restart the daemon."

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from edge.journal.database import ENDINGS, Corrupt, connect, refuse_odd_files
 from edge.journal.records import (
     APPLICATION_ID,
     FROM_VERSION_1,
@@ -27,12 +28,9 @@ WAL_PAGES = 32
 FULL_SHARE = 0.8  # of the cap; the rest is for the write-ahead log and the next write
 BATCHES_IN_A_TREND = 12
 ROWS_DROPPED_AT_ONCE = 50
+LONGEST_TEXT = 250_000  # in characters, so that any event fits in a row
 RELAY_ON = "INSERT OR IGNORE INTO energised VALUES (?, ?)"
 RELAY_OFF = "DELETE FROM energised WHERE board = ? AND relay = ?"
-
-
-class Corrupt(sqlite3.DatabaseError):
-    pass
 
 
 class Journal:
@@ -41,10 +39,11 @@ class Journal:
     def __init__(self, path: Path, cap_bytes: int) -> None:
         self.path, self.cap_bytes = path, cap_bytes
         self._state_serial = 0
+        refuse_odd_files(path)
         _remove_a_readers_files(path)
         # Ours stays open for as long as SQLite's, as closing any descriptor drops the process's locks.
         self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o660)
-        self._db = sqlite3.connect(path, timeout=1, isolation_level="IMMEDIATE")
+        self._db = connect(path, timeout=1, isolation_level="IMMEDIATE")
         try:
             self._prepare()
         except BaseException:
@@ -57,6 +56,8 @@ class Journal:
             raise sqlite3.OperationalError(
                 f"its version {version} is newer than this Firedamp; upgrade Firedamp"
             )
+        if application == APPLICATION_ID and version < 1:
+            raise Corrupt(f"no Firedamp has written its version, {version}")
         if application != APPLICATION_ID and self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
             raise Corrupt("it is not a Firedamp journal")
         self._db.executescript(
@@ -71,6 +72,8 @@ class Journal:
         tables = {name for (name,) in self._db.execute("SELECT name FROM sqlite_master")}
         if not tables >= {"events", "chain", "batches", "trends"} or not self._head():
             raise Corrupt("a part of it is missing")
+        if not 0 <= self._head()[0] <= 1 << 62:
+            raise Corrupt("its count of events is impossible")
         if version == VERSION and "energised" not in tables:
             raise Corrupt("a part of it is missing")
         if version == 1:
@@ -122,7 +125,7 @@ class Journal:
                     seq := seq + 1,
                     float(event.time),
                     float(event.uptime_s),
-                    *(event.kind, event.channels, event.text, event.by),
+                    *(event.kind, event.channels, event.text[:LONGEST_TEXT], event.by),
                 )
                 data = msgspec.json.encode(event.data).decode()
                 digest = link(digest, columns, data)
@@ -145,14 +148,17 @@ class Journal:
         return True
 
     def _drop_trends(self) -> bool:
-        rows = self._db.execute(
-            "SELECT id, summary FROM trends ORDER BY id LIMIT ?", (ROWS_DROPPED_AT_ONCE,)
-        ).fetchall()
-        if rows:
-            seconds = sum(read_summary(summary).seconds for _, summary in rows)
-            self._db.execute("DELETE FROM trends WHERE id <= ?", (rows[-1][0],))
-            self._db.execute("UPDATE chain SET dropped_seconds = dropped_seconds + ?", (seconds,))
-        return bool(rows)
+        query = "SELECT id, summary FROM trends ORDER BY id LIMIT ?"
+        seconds = {
+            number: read_summary(summary).seconds
+            for number, summary in self._db.execute(query, (ROWS_DROPPED_AT_ONCE,))
+        }
+        if seconds:
+            self._db.execute("DELETE FROM trends WHERE id <= ?", (max(seconds),))
+            self._db.execute(
+                "UPDATE chain SET dropped_seconds = dropped_seconds + ?", (sum(seconds.values()),)
+            )
+        return bool(seconds)
 
     def _drop_events(self) -> bool:
         query = "SELECT seq, hash FROM events ORDER BY seq LIMIT 2 OFFSET ?"
@@ -183,7 +189,7 @@ def _remove_a_readers_files(path: Path) -> None:
 def set_aside(path: Path) -> Path:
     """A corrupt journal is evidence, and much of it may be recoverable."""
     aside = path.with_suffix(f".corrupt-{time.time_ns()}")
-    for ending in ("-wal", "-shm", ""):
+    for ending in ENDINGS:
         with suppress(FileNotFoundError):
             Path(f"{path}{ending}").rename(f"{aside}{ending}")
     return aside

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from edge.journal.reader import Chain, JournalReader, open_journal
 from edge.journal.records import journal_path
+from edge.limited import MB
 from edge.surface.mqtt.messages import Messages
 from edge.surface.mqtt.position import Position, Progress, load_progress, position_path, save_progress
 from edge.worker import Worker
 
-HELD_EVENTS = 100
+HELD_EVENTS, HELD_BYTES = 100, 4 * MB
 LOOK_EVERY_S = 0.5
 CATCH_UP_EVERY_S = 0.1  # so a backlog goes at 1,000 events a second at most, and leaves the monitor its core
 SAVE_EVERY_S = 60.0  # to spare the card; a crash costs only duplicates
@@ -124,10 +125,13 @@ class Spool:
     def _fill(self, journal: JournalReader) -> None:
         chain = journal.chain()
         self._read = _resumed(self._read, journal, chain)
-        room = HELD_EVENTS - len(self.waiting)
+        held_bytes = sum(len(event.payload) for event in self.waiting.copy())
+        room = HELD_EVENTS - len(self.waiting) if held_bytes < HELD_BYTES else 0
         for event in islice(self._events_after(self._read, self.lost, journal), room):
             self._read, self.lost = event.position, event.lost
             self.waiting.append(event)
+            if (held_bytes := held_bytes + len(event.payload)) >= HELD_BYTES:
+                break
         self._dropped = chain.dropped_events
         self._unread = max(0, chain.last_seq - max(self._read.seq, self._dropped))
         if self.has_unconfirmed():
