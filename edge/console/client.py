@@ -6,9 +6,12 @@ from pathlib import Path
 
 import msgspec
 
+from edge.daemon.server import MAX_REQUEST_BYTES
 from edge.errors import UserError
+from edge.limited import MB, decode_json, size_text
 from edge.link import Request, Snapshot, socket_address
 
+MAX_REPLY_BYTES = 16 * MB
 TIMEOUT_S, RELOAD_TIMEOUT_S = 5.0, 60.0
 MARGIN_S = 3.0  # a request expires so long before we give up, so that none is carried out after we have
 
@@ -20,13 +23,18 @@ class DaemonDown(UserError):
 def ask(state_dir: Path, request: Request) -> Snapshot:
     timeout_s = RELOAD_TIMEOUT_S if request.command in ("reload", "calibrate") else TIMEOUT_S
     request = msgspec.structs.replace(request, expires=time.monotonic() + timeout_s - MARGIN_S)
+    line = msgspec.json.encode(request) + b"\n"
+    if len(line) > MAX_REQUEST_BYTES:
+        raise UserError(
+            f"A request is at most {size_text(MAX_REQUEST_BYTES)}, so nothing was done. Shorten it."
+        )
     try:
         with socket.socket(socket.AF_UNIX) as link, socket_address(state_dir) as address:
             link.settimeout(timeout_s)
             link.connect(address)
-            link.sendall(msgspec.json.encode(request) + b"\n")
+            link.sendall(line)
             with link.makefile("rb") as replies:
-                return msgspec.json.decode(replies.readline(), type=Snapshot)
+                return decode_json(replies.readline(MAX_REPLY_BYTES), Snapshot)
     except PermissionError:
         raise DaemonDown(f"This user may not open {state_dir}. Join the daemon's group.") from None
     except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):

@@ -12,8 +12,10 @@ import msgspec
 from edge.console.turns import my_turn
 from edge.errors import UserError
 from edge.files import write_atomically
+from edge.limited import KB, read_json
 
 VERSION = 1
+MAX_PIN_BYTES = 4 * KB
 LOGIN_LASTS_S = 300  # after the last change
 LONGEST_WAIT_S = 900
 
@@ -73,12 +75,14 @@ class Gate:
 
     def _stored(self) -> StoredPin:
         try:
-            return msgspec.json.decode(self._path.read_bytes(), type=StoredPin)
+            return read_json(
+                self._path, StoredPin, MAX_PIN_BYTES, [VERSION], "set it again: edge-console pin"
+            )
         except PermissionError:
             raise UserError(
                 f"{self._path} may not be read by this user. Set it again: edge-console pin"
             ) from None
-        except (OSError, ValueError, msgspec.DecodeError):
+        except OSError:
             raise UserError(
                 "A change from this port needs a PIN, and none is set.\nOn the gateway itself, run: edge-console pin"
             ) from None

@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 
+from edge.limited import decode_json
 from edge.monitor.causes import Alert, Cause, Source
 
 
@@ -26,7 +27,7 @@ class Stored(msgspec.Struct):
 
 def decode(data: bytes) -> list[Alert]:
     """Raises ValueError if it is not a whole file of version 1."""
-    stored = msgspec.json.decode(data, type=Stored)
+    stored = decode_json(data, Stored)
     if stored.crc32 != zlib.crc32(msgspec.json.encode(stored.alerts)):
         raise ValueError("its checksum is wrong")
     return [
@@ -43,7 +44,7 @@ def decode(data: bytes) -> list[Alert]:
 
 
 def _cause(key: str) -> Cause:
-    match key.split(":"):
+    match key.split(":", 4):
         case ["channel", name, side, level]:
             return Cause(Source.LIMIT, f"{side}_{level}", name)
         case ["channel", name, kind]:

@@ -12,7 +12,7 @@ from edge.daemon.spare_state import SpareState
 from edge.daemon.state_dir import claim
 from edge.errors import UserError
 from edge.link import DeviceReport
-from firmware_bridge.device import Member
+from firmware_bridge.device import Device, Member
 from firmware_bridge.relays import Relays, Wish
 
 
@@ -35,8 +35,11 @@ def release_lines(config: Path) -> list[str]:
 def _release(config: Path, boards: list[SavedBoard], heartbeats: Wish) -> list[str]:
     """Return the relays that were not read back as released."""
     lines: dict[str, dict[str, Station]] = {}
+    unknown = []
     for board in boards:
-        device = build_device(board.name, board.settings, config.parent)
+        if (device := _device(board, config.parent)) is None:
+            unknown.append(f"the relays of {board.name}")
+            continue
         stations = lines.setdefault(device.line(), {})
         report = DeviceReport(board.name, device.driver, device.location())
         relays = stations.setdefault(
@@ -50,7 +53,18 @@ def _release(config: Path, boards: list[SavedBoard], heartbeats: Wish) -> list[s
         reader.worker.start()
     for reader in readers:
         reader.worker.join(RELEASE_FOR_S + 1)
-    return [f"relay {n} of {station.report.name}" for reader in readers for station, n in reader.unreleased()]
+    return unknown + [
+        f"relay {n} of {station.report.name}" for reader in readers for station, n in reader.unreleased()
+    ]
+
+
+def _device(board: SavedBoard, folder: Path) -> Device | None:
+    """Return None for a saved board that makes no sense here, so that the others are still released."""
+    with suppress(ValueError):
+        device = build_device(board.name, board.settings, folder)
+        if all(0 <= relay < device.relay_count for relay in board.relays + board.heartbeats):
+            return device
+    return None
 
 
 def _boards(config: Path) -> list[SavedBoard]:

@@ -39,14 +39,15 @@ def _read(file: StateFile, has_run_before: bool) -> tuple[SavedState, str]:
     try:
         if found := file.read():
             return found, ""
+        problem = file.problem
     except (FileNotFoundError, NotADirectoryError):
         if not has_run_before:  # the file is always written before the journal is made
             return FIRST, ""
         return FIRST, "are missing"
-    except OSError:
-        pass
+    except OSError as error:
+        problem = str(error.strerror)
     file.keep_as_evidence()
-    return FIRST, "could not be read"
+    return FIRST, f"could not be read ({problem})"
 
 
 def _look_in(journal: Path) -> tuple[int, Places]:

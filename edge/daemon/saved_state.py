@@ -9,19 +9,20 @@ import time
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from edge.config.gateway import Gateway
 from edge.daemon import alarms_version1
 from edge.files import write_atomically
+from edge.limited import MB, BadFile, Versioned, decode_json, read_limited
 from edge.monitor.memory import Memory, SavedAlert
 
 PAGE_BYTES = 4096
-LARGEST_BYTES = 64 << 20
-UNDECODABLE = (ValueError, msgspec.DecodeError, RecursionError)
+MAX_STATE_BYTES = 32 * MB  # the largest config reserves 21 MB
+UNDECODABLE = (ValueError, msgspec.DecodeError)
 
 
 class SavedBoard(Struct, frozen=True):
@@ -34,7 +35,7 @@ class SavedBoard(Struct, frozen=True):
 
 
 class SavedState(Struct, frozen=True):
-    serial: int  # rises with each change, and at each start
+    serial: Annotated[int, Meta(ge=0, le=1 << 62)]  # rises with each change, and at each start
     memory: Memory
     boards: list[SavedBoard] = []
 
@@ -66,28 +67,33 @@ def encode(state: SavedState) -> bytes:
 def decode(data: bytes) -> SavedState | None:
     """Return the state in one copy, if it is whole."""
     with suppress(*UNDECODABLE):
-        copy = msgspec.json.decode(data, type=Copy)
+        copy = decode_json(data, Copy)
         if copy.crc32 == zlib.crc32(copy.state):
-            return msgspec.json.decode(copy.state, type=SavedState)
+            return decode_json(bytes(copy.state), SavedState)
     return None
 
 
 class StateFile:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.problem = ""  # why `read` found no state
         self._mark = path.with_suffix(".unsaved")
         self._copy_bytes = 0  # none, until the file is known to have two copies of one size
 
     def read(self) -> SavedState | None:
         """Return the newest whole state, or None if there is none. Raises OSError if there is no file to read."""
-        with self.path.open("rb") as file:
-            data = file.read(min(os.fstat(file.fileno()).st_size, LARGEST_BYTES))
+        try:
+            data = read_limited(self.path, MAX_STATE_BYTES)
+        except BadFile as error:
+            self.problem = error.problem
+            return None
         half = len(data) // 2
         if copies := [state for part in (data[:half], data[half:]) if (state := decode(part))]:
             self._copy_bytes = half
             return max(copies, key=lambda state: state.serial)
         with suppress(*UNDECODABLE):
             return SavedState(0, Memory([SavedAlert(alert) for alert in alarms_version1.decode(data)]))
+        self.problem = _problem(data)
         return None
 
     def keep_as_evidence(self) -> None:
@@ -139,6 +145,15 @@ class StateFile:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically({self.path: 2 * _padded(data, copy_bytes)})
         self._copy_bytes = copy_bytes
+
+
+def _problem(data: bytes) -> str:
+    """Say what is wrong with a file that has no whole copy."""
+    try:
+        version = decode_json(data.partition(b"\n")[0], Versioned).version
+    except msgspec.DecodeError as error:
+        return str(error)
+    return "it is damaged" if version in (1, 2) else f"this Firedamp does not know its version, {version}"
 
 
 def _padded(data: bytes, size: int) -> bytes:

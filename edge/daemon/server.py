@@ -9,12 +9,13 @@ from pathlib import Path
 
 import msgspec
 
+from edge.limited import KB, decode_json
 from edge.link import SOCKET_NAME, Request, Snapshot, socket_address
 from edge.worker import Worker
 
 MAX_CLIENTS = 64
 CLIENT_TIMEOUT_S = 2.0
-MAX_REQUEST_BYTES = 4096
+MAX_REQUEST_BYTES = 4 * KB
 PATIENCE_S = 30.0  # for one of the clients' places to come free
 
 
@@ -53,7 +54,7 @@ class ConsoleServer:
         try:
             with client, suppress(OSError, ValueError, msgspec.DecodeError):
                 client.settimeout(CLIENT_TIMEOUT_S)
-                request = msgspec.json.decode(client.recv(MAX_REQUEST_BYTES), type=Request)
+                request = decode_json(client.recv(MAX_REQUEST_BYTES), Request)
                 client.sendall(msgspec.json.encode(self._answer(request)) + b"\n")
         finally:
             self._places.release()

@@ -5,8 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from edge.config.signature import digest
-from edge.daemon.saved_state import SavedState, decode, encode
+from edge.daemon.saved_state import MAX_STATE_BYTES, SavedState, decode, encode
 from edge.files import write_atomically
+from edge.limited import BadFile, read_limited
 
 
 class SpareState:
@@ -14,11 +15,13 @@ class SpareState:
 
     def __init__(self, state_file: Path) -> None:
         folder = os.environ.get("RUNTIME_DIRECTORY", "").partition(":")[0]
-        self._path = Path(folder, f"alarms-{digest(str(state_file.resolve()))}.json") if folder else None
+        # Only the folder is resolved, so that a link in the file's place does not hide its spare.
+        place = Path(os.path.realpath(state_file.parent), state_file.name)
+        self._path = Path(folder, f"alarms-{digest(str(place))}.json") if folder else None
 
     def read(self) -> SavedState | None:
-        with suppress(OSError):
-            return decode(self._path.read_bytes()) if self._path else None
+        with suppress(OSError, BadFile):
+            return decode(read_limited(self._path, MAX_STATE_BYTES)) if self._path else None
         return None
 
     def write(self, state: SavedState) -> None:

@@ -1,19 +1,21 @@
 """How far the events have been delivered, kept across restarts."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from edge.files import write_atomically
+from edge.limited import KB, BadFile, read_json
 
 VERSION = 1
+MAX_POSITION_BYTES = 4 * KB
 
 
 class Position(Struct, frozen=True):
     journal: str = ""
-    seq: int = 0
+    seq: Annotated[int, Meta(ge=0, le=1 << 62)] = 0
     time: float = 0  # of that event; a journal restored from a backup gives its seq to another
 
 
@@ -36,10 +38,10 @@ def position_path(state_dir: Path, simulated: bool) -> Path:
 def load_progress(path: Path, destination: str) -> Progress:
     """In any doubt it is the beginning: a duplicate can be dropped, and a gap cannot be filled."""
     try:
-        saved = msgspec.json.decode(path.read_bytes(), type=Saved)
-    except (OSError, ValueError, msgspec.DecodeError):
+        saved = read_json(path, Saved, MAX_POSITION_BYTES, [VERSION])
+    except (OSError, BadFile):
         return Progress()
-    if (saved.version, saved.destination) != (VERSION, destination):
+    if saved.destination != destination:
         return Progress()
     return Progress(saved.position, saved.sent or saved.position)
 
