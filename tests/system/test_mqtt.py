@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import ssl
 import subprocess
 import time
 from contextlib import ExitStack
@@ -167,6 +168,36 @@ def test_events_that_the_broker_refuses_stay_in_the_backlog(tmp_path, surface, s
     eventually(lambda: "refuses firedamp/face-1/events" in link.report().trouble)
     eventually(lambda: link.report().state.startswith("connected"))
     assert link.report().backlog == 3
+
+
+def test_a_ca_made_as_mosquittos_manual_says_is_trusted_and_no_other(
+    tmp_path, surface, start_link, monkeypatch
+):
+    key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    for command in (
+        f"req -new -x509 -days 1 -extensions v3_ca {key} -subj /CN=pit -keyout ca.key -out ca.crt",
+        f"req -new -x509 -days 1 -extensions v3_ca {key} -subj /CN=pit -keyout other.key -out other.crt",
+        f"req -new {key} -subj /CN=localhost -keyout server.key -out server.csr",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt -days 1",
+    ):
+        subprocess.run([program("openssl"), *command.split()], cwd=tmp_path, check=True)
+
+    def as_from_python_3_13(default=ssl.create_default_context, **options):
+        context = default(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", as_from_python_3_13)
+    broker, heard = surface(
+        f"certfile {tmp_path}/server.crt\nkeyfile {tmp_path}/server.key\nallow_anonymous true"
+    )
+    for host, ca_file in (("localhost", "other.crt"), ("localhost", None), ("127.0.0.1", "ca.crt")):
+        link = start_link(f"mqtts://{host}:{broker.guarded_port}", ca_file=ca_file)
+        assert "not trusted" in eventually(lambda link=link: link.report().trouble)
+    assert not heard.heard
+    link = start_link(f"mqtts://localhost:{broker.guarded_port}", ca_file="ca.crt")
+    eventually(lambda: heard.state() or link.report().trouble)
+    assert not link.report().trouble
 
 
 def test_tls_with_a_client_certificate_and_a_password(tmp_path, start_daemon, surface, start_link):

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from edge.errors import UserError
+from edge.limited import KB, MB, BadFile, read_limited
 from edge.surface.mqtt.keys import MqttKeys
 
 if TYPE_CHECKING:
     from ssl import SSLContext
 
 URL = re.compile(r"mqtt(s?)://(?:([\w.-]+)|\[([0-9A-Fa-f:.]+)\])(?::(\d{1,5}))?/?", re.ASCII)
-LONGEST_PASSWORD = 65_535  # in MQTT
+MAX_PASSWORD_BYTES = 63 * KB  # MQTT allows just under 64
+MAX_PEM_BYTES = 1 * MB
 
 
 class Address(NamedTuple):
@@ -89,26 +91,38 @@ def _password(keys: MqttKeys, folder: Path) -> str | None:
     else:
         raise UserError("password_credential is read only under systemd, with LoadCredential= in the unit")
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            password = file.readline(LONGEST_PASSWORD).rstrip("\n")
-    except OSError as error:
-        raise UserError(f"{key} cannot be read ({error.strerror}); check its path and permissions") from None
-    except ValueError:
+        text = _read(key, path, MAX_PASSWORD_BYTES).decode("utf-8-sig")
+    except UnicodeError:
         raise UserError(f"{key} is not UTF-8 text; save it with the encoding UTF-8") from None
-    if not password:
+    if not (password := re.split(r"[\r\n]", text)[0]):
         raise UserError(f"{key} is empty; put the password on its first line")
     return password
+
+
+def _read(key: str, path: Path, limit_bytes: int) -> bytes:
+    """Errors name only `key`, since the path may be a password that was typed in the wrong place."""
+    try:
+        return read_limited(path, limit_bytes)
+    except BadFile as error:
+        raise UserError(f"{key} cannot be read ({error.problem}); check its path") from None
+    except OSError as error:
+        raise UserError(f"{key} cannot be read ({error.strerror}); check its path and permissions") from None
 
 
 def _tls(keys: MqttKeys, folder: Path) -> "SSLContext":
     import ssl
 
+    for key in ("ca_file", "cert_file", "key_file"):
+        if name := getattr(keys, key):
+            _read(f"{key} {name}", folder / name, MAX_PEM_BYTES)  # OpenSSL takes a path, and has no limit
     try:
         context = ssl.create_default_context(cafile=folder / keys.ca_file if keys.ca_file else None)
     except (OSError, ValueError) as error:
         raise UserError(
             f"ca_file {keys.ca_file} cannot be used ({error}); give a readable PEM file"
         ) from None
+    # From Python 3.13 it is strict, and refuses a CA made as mosquitto-tls(7) says, which has no keyUsage.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if keys.cert_file:
         key_file = folder / keys.key_file if keys.key_file else None
         try:
