@@ -1,5 +1,6 @@
 """The Modbus TCP server: its map alone, then the real daemon read by mbpoll."""
 
+import itertools
 import math
 import random
 import re
@@ -11,6 +12,7 @@ import time
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -106,14 +108,39 @@ def start_link(port):
     """A link with no daemon, so that the test plays the deciding loop."""
     with ExitStack() as stack:
 
-        def start(**keys):
-            link = ModbusServerKeys(listen=f"{HOST}:{port}", **keys).link(SITE)
+        def start(host=HOST, site=SITE, **keys):
+            link = ModbusServerKeys(listen=f"{host}:{port}", **keys).link(site)
             link.start()
             stack.callback(link.stop)
             eventually(lambda: link.report().state.startswith("listening"))
             return link
 
         yield start
+
+
+def test_simulated_air_stays_on_this_host_unless_it_is_allowed_out(start_link, port, connect):
+    simulated, elsewhere = replace(SITE, simulated=True), ("127.0.0.2", port)
+    link = start_link("0.0.0.0", simulated)
+    assert read(connect())[6] == 1 and "allow_simulated" in link.report().state
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(elsewhere)
+    link.stop()
+    start_link("0.0.0.0", simulated, allow_simulated=True)
+    with socket.create_connection(elsewhere, PATIENCE_S) as client:
+        assert read(client)[6] == 1
+
+
+def test_by_default_a_slow_reader_keeps_its_place_and_a_silent_client_does_not(
+    start_link, connect, monkeypatch
+):
+    start_link()
+    reader = connect()
+    before = read(reader)[:9]
+    later = SimpleNamespace(monotonic=lambda: time.monotonic() + next(hours) * 3600)
+    hours = itertools.count(1)
+    monkeypatch.setattr("edge.surface.scada.server.time", later)
+    assert dropped(connect())
+    assert read(reader)[:9] == before
 
 
 def test_every_quality_has_its_fixed_and_documented_code():
@@ -264,7 +291,9 @@ def test_a_master_follows_the_daemon_and_cannot_write(tmp_path, cable, start_dae
     feed(daemon, cable, lambda v: v["alarm"] and v["fault"], ch4=2.5, co="nan")
     for table, values in (("-t4", [1]), ("-t4", [1, 1]), ("-t0", [1]), ("-t0", [1, 1])):
         assert "Illegal function" in mbpoll(port, table, "-r0", write=values).stderr
-    for unit in (0, 2, 255):
+    for unit in (0, 255):
+        assert re.search(r"\[0\]:\s+4\n", mbpoll(port, "-t3", "-r0", "-a", unit).stdout)
+    for unit in (2, 247):
         assert "Target device failed" in mbpoll(port, "-t3", "-a", unit).stderr
     registers = polled(port)
     assert (registers[0], *registers[3:5]) == (4, 1, 1)

@@ -1,7 +1,7 @@
 """The config's [modbus_server] table. Every command imports this, so the rest is imported on use."""
 
 from importlib.util import find_spec
-from ipaddress import IPv4Address, IPv6Address
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -17,7 +17,8 @@ MOST_CLIENTS = 256  # ports and the journal need file descriptors too
 class ModbusServerKeys(Struct, kw_only=True, forbid_unknown_fields=True):
     listen: str
     max_clients: int = 16
-    idle_s: float = 60
+    idle_s: float | None = None
+    allow_simulated: bool = False
 
     def address(self) -> tuple[str, int]:
         host, _, port = self.listen.rpartition(":")
@@ -32,12 +33,16 @@ class ModbusServerKeys(Struct, kw_only=True, forbid_unknown_fields=True):
             f'listen = "{self.listen}" is not an IP address and a port; write it as "127.0.0.1:5020"'
         )
 
+    def is_held_back(self, site: "Site") -> bool:
+        """Say whether it must listen on this host alone, so that no PLC takes simulated air for real."""
+        return site.simulated and not self.allow_simulated and not ip_address(self.address()[0]).is_loopback
+
     def check(self, site: "Site") -> None:
         """Raise UserError for a mistake in the config."""
         self.address()
         if not 1 <= self.max_clients <= MOST_CLIENTS:
             raise UserError(f"max_clients must be from 1 to {MOST_CLIENTS}")
-        if not 1 <= self.idle_s <= 86400:
+        if self.idle_s is not None and not 1 <= self.idle_s <= 86400:
             raise UserError("idle_s must be from 1 to 86400")
 
     def describe(self, site: "Site") -> list[str]:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from edge.surface.scada.keys import ModbusServerKeys
     from edge.surface.scada.server import Server
 
+LOOPBACK = "127.0.0.1"
 RETRY_S = 1.0
 PATIENCE_S = 30.0  # the slowest step is importing pymodbus from a card
 CURES = {
@@ -30,6 +31,11 @@ CURES = {
 class ModbusLink:
     def __init__(self, keys: "ModbusServerKeys", site: Site) -> None:
         self._keys, self._site = keys, site
+        self._address, self._listen, self._remark = keys.address(), keys.listen, ""
+        if keys.is_held_back(site):
+            port = self._address[1]
+            self._address, self._listen = (LOOPBACK, port), f"{LOOPBACK}:{port}"
+            self._remark = f"; set allow_simulated to serve simulated air on {keys.listen}"
         self._latest: tuple[Verdict | None, float] = None, time.monotonic()
         self._server: Server | None = None
         self._trouble = ""
@@ -45,7 +51,7 @@ class ModbusLink:
     def report(self) -> LinkReport:
         trouble = self._worker.trouble()
         if server := self._server:
-            state = f"listening on {self._keys.listen}, {len(server.reading)} reading"
+            state = f"listening on {self._listen}, {len(server.reading)} reading{self._remark}"
             return LinkReport("modbus_server", state, trouble)
         trouble = trouble or self._trouble
         return LinkReport("modbus_server", "not listening" if trouble else "starting", trouble)
@@ -67,7 +73,7 @@ class ModbusLink:
         except ImportError:
             self._trouble = install_hint("pymodbus", "scada")
             return
-        keys, address = self._keys, self._keys.address()
+        keys, address = self._keys, self._address
         family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
         while not self._stopping.is_set():
             self._worker.beat()
@@ -79,7 +85,7 @@ class ModbusLink:
                 number = error.errno or errno.EIO
                 cure = CURES.get(number, "check listen")
                 self._trouble = (
-                    f"cannot listen on {keys.listen} ({os.strerror(number)}), and will try again; {cure}"
+                    f"cannot listen on {self._listen} ({os.strerror(number)}), and will try again; {cure}"
                 )
             finally:
                 self._server = None

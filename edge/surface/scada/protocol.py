@@ -14,6 +14,8 @@ from edge.surface.scada.registers import UNIT
 
 PREFIX_SIZE = 6  # transaction, protocol and length
 LONGEST_BODY = 254
+# A device on the network itself is unit 255, which is libmodbus's default. Other clients send 0.
+OWN_UNITS = (UNIT, 0, 255)
 READ_SIZE = 5  # function, address and count
 
 _framer = FramerSocket(DecodePDU(is_server=True))
@@ -36,7 +38,7 @@ def bytes_missing(start: bytes) -> int:
 def answer(request: bytes, registers: Callable[[], list[int]]) -> tuple[bytes, bool]:
     """The reply to a whole request, and whether it was a good read."""
     _, unit, transaction, body = _framer.decode(request)
-    found = _read(body, registers) if unit == UNIT else ExcCodes.GATEWAY_NO_RESPONSE
+    found = _read(body, registers) if unit in OWN_UNITS else ExcCodes.GATEWAY_NO_RESPONSE
     reply: ModbusPDU = (
         ExceptionResponse(body[0], found)
         if isinstance(found, ExcCodes)

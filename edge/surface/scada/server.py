@@ -1,5 +1,6 @@
 """The sockets: who gets a place, and for how long."""
 
+import math
 import selectors
 import socket
 import threading
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 
 from edge.surface.scada.protocol import Junk, answer, bytes_missing
 
-WAITING_PLACES = 32
+WAITING_PLACES, WAITING_S = 32, 60.0
 WAKE_S = 0.25
 REST_S = 0.005  # between rounds, so that no client can keep this thread busy and delay a verdict
 SEND_BUFFER = 16384
@@ -25,7 +26,7 @@ class Client:
 class Server:
     """A client waits apart until its first good read, so idle and junk clients displace only each other."""
 
-    def __init__(self, registers: Callable[[], list[int]], max_clients: int, idle_s: float) -> None:
+    def __init__(self, registers: Callable[[], list[int]], max_clients: int, idle_s: float | None) -> None:
         self._registers, self._max_clients, self._idle_s = registers, max_clients, idle_s
         self._selector = selectors.PollSelector()
         self._waiting: list[Client] = []  # in both, the longest silent is first
@@ -44,8 +45,8 @@ class Server:
                         self._attend(key.data)
                     else:
                         self._accept(listener)
-                self._trim(self._waiting, WAITING_PLACES)
-                self._trim(self.reading, self._max_clients)
+                self._trim(self._waiting, WAITING_PLACES, self._idle_s or WAITING_S)
+                self._trim(self.reading, self._max_clients, self._idle_s or math.inf)
                 if ready:
                     stopping.wait(REST_S)
         finally:
@@ -60,6 +61,9 @@ class Server:
             return
         connection.setblocking(False)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.setsockopt(
+            socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1
+        )  # so that a dead client ends by itself
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
         self._waiting.append(Client(connection, time.monotonic()))
         self._selector.register(connection, selectors.EVENT_READ, self._waiting[-1])
@@ -79,8 +83,8 @@ class Server:
             client.since = time.monotonic()
             self.reading.append(client)
 
-    def _trim(self, clients: list[Client], places: int) -> None:
-        while clients and (len(clients) > places or time.monotonic() - clients[0].since > self._idle_s):
+    def _trim(self, clients: list[Client], places: int, idle_s: float) -> None:
+        while clients and (len(clients) > places or time.monotonic() - clients[0].since > idle_s):
             self._drop(clients[0])
 
     def _drop(self, client: Client) -> None:
