@@ -1,4 +1,4 @@
-"""Replay's speed on a simulated month, and its verdicts on a real Colombian log. Linux only.
+"""Replay's speed on a simulated month, and its verdicts on two real logs. Linux only.
 
 python -m benchmarks.replay DATA [SHARE_OF_A_MONTH]
 """
@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,42 @@ o2 = { device = "node", unit = "%vol", range = [0, 25] }
 co = { device = "node", unit = "ppm", range = [0, 2000] }
 h2s = { device = "node", unit = "ppm", range = [0, 200] }
 """
+# The ranges are wide, so that only the bands for a mine's air can call a reading implausible.
+WIDE = {"%vol": [0, 100], "ppm": [0, 50_000], "°C": [-100, 200], "m/s": [-100, 100]}
+REAL_LOGS = {
+    "colombia_multigas_3min.csv": {
+        "Methane": ("ch4", "%vol"),
+        "Oxygen": ("o2", "%vol"),
+        "Carbon monoxide": ("co", "ppm"),
+        "Hydrogen sulfide": ("h2s", "ppm"),
+        "T": ("temperature", "°C"),
+    },
+    "longwall_methane_30s.csv": {
+        "MM116": ("ch4", "%vol"),
+        "MM31": ("ch4_2", "%vol"),
+        "AS038": ("wind", "m/s"),
+    },
+}
+
+
+def check_plausibility(data, folder):
+    implausible = 0
+    for name, columns in REAL_LOGS.items():
+        table = pd.read_csv(Path(data, "mine", name))[list(columns)]
+        table.columns = [f"{channel} ({unit})" for channel, unit in columns.values()]
+        table.to_csv(folder / name, index_label="time")
+        channels = (
+            f'{channel} = {{ device = "node", unit = "{unit}", range = {WIDE[unit]} }}'
+            for channel, unit in columns.values()
+        )
+        config = write_config(folder, rest="\n".join(["[channels]", *channels]))
+        verdicts = run(
+            "edge-train", "replay", config, folder / name, "--jsonl", check=True
+        ).stdout.splitlines()
+        qualities = Counter(c["quality"] for line in verdicts for c in json.loads(line)["channels"].values())
+        print(f"{name}: {dict(qualities)}")
+        implausible += qualities["implausible"]
+    return not implausible
 
 
 def check_colombia(data, folder):
@@ -69,7 +106,12 @@ def time_replay(folder, share):
 
 def main(data, share="1"):
     with tempfile.TemporaryDirectory() as name:
-        met = [check_colombia(data, Path(name)), time_replay(Path(name), float(share))]
+        folder = Path(name)
+        met = [
+            check_colombia(data, folder),
+            check_plausibility(data, folder),
+            time_replay(folder, float(share)),
+        ]
     sys.exit(0 if all(met) else "a target is missed")
 
 

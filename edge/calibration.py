@@ -1,34 +1,50 @@
-"""Zero and span corrections, and when they fall due."""
+"""Zero and span corrections, and the tests that they come from."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
 from edge.errors import UserError
 from edge.files import write_atomically
+from edge.limited import MB, read_json
 from edge.monitor.channel import Channel
+from edge.monitor.events import GasTest
 from edge.text import amount
 
-VERSION = 1
+VERSION = 2  # version 1 is the same, with no `failed` and no `test`
 GAINS = (2 / 3, 1.5)
 ZERO_SHARE_OF_RANGE, ZERO_SHARE_OF_LIMIT = 0.05, 0.5
 LEAST_SPAN_SHARE = 0.2  # of the range, for a channel with no limit
 
 
-class Calibration(msgspec.Struct):
+class Calibration(msgspec.Struct, omit_defaults=True):
     sensor: tuple[str, str, str]  # device, field and unit: it does not carry over to another sensor
     zero: float  # the raw reading in zero gas
     gain: float
-    time: float
+    time: Annotated[float, msgspec.Meta(ge=0, le=1e11)]
     location: str = ""  # which still tells the sensor when its device is renamed
+    failed: bool = False  # then the correction is the one before, and the sensor is out of service
+    test: GasTest | None = None
 
     def is_for(self, channel: Channel) -> bool:
         return self.sensor == (channel.device, channel.field, channel.unit)
 
-    def days_left(self, channel: Channel, now: float) -> float:
-        return channel.calibration_days - (now - self.time) / 86_400
+    def text(self, name: str) -> str:
+        made, unit = f"{datetime.fromtimestamp(self.time, UTC):%Y-%m-%d %H:%M:%S}", self.sensor[2]
+        outcome = "FAILED its calibration" if self.failed else "calibrated"
+        parts = [f"{name} {outcome} on {made}: zero {self.zero:.4g}, gain {self.gain:.4g}"]
+        if test := self.test:
+            parts.append(f"zero gas read {amount(test.zero_as_found, unit)} as found")
+            if test.as_found is not None:
+                parts.append(f"span gas of {amount(test.gas, unit)} read {test.as_found:g} as found")
+                parts[-1] += f", and {test.as_left:g} as left"
+            if test.note:
+                parts.append(f"note: {test.note}")
+        return "; ".join(parts)
 
 
 class Stored(msgspec.Struct):
@@ -41,16 +57,15 @@ def calibration_path(state_dir: Path, simulated: bool) -> Path:
 
 
 def load(path: Path, channels: Iterable[Channel]) -> dict[str, Calibration]:
+    cure = "move it away, and calibrate again"
     try:
-        stored = msgspec.json.decode(path.read_bytes(), type=Stored)
+        stored = read_json(path, Stored, MB, versions=(1, VERSION), cure=cure)
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (OSError, ValueError) as error:
-        raise UserError(f"{path} cannot be read ({error}); move it away, and calibrate again") from None
-    if stored.version != VERSION or not all(
-        GAINS[0] <= each.gain <= GAINS[1] for each in stored.channels.values()
-    ):
-        raise UserError(f"{path} is from a newer Firedamp, or was altered; upgrade, or move it away")
+    except OSError as error:
+        raise UserError(f"{path} cannot be read ({error}); {cure}") from None
+    if not all(GAINS[0] <= each.gain <= GAINS[1] for each in stored.channels.values()):
+        raise UserError(f"{path} was altered, and has a gain that no calibration gives; {cure}")
     # A device whose name has gone may only have been renamed. While the name lives, its old port means nothing.
     devices = {channel.location: channel.device for channel in channels if channel.device}
     for each in stored.channels.values():
@@ -76,7 +91,11 @@ def find(calibrations: Mapping[str, Calibration], channel: Channel) -> Calibrati
 
 def calibrated(channel: Channel, calibrations: Mapping[str, Calibration]) -> Channel:
     found = find(calibrations, channel)
-    return replace(channel, zero=found.zero, gain=found.gain, calibrated=True) if found else channel
+    if not found:
+        return channel
+    return replace(
+        channel, zero=found.zero, gain=found.gain, calibrated=True, failed_calibration=found.failed
+    )
 
 
 def refuse_weak_span_gas(channel: Channel, gas: float) -> None:
@@ -86,20 +105,28 @@ def refuse_weak_span_gas(channel: Channel, gas: float) -> None:
         raise UserError(f"Use span gas from {least:g} to below {amount(channel.full_scale, channel.unit)}.")
 
 
-def work_out(channel: Channel, zero: float, at_span: float, gas: float, time: float) -> Calibration:
-    """From raw readings. A sensor that needs more correction than this is failing, or saw the wrong gas."""
-    refuse_weak_span_gas(channel, gas)
+def zero_fault(channel: Channel, zero: float) -> str:
+    """Say what is wrong with a raw reading in zero gas, or return nothing."""
     highs = [ZERO_SHARE_OF_LIMIT * limit.value for limit in channel.limits if limit.side == "high"]
-    if abs(zero) > (most := min([ZERO_SHARE_OF_RANGE * channel.high, *highs])):
-        raise UserError(
-            f"It read {amount(zero, channel.unit)} in zero gas, and more than {most:g} is implausible. "
-            "Check the gas, or replace the sensor. Nothing changed."
-        )
-    if not GAINS[0] * (at_span - zero) <= gas <= GAINS[1] * (at_span - zero):
-        raise UserError(
-            f"It rose by {amount(at_span - zero, channel.unit)} in span gas of {gas:g}, which is implausible. "
-            "Check the gas and its flow, or replace the sensor. Nothing changed."
-        )
-    return Calibration(
-        (channel.device, channel.field, channel.unit), zero, gas / (at_span - zero), time, channel.location
-    )
+    most = min([ZERO_SHARE_OF_RANGE * channel.high, *highs])
+    if abs(zero) <= most:
+        return ""
+    return f"It read {amount(zero, channel.unit)} in zero gas, and more than {most:g} is implausible."
+
+
+def span_fault(channel: Channel, rise: float, gas: float) -> str:
+    """Say what is wrong with the raw rise from zero gas to span gas, or return nothing."""
+    if GAINS[0] * rise <= gas <= GAINS[1] * rise:
+        return ""
+    return f"It rose by {amount(rise, channel.unit)} in span gas of {gas:g}, which is implausible."
+
+
+def passed(channel: Channel, zero: float, at_span: float, test: GasTest, time: float) -> Calibration:
+    """Return the correction, from the raw readings."""
+    sensor, gain = (channel.device, channel.field, channel.unit), test.gas / (at_span - zero)
+    return Calibration(sensor, zero, gain, time, channel.location, test=test)
+
+
+def failed(channel: Channel, test: GasTest, time: float) -> Calibration:
+    sensor = channel.device, channel.field, channel.unit
+    return Calibration(sensor, channel.zero, channel.gain, time, channel.location, failed=True, test=test)

@@ -16,9 +16,20 @@ LONGEST_SOCKET_PATH = 100
 
 
 Command = Literal[
-    "look", "raw", "flush", "note", "ack", "silence", "reset", "inhibit", "test", "reload", "calibrate"
+    "look",
+    "raw",
+    "limits",
+    "flush",
+    "note",
+    "ack",
+    "silence",
+    "reset",
+    "inhibit",
+    "test",
+    "reload",
+    "calibrate",
 ]
-LOOKING = ("look", "raw", "flush")
+LOOKING = ("look", "raw", "limits", "flush")
 
 
 class Request(Struct):
@@ -75,7 +86,8 @@ class Snapshot(Struct):
     config: dict[str, str]  # a digest of each top-level key in force
     model: list[str]
     model_checksum: str
-    overdue: list[str]  # channels whose calibration is due
+    overdue: list[str]  # channels whose calibration is not only due, but late
+    corrections: dict[str, tuple[float, float]]  # the zero and gain in force, by channel
     power_off: dict[str, str]  # each released trip, and what it waits for
     lines: list[str]  # what the request did
     refusal: str = ""  # or why it did nothing

@@ -16,6 +16,7 @@ class Quantity:
     aliases: str = ""
     drift: float | None = None  # how far below zero a healthy sensor may read
     flammable: bool = False  # and watched for that; CO and H2S are watched as poisons
+    band: tuple[float, float] | None = None  # what a mine's air can have, where that is not 0 to 100 %vol
 
     @property
     def is_gas(self) -> bool:
@@ -35,7 +36,7 @@ QUANTITIES = {
         "hydrogen_sulfide hydrogen_sulphide siarkowodór sulfuro_de_hidrógeno ácido_sulfhídrico 硫化氢",
         drift=2,
     ),
-    "o2": Quantity("%vol", "low", 20.8, "oxygen tlen oxígeno 氧气 氧"),
+    "o2": Quantity("%vol", "low", 20.8, "oxygen tlen oxígeno 氧气 氧", band=(0, 23.5)),
     "n2": Quantity("%vol", None, 78.1, "nitrogen azot nitrógeno 氮气"),
     "h2": Quantity("ppm", "high", 1, "hydrogen wodór hidrógeno 氢气", flammable=True),
     "no": Quantity("ppm", "high", 0.1, "nitric_oxide 一氧化氮"),
@@ -50,10 +51,11 @@ QUANTITIES = {
         "low",
         1.9,
         "wind_speed wind anemometer airspeed windspeed air_velocity prędkość_powietrza velocidad_del_aire 风速",
+        band=(-25, 25),
     ),
-    "airflow": Quantity("m3/s", "low", 20, "air_flow air_quantity 风量"),
-    "temperature": Quantity("°C", "high", 21.5, "temp air_temperature temperatura 温度"),
-    "humidity": Quantity("%", None, 60, "rh relative_humidity wilgotność humedad 湿度"),
+    "airflow": Quantity("m3/s", "low", 20, "air_flow air_quantity 风量", band=(-2000, 2000)),
+    "temperature": Quantity("°C", "high", 21.5, "temp air_temperature temperatura 温度", band=(-20, 70)),
+    "humidity": Quantity("%", None, 60, "rh relative_humidity wilgotność humedad 湿度", band=(1, 105)),
 }
 
 
@@ -63,13 +65,13 @@ def slug(text: str) -> str:
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", "".join(letters)).casefold()).strip("_")
 
 
-_BY_ALIAS = {slug(alias): name for name, q in QUANTITIES.items() for alias in (name, *q.aliases.split())}
+ALIASES = {slug(alias): name for name, q in QUANTITIES.items() for alias in (name, *q.aliases.split())}
 
 
 def quantity_name(name: str) -> str:
     """The usual name of the quantity that `name` stands for, or else `name` as a slug."""
     bare = re.sub(r"_?(concentration|conc|浓度|含量)$", "", slug(name))
-    return _BY_ALIAS.get(bare, slug(name))
+    return ALIASES.get(bare, slug(name))
 
 
 def known_quantity(name: str) -> Quantity | None:

@@ -20,11 +20,11 @@ STORY = [
     (
         "The air is fresh, and the power is on.",
         lambda v: v["state"] == "ok" and powered(v),
-        ["sensors", "outputs"],
+        ["sensors", "limits", "outputs"],
     ),
-    ("Methane is rising.", lambda v: v["channels"]["ch4"]["warning"], ["status"]),
+    ("Methane has reached 1.0 %, and the siren sounds.", lambda v: v["relays"]["siren"], ["status"]),
     (
-        "Methane has passed its limit. The trip is released, and read back.",
+        "Methane has passed its cut-off. The trip is released, and read back.",
         lambda v: v["channels"]["ch4"]["alarm"] and powered(v) is False,
         ["why", "outputs"],
     ),

@@ -16,6 +16,8 @@ class Quality(StrEnum):
     SENSOR_FAULT = "sensor_fault"
     INHIBITED = "inhibited"
     NOT_COMPUTABLE = "not_computable"
+    IMPLAUSIBLE = "implausible"
+    OTHER_SENDER = "other_sender"
 
 
 Reading = float | Quality

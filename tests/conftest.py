@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.relay_bench import Bench
 from tests.support import GAS_OPTIONS, GAS_TABLE, Cable, RunningDaemon, export
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import onnxruntime themselves
@@ -18,6 +19,12 @@ def gas_model(tmp_path_factory):
 @pytest.fixture(params=[".lssvm", ".onnx"])
 def either_format(request, gas_model):
     return gas_model.with_suffix(request.param)
+
+
+@pytest.fixture
+def bench(tmp_path):
+    with Bench(tmp_path) as bench:
+        yield bench
 
 
 @pytest.fixture

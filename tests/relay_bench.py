@@ -376,8 +376,8 @@ class Typist:
         return typist
 
     @classmethod
-    def calibrating(cls, bench, channel, gas):
-        console = bench.open_console("calibrate", channel, gas, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    def calibrating(cls, bench, *words):
+        console = bench.open_console("calibrate", *words, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         typist = cls(console.stdin.fileno(), console.stdout.fileno())
         typist.read("press Enter: ")
         return typist

@@ -25,7 +25,7 @@ driver = "lines"
 port = "{node_port}"
 {relay_board.DEVICE.format(port=board_port)}
 [channels]
-ch4 = {{ device = "node", unit = "%vol", range = [0, 100] }}
+ch4 = {{ device = "node", unit = "%vol", range = [0, 100], limits = {{ warning = 1.0, alarm = 1.5 }}, waiver = "-" }}
 co = {{ device = "node", unit = "ppm", range = [0, 2000] }}
 h2s = {{ device = "node", unit = "ppm", range = [0, 100] }}
 frame = {{ device = "node", unit = "count", range = [0, 1000000] }}

@@ -2,18 +2,21 @@
 
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from edge.config.derived import Source, derivation
-from edge.config.presets import calibration_days, preset_limits
+from edge.config.limits import channel_limits, own_limits
+from edge.config.naming import is_speed_or_temperature, quantity_of
+from edge.config.presets import calibration_days
 from edge.config.schema import ChannelKeys, DerivedKeys, FileKeys, OwnLimits
 from edge.config.signature import signature
-from edge.errors import UserError, choices, closest
+from edge.errors import UserError, choices
 from edge.formulas import EXPLOSIVE
 from edge.monitor.channel import Channel
-from edge.monitor.limits import LEVELS, Limit, parse_limit, strictest
-from edge.quantities import QUANTITIES, Side, gas_named_in, quantity_name, slug
-from edge.units import CONCENTRATIONS, NoConversion, conversion, usual_unit
+from edge.monitor.limits import Limit, strictest
+from edge.quantities import QUANTITIES, quantity_name, slug
+from edge.units import CONCENTRATIONS, conversion, spellings, usual_unit
 from firmware_bridge.device import Device
 
 DRIFT_SHARE = 0.02  # of the range
@@ -28,7 +31,7 @@ def build_channel(name: str, keys: ChannelKeys, file: FileKeys, devices: dict[st
     low, high = keys.range
     if low >= high:
         raise UserError("write `range` as [lowest, highest], from the sensor's data sheet")
-    quantity = quantity_name(keys.quantity or name)
+    quantity = quantity_of(name, keys)
     unit = usual_unit(keys.unit, quantity)
     if unit == "%LEL":
         conversion(unit, "%vol", source_lel=keys.lel)
@@ -37,28 +40,31 @@ def build_channel(name: str, keys: ChannelKeys, file: FileKeys, devices: dict[st
 
     if objection := device.objection(field, unit, low, high):
         raise UserError(f"device '{keys.device}' {objection}")
-    if keys.quantity and quantity not in QUANTITIES and closest(quantity, QUANTITIES):
-        raise UserError(f"there is no quantity '{keys.quantity}'; {choices(quantity, QUANTITIES)}")
 
-    known = QUANTITIES.get(quantity) or gas_named_in(quantity)
+    known = QUANTITIES.get(quantity)
     is_gas = known.is_gas if known else unit in CONCENTRATIONS or unit == "mg/m3"
+    limits, drift = channel_limits(name, keys, file, quantity, unit), _drift(keys, quantity, unit)
+    preset = keys.limits if isinstance(keys.limits, str) else file.limits
     channel = Channel(
         name=name,
         device=keys.device,
         location=f"{device.driver} {device.location()}",
         field=field,
         quantity=quantity,
+        guessed=quantity != quantity_name(keys.quantity or name),
         unit=unit,
         lel=keys.lel,
         low=low,
         high=high,
-        drift=_drift(keys, quantity, unit),
+        drift=drift,
+        plausible=keys.plausible or _plausible(quantity, unit, keys.lel, drift, limits),
         hazardous=is_gas and (known is None or known.danger == "high"),
         stale_s=device.stale_s,
         warmup_s=device.warmup_s,
-        limits=_limits(keys, file, quantity, unit),
-        calibration_days=keys.calibration_days
-        or calibration_days(keys.limits if isinstance(keys.limits, str) else file.limits, quantity),
+        limits=limits,
+        waiver=keys.waiver.strip(),
+        calibration_days=keys.calibration_days or calibration_days(preset, quantity),
+        needs_calibration=is_gas or keys.calibration_days is not None,
         normal=_normal(keys, quantity, unit),
         own_hysteresis=keys.hysteresis,
         hold_s=file.hold_s if keys.hold_s is None else keys.hold_s,
@@ -67,8 +73,18 @@ def build_channel(name: str, keys: ChannelKeys, file: FileKeys, devices: dict[st
         signature=signature(device, file.devices[keys.device], field, unit),
     )
     if (keys.limits or file.limits) != "none":
-        _require_a_limit(channel, is_gas or (unit == "%" and not known), file.limits)
-    if quantity == "o2" and unit == "%vol" and channel.full_scale <= 21:
+        is_unclear = channel.guessed or not known
+        if is_gas or (unit == "%" and not known) or (is_speed_or_temperature(unit) and is_unclear):
+            _require_a_limit(channel, "a gas" if is_gas else f"a channel in {unit}", preset)
+    _refuse_unusable_levels(channel)
+    return channel
+
+
+def _refuse_unusable_levels(channel: Channel) -> None:
+    low, high, unit = channel.low, channel.high, channel.unit
+    if not channel.plausible[0] < channel.plausible[1]:
+        raise UserError("write `plausible` as [lowest, highest], in the channel's unit")
+    if channel.quantity == "o2" and unit == "%vol" and channel.full_scale <= 21:
         raise UserError("fresh air would be over-range; give the sensor's whole `range`, such as [0, 25]")
     for limit in channel.limits:
         if not low < limit.value < channel.full_scale and not (limit.operator == "<=" and limit.value == low):
@@ -76,22 +92,26 @@ def build_channel(name: str, keys: ChannelKeys, file: FileKeys, devices: dict[st
                 f"the {limit.level} limit {limit.text(unit)} ({limit.clause}) is beyond what the range "
                 f"[{low:g}, {high:g}] can show; mend `range` or `unit`, or give the channel its own limit"
             )
-        if not low < limit.eased(channel.hysteresis(limit)).value < channel.full_scale and keys.hysteresis:
+        if (
+            not low < limit.eased(channel.hysteresis(limit)).value < channel.full_scale
+            and channel.own_hysteresis
+        ):
             raise UserError(
                 f"the {limit.level} could never clear within the range; give a smaller `hysteresis`"
             )
-    return channel
 
 
 def build_derived(name: str, keys: DerivedKeys, file: FileKeys, sensed: dict[str, Channel]) -> Channel:
     if name in sensed or name != slug(name):
         raise UserError("give it a name of its own, in small letters, digits and underscores")
-    found = derivation(keys, {n: Source(c.quantity, c.unit, c.lel) for n, c in sensed.items()})
-    limits = _own_limits(keys.limits or OwnLimits(), "high")
+    found = derivation(
+        keys, {n: Source(n if c.guessed else c.quantity, c.unit, c.lel) for n, c in sensed.items()}
+    )
+    limits = own_limits(keys.limits or OwnLimits(), "high")
     if keys.formula == "coward":
         if not all(limit.breached_by(EXPLOSIVE) for limit in limits):
             raise UserError(f"an explosive mixture is {EXPLOSIVE}, and would not reach this limit; lower it")
-        usual = _own_limits(OwnLimits(warning=">= 1", alarm=">= 2"), "high")
+        usual = own_limits(OwnLimits(warning=">= 1", alarm=">= 2"), "high")
         limits += [limit for limit in usual if limit.level not in {own.level for own in limits}]
     return Channel(
         name=name,
@@ -117,19 +137,38 @@ def build_derived(name: str, keys: DerivedKeys, file: FileKeys, sensed: dict[str
     )
 
 
-def _require_a_limit(channel: Channel, needs_one: bool, preset: str | None) -> None:
-    known = QUANTITIES.get(channel.quantity) or gas_named_in(channel.quantity)
-    side = known.danger if known else None
-    if needs_one and not any(side in (None, limit.side) for limit in channel.limits):
+def _require_a_limit(channel: Channel, what: str, preset: str | None) -> None:
+    side = QUANTITIES[channel.quantity].danger if channel.quantity in QUANTITIES else None
+    if not any(side in (None, limit.side) for limit in channel.limits):
         source = f"the {preset} preset has none for '{channel.quantity}'" if preset else "no preset is chosen"
         raise UserError(
-            f"a gas needs a limit on its dangerous side, and {source}; set `quantity`, choose "
+            f"{what} needs a limit on its dangerous side, and {source}; set `quantity`, choose "
             'limits = "us" or "cn", give it limits = { alarm = ">= 50" }, or say limits = "none"'
         )
 
 
+def _plausible(
+    quantity: str, unit: str, lel: float | None, drift: float, limits: Sequence[Limit]
+) -> tuple[float, float]:
+    """Return the band that a mine's air can have. A limit beyond it shows that this channel is not such air."""
+    if not (known := QUANTITIES.get(quantity)):
+        return -math.inf, math.inf
+    band, source = (known.band, known.unit) if known.band else ((0, 100), "%vol")
+    try:
+        is_percent = source == "%" and "%" in spellings(unit, quantity)  # such as %RH
+        convert = conversion(source, source if is_percent else unit, target_lel=lel)
+    except UserError:
+        return -math.inf, math.inf
+    low, high = convert(band[0]) - (drift if known.is_gas else 0), convert(band[1])
+    values = [limit.value for limit in limits]
+    return (
+        low if all(value >= low for value in values) else -math.inf,
+        high if all(value < high for value in values) else math.inf,
+    )
+
+
 def _normal(keys: ChannelKeys, quantity: str, unit: str) -> float:
-    if known := QUANTITIES.get(quantity) or gas_named_in(quantity):
+    if known := QUANTITIES.get(quantity):
         with suppress(UserError):
             return conversion(known.unit, unit, target_lel=keys.lel)(known.fresh_air)
     return keys.range[0]
@@ -143,48 +182,3 @@ def _drift(keys: ChannelKeys, quantity: str, unit: str) -> float:
         with suppress(UserError):
             drift = min(drift, conversion(known.unit, unit, target_lel=keys.lel)(known.drift))
     return drift
-
-
-def _limits(keys: ChannelKeys, file: FileKeys, quantity: str, unit: str) -> tuple[Limit, ...]:
-    danger = QUANTITIES[quantity].danger if quantity in QUANTITIES else None
-    own = _own_limits(keys.limits, danger) if isinstance(keys.limits, OwnLimits) else []
-    preset = keys.limits if isinstance(keys.limits, str) else file.limits
-    statutory = []
-    if preset not in (None, "none"):
-        try:
-            ambient = keys.ambient
-            if ambient is None and quantity == "co":
-                ambient = conversion("ppm", unit, target_lel=keys.lel)(file.ambient)
-            statutory = preset_limits(
-                preset, quantity, unit, place=keys.place or file.place, lel=keys.lel, ambient=ambient or 0
-            )
-        except NoConversion as error:
-            if not any(limit.raises == "alarm" for limit in own):
-                raise UserError(
-                    f"{error} for the {preset} preset; mend `unit`, or give the channel its own limit"
-                ) from None
-    replaced = {(limit.level, limit.side) for limit in own}
-    limits = strictest(own + [limit for limit in statutory if (limit.level, limit.side) not in replaced])
-    for limit in own:
-        if limit not in limits:
-            raise UserError(
-                f"the {limit.level} limit {limit.text(unit)} lies behind another limit; mend or remove it"
-            )
-    highs, lows = ([limit.value for limit in limits if limit.side == side] for side in ("high", "low"))
-    if highs and lows and min(highs) <= max(lows):
-        raise UserError("these limits leave no reading that is safe; check each > and <")
-    return tuple(limits)
-
-
-def _own_limits(own: OwnLimits, danger: Side | None) -> list[Limit]:
-    limits = []
-    for level in LEVELS:
-        given = getattr(own, level)
-        if isinstance(given, float):
-            if danger is None:
-                raise UserError(f'say which side is dangerous: {level} = ">= {given:g}" or "<= {given:g}"')
-            given = f"{'>=' if danger == 'high' else '<='} {given}"
-        limits += [
-            parse_limit(text, level, "config") for text in ([given] if isinstance(given, str) else given)
-        ]
-    return limits

@@ -45,7 +45,7 @@ class Gateway:
         """The top-level keys that differ from those of an earlier reading of the file."""
         return sorted({key for key, _ in self.digests.items() ^ digests.items()})
 
-    @property
+    @cached_property
     def sensed(self) -> dict[str, Channel]:
         """The channels that a device feeds, and not a formula."""
         return {name: channel for name, channel in self.channels.items() if channel.device}

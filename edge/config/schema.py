@@ -37,6 +37,8 @@ class ChannelKeys(Keys):
     place: str | None = None
     ambient: NotNegative | None = None
     limits: Preset | OwnLimits | None = None
+    waiver: Annotated[str, Meta(max_length=200)] = ""
+    plausible: tuple[Finite, Finite] | None = None
     calibration_days: Positive | None = None
     hysteresis: NotNegative | None = None
     hold_s: Hold | None = None

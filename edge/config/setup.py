@@ -1,9 +1,11 @@
 """A config with its model, loaded and ready to run."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import structs
 
 from edge import calibration
 from edge.calibration import Calibration
@@ -12,11 +14,15 @@ from edge.config.gateway import Gateway, load_gateway
 from edge.config.model import load_grader
 from edge.errors import DamagedModel, UserError, at
 from edge.model.summary import summarise
-from edge.monitor.events import Event, Kind
+from edge.monitor.channel import Channel
+from edge.monitor.events import Details, Event
 from edge.monitor.forecaster import Forecaster
 from edge.monitor.grader import Grader
 from edge.monitor.inputs import Plan
+from edge.monitor.memory import Origin
 from edge.surface.link import Site
+
+DAY_S = 86_400
 
 
 @dataclass(frozen=True)
@@ -45,14 +51,22 @@ class Setup:
         channels = tuple((name, channel.unit) for name, channel in gateway.channels.items())
         return Site(gateway.keys.name, gateway.path.parent, gateway.state_dir, simulated, channels, labels)
 
-    def overdue(self, time: float) -> list[str]:
-        """The channels whose calibration is due, or was of another sensor."""
-        applied = self._applied_calibrations
-        return [
-            name
-            for name, channel in self.gateway.sensed.items()
-            if (applied[name].days_left(channel, time) <= 0 if name in applied else name in self.calibrations)
-        ]
+    def calibrations_due(self, time: float, origins: Mapping[str, Origin]) -> dict[str, bool]:
+        """Return each channel whose calibration is due, and whether it is late.
+
+        One that never had any is due at once, and is late when a whole interval has passed.
+        """
+        due, applied = {}, self._applied_calibrations
+        for name, channel in self.gateway.sensed.items():
+            origin, interval_s = origins.get(name), channel.calibration_days * DAY_S
+            if last := applied.get(name):
+                if last.failed or time >= last.time + interval_s:
+                    due[name] = True
+            elif name in self.calibrations or (origin and origin.lost_calibration):
+                due[name] = True
+            elif channel.needs_calibration:
+                due[name] = bool(origin and time >= origin.first_used + interval_s)
+        return due
 
     @cached_property
     def _applied_calibrations(self) -> dict[str, Calibration]:
@@ -72,31 +86,30 @@ class Setup:
     def events(self, before: "Setup | None", by: str = "") -> list[Event]:
         """Return what an auditor needs to know of it: all at a start, and after that what changed."""
         old, new = before._facts() if before else {}, self._facts()
-        changed = [Event(*fact, by=by) for key, fact in new.items() if old.get(key) != fact]
+        changed = [structs.replace(fact, by=by) for key, fact in new.items() if old.get(key) != fact]
         return changed + [Event("setting", f"{key} is removed", by=by) for key in old if key not in new]
 
-    def _facts(self) -> dict[str, tuple[Kind, str]]:
-        limits = (
-            f"{name} "
-            + (", ".join(f"{limit.level} {limit.text(c.unit)}" for limit in c.limits) or "has no limit")
-            for name, c in self.gateway.channels.items()
-        )
-        facts: dict[str, tuple[Kind, str]] = {
-            "config": ("setting", f"config {self.gateway.digest}: {'; '.join(limits)}")
-        }
+    def _facts(self) -> dict[str, Event]:
+        channels = self.gateway.channels.values()
+        text = f"config {self.gateway.digest}: {'; '.join(map(_limits_text, channels))}"
+        waivers = {channel.name: channel.waiver for channel in channels if channel.waiver}
+        facts = {"config": Event("setting", text, data=Details(waivers=waivers))}
         if self.grader:
             model = self.grader.model
-            facts["the model"] = (
-                "model",
-                f"model {model.checksum[:16]}, from {model.card.origin.get('table', 'a table')}",
-            )
+            table = model.card.origin.get("table", "a table")
+            facts["the model"] = Event("model", f"model {model.checksum[:16]}, from {table}")
         if self.forecaster:
-            facts["the forecast"] = "model", f"forecast {self.forecaster.model.checksum[:16]}"
+            facts["the forecast"] = Event("model", f"forecast {self.forecaster.model.checksum[:16]}")
         for name, each in self._applied_calibrations.items():
-            made = f"{datetime.fromtimestamp(each.time, UTC):%Y-%m-%d %H:%M:%S}"
-            text = f"{name} calibrated on {made}: zero {each.zero:.4g}, gain {each.gain:.4g}"
-            facts[f"the calibration of {name}"] = "calibration", text
+            data = Details(unit=each.sensor[2], test=each.test, passed=not each.failed)
+            facts[f"the calibration of {name}"] = Event("calibration", each.text(name), (name,), data=data)
         return facts
+
+
+def _limits_text(channel: Channel) -> str:
+    limits = ", ".join(f"{limit.level} {limit.text(channel.unit)}" for limit in channel.limits)
+    waiver = f" (waiver: {channel.waiver})" if channel.waiver else ""
+    return f"{channel.name} {limits or 'has no limit'}{waiver}"
 
 
 def load_setup(path: Path, simulate: bool) -> Setup:
@@ -116,7 +129,7 @@ def load_setup(path: Path, simulate: bool) -> Setup:
             calibration.calibration_path(gateway.state_dir, simulate), gateway.channels.values()
         )
     except UserError as error:
-        troubles["calibration"] = f"no calibration is applied: {error}"
+        troubles["calibration"] = f"the calibrations cannot be read: {error}"
     return Setup(gateway, grader, forecaster, calibrations, troubles)
 
 

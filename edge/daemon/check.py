@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from edge.config.gateway import no_heartbeat
+from edge.config.limit_table import limit_lines
 from edge.config.setup import strict_setup
-from edge.monitor.channel import Channel
 from edge.monitor.grader import Grader
-from edge.text import amount, columns
+from edge.text import columns
 
 
 def check_lines(path: Path) -> list[str]:
@@ -17,9 +17,6 @@ def check_lines(path: Path) -> list[str]:
         devices.append(
             [name, device.driver, device.location(), f"{device.stale_s:g} s", f"{device.warmup_s:g} s"]
         )
-    limits = [["channel", "raises", "when", "source"]]
-    for channel in gateway.channels.values():
-        limits += _limit_rows(channel)
     outputs = [["output", "role", "at", "channels"]]
     for o in gateway.outputs.values():
         outputs.append(
@@ -33,7 +30,7 @@ def check_lines(path: Path) -> list[str]:
     return [
         *columns(devices),
         "",
-        *columns(limits),
+        *limit_lines(gateway.channels.values()),
         "",
         *([*columns(outputs), *filter(None, [no_heartbeat(gateway)]), ""] if gateway.outputs else []),
         *(_model_lines(grader) if grader else ["No model: the limits work alone."]),
@@ -45,26 +42,6 @@ def check_lines(path: Path) -> list[str]:
         "",
         *(line for keys in gateway.keys.links().values() for line in [*keys.describe(setup.site()), ""]),
         f"{path} is valid. Latency budget {gateway.keys.latency_budget_ms:g} ms; state in {gateway.state_dir}",
-    ]
-
-
-def _limit_rows(channel: Channel) -> list[list[str]]:
-    name, unit = channel.name, channel.unit
-    rows = [
-        [name, limit.level, limit.text(unit), limit.clause + "; latches" * (limit.raises in channel.latch)]
-        for limit in channel.limits
-    ]
-    if channel.derivation:
-        return [*rows, [name, "is", channel.derivation.text(), "derived"]]
-    return [
-        *(rows or [[name, "-", "no limit", ""]]),
-        [
-            name,
-            "alarm" if channel.hazardous else "fault",
-            f">= {amount(channel.full_scale, unit)}",
-            "over-range" + "; latches" * channel.hazardous,
-        ],
-        [name, "fault", f"< {amount(channel.low - channel.drift, unit)}", "under-range"],
     ]
 
 

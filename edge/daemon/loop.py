@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec import structs
 
 from edge import __version__
+from edge.config.limit_table import limit_lines
 from edge.config.setup import Setup
 from edge.daemon.announcer import Announcer
 from edge.daemon.boards import Boards, out_of_reach
@@ -19,7 +20,7 @@ from edge.errors import UserError
 from edge.link import LOOKING, Request, Snapshot
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Event
-from edge.monitor.inputs import Health, Input, Readings, Stalled, Stop
+from edge.monitor.inputs import Health, Input, Stalled, Stop
 from edge.monitor.locks import is_lock
 from edge.monitor.monitor import Monitor
 from edge.monitor.verdict import Verdict
@@ -85,7 +86,7 @@ class Daemon:
     def ask(self, request: Request) -> Snapshot:
         """For any other thread. A change is on the disk when it returns, unless the disk is slow."""
         snapshot = self._requests.ask(request)
-        if request.command not in ("look", "raw"):
+        if request.command not in ("look", "raw", "limits"):
             self._storage.wait_until_saved(ANSWER_TIMEOUT_S / 2)
         return snapshot
 
@@ -119,7 +120,7 @@ class Daemon:
             self._decide(*mail.inputs())
         elif mail.rebooted or not self._is_behind(mail):
             self._decide(*mail.inputs(), heard_at=mail.at)
-        elif verdict := self._monitor.skim(self._now, Readings(mail.readings), self._time()):
+        elif verdict := self._monitor.skim(self._now, mail.frame(), self._time()):
             self._act_on(verdict, mail.at, flush=False)
         else:
             self._latency.skipped += 1
@@ -169,7 +170,10 @@ class Daemon:
         for worker in (*self._workers, *self._devices.workers(), *self._announcer.workers()):
             if trouble := worker.trouble():
                 faults.append(Alert(Cause(Source.GATEWAY, "worker", worker.name), "fault", trouble))
-        return Health(faults, may_power=self._storage.is_proven())
+        return Health(faults, self._storage.is_proven(), tuple(self._calibrations_due()))
+
+    def _calibrations_due(self) -> dict[str, bool]:
+        return self._setup.calibrations_due(time.time(), self._monitor.origins())
 
     def _answer(self, asked: Asked) -> None:
         request = asked.request
@@ -195,6 +199,8 @@ class Daemon:
         if request.command in ("reload", "calibrate"):
             return self._reload(asked), []
         lines = self._devices.raw_lines(request.name) if request.command == "raw" else []
+        if request.command == "limits":
+            lines = limit_lines(self._setup.gateway.channels.values())
         verdict = self._decide(*inputs_of(request), flush=request.command == "flush")
         if request.command in ("ack", "reset"):
             ended = (each.alert for each in before if each.alert.cause not in verdict.causes)
@@ -230,7 +236,8 @@ class Daemon:
             config=self._setup.gateway.digests,
             model=self._setup.model_lines,
             model_checksum=self._setup.grader.model.checksum if self._setup.grader else "",
-            overdue=list(dict.fromkeys(self._setup.overdue(time.time()) + self._monitor.uncalibrated())),
+            overdue=[name for name, is_late in self._calibrations_due().items() if is_late],
+            corrections={name: (each.zero, each.gain) for name, each in self._monitor.origins().items()},
             power_off=self._monitor.power_off(),
             lines=lines,
             refusal=refusal,

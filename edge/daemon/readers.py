@@ -16,6 +16,7 @@ from edge.worker import Worker
 from firmware_bridge.device import Member, Message
 from firmware_bridge.readings import Reading
 from firmware_bridge.relays import ReadBack
+from firmware_bridge.serial_device import SerialDevice
 
 RETRY_S = 0.5
 RELEASE_FOR_S = 3.0  # how long a stop or a reload goes on trying to release a relay
@@ -41,12 +42,16 @@ class Heard(NamedTuple):
     at: float
     readings: dict[str, Reading]
     rebooted: str = ""  # the device's name, if it has
+    sender: str = ""
+
+    def frame(self) -> Readings:
+        return Readings(self.readings, 0.0, self.sender)
 
     def inputs(self) -> list[Input | Event]:
         if not self.rebooted:
-            return [Readings(self.readings)]
+            return [self.frame()]
         event = Event("device", f"{self.rebooted} has rebooted", tuple(self.readings))
-        return [Offline(self.readings, ""), event, Readings(self.readings)]  # so that they warm up again
+        return [Offline(self.readings, ""), event, self.frame()]  # so that they warm up again
 
 
 class Lost(NamedTuple):
@@ -54,9 +59,12 @@ class Lost(NamedTuple):
     channels: list[str]
     trouble: str
     offline: bool = True  # or else connected, and not understood
+    lost_power: bool = False
 
     def inputs(self) -> list[Input | Event]:
-        return [(Offline if self.offline else Garbled)(self.channels, self.trouble)]
+        if self.offline:
+            return [Offline(self.channels, self.trouble, self.lost_power)]
+        return [Garbled(self.channels, self.trouble)]
 
 
 class Switched(NamedTuple):
@@ -117,7 +125,9 @@ class Reader:
             self._tell_of_relays(station, station.member.relays.unknown(trouble))
             station.report.link_errors += 1
             station.bad_in_a_row = 0
-            self._tell_once(station, list(station.fields), trouble)
+            # A chip on a bus has only stopped answering, but a serial adapter may power its sensor.
+            lost_power = isinstance(station.member.device, SerialDevice)
+            self._tell_once(station, Lost(self, list(station.fields), trouble, lost_power=lost_power))
 
     def _pass_on_relays(self, station: Station, read_back: ReadBack) -> None:
         station.report.link_errors += bool(read_back.troubles)
@@ -140,7 +150,9 @@ class Reader:
             report.trouble = message.trouble
             self._post(Lost(self, list(readings), message.trouble))
         elif readings:
-            self._post(Heard(self, time.monotonic(), readings, report.name * message.rebooted))
+            self._post(
+                Heard(self, time.monotonic(), readings, report.name * message.rebooted, message.sender)
+            )
             report.frames += 1
             report.lost_frames += message.lost_frames
             report.reboots += message.rebooted
@@ -149,9 +161,9 @@ class Reader:
             report.bad_frames += 1
             station.bad_in_a_row += 1
             if message.raw and station.bad_in_a_row > 1:  # a port that opens in mid-frame gives one
-                self._tell_once(station, list(station.fields), GARBLED, offline=False)
+                self._tell_once(station, Lost(self, list(station.fields), GARBLED, offline=False))
 
-    def _tell_once(self, station: Station, channels: list[str], trouble: str, offline: bool = True) -> None:
-        if trouble != station.report.trouble:
-            station.report.trouble = trouble
-            self._post(Lost(self, channels, trouble, offline))
+    def _tell_once(self, station: Station, lost: Lost) -> None:
+        if lost.trouble != station.report.trouble:
+            station.report.trouble = lost.trouble
+            self._post(lost)

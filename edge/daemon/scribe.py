@@ -48,9 +48,11 @@ class Scribe:
         for name, channel in verdict.channels.items():
             if not (channel.warning or channel.alarm):
                 self._extremes.pop(name, None)
-            elif channel.value is not None:
+            elif isinstance(
+                value := channel.doubted if channel.value is None else channel.value, int | float
+            ):
                 before = self._extremes.get(name)
-                values = [channel.value, *skipped.get(name, ()), *(before or ())]
+                values = [value, *skipped.get(name, ()), *(before or ())]
                 self._extremes[name] = min(values), max(values)
                 found = found or self._extremes[name] != before
         return found

@@ -39,6 +39,7 @@ def rows_with_actions(journal: JournalReader, from_id: int = 0) -> Iterator[tupl
                 inhibits={e.channels: e.data.seconds for e in own if e.kind == "inhibit" and e.data.seconds},
                 ages_s=row.ages_s,
                 inhibited=row.marks.inhibited,
+                doubted=row.marks.doubted,
                 skipped=row.marks.skipped,
             )
             yield summary, row, actions

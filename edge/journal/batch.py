@@ -12,6 +12,11 @@ SHORTEST_S, LONGEST_S = 2.0, 50.0
 HURRIED_S = 0.5  # with the wait for the next verdict, that is on the disk within 2 s
 LARGEST_BYTES = 256 << 10
 OVERLOAD = "overload"  # among a trend's troubles
+OUTSIDE_THE_SCALE = (
+    Quality.UNDER_RANGE,
+    Quality.OVER_RANGE,
+    Quality.IMPLAUSIBLE,
+)  # these would spoil a trend
 
 _encode_into = msgspec.json.Encoder().encode_into
 
@@ -33,7 +38,7 @@ class Batch:
 
     def add(self, uptime_s: float, verdict: Verdict) -> None:
         row: list[object] = [uptime_s, verdict.state, verdict.label]
-        inhibited = {}
+        inhibited, doubted = {}, {}
         for name, channel in verdict.channels.items():
             if channel.value is not None:
                 self._count(name, channel.value)
@@ -44,18 +49,22 @@ class Batch:
             self._troubles.add((name, channel.quality))
             if channel.value is not None:
                 inhibited[name] = channel.value
+            elif channel.doubted is not msgspec.UNSET:
+                doubted[name] = channel.doubted
+                if channel.quality not in OUTSIDE_THE_SCALE:
+                    self._count(name, channel.doubted)
         for name, extremes in verdict.skipped.extremes.items() if verdict.skipped else ():
             if name in self._tallies:
                 self._troubles.add((name, OVERLOAD))
                 for value in extremes:
                     self._count(name, value)
         # Only a new reading ends a hold time, so a replay must know which of these are old.
-        if verdict.warning or verdict.alarm or verdict.skipped:
+        if verdict.warning or verdict.alarm or verdict.skipped or doubted:
             row.append(
                 {n: c.age_s for n, c in verdict.channels.items() if c.age_s and c.quality is Quality.GOOD}
             )
-        if inhibited or verdict.skipped:
-            row.append(Marks(inhibited, verdict.skipped))
+        if inhibited or verdict.skipped or doubted:
+            row.append(Marks(inhibited, verdict.skipped, doubted))
         _encode_into(row, self.rows, -1)
         self.rows += b"\n"
         if SEVERITY[verdict.state] > SEVERITY[self._worst]:

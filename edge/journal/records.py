@@ -56,6 +56,7 @@ class Actions(Struct, omit_defaults=True):
     inhibits: dict[str, float] = {}  # that began, with their lengths in seconds
     ages_s: dict[str, float] = {}
     inhibited: dict[str, float] = {}  # the values that inhibited channels read
+    doubted: dict[str, float] = {}  # the numbers in bad readings
     skipped: Skipped | None = None
 
 
@@ -64,6 +65,7 @@ class Marks(Struct, omit_defaults=True):
 
     inhibited: dict[str, float] = {}
     skipped: Skipped | None = None
+    doubted: dict[str, float] = {}
 
 
 class Trend(Struct, array_like=True):

@@ -80,15 +80,15 @@ class Alerts:
     def __init__(self, events: list[Event]) -> None:
         self.states: dict[Cause, AlertState] = {}
         self._events = events
-        self._now = self._time = 0.0
+        self._now = self.time = 0.0
 
     def advance(self, now: float, time: float) -> None:
-        self._now, self._time = now, time
+        self._now, self.time = now, time
 
     def restore(self, saved: Iterable[SavedAlert]) -> None:
         for alert, raised_time, latched in ((each.alert, each.raised_time, each.latched) for each in saved):
-            raised_time = raised_time or self._time
-            raised_at = self._now - max(0.0, self._time - raised_time)
+            raised_time = raised_time or self.time
+            raised_at = self._now - max(0.0, self.time - raised_time)
             phase = Phase.LATCHED if latched else Phase.ON
             self.states[alert.cause] = AlertState(alert, phase, alert, raised_at, raised_time)
             self._tell_of(alert, f"still in force after a restart: {alert.reason}")
@@ -170,7 +170,7 @@ class Alerts:
     def _raise(self, alert: Alert) -> None:
         state = self.states.get(alert.cause)
         if not state:
-            state = self.states[alert.cause] = AlertState(alert, Phase.OFF, alert, self._now, self._time)
+            state = self.states[alert.cause] = AlertState(alert, Phase.OFF, alert, self._now, self.time)
         is_new = state.phase in (Phase.OFF, Phase.LATCHED)
         if is_new:
             self._tell_of(alert, alert.reason)

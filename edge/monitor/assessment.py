@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from msgspec import UNSET
+
 from edge.monitor.alerts import Alerts
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Air, Check
@@ -62,5 +64,6 @@ def channel_verdicts(
             simulated,
             *flags,
             inhibited_s,
+            UNSET if sample.doubted is None else sample.doubted,
         )
     return channels

@@ -34,4 +34,5 @@ class Alert(Struct, frozen=True, omit_defaults=True):
     unit: str = ""
     severity: float = 0.0  # higher is worse, and one more is markedly worse
     needs_reset: bool = False  # `ack` does not release it
+    lets_power_return: bool = False  # a limit's warning that lies before the restore level
     expected: bool = False  # like the wait for a first reading, it is no event

@@ -29,6 +29,16 @@ Kind = Literal[
 ]
 
 
+class GasTest(Struct, frozen=True):
+    """What a sensor read during a calibration: as found with its old correction, and as left with its new one."""
+
+    gas: float
+    zero_as_found: float
+    as_found: float | None = None  # in the span gas, unless it had already failed in zero gas
+    as_left: float | None = None
+    note: str = ""
+
+
 class Details(Struct, frozen=True, omit_defaults=True):
     """An event's facts, for programs. A raise and its clear have the same cause."""
 
@@ -40,6 +50,9 @@ class Details(Struct, frozen=True, omit_defaults=True):
     output: str = ""
     place: tuple[str, int] | None = None  # its board's signature, and its relay
     energised: bool | None = None
+    test: GasTest | None = None
+    passed: bool | None = None
+    waivers: dict[str, str] = {}  # by channel
 
 
 class Event(Struct, frozen=True):

@@ -71,7 +71,8 @@ class Inhibits:
 
 def _past_limit(sample: Sample) -> tuple[float, float]:
     """Return the reading's severity and value. The severity is minus infinity if it breaks no limit."""
-    channel, value = sample.channel, sample.value
+    channel = sample.channel
+    value = sample.doubted if sample.value is None else sample.value
     if sample.reading is Quality.OVER_RANGE and channel.hazardous:
         return math.inf, channel.high
     if value is None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from edge.monitor.causes import Alert
-from edge.monitor.channel import Channel
+from edge.monitor.channel import Channel, Doubted
 from edge.monitor.forecaster import Forecaster
 from edge.monitor.grader import Grader
 from edge.monitor.output import Output
@@ -22,8 +22,9 @@ class Plan(NamedTuple):
 
 
 class Readings(NamedTuple):
-    values: Mapping[str, Reading]
+    values: Mapping[str, Reading | Doubted]
     age_s: float = 0.0
+    sender: str = ""  # if the frame names one
 
 
 class Offline(NamedTuple):
@@ -31,6 +32,7 @@ class Offline(NamedTuple):
 
     channels: Collection[str]
     trouble: str
+    lost_power: bool = True  # or else the device has only stopped answering
 
 
 class Garbled(NamedTuple):
@@ -45,6 +47,7 @@ class Health(NamedTuple):
 
     faults: Sequence[Alert]
     may_power: bool = True  # not until this run has shown that it can save its state
+    calibration_due: tuple[str, ...] = ()  # channels; that is no fault, and is only passed on
 
 
 class RelaysRead(NamedTuple):

@@ -1,8 +1,9 @@
-"""A limit on one channel."""
+"""A limit on one channel, and what its limits do together."""
 
 import operator
 import re
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from edge.errors import UserError
@@ -20,10 +21,16 @@ class Limit(NamedTuple):
     operator: str
     value: float
     clause: str
+    lets_power_return: bool = False  # a warning that lies before the restore level
 
     @property
     def side(self) -> Side:
         return "high" if self.operator[0] == ">" else "low"
+
+    @property
+    def order(self) -> tuple[Side, float, bool]:
+        """On one side, a worsening reading meets the limit with the lower order first."""
+        return self.side, self.value if self.side == "high" else -self.value, "=" not in self.operator
 
     @property
     def raises(self) -> Literal["warning", "alarm"]:
@@ -46,6 +53,27 @@ class Limit(NamedTuple):
         return f"{self.operator} {amount(self.value, unit)}"
 
 
+class Thresholds(NamedTuple):
+    """The first limit on one side that does each thing."""
+
+    side: Side
+    warning: Limit  # or more than warns
+    alarm: Limit | None
+    cutoff: Limit | None
+    restore: Limit | None  # the power may return only while this one is not broken
+
+
+def thresholds(limits: Iterable[Limit]) -> list[Thresholds]:
+    found = []
+    for side, group in groupby(sorted(limits, key=lambda limit: limit.order), lambda limit: limit.side):
+        own = list(group)
+        alarm = next((limit for limit in own if limit.raises == "alarm"), None)
+        cutoff = next((limit for limit in own if limit.level == "cutoff"), alarm)
+        restore = next((limit for limit in own if not limit.lets_power_return), None)
+        found.append(Thresholds(side, own[0], alarm, cutoff, restore))
+    return found
+
+
 def parse_limit(text: str, level: Level, clause: str) -> Limit:
     found = re.fullmatch(r"\s*([<>]=?)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*", text)
     if not found:
@@ -57,16 +85,8 @@ def parse_limit(text: str, level: Level, clause: str) -> Limit:
 
 def strictest(limits: Iterable[Limit]) -> list[Limit]:
     """For each side, the first limit of each level that a worsening reading meets. An alarm hides later warnings."""
-
-    def order(limit: Limit) -> tuple[float, bool, bool]:
-        return (
-            limit.value * (1 if limit.side == "high" else -1),
-            "=" not in limit.operator,
-            limit.level != "alarm",
-        )
-
     kept: dict[tuple[Side, Level], Limit] = {}
-    for limit in sorted(limits, key=order):
+    for limit in sorted(limits, key=lambda limit: (limit.order, limit.level != "alarm")):
         if limit.level != "warning" or (limit.side, "alarm") not in kept:
             kept.setdefault((limit.side, limit.level), limit)
     return list(kept.values())

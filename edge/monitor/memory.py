@@ -25,6 +25,10 @@ class Origin(Struct, frozen=True):
     gain: float
     calibrated: bool
     lost_calibration: bool = False  # and has had none since
+    failed_calibration: bool = False
+    first_used: float = 0.0  # in seconds since 1970
+    sender: str = ""
+    limits: tuple[str, ...] = ()
 
 
 class Memory(Struct, frozen=True):

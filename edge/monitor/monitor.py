@@ -13,7 +13,7 @@ from edge.monitor.events import Details, Event
 from edge.monitor.fault_log import FaultLog
 from edge.monitor.inhibits import Inhibits
 from edge.monitor.inputs import Input, Plan, Readings
-from edge.monitor.memory import Memory
+from edge.monitor.memory import Memory, Origin
 from edge.monitor.origins import Origins
 from edge.monitor.output import Scope
 from edge.monitor.outputs import Outputs
@@ -53,6 +53,7 @@ class Monitor:
         self._sensors, self._origins = Sensors(), Origins(self._alerts, memory.origins)
         self._checks: list[Check] = []
         self._own_faults: Sequence[Alert] = ()
+        self._calibration_due: tuple[str, ...] = ()
         self._samples: Mapping[str, Sample] = {}  # of the last verdict
         self._skipped: Skipped | None = None
         self._alerts.advance(0.0, time)
@@ -101,9 +102,8 @@ class Monitor:
         """Return each released trip, with what it waits for."""
         return self._trips.waiting()
 
-    def uncalibrated(self) -> list[str]:
-        """Return the channels that lost their calibration, and have had none since."""
-        return [name for name, origin in self._origins.by_channel.items() if origin.lost_calibration]
+    def origins(self) -> Mapping[str, Origin]:
+        return self._origins.by_channel
 
     def deadlines(self) -> list[float]:
         """Return the moments at which something may change with no new reading."""
@@ -111,17 +111,21 @@ class Monitor:
 
     def _take(self, now: float, happening: Input | Event) -> None:
         match happening:
-            case Readings(values, age_s):
+            case Readings(values, age_s, sender):
                 heard_at = round(now - age_s, 3) if age_s else now
                 for name, reading in values.items():
-                    self._sensors[name].hear(heard_at, reading)
-            case inputs.Health(faults, may_power):
+                    sensor = self._sensors[name]
+                    if sender and sensor.sender is None:
+                        self._origins.note_sender(name, sender)
+                    sensor.hear(heard_at, reading, sender)
+            case inputs.Health(faults, may_power, calibration_due):
                 self._own_faults, self._outputs.may_power = faults, may_power
+                self._calibration_due = calibration_due
             case inputs.RelaysRead():
                 self._read_backs.hear(happening)
-            case inputs.Offline(channels, trouble):
+            case inputs.Offline(channels, trouble, lost_power):
                 for name in channels:
-                    self._sensors[name].lose(trouble)
+                    self._sensors[name].lose(trouble, lost_power)
             case inputs.Garbled(channels, trouble):
                 for name in channels:
                     self._sensors[name].trouble = trouble
@@ -179,12 +183,17 @@ class Monitor:
         return [(state.phase, state.evidence, state.peak) for state in self._alerts.states.values()]
 
     def _configure(self, plan: Plan) -> None:
+        plan = plan._replace(channels=self._origins.with_lost_calibrations(plan.channels))
         before = {type(check): check for check in self._checks}
         self._checks = [kind(plan, before.get(kind)) for kind in CHECKS]
         self._watched = {cause for check in self._checks for cause in check.causes}
         self._grader, self._sensors = plan.grader, Sensors(plan.channels, self._sensors)
         scope = Scope(self._sensors.keys(), plan.grader.channels if plan.grader else ())
-        self._trips.configure(plan, scope, changed=self._origins.configure(plan.channels, scope))
+        changed = self._origins.configure(plan.channels, scope, self._alerts.time)
+        for name, origin in self._origins.by_channel.items():
+            if origin.sender:
+                self._sensors[name].sender = origin.sender
+        self._trips.configure(plan, scope, changed)
         self._outputs.configure(plan.outputs, scope)
 
     def _assess(self, now: float) -> Assessment:
@@ -210,7 +219,7 @@ class Monitor:
         states = self._alerts.states.values()
         explained = [(state.alert, state.explain(now)) for state in states]
         explained += [(alert, alert.reason) for alert in found.transient]
-        explained.sort(key=lambda pair: -SEVERITY[pair[0].level])
+        explained.sort(key=lambda pair: (-SEVERITY[pair[0].level], not pair[0].cuts))
         alerts = [alert for alert, _ in explained]
         levels = tuple([alert.level for alert in alerts])
         sounding = [state.alert for state in states if state.sounds(now)]
@@ -237,6 +246,7 @@ class Monitor:
             kept=switching.kept,
             relays=self._outputs.relays(),
             simulated=self._simulated,
+            calibration_due=self._calibration_due,
             skipped=skipped,
             events=events,
         )

@@ -7,6 +7,7 @@ from edge.monitor.alerts import AlertState, Evidence
 from edge.monitor.causes import Alert, Source
 from edge.monitor.channel import Channel
 from edge.monitor.grader import Grader
+from edge.monitor.limits import thresholds
 from edge.monitor.sensors import Sample
 from edge.text import amount
 from firmware_bridge.readings import Quality
@@ -37,7 +38,8 @@ class Proof:
         self.in_gas = set()
         for state in states:
             alert = state.alert
-            if state.evidence is not Evidence.GONE and (alert.cuts or alert.cause.source is Source.LIMIT):
+            is_past_restore = alert.cause.source is Source.LIMIT and not alert.lets_power_return
+            if state.evidence is not Evidence.GONE and (alert.cuts or is_past_restore):
                 self.in_gas.update([MODEL] if alert.cause.source is Source.MODEL else alert.channels)
         for name, sample in samples.items():
             if sample.quality is Quality.GOOD or _is_fresh_air(sample):
@@ -99,13 +101,11 @@ class Proof:
             return "the model's alarm has ended" if name == MODEL else f"the fault of the {name} has ended"
         channel = self._samples[name].channel
         wanted = ["good"]
-        for side, word, nearest in (("high", "below", min), ("low", "above", max)):
-            # The hysteresis counts only once a limit has been passed.
-            limits = [limit for limit in channel.limits if limit.side == side]
-            levels = [
-                each.eased(channel.hysteresis(each) if name in self.in_gas else 0).value for each in limits
-            ]
-            wanted += [f"{word} {amount(nearest(levels), channel.unit)}"] if levels else []
+        for each in thresholds(channel.limits):
+            if limit := each.restore:
+                # The hysteresis counts only once a limit has been passed.
+                level = limit.eased(channel.hysteresis(limit) if name in self.in_gas else 0).value
+                wanted.append(f"{'below' if each.side == 'high' else 'above'} {amount(level, channel.unit)}")
         return f"{name} has been {' and '.join(wanted)} for {channel.hold_s:g} s"
 
     def deadlines(self) -> list[float]:

@@ -1,15 +1,17 @@
 """Each channel's latest reading, and how far it can be trusted now."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Struct, structs
 
-from edge.monitor.channel import Channel
+from edge.monitor.channel import Channel, Doubted
 from edge.monitor.derived import Deriver
 from firmware_bridge.readings import Quality, Reading
 
 SILENT = (Quality.OFFLINE, Quality.STALE)
 DAMAGED = (Quality.CORRUPT, Quality.MISSING)
+UNSETTLED = (Quality.WARMING, Quality.OTHER_SENDER)
 NO_ERROR = (Quality.WARMING, Quality.NOT_COMPUTABLE)
 
 
@@ -28,6 +30,7 @@ class Sample(Struct, frozen=True):
     damaged: bool = False  # its frame was spoilt on the way, or has not come yet
     awaited: bool = False  # its first reading has not come, and is not yet late
     least: float | None = None  # of a quotient that is not computable
+    doubted: float | None = None  # the number in a bad reading, which can still raise a limit
 
 
 class Sensor:
@@ -35,32 +38,61 @@ class Sensor:
         self.channel = channel
         self.errors = 0
         self.trouble = ""
-        self._raw: Reading = Quality.MISSING
-        self._latest: Reading = Quality.MISSING
+        self.sender: str | None = None  # the first that was heard
         self.heard_at: float | None = None
-        self._warm_at = 0.0
+        self._raw: Reading | Doubted = Quality.MISSING
+        self._latest: Reading = Quality.MISSING
+        self._doubted: float | None = None
+        self._lost_power = True
+        self._cold_until = self._warm_at = 0.0
+        self._other_sender, self._mixed_until = "", -math.inf
         self._late_at: float | None = None
         if before and before.channel.signature == channel.signature:
             vars(self).update(vars(before), channel=channel)
-            if not isinstance(self._latest, Quality):
-                self._latest = channel.checked(self._raw)
+            if self.heard_at is not None and self._latest is not Quality.OFFLINE:
+                self._judge(self.heard_at)
 
-    def hear(self, now: float, reading: Reading) -> None:
+    def hear(self, now: float, reading: Reading | Doubted, sender: str = "") -> None:
         channel = self.channel
         # After a silence we cannot know that the sensor kept its power.
-        if channel.warmup_s and (self.heard_at is None or self.reading(now) in SILENT):
+        if channel.warmup_s and (self._lost_power or self.reading(now) in SILENT):
             self._warm_at = now + channel.warmup_s
-        self._latest = Quality.WARMING if now < self._warm_at else channel.checked(reading)
-        self._raw, self.heard_at, self.trouble = reading, now, ""
+            if self._lost_power:
+                self._cold_until = self._warm_at
+        if self.sender is None:
+            self.sender = sender
+        elif sender != self.sender:
+            self._other_sender, self._mixed_until = sender, now + channel.stale_s
+        self._raw, self.heard_at = reading, now
+        self._lost_power, self.trouble = False, ""
+        self._judge(now)
         if isinstance(self._latest, Quality) and self._latest not in NO_ERROR:
             self.errors += 1
+
+    def _judge(self, now: float) -> None:
+        found = self.channel.checked(self._raw)
+        self._latest, self._doubted = found if isinstance(found, Doubted) else (found, None)
+        if now < self._cold_until:  # a cold head gives any number at all
+            self._latest, self._doubted = Quality.WARMING, None
+        elif now <= self._mixed_until:
+            self._doubt(Quality.OTHER_SENDER)
+            senders = (sender or "a sender with no name" for sender in (self.sender, self._other_sender))
+            self.trouble = f"{', then '.join(senders)}; choose one with the device's `match`"
+        elif now < self._warm_at:
+            self._doubt(Quality.WARMING)
+
+    def _doubt(self, quality: Quality) -> None:
+        if not isinstance(self._latest, Quality):
+            self._doubted = self._latest
+        self._latest = quality
 
     def reads_as(self, other: "Sensor") -> bool:
         """Whether the same air gives both the same number."""
         ours, theirs = self.channel, other.channel
         return (ours.signature, ours.zero, ours.gain) == (theirs.signature, theirs.zero, theirs.gain)
 
-    def lose(self, trouble: str) -> None:
+    def lose(self, trouble: str, lost_power: bool) -> None:
+        self._lost_power |= lost_power
         self.errors += self._latest != Quality.OFFLINE
         self._latest, self.trouble = Quality.OFFLINE, trouble
 
@@ -79,6 +111,9 @@ class Sensor:
         else:
             age_s, awaited = round(now - heard_at, 3) if now > heard_at else 0.0, False
         damaged = value is None and reading in DAMAGED
+        doubted = None if value is not None or reading in SILENT else self._doubted
+        if inhibited_s and reading in UNSETTLED:
+            doubted = None  # it can raise nothing now, and a calibration must not rest on it
         return Sample(
             self.channel,
             quality,
@@ -91,6 +126,8 @@ class Sensor:
             reading,
             damaged,
             awaited,
+            None,
+            doubted,
         )
 
 

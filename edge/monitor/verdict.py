@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 
 from edge.monitor.causes import Cause
 from edge.monitor.events import Event
@@ -23,6 +23,7 @@ class ChannelVerdict(Struct, frozen=True):
     fault: bool = False
     alarm: bool = False
     inhibited_s: int = 0  # how much longer
+    doubted: float | UnsetType = UNSET  # the number in a bad reading
 
 
 class Forecast(Struct, frozen=True, omit_defaults=True):
@@ -58,6 +59,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     kept: tuple[str, ...] = ()  # those that are left as they are: one that has let go is not energised again
     relays: dict[str, bool | None] = {}  # whether each was read back as energised
     simulated: bool
+    calibration_due: tuple[str, ...] = ()  # channels
     latency_ms: float | None = None  # from the frame that it answers
     skipped: Skipped | None = None
     events: tuple[Event, ...] = ()  # since the last verdict

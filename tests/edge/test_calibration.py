@@ -6,26 +6,69 @@ from edge import calibration
 from edge.config.gateway import load_gateway
 from edge.config.setup import load_setup
 from edge.errors import UserError
-from edge.monitor.inputs import Plan, Readings
+from edge.monitor.events import GasTest
+from edge.monitor.inputs import Inhibit, Plan, Readings, Reset
 from edge.monitor.monitor import Monitor
 from tests.monitors import ack, step
 from tests.support import write_config
 
+DAY_S = 86_400
 
-@pytest.mark.parametrize(
-    ("zero", "at_span", "gas"), [(0.6, 2.6, 2), (0, 1, 2), (0, 4, 2), (0, 0, 2), (0, 0.5, 0.5)]
-)
-def test_an_implausible_calibration_is_refused(tmp_path, zero, at_span, gas):
-    with pytest.raises(UserError, match=r"implausible|Use span gas from 1"):
-        calibration.work_out(load_gateway(write_config(tmp_path)).channels["ch4"], zero, at_span, gas, 0)
+
+def passed(channel, zero, at_span, gas=2):
+    return calibration.passed(channel, zero, at_span, GasTest(gas, zero), time=0)
+
+
+def stored(folder, found):
+    (folder / "state").mkdir(exist_ok=True)
+    calibration.save(folder / "state/calibration.json", {"ch4": found})
+    return load_setup(folder / "gateway.toml", False)
+
+
+def test_what_fails_a_calibration(tmp_path):
+    channel = load_gateway(write_config(tmp_path)).channels["ch4"]
+    assert [bool(calibration.zero_fault(channel, zero)) for zero in (-0.6, 0.4, 0.6)] == [True, False, True]
+    assert [bool(calibration.span_fault(channel, rise, 2)) for rise in (0, 1, 1.4, 4)] == [
+        True,
+        True,
+        False,
+        True,
+    ]
+    with pytest.raises(UserError, match="Use span gas from 1"):
+        calibration.refuse_weak_span_gas(channel, 0.5)
 
 
 def test_a_calibration_corrects_its_own_sensor_and_falls_due(tmp_path):
     channels = load_gateway(write_config(tmp_path)).channels
-    found = calibration.work_out(channels["ch4"], 0.1, 1.7, 2, time=0)
+    found = passed(channels["ch4"], 0.1, 1.7)
     assert calibration.calibrated(channels["ch4"], {"ch4": found}).checked(1.3) == 1.5
     assert calibration.calibrated(channels["co"], {"co": found}).checked(1.3) == 1.3
-    assert found.days_left(channels["ch4"], 15 * 86_400) == 0
+    setup = stored(tmp_path, found)
+    assert [setup.calibrations_due(days * DAY_S, {}).get("ch4") for days in (14.9, 15)] == [None, True]
+
+
+def test_a_gas_that_was_never_calibrated_is_due_at_once_and_late_after_an_interval_and_a_restart(tmp_path):
+    setup = load_setup(write_config(tmp_path), False)
+    restarted = Monitor(setup.plan(), Monitor(setup.plan(), time=DAY_S).memory(), time=10 * DAY_S)
+    due = dict.fromkeys(["ch4", "co", "o2", "h2s"], False)
+    assert setup.calibrations_due(15 * DAY_S, restarted.origins()) == due
+    assert setup.calibrations_due(16 * DAY_S, restarted.origins()) == due | {"ch4": True}
+
+
+def test_a_sensor_that_failed_is_out_of_service_until_it_passes_whatever_else_is_tried(tmp_path):
+    channel = load_gateway(write_config(tmp_path)).channels["ch4"]
+    monitor = Monitor(stored(tmp_path, calibration.failed(channel, GasTest(2, 0, 0.6, 0.6), 0)).plan())
+    verdict = step(monitor, 0)
+    assert (verdict.state, verdict.channels["ch4"].quality) == ("fault", "sensor_fault")
+    assert monitor.step(1, Inhibit("ch4", 1)).fault
+    (tmp_path / "state/calibration.json").unlink()
+    monitor = Monitor(load_setup(tmp_path / "gateway.toml", False).plan(), monitor.memory())
+    assert step(monitor, 0).fault and not ack(monitor, 0)
+    with pytest.raises(UserError, match="Reset is refused"):
+        monitor.step(1, Reset())
+    assert step(monitor, 2, ch4=1.2).alarm and step(monitor, 3).alarm
+    monitor.step(4, stored(tmp_path, passed(channel, 0, 2)).plan())
+    assert step(monitor, 5).state == "ok"
 
 
 @pytest.mark.parametrize(
@@ -39,7 +82,7 @@ def test_a_calibration_corrects_its_own_sensor_and_falls_due(tmp_path):
 )
 def test_a_calibration_outlives_a_new_name_and_another_sensor_is_due(tmp_path, edits, name, applied):
     config = write_config(tmp_path)
-    found = calibration.work_out(load_gateway(config).channels["ch4"], 0, 1.4, 2, time=0)
+    found = passed(load_gateway(config).channels["ch4"], 0, 1.4)
     (tmp_path / "state").mkdir()
     calibration.save(tmp_path / "state/calibration.json", {"ch4": found})
     before, text = load_setup(config, False), config.read_text("utf-8")
@@ -47,14 +90,14 @@ def test_a_calibration_outlives_a_new_name_and_another_sensor_is_due(tmp_path, e
         text = text.replace(old, new)
     config.write_text(text, "utf-8")
     setup = load_setup(config, False)
-    assert Monitor(setup.plan()).step(0, Readings({name: 1.2})).alarm == applied
-    assert setup.overdue(0) == [name] * (not applied)
+    assert Monitor(setup.plan()).step(0, Readings({name: 0.8})).alarm == applied
+    assert setup.calibrations_due(0, {}).get(name) == (None if applied else True)
     assert ("the calibration of ch4 is removed" in [n.text for n in setup.events(before)]) or applied
 
 
 def test_a_new_device_on_a_calibrated_ones_old_port_gets_no_correction(tmp_path):
     config = write_config(tmp_path)
-    found = calibration.work_out(load_gateway(config).channels["ch4"], 0.1, 2.9, 2, time=0)
+    found = passed(load_gateway(config).channels["ch4"], 0.1, 2.9)
     calibration.save(tmp_path / "calibration.json", {"ch4": found})
     roof = 'roof = { device = "new", field = "ch4", quantity = "ch4", unit = "%vol", range = [0, 5] }'
     moved = config.read_text("utf-8").replace('"port"', '"other"')
@@ -69,15 +112,26 @@ def test_a_new_device_on_a_calibrated_ones_old_port_gets_no_correction(tmp_path)
 def test_an_alarm_that_a_lost_calibration_would_clear_waits_for_a_person(tmp_path):
     channels = load_gateway(write_config(tmp_path)).channels
     monitor = Monitor(Plan(list((channels | {"ch4": replace(channels["ch4"], gain=1.4)}).values())))
-    step(monitor, 0, ch4=1.2)
+    step(monitor, 0, ch4=0.8)
     monitor.step(1, Plan(list(channels.values())))
-    step(monitor, 1, ch4=1.2)
+    step(monitor, 1, ch4=0.8)
     assert monitor.step(1).alarm
     ack(monitor, 1)
-    assert monitor.step(1).state == "warning"
+    assert monitor.step(1).state == "ok"
 
 
 @pytest.mark.parametrize(("gain", "raw"), [(0.7, 100), (1.4, 80)])
 def test_raw_or_corrected_full_scale_is_over_range(tmp_path, gain, raw):
     channel = replace(load_gateway(write_config(tmp_path)).channels["ch4"], gain=gain)
-    assert channel.checked(raw) == "over_range"
+    assert channel.checked(raw).quality == "over_range"
+
+
+def test_a_correction_outlives_its_file(tmp_path):
+    channel = load_gateway(write_config(tmp_path)).channels["ch4"]
+    monitor = Monitor(stored(tmp_path, passed(channel, 0, 1.6)).plan())
+    (tmp_path / "state/calibration.json").unlink()
+    for _ in range(2):
+        monitor = Monitor(load_setup(tmp_path / "gateway.toml", False).plan(), monitor.memory())
+        step(monitor, 0)
+        assert monitor.step(1, Reset()).state == "ok"
+    assert step(monitor, 2, ch4=0.8).channels["ch4"].value == 1

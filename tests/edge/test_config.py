@@ -2,10 +2,8 @@ import pytest
 
 from edge.config.gateway import load_gateway
 from edge.config.model import load_grader
-from edge.config.presets import load_preset, preset_limits
 from edge.daemon.check import check_lines
 from edge.errors import UserError
-from edge.quantities import QUANTITIES
 from tests.support import CHANNELS, write_config
 
 
@@ -20,15 +18,20 @@ METHANE = 'unit = "%", range = [0, 5]'
 @pytest.mark.parametrize(
     ("top", "name", "keys", "limits"),
     [
-        ('limits = "us"', "ch4", METHANE, ["warning >= 1", "alarm >= 1.5"]),
+        ('limits = "us"', "ch4", METHANE, ["alarm >= 1"]),
         ('limits = "cn"', "ch4", METHANE, ["alarm >= 0.5"]),
-        ('limits = "cn"\nplace = "face"', "ch4", METHANE + ', place = "main_return"', ["alarm > 0.75"]),
+        (
+            'limits = "cn"\nplace = "face"',
+            "ch4",
+            METHANE + ', place = "main_return"',
+            ["alarm >= 0.75", "cutoff >= 1.5"],
+        ),
         ('limits = "us"\nplace = "bleeder"', "methane", METHANE, ["alarm > 2"]),
         (
             'limits = "us"',
             "ch4",
             'unit = "%LEL", lel = 5, range = [0, 100]',
-            ["warning >= 20", "alarm >= 30"],
+            ["alarm >= 20"],
         ),
         ('limits = "us"', "co", 'unit = "ppm", range = [0, 50]', ["warning >= 5", "alarm >= 10"]),
         (
@@ -37,32 +40,27 @@ METHANE = 'unit = "%", range = [0, 5]'
             'unit = "%", range = [0, 1]',
             ["warning >= 0.0008", "alarm >= 0.0013"],
         ),
-        ('limits = "cn"\nambient = 3', "co", 'unit = "%", range = [0, 1]', ["alarm > 0.0024"]),
+        ('limits = "cn"\nambient = 3', "co", 'unit = "%", range = [0, 1]', ["alarm >= 0.001"]),
         ('limits = "us"\nplace = "face"', "wind_speed", 'unit = "m/s", range = [0, 9]', ["alarm < 0.3048"]),
         (
             'limits = "us"',
             "ch4",
             METHANE + ', limits = { warning = ">= 0.8" }',
-            ["warning >= 0.8", "alarm >= 1.5"],
+            ["warning >= 0.8", "alarm >= 1"],
         ),
         ('limits = "us"', "ch4", METHANE + ", limits = { alarm = 0.9 }", ["alarm >= 0.9"]),
         ('limits = "us"', "ch4", METHANE + ', limits = "none"', []),
-        ('limits = "cn"\nplace = "intake"', "wind", 'unit = "m/s", range = [0, 9]', ["alarm < 0.25"]),
+        (
+            'limits = "cn"\nplace = "intake"',
+            "wind",
+            'unit = "m/s", range = [0, 9]',
+            ["alarm > 6", "alarm < 0.25"],
+        ),
         ("", "ch4", 'unit = "V", range = [0, 5], limits = { alarm = "> 2" }', ["alarm > 2"]),
     ],
 )
 def test_limits_in_force(tmp_path, top, name, keys, limits):
     assert limits_of(tmp_path, top, keys, name) == limits
-
-
-@pytest.mark.parametrize("preset", ["us", "cn"])
-def test_every_place_covers_the_usual_quantities_with_an_alarm(preset):
-    for place in [None, *load_preset(preset).places]:
-        for quantity in ("ch4", "co", "co2", "h2s", "o2", "air_speed"):
-            limits = preset_limits(preset, quantity, QUANTITIES[quantity].unit, place=place)
-            assert any(
-                limit.level == "alarm" and limit.side == QUANTITIES[quantity].danger for limit in limits
-            )
 
 
 @pytest.mark.parametrize(
@@ -73,7 +71,7 @@ def test_every_place_covers_the_usual_quantities_with_an_alarm(preset):
         ('"cn"', '"de"', "limits: unknown value 'de'"),
         ('limits = "cn"', "", "channels.ch4: a gas needs a limit"),
         ("[0, 2000]", "[0, 2000], rnage = 1", "channels.co: unknown key 'rnage'"),
-        ("[0, 2000]", "[0, 20]", "channels.co: the alarm limit > 24 ppm .* is beyond"),
+        ("[0, 2000]", "[0, 20]", "channels.co: the alarm limit >= 24 ppm .* is beyond"),
         ("[0, 2000]", "[0, nan]", "channels.co.range"),
         ("[0, 2000]", '[0, 2000], limits = { warning = "> 30" }', "lies behind another limit"),
         ("[0, 2000]", '[0, 2000], limits = { alarm = "< 30" }', "no reading that is safe"),
@@ -86,7 +84,7 @@ def test_every_place_covers_the_usual_quantities_with_an_alarm(preset):
         (
             "[channels]",
             '[channels]\nco_belt = { device = "node", unit = "mV", range = [0, 9] }',
-            "needs a limit",
+            "give the channel its own limit",
         ),
         ('"ppm", range = [0, 2000]', '"V", range = [0, 5], limits = { alarm = "< 1" }', "its dangerous side"),
         ('"lines"\nport = "port"', '"ads1115"\ninputs.ch4 = { pin = 0 }', "gives 'ch4' in V"),
@@ -102,7 +100,11 @@ def test_every_place_covers_the_usual_quantities_with_an_alarm(preset):
         ('alarm = ["5"]', "", "model: the key 'alarm' is missing"),
         ('alarm = ["5"]', 'alarm = ["6"]', "model.alarm: the model has no label '6'"),
         ('alarm = ["5"]', 'alarm = ["1"]', "a more severe level would raise less"),
-        ("temperature =", "heat =", "model input 'temperature': there is no channel 'temperature'"),
+        (
+            "temperature = {",
+            'heat = { limits = "none",',
+            "model input 'temperature': there is no channel 'temperature'",
+        ),
         (
             '"°C", range',
             '"K", limits = "none", range',

@@ -27,10 +27,10 @@ def test_it_starts_in_fault(tmp_path):
     ("name", "value", "state", "quality"),
     [
         ("ch4", 0.99, "ok", "good"),
-        ("ch4", 1.0, "warning", "good"),
-        ("ch4", 1.5, "alarm", "good"),
-        ("co", 24, "ok", "good"),
-        ("co", 24.1, "alarm", "good"),
+        ("temperature", 27, "warning", "good"),
+        ("ch4", 1.0, "alarm", "good"),
+        ("co", 23.9, "ok", "good"),
+        ("co", 24, "alarm", "good"),
         ("o2", 20, "ok", "good"),
         ("o2", 18.8, "alarm", "good"),
         ("wind_speed", 0, "alarm", "good"),
@@ -55,8 +55,8 @@ def test_one_reading(tmp_path, name, value, state, quality):
 
 
 def test_a_fault_hides_no_warning(tmp_path):
-    verdict = step(monitor_for(tmp_path), 0, ch4=1.2, co=math.nan)
-    assert (verdict.state, verdict.warning, verdict.channels["ch4"].warning) == ("fault", True, True)
+    verdict = step(monitor_for(tmp_path), 0, temperature=27, co=math.nan)
+    assert (verdict.state, verdict.warning, verdict.channels["temperature"].warning) == ("fault", True, True)
 
 
 def test_silence_is_stale_with_its_age(tmp_path):
@@ -142,8 +142,8 @@ def test_limits_outlive_a_model_that_fails(tmp_path, gas_model):
 
 def test_an_alarm_clears_only_past_its_hysteresis_and_its_hold_time(tmp_path):
     monitor = monitor_for(tmp_path, hold_s=5)
-    history = [(0, 1.5), (1, 1.49), (100, 1.45), (101, 1.3), (104, math.nan), (105, 1.3), (109, 1.3)]
-    verdicts = [step(monitor, now, ch4=value) for now, value in [*history, (110, 1.3)]]
+    history = [(0, 1.0), (1, 0.99), (100, 0.97), (101, 0.9), (104, math.nan), (105, 0.9), (109, 0.9)]
+    verdicts = [step(monitor, now, ch4=value) for now, value in [*history, (110, 0.9)]]
     assert [verdict.alarm for verdict in verdicts] == [True] * len(history) + [False]
     events = [event for verdict in verdicts for event in verdict.events]
     assert [event.kind for event in events if event.data.cause.kind == "high_alarm"] == ["alarm", "clear"]

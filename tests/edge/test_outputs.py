@@ -77,7 +77,8 @@ def test_each_role(tmp_path):
     gateway = Gateway(tmp_path, {"beat =": 'lamp = { device = "board", relay = 4, role = "beacon" }\nbeat ='})
     assert gateway.hear(0, {}) == set()
     assert gateway.hear(1) == {"power", "health"}
-    assert gateway.hear(2, ch4=1.2) == {"power", "health", "lamp"}
+    assert gateway.hear(2, temperature=27) == {"power", "health", "lamp"}
+    assert gateway.hear(2, ch4=1.2) == {"power", "siren", "health", "lamp"}
     assert gateway.hear(3, co=math.nan) == {"power"}
     assert gateway.hear(4, ch4=math.nan) == set()
     assert gateway.hear(5, ch4=1.5) == {"siren", "health", "lamp"}
@@ -166,8 +167,8 @@ def test_a_new_name_or_relay_does_not_get_round_a_lock(tmp_path, edits):
 @pytest.mark.parametrize(
     ("methane", "edits"),
     [
-        (1.6, {METHANE: f'{METHANE}, limits = {{ warning = ">= 3", alarm = ">= 4" }}'}),
-        (1.2, {METHANE: f'{METHANE}, limits = {{ warning = ">= 1.4" }}'}),
+        (1.6, {METHANE: f'{METHANE}, limits = {{ warning = ">= 3", alarm = ">= 4" }}, waiver = "plan 7"'}),
+        (1.2, {METHANE: f'{METHANE}, limits = {{ alarm = ">= 1.4" }}, waiver = "plan 7"'}),
         (1.2, {METHANE: f'{METHANE}, field = "ch4", limits = "none"'}),
         (1.6, {'channels = ["ch4"]': 'channels = ["co"]'}),
         (math.nan, {'channels = ["ch4"]': 'channels = ["co"]'}),
@@ -183,7 +184,9 @@ def test_a_reload_never_brings_the_power_back(tmp_path, methane, edits):
 def test_a_limit_that_is_raised_while_its_sensor_is_silent_in_gas_locks_the_trip(tmp_path):
     gateway = Gateway(tmp_path)
     gateway.powered((0, 1.6), (1, math.nan))
-    gateway.reload(1, {METHANE: f'{METHANE}, limits = {{ warning = ">= 3", alarm = ">= 4" }}'})
+    gateway.reload(
+        1, {METHANE: f'{METHANE}, limits = {{ warning = ">= 3", alarm = ">= 4" }}, waiver = "plan 7"'}
+    )
     assert gateway.powered((2, 1.6), (3, 1.6)) == [False, False] and "power" in gateway.do(3, Reset())
 
 
@@ -279,7 +282,7 @@ def test_a_relay_test_is_bounded_and_its_trip_returns_only_below_the_restore_lev
     gateway = Gateway(tmp_path)
     gateway.powered((0, 0.3), (1, 1.2))
     assert gateway.do(1, RelayTest("power", 2), RelayTest("siren", 2)) == {"siren", "health"}
-    assert gateway.hear(4, ch4=1.2) == {"health"} and gateway.hear(5) == {"power", "health"}
+    assert gateway.hear(4, ch4=1.2) == {"siren", "health"} and gateway.hear(5) == {"power", "health"}
     with pytest.raises(UserError, match="at most 60"):
         gateway.do(5, RelayTest("siren", 61))
 

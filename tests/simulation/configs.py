@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 LIMITS = {
     "cn": "",
-    "cut-off": ', limits = { alarm = ">= 1.0", cutoff = ">= 1.5" }',
-    "loose": ', limits = { warning = ">= 3", alarm = ">= 4" }',
+    "warning": ', limits = { warning = ">= 1.0", alarm = ">= 1.5" }, waiver = "simulated"',
+    "loose": ', limits = { warning = ">= 3", alarm = ">= 4" }, waiver = "simulated"',
 }
 
 

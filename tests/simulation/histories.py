@@ -55,7 +55,7 @@ def history(seed):
         hold_s=chance.choice([0, 2, 2, 3]),
         manual=chance.random() < 0.15,
         heartbeat=chance.random() < 0.4,
-        limits=chance.choice(["cn", "cn", "cut-off"]),
+        limits=chance.choice(["cn", "cn", "warning"]),
         echo=chance.random() < 0.2,
         service=chance.random() < 0.7,
         period_s=chance.choice([0.503, 0.797]),

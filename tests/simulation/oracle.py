@@ -11,8 +11,8 @@ from tests.simulation.record import missing_from
 from tests.simulation.wires import LAMP, SIREN, TRIP
 
 # Where power may return below, where it sounds, where power is cut, and full scale.
-METHANE = {"cn": (1.0, 1.5, 1.5, 5), "cut-off": (1.0, 1.0, 1.5, 5), "loose": (3, 4, 4, 5)}
-CO = (24.01, 24.01, 24.01, 2000)
+METHANE = {"cn": (1.0, 1.0, 1.5, 5), "warning": (1.0, 1.5, 1.5, 5), "loose": (3, 4, 4, 5)}
+CO = (24, 24, 24, 2000)
 STALE_S, DAMAGE_S, INHIBIT_KEEPS_POWER_S = 5, 2, 1800
 MARKED = {"ch4": 0.9, "co": 20}  # a rise that ends a hush, under any of these limits
 HUSH_S = {"ack": 600, "silence": 300}

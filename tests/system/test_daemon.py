@@ -163,7 +163,7 @@ def test_simulated_devices_are_marked_and_leave_real_alarms_alone(tmp_path, gas_
 
 def test_each_reported_event_outlives_a_kill(tmp_path, cable, start_daemon):
     daemon = start_daemon(write_config(tmp_path))
-    feed(daemon, cable, "alarm", ch4=2)
+    feed(daemon, cable, "alarm", ch4=1.2)
     reported = daemon.events()
     daemon.kill()
     daemon = start_daemon(daemon.config)
@@ -212,7 +212,7 @@ def test_a_full_disk_is_a_fault_that_ends_by_itself(tmp_path, cable, start_daemo
         daemon,
         cable,
         lambda verdict: verdict["alarm"] and "cannot be written" in str(verdict["reasons"]),
-        ch4=2,
+        ch4=1.2,
     )
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     feed(daemon, cable, "ok")
@@ -221,13 +221,13 @@ def test_a_full_disk_is_a_fault_that_ends_by_itself(tmp_path, cable, start_daemo
 
 def test_a_reload_takes_a_good_config_and_outlives_a_bad_one(tmp_path, cable, start_daemon):
     daemon = start_daemon(write_config(tmp_path))
-    feed(daemon, cable, "alarm", ch4=2)
+    feed(daemon, cable, "alarm", ch4=1.2)
     good = daemon.config.read_text("utf-8")
     daemon.config.write_text(good.replace("range", "rnage"), "utf-8")
     result = daemon.console("reload")
     assert result.returncode == 1 and "rnage" in result.stdout and "ALARM" in daemon.console("status").stdout
     daemon.config.write_text(good.replace('"cn"', '"us"').replace('"port"', '"port"\nbaud = 9600'), "utf-8")
     daemon.process.send_signal(signal.SIGHUP)
-    verdict = feed(daemon, cable, lambda verdict: "30 CFR" in verdict["reasons"][0], ch4=2)
+    verdict = feed(daemon, cable, lambda verdict: "30 CFR" in verdict["reasons"][0], ch4=1.2)
     assert not verdict["fault"] and feed(daemon, cable, "warning", co=7)
     assert [event["kind"] for event in daemon.events("alarm", "start")] == ["start", "alarm"]

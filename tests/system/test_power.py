@@ -5,13 +5,7 @@ import time
 
 import pytest
 
-from tests.relay_bench import CLEAN, POWER, SIREN, SPARE, Bench, Typist, adding, reasons, said
-
-
-@pytest.fixture
-def bench(tmp_path):
-    with Bench(tmp_path) as bench:
-        yield bench
+from tests.relay_bench import CLEAN, POWER, SIREN, SPARE, Typist, adding, reasons, said
 
 
 def test_gas_that_falls_believably_gives_the_power_back_by_itself(bench):

@@ -41,12 +41,6 @@ click.Command.main = main
 
 
 @pytest.fixture
-def bench(tmp_path):
-    with Bench(tmp_path) as bench:
-        yield bench
-
-
-@pytest.fixture
 def shared_bench():
     """The service has a user of its own, and a technician belongs to its group."""
     if os.geteuid() != 0:
@@ -133,7 +127,7 @@ def test_a_member_of_the_group_who_reads_the_journal_stops_no_later_write(shared
     assert (bench.state / "journal.db-shm").stat().st_uid == MEMBER
     bench.env["RUN_AS"] = str(SERVICE)
     bench.power_up()
-    assert not bench.gas(2.0)["fault"]
+    assert not bench.gas(1.2)["fault"]
     bench.stop()
     assert [event["kind"] for event in bench.events("start", "alarm", "fault")] == ["start", "start", "alarm"]
 

@@ -7,16 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.relay_bench import POWER, SIREN, SPARE, Bench, SimulatedBoard, adding, reasons, said, wait_for
+from tests.relay_bench import POWER, SIREN, SPARE, SimulatedBoard, adding, reasons, said, wait_for
 
 UNIT = Path(__file__).parents[2] / "systemd/firedamp.service"
 HEARTBEAT = adding("outputs", f'beat = {{ device = "board", relay = {SPARE}, role = "heartbeat" }}')
-
-
-@pytest.fixture
-def bench(tmp_path):
-    with Bench(tmp_path) as bench:
-        yield bench
 
 
 def after_the_exit(bench):

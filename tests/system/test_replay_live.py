@@ -48,6 +48,8 @@ def test_a_live_run_its_journal_and_its_export_give_the_same_verdicts(
     feed(daemon, cable, says("latched"))
     daemon.console("ack")
     feed(daemon, cable, "ok")
+    feed(daemon, cable, lambda verdict: verdict["fault"] and verdict["alarm"], wind_speed=-3)
+    feed(daemon, cable, "ok")
     daemon.console("inhibit", "ch4", "5m")
     feed(daemon, cable, lambda verdict: verdict["channels"]["ch4"]["value"] == 2, ch4=2)
     feed(daemon, cable, lambda verdict: verdict["channels"]["ch4"]["value"] < 2)

@@ -5,13 +5,7 @@ import time
 
 import pytest
 
-from tests.relay_bench import CLEAN, POWER, Bench, Typist, methane_channel, reasons, wait_for
-
-
-@pytest.fixture
-def bench(tmp_path):
-    with Bench(tmp_path) as bench:
-        yield bench
+from tests.relay_bench import CLEAN, POWER, Typist, methane_channel, reasons, wait_for
 
 
 def latch_at_full_scale(bench):

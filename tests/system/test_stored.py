@@ -11,7 +11,7 @@ from edge.journal.reader import open_journal
 from edge.journal.records import Event
 from edge.journal.writer import Journal
 from edge.monitor.events import Details
-from tests.support import GAS_TABLE, feed, predictions, train, write_config
+from tests.support import CHANNELS, GAS_TABLE, feed, predictions, train, write_config
 
 
 @pytest.fixture(params=sorted(Path(__file__).parents[1].glob("stored/*")), ids=lambda folder: folder.name)
@@ -38,7 +38,12 @@ def test_a_stored_gateway_keeps_its_alarm_calibration_journal_and_pin(stored, ca
 
 @pytest.mark.parametrize("log", ["history.db", "history.csv"])
 def test_a_simulated_history_gives_the_verdicts_that_its_release_recorded(stored, log):
-    result = train("replay", write_config(stored, model="mine.lssvm", hold_s=3), stored / log)
+    its_limits = CHANNELS.replace(
+        "100] }", '100], limits = { warning = 1.0, alarm = 1.5 }, waiver = "old" }', 1
+    )
+    result = train(
+        "replay", write_config(stored, model="mine.lssvm", hold_s=3, rest=its_limits), stored / log
+    )
     assert "gives the recorded state and class in every row" in " ".join(result.stdout.split())
 
 

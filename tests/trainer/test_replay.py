@@ -16,7 +16,7 @@ from tests.support import CHANNELS as SIX_CHANNELS
 from trainer.replay import pieces
 
 CHANNELS = """[channels]
-ch4 = { device = "node", unit = "%vol", range = [0, 5] }
+ch4 = { device = "node", unit = "%vol", range = [0, 5], limits = "us", place = "return" }
 co = { device = "node", unit = "ppm", range = [0, 2000] }
 """
 
@@ -166,7 +166,7 @@ def test_a_log_slower_than_stale_s_is_pointed_out(tmp_path):
 
 
 def test_against_names_the_rows_that_differ(tmp_path):
-    own = CHANNELS.replace("[0, 5]", '[0, 5], limits = { alarm = ">= 1.2" }')
+    own = CHANNELS.replace('"us", place = "return"', '{ warning = 1.0, alarm = 1.2 }, waiver = "plan 7"')
     other = write_config(tmp_path, rest=own).rename(tmp_path / "strict.toml")
     log, against = methane(*enumerate([0.2, 1.3, 1.3, 0.2, 1.6])), ("--against", other)
     text = words(replay(tmp_path, log, *against, "-o", tmp_path / "page"))

@@ -99,9 +99,9 @@ def test_the_gas_report_says_how_good_the_model_is_and_where_not_to_trust_it(gas
         assert caution in page["cautions"]
     assert "--split" not in page["cautions"] and html.count("advisory") == 1
     assert page.charts == ["Fitness", "Where it searched", *gas.model.channels]
-    assert "cn alarm ≥ 1.5 %vol: level 5, outside" in page["sweep"]
+    assert "cn cutoff ≥ 1.5 %vol: level 5, outside" in page["sweep"]
     assert "us alarm < 19.5 %vol" in page["limits"] and "17 (18.8, 1)" in page["limits"]
-    assert "cn alarm > 0.00066 %vol CMSR art. 135 2 7 (0.00107, 1) 16 (0.0007, 2)" in page["limits"]
+    assert "cn alarm > 0.00066 %vol CMSR art. 156 2 7 (0.00107, 1) 16 (0.0007, 2)" in page["limits"]
     assert "'Number' only numbers the rows" in page["notices"] and "laptop" in page["model"]
     assert gas.command in page["rebuild"] and "Signature Date" in page["rebuild"]
 

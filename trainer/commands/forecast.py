@@ -104,7 +104,7 @@ def _limit(table: Table, before: Examples) -> float:
     try:
         return min(
             limit.value
-            for limit in preset_limits("us", quantity_name(name), unit, place="face")
+            for limit in preset_limits("us", quantity_name(name), unit, places=["face"])
             if limit.side == "high"
         )
     except (UserError, ValueError):

@@ -11,12 +11,10 @@ from edge.journal.actions import rows_with_actions
 from edge.journal.reader import JournalReader, open_journal
 from edge.journal.records import Summary
 from edge.monitor.channel import Channel
-from edge.units import Conversion, conversion
+from edge.units import conversion
 from firmware_bridge.readings import Quality, Reading
-from trainer.replay.log import Log, LogRow, Notify, Record
+from trainer.replay.log import Binding, Log, LogRow, Notify, Record, with_doubted
 from trainer.replay.times import duration
-
-Binding = dict[str, Conversion | None]  # None where the unit is already right
 
 
 def is_journal(path: Path) -> bool:
@@ -35,7 +33,9 @@ def journal_log(path: Path, gateways: Sequence[Gateway], notify: Notify) -> Log:
             if summary is not bound_for:  # a reload may have changed the channels
                 bound_for, bindings = summary, [_binding(summary, sensed) for sensed in channels]
             inhibited = frozenset(name for name, cell in row.readings.items() if cell is Quality.INHIBITED)
-            readings = [_converted(row.readings, binding) for binding in bindings]
+            readings = [
+                with_doubted(_converted(row.readings, each), actions.doubted, each) for each in bindings
+            ]
             yield LogRow(
                 number, row.time, readings, Record(row.uptime_s, row.state, row.label, actions, inhibited)
             )

@@ -1,12 +1,15 @@
 """What replay needs of a log, whether it is a table or a journal."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from edge.journal.records import Actions
-from firmware_bridge.readings import Reading
+from edge.monitor.channel import Doubted
+from edge.units import Conversion
+from firmware_bridge.readings import Quality, Reading
 
 Notify = Callable[[str], None]
+Binding = dict[str, Conversion | None]  # by channel; None where the unit is already right
 
 
 class Record(NamedTuple):
@@ -22,8 +25,20 @@ class Record(NamedTuple):
 class LogRow(NamedTuple):
     number: int  # as a spreadsheet shows a table; a journal's count from 1
     time: float
-    readings: Sequence[dict[str, Reading]]  # for each config, in its own units
+    readings: Sequence[Mapping[str, Reading | Doubted]]  # for each config, in its own units
     record: Record | None  # a plain log has none
 
 
 Log = Iterator[LogRow]
+
+
+def with_doubted(
+    readings: Mapping[str, Reading], doubted: Mapping[str, float], binding: Binding
+) -> Mapping[str, Reading | Doubted]:
+    """Give each bad reading back the number that the gateway recorded beside it."""
+    found = {}
+    for name, value in doubted.items():
+        if isinstance(quality := readings.get(name), Quality) and name in binding:
+            convert = binding[name]
+            found[name] = Doubted(quality, convert(value) if convert else value)
+    return {**readings, **found} if found else readings

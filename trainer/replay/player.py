@@ -1,7 +1,7 @@
 """One config's monitor, taken through a log as the daemon would have taken it."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from edge.config.setup import Setup
 from edge.errors import UserError
 from edge.journal.actions import SLACK_S
 from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.channel import Doubted
 from edge.monitor.inhibits import LONGEST_INHIBIT_S
 from edge.monitor.inputs import (
     Acknowledge,
@@ -58,7 +59,9 @@ class Player:
         self._waiting: list[Input] = []  # for the next verdict
         self._read_backs: list[RelaysRead] = []
 
-    def play(self, time: float, readings: dict[str, Reading], record: Record | None) -> list[Step]:
+    def play(
+        self, time: float, readings: Mapping[str, Reading | Doubted], record: Record | None
+    ) -> list[Step]:
         """Return whatever changed since the last row, and lastly this row's own verdict."""
         # As on the gateway, a clock that steps back changes no age and no delay.
         passed_s = max(0.0, time - self._time) if self.rows else 0.0
@@ -85,7 +88,7 @@ class Player:
         self._inhibited, self._inhibit_ends, self._waiting = frozenset(), {}, [Health(())]
         return Step(self._elapsed_s, self._monitor.step(0, Health([DOWN]), time=self._time), in_gap=True)
 
-    def _recorded_inputs(self, record: Record, readings: dict[str, Reading]) -> Iterator[Input]:
+    def _recorded_inputs(self, record: Record, readings: Mapping[str, Reading | Doubted]) -> Iterator[Input]:
         actions, gateway = record.actions, self._setup.gateway
         for name in actions.ages_s.keys() & readings.keys():
             yield Readings({name: readings[name]}, actions.ages_s[name])

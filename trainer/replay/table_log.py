@@ -1,7 +1,7 @@
 """A table as a log: a logger's own file, or what `edge-console export readings` printed."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
 
@@ -15,9 +15,9 @@ from edge.journal.actions import ACTIONS_HEADER, NO_ACTIONS, UPTIME_HEADER
 from edge.journal.records import Actions
 from edge.model.card import Floats
 from edge.monitor.channel import Channel
-from edge.units import CONCENTRATIONS
+from edge.units import CONCENTRATIONS, conversion
 from firmware_bridge.readings import Quality, Reading
-from trainer.replay.log import Log, LogRow, Notify, Record
+from trainer.replay.log import Binding, Log, LogRow, Notify, Record, with_doubted
 from trainer.replay.pieces import table_pieces
 from trainer.tables.cells import tidy
 from trainer.tables.options import ReadOptions
@@ -36,8 +36,15 @@ def table_log(path: Path, gateways: Sequence[Gateway], options: ReadOptions, not
             recorded = {UPTIME_HEADER, ACTIONS_HEADER} <= {column.header for column in table.columns}
             times = _times(table, before, recorded)
             readings = zip(*(_rows(table, gateway.sensed, recorded) for gateway in gateways), strict=True)
-            records: Iterable[Record | None] = _records(table) if recorded else repeat(None)
-            yield from map(LogRow, table.row_numbers, times.tolist(), readings, records)
+            if recorded:
+                bindings = [_binding(table, gateway.sensed) for gateway in gateways]
+                for number, time, own, record in zip(
+                    table.row_numbers, times.tolist(), readings, _records(table), strict=True
+                ):
+                    whole = list(map(with_doubted, own, repeat(record.actions.doubted), bindings))
+                    yield LogRow(number, time, whole, record)
+            else:
+                yield from map(LogRow, table.row_numbers, times.tolist(), readings, repeat(None))
             before = float(times[-1])
 
 
@@ -79,6 +86,16 @@ def _rows(table: Table, channels: dict[str, Channel], recorded: bool) -> Iterato
         )
     columns = [_readings(table, column, channel, recorded) for column, channel in bound]
     return (dict(zip(channels, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def _binding(table: Table, channels: dict[str, Channel]) -> Binding:
+    binding: Binding = {}
+    for name, channel in channels.items():
+        unit = table.column(name, "the channel of that name").unit or channel.unit
+        binding[name] = (
+            None if unit == channel.unit else conversion(unit, channel.unit, target_lel=channel.lel)
+        )
+    return binding
 
 
 def _readings(table: Table, column: Column, channel: Channel, recorded: bool) -> list[Reading]:

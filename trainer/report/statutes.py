@@ -50,7 +50,7 @@ def rules_for(inputs: Sequence[Input]) -> Rules:
             found = [
                 Rule(channel, preset, limit)
                 for preset in PRESETS
-                for limit in preset_limits(preset, quantity_name(channel.name), channel.unit, place=PLACE)
+                for limit in preset_limits(preset, quantity_name(channel.name), channel.unit, places=[PLACE])
             ]
         except UserError:
             rules.unconvertible.append(channel.name)

@@ -1,5 +1,6 @@
 """The statutory limits, and which of them hold at a place."""
 
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -7,25 +8,32 @@ import msgspec
 
 from edge.config.schema import Keys
 from edge.errors import UserError, choices
-from edge.monitor.limits import Level, Limit, parse_limit, strictest
-from edge.quantities import QUANTITIES
+from edge.monitor.limits import LEVELS, Limit, parse_limit, strictest, thresholds
 from edge.units import conversion
 
+STILL_AIR_M_S = 0.05  # an anemometer's noise, and a third of the lowest minimum in either preset
+NO_FLOW = "no flow; the rule gives no minimum here"
 
-class Entry(Keys):
-    quantity: str
-    level: Level
-    when: str
-    unit: str
+
+class Rule(Keys):
     clause: str
-    places: list[str] = []
+    places: list[str] = []  # with none, it holds at each place that has no rule of its own
+    warning: str = ""
+    alarm: str = ""
+    cutoff: str = ""
+    restore: float | None = None
     above_ambient: bool = False
+
+
+class Rules(Keys):
+    unit: str
+    rules: list[Rule]
 
 
 class Preset(Keys):
     places: list[str]
     calibration_days: dict[str, float]  # by quantity, and for any `other`
-    limits: list[Entry]
+    quantities: dict[str, Rules]
 
 
 @cache
@@ -43,28 +51,59 @@ def preset_limits(
     quantity: str,
     unit: str,
     *,
-    place: str | None = None,
+    places: Sequence[str] = (),
     lel: float | None = None,
     ambient: float = 0,
+    lowest: float = 0,
 ) -> list[Limit]:
-    """In `unit`, as `ambient` is. With no place, or one that the rule is silent on, the strictest."""
+    """Return the strictest limits of those places, or of all places if none is given.
+
+    They are in `unit`, as are `ambient` and `lowest`, the bottom of the sensor's range.
+    """
     preset = load_preset(name)
-    if place is not None and place not in preset.places:
-        raise UserError(f"the {name} preset has no place '{place}'; {choices(place, preset.places)}")
-    entries = [entry for entry in preset.limits if entry.quantity == quantity]
-    limits = []
-    local = [entry for entry in entries if place in entry.places]
-    for entry in local or entries:
-        clause = (
-            f"{entry.clause}; {place if place in entry.places else entry.places[0]}"
-            if entry.places
-            else entry.clause
-        )
-        limit = parse_limit(entry.when, entry.level, clause)
-        if place and entry.places and not local:
-            if limit.side != QUANTITIES[quantity].danger:
-                continue  # another place's top air speed would be a false alarm here
-            limit = limit._replace(clause=f"{entry.clause}; borrowed from {entry.places[0]}")
-        value = conversion(entry.unit, unit, target_lel=lel)(limit.value)
-        limits.append(limit._replace(value=round(value + ambient * entry.above_ambient, 12)))
-    return strictest(limits)
+    for place in places:
+        if place not in preset.places:
+            raise UserError(f"the {name} preset has no place '{place}'; {choices(place, preset.places)}")
+    if not (table := preset.quantities.get(quantity)):
+        return []
+    found: list[Limit] = []
+    for place in places or preset.places:
+        local = [
+            limit._replace(
+                value=round(
+                    conversion(table.unit, unit, target_lel=lel)(limit.value) + ambient * rule.above_ambient,
+                    12,
+                )
+            )
+            for rule in _rules_at(table, place)
+            for limit in _limits_of(rule, place)
+        ]
+        # One place's alarm may cut the power before another's cut-off does.
+        found += [
+            *local,
+            *(each.cutoff._replace(level="cutoff") for each in thresholds(local) if each.cutoff),
+        ]
+    if quantity == "air_speed" and not any(limit.side == "low" for limit in found):
+        found.append(_still_air(unit, lowest))
+    limits = strictest(found)
+    alarms = {limit.order for limit in limits if limit.level == "alarm"}
+    return [limit for limit in limits if limit.level != "cutoff" or limit.order not in alarms]
+
+
+def _rules_at(table: Rules, place: str) -> list[Rule]:
+    own = [rule for rule in table.rules if place in rule.places]
+    return own or [rule for rule in table.rules if not rule.places]
+
+
+def _limits_of(rule: Rule, place: str) -> Iterator[Limit]:
+    clause = f"{rule.clause}; {place}" if rule.places else rule.clause
+    for level in LEVELS:
+        if text := getattr(rule, level):
+            limit = parse_limit(text, level, clause)
+            yield limit._replace(lets_power_return=level == "warning" and limit.value != rule.restore)
+
+
+def _still_air(unit: str, lowest: float) -> Limit:
+    """Return the alarm for no flow. Some anemometers do not start to turn until well above it."""
+    still = conversion("m/s", unit)(STILL_AIR_M_S)
+    return Limit("alarm", "<", still, NO_FLOW) if lowest < still else Limit("alarm", "<=", lowest, NO_FLOW)

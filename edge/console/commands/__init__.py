@@ -15,6 +15,7 @@ COMMANDS = {
     "sensors": Command("live:sensors", "", "each channel and device, with error counts"),
     "why": Command("live:why", "", "everything that sets the state"),
     "watch": Command("live:watch", "", "the readings every second, until a key"),
+    "limits": Command("limits:limits", "", "where each channel sounds, cuts and restores"),
     "latency": Command("live:latency", "", "the time from a frame to its verdict"),
     "model": Command("live:model", "", "the model in use"),
     "events": Command("records:events", "[N] [--json]", "the last N events"),
@@ -27,7 +28,7 @@ COMMANDS = {
     "fleet": Command("fleet:fleet", "URL", "every gateway on a broker (not on a port)"),
     "test": Command("wiring:test", "OUTPUT [5s]", "switch a relay as an alarm would", changes=True),
     "calibrate": Command(
-        "calibrate:calibrate", "CHANNEL GAS", "zero and span; GAS is in its unit", changes=True
+        "calibrate:calibrate", "CHANNEL GAS [NOTE]", "zero and span; GAS is in its unit", changes=True
     ),
     "silence": Command("live:silence", "", "hush the sounder for 5 minutes; no PIN"),
     "ack": Command("live:ack", "", "hush; release alarms whose cause has gone", changes=True),

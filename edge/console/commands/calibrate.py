@@ -3,59 +3,103 @@
 import statistics
 import time
 from contextlib import suppress
+from dataclasses import replace
+
+from msgspec import UNSET, structs
 
 from edge import calibration
+from edge.calibration import Calibration
 from edge.config.gateway import load_gateway
 from edge.console.session import Session
 from edge.console.terminal import Cancelled
 from edge.errors import UserError, choices
 from edge.link import Request
 from edge.monitor.channel import Channel
+from edge.monitor.events import GasTest
+from edge.monitor.sensors import UNSETTLED
+from edge.monitor.verdict import ChannelVerdict
 from edge.text import amount
 
 INHIBIT_S = 15 * 60
 SAMPLES, SAMPLE_PERIOD_S = 6, 0.5
 STEADY_SHARE = 0.05  # of the span gas
+LONGEST_NOTE = 200
 
 
-def calibrate(session: Session, name: str, span_gas: str) -> None:
-    gateway, snapshot = load_gateway(session.config), session.ask()
-    session.refuse_edits(gateway.edited_since(snapshot.config))
-    channels, verdict = gateway.sensed, snapshot.verdict
-    if name not in channels or name not in verdict.channels:
-        raise UserError(f"There is no channel '{name}'; {choices(name, verdict.channels)}")
-    path = calibration.calibration_path(session.state_dir, verdict.simulated)
-    stored = calibration.load(path, channels.values())
-    channel, shown = calibration.calibrated(channels[name], stored), verdict.channels[name]
-    try:
-        gas = float(span_gas)
-    except ValueError:
-        raise UserError(f"Give the span gas as a number in {channel.unit}, such as 2.5") from None
+def calibrate(session: Session, name: str, span_gas: str, *words: str) -> None:
+    channel, gas, note = _ready_channel(session, name), _number(span_gas), " ".join(words)
     calibration.refuse_weak_span_gas(channel, gas)
-    if shown.alarm or shown.value is None:
-        raise UserError(f"{name} is in alarm or has no reading. Deal with that first; type why")
+    if len(note) > LONGEST_NOTE:
+        raise UserError(f"A note has at most {LONGEST_NOTE} characters.")
 
-    session.ask(Request("reload"))  # so that the daemon applies the very correction that is taken out below
+    zero, gain = session.ask(Request("reload")).corrections[name]  # to take it out of the readings again
+    channel = replace(channel, zero=zero, gain=gain)
     session.ask(Request("inhibit", name=name, seconds=INHIBIT_S))
     session.terminal.show(
         [f"{name} is inhibited for {INHIBIT_S // 60} minutes. Ctrl-C stops the calibration."]
     )
     try:
-        zero = _steady_reading(session, channel, gas, "Apply zero gas")
-        at_span = _steady_reading(session, channel, gas, f"Apply {amount(gas, channel.unit)}")
-        found = calibration.work_out(channel, zero, at_span, gas, time.time())
+        found, fault = _test(session, channel, gas, note)
         session.ask(Request("calibrate", name=name, calibration=found))
     except UserError as error:
         session.note(f"calibration of {name} not made: {error}")
         session.terminal.show([str(error)])
         if not isinstance(error, Cancelled):
             _wait_for_clean_air(session)
-        _return_to_service(session, channel)
+        _end_inhibit(session, channel)
         raise UserError(f"{name} is NOT calibrated.") from None
-    due = f"The next is due in {channel.calibration_days:g} days."
-    session.terminal.show([f"Calibrated: zero {found.zero:.4g}, gain {found.gain:.4g}. {due}"])
+    if fault:
+        session.terminal.show([f"{fault} Check the gas and its flow, or replace the sensor."])
+    else:
+        due = f"The next is due in {channel.calibration_days:g} days."
+        session.terminal.show([f"Calibrated: zero {found.zero:.4g}, gain {found.gain:.4g}. {due}"])
     _wait_for_clean_air(session)
-    _return_to_service(session, channel)
+    _end_inhibit(session, channel)
+    if fault:
+        raise UserError(f"{name} is NOT calibrated, and is out of service until it passes.")
+
+
+def _ready_channel(session: Session, name: str) -> Channel:
+    """Return the channel, if it can be calibrated now."""
+    gateway, snapshot = load_gateway(session.config), session.ask()
+    session.refuse_edits(gateway.edited_since(snapshot.config))
+    channels, verdict = gateway.sensed, snapshot.verdict
+    if name not in channels or name not in verdict.channels:
+        raise UserError(f"There is no channel '{name}'; {choices(name, verdict.channels)}")
+    path = calibration.calibration_path(session.state_dir, verdict.simulated)
+    calibration.load(path, channels.values())  # a file that cannot be read could not take the result
+    channel, shown = channels[name], verdict.channels[name]
+    # Only a good reading ends an alarm, and a sensor that is out of service gives none.
+    is_stuck = shown.value is None and not _is_past_a_limit(channel, shown)
+    if _number_in(shown) is None or (shown.alarm and not is_stuck):
+        raise UserError(f"{name} is in alarm or has no reading. Deal with that first; type why")
+    return channel
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise UserError("Give the span gas as a number in the channel's unit, such as 2.5") from None
+
+
+def _test(session: Session, channel: Channel, gas: float, note: str) -> tuple[Calibration, str]:
+    """Guide a person through both gases. Return the result, and what is wrong if it failed."""
+    zero = _steady_reading(session, channel, gas, "Apply zero gas")
+    test = GasTest(gas, _rounded(channel.corrected(zero)), note=note)
+    if fault := calibration.zero_fault(channel, zero):
+        return calibration.failed(channel, test, time.time()), fault
+    at_span = _steady_reading(session, channel, gas, f"Apply {amount(gas, channel.unit)}")
+    as_found = _rounded(channel.corrected(at_span))
+    test = structs.replace(test, as_found=as_found, as_left=as_found)
+    if fault := calibration.span_fault(channel, at_span - zero, gas):
+        return calibration.failed(channel, test, time.time()), fault
+    if max(at_span, as_found) >= channel.full_scale:
+        raise UserError("The span gas takes it over its range; use a weaker one. Nothing changed.")
+    found = calibration.passed(channel, zero, at_span, test, time.time())
+    as_left = (_raw_reading(session, channel) - found.zero) * found.gain  # a new one, and not the fitted one
+    found.test = structs.replace(test, as_left=_rounded(as_left))
+    return found, ""
 
 
 def _steady_reading(session: Session, channel: Channel, gas: float, instruction: str) -> float:
@@ -64,14 +108,34 @@ def _steady_reading(session: Session, channel: Channel, gas: float, instruction:
             raise UserError("Stopped. Nothing changed.")
         values = []
         for _ in range(SAMPLES):
-            shown = session.ask().verdict.channels[channel.name]
-            if not shown.inhibited_s or shown.value is None:
-                raise UserError("The inhibit has ended, or the sensor gives no reading. Nothing changed.")
-            values.append(shown.value / channel.gain + channel.zero)
+            values.append(_raw_reading(session, channel))
             session.terminal.pause(SAMPLE_PERIOD_S)
         if max(values) - min(values) <= STEADY_SHARE * gas:
             return statistics.fmean(values)
         session.terminal.show([f"It is still moving, from {min(values):.4g} to {max(values):.4g}."])
+
+
+def _raw_reading(session: Session, channel: Channel) -> float:
+    shown = session.ask().verdict.channels[channel.name]
+    if not shown.inhibited_s or (value := _number_in(shown)) is None:
+        raise UserError("The inhibit has ended, or the sensor gives no reading. Nothing changed.")
+    return value / channel.gain + channel.zero
+
+
+def _number_in(shown: ChannelVerdict) -> float | None:
+    """Return its value, or else the number in a bad reading, since drift past the range is what a calibration cures."""
+    if shown.value is None and shown.doubted is not UNSET and shown.quality not in UNSETTLED:
+        return shown.doubted
+    return shown.value
+
+
+def _is_past_a_limit(channel: Channel, shown: ChannelVerdict) -> bool:
+    value = _number_in(shown)
+    return value is None or any(limit.breached_by(value) for limit in channel.limits)
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.4g}")
 
 
 def _wait_for_clean_air(session: Session) -> None:
@@ -79,12 +143,12 @@ def _wait_for_clean_air(session: Session) -> None:
         session.terminal.read_answer("Remove the gas, let it settle, and press Enter: ")
 
 
-def _return_to_service(session: Session, channel: Channel) -> None:
-    value = session.ask().verdict.channels[channel.name].value
-    if value is None or any(limit.breached_by(value) for limit in channel.limits):
+def _end_inhibit(session: Session, channel: Channel) -> None:
+    if _is_past_a_limit(channel, session.ask().verdict.channels[channel.name]):
         session.terminal.show(
             [f"It is still past a limit, so the inhibit runs on. To end it: inhibit {channel.name} off"]
         )
     else:
-        session.ask(Request("inhibit", name=channel.name, seconds=0))
-        session.terminal.show([f"{channel.name} is monitored again."])
+        verdict = session.ask(Request("inhibit", name=channel.name, seconds=0)).verdict
+        if verdict.channels[channel.name].quality == "good":
+            session.terminal.show([f"{channel.name} is monitored again."])

@@ -59,10 +59,9 @@ def _findings(session: Session) -> Iterator[Finding]:
         yield Finding("note", "power", line)
     for link in snapshot.links if snapshot else ():
         yield Finding("FAIL" if link.trouble else "ok", "link", link_line(link))
-    if snapshot and snapshot.overdue:
-        yield Finding(
-            "FAIL", "calibration", f"due for {', '.join(snapshot.overdue)}. Type: calibrate CHANNEL GAS"
-        )
+    if snapshot and (due := snapshot.verdict.calibration_due):
+        mark = "FAIL" if snapshot.overdue else "note"
+        yield Finding(mark, "calibration", f"due for {', '.join(due)}. Type: calibrate CHANNEL GAS")
     yield _disk(session.state_dir)
     yield from _journal_and_clock(session)
     if (session.state_dir / "pin.json").exists():

@@ -22,7 +22,7 @@ def status(session: Session) -> None:
         f"{good} of {len(verdict.channels)} channels good, {snapshot.latency.overruns} latency overruns, "
         f"up {minutes // 1440} d {minutes // 60 % 24} h {minutes % 60} min"
     )
-    due = [f"Calibration is due: {', '.join(snapshot.overdue)}"] if snapshot.overdue else []
+    due = [f"Calibration is due: {', '.join(verdict.calibration_due)}"] if verdict.calibration_due else []
     forecast = verdict.forecast
     ahead = (
         [f"Forecast: {forecast.channel} up to {forecast.value:.3g} within {forecast.horizon_s:g} s"]

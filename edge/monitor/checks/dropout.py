@@ -9,6 +9,7 @@ from edge.monitor.checks.base import Air, Check
 from edge.monitor.findings import Finding, Gone, Present, Unsure
 from edge.monitor.inputs import Plan
 from edge.monitor.limits import Limit
+from firmware_bridge.readings import Quality
 
 
 class DropoutCheck(Check):
@@ -31,14 +32,16 @@ class DropoutCheck(Check):
             if not (sample := air.samples.get(name)):
                 continue
             channel, cause, value = sample.channel, self._causes[name], sample.value
+            if sample.quality is Quality.WARMING:
+                value = sample.doubted
             if name not in self._was_high:  # after a start, the saved alarms tell
                 self._was_high[name] = any(air.persists(limit.cause(name)) for limit in highs)
             fell = value is not None and self._was_high[name] and _is_nearly_zero(channel, highs, value)
             is_high = value is not None and any(limit.breached_by(value) for limit in highs)
             if name not in air.good:
                 # Test gas raises nothing, but real gas that was there before an inhibit must be seen to fall.
-                if value is not None and not fell and not is_high:
-                    self._was_high[name] = False
+                if value is not None and not fell and not (is_high and sample.inhibited_s):
+                    self._was_high[name] = is_high
                 yield Unsure(cause)
                 continue
             self._was_high[name] = is_high

@@ -24,12 +24,19 @@ class Rule:
         source = f"cut-off; {limit.clause}" if limit.level == "cutoff" else limit.clause
         self._wording = f"{limit.text('')} ({source})"
 
-    def alert(self, value: float, bound: str = "") -> Alert:
+    def alert(self, value: float, bound: str = "", latches: bool = False) -> Alert:
         name, unit = self.channel.name, self.channel.unit
-        reason = f"{name} {bound}{amount(value, unit)} {self._wording}"
-        severity = self.channel.severity(self.limit, value)
         return Alert(
-            self.cause, self.limit.raises, reason, (name,), self._latches, self._cuts, value, unit, severity
+            self.cause,
+            self.limit.raises,
+            f"{name} {bound}{amount(value, unit)} {self._wording}",
+            (name,),
+            latching=self._latches or latches,
+            cuts=self._cuts,
+            value=value,
+            unit=unit,
+            severity=self.channel.severity(self.limit, value),
+            lets_power_return=self.limit.lets_power_return,
         )
 
 
@@ -47,14 +54,26 @@ class LimitCheck(Check):
             for rule in self._rules[name]:
                 if value is not None and rule.limit.breached_by(value):
                     yield Present(rule.alert(value))
+                elif sample.doubted is not None and (alert := _despite_doubt(rule, sample, sample.doubted)):
+                    yield Present(alert)
                 elif raised and rule.cause in raised:
                     yield _not_breached(rule, sample, value)
 
 
+def _despite_doubt(rule: Rule, sample: Sample, value: float) -> Alert | None:
+    """Return the alert of a limit that a bad reading's number breaks."""
+    channel, limit = rule.channel, rule.limit
+    if sample.inhibited_s or not limit.breached_by(value):
+        return None
+    # The channel's own sender cannot show that another sender's gas has gone.
+    latches = sample.quality is Quality.OTHER_SENDER and limit.raises == "alarm"
+    if value >= channel.full_scale:
+        return rule.alert(channel.high, "at least ", latches)
+    return rule.alert(value, "at most " if value == channel.low else "", latches)
+
+
 def _not_breached(rule: Rule, sample: Sample, value: float | None) -> Finding:
     """Return the finding for a limit that is raised, and that this reading does not break."""
-    if sample.quality is Quality.OVER_RANGE and rule.limit.side == "high":
-        return Present(rule.alert(rule.channel.high, "at least "))
     if value is None:
         return _without_a_value(rule.cause, rule.limit, sample)
     if rule.eased.breached_by(value):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Self
 
 from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.channel import Channel
 from edge.monitor.checks.base import Air, Check
 from edge.monitor.findings import Finding, Gone, Present, Transient, Unsure
 from edge.monitor.inputs import Plan
@@ -24,6 +25,8 @@ TROUBLE = {
     Quality.SENSOR_FAULT: "has a sensor fault: check the transmitter and its wire",
     Quality.INHIBITED: "was inhibited",  # only in a log
     Quality.NOT_COMPUTABLE: "was not computable",  # likewise
+    Quality.IMPLAUSIBLE: "reads what a mine's air cannot be",
+    Quality.OTHER_SENDER: "has changed its sender",
 }
 
 
@@ -36,6 +39,10 @@ class QualityCheck(Check):
 
     def examine(self, air: Air) -> Iterator[Finding]:
         for name, sample in air.samples.items():
+            if sample.channel.failed_calibration:  # under an inhibit too, which must not keep the power on
+                reason = f"{name} failed its calibration, and is out of service until it passes one"
+                cause = Cause(Source.SENSOR, "calibration_failed", name)
+                yield Transient(Alert(cause, "fault", reason, (name,), cuts=True))
             if sample.quality is not Quality.GOOD:
                 yield Unsure(self._over_range[name])
                 yield from self._bad(sample)
@@ -43,29 +50,36 @@ class QualityCheck(Check):
                 yield Gone(self._over_range[name], sample.channel.hold_s, sample.heard_at)
 
     def _bad(self, sample: Sample) -> Iterator[Finding]:
-        channel, quality = sample.channel, sample.quality
+        channel, quality, doubted = sample.channel, sample.quality, sample.doubted
         name = channel.name
         cause = Cause(Source.SENSOR, quality, name)
         if sample.inhibited_s:
             minutes = math.ceil(sample.inhibited_s / 60)
             reason = f"{name} is inhibited, and NOT monitored, for {minutes} min more"
             yield Transient(Alert(cause, "warning", reason, (name,)))
-        elif channel.derivation and quality in (Quality.INHIBITED, Quality.NOT_COMPUTABLE):
+            return
+        if channel.derivation and quality in (Quality.INHIBITED, Quality.NOT_COMPUTABLE):
             return  # its source says that it is inhibited, and fresh air is not computable
-        elif quality is Quality.OVER_RANGE and channel.hazardous:
-            reason = f"{name} went over its range of {amount(channel.high, channel.unit)}"
-            yield Present(
-                Alert(
-                    cause,
-                    "alarm",
-                    reason,
-                    (name,),
-                    latching=True,
-                    cuts=True,
-                    value=channel.high,
-                    unit=channel.unit,
-                )
-            )
-        else:
-            reason = ": ".join(filter(None, [f"{name} {TROUBLE[quality]}", sample.trouble]))
-            yield Transient(Alert(cause, "fault", reason, (name,), expected=sample.awaited))
+        if channel.hazardous and doubted is not None and doubted >= channel.full_scale:
+            yield Present(self._flooded(channel))
+            if quality is Quality.OVER_RANGE:
+                return
+        if channel.failed_calibration and quality is Quality.SENSOR_FAULT and doubted is not None:
+            return  # that has its own fault
+        trouble = sample.trouble
+        if quality is Quality.IMPLAUSIBLE and doubted is not None:
+            trouble = f"{amount(doubted, channel.unit)}; check the sensor, its scale and its unit"
+        reason = ": ".join(filter(None, [f"{name} {TROUBLE[quality]}", trouble]))
+        yield Transient(Alert(cause, "fault", reason, (name,), expected=sample.awaited))
+
+    def _flooded(self, channel: Channel) -> Alert:
+        return Alert(
+            self._over_range[channel.name],
+            "alarm",
+            f"{channel.name} went over its range of {amount(channel.high, channel.unit)}",
+            (channel.name,),
+            latching=True,
+            cuts=True,
+            value=channel.high,
+            unit=channel.unit,
+        )

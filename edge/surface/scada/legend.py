@@ -21,6 +21,7 @@ def legend(site: Site) -> list[str]:
         ["simulated", "1 if the devices are simulated"],
         ["channels", str(len(site.channels))],
         ["layout", f"{layout_code(site)}, for these channels, units and labels"],
+        ["due", "how many channels are due for calibration"],
     ]
     channels = [["channel", "unit", "value", "quality", "flags", "age"]]
     for index, (name, unit) in enumerate(site.channels):

@@ -29,6 +29,8 @@ QUALITY_CODES = {
     Quality.SENSOR_FAULT: 10,
     Quality.INHIBITED: 11,
     Quality.NOT_COMPUTABLE: 12,
+    Quality.IMPLAUSIBLE: 13,
+    Quality.OTHER_SENDER: 14,
 }
 
 _UNHEARD = ChannelVerdict(None, "", Quality.MISSING, None, 0, simulated=False, fault=True)
@@ -61,7 +63,7 @@ def input_registers(site: Site, verdict: Verdict | None, age_s: float) -> list[i
         int(site.simulated or verdict.simulated),
         len(site.channels),
         layout_code(site),
-        0,
+        len(verdict.calibration_due),
     ]
     for name, _ in site.channels:
         registers += _channel_registers(verdict.channels.get(name, _UNHEARD), age_s, hung)

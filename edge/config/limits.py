@@ -1,0 +1,101 @@
+"""A channel's limits: the preset's, with the config's own in their place. None is lost by accident."""
+
+from collections.abc import Sequence
+
+from edge.config.presets import load_preset, preset_limits
+from edge.config.schema import ChannelKeys, FileKeys, OwnLimits
+from edge.errors import UserError
+from edge.monitor.limits import LEVELS, Limit, parse_limit, strictest, thresholds
+from edge.quantities import QUANTITIES, Side, known_quantity, slug
+from edge.units import NoConversion, conversion
+
+MOST_AMBIENT_PPM = 50
+LEAST_METHANE_LEL = 4.4
+WAIVER_CURE = 'if the mine has approval for that, name it, as in waiver = "ventilation plan 7"'
+ACTS = {"warning": "warns", "alarm": "sounds", "cutoff": "cuts the power", "restore": "keeps the power off"}
+
+
+def channel_limits(
+    name: str, keys: ChannelKeys, file: FileKeys, quantity: str, unit: str
+) -> tuple[Limit, ...]:
+    danger = QUANTITIES[quantity].danger if quantity in QUANTITIES else None
+    own = own_limits(keys.limits, danger) if isinstance(keys.limits, OwnLimits) else []
+    preset = keys.limits if isinstance(keys.limits, str) else file.limits
+    statutory = []
+    if preset and preset != "none":
+        try:
+            statutory = _statutory(preset, name, keys, file, quantity, unit)
+        except NoConversion as error:
+            if not any(limit.raises == "alarm" for limit in own):
+                raise UserError(
+                    f"{error} for the {preset} preset; mend `unit`, or give the channel its own limit"
+                ) from None
+    limits = _merged(own, statutory, unit)
+    if not keys.waiver.strip():
+        _refuse_looser(limits, statutory, unit)
+    return tuple(limits)
+
+
+def own_limits(own: OwnLimits, danger: Side | None) -> list[Limit]:
+    limits = []
+    for level in LEVELS:
+        given = getattr(own, level)
+        if isinstance(given, float):
+            if danger is None:
+                raise UserError(f'say which side is dangerous: {level} = ">= {given:g}" or "<= {given:g}"')
+            given = f"{'>=' if danger == 'high' else '<='} {given}"
+        limits += [
+            parse_limit(text, level, "config") for text in ([given] if isinstance(given, str) else given)
+        ]
+    return limits
+
+
+def _statutory(
+    preset: str, name: str, keys: ChannelKeys, file: FileKeys, quantity: str, unit: str
+) -> list[Limit]:
+    places = [place] if (place := keys.place or file.place) else []
+    if places and not keys.place and not keys.quantity and not known_quantity(name):
+        # The name chose the quantity, so ch4_return must not get only a face's looser limits.
+        places += [each for each in load_preset(preset).places if f"_{each}_" in f"_{slug(name)}_"]
+    ambient = keys.ambient or 0
+    if quantity == "co":
+        from_ppm = conversion("ppm", unit, target_lel=keys.lel)
+        ambient = from_ppm(file.ambient) if keys.ambient is None else keys.ambient
+        if ambient > from_ppm(MOST_AMBIENT_PPM) and not keys.waiver.strip():
+            raise UserError(
+                f"`ambient` is in {unit} here, and is above {MOST_AMBIENT_PPM} ppm; {WAIVER_CURE}"
+            )
+    if quantity == "ch4" and keys.lel and keys.lel < LEAST_METHANE_LEL and not keys.waiver.strip():
+        raise UserError(f"methane's `lel` is 5.0 or 4.4, and {keys.lel:g} loosens every limit; {WAIVER_CURE}")
+    return preset_limits(
+        preset, quantity, unit, places=places, lel=keys.lel, ambient=ambient, lowest=keys.range[0]
+    )
+
+
+def _merged(own: Sequence[Limit], statutory: Sequence[Limit], unit: str) -> list[Limit]:
+    replaced = {(limit.level, limit.side) for limit in own}
+    # An alarm of the config's cuts the power, unless the config gives a cut-off too.
+    replaced |= {("cutoff", limit.side) for limit in own if limit.level == "alarm"}
+    kept = [limit for limit in statutory if (limit.level, limit.side) not in replaced]
+    limits = strictest([*own, *kept])
+    for limit in own:
+        if limit not in limits and not any(limit.order == other.order for other in kept):
+            raise UserError(
+                f"the {limit.level} limit {limit.text(unit)} lies behind another limit; mend or remove it"
+            )
+    highs, lows = ([limit.value for limit in limits if limit.side == side] for side in ("high", "low"))
+    if highs and lows and min(highs) <= max(lows):
+        raise UserError("these limits leave no reading that is safe; check each > and <")
+    return limits
+
+
+def _refuse_looser(limits: Sequence[Limit], statutory: Sequence[Limit], unit: str) -> None:
+    in_force = {each.side: each for each in thresholds(limits)}
+    for required in thresholds(statutory):
+        for level in ("alarm", "cutoff", "warning", "restore"):
+            rule, actual = getattr(required, level), getattr(in_force[required.side], level)
+            if rule and actual.order > rule.order:
+                raise UserError(
+                    f"the limit {actual.text(unit)} is looser than the preset, which {ACTS[level]} at "
+                    f"{rule.text(unit)} ({rule.clause}); make it as strict, or {WAIVER_CURE}"
+                )

@@ -1,0 +1,65 @@
+"""Telling a channel's quantity from its name, so that no name loses it a limit."""
+
+import re
+
+from edge.config.presets import load_preset
+from edge.config.schema import ChannelKeys
+from edge.errors import UserError, choices, closest
+from edge.quantities import ALIASES, QUANTITIES, known_quantity, quantity_name, slug
+from edge.units import CONCENTRATIONS, usual_unit
+
+SPEEDS = {"m/s", "ft/min", "ms-1", "m/min", "cm/s", "mm/s", "ft/s", "fps", "km/h", "kmh", "kph", "mph", "kn"}
+TEMPERATURES = {"°c", "°f", "°k", "f", "k", "kelvin", "fahrenheit"}
+
+
+def is_speed_or_temperature(unit: str) -> bool:
+    return unit.replace(" ", "").lower() in SPEEDS | TEMPERATURES
+
+
+def quantity_of(name: str, keys: ChannelKeys) -> str:
+    """Return the usual name of the channel's quantity, or a slug if Firedamp cannot tell."""
+    quantity = quantity_name(keys.quantity or name)
+    if keys.quantity and quantity not in QUANTITIES and closest(quantity, QUANTITIES):
+        raise UserError(f"there is no quantity '{keys.quantity}'; {choices(quantity, QUANTITIES)}")
+    if quantity in QUANTITIES:
+        if known_quantity(name) not in (None, QUANTITIES[quantity]):
+            raise UserError(f"its name says {quantity_name(name)}, and `quantity` says {quantity}; mend one")
+        return quantity
+    unit = usual_unit(keys.unit, quantity)
+    texts = [keys.quantity or name]
+    if keys.field and not keys.quantity and (unit in {*CONCENTRATIONS, "%"} or is_speed_or_temperature(unit)):
+        texts.append(keys.field)
+    for named, others in map(_read, texts):
+        if not is_speed_or_temperature(unit):
+            named = {each for each in named if QUANTITIES[each].is_gas}
+        elif not named <= {"air_speed", "temperature"} or not all(map(_only_locates, others)):
+            break  # motor_temperature is not the air's, and a preset's limit on it would be a false alarm
+        if len(named) == 1:
+            return named.pop()
+    return quantity
+
+
+def _pattern(alias: str) -> str:
+    if not alias.isascii():
+        return alias  # Chinese puts no space between words
+    # ch4a and methane2 are methane, but co1 may be anything.
+    suffix = "[a-z]?" if alias[-1].isdigit() and len(alias) > 2 else r"\d*" if len(alias) > 3 else ""
+    return rf"(?<![a-z0-9]){alias}{suffix}(?![a-z0-9])"
+
+
+def _read(name: str) -> tuple[set[str], list[str]]:
+    """Return the quantities that a name such as ch4_return mentions, and its other words."""
+    text, named = slug(re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])", "_", name)), set()
+    if re.search(r"(?<![a-z])(co_2|no_\d)", text):  # the second CO head, or CO2; a gas, or a number
+        return set(), []
+    for alias in sorted(ALIASES, key=len, reverse=True):
+        text, count = re.subn(_pattern(alias), "_", text)
+        if count:
+            named.add(ALIASES[alias])
+    return named, [word for word in text.split("_") if word]
+
+
+def _only_locates(word: str) -> bool:
+    """Whether it is a number, a letter, or a word from the name of a place."""
+    places = (place for preset in ("us", "cn") for place in load_preset(preset).places)
+    return bool(re.fullmatch(r"[a-z]?\d*", word)) or any(word in place.split("_") for place in places)
