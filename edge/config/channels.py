@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from edge.config.derived import Source, derivation
 from edge.config.limits import channel_limits, own_limits
-from edge.config.naming import is_speed_or_temperature, quantity_of
+from edge.config.naming import is_concentration, is_speed_or_temperature, quantity_of
 from edge.config.presets import calibration_days
 from edge.config.schema import ChannelKeys, DerivedKeys, FileKeys, OwnLimits
 from edge.config.signature import signature
@@ -16,7 +16,7 @@ from edge.formulas import EXPLOSIVE
 from edge.monitor.channel import Channel
 from edge.monitor.limits import Limit, strictest
 from edge.quantities import QUANTITIES, quantity_name, slug
-from edge.units import CONCENTRATIONS, conversion, spellings, usual_unit
+from edge.units import conversion, spellings, usual_unit
 from firmware_bridge.device import Device
 
 DRIFT_SHARE = 0.02  # of the range
@@ -42,7 +42,7 @@ def build_channel(name: str, keys: ChannelKeys, file: FileKeys, devices: dict[st
         raise UserError(f"device '{keys.device}' {objection}")
 
     known = QUANTITIES.get(quantity)
-    is_gas = known.is_gas if known else unit in CONCENTRATIONS or unit == "mg/m3"
+    is_gas = known.is_gas if known else is_concentration(unit)
     limits, drift = channel_limits(name, keys, file, quantity, unit), _drift(keys, quantity, unit)
     preset = keys.limits if isinstance(keys.limits, str) else file.limits
     channel = Channel(

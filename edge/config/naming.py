@@ -5,11 +5,16 @@ import re
 from edge.config.presets import load_preset
 from edge.config.schema import ChannelKeys
 from edge.errors import UserError, choices, closest
-from edge.quantities import ALIASES, QUANTITIES, known_quantity, quantity_name, slug
-from edge.units import CONCENTRATIONS, usual_unit
+from edge.quantities import ALIASES, QUANTITIES, gas_named_in, known_quantity, quantity_name, slug
+from edge.units import usual_unit
 
 SPEEDS = {"m/s", "ft/min", "ms-1", "m/min", "cm/s", "mm/s", "ft/s", "fps", "km/h", "kmh", "kph", "mph", "kn"}
 TEMPERATURES = {"°c", "°f", "°k", "f", "k", "kelvin", "fahrenheit"}
+
+
+def is_concentration(unit: str) -> bool:
+    """Whether a gas is measured in it, even if it is spelt in a way that does not convert, such as "ppm CO"."""
+    return unit == "mg/m3" or bool(re.search(r"pp[mb]|lel|vol\b", unit.lower()) or gas_named_in(unit))
 
 
 def is_speed_or_temperature(unit: str) -> bool:
@@ -27,7 +32,11 @@ def quantity_of(name: str, keys: ChannelKeys) -> str:
         return quantity
     unit = usual_unit(keys.unit, quantity)
     texts = [keys.quantity or name]
-    if keys.field and not keys.quantity and (unit in {*CONCENTRATIONS, "%"} or is_speed_or_temperature(unit)):
+    if (
+        keys.field
+        and not keys.quantity
+        and (unit == "%" or is_concentration(unit) or is_speed_or_temperature(unit))
+    ):
         texts.append(keys.field)
     for named, others in map(_read, texts):
         if not is_speed_or_temperature(unit):

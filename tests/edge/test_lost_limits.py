@@ -60,6 +60,8 @@ def test_a_longer_name_keeps_its_quantitys_limits(tmp_path, name, keys, value):
         (FACE, "ch4_temp", HEAT, "needs a limit"),
         (FACE, "t1", 'unit = "K", range = [0, 400]', "needs a limit"),
         (FACE, "fan", 'unit = "km/h", range = [0, 90]', "needs a limit"),
+        (FACE, "head", 'unit = "ppm CO", range = [0, 500]', "needs a limit"),
+        (FACE, "head", 'unit = "% methane", range = [0, 5]', "needs a limit"),
         (FACE, "co_2", PPM, "needs a limit"),
         (FACE, "h2", PPM, "needs a limit"),
         (US_FACE, "temperature_2", HEAT, "needs a limit"),
