@@ -24,12 +24,12 @@ class Rule:
         source = f"cut-off; {limit.clause}" if limit.level == "cutoff" else limit.clause
         self._wording = f"{limit.text('')} ({source})"
 
-    def alert(self, value: float, bound: str = "", latches: bool = False) -> Alert:
+    def alert(self, value: float, words: str = "", latches: bool = False) -> Alert:
         name, unit = self.channel.name, self.channel.unit
         return Alert(
             self.cause,
             self.limit.raises,
-            f"{name} {bound}{amount(value, unit)} {self._wording}",
+            f"{name} {words or amount(value, unit)} {self._wording}",
             (name,),
             latching=self._latches or latches,
             cuts=self._cuts,
@@ -68,8 +68,9 @@ def _despite_doubt(rule: Rule, sample: Sample, value: float) -> Alert | None:
     # The channel's own sender cannot show that another sender's gas has gone.
     latches = sample.quality is Quality.OTHER_SENDER and limit.raises == "alarm"
     if value >= channel.full_scale:
-        return rule.alert(channel.high, "at least ", latches)
-    return rule.alert(value, "at most " if value == channel.low else "", latches)
+        return rule.alert(channel.high, "is over its range, so", latches)
+    is_bottom = sample.quality is Quality.UNDER_RANGE and value == channel.low  # its device gave no number
+    return rule.alert(value, "is under its range, so" if is_bottom else "", latches)
 
 
 def _not_breached(rule: Rule, sample: Sample, value: float | None) -> Finding:
