@@ -13,7 +13,7 @@ MAX_ALL_KEY_PARTS = 100_000
 MAX_TABLE_KEYS = 2048
 MAX_TEXT_LENGTH = 4096  # as long as a path can be
 SHOWN_LENGTH = 60  # of a key, in an error
-FREE_TEXT = ("name", "waiver")  # only shown, so any length is cheap
+FREE_TEXT = ("name",)  # only shown, so any length is cheap
 
 # One that is never closed matches too, so that no text is searched twice.
 STRING_OR_COMMENT = re.compile(

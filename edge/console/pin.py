@@ -64,12 +64,16 @@ class Gate:
                 self._store(msgspec.structs.replace(self._stored(), failures=self._failures))
         return right
 
+    def check(self) -> None:
+        """Raise UserError if no PIN can be read."""
+        self._stored()
+
     def log_out(self) -> None:
         self._open_until = -math.inf
 
     def pass_through(self, now: float) -> None:
         if now >= self._open_until:
-            self._stored()
+            self.check()
             raise UserError("A change needs the PIN. Type login first.")
         self._open_until = now + LOGIN_LASTS_S
 

@@ -11,7 +11,8 @@ from pathlib import Path
 def my_turn(state_dir: Path) -> Iterator[None]:
     with ExitStack() as stack:
         with suppress(OSError):  # where no lock can be made, the write itself fails, and says why
-            descriptor = os.open(state_dir / "console.lock", os.O_RDONLY | os.O_CREAT, 0o664)
+            flags = os.O_RDONLY | os.O_CREAT | os.O_NONBLOCK  # a pipe in its place must not hang the console
+            descriptor = os.open(state_dir / "console.lock", flags, 0o664)
             stack.callback(os.close, descriptor)
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             os.fchmod(descriptor, 0o664)  # whatever the umask of the first console was

@@ -13,7 +13,7 @@ from tests.broker import free_port
 from tests.support import CHANNELS, feed, run, write_config
 
 DOTTED_KEY = "a." * 20_000 + "a = 1\n"
-STATE_FILES = ("alarms.json", "mqtt-position.json", "pin.json", "journal.db")
+STATE_FILES = ("alarms.json", "calibration.json", "mqtt-position.json", "pin.json", "journal.db")
 
 
 @pytest.fixture(autouse=True)
@@ -66,6 +66,6 @@ def test_the_daemon_alarms_when_every_file_but_its_config_is_bad(tmp_path, cable
         return verdict["alarm"] and "journal" in str(reasons)
 
     assert feed(daemon, cable, names_the_journal, ch4=2)["sounding"]
-    for name in ("alarms.json", "mine.lssvm"):
+    for name in ("alarms.json", "calibration.json", "mine.lssvm"):
         assert name in str(reasons)
     assert "Traceback" not in daemon.log.read_text()

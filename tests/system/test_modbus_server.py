@@ -285,6 +285,7 @@ def test_a_master_follows_the_daemon_and_cannot_write(tmp_path, cable, start_dae
     label = feed(daemon, cable, "ok")["class"]
     registers = polled(port)
     assert [registers[0], *registers[2:8]] == [1, 0, 0, 0, int(label), 0, 6]
+    assert polled(port)[9] == 4  # the gases, which were never calibrated
     assert re.search(r"\[10\]:\s+0.25\n", mbpoll(port, "-t3:float", "-B", "-r10").stdout)
     eventually(lambda: polled(port)[1] > registers[1])  # with no frame
 

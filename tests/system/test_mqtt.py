@@ -285,7 +285,7 @@ def test_fleet_lists_the_worst_first_and_trusts_no_retained_state(tmp_path, cabl
     listed = run("edge-console", "fleet", broker.url).stdout
     rows = [line.split()[:2] for line in listed.splitlines() if not line.startswith(" ")]
     assert rows[:-1] == [["ALARM", "face-1"], ["SILENT", "garbled"], ["SILENT", "gone"], ["SILENT", "ahead"]]
-    assert "gone [SIMULATED]" in listed
+    assert "gone [SIMULATED]" in listed and "calibration is due: ch4, co" in " ".join(listed.split())
     assert "\x1b" not in listed
 
 

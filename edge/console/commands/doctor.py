@@ -64,10 +64,17 @@ def _findings(session: Session) -> Iterator[Finding]:
         yield Finding(mark, "calibration", f"due for {', '.join(due)}. Type: calibrate CHANNEL GAS")
     yield _disk(session.state_dir)
     yield from _journal_and_clock(session)
-    if (session.state_dir / "pin.json").exists():
-        yield Finding("ok", "PIN", "set")
-    else:
-        yield Finding("note", "PIN", "none, so the serial port can only look. Run: edge-console pin")
+    yield _pin(session)
+
+
+def _pin(session: Session) -> Finding:
+    if not (session.state_dir / "pin.json").exists():
+        return Finding("note", "PIN", "none, so the serial port can only look. Run: edge-console pin")
+    try:
+        session.gate.check()
+    except UserError as error:
+        return Finding("FAIL", "PIN", str(error))
+    return Finding("ok", "PIN", "set")
 
 
 def _daemon(verdict: Verdict) -> Finding:

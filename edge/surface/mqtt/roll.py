@@ -7,10 +7,12 @@ import msgspec
 
 from edge.monitor.verdict import State
 from edge.surface.mqtt.messages import OFFLINE, SIMULATED_ROOT, STATE_EVERY_S
+from edge.text import listed
 
 SILENT_AFTER_S = STATE_EVERY_S + 2
 LARGEST_PAYLOAD = 1 << 18
 MOST_GATEWAYS, MOST_RUNS, LONGEST_TEXT = 10_000, 4, 160
+MOST_NAMES = 8
 WORST_FIRST = ("alarm", "silent", "fault", "warning", "ok")
 
 
@@ -18,6 +20,7 @@ class Said(msgspec.Struct):
     state: State | Literal["offline"]
     run: str = ""
     reasons: list[str] = []
+    calibration_due: list[str] = []
     last_state: State | None = None
     simulated: bool = False
 
@@ -79,6 +82,7 @@ def _decode(payload: bytes) -> Said | None:
     except (msgspec.DecodeError, ValueError, RecursionError):
         return None
     said.run, said.reasons = said.run[:LONGEST_TEXT], [text[:LONGEST_TEXT] for text in said.reasons[:1]]
+    said.calibration_due = [name[:LONGEST_TEXT] for name in said.calibration_due[: MOST_NAMES + 1]]
     return said
 
 
@@ -95,6 +99,8 @@ def _standing(name: str, simulated: bool, gateway: Gateway, now: float) -> Stand
         # One gateway's ok must not hide the alarm of another that was given the same name.
         worst = min([said, *gateway.runs.values()], key=lambda each: WORST_FIRST.index(each.state))
         details = worst.reasons + ["it restarted, or two share this name"] * (len(gateway.runs) > 1)
+        if said.calibration_due:
+            details.append(f"calibration is due: {listed(said.calibration_due, MOST_NAMES)}")
         return Standing(name, worst.state, "; ".join(details), simulated, WORST_FIRST.index(worst.state))
     # A last will is written at connection, so it cannot say what came after.
     details.append(f"last said {gateway.last_state}" if gateway.last_state else "it may have been in alarm")
