@@ -9,6 +9,8 @@ from firmware_bridge.device import Device
 
 # They change how a device is reached, and not which one it is or what its numbers mean.
 TIMING_KEYS = {"stale_s", "warmup_s", "period_s", "timeout_s", "baud", "parity", "stop_bits", "echo"}
+# These tables are about the whole device. Any other has an entry for each field.
+WHOLE_TABLES = {"match"}
 
 
 def digest(value: object) -> str:
@@ -23,7 +25,7 @@ def signature(device: Device, table: dict[str, Any], field: str = "", unit: str 
     settings = msgspec.to_builtins(device) | {"port": table.get("port")}
     about = {}
     for key, value in settings.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and key not in WHOLE_TABLES:
             about[key] = value.get(field)
         elif isinstance(value, list | tuple):
             about[key] = value.index(field) if field in value else None

@@ -2,13 +2,17 @@
 
 import re
 import time
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, cast
 
 import msgspec
 
-from firmware_bridge.device import Member, Message, Messages, Values
-from firmware_bridge.protocols.text_lines import NAME, decode_line
+from firmware_bridge.device import Field, Member, Message, Messages, Values
+from firmware_bridge.protocols.text_labels import NAME
+from firmware_bridge.protocols.text_lines import text_of
+from firmware_bridge.protocols.text_meaning import sender_name
+from firmware_bridge.protocols.text_senders import Listener, sender_text
+from firmware_bridge.protocols.text_values import NOISE
 from firmware_bridge.serial_device import READ_TIMEOUT_S, Baud, FarEnd, SerialDevice, read_waiting
 
 if TYPE_CHECKING:
@@ -18,6 +22,8 @@ MAX_LINE_BYTES = 4096
 FIRST_LISTEN_S = 0.03
 ABANDONED_AFTER_QUIET_READS = 4
 BLANK = b" \t\0"  # a board that resets may send a zero byte
+UNPRINTABLE = re.compile(rb"[^ -~]")
+SKIPPED = "skipped lines"  # a count for the console; no channel can read a name with a space
 
 
 class LineSplitter:
@@ -56,39 +62,60 @@ class LineSplitter:
 class Lines(SerialDevice, kw_only=True):
     baud: Baud = 115_200
     columns: tuple[str, ...] = msgspec.field(default=(), name="fields")  # the names of bare numbers
+    match: dict[str, str | int] | None = (
+        None  # take only this sender's lines; if empty, no key names a sender
+    )
 
     def __post_init__(self) -> None:
         self.columns = tuple(name.lower() for name in self.columns)
         if len(set(self.columns)) < len(self.columns):
             raise ValueError("`fields` has a name twice; give each its own")
+        if self.match:
+            match = {
+                "_".join(key.lower().split()): sender_name(str(name)) for key, name in self.match.items()
+            }
+            if len(match) < len(self.match) or not all(
+                re.fullmatch(NAME, key) and match[key] for key in match
+            ):
+                raise ValueError(
+                    '`match` needs each key once, in ASCII, with a value; write it as { id = "face" }'
+                )
+            self.match = dict(sorted(match.items()))
+
+    def sender(self) -> dict[str, str]:
+        return {key: str(name) for key, name in (self.match or {}).items()}
+
+    def location(self) -> str:
+        return f"{self.port} {sender_text(self.sender())}" if self.match else self.port
+
+    def line_settings(self) -> object:
+        """Two matches cannot overlap if they have the same keys, since their values must then differ."""
+        return super().line_settings(), list(self.sender())
+
+    def fields(self) -> Mapping[str, Field]:
+        return {SKIPPED: Field()}
 
     def objection(self, field: str, unit: str, low: float, high: float) -> str | None:
         if self.columns and field not in self.columns:
             return f"has no field '{field}'; set `field` to one of: {', '.join(self.columns)}"
         if not re.fullmatch(NAME, field):
             return "reads ASCII names; set `field` to the one that it prints, with _ for a space"
+        if field in self.sender():
+            return f"has '{field}' in `match`, so that is no reading; mend `field` or `match`"
         return None
 
     def far_end(self, values: Values) -> FarEnd:
         from firmware_bridge.simulated.lines import SimulatedLines
 
-        return SimulatedLines(values, self.columns)
+        return SimulatedLines(values, self.columns, self.sender())
 
     def talk(self, port: "Serial", members: list[Member]) -> Messages:
-        units, understood_at = members[0].units, time.monotonic()
+        takers = [Taker(member, place, time.monotonic()) for place, member in enumerate(members)]
         for line in self._lines(port):
-            if line is None:
-                yield Message({}, b"(a cut or endless line)")
-                continue
-            frame = decode_line(line, units, self.columns) if line else {}
-            if frame and not (units and units.keys().isdisjoint(frame)):
-                understood_at = time.monotonic()
-                yield Message(frame, line)
-            elif line.strip(BLANK) and (
-                not _is_text(line) or time.monotonic() - understood_at > self.stale_s
-            ):
-                yield Message(frame, line)
-            else:  # other talk is no error, until there is nothing else
+            if line is None or line.strip(BLANK):
+                now = time.monotonic()
+                yield from (taker.message(line, now) for taker in takers)
+            else:
                 yield None
 
     def _lines(self, port: "Serial") -> Iterator[bytes | None]:
@@ -101,6 +128,44 @@ class Lines(SerialDevice, kw_only=True):
             lines = splitter.feed(read_waiting(port))
 
 
-def _is_text(line: bytes) -> bool:
-    text = line.decode(errors="replace").expandtabs()
-    return text.isprintable() and "\N{REPLACEMENT CHARACTER}" not in text
+class Taker:
+    """Makes one device's messages from the lines of its port."""
+
+    def __init__(self, member: Member, place: int, now: float) -> None:
+        device = cast(Lines, member.device)
+        match = None if device.match is None else device.sender()
+        self._listener = Listener(member.units, device.columns, match, device.stale_s)
+        self._units, self._place, self._stale_s = member.units, place, device.stale_s
+        self._understood_at = now
+        self._skipped, self._last_reason = 0, ""
+
+    def message(self, line: bytes | None, now: float) -> Message | None:
+        if line is None:
+            self._listener.lose_place()
+            return Message({}, b"(a cut or endless line)", self._place)
+        decoded = self._listener.hear(line, now)
+        frame, reason = decoded.frame, decoded.skipped
+        if frame and not (self._units and self._units.keys().isdisjoint(frame)):
+            self._understood_at, self._last_reason = now, ""
+            return Message(frame, _readable(line), self._place, sender=decoded.sender)
+        starved = now - self._understood_at > self._stale_s
+        if reason:
+            self._skipped += 1
+            if reason == self._last_reason and not starved:
+                return None  # the console keeps few lines, and these would push the readings out
+            self._last_reason = reason
+            return Message({SKIPPED: self._skipped}, _readable(f"({reason}) ".encode() + line), self._place)
+        # Other talk is no error, until there is nothing else.
+        return (
+            Message(frame, _readable(line), self._place) if starved or NOISE.search(text_of(line)) else None
+        )
+
+
+def _readable(line: bytes) -> bytes:
+    """Return text as plain ASCII, since the console shows anything else as hexadecimal bytes."""
+    if not UNPRINTABLE.search(line):
+        return line
+    text = text_of(line)
+    if NOISE.search(text):
+        return line
+    return text.replace("\t", "\\t").encode("ascii", "backslashreplace")

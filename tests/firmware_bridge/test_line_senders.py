@@ -1,0 +1,230 @@
+"""Whose a text line is, and how devices share a port with `match`."""
+
+import os
+import queue
+import random
+import time
+
+import pytest
+
+from edge.config.gateway import load_gateway
+from edge.daemon.boards import Boards
+from edge.daemon.devices import Devices
+from edge.errors import UserError
+from edge.units import spellings
+from firmware_bridge.drivers.lines import Lines
+from firmware_bridge.protocols.text_senders import Listener
+from firmware_bridge.readings import Quality
+from tests.firmware_bridge.test_line_grammar import damaged
+from tests.support import PATIENCE_S
+
+UNITS = {"ch4": spellings("%vol", "ch4"), "co": spellings("ppm", "co")}
+CORRUPT = Quality.CORRUPT
+
+
+def listener(match=None, columns=(), units=UNITS):
+    device = Lines(driver="lines", port="port", match=match)
+    return Listener(units, columns, None if match is None else device.sender(), stale_s=5)
+
+
+def heard(text, match=None, period_s=0.01, **options):
+    """Return each methane reading with its sender."""
+    ear, lines = listener(match, **options), text.encode("latin-1").split(b"\n")
+    found = [ear.hear(line, at * period_s) for at, line in enumerate(lines)]
+    return [(each.frame["ch4"], each.sender) for each in found if "ch4" in each.frame]
+
+
+# A form, its key, and two senders.
+FORMS = [
+    ('{"id":"@","ch4":$}', "id", "face", "intake"),
+    ('Got: {"ch4":$,"nodeId":@}', "nodeid", 2, 21),
+    ('{"meta":{"device":"@"},"ch4":$}', "meta.device", "north face", "north"),
+    ('From node @: {"ch4":$}', "node", 2, 3),
+    ("id=@,ch4=$", "id", "face", "intake"),
+    ("DATA id=@ ch4=$", "id", "face", "intake"),
+    ("ch4=$,sensor=@", "sensor", 1, 2),
+    ("Node: @, CH4: $", "node", 2, 3),
+    ("Node ID: @ CH4: $", "node_id", "a1", "a2"),
+    ("Location: @ | CH4: $ %", "location", "north face", "intake"),
+    ("node @: ch4=$", "node", 2, 3),
+    ("node @: ch4=$", "node", "face", "intake"),
+    ("[Node@] CH4: $", "node", 2, 3),
+    ("Sensor @ CH4: $", "sensor", 1, 2),
+    ("[@] ch4=$", "id", "face", "intake"),
+    ("12:00:01 [INFO] [@] ch4=$", "id", "face", "intake"),
+    ("[@] ch4=$", "id", 2, 3),
+    ("ch4=$ from node @", "node", 2, 3),
+    ("id=@,ch4=$", "id", "high", "low"),
+    ("@: ch4=$", "id", "face", "intake"),
+    ("@,ch4=$", "id", "face", "intake"),
+    ("mac=@,ch4=$", "mac", "aa-bb-cc-00-11-22", "aa-bb-cc-00-11-23"),
+    ("Node: @\nRSSI: -80\nCH4: $", "node", 2, 3),
+    ("--- Node @ ---\nCO: 3\nCH4: $", "node", 2, 3),
+    ("Received from: @\nMessage ID: 17\nMessage: ch4=$", "from", 2, 3),
+    ("[@]\nCH4: $", "id", "face", "intake"),
+]
+
+
+def printed(form, sender, number):
+    return form.replace("@", str(sender)).replace("$", str(number))
+
+
+@pytest.mark.parametrize(("form", "key", "ours", "other"), FORMS)
+def test_senders_are_told_apart(form, key, ours, other):
+    text = "\n".join([printed(form, ours, 1.8), printed(form, other, 0.1)] * 2)
+    assert heard(text) == [(1.8, f"{key}={ours}"), (0.1, f"{key}={other}")] * 2
+    assert heard(text, {key: ours}) == [(1.8, "")] * 2
+    assert heard(text, {key: other}) == [(0.1, "")] * 2
+    assert heard(text, {}) == [(1.8, ""), (0.1, "")] * 2
+
+
+@pytest.mark.parametrize(
+    ("line", "match"),
+    [
+        ("Room: Face, CH4: 1.8", {"Room": "FACE"}),
+        ('{"k":"02","ch4":1.8}', {"k": 2}),
+        ("room 7: ch4=1.8", {"room": 7}),
+        ("from=0x0A,ch4=1.8", {"from": 10}),
+        ("face ch4=1.8", {"id": "face"}),
+        ("[face] ch4=1.8", {"node": "face"}),
+        ("[1234] [207] ch4=1.8", {"node": 207}),
+        ("MAC: AA:BB:CC:00:11:22, CH4: 1.8", {"mac": "aa:bb:cc:00:11:22"}),
+        ("node=2,id=8812,ch4=1.8", {"node": 2}),
+        ("site=a,node=2,ch4=1.8", {"node": 2, "site": "a"}),
+        ("id=test,ch4=1.8", {"id": "test"}),
+    ],
+)
+def test_match_takes_any_key_and_any_spelling(line, match):
+    assert heard(line, match) == [(1.8, "")]
+    assert heard(line, dict.fromkeys(match, "other")) == heard("ch4=1.8", match) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "12:00:01.123 -> [INFO] ch4=1.8",
+        "Sat Jan  2 07:23:32 2027 ch4=1.8",
+        "[123456] ch4=1.8",
+        "[  12.345] ch4=1.8",
+        "Reading 17: CH4: 1.8",
+        "Gas leak in the tunnel! CH4: 1.8",
+        "Message ID: 17, CH4: 1.8",
+        "packet_id=17,seq=3,ch4=1.8",
+        "Gas sensor: 512, CH4: 1.8",
+        "Sensor: OK, CH4: 1.8",
+        "Sensor: 0.41, CH4: 1.8",
+        "[WiFi] connected\nSensor ready\nCH4: 1.8",
+    ],
+)
+def test_a_time_or_a_count_is_no_sender(line):
+    assert heard(line) == [(1.8, "")]
+
+
+def test_a_key_that_a_channel_reads_is_no_sender():
+    assert heard("Sensor: 81, CH4: 1.8", units=UNITS | {"sensor": frozenset()}) == [(1.8, "")]
+
+
+def test_a_column_or_a_heading_names_the_sender_of_bare_numbers():
+    assert heard("2,1.8\n3,0.1", {"node": 2}, columns=["node", "ch4"]) == [(1.8, "")]
+    assert heard("Node 2: 1.8,3\nNode 3: 0.1,3", columns=["ch4", "co"]) == [(1.8, "node=2"), (0.1, "node=3")]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["ch4=0.1", "d=intake,ch4=0.1", "id=int\xffke,ch4=0.1", "id=,ch4=0.1", "id=face,co=1id=intake,ch4=0.1"],
+)
+def test_a_line_that_lost_its_sender_is_corrupt(line):
+    assert heard(f"id=face,ch4=1.8\n{line}") == [(1.8, "id=face"), (CORRUPT, "")]
+    assert heard(f"id=face,ch4=1.8\n{line}", {"id": "face"}) == [(1.8, "")]
+
+
+def test_a_cry_of_alarm_needs_no_sender():
+    assert heard("id=face,ch4=0.1\nWARNING! CH4: 1.8")[-1] == (1.8, "")
+
+
+def test_a_heading_covers_one_set_of_lines_that_come_together():
+    assert heard("Node: 2\nCH4: 1.8\nCH4: 0.1", {"node": 2}) == [(1.8, "")]
+    assert heard("Node: 2\n\xff\xfede: 3\nCH4: 0.1", {"node": 2}) == []
+    assert heard("Node: 2\nCH4: 0.1", {"node": 2}, period_s=1) == []
+    assert heard("Thresholds:\nCO: 24\nCH4: 1.0\nCH4: 1.8") == [(1.8, "")]
+    assert heard("Sensor error!\nCH4: 0.0\nCH4: 1.8") == [(Quality.SENSOR_FAULT, ""), (1.8, "")]
+    assert heard("CH4 sensor error\nCH4: 0.0") == [(Quality.SENSOR_FAULT, "")]
+    assert heard("Failed to read from DHT sensor!\nUpload failed\nCH4: 1.8") == [(1.8, "")]
+
+
+def test_a_name_in_a_banner_stays_the_sender():
+    assert heard("Device ID: a1\nCH4: 1.8\nCH4: 1.8", period_s=1) == [(1.8, "device_id=a1")] * 2
+
+
+@pytest.mark.parametrize("form", ['{"id":"@","ch4":$}', "id=@,ch4=$", "[@] ch4=$", "Node: @\nCH4: $"])
+def test_damage_never_gives_one_sender_the_number_of_another(form):
+    key = "node" if "Node" in form else "id"
+    both = f"{printed(form, 'face', 1.11)}\n{printed(form, 'intake', 8.88)}".encode()
+    for text in damaged(both, random.Random(0)):
+        found = heard(f"{printed(form, 'face', 1.11)}\n{text.decode('latin-1')}", {key: "face"})
+        assert (8.88, "") not in found, text
+
+
+@pytest.mark.parametrize("columns", [(), ("ch4", "co"), ("id", "ch4")])
+def test_a_simulated_node_names_the_sender_that_is_matched(columns):
+    node = Lines(driver="lines", port="port", columns=columns, match={"id": "face"})
+    text = node.far_end(lambda: {"ch4": 0.25, "co": 2}).speak().decode().replace("\r", "")
+    assert heard(text, {"id": "face"}, columns=columns) == [(0.25, "")]
+
+
+def config(folder, face='match = { id = "face" }', intake='match = { id = "intake" }'):
+    path = folder / "gateway.toml"
+    path.write_text(
+        f"""
+        limits = "cn"
+        [devices.face]\ndriver = "lines"\nport = "port"\n{face}
+        [devices.intake]\ndriver = "lines"\nport = "port"\n{intake}
+        [channels]
+        ch4_face = {{ device = "face", field = "ch4", quantity = "ch4", unit = "%vol", range = [0, 5] }}
+        ch4_intake = {{ device = "intake", field = "ch4", quantity = "ch4", unit = "%vol", range = [0, 5] }}
+        """
+    )
+    return load_gateway(path)
+
+
+@pytest.mark.parametrize(
+    "intake",
+    ["", "match = {}", 'match = { ID = "Face" }', "match = { node = 2 }", 'match = { id = "face", n = 2 }'],
+)
+def test_matches_that_overlap_are_refused_by_name(tmp_path, intake):
+    with pytest.raises(UserError, match=r"devices\.intake.*devices\.face"):
+        config(tmp_path, intake=intake)
+
+
+@pytest.mark.parametrize("face", ['match = { id = "" }', "match = { id = 1.5 }", 'match = { "é" = 1 }'])
+def test_a_match_that_no_line_can_have_is_refused(tmp_path, face):
+    with pytest.raises(UserError, match=r"devices\.face.*match"):
+        config(tmp_path, face=face)
+
+
+def test_another_match_is_another_sensor(tmp_path):
+    def signature(name):
+        return config(tmp_path, face=f"match = {{ id = {name} }}").channels["ch4_face"].signature
+
+    assert signature("2") == signature('"02"') != signature("3")
+
+
+def test_two_devices_share_a_port_and_raw_says_why_a_line_was_not_taken(tmp_path, cable):
+    events = queue.SimpleQueue()
+    devices = Devices(events.put, Boards([]), simulate=False)
+    devices.follow(config(tmp_path))
+    try:
+        deadline = time.monotonic() + PATIENCE_S
+        while events.empty() and time.monotonic() < deadline:  # until the port is open
+            os.write(cable.far, b"\nid=face,ch4=0.5\n")
+            time.sleep(0.05)
+        os.write(cable.far, b'{"id":"face","ch4":1.8}\n[face] Zero CH4=0.02\n{"id":"intake","ch4":0.1}\n')
+        found = []
+        while {"ch4_intake": 0.1} not in found:
+            found.append(getattr(events.get(timeout=PATIENCE_S), "readings", None))
+        assert found[-2:] == [{"ch4_face": 1.8}, {"ch4_intake": 0.1}]
+        shown = devices.raw_lines("face")
+        assert "(ch4 is marked 'zero') [face] Zero CH4=0.02" in shown
+        assert '(it is from id=intake) {"id":"intake","ch4":0.1}' in shown
+    finally:
+        devices.stop(0)
