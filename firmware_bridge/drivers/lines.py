@@ -67,6 +67,7 @@ class Lines(SerialDevice, kw_only=True):
     )
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.columns = tuple(name.lower() for name in self.columns)
         if len(set(self.columns)) < len(self.columns):
             raise ValueError("`fields` has a name twice; give each its own")

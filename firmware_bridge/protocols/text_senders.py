@@ -45,7 +45,9 @@ class Listener:
         self._decoder = LineDecoder(units, columns, match)
         self._units, self._match, self._stale_s = units, match, stale_s
         self._block: Block | None = None
-        self._heard_at = -math.inf
+        self._heard_at = self._read_at = -math.inf
+        self._last_sender: str | None = None
+        self._stray_at: dict[str, float] = {}  # by key: when a heading had it, and was taken for a banner
         self._announced: dict[str, str] = {}  # the last sender that had a line of its own
         self._named_at: dict[str, float] = {}  # by field: when it last came on a line that named its sender
         self._unnamed_at: dict[str, float] = {}
@@ -61,7 +63,7 @@ class Listener:
             block = self._block = None
         self._heard_at = now
         if not fields:
-            self._take_heading(line, text_of(raw))
+            self._take_heading(line, text_of(raw), now)
             return Decoded(line.frame, skipped=line.left_out)
         frame, doubt = line.frame, block.doubt if block else None
         if block:
@@ -89,9 +91,13 @@ class Listener:
                 {}, skipped=f"it is from {sender_text(sender)}" if sender else "it names no sender"
             )
         if line.mixed or (not sender and self._lost_its_sender(fields, raw, now)):
-            return Decoded(dict.fromkeys(frame, Quality.CORRUPT))
+            # Damage is no change of sender, and must not be taken for the first one either.
+            if self._last_sender is None:
+                return Decoded({}, skipped="its sender is damaged")
+            return Decoded(dict.fromkeys(frame, Quality.CORRUPT), self._last_sender)
         sender = sender or self._announced
-        return Decoded(frame, sender_text(sender) if sender else "")
+        self._last_sender, self._read_at = sender_text(sender) if sender else "", now
+        return Decoded(frame, self._last_sender)
 
     def _with_tag(self, line: Line) -> dict[str, str]:
         """A tag has no key of its own, so it takes the one that `match` asks for."""
@@ -108,18 +114,26 @@ class Listener:
             self._unnamed_at[name] = now
         return False
 
-    def _take_heading(self, line: Line, text: str) -> None:
+    def _take_heading(self, line: Line, text: str, now: float) -> None:
         """Start a block, if this line with no channel's number names a sender or raises a doubt."""
         sender = self._with_tag(line) if line.tag and TAG_ALONE.fullmatch(text) else line.sender
         block, doubt = self._block, _doubt_about_next_lines(line, text)
         if line.mixed or NOISE.search(text):
             self._block = None
-        elif sender:
+        elif sender and not self._is_banner(sender, now):
             if block and not block.fields and block.sender.keys().isdisjoint(sender):
                 sender = block.sender | sender
             self._block, self._announced = Block(sender, doubt), sender
         elif doubt:
             self._block = Block(block.sender, doubt, block.fields) if block else Block({}, doubt)
+
+    def _is_banner(self, sender: Mapping[str, str], now: float) -> bool:
+        """Whether a new key comes only once among the readings, as "MAC:" does when a board reboots."""
+        if self._match or self._last_sender is None or sender.keys() <= self._announced.keys():
+            return False
+        recent = {key: at for key, at in self._stray_at.items() if now - at <= self._stale_s}
+        self._stray_at = dict.fromkeys(sender, now) | recent
+        return not any(recent.get(key, now) < self._read_at for key in sender)
 
 
 def _doubt_about_next_lines(line: Line, text: str) -> Doubt | None:

@@ -44,7 +44,8 @@ PLAIN |= _set(
     " got get received receive receiving recv rcv rx tx sent send sending publish published publishing"
     " data packet pkt message msg payload frame json line output report update result results telemetry status"
     " reading readings read measured measurement measurements sample value values level levels concentration"
-    " current now live new latest actual gas gases methane air sensor sensors lora radio serial uart monitor loop"
+    " first initial current now live new latest actual gas gases methane air sensor sensors"
+    " lora radio serial uart monitor loop"
     " info debug dbg trace verbose notice log i d v w am pm utc ms"
     " the is are of from with at in on off to and too very no not yes true false none"
 )

@@ -134,8 +134,17 @@ def test_a_column_or_a_heading_names_the_sender_of_bare_numbers():
     ["ch4=0.1", "d=intake,ch4=0.1", "id=int\xffke,ch4=0.1", "id=,ch4=0.1", "id=face,co=1id=intake,ch4=0.1"],
 )
 def test_a_line_that_lost_its_sender_is_corrupt(line):
-    assert heard(f"id=face,ch4=1.8\n{line}") == [(1.8, "id=face"), (CORRUPT, "")]
+    assert heard(f"id=face,ch4=1.8\n{line}") == [(1.8, "id=face"), (CORRUPT, "id=face")]
     assert heard(f"id=face,ch4=1.8\n{line}", {"id": "face"}) == [(1.8, "")]
+
+
+def test_a_damaged_name_is_never_the_first_sender():
+    assert heard("id=f\xffce,ch4=0.1\nid=face,ch4=1.8") == [(1.8, "id=face")]
+
+
+def test_a_banner_among_the_readings_is_no_change_of_sender_and_a_heading_that_returns_is():
+    assert heard("CH4: 1.8\nSensor 1 ready\nSensor 2 ready\nMAC: a1\nCH4: 1.8") == [(1.8, "")] * 2
+    assert heard("CH4: 1.8\nNode: 3\nCH4: 0.1\nNode: 3\nCH4: 0.1")[-1] == (0.1, "node=3")
 
 
 def test_a_cry_of_alarm_needs_no_sender():

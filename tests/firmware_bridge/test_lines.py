@@ -34,6 +34,11 @@ def test_the_daemon_checks_a_printed_unit_against_the_channel(tmp_path, cable, s
     feed(daemon, cable, "fault", co="2 %")
 
 
+def test_a_url_is_no_port():
+    with pytest.raises(ValueError, match="cannot be a URL"):
+        Lines(driver="lines", port="tcp://10.0.0.7:502")
+
+
 def quiet_splitter():
     splitter = LineSplitter()
     splitter.feed(b"")
