@@ -50,6 +50,7 @@ class Message(NamedTuple):
     lost_frames: int = 0
     rebooted: bool = False
     sender: str = ""  # who the frame says that it is from, such as "id=face", where no setting has chosen one
+    skipped: str = ""  # why a sound frame was not taken
 
 
 # Yields None when it has waited a moment in vain, and raises OSError when the whole line is lost.

@@ -1,6 +1,7 @@
 """What a driver hands on: a number for each field, or the reason why there is none."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Quality(StrEnum):
@@ -22,8 +23,16 @@ class Quality(StrEnum):
 
 Reading = float | Quality
 
+
+class Doubted(NamedTuple):
+    """A bad reading that still has a number. That can raise a limit, and can clear nothing."""
+
+    quality: Quality
+    value: float
+
+
 # Readings by field name. An empty frame stands for bytes that could not be decoded.
-Frame = dict[str, Reading]
+Frame = dict[str, Reading | Doubted]
 
 
 def within(value: float, bottom: float, top: float) -> Reading:

@@ -64,7 +64,7 @@ def build_channel(name: str, keys: ChannelKeys, file: FileKeys, devices: dict[st
         limits=limits,
         waiver=keys.waiver.strip(),
         calibration_days=keys.calibration_days or calibration_days(preset, quantity),
-        needs_calibration=is_gas or keys.calibration_days is not None,
+        needs_calibration=(is_gas and low <= 0) or keys.calibration_days is not None,
         normal=_normal(keys, quantity, unit),
         own_hysteresis=keys.hysteresis,
         hold_s=file.hold_s if keys.hold_s is None else keys.hold_s,
@@ -159,8 +159,10 @@ def _plausible(
         convert = conversion(source, source if is_percent else unit, target_lel=lel)
     except UserError:
         return -math.inf, math.inf
-    low, high = convert(band[0]) - (drift if known.is_gas else 0), convert(band[1])
+    low, high = convert(band[0]), convert(band[1])
     values = [limit.value for limit in limits]
+    if known.is_gas:  # no `drift` excuses a zero that is out by a whole limit
+        low -= min([drift, *map(abs, values)])
     return (
         low if all(value >= low for value in values) else -math.inf,
         high if all(value < high for value in values) else math.inf,

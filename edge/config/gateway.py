@@ -124,7 +124,8 @@ def _refuse_clashes(devices: dict[str, Device]) -> None:
             )
         if (devices[first].line(), devices[first].line_settings()) != (device.line(), device.line_settings()):
             raise UserError(
-                f"devices.{name} shares a line with devices.{first}; give both the same port and settings"
+                f"devices.{name} shares a line with devices.{first}; give both the same port and settings, "
+                "and the same keys in any `match`"
             )
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from edge.config.naming import is_concentration, is_speed_or_temperature, places_in
 from edge.config.presets import load_preset, preset_limits
 from edge.config.schema import ChannelKeys, FileKeys, OwnLimits
 from edge.errors import UserError
 from edge.monitor.limits import LEVELS, Limit, parse_limit, strictest, thresholds
-from edge.quantities import QUANTITIES, Side, known_quantity, slug
+from edge.quantities import QUANTITIES, Side, known_quantity
 from edge.units import NoConversion, conversion
 
 MOST_AMBIENT_PPM = 50
@@ -29,6 +30,11 @@ def channel_limits(
             if not any(limit.raises == "alarm" for limit in own):
                 raise UserError(
                     f"{error} for the {preset} preset; mend `unit`, or give the channel its own limit"
+                ) from None
+            # Volts or counts mean what the user says, but 300 mg/m3 may well be looser than the preset.
+            if (is_concentration(unit) or is_speed_or_temperature(unit)) and not keys.waiver.strip():
+                raise UserError(
+                    f"{error}, so its limits may be looser than the {preset} preset; mend `unit`, or {WAIVER_CURE}"
                 ) from None
     limits = _merged(own, statutory, unit)
     if not keys.waiver.strip():
@@ -56,7 +62,7 @@ def _statutory(
     places = [place] if (place := keys.place or file.place) else []
     if places and not keys.place and not keys.quantity and not known_quantity(name):
         # The name chose the quantity, so ch4_return must not get only a face's looser limits.
-        places += [each for each in load_preset(preset).places if f"_{each}_" in f"_{slug(name)}_"]
+        places += places_in(name, load_preset(preset).places)
     ambient = keys.ambient or 0
     if quantity == "co":
         from_ppm = conversion("ppm", unit, target_lel=keys.lel)
@@ -81,7 +87,8 @@ def _merged(own: Sequence[Limit], statutory: Sequence[Limit], unit: str) -> list
     for limit in own:
         if limit not in limits and not any(limit.order == other.order for other in kept):
             raise UserError(
-                f"the {limit.level} limit {limit.text(unit)} lies behind another limit; mend or remove it"
+                f"the {limit.level} limit {limit.text(unit)} lies behind another limit, which acts first; "
+                "mend or remove it"
             )
     highs, lows = ([limit.value for limit in limits if limit.side == side] for side in ("high", "low"))
     if highs and lows and min(highs) <= max(lows):

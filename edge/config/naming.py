@@ -1,6 +1,7 @@
 """Telling a channel's quantity from its name, so that no name loses it a limit."""
 
 import re
+from collections.abc import Iterable
 
 from edge.config.presets import load_preset
 from edge.config.schema import ChannelKeys
@@ -14,7 +15,9 @@ TEMPERATURES = {"°c", "°f", "°k", "f", "k", "kelvin", "fahrenheit"}
 
 def is_concentration(unit: str) -> bool:
     """Whether a gas is measured in it, even if it is spelt in a way that does not convert, such as "ppm CO"."""
-    return unit == "mg/m3" or bool(re.search(r"pp[mb]|lel|vol\b", unit.lower()) or gas_named_in(unit))
+    return unit == "mg/m3" or bool(
+        re.search(r"pp[mb]|lel|vol\b|^percent$|^pct$", unit.lower()) or gas_named_in(unit)
+    )
 
 
 def is_speed_or_temperature(unit: str) -> bool:
@@ -24,8 +27,8 @@ def is_speed_or_temperature(unit: str) -> bool:
 def quantity_of(name: str, keys: ChannelKeys) -> str:
     """Return the usual name of the channel's quantity, or a slug if Firedamp cannot tell."""
     quantity = quantity_name(keys.quantity or name)
-    if keys.quantity and quantity not in QUANTITIES and closest(quantity, QUANTITIES):
-        raise UserError(f"there is no quantity '{keys.quantity}'; {choices(quantity, QUANTITIES)}")
+    if keys.quantity and quantity not in QUANTITIES and closest(quantity, ALIASES):
+        raise UserError(f"there is no quantity '{keys.quantity}'; {choices(quantity, ALIASES)}")
     if quantity in QUANTITIES:
         if known_quantity(name) not in (None, QUANTITIES[quantity]):
             raise UserError(f"its name says {quantity_name(name)}, and `quantity` says {quantity}; mend one")
@@ -48,11 +51,21 @@ def quantity_of(name: str, keys: ChannelKeys) -> str:
     return quantity
 
 
+def places_in(name: str, places: Iterable[str]) -> list[str]:
+    """Return the places that a name mentions. main_return is not a return too."""
+    text, found = f"_{slug(name)}_".replace("回风", "_return_").replace("进风", "_intake_"), []
+    for place in sorted(places, key=len, reverse=True):
+        if f"_{place}_" in text:
+            text = text.replace(f"_{place}_", "_")
+            found.append(place)
+    return found
+
+
 def _pattern(alias: str) -> str:
     if not alias.isascii():
         return alias  # Chinese puts no space between words
-    # ch4a and methane2 are methane, but co1 may be anything.
-    suffix = "[a-z]?" if alias[-1].isdigit() and len(alias) > 2 else r"\d*" if len(alias) > 3 else ""
+    # ch4roof and methane2 are methane, but co1 may be anything.
+    suffix = "[a-z]*" if alias[-1].isdigit() and len(alias) > 2 else r"\d*" if len(alias) > 3 else ""
     return rf"(?<![a-z0-9]){alias}{suffix}(?![a-z0-9])"
 
 

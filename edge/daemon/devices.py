@@ -15,7 +15,7 @@ from edge.text import amount, printable
 from edge.units import spellings
 from edge.worker import Worker
 from firmware_bridge.device import Member, UnitSpellings
-from firmware_bridge.readings import Quality
+from firmware_bridge.readings import Doubted, Quality, Reading
 
 
 class Devices:
@@ -92,11 +92,10 @@ class Devices:
         for message in self._stations[name].recent.copy():
             raw = message.raw[:120]
             text = raw.decode("ascii", "replace")
-            decoded = (
-                f"{f}={v if isinstance(v, Quality) else amount(v, '')}" for f, v in message.frame.items()
-            )
+            decoded = " ".join(f"{field}={_shown(reading)}" for field, reading in message.frame.items())
+            skipped = message.skipped and f"not taken: {message.skipped}"
             lines.append((text if raw.isascii() and text.isprintable() else raw.hex(" ")) or "(nothing)")
-            lines.append("  -> " + printable(message.trouble or " ".join(decoded) or "not understood"))
+            lines.append("  -> " + printable(message.trouble or skipped or decoded or "not understood"))
         return lines or ["Nothing has arrived."]
 
     def stop(self, within_s: float) -> None:
@@ -134,6 +133,12 @@ class Devices:
         board = gateway.board(name)
         member = Member(device, self.boards.relays(board, changed), scene, _units(gateway, name))
         return Station(member, fields, report, board)
+
+
+def _shown(reading: Reading | Doubted) -> str:
+    if isinstance(reading, Doubted):
+        return f"{reading.quality}({amount(reading.value, '')})"
+    return reading if isinstance(reading, Quality) else amount(reading, "")
 
 
 def _units(gateway: Gateway, device: str) -> UnitSpellings:

@@ -14,7 +14,7 @@ from edge.monitor.events import Event
 from edge.monitor.inputs import Garbled, Input, Offline, Readings
 from edge.worker import Worker
 from firmware_bridge.device import Member, Message
-from firmware_bridge.readings import Reading
+from firmware_bridge.readings import Frame
 from firmware_bridge.relays import ReadBack
 from firmware_bridge.serial_device import SerialDevice
 
@@ -40,7 +40,7 @@ class Station:
 class Heard(NamedTuple):
     reader: "Reader"
     at: float
-    readings: dict[str, Reading]
+    readings: Frame
     rebooted: str = ""  # the device's name, if it has
     sender: str = ""
 
@@ -157,7 +157,7 @@ class Reader:
             report.lost_frames += message.lost_frames
             report.reboots += message.rebooted
             report.trouble, station.bad_in_a_row = "", 0
-        elif not frame.keys() & station.member.device.fields().keys():
+        elif not message.skipped and not frame.keys() & station.member.device.fields().keys():
             report.bad_frames += 1
             station.bad_in_a_row += 1
             if message.raw and station.bad_in_a_row > 1:  # a port that opens in mid-frame gives one

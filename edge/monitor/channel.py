@@ -3,24 +3,16 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from edge.monitor.derived import Derivation
 from edge.monitor.limits import Limit, thresholds
 from edge.quantities import Side
-from firmware_bridge.readings import Quality, Reading
+from firmware_bridge.readings import Doubted, Quality, Reading
 
 # Real sensors stop just short of full scale, such as at 1,999 of 2,000.
 FULL_SCALE_SHARE = 0.995
 HYSTERESIS_SHARE = 0.05
 MARKED_SHARE = 1 / 3  # of the way from fresh air to the limit
-
-
-class Doubted(NamedTuple):
-    """A bad reading that still has a number. That can raise a limit, and can clear nothing."""
-
-    quality: Quality
-    value: float
 
 
 @dataclass(frozen=True)
@@ -84,8 +76,9 @@ class Channel:
 
     def checked(self, reading: Reading | Doubted) -> Reading | Doubted:
         """Correct a raw reading, and return it if it is good."""
-        if isinstance(reading, Doubted):  # in a log
-            return reading
+        if isinstance(reading, Doubted):
+            value = self.corrected(reading.value)
+            return Doubted(reading.quality, value) if math.isfinite(value) else reading.quality
         if isinstance(reading, Quality):
             if reading is Quality.OVER_RANGE:
                 return Doubted(reading, self.high)

@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from edge.monitor.causes import Alert
-from edge.monitor.channel import Channel, Doubted
+from edge.monitor.channel import Channel
 from edge.monitor.forecaster import Forecaster
 from edge.monitor.grader import Grader
 from edge.monitor.output import Output
-from firmware_bridge.readings import Reading
+from firmware_bridge.readings import Doubted, Reading
 
 
 class Plan(NamedTuple):

@@ -115,9 +115,9 @@ class Monitor:
                 heard_at = round(now - age_s, 3) if age_s else now
                 for name, reading in values.items():
                     sensor = self._sensors[name]
-                    if sender and sensor.sender is None:
-                        self._origins.note_sender(name, sender)
                     sensor.hear(heard_at, reading, sender)
+                    if sender and sender == sensor.sender:
+                        self._origins.note_sender(name, sender)
             case inputs.Health(faults, may_power, calibration_due):
                 self._own_faults, self._outputs.may_power = faults, may_power
                 self._calibration_due = calibration_due

@@ -19,13 +19,21 @@ class Origins:
 
     def with_lost_calibrations(self, channels: Sequence[Channel]) -> list[Channel]:
         """Return the channels, each with its sensor's last correction or failure until there is a new one."""
-        last = {o.signature: o for o in self.by_channel.values() if o.calibrated or o.lost_calibration}
-        return [
-            replace(channel, zero=old.zero, gain=old.gain, failed_calibration=old.failed_calibration)
-            if not channel.calibrated and (old := last.get(channel.signature))
-            else channel
-            for channel in channels
-        ]
+        last = {
+            o.signature: o
+            for o in self.by_channel.values()
+            if o.calibrated or o.lost_calibration or o.failed_calibration
+        }
+        found = []
+        for channel in channels:
+            if not channel.calibrated:
+                if old := last.get(channel.signature):
+                    channel = replace(channel, zero=old.zero, gain=old.gain, latch=channel.latch | {"alarm"})
+                # Under any new settings too, since they do not prove that the sensor is another one.
+                if any(o and o.failed_calibration for o in (old, self.by_channel.get(channel.name))):
+                    channel = replace(channel, failed_calibration=True)
+            found.append(channel)
+        return found
 
     def configure(self, channels: Sequence[Channel], scope: Scope, time: float) -> set[str]:
         """Latch each alarm whose channel has changed, fault each lost calibration, and return the changed channels."""
@@ -45,7 +53,8 @@ class Origins:
         return changed
 
     def note_sender(self, name: str, sender: str) -> None:
-        self.by_channel = self.by_channel | {name: structs.replace(self.by_channel[name], sender=sender)}
+        if self.by_channel[name].sender != sender:
+            self.by_channel = self.by_channel | {name: structs.replace(self.by_channel[name], sender=sender)}
 
     def _origin(self, channel: Channel, old: Origin | None, time: float) -> Origin:
         name, cause = channel.name, Cause(Source.SENSOR, "calibration_lost", channel.name)

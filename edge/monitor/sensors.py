@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Struct, structs
 
-from edge.monitor.channel import Channel, Doubted
+from edge.monitor.channel import Channel
 from edge.monitor.derived import Deriver
-from firmware_bridge.readings import Quality, Reading
+from firmware_bridge.readings import Doubted, Quality, Reading
 
 SILENT = (Quality.OFFLINE, Quality.STALE)
 DAMAGED = (Quality.CORRUPT, Quality.MISSING)
@@ -59,10 +59,11 @@ class Sensor:
             self._warm_at = now + channel.warmup_s
             if self._lost_power:
                 self._cold_until = self._warm_at
-        if self.sender is None:
-            self.sender = sender
-        elif sender != self.sender:
-            self._other_sender, self._mixed_until = sender, now + channel.stale_s
+        if not isinstance(reading, Quality):  # an error message often has no sender's name
+            if self.sender is None:
+                self.sender = sender
+            elif sender != self.sender:
+                self._other_sender, self._mixed_until = sender, now + channel.stale_s
         self._raw, self.heard_at = reading, now
         self._lost_power, self.trouble = False, ""
         self._judge(now)

@@ -2,17 +2,16 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, cast
 
 import msgspec
 
-from firmware_bridge.device import Field, Member, Message, Messages, Values
-from firmware_bridge.protocols.text_labels import NAME
-from firmware_bridge.protocols.text_lines import text_of
-from firmware_bridge.protocols.text_meaning import sender_name
+from firmware_bridge.device import Member, Message, Messages, Values
+from firmware_bridge.protocols.text_fields import NAME, NOISE
+from firmware_bridge.protocols.text_forms import text_of
+from firmware_bridge.protocols.text_lines import sender_name
 from firmware_bridge.protocols.text_senders import Listener, sender_text
-from firmware_bridge.protocols.text_values import NOISE
 from firmware_bridge.serial_device import READ_TIMEOUT_S, Baud, FarEnd, SerialDevice, read_waiting
 
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ FIRST_LISTEN_S = 0.03
 ABANDONED_AFTER_QUIET_READS = 4
 BLANK = b" \t\0"  # a board that resets may send a zero byte
 UNPRINTABLE = re.compile(rb"[^ -~]")
-SKIPPED = "skipped lines"  # a count for the console; no channel can read a name with a space
 
 
 class LineSplitter:
@@ -62,9 +60,7 @@ class LineSplitter:
 class Lines(SerialDevice, kw_only=True):
     baud: Baud = 115_200
     columns: tuple[str, ...] = msgspec.field(default=(), name="fields")  # the names of bare numbers
-    match: dict[str, str | int] | None = (
-        None  # take only this sender's lines; if empty, no key names a sender
-    )
+    match: dict[str, str | int] | None = None  # take only this sender's lines; if empty, none is named
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -92,9 +88,6 @@ class Lines(SerialDevice, kw_only=True):
     def line_settings(self) -> object:
         """Two matches cannot overlap if they have the same keys, since their values must then differ."""
         return super().line_settings(), list(self.sender())
-
-    def fields(self) -> Mapping[str, Field]:
-        return {SKIPPED: Field()}
 
     def objection(self, field: str, unit: str, low: float, high: float) -> str | None:
         if self.columns and field not in self.columns:
@@ -136,30 +129,27 @@ class Taker:
         device = cast(Lines, member.device)
         match = None if device.match is None else device.sender()
         self._listener = Listener(member.units, device.columns, match, device.stale_s)
-        self._units, self._place, self._stale_s = member.units, place, device.stale_s
-        self._understood_at = now
-        self._skipped, self._last_reason = 0, ""
+        self._place, self._stale_s = place, device.stale_s
+        self._understood_at, self._last_reason = now, ""
 
     def message(self, line: bytes | None, now: float) -> Message | None:
         if line is None:
-            self._listener.lose_place()
+            self._listener.end_block()
             return Message({}, b"(a cut or endless line)", self._place)
-        decoded = self._listener.hear(line, now)
-        frame, reason = decoded.frame, decoded.skipped
-        if frame and not (self._units and self._units.keys().isdisjoint(frame)):
+        frame, sender, reason, others = self._listener.hear(line, now)
+        if frame:
             self._understood_at, self._last_reason = now, ""
-            return Message(frame, _readable(line), self._place, sender=decoded.sender)
+            return Message(frame | others, _readable(line), self._place, sender=sender)
         starved = now - self._understood_at > self._stale_s
-        if reason:
-            self._skipped += 1
-            if reason == self._last_reason and not starved:
-                return None  # the console keeps few lines, and these would push the readings out
+        # Other talk is no error until there is nothing else, and must not push the readings out of `raw`.
+        if (
+            starved
+            or NOISE.search(text_of(line).replace("\x1b[", ""))
+            or reason not in ("", self._last_reason)
+        ):
             self._last_reason = reason
-            return Message({SKIPPED: self._skipped}, _readable(f"({reason}) ".encode() + line), self._place)
-        # Other talk is no error, until there is nothing else.
-        return (
-            Message(frame, _readable(line), self._place) if starved or NOISE.search(text_of(line)) else None
-        )
+            return Message(others, _readable(line), self._place, skipped=reason)
+        return None
 
 
 def _readable(line: bytes) -> bytes:

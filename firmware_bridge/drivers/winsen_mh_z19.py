@@ -6,7 +6,7 @@ from firmware_bridge.device import Field, Message, Seconds, Values
 from firmware_bridge.protocols.ff_frames import command
 from firmware_bridge.protocols.saturation import FULL_SCALE_SHARE
 from firmware_bridge.protocols.winsen import READ, WinsenModule, concentration
-from firmware_bridge.readings import Quality, Reading
+from firmware_bridge.readings import Doubted, Quality, Reading
 from firmware_bridge.serial_device import FarEnd
 
 SELF_CALIBRATION = 0x79
@@ -17,12 +17,14 @@ LEAST_PPM = 100  # no air holds less
 TOP_PPM = 10_000
 
 
-def co2(frame: bytes) -> Reading:
+def co2(frame: bytes) -> Reading | Doubted:
     if frame[6:8] == BOOTING:
         return Quality.WARMING
     ppm = concentration(frame[2:4], 1.0)
-    if isinstance(ppm, Quality) or ppm < LEAST_PPM:
+    if isinstance(ppm, Quality):
         return Quality.SENSOR_FAULT
+    if ppm < LEAST_PPM:
+        return Doubted(Quality.SENSOR_FAULT, ppm)  # a calibration needs the number in zero gas
     return Quality.OVER_RANGE if ppm >= TOP_PPM else ppm
 
 

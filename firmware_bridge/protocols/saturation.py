@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from firmware_bridge.readings import Quality, Reading
+from firmware_bridge.readings import Doubted, Quality, Reading
 
 FULL_SCALE_SHARE = 0.995
 PINNED_SHARE = 0.9995  # real sensors stop at 1,999 of 2,000
@@ -16,8 +16,8 @@ class Saturation:
         self.top, self.highest = top, 0.0
         self._pinned = 0
 
-    def checked(self, reading: Reading, usual_tops: Sequence[float]) -> Reading:
-        if isinstance(reading, Quality):
+    def checked(self, reading: Reading | Doubted, usual_tops: Sequence[float]) -> Reading | Doubted:
+        if isinstance(reading, Quality | Doubted):
             return reading
         self.highest = max(self.highest, reading)
         if self.top is not None:

@@ -110,7 +110,7 @@ class Conversation:
             if top := self._module.top_in(frame):
                 self._saturation.top = min(top, self._module.full_scale or top)
             if message := self._module.decode(frame):
-                self._measuring = not all(isinstance(reading, Quality) for reading in message.frame.values())
+                self._measuring = any(isinstance(reading, float) for reading in message.frame.values())
                 if not self._measuring:  # it may be restarting
                     self._set_at = -math.inf
                 yield message._replace(frame=self._checked(message.frame))

@@ -66,9 +66,13 @@ def test_a_sensor_that_failed_is_out_of_service_until_it_passes_whatever_else_is
     assert step(monitor, 0).fault and not ack(monitor, 0)
     with pytest.raises(UserError, match="Reset is refused"):
         monitor.step(1, Reset())
+    moved = load_setup(write_config(tmp_path, device="match = { id = 2 }"), False).plan()
+    assert step(Monitor(moved, monitor.memory()), 0).fault
+    write_config(tmp_path)
     assert step(monitor, 2, ch4=1.2).alarm and step(monitor, 3).alarm
     monitor.step(4, stored(tmp_path, passed(channel, 0, 2)).plan())
-    assert step(monitor, 5).state == "ok"
+    step(monitor, 5)
+    assert ack(monitor, 5) and monitor.step(5).state == "ok"
 
 
 @pytest.mark.parametrize(

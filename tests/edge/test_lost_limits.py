@@ -40,7 +40,7 @@ def hear(monitor, now, value, name="ch4", sender=""):
         ("ch4_return", GAS, 1),
         ("ch4_intake", GAS, 0.5),
         ("CH4Roof", GAS, 1),
-        ("ch4b", GAS, 1),
+        ("ch4roof", GAS, 1),
         ("methane2", GAS, 1),
         ("回风甲烷", f'{GAS}, field = "m"', 1),
         ("roof", f'{GAS}, field = "ch4"', 1),
@@ -62,6 +62,16 @@ def test_a_longer_name_keeps_its_quantitys_limits(tmp_path, name, keys, value):
         (FACE, "fan", 'unit = "km/h", range = [0, 90]', "needs a limit"),
         (FACE, "head", 'unit = "ppm CO", range = [0, 500]', "needs a limit"),
         (FACE, "head", 'unit = "% methane", range = [0, 5]', "needs a limit"),
+        (FACE, "gas1", 'unit = "percent", range = [0, 5]', "needs a limit"),
+        (FACE, "ch4_roof", f'{GAS}, quantity = "methan"', "did you mean 'methane'"),
+        (FACE, "co", 'unit = "mg/m3", range = [0, 500], limits = { alarm = 300 }', "may be looser"),
+        (FACE, "wind", 'unit = "km/h", range = [0, 90], limits = { alarm = 0.1 }', "may be looser"),
+        (
+            FACE,
+            "回风瓦斯",
+            f'{GAS}, field = "m", limits = {{ cutoff = 1.5 }}',
+            "looser.*cuts the power at >= 1 ",
+        ),
         (FACE, "co_2", PPM, "needs a limit"),
         (FACE, "h2", PPM, "needs a limit"),
         (US_FACE, "temperature_2", HEAT, "needs a limit"),
@@ -99,6 +109,11 @@ def test_own_limits_take_the_place_of_the_presets(tmp_path, top, keys, limits):
     assert [f"{limit.level} {limit.text('')}" for limit in channel.limits] == limits
 
 
+def test_a_longer_place_in_a_name_is_not_its_last_word_too(tmp_path):
+    [channel] = plan_for(tmp_path, **parts("ch4_return_corner", GAS)).channels
+    assert [(limit.level, limit.value) for limit in channel.limits] == [("alarm", 1), ("cutoff", 1.5)]
+
+
 def test_check_and_the_journal_show_a_waiver(tmp_path):
     config = write_config(tmp_path, **parts("ch4", f'{GAS}, limits = {{ cutoff = 2.0 }}, waiver = "plan 7"'))
     lines = [" ".join(line.split()) for line in check_lines(config)]
@@ -134,6 +149,7 @@ def test_an_anemometer_that_starts_above_still_air_alarms_at_its_bottom(tmp_path
         ("o2", 'unit = "ppm", range = [0, 1e6]', 300_000, "implausible", False),
         ("wind", 'unit = "m/s", range = [0, 60]', 55, "implausible", True),
         ("ch4", 'unit = "%", range = [-5, 5]', -3, "implausible", False),
+        ("ch4", f"{GAS}, drift = 3", -2.5, "implausible", False),
         ("ch4", 'unit = "%", range = [0, 1000]', 655.34, "implausible", True),
         ("rh", 'unit = "%RH", range = [0, 100]', 0, "implausible", False),
         ("temperature", f"{HEAT}, plausible = [5, 45]", 0, "implausible", False),

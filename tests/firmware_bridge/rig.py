@@ -14,7 +14,7 @@ from edge.daemon.readers import Heard, Reader, Station
 from edge.link import DeviceReport
 from firmware_bridge import i2c_device
 from firmware_bridge.device import Member, driver_class
-from firmware_bridge.readings import Quality
+from firmware_bridge.readings import Doubted, Quality
 from firmware_bridge.relays import Relays
 from firmware_bridge.serial_device import SerialDevice
 from firmware_bridge.simulated.i2c_bus import SimulatedBus, no_acknowledge
@@ -30,7 +30,7 @@ SPOILERS = {
 
 
 def connected(device):
-    return device.connect([Member(device, Relays())])
+    return device.connect([Member(device, Relays(), units={"ch4": frozenset()})])
 
 
 class Rig:
@@ -48,7 +48,9 @@ class Rig:
             bus = SimulatedBus(device.address, self, lambda: self.trouble != "unplug")
             monkeypatch.setattr(i2c_device, "open_bus", lambda number: nullcontext(bus))
         self.station = Station(
-            Member(device, Relays()), {f: f for f in self.values}, DeviceReport("", "", "")
+            Member(device, Relays(), units=dict.fromkeys(self.values, frozenset())),
+            {f: f for f in self.values},
+            DeviceReport("", "", ""),
         )
         self.reader = Reader([self.station], self.events.put)
         self.reader.worker.start()
@@ -63,7 +65,11 @@ class Rig:
         while time.monotonic() < deadline and not enough(found):
             with suppress(queue.Empty):
                 if isinstance(event := self.events.get(timeout=0.05), Heard):
-                    found |= {field: v for field, v in event.readings.items() if not isinstance(v, Quality)}
+                    found |= {
+                        field: v
+                        for field, v in event.readings.items()
+                        if not isinstance(v, Quality | Doubted)
+                    }
         return found
 
     def every_field(self):

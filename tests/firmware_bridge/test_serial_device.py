@@ -38,7 +38,7 @@ def test_check_takes_a_files_name(tmp_path, port):
     assert check(tmp_path, port).exit_code == 0
 
 
-@pytest.mark.parametrize("driver", sorted(TABLES.keys() - {"lines"}))
+@pytest.mark.parametrize("driver", sorted(TABLES.keys()))
 def test_each_driver_refuses_a_url(driver):
     with pytest.raises(msgspec.ValidationError, match="cannot be a URL"):
         msgspec.convert(TABLES[driver] | {"port": "tcp://10.0.0.7:502"}, driver_class(driver))

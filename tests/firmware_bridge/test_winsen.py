@@ -67,7 +67,7 @@ def test_published_frames_split_at_each_byte_and_with_each_bit_flipped(device, v
         (module("ze03", decimals=0), "86 00 19 2C 00 00 00", {"no2": 25}),
         (ZE07, "04 03 01 80 00 13 88", {"co": Quality.SENSOR_FAULT}),
         (ZE07, "04 03 01 07 D0 07 D0", {"co": Quality.OVER_RANGE}),
-        (Z19, "86 00 00 00 00 00 00", {"co2": Quality.SENSOR_FAULT}),
+        (Z19, "86 00 00 00 00 00 00", {"co2": (Quality.SENSOR_FAULT, 0)}),
         (Z19, "86 01 9A 47 00 3A 98", {"co2": Quality.WARMING}),
         (Z19, "86 27 11 47 00 00 00", {"co2": Quality.OVER_RANGE}),
         (METHANE, "86 FF FF 00 00 00 00", {"ch4": Quality.SENSOR_FAULT}),
@@ -167,7 +167,7 @@ def test_a_range_above_the_stated_full_scale_is_refused():
 def test_any_number_is_one_that_the_module_can_measure(device, count, code, decimals):
     for message in decoded(device, framed(f"86 {count.hex()} {code:02x} {decimals:02x} 00 00")):
         for field, reading in message.frame.items():
-            assert isinstance(reading, Quality) or 0 <= reading <= device.fields()[field].top
+            assert not isinstance(reading, float) or 0 <= reading <= device.fields()[field].top
 
 
 @pytest.mark.parametrize("device", MODULES)

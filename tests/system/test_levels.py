@@ -50,3 +50,9 @@ def test_a_sensor_that_fails_its_calibration_keeps_the_power_off_until_it_passes
         "as_left": 2,
         "note": "new head",
     }
+
+
+def test_a_calibration_whose_terminal_goes_away_leaves_no_inhibit(bench):
+    bench.power_up()
+    assert bench.console("calibrate", "ch4", "2", input="").returncode == 1
+    assert bench.watch(0)["state"] == "ok"

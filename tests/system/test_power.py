@@ -129,7 +129,8 @@ def test_a_calibration_deleted_in_an_alarm_is_a_fault_and_latches_the_alarm(benc
     bench.stop()
     calibration.unlink()
     bench.start()
-    bench.gas(0.92)
+    bench.until(lambda verdict: verdict["channels"]["ch4"]["value"] == 1.53)
+    bench.head.air = {"ch4": 0.2}
     verdict = bench.watch()
     assert verdict["alarm"] and verdict["fault"] and "calibration of ch4 is lost" in reasons(verdict)
     bench.command("ack")

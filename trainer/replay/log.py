@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from edge.journal.records import Actions
-from edge.monitor.channel import Doubted
 from edge.units import Conversion
-from firmware_bridge.readings import Quality, Reading
+from firmware_bridge.readings import Doubted, Quality, Reading
 
 Notify = Callable[[str], None]
 Binding = dict[str, Conversion | None]  # by channel; None where the unit is already right

@@ -11,7 +11,6 @@ from edge.config.setup import Setup
 from edge.errors import UserError
 from edge.journal.actions import SLACK_S
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.channel import Doubted
 from edge.monitor.inhibits import LONGEST_INHIBIT_S
 from edge.monitor.inputs import (
     Acknowledge,
@@ -27,7 +26,7 @@ from edge.monitor.inputs import (
 from edge.monitor.locks import is_lock
 from edge.monitor.monitor import Monitor
 from edge.monitor.verdict import Verdict
-from firmware_bridge.readings import Reading
+from firmware_bridge.readings import Doubted, Reading
 from trainer.replay.log import Record
 
 TICK_S = 1.0  # a gateway decides at least this often

@@ -1,8 +1,10 @@
 """A guided zero and span calibration. It sends nothing to the sensor: the gateway applies the correction."""
 
+import signal
 import statistics
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from msgspec import UNSET, structs
@@ -29,17 +31,27 @@ LONGEST_NOTE = 200
 def calibrate(session: Session, name: str, span_gas: str, *words: str) -> None:
     channel, gas, note = _ready_channel(session, name), _number(span_gas), " ".join(words)
     calibration.refuse_weak_span_gas(channel, gas)
+    if channel.low > 0:
+        raise UserError(f"{name} cannot read zero, so calibrate it at the sensor itself.")
     if len(note) > LONGEST_NOTE:
         raise UserError(f"A note has at most {LONGEST_NOTE} characters.")
 
     zero, gain = session.ask(Request("reload")).corrections[name]  # to take it out of the readings again
     channel = replace(channel, zero=zero, gain=gain)
     session.ask(Request("inhibit", name=name, seconds=INHIBIT_S))
+    with _ending_the_inhibit_if_cut_off(session, channel):
+        _guide(session, channel, gas, note)
+
+
+def _guide(session: Session, channel: Channel, gas: float, note: str) -> None:
+    name = channel.name
     session.terminal.show(
         [f"{name} is inhibited for {INHIBIT_S // 60} minutes. Ctrl-C stops the calibration."]
     )
     try:
         found, fault = _test(session, channel, gas, note)
+        if fault and not channel.needs_calibration:  # it is no gas sensor, and may have no way to pass
+            raise UserError(f"{fault} Nothing changed.")
         session.ask(Request("calibrate", name=name, calibration=found))
     except UserError as error:
         session.note(f"calibration of {name} not made: {error}")
@@ -57,6 +69,26 @@ def calibrate(session: Session, name: str, span_gas: str, *words: str) -> None:
     _end_inhibit(session, channel)
     if fault:
         raise UserError(f"{name} is NOT calibrated, and is out of service until it passes.")
+
+
+@contextmanager
+def _ending_the_inhibit_if_cut_off(session: Session, channel: Channel) -> Iterator[None]:
+    """A terminal that goes away must not leave the channel unmonitored."""
+
+    def hang_up(*_: object) -> None:
+        raise SystemExit(1)
+
+    before = {number: signal.signal(number, hang_up) for number in (signal.SIGHUP, signal.SIGTERM)}
+    try:
+        yield
+    except (EOFError, OSError, KeyboardInterrupt, SystemExit):
+        with suppress(UserError, EOFError, OSError):
+            session.note(f"calibration of {channel.name} was cut off")
+            _end_inhibit(session, channel)
+        raise
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _ready_channel(session: Session, name: str) -> Channel:
@@ -146,7 +178,10 @@ def _wait_for_clean_air(session: Session) -> None:
 def _end_inhibit(session: Session, channel: Channel) -> None:
     if _is_past_a_limit(channel, session.ask().verdict.channels[channel.name]):
         session.terminal.show(
-            [f"It is still past a limit, so the inhibit runs on. To end it: inhibit {channel.name} off"]
+            [
+                "It is still past a limit or gives no reading, so the inhibit runs on. "
+                f"To end it: inhibit {channel.name} off"
+            ]
         )
     else:
         verdict = session.ask(Request("inhibit", name=channel.name, seconds=0)).verdict

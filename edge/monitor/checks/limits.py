@@ -68,9 +68,9 @@ def _despite_doubt(rule: Rule, sample: Sample, value: float) -> Alert | None:
     # The channel's own sender cannot show that another sender's gas has gone.
     latches = sample.quality is Quality.OTHER_SENDER and limit.raises == "alarm"
     if value >= channel.full_scale:
-        return rule.alert(channel.high, "is over its range, so", latches)
+        return rule.alert(channel.high, "is over its range, so it counts as", latches)
     is_bottom = sample.quality is Quality.UNDER_RANGE and value == channel.low  # its device gave no number
-    return rule.alert(value, "is under its range, so" if is_bottom else "", latches)
+    return rule.alert(value, "is under its range, so it counts as" if is_bottom else "", latches)
 
 
 def _not_breached(rule: Rule, sample: Sample, value: float | None) -> Finding:

@@ -76,7 +76,7 @@ class QualityCheck(Check):
         return Alert(
             self._over_range[channel.name],
             "alarm",
-            f"{channel.name} went over its range of {amount(channel.high, channel.unit)}",
+            f"{channel.name} went over its range",
             (channel.name,),
             latching=True,
             cuts=True,
