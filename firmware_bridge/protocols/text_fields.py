@@ -67,6 +67,7 @@ def read_fields(text: str, names: Collection[str]) -> tuple[list[Field], str]:
 def read_value(text: str) -> tuple[float | None, str, str]:
     """Return the number that starts the text, its unit, and the rest. With no sound number, the rest is all."""
     text = text.lstrip(" '\"")
+    text = text.lstrip() if NUMBER.match(text.lstrip()) else text  # a tab before a number separates nothing
     if not (number := NUMBER.match(text)) or MORE_DIGITS.match(text, number.end()):
         return None, "", text
     unit, at = "", number.end()

@@ -20,10 +20,14 @@ SETTINGS = MODES | _set(
 STATISTICS = _set("max maximum min minimum peak avg average mean twa stel last previous prev delta raw adc")
 # "Limit exceeded" and "calibration due" speak of a limit or a calibration, and do not give one.
 COMPARISONS = _set("exceeded exceeds exceeding above below over under within reached due overdue")
-ALARMS = _set("alarm alert warning warn danger dangerous critical emergency evacuate leak high low detected")
+ALARMS = _set(
+    "alarm alert warning warn caution danger dangerous unsafe hazard critical emergency evacuate leak high low"
+    " detected"
+)
 PLAIN = ALARMS | COMPARISONS
 PLAIN |= _set(
-    "ok good safe normal clear clean moderate elevated rising falling ready got received recv rx tx sent sending"
+    "ok fine poor stable sensors arrived"
+    " good safe normal clear clean moderate elevated rising falling ready got received recv rx tx sent sending"
     " data packet message msg payload json status reading readings read measured sample value values level"
     " concentration current now new gas methane air sensor lora serial loop info debug i d w utc"
     " the is of from with at in on off to and too no yes true false none"
