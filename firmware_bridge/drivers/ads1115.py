@@ -75,7 +75,7 @@ class Ads1115(I2cDevice, kw_only=True):
     def _convert(self, bus: Bus, pin: Pin) -> tuple[Reading, bytes]:
         config = pin.config_word()
         # A busy chip ignores a start, and would then give the last pin's result for this one.
-        if not self._config(bus) & START and self._settle(bus, config & ~START) != config:
+        if not self._config(bus) & START and self._settle(bus, config) != config:
             return Quality.CORRUPT, b""
         before = self._settle(bus, config)
         data = bytes(bus.read_i2c_block_data(self.address, CONVERSION, 2))
