@@ -1,6 +1,6 @@
 """Turning the monitor's verdicts and their events into the journal's records."""
 
-from edge.journal.batch import Batch
+from edge.journal.batch import Batch, trend_value
 from edge.journal.records import Event, Summary
 from edge.monitor.verdict import Verdict
 from edge.text import printable
@@ -48,9 +48,7 @@ class Scribe:
         for name, channel in verdict.channels.items():
             if not (channel.warning or channel.alarm):
                 self._extremes.pop(name, None)
-            elif isinstance(
-                value := channel.doubted if channel.value is None else channel.value, int | float
-            ):
+            elif (value := trend_value(channel)) is not None:
                 before = self._extremes.get(name)
                 values = [value, *skipped.get(name, ()), *(before or ())]
                 self._extremes[name] = min(values), max(values)

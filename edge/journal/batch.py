@@ -5,20 +5,24 @@ import math
 import msgspec
 
 from edge.journal.records import Marks, Summary, Trend
-from edge.monitor.verdict import SEVERITY, State, Verdict
+from edge.monitor.verdict import SEVERITY, ChannelVerdict, State, Verdict
 from firmware_bridge.readings import Quality
 
 SHORTEST_S, LONGEST_S = 2.0, 50.0
 HURRIED_S = 0.5  # with the wait for the next verdict, that is on the disk within 2 s
 LARGEST_BYTES = 256 << 10
 OVERLOAD = "overload"  # among a trend's troubles
-OUTSIDE_THE_SCALE = (
-    Quality.UNDER_RANGE,
-    Quality.OVER_RANGE,
-    Quality.IMPLAUSIBLE,
-)  # these would spoil a trend
+# Any other number in doubt may be far off the scale, and would spoil a trend.
+COUNTS_IN_A_TREND = (Quality.WARMING, Quality.OTHER_SENDER, Quality.SENSOR_FAULT)
 
 _encode_into = msgspec.json.Encoder().encode_into
+
+
+def trend_value(channel: ChannelVerdict) -> float | None:
+    """Return the number that counts in a channel's trend and its peaks."""
+    if channel.doubted is msgspec.UNSET or channel.quality not in COUNTS_IN_A_TREND:
+        return channel.value
+    return channel.doubted
 
 
 class Batch:
@@ -40,8 +44,8 @@ class Batch:
         row: list[object] = [uptime_s, verdict.state, verdict.label]
         inhibited, doubted = {}, {}
         for name, channel in verdict.channels.items():
-            if channel.value is not None:
-                self._count(name, channel.value)
+            if (value := trend_value(channel)) is not None:
+                self._count(name, value)
             if channel.quality is Quality.GOOD:
                 row.append(channel.value)
                 continue
@@ -51,8 +55,6 @@ class Batch:
                 inhibited[name] = channel.value
             elif channel.doubted is not msgspec.UNSET:
                 doubted[name] = channel.doubted
-                if channel.quality not in OUTSIDE_THE_SCALE:
-                    self._count(name, channel.doubted)
         for name, extremes in verdict.skipped.extremes.items() if verdict.skipped else ():
             if name in self._tallies:
                 self._troubles.add((name, OVERLOAD))

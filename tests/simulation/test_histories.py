@@ -31,6 +31,8 @@ def test_no_rule_is_broken(first):
         ],
         [("inhibit", 28_800, 1810)],
         [("methane", 1.6, 1), ("command", "ack", 610)],
+        [("methane", 5.0, 2.3), ("methane", 4.5, 2.3), ("power-cut", None, 1.1)],
+        [("methane", 5.0, 3.5), ("methane", -0.5, 3.5), ("command", "ack", 3.5), ("methane", 2.6, 3.5)],
     ],
     ids=[
         "renamed in a test",
@@ -39,6 +41,8 @@ def test_no_rule_is_broken(first):
         "relay that left",
         "long inhibit",
         "long hush",
+        "peak after over-range",
+        "gas after a hush with no reading",
     ],
 )
 def test_a_rare_history(steps):

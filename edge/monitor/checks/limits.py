@@ -1,6 +1,6 @@
 """Each channel's readings against its limits."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Self
 
 from edge.monitor.causes import Alert, Cause
@@ -54,13 +54,15 @@ class LimitCheck(Check):
             for rule in self._rules[name]:
                 if value is not None and rule.limit.breached_by(value):
                     yield Present(rule.alert(value))
-                elif sample.doubted is not None and (alert := _despite_doubt(rule, sample, sample.doubted)):
+                elif sample.doubted is not None and (
+                    alert := _despite_doubt(rule, sample, sample.doubted, raised)
+                ):
                     yield Present(alert)
                 elif raised and rule.cause in raised:
                     yield _not_breached(rule, sample, value)
 
 
-def _despite_doubt(rule: Rule, sample: Sample, value: float) -> Alert | None:
+def _despite_doubt(rule: Rule, sample: Sample, value: float, raised: Container[Cause]) -> Alert | None:
     """Return the alert of a limit that a bad reading's number breaks."""
     channel, limit = rule.channel, rule.limit
     if sample.inhibited_s or not limit.breached_by(value):
@@ -68,6 +70,9 @@ def _despite_doubt(rule: Rule, sample: Sample, value: float) -> Alert | None:
     # The channel's own sender cannot show that another sender's gas has gone.
     latches = sample.quality is Quality.OTHER_SENDER and limit.raises == "alarm"
     if value >= channel.full_scale:
+        # A gas has its own alarm for that. Its limits stay free to sound if the reading returns during a hush.
+        if channel.hazardous and rule.cause not in raised:
+            return None
         return rule.alert(channel.high, "is over its range, so it counts as", latches)
     is_bottom = sample.quality is Quality.UNDER_RANGE and value == channel.low  # its device gave no number
     return rule.alert(value, "is under its range, so it counts as" if is_bottom else "", latches)
