@@ -31,7 +31,7 @@ class Calibration(msgspec.Struct, omit_defaults=True):
     test: GasTest | None = None
 
     def is_for(self, channel: Channel) -> bool:
-        return self.sensor == (channel.device, channel.field, channel.unit)
+        return self.sensor == _sensor_of(channel)
 
     def text(self, name: str) -> str:
         made, unit = f"{datetime.fromtimestamp(self.time, UTC):%Y-%m-%d %H:%M:%S}", self.sensor[2]
@@ -123,10 +123,15 @@ def span_fault(channel: Channel, rise: float, gas: float) -> str:
 
 def passed(channel: Channel, zero: float, at_span: float, test: GasTest, time: float) -> Calibration:
     """Return the correction, from the raw readings."""
-    sensor, gain = (channel.device, channel.field, channel.unit), test.gas / (at_span - zero)
-    return Calibration(sensor, zero, gain, time, channel.location, test=test)
+    gain = test.gas / (at_span - zero)
+    return Calibration(_sensor_of(channel), zero, gain, time, channel.location, test=test)
 
 
 def failed(channel: Channel, test: GasTest, time: float) -> Calibration:
-    sensor = channel.device, channel.field, channel.unit
-    return Calibration(sensor, channel.zero, channel.gain, time, channel.location, failed=True, test=test)
+    """Return the record of a failure, which keeps the old correction."""
+    zero, gain = channel.zero, channel.gain
+    return Calibration(_sensor_of(channel), zero, gain, time, channel.location, failed=True, test=test)
+
+
+def _sensor_of(channel: Channel) -> tuple[str, str, str]:
+    return channel.device, channel.field, channel.unit

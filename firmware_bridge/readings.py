@@ -3,6 +3,9 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+# Real sensors stop just short of full scale, such as at 1,999 of 2,000.
+FULL_SCALE_SHARE = 0.995
+
 
 class Quality(StrEnum):
     GOOD = "good"

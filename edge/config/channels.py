@@ -44,7 +44,7 @@ def build_channel(name: str, keys: ChannelKeys, file: FileKeys, devices: dict[st
     known = QUANTITIES.get(quantity)
     is_gas = known.is_gas if known else is_concentration(unit)
     limits, drift = channel_limits(name, keys, file, quantity, unit), _drift(keys, quantity, unit)
-    preset = keys.limits if isinstance(keys.limits, str) else file.limits
+    preset = keys.preset(file)
     channel = Channel(
         name=name,
         device=keys.device,
@@ -62,7 +62,7 @@ def build_channel(name: str, keys: ChannelKeys, file: FileKeys, devices: dict[st
         stale_s=device.stale_s,
         warmup_s=device.warmup_s,
         limits=limits,
-        waiver=keys.waiver.strip(),
+        waiver=keys.waiver,
         calibration_days=keys.calibration_days or calibration_days(preset, quantity),
         needs_calibration=(is_gas and low <= 0) or keys.calibration_days is not None,
         normal=_normal(keys, quantity, unit),

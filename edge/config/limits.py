@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from edge.config.naming import is_concentration, is_speed_or_temperature, places_in
 from edge.config.presets import load_preset, preset_limits
-from edge.config.schema import ChannelKeys, FileKeys, OwnLimits
+from edge.config.schema import MOST_AMBIENT_PPM, ChannelKeys, FileKeys, OwnLimits
 from edge.errors import UserError
 from edge.monitor.limits import LEVELS, Limit, parse_limit, strictest, thresholds
 from edge.quantities import QUANTITIES, Side, known_quantity
 from edge.units import NoConversion, conversion
 
-MOST_AMBIENT_PPM = 50
 LEAST_METHANE_LEL = 4.4
 WAIVER_CURE = 'if the mine has approval for that, name it, as in waiver = "ventilation plan 7"'
 ACTS = {"warning": "warns", "alarm": "sounds", "cutoff": "cuts the power", "restore": "keeps the power off"}
@@ -21,7 +20,7 @@ def channel_limits(
 ) -> tuple[Limit, ...]:
     danger = QUANTITIES[quantity].danger if quantity in QUANTITIES else None
     own = own_limits(keys.limits, danger) if isinstance(keys.limits, OwnLimits) else []
-    preset = keys.limits if isinstance(keys.limits, str) else file.limits
+    preset = keys.preset(file)
     statutory = []
     if preset and preset != "none":
         try:
@@ -32,12 +31,12 @@ def channel_limits(
                     f"{error} for the {preset} preset; mend `unit`, or give the channel its own limit"
                 ) from None
             # Volts or counts mean what the user says, but 300 mg/m3 may well be looser than the preset.
-            if (is_concentration(unit) or is_speed_or_temperature(unit)) and not keys.waiver.strip():
+            if (is_concentration(unit) or is_speed_or_temperature(unit)) and not keys.waiver:
                 raise UserError(
                     f"{error}, so its limits may be looser than the {preset} preset; mend `unit`, or {WAIVER_CURE}"
                 ) from None
     limits = _merged(own, statutory, unit)
-    if not keys.waiver.strip():
+    if not keys.waiver:
         _refuse_looser(limits, statutory, unit)
     return tuple(limits)
 
@@ -67,11 +66,11 @@ def _statutory(
     if quantity == "co":
         from_ppm = conversion("ppm", unit, target_lel=keys.lel)
         ambient = from_ppm(file.ambient) if keys.ambient is None else keys.ambient
-        if ambient > from_ppm(MOST_AMBIENT_PPM) and not keys.waiver.strip():
+        if ambient > from_ppm(MOST_AMBIENT_PPM) and not keys.waiver:
             raise UserError(
                 f"`ambient` is in {unit} here, and is above {MOST_AMBIENT_PPM} ppm; {WAIVER_CURE}"
             )
-    if quantity == "ch4" and keys.lel and keys.lel < LEAST_METHANE_LEL and not keys.waiver.strip():
+    if quantity == "ch4" and keys.lel and keys.lel < LEAST_METHANE_LEL and not keys.waiver:
         raise UserError(f"methane's `lel` is 5.0 or 4.4, and {keys.lel:g} loosens every limit; {WAIVER_CURE}")
     return preset_limits(
         preset, quantity, unit, places=places, lel=keys.lel, ambient=ambient, lowest=keys.range[0]

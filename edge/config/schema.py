@@ -14,6 +14,7 @@ Basis = Annotated[float, Meta(gt=0, le=100)]
 Preset = Literal["us", "cn", "none"]
 Hold = Annotated[float, Meta(ge=0, le=3600)]
 Label = str | int
+MOST_AMBIENT_PPM = 50
 
 
 class Keys(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -43,6 +44,13 @@ class ChannelKeys(Keys):
     hysteresis: NotNegative | None = None
     hold_s: Hold | None = None
     latch: list[Literal["over_range", "alarm", "warning"]] = []
+
+    def __post_init__(self) -> None:
+        self.waiver = self.waiver.strip()
+
+    def preset(self, file: "FileKeys") -> Preset | None:
+        """Return the channel's own preset, or else the file's."""
+        return self.limits if isinstance(self.limits, str) else file.limits
 
 
 class InputKeys(Keys):
@@ -99,7 +107,7 @@ class FileKeys(Keys):
     name: str | None = None
     limits: Preset | None = None
     place: str | None = None
-    ambient: Annotated[float, Meta(ge=0, le=50)] = 0.0
+    ambient: Annotated[float, Meta(ge=0, le=MOST_AMBIENT_PPM)] = 0.0
     state_dir: str = "state"
     hold_s: Hold = 5.0
     journal_mb: Annotated[float, Meta(ge=1, le=1e6)] = 256.0

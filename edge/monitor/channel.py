@@ -7,10 +7,8 @@ from functools import cached_property
 from edge.monitor.derived import Derivation
 from edge.monitor.limits import Limit, thresholds
 from edge.quantities import Side
-from firmware_bridge.readings import Doubted, Quality, Reading
+from firmware_bridge.readings import FULL_SCALE_SHARE, Doubted, Quality, Reading
 
-# Real sensors stop just short of full scale, such as at 1,999 of 2,000.
-FULL_SCALE_SHARE = 0.995
 HYSTERESIS_SHARE = 0.05
 MARKED_SHARE = 1 / 3  # of the way from fresh air to the limit
 

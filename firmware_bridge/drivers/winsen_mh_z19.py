@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from firmware_bridge.device import Field, Message, Seconds, Values
 from firmware_bridge.protocols.ff_frames import command
-from firmware_bridge.protocols.saturation import FULL_SCALE_SHARE
 from firmware_bridge.protocols.winsen import READ, WinsenModule, concentration
-from firmware_bridge.readings import Doubted, Quality, Reading
+from firmware_bridge.readings import FULL_SCALE_SHARE, Doubted, Quality, Reading
 from firmware_bridge.serial_device import FarEnd
 
 SELF_CALIBRATION = 0x79

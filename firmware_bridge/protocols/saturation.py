@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from firmware_bridge.readings import Doubted, Quality, Reading
+from firmware_bridge.readings import FULL_SCALE_SHARE, Doubted, Quality, Reading
 
-FULL_SCALE_SHARE = 0.995
 PINNED_SHARE = 0.9995  # real sensors stop at 1,999 of 2,000
 PINNED_READINGS = 6  # a wider build that is only passing may repeat one value for some seconds
 

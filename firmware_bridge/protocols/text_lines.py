@@ -27,6 +27,7 @@ SENDER_KEY = re.compile(
 SENDER_PHRASE = r"\b(?:from )?({})(?:[ #_-]{{0,2}}(?=[0-9])| (?=[\w-]{{1,40}}+[:\]]))([\w-]++)"  # as "node 2"
 CLAUSE_END = re.compile(rf"[{SEPARATORS}()\[\]!:'\"*]|-?>(?! [a-z])|->| - |  ")
 NEXT_WORD = re.compile(rf" [^ !(\[{PICTURE}]++(?!!)")
+NOT_UNITS = vocabulary.KNOWN - vocabulary.UNITS  # words in a unit's place, as in "CH4 (max)"
 GOOD_KEYS = {"ok", "valid", "ready", "healthy", "online", "connected"}
 MODE_KEYS = {"mode", "type", "state", "status", "event"}
 NO = {"", "0", "0.0", "0x0", "0x00", "false", "no", "off", "none", "null", "ok", "done"}
@@ -83,9 +84,8 @@ class Line:
                 self._note_trouble(mark, words | (words_of(last.name) & PARTS if clause in own else set()))
             elif mark and f"{clause}:" in talk:
                 self.setting = clause.strip()
-            elif (
-                mark and clause in own and not re.search("[0-9]", clause)
-            ):  # "(limit 1.0)" has its own number
+            # "(limit 1.0)" has its own number, so it says nothing against the field's.
+            elif mark and clause in own and not re.search("[0-9]", clause):
                 self._skip(last.name, clause)
         if not last.units and (word := NEXT_WORD.match(own)) and unknown(words_of(word[0])):
             self._doubt(last.name, Quality.INVALID)  # it may be a unit
@@ -105,7 +105,7 @@ class Line:
             self._take_tag(name)
 
     def _take(self, field: Field, attached: str, last: Field | None) -> None:
-        words = words_of(attached) | (field.units & vocabulary.KNOWN - vocabulary.UNITS)  # as in "CH4 (max)"
+        words = words_of(attached) | (field.units & NOT_UNITS)
         if sender_name(attached) in self._match.values():
             self._take_tag(sender_name(attached))
             words = frozenset()
@@ -193,9 +193,8 @@ class Line:
 
     def _name_sender(self, key: str, text: str) -> None:
         name = "" if NOISE.search(text) else sender_name(text)
-        self.sender[key] = (
-            name if self.sender.get(key, name) == name else ""
-        )  # it is damaged, or there are two
+        # An empty name says that it is damaged, or that the line has two.
+        self.sender[key] = name if self.sender.get(key, name) == name else ""
 
     def _note_trouble(self, mark: Mark, words: frozenset[str]) -> None:
         names = {word for name in self._units for word in unknown(words_of(name))}

@@ -35,9 +35,8 @@ class Listener:
     ) -> None:
         self._forms, self._units, self._match, self._stale_s = Forms(columns), units, match, stale_s
         self._heard_at = -math.inf
-        self._named: dict[
-            str, tuple[str, float]
-        ] = {}  # by field: who last sent it on a line with a name, and when
+        # By field: who last sent it on a line with a name, and when.
+        self._named: dict[str, tuple[str, float]] = {}
         self._first_names: dict[str, str] = {}  # by key, from the headings
         self.end_block()
 
