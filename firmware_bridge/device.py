@@ -50,6 +50,7 @@ class Message(NamedTuple):
     lost_frames: int = 0
     rebooted: bool = False
     sender: str = ""  # who the frame says that it is from, such as "id=face", where no setting has chosen one
+    heading: Mapping[str, str] = {}  # or who a line of its own named just before, by key
     skipped: str = ""  # why a sound frame was not taken
 
 

@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -43,9 +43,10 @@ class Heard(NamedTuple):
     readings: Frame
     rebooted: str = ""  # the device's name, if it has
     sender: str = ""
+    heading: Mapping[str, str] = {}
 
     def frame(self) -> Readings:
-        return Readings(self.readings, 0.0, self.sender)
+        return Readings(self.readings, 0.0, self.sender, self.heading)
 
     def inputs(self) -> list[Input | Event]:
         if not self.rebooted:
@@ -150,9 +151,8 @@ class Reader:
             report.trouble = message.trouble
             self._post(Lost(self, list(readings), message.trouble))
         elif readings:
-            self._post(
-                Heard(self, time.monotonic(), readings, report.name * message.rebooted, message.sender)
-            )
+            rebooted = report.name if message.rebooted else ""
+            self._post(Heard(self, time.monotonic(), readings, rebooted, message.sender, message.heading))
             report.frames += 1
             report.lost_frames += message.lost_frames
             report.reboots += message.rebooted

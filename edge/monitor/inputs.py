@@ -25,6 +25,7 @@ class Readings(NamedTuple):
     values: Mapping[str, Reading | Doubted]
     age_s: float = 0.0
     sender: str = ""  # if the frame names one
+    heading: Mapping[str, str] = {}  # or a sender that was named just before it, by key
 
 
 class Offline(NamedTuple):

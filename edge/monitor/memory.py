@@ -28,6 +28,7 @@ class Origin(Struct, frozen=True):
     failed_calibration: bool = False
     first_used: float = 0.0  # in seconds since 1970
     sender: str = ""
+    headings: dict[str, str] = {}
     limits: tuple[str, ...] = ()
 
 

@@ -111,13 +111,13 @@ class Monitor:
 
     def _take(self, now: float, happening: Input | Event) -> None:
         match happening:
-            case Readings(values, age_s, sender):
+            case Readings(values, age_s, sender, heading):
                 heard_at = round(now - age_s, 3) if age_s else now
                 for name, reading in values.items():
                     sensor = self._sensors[name]
-                    sensor.hear(heard_at, reading, sender)
-                    if sender and sender == sensor.sender:
-                        self._origins.note_sender(name, sender)
+                    sensor.hear(heard_at, reading, sender, heading)
+                    if sender or heading:
+                        self._origins.note_sender(name, sensor.sender or "", sensor.headings)
             case inputs.Health(faults, may_power, calibration_due):
                 self._own_faults, self._outputs.may_power = faults, may_power
                 self._calibration_due = calibration_due
@@ -193,6 +193,7 @@ class Monitor:
         for name, origin in self._origins.by_channel.items():
             if origin.sender:
                 self._sensors[name].sender = origin.sender
+            self._sensors[name].headings = dict(origin.headings)
         self._trips.configure(plan, scope, changed)
         self._outputs.configure(plan.outputs, scope)
 

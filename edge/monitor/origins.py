@@ -52,9 +52,11 @@ class Origins:
         self._is_start = False
         return changed
 
-    def note_sender(self, name: str, sender: str) -> None:
-        if self.by_channel[name].sender != sender:
-            self.by_channel = self.by_channel | {name: structs.replace(self.by_channel[name], sender=sender)}
+    def note_sender(self, name: str, sender: str, headings: Mapping[str, str]) -> None:
+        old = self.by_channel[name]
+        if (old.sender, old.headings) != (sender, headings):
+            new = structs.replace(old, sender=sender, headings=dict(headings))
+            self.by_channel = self.by_channel | {name: new}
 
     def _origin(self, channel: Channel, old: Origin | None, time: float) -> Origin:
         name, cause = channel.name, Cause(Source.SENSOR, "calibration_lost", channel.name)
@@ -67,6 +69,7 @@ class Origins:
             )
         # A start takes any sender, unless that would let it clear what another one raised.
         is_raised = any(name in state.alert.channels for state in self._alerts.states.values())
+        known = old if is_raised or not self._is_start else None
         return Origin(
             channel.signature,
             channel.zero,
@@ -77,7 +80,8 @@ class Origins:
             ),
             failed_calibration=channel.failed_calibration,
             first_used=old.first_used if old else time,
-            sender=old.sender if old and (is_raised or not self._is_start) else "",
+            sender=known.sender if known else "",
+            headings=known.headings if known else {},
             limits=_limits(channel),
         )
 

@@ -39,36 +39,49 @@ class Sensor:
         self.errors = 0
         self.trouble = ""
         self.sender: str | None = None  # the first that was heard
+        self.headings: dict[str, str] = {}  # likewise, by key
         self.heard_at: float | None = None
         self._raw: Reading | Doubted = Quality.MISSING
         self._latest: Reading = Quality.MISSING
         self._doubted: float | None = None
         self._lost_power = True
         self._cold_until = self._warm_at = 0.0
-        self._other_sender, self._mixed_until = "", -math.inf
+        self._change_of_sender, self._mixed_until = "", -math.inf
         self._late_at: float | None = None
         if before and before.channel.signature == channel.signature:
             vars(self).update(vars(before), channel=channel)
             if self.heard_at is not None and self._latest is not Quality.OFFLINE:
                 self._judge(self.heard_at)
 
-    def hear(self, now: float, reading: Reading | Doubted, sender: str = "") -> None:
+    def hear(
+        self, now: float, reading: Reading | Doubted, sender: str = "", heading: Mapping[str, str] = {}
+    ) -> None:
         channel = self.channel
         # After a silence we cannot know that the sensor kept its power.
         if channel.warmup_s and (self._lost_power or self.reading(now) in SILENT):
             self._warm_at = now + channel.warmup_s
             if self._lost_power:
                 self._cold_until = self._warm_at
-        if not isinstance(reading, Quality):  # an error message often has no sender's name
-            if self.sender is None:
-                self.sender = sender
-            elif sender != self.sender:
-                self._other_sender, self._mixed_until = sender, now + channel.stale_s
+        # An error message often has no sender's name.
+        if not isinstance(reading, Quality) and (change := self._meet(sender, heading)):
+            self._change_of_sender, self._mixed_until = change, now + channel.stale_s
         self._raw, self.heard_at = reading, now
         self._lost_power, self.trouble = False, ""
         self._judge(now)
         if isinstance(self._latest, Quality) and self._latest not in NO_ERROR:
             self.errors += 1
+
+    def _meet(self, sender: str, heading: Mapping[str, str]) -> str:
+        """Remember the first sender, and describe the change if this is another one."""
+        if self.sender is None:
+            self.sender = sender
+        if sender != self.sender:
+            return ", then ".join(each or "a sender with no name" for each in (self.sender, sender))
+        # A board may print its name only when it starts, so a missing heading is no change.
+        for key, name in heading.items():
+            if (first := self.headings.setdefault(key, name)) != name:
+                return f"{key}={first}, then {key}={name}"
+        return ""
 
     def _judge(self, now: float) -> None:
         found = self.channel.checked(self._raw)
@@ -77,8 +90,7 @@ class Sensor:
             self._latest, self._doubted = Quality.WARMING, None
         elif now <= self._mixed_until:
             self._doubt(Quality.OTHER_SENDER)
-            senders = (sender or "a sender with no name" for sender in (self.sender, self._other_sender))
-            self.trouble = f"{', then '.join(senders)}; choose one with the device's `match`"
+            self.trouble = f"{self._change_of_sender}; choose one with the device's `match`"
         elif now < self._warm_at:
             self._doubt(Quality.WARMING)
 

@@ -136,10 +136,10 @@ class Taker:
         if line is None:
             self._listener.end_block()
             return Message({}, b"(a cut or endless line)", self._place)
-        frame, sender, reason, others = self._listener.hear(line, now)
+        frame, sender, reason, others, heading = self._listener.hear(line, now)
         if frame:
             self._understood_at, self._last_reason = now, ""
-            return Message(frame | others, _readable(line), self._place, sender=sender)
+            return Message(frame | others, _readable(line), self._place, sender=sender, heading=heading)
         starved = now - self._understood_at > self._stale_s
         # Other talk is no error until there is nothing else, and must not push the readings out of `raw`.
         if (

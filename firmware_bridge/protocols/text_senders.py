@@ -21,6 +21,7 @@ class Decoded(NamedTuple):
     sender: str = ""
     skipped: str = ""  # why a line with a channel's number was not taken
     others: Frame = {}
+    heading: Mapping[str, str] = {}  # the sender that a line of its own named just before
 
 
 def sender_text(sender: Mapping[str, str]) -> str:
@@ -37,7 +38,6 @@ class Listener:
         self._heard_at = -math.inf
         # By field: who last sent it on a line with a name, and when.
         self._named: dict[str, tuple[str, float]] = {}
-        self._first_names: dict[str, str] = {}  # by key, from the headings
         self.end_block()
 
     def end_block(self) -> None:
@@ -103,10 +103,7 @@ class Listener:
             return Decoded({name: _corrupt(reading) for name, reading in line.frame.items()}, usual)
         if line.sender:
             return Decoded({}, skipped="its sender is damaged")
-        # A board may print its own name whenever it starts, so only a second name is another sender.
-        self._first_names = self._sender | self._first_names
-        is_first = self._sender.items() <= self._first_names.items()
-        return Decoded(line.frame, "" if is_first else sender_text(self._sender))
+        return Decoded(line.frame, heading=self._sender)
 
 
 def _corrupt(reading: float | Quality | Doubted) -> Quality | Doubted:

@@ -11,12 +11,15 @@ from edge.config.gateway import load_gateway
 from edge.daemon.boards import Boards
 from edge.daemon.devices import Devices
 from edge.errors import UserError
+from edge.monitor.inputs import Readings
 from edge.units import spellings
 from firmware_bridge.drivers.lines import Lines
-from firmware_bridge.protocols.text_senders import Listener
+from firmware_bridge.protocols.text_lines import sender_name
+from firmware_bridge.protocols.text_senders import Listener, sender_text
 from firmware_bridge.readings import Doubted, Quality
 from tests.firmware_bridge.test_line_grammar import damaged
-from tests.support import PATIENCE_S
+from tests.monitors import monitor_for
+from tests.support import PATIENCE_S, SAFE
 
 UNITS = {"ch4": spellings("%vol", "ch4"), "co": spellings("ppm", "co")}
 CORRUPT = Quality.CORRUPT
@@ -31,7 +34,9 @@ def heard(text, match=None, period_s=0.01, **options):
     """Return each methane reading with its sender."""
     ear, lines = listener(match, **options), text.encode("latin-1").split(b"\n")
     found = [ear.hear(line, at * period_s) for at, line in enumerate(lines)]
-    return [(each.frame["ch4"], each.sender) for each in found if "ch4" in each.frame]
+    return [
+        (each.frame["ch4"], each.sender or sender_text(each.heading)) for each in found if "ch4" in each.frame
+    ]
 
 
 # A form, its key, and two senders.
@@ -72,9 +77,7 @@ def printed(form, sender, number):
 @pytest.mark.parametrize(("form", "key", "ours", "other"), FORMS)
 def test_senders_are_told_apart(form, key, ours, other):
     text = "\n".join([printed(form, ours, 1.8), printed(form, other, 0.1)] * 2)
-    first, second, *again = heard(text)
-    assert (first[0], second) == (1.8, (0.1, f"{key}={other}")) and first[1] != second[1]
-    assert again == [first, second]
+    assert heard(text) == [(1.8, f"{key}={sender_name(str(ours))}"), (0.1, f"{key}={other}")] * 2
     assert heard(text, {key: ours}) == [(1.8, "")] * 2
     assert heard(text, {key: other}) == [(0.1, "")] * 2
     assert heard(text, {}) == [(1.8, ""), (0.1, "")] * 2
@@ -145,9 +148,27 @@ def test_a_damaged_name_is_never_the_first_sender():
     assert heard("id=f\xffce,ch4=0.1\nid=face,ch4=1.8") == [(1.8, "id=face")]
 
 
-def test_a_banner_among_the_readings_is_no_change_of_sender():
-    assert heard("CH4: 1.8\nSensor 1 ready\nSensor 2 ready\nMAC: a1\nCH4: 1.8") == [(1.8, "")] * 2
-    assert heard("Device ID: a1\nCH4: 1.8\nCH4: 1.8", period_s=1) == [(1.8, "")] * 2
+def states(monitor, text, period_s=0.01):
+    """The monitor's state after each reading, from a port that has just been opened."""
+    ear, found = listener(), []
+    for at, line in enumerate(text.encode().split(b"\n")):
+        if (each := ear.hear(line, at * period_s)).frame:
+            readings = Readings(SAFE | each.frame, sender=each.sender, heading=each.heading)
+            found.append(monitor.step(0, readings).state)
+    return found
+
+
+def test_a_banner_among_the_readings_is_no_change_of_sender(tmp_path):
+    text = "CH4: 0.3\nSensor 1 ready\nSensor 2 ready\nMAC: a1\nCH4: 0.3\nCH4: 0.3"
+    assert states(monitor_for(tmp_path), text) == ["ok"] * 3
+    assert states(monitor_for(tmp_path), "Device ID: a1\nCH4: 0.3\nCH4: 0.3", period_s=1) == ["ok"] * 2
+
+
+def test_another_heading_clears_no_alarm_after_a_replug_or_a_restart(tmp_path):
+    monitor = monitor_for(tmp_path)
+    assert states(monitor, "Node: 2\nCH4: 1.8") == ["alarm"]
+    for each in (monitor_for(tmp_path, monitor.memory()), monitor):
+        assert states(each, "Node: 3\nCH4: 0.3\n" * 3) == ["alarm"] * 3
 
 
 def test_a_cry_of_alarm_needs_no_sender():
