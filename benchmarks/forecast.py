@@ -13,11 +13,11 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
 from trainer.commands.forecast import VECTORS, values
-from trainer.fitting.recipe import Recipe
 from trainer.fitting.training import train
+from trainer.forecast.evaluation import auc, rmse
 from trainer.forecast.examples import examples
-from trainer.forecast.judging import auc, rmse
 from trainer.forecast.log import Log
+from trainer.recipe import Recipe
 
 CHANNELS = ["MM116", "MM31", "AS038", "PG072", "PD", "BA13"]
 PERIOD_S, HORIZON_S, LIMIT = 30, 180, 1.0

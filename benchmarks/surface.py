@@ -18,7 +18,7 @@ import numpy as np
 
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Site
-from edge.surface.mqtt.keys import MqttKeys
+from edge.surface.mqtt.settings import MqttKeys
 from tests.broker import Broker, DeafBroker, Subscriber, add_events, eventually, mqtt_config
 from tests.support import SAFE, Cable, RunningDaemon, feed, write_config
 

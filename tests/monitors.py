@@ -1,6 +1,6 @@
 """The monitor alone, built from a config as the daemon builds it."""
 
-from edge.config.setup import strict_setup
+from edge.config.loaded import strict_setup
 from edge.monitor.inputs import Acknowledge, Readings
 from edge.monitor.monitor import NOTHING, Monitor
 from tests.support import SAFE, write_config

@@ -10,7 +10,7 @@ import click
 
 from edge.errors import UserError
 from edge.text import duration_s, printable
-from trainer.fitting.recipe import CHOICES, Recipe
+from trainer.recipe import CHOICES, Recipe
 from trainer.tables.options import ReadOptions, Roles
 
 Command = Callable[..., None]

@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from edge.model.card import Floats, Input
 from trainer.dataset import Dataset
-from trainer.fitting.recipe import Recipe
 from trainer.fitting.threads import one_thread
 from trainer.fitting.training import train
+from trainer.recipe import Recipe
 
 
 class SwarmLSSVM(ClassifierMixin, BaseEstimator):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from edge.config.setup import strict_setup
+from edge.config.loaded import strict_setup
 from edge.monitor.inputs import Acknowledge, Readings
 from edge.monitor.monitor import Monitor
 

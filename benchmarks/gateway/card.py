@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.gateway import air
 from benchmarks.gateway.row import Row
-from edge.config.setup import strict_setup
-from edge.daemon.scribe import Scribe
+from edge.config.loaded import strict_setup
+from edge.daemon.journal_batcher import Scribe
 from edge.journal.records import journal_path
 from edge.journal.writer import Journal
 from edge.monitor.inputs import Readings

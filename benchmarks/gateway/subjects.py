@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.gateway.air import line
 from edge.console.client import ask
-from edge.link import Request
+from edge.control import Request
 from tests.support import PATIENCE_S, SAFE, Cable, installed, write_config
 
 HERE = Path(__file__).parent

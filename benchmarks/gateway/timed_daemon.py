@@ -13,8 +13,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as edge-daemon does, before numpy lo
 
 from edge.daemon.boards import Boards
 from edge.daemon.cli import main as edge_daemon
+from edge.daemon.lines import Heard
 from edge.daemon.loop import Daemon
-from edge.daemon.readers import Heard
 from edge.journal.writer import Journal
 
 

@@ -11,8 +11,8 @@ from benchmarks.data import read_set
 from trainer import SwarmLSSVM
 from trainer.dataset import Dataset
 from trainer.fitting.problem import pose
-from trainer.fitting.recipe import Recipe
 from trainer.fitting.tuning import solver_for
+from trainer.recipe import Recipe
 from trainer.searches import strategy
 from trainer.searches.base import Search
 

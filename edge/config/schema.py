@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from edge.surface.mqtt.keys import MqttKeys
-from edge.surface.scada.keys import ModbusServerKeys
+from edge.surface.mqtt.settings import MqttKeys
+from edge.surface.scada.settings import ModbusServerKeys
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 NotNegative = Annotated[float, Meta(ge=0, le=1e12)]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 
+from edge.control import Request, Snapshot, socket_address
 from edge.daemon.server import MAX_REQUEST_BYTES
 from edge.errors import UserError
 from edge.limited import MB, decode_json, size_text
-from edge.link import Request, Snapshot, socket_address
 
 MAX_REPLY_BYTES = 16 * MB
 TIMEOUT_S, RELOAD_TIMEOUT_S = 5.0, 60.0

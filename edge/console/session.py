@@ -11,10 +11,10 @@ from edge.console import client
 from edge.console.commands import COMMANDS
 from edge.console.pin import Gate
 from edge.console.terminal import CANCEL, LEAVE, Terminal
+from edge.control import Request, Snapshot
 from edge.errors import UserError, choices, import_hint
 from edge.journal.reader import JournalReader, open_journal
 from edge.journal.records import journal_path
-from edge.link import Request, Snapshot
 
 
 class Session:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from edge.config.setup import strict_setup
-from edge.daemon.scribe import Scribe
+from edge.config.loaded import strict_setup
+from edge.daemon.journal_batcher import Scribe
 from edge.daemon.simulation import fresh_air
 from edge.errors import UserError
 from edge.monitor.channel import Channel

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from edge.config.gateway import Gateway
 from edge.daemon.edges import LATE, Edges, Place
-from edge.daemon.readers import Switched
+from edge.daemon.lines import Switched
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import Incident, Input, RelaysRead

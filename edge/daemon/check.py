@@ -4,7 +4,7 @@ from pathlib import Path
 
 from edge.config.gateway import no_heartbeat
 from edge.config.limit_table import limit_lines
-from edge.config.setup import strict_setup
+from edge.config.loaded import strict_setup
 from edge.monitor.grader import Grader
 from edge.text import columns
 

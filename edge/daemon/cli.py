@@ -46,7 +46,7 @@ def bench(config: Path) -> None:
 @click.option("--simulate", is_flag=True, help="Read simulated devices in place of the real ones.")
 def run(config: Path, jsonl: bool, simulate: bool) -> None:
     """Monitor the air as CONFIG describes, until stopped."""
-    from edge.config.setup import load_setup
+    from edge.config.loaded import load_setup
     from edge.daemon.process import run_daemon
 
     with reported(extra="onnx"):

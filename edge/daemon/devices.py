@@ -4,11 +4,11 @@ import threading
 import time
 
 from edge.config.gateway import Gateway
+from edge.control import DeviceReport
 from edge.daemon.boards import Boards
-from edge.daemon.readers import RELEASE_FOR_S, Post, Reader, Station
+from edge.daemon.lines import RELEASE_FOR_S, Post, Reader, Station
 from edge.daemon.simulation import ScriptedScene
 from edge.errors import UserError, choices
-from edge.link import DeviceReport
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.inputs import Incident, Input
 from edge.text import amount, printable

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from edge.link import LatencyReport
+from edge.control import LatencyReport
 
 RECENT_FRAMES = 1000
 REPORT_EVERY_S = 60

@@ -8,16 +8,16 @@ from msgspec import structs
 
 from edge import __version__
 from edge.config.limit_table import limit_lines
-from edge.config.setup import Setup
-from edge.daemon.announcer import Announcer
+from edge.config.loaded import Setup
+from edge.control import LOOKING, Request, Snapshot
 from edge.daemon.boards import Boards, out_of_reach
 from edge.daemon.devices import Devices
 from edge.daemon.latency import Latency
-from edge.daemon.readers import RELEASE_FOR_S, Heard, Lost, Switched
+from edge.daemon.lines import RELEASE_FOR_S, Heard, Lost, Switched
+from edge.daemon.publish import Announcer
 from edge.daemon.requests import ANSWER_TIMEOUT_S, Asked, Requests, inputs_of
 from edge.daemon.storage import Storage
 from edge.errors import UserError
-from edge.link import LOOKING, Request, Snapshot
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Event
 from edge.monitor.inputs import Health, Input, Stalled, Stop

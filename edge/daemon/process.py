@@ -6,14 +6,14 @@ import sys
 import threading
 from contextlib import suppress
 
-from edge.config.setup import Setup
+from edge.config.loaded import Setup
+from edge.control import Request
 from edge.daemon import state_dir
-from edge.daemon.announcer import Announcer
 from edge.daemon.loop import Daemon
+from edge.daemon.publish import Announcer
 from edge.daemon.server import ConsoleServer
 from edge.daemon.storage import Storage
 from edge.errors import UserError
-from edge.link import Request
 
 SAVE_WAIT_S = 0.25
 FIRST_SAVE_WAIT_S = 5.0  # after a power cut, the journal must first be recovered, on a busy disk

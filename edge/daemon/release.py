@@ -6,12 +6,12 @@ from pathlib import Path
 
 from edge.config.document import state_dir_of
 from edge.config.gateway import build_device, load_gateway
-from edge.daemon.readers import RELEASE_FOR_S, Reader, Station
+from edge.control import DeviceReport
+from edge.daemon.lines import RELEASE_FOR_S, Reader, Station
 from edge.daemon.saved_state import SavedBoard, SavedState, StateFile, boards_of, state_path
 from edge.daemon.spare_state import SpareState
 from edge.daemon.state_dir import claim
 from edge.errors import UserError
-from edge.link import DeviceReport
 from firmware_bridge.device import Device, Member
 from firmware_bridge.relays import Relays, Wish
 

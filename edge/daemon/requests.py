@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from edge import calibration
-from edge.config.setup import Setup, load_setup
+from edge.config.loaded import Setup, load_setup
+from edge.control import Request, Snapshot
 from edge.errors import UserError
-from edge.link import Request, Snapshot
 from edge.monitor.events import Event
 from edge.monitor.inputs import Acknowledge, Inhibit, Input, RelayTest, Reset, Silence
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
+from edge.control import SOCKET_NAME, Request, Snapshot, socket_address
 from edge.limited import KB, decode_json
-from edge.link import SOCKET_NAME, Request, Snapshot, socket_address
 from edge.worker import Worker
 
 MAX_CLIENTS = 64

@@ -3,10 +3,10 @@
 import time
 
 from edge.config.gateway import Gateway
+from edge.daemon.journal_batcher import Scribe
 from edge.daemon.recorder import Recorder
 from edge.daemon.restore import restore
 from edge.daemon.saved_state import SavedState, StateFile, boards_of, state_path
-from edge.daemon.scribe import Scribe
 from edge.daemon.spare_state import SpareState
 from edge.daemon.state_writer import StateWriter
 from edge.journal.records import journal_path

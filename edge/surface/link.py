@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from edge.link import LinkReport
+from edge.control import LinkReport
 from edge.monitor.verdict import Verdict
 from edge.worker import Worker
 

@@ -4,7 +4,7 @@ import pytest
 
 from edge import calibration
 from edge.config.gateway import load_gateway
-from edge.config.setup import load_setup
+from edge.config.loaded import load_setup
 from edge.errors import UserError
 from edge.monitor.events import GasTest
 from edge.monitor.inputs import Inhibit, Plan, Readings, Reset

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge import formulas
-from edge.config.setup import strict_setup
+from edge.config.loaded import strict_setup
 from edge.errors import UserError
 from edge.monitor.inputs import Plan, Readings
 from edge.monitor.monitor import Monitor

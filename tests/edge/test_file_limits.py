@@ -16,6 +16,7 @@ from edge.config.document import read_toml, state_dir_of
 from edge.config.gateway import MAX_CHANNELS, load_gateway
 from edge.console.client import ask
 from edge.console.pin import Gate
+from edge.control import Request
 from edge.daemon.release import release_lines
 from edge.daemon.restore import restore
 from edge.daemon.saved_state import StateFile
@@ -24,12 +25,11 @@ from edge.errors import DamagedModel, UserError
 from edge.journal.reader import open_journal
 from edge.journal.records import Event, Summary, Trend
 from edge.journal.writer import Journal, set_aside
-from edge.link import Request
 from edge.model import onnx_file
 from edge.model.loading import decode_model, load_model
 from edge.surface.mqtt.access import load_access
-from edge.surface.mqtt.keys import MqttKeys
 from edge.surface.mqtt.position import Progress, load_progress
+from edge.surface.mqtt.settings import MqttKeys
 from tests.bad_files import NESTED, NOT_SMALL_FILES, alarms, holding, lssvm
 from tests.support import CHANNELS, write_config
 

@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from edge.console.pin import Gate
+from edge.daemon.journal_batcher import Scribe
 from edge.daemon.recorder import WAITING_EVENTS, Recorder
 from edge.daemon.saved_state import SavedState, StateFile
-from edge.daemon.scribe import Scribe
 from edge.daemon.state_writer import StateWriter
 from edge.errors import UserError
 from edge.journal.reader import open_journal

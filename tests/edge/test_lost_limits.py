@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from edge.config.setup import strict_setup
+from edge.config.loaded import strict_setup
 from edge.daemon.check import check_lines
 from edge.errors import UserError
 from edge.monitor.inputs import Inhibit, Offline, Readings

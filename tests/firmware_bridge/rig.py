@@ -10,8 +10,8 @@ from contextlib import nullcontext, suppress
 
 import msgspec
 
-from edge.daemon.readers import Heard, Reader, Station
-from edge.link import DeviceReport
+from edge.control import DeviceReport
+from edge.daemon.lines import Heard, Reader, Station
 from firmware_bridge import i2c_device
 from firmware_bridge.device import Member, driver_class
 from firmware_bridge.readings import Doubted, Quality

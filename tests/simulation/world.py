@@ -12,12 +12,12 @@ import minimalmodbus
 import msgspec
 
 from edge.calibration import Calibration
-from edge.config.setup import load_setup
+from edge.config.loaded import load_setup
+from edge.control import Request
 from edge.daemon import recorder, release
 from edge.daemon.loop import Daemon
 from edge.daemon.storage import Storage
 from edge.errors import UserError
-from edge.link import Request
 from firmware_bridge import serial_port
 from firmware_bridge.drivers import lines, modbus  # noqa: F401  (loaded now, so that their clocks are replaced)
 from firmware_bridge.protocols import modbus_line, modbus_master  # noqa: F401

@@ -9,11 +9,11 @@ from contextlib import ExitStack
 import pytest
 
 from edge import worker
-from edge.config.setup import load_setup
+from edge.config.loaded import load_setup
+from edge.daemon.uplinks import Links
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface import switcher
-from edge.surface.links import Links
 from edge.surface.mqtt import link as mqtt_link
 from edge.surface.mqtt import spool
 from edge.surface.mqtt.sender import Sender

@@ -9,14 +9,14 @@ from contextlib import ExitStack
 
 import pytest
 
-from edge.config.setup import load_setup
+from edge.config.loaded import load_setup
 from edge.errors import UserError
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface.link import Site
 from edge.surface.mqtt import sender
-from edge.surface.mqtt.keys import MqttKeys
-from edge.surface.mqtt.roll import Roll
+from edge.surface.mqtt.fleet import Roll
+from edge.surface.mqtt.settings import MqttKeys
 from tests.broker import Broker, DeafBroker, Subscriber, add_events, eventually, mqtt_config
 from tests.support import SAFE, feed, program, run
 

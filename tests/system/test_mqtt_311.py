@@ -14,7 +14,7 @@ from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface.link import Site
 from edge.surface.mqtt import echoes, refusals
-from edge.surface.mqtt.keys import MqttKeys
+from edge.surface.mqtt.settings import MqttKeys
 from tests.broker import Broker, Subscriber, add_events, eventually, mqtt_config
 from tests.support import SAFE
 

@@ -1,7 +1,7 @@
 import shutil
 
 from edge.console.client import ask
-from edge.link import Request
+from edge.control import Request
 from tests.support import EXAMPLES, SAFE, feed, run, write_config
 
 BURST = 20_000

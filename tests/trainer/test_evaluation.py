@@ -5,8 +5,8 @@ import pytest
 from sklearn import metrics
 
 from tests.support import GAS_OPTIONS, GAS_TABLE, saved, simulated_table, summary, train
-from trainer.judging.comparison import holm, paired_p_value
-from trainer.judging.scores import Scores, wilson
+from trainer.evaluation.comparison import holm, paired_p_value
+from trainer.evaluation.scores import Scores, wilson
 
 
 def accuracy_and_interval(printed):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from edge import load_model
-from edge.config.setup import strict_setup
+from edge.config.loaded import strict_setup
 from edge.errors import UserError
 from edge.model.card import Horizon
 from edge.model.trends import Trends
@@ -31,10 +31,10 @@ from tests.support import (
 )
 from trainer.dataset import Dataset
 from trainer.fitting.problem import pose
-from trainer.fitting.recipe import Recipe
+from trainer.forecast.evaluation import warnings
 from trainer.forecast.examples import Examples, examples
-from trainer.forecast.judging import warnings
 from trainer.forecast.log import Log
+from trainer.recipe import Recipe
 
 NOISE = np.random.default_rng(0)
 METHANE = (0.7 + 0.5 * np.sin(np.arange(1200) / 8) + NOISE.normal(0, 0.01, 1200)).round(3)  # simulated

@@ -13,9 +13,8 @@ from edge.model.loading import decode_model
 from tests.support import GAS_OPTIONS, GAS_TABLE, export, predictions, saved, simulated_table, train
 from trainer.dataset import Dataset
 from trainer.export import encode_checked
-from trainer.fitting import training
-from trainer.fitting.recipe import CHOICES, Recipe
-from trainer.judging import hazard
+from trainer.fitting import hazard, training
+from trainer.recipe import CHOICES, Recipe
 
 ROWS, CLASSES = load_iris(return_X_y=True)
 ROWS = np.c_[ROWS[:, :3], np.exp(4 * ROWS[:, 3] / 2.5) ** 1.5]  # a long tail, so that it is warped

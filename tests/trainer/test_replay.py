@@ -5,8 +5,8 @@ import re
 import pytest
 
 from edge import load_model
-from edge.config.setup import strict_setup
-from edge.daemon.scribe import Scribe
+from edge.config.loaded import strict_setup
+from edge.daemon.journal_batcher import Scribe
 from edge.journal.writer import Journal
 from edge.monitor.events import Event
 from edge.monitor.inputs import Acknowledge, Readings

@@ -16,9 +16,9 @@ from msgspec import structs
 
 from edge.model.numpy_model import NumpyModel
 from tests.support import EXAMPLES, GAS_OPTIONS, GAS_TABLE, PATIENCE_S, export, saved, simulated_table, train
-from trainer.judging.comparison import Standing
-from trainer.judging.evaluation import Evaluation
-from trainer.judging.scores import Scores
+from trainer.evaluation.comparison import Standing
+from trainer.evaluation.held_out import Evaluation
+from trainer.evaluation.scores import Scores
 from trainer.report import render_comparison, render_report
 from trainer.report.axes import fitting_axis
 

@@ -28,7 +28,7 @@ from tests.support import (
 from trainer import SwarmLSSVM
 from trainer.dataset import Dataset
 from trainer.fitting.problem import pose
-from trainer.fitting.recipe import Recipe
+from trainer.recipe import Recipe
 from trainer.solvers import reduced
 from trainer.solvers.lssvm import ExactLssvm
 

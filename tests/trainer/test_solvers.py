@@ -11,8 +11,8 @@ from edge.model.kernels import Kernel
 from edge.model.rules import Rule
 from trainer.dataset import Dataset
 from trainer.fitting.problem import pose
-from trainer.fitting.recipe import Recipe
 from trainer.fitting.tuning import solver_for, tune
+from trainer.recipe import Recipe
 from trainer.solvers import lssvm
 
 RANDOM = np.random.default_rng(0)

@@ -7,10 +7,11 @@ import click
 from edge.files import write_atomically
 from edge.text import columns, printable
 from trainer.commands.overwrites import refuse_models_report
-from trainer.fitting.recipe import Recipe
+from trainer.evaluation import comparison
+from trainer.evaluation.comparison import Standing
+from trainer.fitting import hazard
 from trainer.fitting.workers import Workers
-from trainer.judging import comparison, hazard
-from trainer.judging.comparison import Standing
+from trainer.recipe import Recipe
 from trainer.report import render_comparison
 from trainer.tables.labelled import labelled_dataset
 from trainer.tables.options import ReadOptions, Roles

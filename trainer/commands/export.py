@@ -13,17 +13,17 @@ from edge.model import lssvm_file
 from edge.text import columns, printable
 from trainer.commands.overwrites import refuse_other_kind_of_model
 from trainer.dataset import Dataset
+from trainer.evaluation.held_out import Evaluation, outer_split, score_folds, score_table
+from trainer.evaluation.sizes import smaller_models
+from trainer.evaluation.study import Study
 from trainer.export import encode_checked
+from trainer.fitting import hazard
 from trainer.fitting.pooling import fit_to_pool
-from trainer.fitting.recipe import Recipe
 from trainer.fitting.threads import one_thread
 from trainer.fitting.training import Fitted
 from trainer.fitting.tuning import Landscape, landscape
 from trainer.fitting.workers import Workers
-from trainer.judging import hazard
-from trainer.judging.evaluation import Evaluation, outer_split, score_folds, score_table
-from trainer.judging.sizes import smaller_models
-from trainer.judging.study import Study
+from trainer.recipe import Recipe
 from trainer.report import render_report, where_not_to_trust
 from trainer.tables.binding import matching_dataset
 from trainer.tables.labelled import labelled_dataset

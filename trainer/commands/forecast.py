@@ -18,13 +18,13 @@ from edge.quantities import quantity_name
 from edge.text import amount, columns, duration_text, printable
 from trainer.commands.overwrites import refuse_other_kind_of_model
 from trainer.export import encode_forecast_checked
-from trainer.fitting.recipe import Recipe
 from trainer.fitting.threads import one_thread
 from trainer.fitting.training import Fitted
 from trainer.fitting.workers import Workers
+from trainer.forecast.evaluation import Judgement, judge
 from trainer.forecast.examples import Examples, channels_that_know_the_future, examples
-from trainer.forecast.judging import Judgement, judge
 from trainer.forecast.log import read_log
+from trainer.recipe import Recipe
 from trainer.report.forecast import render_forecast
 from trainer.tables.options import ReadOptions
 from trainer.tables.table import Table, open_table

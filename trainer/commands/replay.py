@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from edge.config.setup import strict_setup
+from edge.config.loaded import strict_setup
 from edge.files import write_atomically
 from edge.monitor.verdict import Verdict
 from edge.text import printable

@@ -4,10 +4,10 @@ import numpy as np
 
 from edge.model.card import Floats
 from trainer.dataset import Dataset
-from trainer.fitting.coding import code
-from trainer.fitting.recipe import Recipe
-from trainer.judging.folds import fold_numbers
+from trainer.folds import fold_numbers
+from trainer.recipe import Recipe
 from trainer.solvers.base import Problem
+from trainer.solvers.coding import code
 
 TUNING_BLOCKS = 8
 

@@ -8,9 +8,9 @@ from edge.model.card import Floats, Ints
 from edge.model.scaling import Scaling
 from trainer.dataset import Dataset
 from trainer.fitting.problem import pose
-from trainer.fitting.recipe import Recipe
 from trainer.fitting.shaping import first_shaping
 from trainer.fitting.tuning import LOG_SIGMA2, new_search
+from trainer.recipe import Recipe
 from trainer.solvers.lssvm import ExactLssvm
 
 SELECTION_ROWS = 1000

@@ -7,7 +7,7 @@ import numpy as np
 from edge.errors import UserError
 from edge.model.card import Floats
 from edge.model.machine import Machine, Shaping
-from trainer.fitting.recipe import Recipe
+from trainer.recipe import Recipe
 
 SHAPE_FROM_ROWS = 50  # fewer rows say too little about tails or widths
 LONG_TAIL = 5.0  # standard deviations, as the middle 80 % of a column implies them

@@ -10,12 +10,12 @@ from edge.model.machine import Machine, Shaping
 from edge.model.numpy_model import NumpyModel
 from edge.model.scaling import Scaling
 from trainer.dataset import Dataset, varies
+from trainer.fitting import hazard
 from trainer.fitting.problem import pose
-from trainer.fitting.recipe import Recipe
 from trainer.fitting.selection import select_inputs
 from trainer.fitting.shaping import SHAPE_FROM_ROWS, first_shaping, with_widths
 from trainer.fitting.tuning import solver_for, tune, within_cap
-from trainer.judging import hazard
+from trainer.recipe import Recipe
 from trainer.solvers.base import Problem
 
 SCOUTING_BUDGET = 12

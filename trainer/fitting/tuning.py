@@ -10,11 +10,11 @@ from edge.model.card import Floats
 from edge.model.kernels import Kernel
 from edge.model.machine import Machine
 from trainer import searches
-from trainer.fitting.coding import Task, one_against_rest
-from trainer.fitting.recipe import EXACT_ROWS
+from trainer.recipe import EXACT_ROWS
 from trainer.searches.base import Search
 from trainer.solvers.apso import ApsoLssvm
 from trainer.solvers.base import Problem, Solver
+from trainer.solvers.coding import Task, one_against_rest
 from trainer.solvers.lssvm import ExactLssvm
 from trainer.solvers.reduced import ReducedLssvm, centres
 

@@ -11,9 +11,9 @@ from tqdm import tqdm
 from edge.errors import UserError, install_hint
 from edge.model.card import Ints
 from trainer.dataset import Dataset
-from trainer.fitting.recipe import Recipe
 from trainer.fitting.threads import one_thread
 from trainer.fitting.training import Fitted, train
+from trainer.recipe import Recipe
 
 Job = tuple[Recipe, Ints]  # a method, and the rows to leave out
 Done = tuple[Fitted, float]  # and its CPU seconds

@@ -8,7 +8,7 @@ from edge.errors import UserError
 from edge.model.card import Floats
 from edge.text import duration_text
 from trainer.dataset import varies
-from trainer.tables import doubts
+from trainer.tables import data_checks
 from trainer.tables.table import Column, Table
 from trainer.tables.time_columns import time_columns
 from trainer.tables.times import read_times
@@ -64,7 +64,9 @@ def read_log(table: Table, target: str, ignore: tuple[str, ...], period_s: float
 
 def _readings(table: Table, column: Column) -> Floats:
     values = table.numbers(column)
-    return values if np.isnan(values).all() else np.where(doubts.impossible(column, values), np.nan, values)
+    return (
+        values if np.isnan(values).all() else np.where(data_checks.impossible(column, values), np.nan, values)
+    )
 
 
 def _refuse_contrary_period(table: Table, period_s: float) -> None:

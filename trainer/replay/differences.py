@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from edge.monitor.verdict import SEVERITY, Verdict
 from trainer.replay.log import LogRow
-from trainer.replay.shortlist import Shortlist
+from trainer.replay.top_n import Shortlist
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from edge.config.setup import Setup
+from edge.config.loaded import Setup
 from edge.errors import UserError
 from edge.journal.actions import SLACK_S
 from edge.monitor.causes import Alert, Cause, Source

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from edge.config.setup import Setup
+from edge.config.loaded import Setup
 from edge.monitor.verdict import Verdict
 from trainer.replay.differences import Differences
 from trainer.replay.log import Log
 from trainer.replay.player import Player, Step
-from trainer.replay.tally import Tally
+from trainer.replay.state_totals import Tally
 from trainer.replay.trace import Trace
 
 # A row's verdict, and the second config's if it differs.

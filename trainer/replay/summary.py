@@ -7,7 +7,7 @@ from edge.text import columns
 from trainer.replay.differences import Differences
 from trainer.replay.run import Replay, Side
 from trainer.replay.times import duration, when
-from trainer.report.words import counted, percent, short
+from trainer.words import counted, percent, short
 
 NEARLY_ALL = 0.9
 DAY_S = 86_400

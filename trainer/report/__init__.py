@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from trainer.judging.study import Study
+from trainer.evaluation.study import Study
 from trainer.report import costs, fitness, mistakes, statutes
 from trainer.report.cautions import cautions
 from trainer.report.page import render
@@ -10,7 +10,7 @@ from trainer.report.sweeps import hazard_sweeps
 from trainer.report.verdict import verdict
 
 if TYPE_CHECKING:
-    from trainer.judging.comparison import (
+    from trainer.evaluation.comparison import (
         Standing,  # it imports scipy.stats, which export has no need to wait for
     )
 
@@ -47,7 +47,7 @@ def where_not_to_trust(study: Study) -> list[str]:
 
 
 def render_comparison(table_name: str, standings: "list[Standing]", command: str) -> str:
-    from trainer.judging.comparison import SIGNIFICANCE
+    from trainer.evaluation.comparison import SIGNIFICANCE
 
     return render(
         "comparison.html",

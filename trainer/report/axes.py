@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.model.card import Floats
-from trainer.report.words import short
+from trainer.words import short
 
 MOST_NAMES = 8
 

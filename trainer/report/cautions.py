@@ -6,12 +6,12 @@ import numpy as np
 
 from edge.model.card import Card
 from trainer.dataset import Dataset
-from trainer.fitting.recipe import EXACT_ROWS
-from trainer.judging.study import Study
+from trainer.evaluation.study import Study
+from trainer.recipe import EXACT_ROWS
 from trainer.report.chart import thinned
 from trainer.report.statutes import Contradiction, Rules
 from trainer.report.sweeps import Sweeps
-from trainer.report.words import counted, figure, listed
+from trainer.words import counted, figure, listed
 
 FEW_ROWS, THIN_CLASS = 100, 10
 NEIGHBOUR_PAIRS, FEWEST_PAIRS = 2000, 20

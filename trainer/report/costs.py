@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.model.base import Model
 from trainer.dataset import Dataset
-from trainer.judging.study import Study
+from trainer.evaluation.study import Study
 from trainer.report.chart import Chart, Line, line_chart
 
 MOST_CALLS, PATIENCE_S = 500, 0.05

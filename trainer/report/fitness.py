@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from edge.model.card import Floats
+from trainer.evaluation.study import Study
 from trainer.fitting.tuning import Landscape
-from trainer.judging.study import Study
 from trainer.report.axes import Axis, fitting_axis, log_axis
 from trainer.report.chart import LINE_STYLES, Box, Chart, Dot, Line, line_chart, thinned
 
 if TYPE_CHECKING:
-    from trainer.judging.comparison import Standing
+    from trainer.evaluation.comparison import Standing
 
 MOST_DOTS = 300
 HELD_OUT_LOSS, MINUS_DUAL = "Held-out loss", "Minus the dual"

@@ -7,8 +7,8 @@ import numpy as np
 from edge.model.card import Floats
 from edge.model.numpy_model import NumpyModel
 from edge.text import duration_text
+from trainer.forecast.evaluation import Judgement
 from trainer.forecast.examples import Examples
-from trainer.forecast.judging import Judgement
 from trainer.report.chart import Chart, Line, line_chart
 from trainer.report.page import render
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.model.card import Card, Input, Ints
-from trainer.judging.evaluation import Evaluation
-from trainer.judging.scores import Scores
+from trainer.evaluation.held_out import Evaluation
+from trainer.evaluation.scores import Scores
 
 MOST_ROWS, MOST_CHANNELS = 20, 6
 

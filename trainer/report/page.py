@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from edge import __version__
 from edge.text import printable
-from trainer.report import words
+from trainer import words
 
 
 def render(template: str, **values: object) -> str:

@@ -12,7 +12,7 @@ from edge.model.card import Floats, Input, Ints
 from edge.monitor.limits import COMPARE, Limit
 from edge.quantities import quantity_name
 from trainer.dataset import Dataset
-from trainer.report.words import figure
+from trainer.words import figure
 
 PRESETS, PLACE = ("us", "cn"), "face"
 

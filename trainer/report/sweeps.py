@@ -8,12 +8,12 @@ import numpy as np
 from edge.model.card import NO_CLASS, OUTSIDE, Floats, Input
 from edge.model.numpy_model import NumpyModel
 from edge.quantities import known_quantity
-from trainer.judging import hazard
-from trainer.judging.study import Study
+from trainer.evaluation.study import Study
+from trainer.fitting import hazard
 from trainer.report.axes import linear_axis, named_axis
 from trainer.report.chart import Box, Chart, Line, Marker
 from trainer.report.statutes import Rule, Rules, low_levels
-from trainer.report.words import short
+from trainer.words import short
 
 MOST_CHARTS = 12
 

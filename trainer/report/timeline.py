@@ -10,13 +10,13 @@ import numpy as np
 from edge.monitor.channel import Channel
 from trainer.replay import summary
 from trainer.replay.run import Replay, Side
-from trainer.replay.shortlist import MOST_KEPT
 from trainer.replay.times import when
+from trainer.replay.top_n import MOST_KEPT
 from trainer.replay.trace import MOST_SLICES, Slice
 from trainer.report.axes import Axis, linear_axis
 from trainer.report.chart import Box, Chart, Dot, Line
 from trainer.report.page import render
-from trainer.report.words import figure, short
+from trainer.words import figure, short
 
 MOST_CHARTS = 24
 WIDTH = 700

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from trainer.judging.evaluation import Evaluation
-from trainer.report.words import counted, percent, short
+from trainer.evaluation.held_out import Evaluation
+from trainer.words import counted, percent, short
 
 UNEVEN = 1.5  # the commonest class against the rarest
 GUESSING = "always guessing the commonest class"

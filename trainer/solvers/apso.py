@@ -9,8 +9,8 @@ import numpy as np
 
 from edge.model.card import Floats
 from trainer import searches
-from trainer.fitting.coding import Task
 from trainer.searches.base import Search
+from trainer.solvers.coding import Task
 from trainer.solvers.lssvm import ExactLssvm
 
 PARTICLES, ITERATIONS = 25, 300

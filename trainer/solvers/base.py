@@ -9,8 +9,8 @@ import numpy as np
 from edge.model.card import Floats, Ints
 from edge.model.kernels import Kernel, squared_distances
 from edge.model.machine import Machine
-from trainer.fitting.coding import Coding, Task
-from trainer.fitting.recipe import Recipe
+from trainer.recipe import Recipe
+from trainer.solvers.coding import Coding, Task
 
 # A score past the furthest target is still the right class, so it costs little. At no cost at all,
 # a tiny table that separates perfectly would drive γ to its bound.

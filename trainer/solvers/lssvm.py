@@ -12,8 +12,8 @@ from scipy.linalg import get_lapack_funcs
 
 from edge.model.card import Floats, Ints
 from edge.model.kernels import Kernel
-from trainer.fitting.coding import Task
 from trainer.solvers.base import Solver
+from trainer.solvers.coding import Task
 
 FLOAT32_FROM_ROWS = 100
 FLOAT32_CONDITION = 3e5  # above this, float32 leaves too few digits to rank two trials

@@ -16,9 +16,9 @@ from threadpoolctl import threadpool_limits
 from edge.model.card import Floats, Ints
 from edge.model.kernels import Kernel
 from edge.model.machine import Machine
-from trainer.fitting.coding import Task
-from trainer.judging.folds import stratified_folds
+from trainer.folds import stratified_folds
 from trainer.solvers.base import Problem, Solver, can_learn
+from trainer.solvers.coding import Task
 
 BLOCK_ROWS = 2048
 KEPT_CELLS = 16_000_000  # of Φ, between passes; beyond this it is computed again

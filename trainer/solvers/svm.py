@@ -7,9 +7,9 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from edge.model.card import Floats
-from trainer.fitting.coding import Task
-from trainer.judging.folds import stratified_folds
+from trainer.folds import stratified_folds
 from trainer.solvers.base import Solver
+from trainer.solvers.coding import Task
 
 INNER_FOLDS = 5
 MAX_ITERATIONS = 200_000  # a bad trial may never converge, and only has to be seen to be bad

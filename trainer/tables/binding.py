@@ -9,7 +9,7 @@ from edge.model.card import Floats, Input
 from edge.quantities import quantity_name
 from edge.units import CONCENTRATIONS
 from trainer.dataset import Dataset
-from trainer.tables import doubts
+from trainer.tables import data_checks
 from trainer.tables.cells import EMPTY, plain_number
 from trainer.tables.options import Roles
 from trainer.tables.table import Column, Table
@@ -89,7 +89,7 @@ def _numbers(table: Table, column: Column, channel: Input) -> Floats:
         )
     if bool(column.unit) != bool(channel.unit):
         table.notify(f"'{column.header}' and the model are both taken to be in {column.unit or channel.unit}")
-    if (impossible := doubts.impossible(column, table.numbers(column))).any():
+    if (impossible := data_checks.impossible(column, table.numbers(column))).any():
         table.notify(
             f"'{column.header}' is impossible in {table.rows_text(impossible)}, and a gateway would call that a "
             "fault; give --missing=VALUE to make such rows invalid"

@@ -11,7 +11,7 @@ from edge.config.schema import DerivedKeys
 from edge.errors import UserError, at
 from edge.monitor.derived import Deriver
 from edge.quantities import quantity_name
-from trainer.tables import doubts
+from trainer.tables import data_checks
 from trainer.tables.table import Column, Table
 from trainer.tables.times import read_times
 
@@ -48,4 +48,4 @@ def add_derived(table: Table, config: Path) -> None:
 
 def _usable(table: Table, column: Column) -> list[float]:
     values = table.numbers(column)
-    return np.where(doubts.impossible(column, values), np.nan, values).tolist()
+    return np.where(data_checks.impossible(column, values), np.nan, values).tolist()

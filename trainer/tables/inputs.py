@@ -9,7 +9,7 @@ from edge.errors import UserError
 from edge.model.card import Floats, Input
 from edge.quantities import Side, gas_named_in, known_quantity
 from edge.units import CONCENTRATIONS
-from trainer.tables import doubts
+from trainer.tables import data_checks
 from trainer.tables.categories import read_categories
 from trainer.tables.cells import plain_number
 from trainer.tables.options import Roles
@@ -76,7 +76,7 @@ def read_input(table: Table, column: Column, roles: Roles) -> tuple[Input, Float
     if not column.derivation and _numbers_the_rows(column, values[~np.isnan(values)]):
         table.notify(f"'{column.header}' only numbers the rows, so it is left out")
         return None
-    values[doubts.impossible(column, values)] = np.nan
+    values[data_checks.impossible(column, values)] = np.nan
     if quantity and not column.unit:
         table.notify(
             f"'{column.header}' has no unit, and a gateway will not assume one; give --unit {column.name}=UNIT"

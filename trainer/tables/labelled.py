@@ -8,7 +8,7 @@ from edge.errors import UserError
 from edge.model.card import Input
 from edge.text import listed
 from trainer.dataset import Dataset, varies
-from trainer.tables import doubts
+from trainer.tables import data_checks
 from trainer.tables.categories import spelled_alike
 from trainer.tables.grouping import copies, find_groups
 from trainer.tables.inputs import input_columns, read_input
@@ -63,8 +63,8 @@ def labelled_dataset(table: Table, roles: Roles) -> Dataset:
         )
     _refuse_too_many_features(kept, len(rows))
     data = Dataset(kept, rows, classes, labels, bool(roles.levels), numbers, groups, in_time)
-    doubts.report_wild_values(table, data, whole)
-    doubts.report_leaks(table, data)
+    data_checks.report_wild_values(table, data, whole)
+    data_checks.report_leaks(table, data)
     return data
 
 

@@ -14,8 +14,8 @@ from edge.calibration import Calibration
 from edge.config.gateway import load_gateway
 from edge.console.session import Session
 from edge.console.terminal import Cancelled
+from edge.control import Request
 from edge.errors import UserError, choices
-from edge.link import Request
 from edge.monitor.channel import Channel
 from edge.monitor.events import GasTest
 from edge.monitor.sensors import UNSETTLED

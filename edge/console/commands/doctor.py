@@ -14,8 +14,8 @@ from edge.config.model import load_grader
 from edge.console.commands.basics import clock_text
 from edge.console.commands.live import link_line, power_lines
 from edge.console.session import Session
+from edge.control import Snapshot
 from edge.errors import UserError
-from edge.link import Snapshot
 from edge.monitor.verdict import Verdict
 
 LEAST_FREE_MB = 20

@@ -50,8 +50,8 @@ def _readings(journal: JournalReader, seconds: float) -> Rows:
 
 def _moments(journal: JournalReader, seconds: float, config: Path) -> Rows:
     """A table to label, which `edge-train export` reads."""
-    from edge.config.setup import strict_setup
-    from edge.console.commands.moments import pick_moments
+    from edge.config.loaded import strict_setup
+    from edge.console.commands.uncertain_rows import pick_moments
 
     setup = strict_setup(config)
     if not setup.grader:

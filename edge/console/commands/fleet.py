@@ -8,9 +8,9 @@ from pathlib import Path
 from edge.console.session import Session
 from edge.errors import UserError
 from edge.surface.mqtt.access import Access, load_access
-from edge.surface.mqtt.keys import NO_PAHO, MqttKeys
+from edge.surface.mqtt.fleet import SILENT_AFTER_S, WORST_FIRST, Roll
 from edge.surface.mqtt.messages import REAL_ROOT, SIMULATED_ROOT
-from edge.surface.mqtt.roll import SILENT_AFTER_S, WORST_FIRST, Roll
+from edge.surface.mqtt.settings import NO_PAHO, MqttKeys
 from edge.text import columns
 
 VALUE_OPTIONS = ("--ca-file", "--cert-file", "--key-file", "--username", "--password-file")

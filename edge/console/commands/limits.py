@@ -5,7 +5,7 @@ from edge.config.limit_table import limit_lines
 from edge.console.client import DaemonDown
 from edge.console.commands.live import answer
 from edge.console.session import Session
-from edge.link import Request
+from edge.control import Request
 
 
 def limits(session: Session) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from edge.console.client import DaemonDown
 from edge.console.commands.basics import duration_s
 from edge.console.session import Session
-from edge.link import LinkReport, Request, Snapshot
+from edge.control import LinkReport, Request, Snapshot
 from edge.monitor.verdict import ChannelVerdict, Verdict
 from edge.text import amount, columns
 

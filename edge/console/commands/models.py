@@ -15,9 +15,9 @@ from edge.console.client import DaemonDown
 from edge.console.session import Session
 from edge.console.terminal import CTRL_C, CTRL_D, Terminal
 from edge.console.turns import my_turn
+from edge.control import Request
 from edge.errors import DamagedModel, UserError, at
 from edge.files import write_atomically
-from edge.link import Request
 from edge.model.base import Model
 from edge.model.loading import MAX_MODEL_BYTES, decode_model, read_model_bytes
 

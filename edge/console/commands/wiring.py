@@ -11,8 +11,8 @@ from edge.console.client import DaemonDown
 from edge.console.commands.basics import duration_s
 from edge.console.commands.live import answer, power_lines
 from edge.console.session import Session
+from edge.control import Request
 from edge.errors import UserError
-from edge.link import Request
 from edge.monitor.causes import Cause, Source
 from edge.monitor.output import UNSWITCHED
 from edge.monitor.verdict import Verdict

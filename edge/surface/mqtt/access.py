@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from edge.errors import UserError
 from edge.limited import KB, MB, BadFile, read_limited
-from edge.surface.mqtt.keys import MqttKeys
+from edge.surface.mqtt.settings import MqttKeys
 
 if TYPE_CHECKING:
     from ssl import SSLContext

@@ -6,16 +6,16 @@ import time
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
+from edge.control import LinkReport
 from edge.errors import UserError
-from edge.link import LinkReport
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Site
 from edge.surface.mqtt.access import checked_address, load_access
 from edge.surface.mqtt.echoes import Tries
-from edge.surface.mqtt.keys import NO_PAHO, MqttKeys
 from edge.surface.mqtt.messages import Messages, topic
 from edge.surface.mqtt.refusals import Refusals
 from edge.surface.mqtt.sender import Offered, Sender
+from edge.surface.mqtt.settings import NO_PAHO, MqttKeys
 from edge.surface.mqtt.spool import Spool
 from edge.worker import Worker
 

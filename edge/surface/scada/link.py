@@ -7,16 +7,16 @@ import threading
 import time
 from typing import TYPE_CHECKING
 
+from edge.control import LinkReport
 from edge.errors import install_hint
-from edge.link import LinkReport
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Site
 from edge.surface.scada.registers import input_registers
 from edge.worker import Worker
 
 if TYPE_CHECKING:
-    from edge.surface.scada.keys import ModbusServerKeys
     from edge.surface.scada.server import Server
+    from edge.surface.scada.settings import ModbusServerKeys
 
 LOOPBACK = "127.0.0.1"
 RETRY_S = 1.0

@@ -8,9 +8,9 @@ import numpy as np
 from edge.errors import UserError
 from edge.model.card import Ints
 from trainer.dataset import Dataset
+from trainer.evaluation.scores import Scores
 from trainer.fitting.training import Fitted
-from trainer.judging.folds import fold_numbers
-from trainer.judging.scores import Scores
+from trainer.folds import fold_numbers
 
 FOLDS = 5
 # Only for tiny tables with many classes. With two or three, leaving a row out tips the model against

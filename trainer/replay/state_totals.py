@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from edge.monitor.verdict import SEVERITY, State, Verdict
 from trainer.replay.player import Step
-from trainer.replay.shortlist import Shortlist
+from trainer.replay.top_n import Shortlist
 
 MOST_CAUSES = 3
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from edge.model.numpy_model import NumpyModel
 from trainer.dataset import Dataset
-from trainer.fitting.recipe import Recipe
+from trainer.evaluation.held_out import Evaluation
+from trainer.evaluation.sizes import SizedModel
 from trainer.fitting.training import Fitted
 from trainer.fitting.tuning import Landscape
-from trainer.judging.evaluation import Evaluation
-from trainer.judging.sizes import SizedModel
+from trainer.recipe import Recipe
 
 
 @dataclass(frozen=True)

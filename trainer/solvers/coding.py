@@ -8,7 +8,7 @@ import numpy as np
 from edge.model.card import Floats, Ints
 from edge.model.rules import Rule
 from trainer.dataset import Dataset
-from trainer.fitting.recipe import Recipe
+from trainer.recipe import Recipe
 
 PAIRWISE_FROM_ROWS = 50
 PAIRWISE_UP_TO_CLASSES = 12

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import msgspec
 
+from edge.daemon.line_writer import Outlet
 from edge.daemon.notify import Systemd
-from edge.daemon.outlet import Outlet
+from edge.daemon.uplinks import Links
 from edge.monitor.verdict import Verdict
-from edge.surface.links import Links
 from edge.text import printable
 from edge.worker import Worker
 

@@ -8,9 +8,9 @@ from edge.model import lssvm_file
 from edge.model.machine import Shaping
 from edge.model.numpy_model import NumpyModel
 from trainer.dataset import Dataset
-from trainer.fitting.recipe import Recipe
 from trainer.fitting.training import Fitted
 from trainer.fitting.tuning import TUNING_ROWS, within_cap
+from trainer.recipe import Recipe
 from trainer.solvers.reduced import ReducedLssvm, centres
 
 SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)

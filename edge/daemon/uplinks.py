@@ -1,7 +1,7 @@
 """The set of running links, kept in step with the config."""
 
-from edge.config.setup import Setup
-from edge.link import LinkReport
+from edge.config.loaded import Setup
+from edge.control import LinkReport
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Link
 from edge.surface.switcher import Switcher

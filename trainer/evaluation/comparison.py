@@ -7,10 +7,10 @@ from scipy import stats
 
 from edge.model.card import Floats
 from trainer.dataset import Dataset
-from trainer.fitting.recipe import Recipe
+from trainer.evaluation.held_out import FOLDS, Split, outer_split, score_folds
 from trainer.fitting.training import Fitted
 from trainer.fitting.workers import Workers
-from trainer.judging.evaluation import FOLDS, Split, outer_split, score_folds
+from trainer.recipe import Recipe
 
 SIGNIFICANCE = 0.05
 

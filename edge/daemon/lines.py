@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from edge.link import DeviceReport
+from edge.control import DeviceReport
 from edge.monitor.events import Event
 from edge.monitor.inputs import Garbled, Input, Offline, Readings
 from edge.worker import Worker
