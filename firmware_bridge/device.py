@@ -70,7 +70,7 @@ class Scene(Protocol):
     def plugged(self) -> bool: ...
 
 
-class Member(NamedTuple):
+class Attachment(NamedTuple):
     """One device on a line."""
 
     device: "Device"
@@ -126,7 +126,7 @@ class Device(Struct, kw_only=True, forbid_unknown_fields=True):
     def resolve_paths(self, folder: Path) -> None:
         """Make relative paths start at the config's folder."""
 
-    def connect(self, members: list[Member]) -> Messages:
+    def connect(self, members: list[Attachment]) -> Messages:
         """Open the line, real or simulated, and read it. This device is the first of `members`."""
         raise NotImplementedError
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Protocol, TypeVar
 
 from msgspec import Meta
 
-from firmware_bridge.device import Device, Member, Message, Messages, Values
+from firmware_bridge.device import Attachment, Device, Message, Messages, Values
 from firmware_bridge.relays import ReadBack
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class I2cDevice(Device, kw_only=True):
     bus: Annotated[int, Meta(ge=0)] = 1
     period_s: Annotated[float, Meta(ge=0, le=1)] = 0.5
 
-    def measurements(self, bus: Bus, member: Member) -> Iterator[Message | ReadBack | None]:
+    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message | ReadBack | None]:
         """Set the chip up, and then yield for good. There is a pause of `period_s` after each yield."""
         raise NotImplementedError
 
@@ -65,7 +65,7 @@ class I2cDevice(Device, kw_only=True):
     def location(self) -> str:
         return f"{self.device_file()} address {self.address:#x}"
 
-    def connect(self, members: list[Member]) -> Messages:
+    def connect(self, members: list[Attachment]) -> Messages:
         [member] = members
         if scene := member.scene:
             from firmware_bridge.simulated.i2c_bus import SimulatedBus
@@ -75,7 +75,7 @@ class I2cDevice(Device, kw_only=True):
             with open_bus(self.bus) as bus:
                 yield from self.poll(bus, member)
 
-    def poll(self, bus: Bus, member: Member) -> Messages:
+    def poll(self, bus: Bus, member: Attachment) -> Messages:
         """One failed transfer is counted, and the chip is set up again. Two in a row are a fault."""
         glitched = False
         while True:

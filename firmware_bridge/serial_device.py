@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
-from firmware_bridge.device import Device, Member, Messages, Values
+from firmware_bridge.device import Attachment, Device, Messages, Values
 
 if TYPE_CHECKING:
     from serial import Serial
@@ -40,7 +40,7 @@ class SerialDevice(Device, kw_only=True):
                 "serial port of the gateway, and give that port's name under /dev/serial/by-path"
             )
 
-    def talk(self, port: "Serial", members: list[Member]) -> Messages:
+    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
         """Read the open port for good, and yield at least twice a second."""
         raise NotImplementedError
 
@@ -63,7 +63,7 @@ class SerialDevice(Device, kw_only=True):
     def resolve_paths(self, folder: Path) -> None:
         self.port = str(folder / self.port)
 
-    def connect(self, members: list[Member]) -> Messages:
+    def connect(self, members: list[Attachment]) -> Messages:
         from firmware_bridge.serial_port import open_port
 
         if members[0].scene is None:

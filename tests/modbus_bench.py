@@ -5,7 +5,7 @@ import select
 import threading
 import time
 
-from edge.config.gateway import load_gateway
+from edge.config.gateway import read_config
 from tests.support import PATIENCE_S
 
 RELAY_UNIT = 9
@@ -29,7 +29,7 @@ class ModbusLine:
         self.methane, self.silent, self._cable = 0.25, {1, 2}, cable
         self._units = {
             device.unit_id: device.far_end(lambda n=device.unit_id: {"ch4": self.methane if n == 6 else 0.25})
-            for device in load_gateway(self.config).devices.values()
+            for device in read_config(self.config).devices.values()
         }
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._serve, daemon=True)

@@ -1,13 +1,13 @@
 """The monitor alone, built from a config as the daemon builds it."""
 
-from edge.config.loaded import strict_setup
+from edge.config.loaded import load_strictly
 from edge.monitor.inputs import Acknowledge, Readings
 from edge.monitor.monitor import NOTHING, Monitor
 from tests.support import SAFE, write_config
 
 
 def plan_for(folder, **parts):
-    return strict_setup(write_config(folder, **parts)).plan()
+    return load_strictly(write_config(folder, **parts)).plan()
 
 
 def monitor_for(folder, memory=NOTHING, **parts):

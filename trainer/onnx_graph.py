@@ -154,9 +154,9 @@ def _classes(graph: Graph, machine: Machine, scores: str) -> str:
 
 
 def _mended(graph: Graph, envelope: Envelope, x: str, classes: str) -> str:
-    if not envelope.mends:
+    if not envelope.floors:
         return classes
-    inputs, signs, thresholds, levels = zip(*envelope.mends, strict=True)
+    inputs, signs, thresholds, levels = zip(*envelope.floors, strict=True)
     short = graph("Less", graph("Mul", graph("Gather", x, inputs), _column(signs)), _column(thresholds))
     reached = graph("Mul", graph.as_floats(graph("Not", short)), _column(levels).astype(float))
     least = graph("ReduceMax", reached, axes=[0], keepdims=0)

@@ -13,7 +13,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from edge.daemon.journal_batcher import Scribe
+from edge.daemon.journal_batcher import JournalBatcher
 from edge.journal.reader import open_journal
 from edge.journal.writer import Journal
 from edge.monitor.inputs import Offline, Readings
@@ -56,7 +56,7 @@ def conclude(samples, state, cap_mb):
 
 def year(folder):
     monitor = monitor_for(folder, device="stale_s = 100", hold_s=5)
-    scribe, noise, samples = Scribe(), random.Random(0), []
+    scribe, noise, samples = JournalBatcher(), random.Random(0), []
     with closing(Journal(folder / "journal.db", YEAR_CAP_MB * 10**6)) as journal:
         for now in range(0, 365 * 86_400, YEAR_PERIOD_S):
             if now % 86_400 == 0:

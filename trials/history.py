@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from edge.config.loaded import strict_setup
+from edge.config.loaded import load_strictly
 from edge.monitor.inputs import Acknowledge, Readings
 from edge.monitor.monitor import Monitor
 
-monitor = Monitor(strict_setup(Path(sys.argv[1])).plan())
+monitor = Monitor(load_strictly(Path(sys.argv[1])).plan())
 print(platform.machine())
 for now, readings, acknowledged in json.loads(Path(sys.argv[2]).read_text()):
     commands = [Acknowledge()] if acknowledged else []

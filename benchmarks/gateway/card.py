@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.gateway import air
 from benchmarks.gateway.row import Row
-from edge.config.loaded import strict_setup
-from edge.daemon.journal_batcher import Scribe
+from edge.config.loaded import load_strictly
+from edge.daemon.journal_batcher import JournalBatcher
 from edge.journal.records import journal_path
 from edge.journal.writer import Journal
 from edge.monitor.inputs import Readings
@@ -27,11 +27,11 @@ def written_bytes():
 
 def write_history(config, seconds, cap_bytes=None):
     """As the daemon's loop and its recorder would have, over the last `seconds`."""
-    setup, scribe, began = strict_setup(config), Scribe(), time.time() - seconds
-    monitor = Monitor(setup.plan())
-    setup.gateway.state_dir.mkdir(exist_ok=True)
-    path = journal_path(setup.gateway.state_dir, False)
-    with closing(Journal(path, cap_bytes or int(setup.gateway.keys.journal_mb * 1e6))) as journal:
+    loaded, scribe, began = load_strictly(config), JournalBatcher(), time.time() - seconds
+    monitor = Monitor(loaded.plan())
+    loaded.config.state_dir.mkdir(exist_ok=True)
+    path = journal_path(loaded.config.state_dir, False)
+    with closing(Journal(path, cap_bytes or int(loaded.config.settings.journal_mb * 1e6))) as journal:
         for now, sample in enumerate(air.samples(seconds)):
             events, batch = scribe.note(now, monitor.step(now, Readings(sample), time=began + now))
             if events or batch:

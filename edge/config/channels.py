@@ -9,7 +9,7 @@ from edge.config.derived import Source, derivation
 from edge.config.limits import channel_limits, own_limits
 from edge.config.naming import is_concentration, is_speed_or_temperature, quantity_of
 from edge.config.presets import calibration_days
-from edge.config.schema import ChannelKeys, DerivedKeys, FileKeys, OwnLimits
+from edge.config.schema import ChannelSettings, DerivedSettings, FileSettings, OwnLimits
 from edge.config.signature import signature
 from edge.errors import UserError, choices
 from edge.formulas import EXPLOSIVE
@@ -22,7 +22,9 @@ from firmware_bridge.device import Device
 DRIFT_SHARE = 0.02  # of the range
 
 
-def build_channel(name: str, keys: ChannelKeys, file: FileKeys, devices: dict[str, Device]) -> Channel:
+def build_channel(
+    name: str, keys: ChannelSettings, file: FileSettings, devices: dict[str, Device]
+) -> Channel:
     if not re.fullmatch(r"\w[\w.-]{0,39}", name):
         raise UserError("name a channel with at most 40 letters, digits and underscores")
     if keys.device not in devices:
@@ -101,7 +103,9 @@ def _refuse_unusable_levels(channel: Channel) -> None:
             )
 
 
-def build_derived(name: str, keys: DerivedKeys, file: FileKeys, sensed: dict[str, Channel]) -> Channel:
+def build_derived(
+    name: str, keys: DerivedSettings, file: FileSettings, sensed: dict[str, Channel]
+) -> Channel:
     if name in sensed or name != slug(name):
         raise UserError("give it a name of its own, in small letters, digits and underscores")
     found = derivation(
@@ -169,14 +173,14 @@ def _plausible(
     )
 
 
-def _normal(keys: ChannelKeys, quantity: str, unit: str) -> float:
+def _normal(keys: ChannelSettings, quantity: str, unit: str) -> float:
     if known := QUANTITIES.get(quantity):
         with suppress(UserError):
             return conversion(known.unit, unit, target_lel=keys.lel)(known.fresh_air)
     return keys.range[0]
 
 
-def _drift(keys: ChannelKeys, quantity: str, unit: str) -> float:
+def _drift(keys: ChannelSettings, quantity: str, unit: str) -> float:
     if keys.drift is not None:
         return keys.drift
     drift = DRIFT_SHARE * (keys.range[1] - keys.range[0])

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from edge.config.schema import DerivedKeys
+from edge.config.schema import DerivedSettings
 from edge.errors import UserError, choices
 from edge.monitor.derived import Derivation
 from edge.quantities import QUANTITIES
@@ -28,7 +28,7 @@ class Source(NamedTuple):
     lel: float | None = None
 
 
-def derivation(keys: DerivedKeys, available: Mapping[str, Source]) -> Derivation:
+def derivation(keys: DerivedSettings, available: Mapping[str, Source]) -> Derivation:
     formula, (quantities, unit) = keys.formula, FORMULAS[keys.formula]
     for key, its_formula in (("area_m2", "co_make"), ("noise_ppm", "ratio"), ("window_s", "rate")):
         if getattr(keys, key) is not None and formula != its_formula:
@@ -62,7 +62,7 @@ def _the_one(quantity: str, available: Mapping[str, Source]) -> str:
     return found[0]
 
 
-def _to(name: str, source: Source, quantity: str, keys: DerivedKeys) -> Conversion:
+def _to(name: str, source: Source, quantity: str, keys: DerivedSettings) -> Conversion:
     unit = {"airflow": "m3/s", "air_speed": "m/s"}.get(quantity, "%vol")
     try:
         found = conversion(source.unit, unit, source_lel=source.lel)

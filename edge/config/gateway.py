@@ -10,7 +10,7 @@ import msgspec
 
 from edge.config.channels import build_channel, build_derived
 from edge.config.document import read_toml, typed
-from edge.config.schema import FileKeys
+from edge.config.schema import FileSettings
 from edge.config.signature import digest, signature
 from edge.errors import UserError, at, choices
 from edge.monitor.channel import Channel
@@ -21,25 +21,25 @@ MAX_CHANNELS = 1024
 
 
 @dataclass(frozen=True)
-class Gateway:
+class Config:
     path: Path
-    keys: FileKeys
+    settings: FileSettings
     devices: dict[str, Device]
     channels: dict[str, Channel]
     outputs: dict[str, Output]
 
     @property
     def state_dir(self) -> Path:
-        return self.path.parent / self.keys.state_dir
+        return self.path.parent / self.settings.state_dir
 
     @cached_property
     def digest(self) -> str:
         """Changes with any setting, and not with comments or layout."""
-        return digest(self.keys)
+        return digest(self.settings)
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        return {key: digest(value) for key, value in msgspec.to_builtins(self.keys).items()}
+        return {key: digest(value) for key, value in msgspec.to_builtins(self.settings).items()}
 
     def edited_since(self, digests: dict[str, str]) -> list[str]:
         """The top-level keys that differ from those of an earlier reading of the file."""
@@ -59,39 +59,41 @@ class Gateway:
 
     def board(self, device: str) -> str:
         """The device's signature."""
-        return signature(self.devices[device], self.keys.devices[device])
+        return signature(self.devices[device], self.settings.devices[device])
 
     def channels_of(self, device: str) -> dict[str, Channel]:
         return {name: channel for name, channel in self.channels.items() if channel.device == device}
 
 
-def load_gateway(path: Path) -> Gateway:
+def read_config(path: Path) -> Config:
     with at(path):
-        keys = typed(read_toml(path), FileKeys)
-        if len(keys.channels) > MAX_CHANNELS:
+        settings = typed(read_toml(path), FileSettings)
+        if len(settings.channels) > MAX_CHANNELS:
             raise UserError(f"a gateway has at most {MAX_CHANNELS} channels; split them between gateways")
-        devices = {name: build_device(name, table, path.parent) for name, table in keys.devices.items()}
+        devices = {name: build_device(name, table, path.parent) for name, table in settings.devices.items()}
         _refuse_clashes(devices)
         channels = {}
-        for name, channel_keys in keys.channels.items():
+        for name, channel_keys in settings.channels.items():
             with at(f"channels.{name}"):
-                channels[name] = build_channel(name, channel_keys, keys, devices)
+                channels[name] = build_channel(name, channel_keys, settings, devices)
         _refuse_shared_fields(channels.values())
         sensed = dict(channels)
-        for name, derived_keys in keys.derived.items():
+        for name, derived_keys in settings.derived.items():
             with at(f"derived.{name}"):
-                channels[name] = build_derived(name, derived_keys, keys, sensed)
-        outputs = _outputs(keys, devices, channels)
+                channels[name] = build_derived(name, derived_keys, settings, sensed)
+        outputs = _outputs(settings, devices, channels)
         used = {c.device for c in channels.values()} | {output.device for output in outputs.values()}
         _require_known("devices", devices, used, "no channel or output uses it")
-        _require_known("simulation.values", keys.simulation.values, sensed, "there is no such channel")
-        _require_known("simulation.unplugged", keys.simulation.unplugged, devices, "there is no such device")
-    return Gateway(path, keys, devices, channels, outputs)
+        _require_known("simulation.values", settings.simulation.values, sensed, "there is no such channel")
+        _require_known(
+            "simulation.unplugged", settings.simulation.unplugged, devices, "there is no such device"
+        )
+    return Config(path, settings, devices, channels, outputs)
 
 
-def no_heartbeat(gateway: Gateway) -> str:
+def no_heartbeat(config: Config) -> str:
     """Say which trips no heartbeat backs up, or return nothing."""
-    roles = {name: output.role for name, output in gateway.outputs.items()}
+    roles = {name: output.role for name, output in config.outputs.items()}
     trips = [name for name, role in roles.items() if role == "trip"]
     if not trips or "heartbeat" in roles.values():
         return ""
@@ -129,11 +131,13 @@ def _refuse_clashes(devices: dict[str, Device]) -> None:
             )
 
 
-def _outputs(keys: FileKeys, devices: dict[str, Device], channels: dict[str, Channel]) -> dict[str, Output]:
+def _outputs(
+    settings: FileSettings, devices: dict[str, Device], channels: dict[str, Channel]
+) -> dict[str, Output]:
     outputs: dict[str, Output] = {}
     every = list(channels)
     limited = [name for name, channel in channels.items() if channel.limits] or every
-    for name, given in keys.outputs.items():
+    for name, given in settings.outputs.items():
         with at(f"outputs.{name}"):
             if given.device not in devices:
                 raise UserError(f"there is no device '{given.device}'; {choices(given.device, devices)}")
@@ -153,7 +157,7 @@ def _outputs(keys: FileKeys, devices: dict[str, Device], channels: dict[str, Cha
             name=name,
             role=given.role,
             device=given.device,
-            board=signature(devices[given.device], keys.devices[given.device]),
+            board=signature(devices[given.device], settings.devices[given.device]),
             relay=given.relay,
             channels=frozenset(own),
             sources=frozenset(source for derivation in derivations for source in derivation.names),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from edge.config.naming import is_concentration, is_speed_or_temperature, places_in
 from edge.config.presets import load_preset, preset_limits
-from edge.config.schema import MOST_AMBIENT_PPM, ChannelKeys, FileKeys, OwnLimits
+from edge.config.schema import MOST_AMBIENT_PPM, ChannelSettings, FileSettings, OwnLimits
 from edge.errors import UserError
 from edge.monitor.limits import LEVELS, Limit, parse_limit, strictest, thresholds
 from edge.quantities import QUANTITIES, Side, known_quantity
@@ -16,7 +16,7 @@ ACTS = {"warning": "warns", "alarm": "sounds", "cutoff": "cuts the power", "rest
 
 
 def channel_limits(
-    name: str, keys: ChannelKeys, file: FileKeys, quantity: str, unit: str
+    name: str, keys: ChannelSettings, file: FileSettings, quantity: str, unit: str
 ) -> tuple[Limit, ...]:
     danger = QUANTITIES[quantity].danger if quantity in QUANTITIES else None
     own = own_limits(keys.limits, danger) if isinstance(keys.limits, OwnLimits) else []
@@ -56,7 +56,7 @@ def own_limits(own: OwnLimits, danger: Side | None) -> list[Limit]:
 
 
 def _statutory(
-    preset: str, name: str, keys: ChannelKeys, file: FileKeys, quantity: str, unit: str
+    preset: str, name: str, keys: ChannelSettings, file: FileSettings, quantity: str, unit: str
 ) -> list[Limit]:
     places = [place] if (place := keys.place or file.place) else []
     if places and not keys.place and not keys.quantity and not known_quantity(name):

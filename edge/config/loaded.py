@@ -10,7 +10,7 @@ from msgspec import structs
 from edge import calibration
 from edge.calibration import Calibration
 from edge.config.forecast import load_forecaster
-from edge.config.gateway import Gateway, load_gateway
+from edge.config.gateway import Config, read_config
 from edge.config.model import load_grader
 from edge.errors import DamagedModel, UserError, at
 from edge.model.summary import summarise
@@ -26,30 +26,30 @@ DAY_S = 86_400
 
 
 @dataclass(frozen=True)
-class Setup:
-    gateway: Gateway
+class LoadedConfig:
+    config: Config
     grader: Grader | None
     forecaster: Forecaster | None
     calibrations: dict[str, Calibration]
     troubles: dict[str, str] = field(default_factory=dict)  # what could not be loaded
 
     def plan(self) -> Plan:
-        gateway = self.gateway
+        config = self.config
         channels = [
-            calibration.calibrated(channel, self.calibrations) for channel in gateway.channels.values()
+            calibration.calibrated(channel, self.calibrations) for channel in config.channels.values()
         ]
-        outputs = list(gateway.outputs.values())
-        return Plan(channels, self.grader, self.forecaster, outputs, gateway.keys.model is not None)
+        outputs = list(config.outputs.values())
+        return Plan(channels, self.grader, self.forecaster, outputs, config.settings.model is not None)
 
     def __post_init__(self) -> None:
-        for name, keys in self.gateway.keys.links().items():
-            with at(f"{self.gateway.path}: {name}"):
-                keys.check(self.site())
+        for name, settings in self.config.settings.links().items():
+            with at(f"{self.config.path}: {name}"):
+                settings.check(self.site())
 
     def site(self, simulated: bool = False) -> Site:
-        gateway, labels = self.gateway, self.grader.model.labels if self.grader else ()
-        channels = tuple((name, channel.unit) for name, channel in gateway.channels.items())
-        return Site(gateway.keys.name, gateway.path.parent, gateway.state_dir, simulated, channels, labels)
+        config, labels = self.config, self.grader.model.labels if self.grader else ()
+        channels = tuple((name, channel.unit) for name, channel in config.channels.items())
+        return Site(config.settings.name, config.path.parent, config.state_dir, simulated, channels, labels)
 
     def calibrations_due(self, time: float, origins: Mapping[str, Origin]) -> dict[str, bool]:
         """Return each channel whose calibration is due, and whether it is late.
@@ -57,7 +57,7 @@ class Setup:
         One that never had any is due at once, and is late when a whole interval has passed.
         """
         due, applied = {}, self._applied_calibrations
-        for name, channel in self.gateway.sensed.items():
+        for name, channel in self.config.sensed.items():
             origin, interval_s = origins.get(name), channel.calibration_days * DAY_S
             if last := applied.get(name):
                 if last.failed or time >= last.time + interval_s:
@@ -70,7 +70,7 @@ class Setup:
 
     @cached_property
     def _applied_calibrations(self) -> dict[str, Calibration]:
-        found = {name: calibration.find(self.calibrations, c) for name, c in self.gateway.sensed.items()}
+        found = {name: calibration.find(self.calibrations, c) for name, c in self.config.sensed.items()}
         return {name: each for name, each in found.items() if each}
 
     @cached_property
@@ -83,15 +83,15 @@ class Setup:
         lines += [self.troubles[key] for key in ("model", "forecast") if key in self.troubles]
         return lines or ["There is no model: the limits work alone."]
 
-    def events(self, before: "Setup | None", by: str = "") -> list[Event]:
+    def events(self, before: "LoadedConfig | None", by: str = "") -> list[Event]:
         """Return what an auditor needs to know of it: all at a start, and after that what changed."""
         old, new = before._facts() if before else {}, self._facts()
         changed = [structs.replace(fact, by=by) for key, fact in new.items() if old.get(key) != fact]
         return changed + [Event("setting", f"{key} is removed", by=by) for key in old if key not in new]
 
     def _facts(self) -> dict[str, Event]:
-        channels = self.gateway.channels.values()
-        text = f"config {self.gateway.digest}: {'; '.join(map(_limits_text, channels))}"
+        channels = self.config.channels.values()
+        text = f"config {self.config.digest}: {'; '.join(map(_limits_text, channels))}"
         waivers = {channel.name: channel.waiver for channel in channels if channel.waiver}
         facts = {"config": Event("setting", text, data=Details(waivers=waivers))}
         if self.grader:
@@ -112,29 +112,29 @@ def _limits_text(channel: Channel) -> str:
     return f"{channel.name} {limits or 'has no limit'}{waiver}"
 
 
-def load_setup(path: Path, simulate: bool) -> Setup:
+def load_config(path: Path, simulate: bool) -> LoadedConfig:
     """A damaged file is no reason to leave the air unwatched. A mistake in the config raises UserError."""
-    gateway, troubles = load_gateway(path), {}
+    config, troubles = read_config(path), {}
     grader, forecaster, calibrations = None, None, {}
     try:
-        grader = load_grader(gateway)
+        grader = load_grader(config)
     except DamagedModel as error:
         troubles["model"] = f"the model is not running: {error}"
     try:
-        forecaster = load_forecaster(gateway, grader)
+        forecaster = load_forecaster(config, grader)
     except DamagedModel as error:
         troubles["forecast"] = f"the forecast is not running: {error}"
     try:
         calibrations = calibration.load(
-            calibration.calibration_path(gateway.state_dir, simulate), gateway.channels.values()
+            calibration.calibration_path(config.state_dir, simulate), config.channels.values()
         )
     except UserError as error:
         troubles["calibration"] = f"the calibrations cannot be read: {error}"
-    return Setup(gateway, grader, forecaster, calibrations, troubles)
+    return LoadedConfig(config, grader, forecaster, calibrations, troubles)
 
 
-def strict_setup(path: Path) -> Setup:
+def load_strictly(path: Path) -> LoadedConfig:
     """For checks and replays: any damage is an error, and no calibration applies, as logs are already corrected."""
-    gateway = load_gateway(path)
-    grader = load_grader(gateway)
-    return Setup(gateway, grader, load_forecaster(gateway, grader), {})
+    config = read_config(path)
+    grader = load_grader(config)
+    return LoadedConfig(config, grader, load_forecaster(config, grader), {})

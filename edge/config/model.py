@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from edge.config.gateway import Gateway
-from edge.config.schema import InputKeys, Label, ModelKeys
+from edge.config.gateway import Config
+from edge.config.schema import InputSettings, Label, ModelSettings
 from edge.errors import UserError, at, choices
 from edge.model.base import Model
 from edge.model.card import Input, category_numbers
@@ -14,39 +14,39 @@ from edge.quantities import QUANTITIES, channel_name, known_quantity
 from edge.units import Conversion, NoConversion, conversion, usual_unit
 
 
-def load_grader(gateway: Gateway) -> Grader | None:
+def load_grader(config: Config) -> Grader | None:
     """Raises DamagedModel for a bad file, which a daemon outlives, and UserError for a bad config."""
-    keys = gateway.keys.model
-    return None if keys is None else bind(load_model(gateway.path.parent / keys.path), keys, gateway)
+    keys = config.settings.model
+    return None if keys is None else bind(load_model(config.path.parent / keys.path), keys, config)
 
 
-def bind(model: Model, keys: ModelKeys, gateway: Gateway) -> Grader:
-    with at(gateway.path):
+def bind(model: Model, keys: ModelSettings, config: Config) -> Grader:
+    with at(config.path):
         if model.card.forecast:
             raise UserError(f"model.path: {keys.path} is a forecast; name it under [forecast]")
-        feeds = bind_inputs("model", model.card.inputs, keys.inputs, gateway)
+        feeds = bind_inputs("model", model.card.inputs, keys.inputs, config)
         grader = Grader(model, feeds, *_label_sets(model, keys), hold_s=keys.hold_s, latch=keys.latch)
         _refuse_outside_constants(grader)
     return grader
 
 
 def bind_inputs(
-    section: str, inputs: Sequence[Input], given: dict[str, str | InputKeys], gateway: Gateway
+    section: str, inputs: Sequence[Input], given: dict[str, str | InputSettings], config: Config
 ) -> list[Feed]:
     names, feeds = [wanted.name for wanted in inputs], []
     for name in given.keys() - names:
         raise UserError(f"{section}.inputs.{name}: the {section} has no such input; {choices(name, names)}")
     for wanted in inputs:
-        keys = given.get(wanted.name, InputKeys())
-        keys = InputKeys(channel=keys) if isinstance(keys, str) else keys
+        keys = given.get(wanted.name, InputSettings())
+        keys = InputSettings(channel=keys) if isinstance(keys, str) else keys
         try:
-            feeds.append(_feed(wanted, keys, gateway, section))
+            feeds.append(_feed(wanted, keys, config, section))
         except UserError as error:
             raise UserError(f"{section} input '{wanted.name}': {error}") from None
     return feeds
 
 
-def _label_sets(model: Model, keys: ModelKeys) -> tuple[frozenset[str], frozenset[str]]:
+def _label_sets(model: Model, keys: ModelSettings) -> tuple[frozenset[str], frozenset[str]]:
     def checked(key: str, labels: list[Label]) -> frozenset[str]:
         for label in map(str, labels):
             if label not in model.labels:
@@ -67,7 +67,7 @@ def _label_sets(model: Model, keys: ModelKeys) -> tuple[frozenset[str], frozense
     return warning, alarm
 
 
-def _feed(wanted: Input, keys: InputKeys, gateway: Gateway, section: str) -> Feed:
+def _feed(wanted: Input, keys: InputSettings, config: Config, section: str) -> Feed:
     if sum(key is not None for key in (keys.channel, keys.worst_of, keys.constant)) > 1:
         raise UserError("give only one of `channel`, `worst_of` and `constant`")
     unit = usual_unit(keys.unit, wanted.name) if keys.unit is not None else None
@@ -79,7 +79,7 @@ def _feed(wanted: Input, keys: InputKeys, gateway: Gateway, section: str) -> Fee
         raise UserError(
             f'it is a category; set it under [{section}.inputs], as {{ constant = "{wanted.categories[0]}" }}'
         )
-    sources = _sources(wanted, keys, gateway, wanted.unit or unit, section)
+    sources = _sources(wanted, keys, config, wanted.unit or unit, section)
     known = known_quantity(wanted.name)
     danger = wanted.danger or (known.danger if known else None)
     if len(sources) > 1 and danger is None:
@@ -88,11 +88,11 @@ def _feed(wanted: Input, keys: InputKeys, gateway: Gateway, section: str) -> Fee
 
 
 def _sources(
-    wanted: Input, keys: InputKeys, gateway: Gateway, unit: str | None, section: str
+    wanted: Input, keys: InputSettings, config: Config, unit: str | None, section: str
 ) -> dict[str, Conversion]:
     sources = {}
     for name in keys.worst_of or [keys.channel or wanted.name]:
-        channel = _channel(name, gateway.channels, section)
+        channel = _channel(name, config.channels, section)
         known = known_quantity(wanted.name)
         if known and QUANTITIES.get(channel.quantity, known) != known:
             raise UserError(f"channel '{name}' measures {channel.quantity}; bind another channel")

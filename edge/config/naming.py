@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from edge.config.presets import load_preset
-from edge.config.schema import ChannelKeys
+from edge.config.schema import ChannelSettings
 from edge.errors import UserError, choices, closest
 from edge.quantities import ALIASES, QUANTITIES, gas_named_in, known_quantity, quantity_name, slug
 from edge.units import usual_unit
@@ -24,7 +24,7 @@ def is_speed_or_temperature(unit: str) -> bool:
     return unit.replace(" ", "").lower() in SPEEDS | TEMPERATURES
 
 
-def quantity_of(name: str, keys: ChannelKeys) -> str:
+def quantity_of(name: str, keys: ChannelSettings) -> str:
     """Return the usual name of the channel's quantity, or a slug if Firedamp cannot tell."""
     quantity = quantity_name(keys.quantity or name)
     if keys.quantity and quantity not in QUANTITIES and closest(quantity, ALIASES):

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from edge.surface.mqtt.settings import MqttKeys
-from edge.surface.scada.settings import ModbusServerKeys
+from edge.surface.mqtt.settings import MqttSettings
+from edge.surface.scada.settings import ModbusServerSettings
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 NotNegative = Annotated[float, Meta(ge=0, le=1e12)]
@@ -17,17 +17,17 @@ Label = str | int
 MOST_AMBIENT_PPM = 50
 
 
-class Keys(Struct, kw_only=True, forbid_unknown_fields=True):
+class Settings(Struct, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
-class OwnLimits(Keys):
+class OwnLimits(Settings):
     warning: str | float | list[str] = []
     alarm: str | float | list[str] = []
     cutoff: str | float | list[str] = []
 
 
-class ChannelKeys(Keys):
+class ChannelSettings(Settings):
     device: str
     unit: str
     range: tuple[Finite, Finite]
@@ -48,12 +48,12 @@ class ChannelKeys(Keys):
     def __post_init__(self) -> None:
         self.waiver = self.waiver.strip()
 
-    def preset(self, file: "FileKeys") -> Preset | None:
+    def preset(self, file: "FileSettings") -> Preset | None:
         """Return the channel's own preset, or else the file's."""
         return self.limits if isinstance(self.limits, str) else file.limits
 
 
-class InputKeys(Keys):
+class InputSettings(Settings):
     channel: str | None = None
     worst_of: Annotated[list[str], Meta(min_length=1)] | None = None
     constant: Finite | str | None = None
@@ -61,22 +61,22 @@ class InputKeys(Keys):
     lel: Basis | None = None
 
 
-class ModelKeys(Keys):
+class ModelSettings(Settings):
     path: str
     alarm: Annotated[list[Label], Meta(min_length=1)]
     warning: list[Label] = []
     hold_s: Hold = 10.0
     latch: bool = False
-    inputs: dict[str, str | InputKeys] = {}
+    inputs: dict[str, str | InputSettings] = {}
 
 
-class ForecastKeys(Keys):
+class ForecastSettings(Settings):
     path: str
     grade: bool = False
-    inputs: dict[str, str | InputKeys] = {}
+    inputs: dict[str, str | InputSettings] = {}
 
 
-class DerivedKeys(Keys):
+class DerivedSettings(Settings):
     formula: Literal["graham", "co_co2", "co_make", "coward", "ratio", "rate"]
     of: list[str] = []
     area_m2: Positive | None = None
@@ -88,7 +88,7 @@ class DerivedKeys(Keys):
     latch: list[Literal["alarm", "warning"]] = []
 
 
-class OutputKeys(Keys):
+class OutputSettings(Settings):
     device: str
     relay: Annotated[int, Meta(ge=0)]
     role: Literal["trip", "sounder", "beacon", "fault", "heartbeat"]
@@ -96,14 +96,14 @@ class OutputKeys(Keys):
     channels: Annotated[list[str], Meta(min_length=1)] | None = None
 
 
-class SimulationKeys(Keys):
+class SimulationSettings(Settings):
     values: dict[str, Finite | Annotated[list[tuple[NotNegative, Finite]], Meta(min_length=1)]] = {}
     unplugged: dict[str, list[tuple[NotNegative, NotNegative]]] = {}
 
 
-class FileKeys(Keys):
+class FileSettings(Settings):
     devices: dict[str, dict[str, Any]]
-    channels: Annotated[dict[str, ChannelKeys], Meta(min_length=1)]
+    channels: Annotated[dict[str, ChannelSettings], Meta(min_length=1)]
     name: str | None = None
     limits: Preset | None = None
     place: str | None = None
@@ -112,13 +112,13 @@ class FileKeys(Keys):
     hold_s: Hold = 5.0
     journal_mb: Annotated[float, Meta(ge=1, le=1e6)] = 256.0
     latency_budget_ms: Positive = 50.0
-    model: ModelKeys | None = None
-    forecast: ForecastKeys | None = None
-    derived: dict[str, DerivedKeys] = {}
-    outputs: dict[str, OutputKeys] = {}
-    simulation: SimulationKeys = field(default_factory=SimulationKeys)
-    mqtt: MqttKeys | None = None
-    modbus_server: ModbusServerKeys | None = None
+    model: ModelSettings | None = None
+    forecast: ForecastSettings | None = None
+    derived: dict[str, DerivedSettings] = {}
+    outputs: dict[str, OutputSettings] = {}
+    simulation: SimulationSettings = field(default_factory=SimulationSettings)
+    mqtt: MqttSettings | None = None
+    modbus_server: ModbusServerSettings | None = None
 
-    def links(self) -> dict[str, MqttKeys | ModbusServerKeys]:
+    def links(self) -> dict[str, MqttSettings | ModbusServerSettings]:
         return {name: keys for name in ("mqtt", "modbus_server") if (keys := getattr(self, name))}

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from edge.config.loaded import strict_setup
-from edge.daemon.journal_batcher import Scribe
+from edge.config.loaded import load_strictly
+from edge.daemon.journal_batcher import JournalBatcher
 from edge.daemon.simulation import fresh_air
 from edge.errors import UserError
 from edge.monitor.channel import Channel
@@ -21,10 +21,10 @@ FRAMES, LONGEST_S = 5000, 3.0
 
 def bench_lines(path: Path) -> list[str]:
     """Simulated frames through the monitor and the journal's batching. It opens no port and writes no file."""
-    setup, noise = strict_setup(path), random.Random(0)
-    for name, channel in setup.gateway.sensed.items():
-        setup.gateway.channels[name] = replace(channel, warmup_s=0, stale_s=math.inf)
-    sensed, budget_ms = setup.gateway.sensed, setup.gateway.keys.latency_budget_ms
+    loaded, noise = load_strictly(path), random.Random(0)
+    for name, channel in loaded.config.sensed.items():
+        loaded.config.channels[name] = replace(channel, warmup_s=0, stale_s=math.inf)
+    sensed, budget_ms = loaded.config.sensed, loaded.config.settings.latency_budget_ms
     airs: dict[str, Callable[[Channel], float]] = {
         "fresh air": lambda channel: fresh_air(channel) * noise.gauss(1, 0.002),
         "any readings, with alarms": lambda channel: noise.uniform(channel.low, channel.full_scale),
@@ -32,7 +32,12 @@ def bench_lines(path: Path) -> list[str]:
     rows, worst_ms = [["simulated frames", "median ms", "p99 ms"]], 0.0
     for name, air in airs.items():
         times: list[float] = []
-        monitor, scribe, now, deadline = Monitor(setup.plan()), Scribe(), 0.0, time.monotonic() + LONGEST_S
+        monitor, scribe, now, deadline = (
+            Monitor(loaded.plan()),
+            JournalBatcher(),
+            0.0,
+            time.monotonic() + LONGEST_S,
+        )
         while len(times) < FRAMES and time.monotonic() < deadline:
             readings, now = {key: air(channel) for key, channel in sensed.items()}, now + 1
             start = time.perf_counter()

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Mapping
 
-from edge.config.gateway import Gateway
+from edge.config.gateway import Config
 from edge.daemon.edges import LATE, Edges, Place
 from edge.daemon.lines import Switched
 from edge.monitor.causes import Alert, Cause, Source
@@ -115,9 +115,9 @@ class Boards:
         return self.name_of(board, relay) is not None or relay in self._relays[board].wishes()
 
 
-def out_of_reach(were_energised: Iterable[tuple[str, int]], gateway: Gateway) -> list[Input | Event]:
+def out_of_reach(were_energised: Iterable[tuple[str, int]], config: Config) -> list[Input | Event]:
     """Report the relays that the last run left on, on a board that the config no longer has."""
-    boards = set(map(gateway.board, gateway.devices))
+    boards = set(map(config.board, config.devices))
     found: list[Input | Event] = []
     for board, relay in were_energised:
         if board not in boards:

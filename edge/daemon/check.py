@@ -4,21 +4,21 @@ from pathlib import Path
 
 from edge.config.gateway import no_heartbeat
 from edge.config.limit_table import limit_lines
-from edge.config.loaded import strict_setup
+from edge.config.loaded import load_strictly
 from edge.monitor.grader import Grader
 from edge.text import columns
 
 
 def check_lines(path: Path) -> list[str]:
-    setup = strict_setup(path)
-    gateway, grader, forecaster = setup.gateway, setup.grader, setup.forecaster
+    loaded = load_strictly(path)
+    config, grader, forecaster = loaded.config, loaded.grader, loaded.forecaster
     devices = [["device", "driver", "at", "stale after", "warm-up"]]
-    for name, device in gateway.devices.items():
+    for name, device in config.devices.items():
         devices.append(
             [name, device.driver, device.location(), f"{device.stale_s:g} s", f"{device.warmup_s:g} s"]
         )
     outputs = [["output", "role", "at", "channels"]]
-    for o in gateway.outputs.values():
+    for o in config.outputs.values():
         outputs.append(
             [
                 o.name,
@@ -30,9 +30,9 @@ def check_lines(path: Path) -> list[str]:
     return [
         *columns(devices),
         "",
-        *limit_lines(gateway.channels.values()),
+        *limit_lines(config.channels.values()),
         "",
-        *([*columns(outputs), *filter(None, [no_heartbeat(gateway)]), ""] if gateway.outputs else []),
+        *([*columns(outputs), *filter(None, [no_heartbeat(config)]), ""] if config.outputs else []),
         *(_model_lines(grader) if grader else ["No model: the limits work alone."]),
         *(
             [f"Forecast: the highest {forecaster.target.name} within {forecaster.horizon.horizon_s:g} s."]
@@ -40,8 +40,8 @@ def check_lines(path: Path) -> list[str]:
             else []
         ),
         "",
-        *(line for keys in gateway.keys.links().values() for line in [*keys.describe(setup.site()), ""]),
-        f"{path} is valid. Latency budget {gateway.keys.latency_budget_ms:g} ms; state in {gateway.state_dir}",
+        *(line for keys in config.settings.links().values() for line in [*keys.describe(loaded.site()), ""]),
+        f"{path} is valid. Latency budget {config.settings.latency_budget_ms:g} ms; state in {config.state_dir}",
     ]
 
 

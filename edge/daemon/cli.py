@@ -46,11 +46,11 @@ def bench(config: Path) -> None:
 @click.option("--simulate", is_flag=True, help="Read simulated devices in place of the real ones.")
 def run(config: Path, jsonl: bool, simulate: bool) -> None:
     """Monitor the air as CONFIG describes, until stopped."""
-    from edge.config.loaded import load_setup
+    from edge.config.loaded import load_config
     from edge.daemon.process import run_daemon
 
     with reported(extra="onnx"):
-        run_daemon(load_setup(config, simulate), jsonl=jsonl, simulate=simulate)
+        run_daemon(load_config(config, simulate), jsonl=jsonl, simulate=simulate)
 
 
 @main.command()

@@ -3,10 +3,10 @@
 import threading
 import time
 
-from edge.config.gateway import Gateway
+from edge.config.gateway import Config
 from edge.control import DeviceReport
 from edge.daemon.boards import Boards
-from edge.daemon.lines import RELEASE_FOR_S, Post, Reader, Station
+from edge.daemon.lines import RELEASE_FOR_S, DeviceState, LineWorker, Post
 from edge.daemon.simulation import ScriptedScene
 from edge.errors import UserError, choices
 from edge.monitor.causes import Alert, Cause, Source
@@ -14,7 +14,7 @@ from edge.monitor.inputs import Incident, Input
 from edge.text import amount, printable
 from edge.units import spellings
 from edge.worker import Worker
-from firmware_bridge.device import Member, UnitSpellings
+from firmware_bridge.device import Attachment, UnitSpellings
 from firmware_bridge.readings import Doubted, Quality, Reading
 
 
@@ -22,19 +22,19 @@ class Devices:
     def __init__(self, post: Post, boards: Boards, simulate: bool) -> None:
         self.boards = boards
         self._post, self._simulate = post, simulate
-        self._running: dict[str, tuple[object, Reader]] = {}  # by line
-        self._leaving: list[Reader] = []  # from before a reload, and perhaps still releasing relays
-        self._stations: dict[str, Station] = {}
+        self._running: dict[str, tuple[object, LineWorker]] = {}  # by line
+        self._leaving: list[LineWorker] = []  # from before a reload, and perhaps still releasing relays
+        self._stations: dict[str, DeviceState] = {}
 
-    def follow(self, gateway: Gateway) -> None:
+    def follow(self, config: Config) -> None:
         """A line whose devices and fields are unchanged goes on, with no gap. No relay that stays is dropped."""
         before, self._running, fresh = self._running, {}, []
-        for line, names in gateway.lines().items():
-            fields = [{c.name: c.field for c in gateway.channels_of(name).values()} for name in names]
+        for line, names in config.lines().items():
+            fields = [{c.name: c.field for c in config.channels_of(name).values()} for name in names]
             wiring = (
-                [(gateway.devices[name], gateway.board(name)) for name in names],
+                [(config.devices[name], config.board(name)) for name in names],
                 fields,
-                [_units(gateway, name) for name in names],
+                [_units(config, name) for name in names],
             )
             if line in before and before[line][0] == wiring:
                 _, reader = self._running[line] = before.pop(line)
@@ -42,12 +42,12 @@ class Devices:
                     station.report.name = name  # a new name alone must not drop a GPIO line
             else:
                 changed = threading.Event()
-                stations = [self._station(gateway, n, f, changed) for n, f in zip(names, fields, strict=True)]
-                fresh.append(Reader(stations, self._post))
+                stations = [self._station(config, n, f, changed) for n, f in zip(names, fields, strict=True)]
+                fresh.append(LineWorker(stations, self._post))
                 self._running[line] = wiring, fresh[-1]
         self._stations = {s.report.name: s for reader in self._readers() for s in reader.stations}
         staying = {station.board for station in self._stations.values()}
-        self.boards.follow(gateway.outputs.values(), staying)
+        self.boards.follow(config.outputs.values(), staying)
         for _, reader in before.values():
             reader.stop(
                 [station for station in reader.stations if station.board not in staying], RELEASE_FOR_S
@@ -57,7 +57,7 @@ class Devices:
             reader.predecessors = list(self._leaving)
             reader.worker.start()
 
-    def is_current(self, reader: Reader) -> bool:
+    def is_current(self, reader: LineWorker) -> bool:
         return reader in self._readers()
 
     def workers(self) -> list[Worker]:
@@ -114,25 +114,25 @@ class Devices:
         """After a stop, return the outputs that were not read back as released."""
         return [name for reader in [*self._readers(), *self._leaving] for name in self._unreleased(reader)]
 
-    def _unreleased(self, reader: Reader) -> list[str]:
+    def _unreleased(self, reader: LineWorker) -> list[str]:
         return [
             self.boards.name_of(station.board, relay) or f"relay {relay} of {station.report.name}"
             for station, relay in reader.unreleased()
         ]
 
-    def _readers(self) -> list[Reader]:
+    def _readers(self) -> list[LineWorker]:
         return [reader for _, reader in self._running.values()]
 
     def _station(
-        self, gateway: Gateway, name: str, fields: dict[str, str], changed: threading.Event
-    ) -> Station:
-        device, scene = gateway.devices[name], None
+        self, config: Config, name: str, fields: dict[str, str], changed: threading.Event
+    ) -> DeviceState:
+        device, scene = config.devices[name], None
         if self._simulate:
-            scene = ScriptedScene(gateway.keys.simulation, name, list(gateway.channels_of(name).values()))
+            scene = ScriptedScene(config.settings.simulation, name, list(config.channels_of(name).values()))
         report = DeviceReport(name, device.driver, "simulated" if scene else device.location())
-        board = gateway.board(name)
-        member = Member(device, self.boards.relays(board, changed), scene, _units(gateway, name))
-        return Station(member, fields, report, board)
+        board = config.board(name)
+        member = Attachment(device, self.boards.relays(board, changed), scene, _units(config, name))
+        return DeviceState(member, fields, report, board)
 
 
 def _shown(reading: Reading | Doubted) -> str:
@@ -141,5 +141,5 @@ def _shown(reading: Reading | Doubted) -> str:
     return reading if isinstance(reading, Quality) else amount(reading, "")
 
 
-def _units(gateway: Gateway, device: str) -> UnitSpellings:
-    return {c.field: spellings(c.unit, c.quantity) for c in gateway.channels_of(device).values()}
+def _units(config: Config, device: str) -> UnitSpellings:
+    return {c.field: spellings(c.unit, c.quantity) for c in config.channels_of(device).values()}

@@ -8,7 +8,7 @@ from edge.text import printable
 CLOCK_STEP_S = 2.0
 
 
-class Scribe:
+class JournalBatcher:
     """Pure, like the monitor: the caller gives the times and does the writing."""
 
     def __init__(self) -> None:

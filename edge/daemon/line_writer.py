@@ -11,7 +11,7 @@ from edge.worker import Worker
 MAX_WAITING_LINES = 2000
 
 
-class Outlet:
+class LineWriter:
     def __init__(self, descriptor: int, before_writing: Callable[[], None] = lambda: None) -> None:
         self.worker = Worker(f"writer of standard {'output' if descriptor == 1 else 'error'}", self._run)
         self.dropped = 0

@@ -13,7 +13,7 @@ from edge.control import DeviceReport
 from edge.monitor.events import Event
 from edge.monitor.inputs import Garbled, Input, Offline, Readings
 from edge.worker import Worker
-from firmware_bridge.device import Member, Message
+from firmware_bridge.device import Attachment, Message
 from firmware_bridge.readings import Frame
 from firmware_bridge.relays import ReadBack
 from firmware_bridge.serial_device import SerialDevice
@@ -25,10 +25,10 @@ GARBLED = "data arrives but is not understood; check the baud rate, the format a
 
 
 @dataclass
-class Station:
+class DeviceState:
     """One device, as the daemon sees it."""
 
-    member: Member
+    member: Attachment
     fields: dict[str, str]  # by channel
     report: DeviceReport
     board: str = ""  # its signature
@@ -38,7 +38,7 @@ class Station:
 
 
 class Heard(NamedTuple):
-    reader: "Reader"
+    reader: "LineWorker"
     at: float
     readings: Frame
     rebooted: str = ""  # the device's name, if it has
@@ -56,7 +56,7 @@ class Heard(NamedTuple):
 
 
 class Lost(NamedTuple):
-    reader: "Reader"
+    reader: "LineWorker"
     channels: list[str]
     trouble: str
     offline: bool = True  # or else connected, and not understood
@@ -76,22 +76,24 @@ class Switched(NamedTuple):
 Post = Callable[[Heard | Lost | Switched], None]
 
 
-class Reader:
-    def __init__(self, stations: list[Station], post: Post) -> None:
+class LineWorker:
+    def __init__(self, stations: list[DeviceState], post: Post) -> None:
         self.stations, self.stopping, self._post = stations, threading.Event(), post
-        self.predecessors: list[Reader] = []  # readers from before a reload, which may still hold our port
+        self.predecessors: list[
+            LineWorker
+        ] = []  # readers from before a reload, which may still hold our port
         patience_s = max(station.member.device.longest_wait_s() for station in stations)
         self.worker = Worker(f"reader of {stations[0].report.name}", self._run, patience_s)
-        self._to_release: list[Station] = []
+        self._to_release: list[DeviceState] = []
         self._give_up_at = math.inf
 
-    def stop(self, to_release: list[Station], within_s: float) -> None:
+    def stop(self, to_release: list[DeviceState], within_s: float) -> None:
         """It ends once those stations' relays are read back as they are wanted, or it has tried long enough."""
         self._to_release, self._give_up_at = to_release, time.monotonic() + within_s
         self.stopping.set()
         self.stations[0].member.relays.changed.set()
 
-    def unreleased(self) -> list[tuple[Station, int]]:
+    def unreleased(self) -> list[tuple[DeviceState, int]]:
         return [
             (station, relay) for station in self._to_release for relay in station.member.relays.unconfirmed()
         ]
@@ -130,19 +132,19 @@ class Reader:
             lost_power = isinstance(station.member.device, SerialDevice)
             self._tell_once(station, Lost(self, list(station.fields), trouble, lost_power=lost_power))
 
-    def _pass_on_relays(self, station: Station, read_back: ReadBack) -> None:
+    def _pass_on_relays(self, station: DeviceState, read_back: ReadBack) -> None:
         station.report.link_errors += bool(read_back.troubles)
         if not station.fields:
             station.report.frames += bool(read_back.energised)
             station.report.trouble = next(iter(read_back.troubles.values()), "")
         self._tell_of_relays(station, read_back)
 
-    def _tell_of_relays(self, station: Station, read_back: ReadBack) -> None:
+    def _tell_of_relays(self, station: DeviceState, read_back: ReadBack) -> None:
         if read_back != station.read_back:
             station.read_back = read_back
             self._post(Switched(station.board, read_back))
 
-    def _pass_on(self, station: Station, message: Message) -> None:
+    def _pass_on(self, station: DeviceState, message: Message) -> None:
         report, frame = station.report, message.frame
         station.recent.append(message)
         readings = {name: frame[field] for name, field in station.fields.items() if field in frame}
@@ -163,7 +165,7 @@ class Reader:
             if message.raw and station.bad_in_a_row > 1:  # a port that opens in mid-frame gives one
                 self._tell_once(station, Lost(self, list(station.fields), GARBLED, offline=False))
 
-    def _tell_once(self, station: Station, lost: Lost) -> None:
+    def _tell_once(self, station: DeviceState, lost: Lost) -> None:
         if lost.trouble != station.report.trouble:
             station.report.trouble = lost.trouble
             self._post(lost)

@@ -8,13 +8,13 @@ from msgspec import structs
 
 from edge import __version__
 from edge.config.limit_table import limit_lines
-from edge.config.loaded import Setup
+from edge.config.loaded import LoadedConfig
 from edge.control import LOOKING, Request, Snapshot
 from edge.daemon.boards import Boards, out_of_reach
 from edge.daemon.devices import Devices
 from edge.daemon.latency import Latency
 from edge.daemon.lines import RELEASE_FOR_S, Heard, Lost, Switched
-from edge.daemon.publish import Announcer
+from edge.daemon.publish import Publisher
 from edge.daemon.requests import ANSWER_TIMEOUT_S, Asked, Requests, inputs_of
 from edge.daemon.storage import Storage
 from edge.errors import UserError
@@ -38,29 +38,29 @@ Mail = Heard | Lost | Switched | Asked
 class Daemon:
     def __init__(
         self,
-        setup: Setup,
+        loaded: LoadedConfig,
         storage: Storage,
-        announcer: Announcer,
+        announcer: Publisher,
         simulate: bool,
         troubles: Mapping[str, str] = {},
         workers: Sequence[Worker] = (),
     ) -> None:
         """`troubles` are faults that last for the whole run, and `workers` are more threads to watch."""
-        self._setup, self._storage, self._announcer = setup, storage, announcer
+        self._loaded, self._storage, self._announcer = loaded, storage, announcer
         self._troubles, self._workers = troubles, workers
         self._inbox: queue.Queue[Mail] = queue.Queue(INBOX_SIZE)
         self._started = self._decided_at = time.monotonic()
         self._now = 0.0  # the monitor's clock, which never steps back
-        self._waiting = out_of_reach(storage.were_energised, setup.gateway)  # for the next verdict
+        self._waiting = out_of_reach(storage.were_energised, loaded.config)  # for the next verdict
         self._verdict: Verdict | None = None  # the latest
         self._devices, self._latency = (
             Devices(self._inbox.put, Boards(storage.were_energised), simulate),
             Latency(),
         )
-        self._requests = Requests(self._inbox.put, lambda: self._setup, simulate)
-        opening = [Event("start", f"Firedamp {__version__} started"), *setup.events(None)]
+        self._requests = Requests(self._inbox.put, lambda: self._loaded, simulate)
+        opening = [Event("start", f"Firedamp {__version__} started"), *loaded.events(None)]
         self._monitor = Monitor(
-            setup.plan(),
+            loaded.plan(),
             storage.restored.memory,
             simulated=simulate,
             time=time.time(),
@@ -71,7 +71,7 @@ class Daemon:
     def run(self, should_stop: Callable[[], bool]) -> list[str]:
         """Decide until it should stop. Return the outputs that could not then be released."""
         try:
-            self._adopt(self._setup)
+            self._adopt(self._loaded)
             self._announcer.systemd.tell("READY=1")
             self._decide()
             self._storage.start()
@@ -162,7 +162,7 @@ class Daemon:
             Alert(Cause(Source.GATEWAY, kind), "fault", trouble, cuts=kind == "calibration")
             for kind, trouble in {
                 **self._troubles,
-                **self._setup.troubles,
+                **self._loaded.troubles,
                 **self._storage.troubles(),
             }.items()
             if trouble
@@ -173,7 +173,7 @@ class Daemon:
         return Health(faults, self._storage.is_proven(), tuple(self._calibrations_due()))
 
     def _calibrations_due(self) -> dict[str, bool]:
-        return self._setup.calibrations_due(time.time(), self._monitor.origins())
+        return self._loaded.calibrations_due(time.time(), self._monitor.origins())
 
     def _answer(self, asked: Asked) -> None:
         request = asked.request
@@ -200,7 +200,7 @@ class Daemon:
             return self._reload(asked), []
         lines = self._devices.raw_lines(request.name) if request.command == "raw" else []
         if request.command == "limits":
-            lines = limit_lines(self._setup.gateway.channels.values())
+            lines = limit_lines(self._loaded.config.channels.values())
         verdict = self._decide(*inputs_of(request), flush=request.command == "flush")
         if request.command in ("ack", "reset"):
             ended = (each.alert for each in before if each.alert.cause not in verdict.causes)
@@ -208,22 +208,22 @@ class Daemon:
         return verdict, lines
 
     def _reload(self, asked: Asked) -> Verdict:
-        if not isinstance(setup := asked.loaded, Setup):
+        if not isinstance(loaded := asked.loaded, LoadedConfig):
             refusal = f"{asked.request.command} refused, and the old config goes on: {asked.loaded}"
             self._announcer.say(refusal)
             raise UserError(refusal)
-        events = setup.events(self._setup, asked.request.by) or [
+        events = loaded.events(self._loaded, asked.request.by) or [
             Event("setting", "reloaded", by=asked.request.by)
         ]
-        self._adopt(setup)
+        self._adopt(loaded)
         self._announcer.say("reloaded")
-        return self._decide(*events, setup.plan(), flush=True)
+        return self._decide(*events, loaded.plan(), flush=True)
 
-    def _adopt(self, setup: Setup) -> None:
-        self._setup, self._latency.budget_ms = setup, setup.gateway.keys.latency_budget_ms
-        self._storage.follow(setup.gateway)
-        self._devices.follow(setup.gateway)
-        self._announcer.links.follow(setup)
+    def _adopt(self, loaded: LoadedConfig) -> None:
+        self._loaded, self._latency.budget_ms = loaded, loaded.config.settings.latency_budget_ms
+        self._storage.follow(loaded.config)
+        self._devices.follow(loaded.config)
+        self._announcer.links.follow(loaded)
 
     def _snapshot(self, verdict: Verdict, lines: list[str], refusal: str = "") -> Snapshot:
         return Snapshot(
@@ -233,9 +233,9 @@ class Daemon:
             latency=self._latency.report(),
             links=self._announcer.links.reports(),
             dropped_lines=self._announcer.dropped_lines,
-            config=self._setup.gateway.digests,
-            model=self._setup.model_lines,
-            model_checksum=self._setup.grader.model.checksum if self._setup.grader else "",
+            config=self._loaded.config.digests,
+            model=self._loaded.model_lines,
+            model_checksum=self._loaded.grader.model.checksum if self._loaded.grader else "",
             overdue=[name for name, is_late in self._calibrations_due().items() if is_late],
             corrections={name: (each.zero, each.gain) for name, each in self._monitor.origins().items()},
             power_off=self._monitor.power_off(),

@@ -6,11 +6,11 @@ import sys
 import threading
 from contextlib import suppress
 
-from edge.config.loaded import Setup
+from edge.config.loaded import LoadedConfig
 from edge.control import Request
 from edge.daemon import state_dir
 from edge.daemon.loop import Daemon
-from edge.daemon.publish import Announcer
+from edge.daemon.publish import Publisher
 from edge.daemon.server import ConsoleServer
 from edge.daemon.storage import Storage
 from edge.errors import UserError
@@ -20,15 +20,15 @@ FIRST_SAVE_WAIT_S = 5.0  # after a power cut, the journal must first be recovere
 THREAD_TURN_S = 0.0005  # Python's default would let another thread hold up a verdict for 5 ms
 
 
-def run_daemon(setup: Setup, *, jsonl: bool, simulate: bool) -> None:
+def run_daemon(loaded: LoadedConfig, *, jsonl: bool, simulate: bool) -> None:
     """Monitor until SIGTERM or SIGINT. Raises UserError if a relay could not be released."""
-    gateway, folder = setup.gateway, setup.gateway.state_dir
-    ports = ", ".join(device.location() for device in gateway.devices.values())
+    config, folder = loaded.config, loaded.config.state_dir
+    ports = ", ".join(device.location() for device in config.devices.values())
     server, troubles = None, {}
     try:
         state_dir.claim(
             folder,
-            f"{gateway.path}: another edge-daemon is using {folder}, and perhaps {ports}; "
+            f"{config.path}: another edge-daemon is using {folder}, and perhaps {ports}; "
             "stop it, or give this one its own state_dir",
         )
         server = ConsoleServer(folder)
@@ -36,15 +36,15 @@ def run_daemon(setup: Setup, *, jsonl: bool, simulate: bool) -> None:
         troubles["console"] = (
             f"the console has no socket in {folder} ({error.strerror}); mend it, then restart"
         )
-    storage = Storage(gateway, simulate)
+    storage = Storage(config, simulate)
     waits_s = iter([FIRST_SAVE_WAIT_S])
 
     def wait_until_saved() -> None:
         """An event is on the disk before its verdict is printed, unless the disk is slow."""
         storage.wait_until_saved(next(waits_s, SAVE_WAIT_S))
 
-    announcer = Announcer(jsonl=jsonl, simulate=simulate, before_printing=wait_until_saved)
-    daemon = Daemon(setup, storage, announcer, simulate, troubles, [server.worker] if server else [])
+    announcer = Publisher(jsonl=jsonl, simulate=simulate, before_printing=wait_until_saved)
+    daemon = Daemon(loaded, storage, announcer, simulate, troubles, [server.worker] if server else [])
 
     def reload() -> None:
         with suppress(TimeoutError):

@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 import msgspec
 
-from edge.daemon.line_writer import Outlet
+from edge.daemon.line_writer import LineWriter
 from edge.daemon.notify import Systemd
-from edge.daemon.uplinks import Links
+from edge.daemon.uplinks import Uplinks
 from edge.monitor.verdict import Verdict
 from edge.text import printable
 from edge.worker import Worker
 
 
-class Announcer:
+class Publisher:
     def __init__(self, *, jsonl: bool, simulate: bool, before_printing: Callable[[], None]) -> None:
-        self.systemd, self.links = Systemd(), Links(simulate)
-        self._out, self._log = Outlet(1, before_printing), Outlet(2)
+        self.systemd, self.links = Systemd(), Uplinks(simulate)
+        self._out, self._log = LineWriter(1, before_printing), LineWriter(2)
         self._jsonl, self._mark = jsonl, " [SIMULATED]" * simulate
         self._logged: object = None
         self._out.worker.start()

@@ -5,14 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from edge.config.document import state_dir_of
-from edge.config.gateway import build_device, load_gateway
+from edge.config.gateway import build_device, read_config
 from edge.control import DeviceReport
-from edge.daemon.lines import RELEASE_FOR_S, Reader, Station
+from edge.daemon.lines import RELEASE_FOR_S, DeviceState, LineWorker
 from edge.daemon.saved_state import SavedBoard, SavedState, StateFile, boards_of, state_path
 from edge.daemon.spare_state import SpareState
 from edge.daemon.state_dir import claim
 from edge.errors import UserError
-from firmware_bridge.device import Device, Member
+from firmware_bridge.device import Attachment, Device
 from firmware_bridge.relays import Relays, Wish
 
 
@@ -34,7 +34,7 @@ def release_lines(config: Path) -> list[str]:
 
 def _release(config: Path, boards: list[SavedBoard], heartbeats: Wish) -> list[str]:
     """Return the relays that were not read back as released."""
-    lines: dict[str, dict[str, Station]] = {}
+    lines: dict[str, dict[str, DeviceState]] = {}
     unknown = []
     for board in boards:
         if (device := _device(board, config.parent)) is None:
@@ -43,11 +43,11 @@ def _release(config: Path, boards: list[SavedBoard], heartbeats: Wish) -> list[s
         stations = lines.setdefault(device.line(), {})
         report = DeviceReport(board.name, device.driver, device.location())
         relays = stations.setdefault(
-            device.location(), Station(Member(device, Relays()), {}, report)
+            device.location(), DeviceState(Attachment(device, Relays()), {}, report)
         ).member.relays
         wishes = relays.wishes() | dict.fromkeys(board.relays, Wish.RELEASE)
         relays.want(wishes | {n: wishes.get(n, heartbeats) for n in board.heartbeats}, board.heartbeats)
-    readers = [Reader(list(stations.values()), lambda _: None) for stations in lines.values()]
+    readers = [LineWorker(list(stations.values()), lambda _: None) for stations in lines.values()]
     for reader in readers:
         reader.stop(reader.stations, RELEASE_FOR_S)
         reader.worker.start()
@@ -78,7 +78,7 @@ def _boards(config: Path) -> list[SavedBoard]:
     )
     saved = next(filter(None, (_last_state(each, config) for each in folders)), None)
     try:
-        return [*(saved.boards if saved else ()), *boards_of(load_gateway(config))]
+        return [*(saved.boards if saved else ()), *boards_of(read_config(config))]
     except (UserError, OSError):
         if not saved:
             raise

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from edge import calibration
-from edge.config.loaded import Setup, load_setup
+from edge.config.loaded import LoadedConfig, load_config
 from edge.control import Request, Snapshot
 from edge.errors import UserError
 from edge.monitor.events import Event
@@ -22,13 +22,15 @@ CARRY_OUT_S = 1.0  # for a request that the loop took up just before it expired
 class Asked:
     request: Request
     expires: float  # after that it is never carried out, since its asker is told that it failed
-    loaded: Setup | str = ""  # for a reload or a calibration: the new setup, or why there is none
+    loaded: LoadedConfig | str = ""  # for a reload or a calibration: the new setup, or why there is none
     reply: Snapshot | None = None
     answered: threading.Event = field(default_factory=lambda: threading.Event())
 
 
 class Requests:
-    def __init__(self, post: Callable[..., None], running: Callable[[], Setup], simulate: bool) -> None:
+    def __init__(
+        self, post: Callable[..., None], running: Callable[[], LoadedConfig], simulate: bool
+    ) -> None:
         self._post, self._running, self._simulate = post, running, simulate
         self._changing = threading.Lock()  # so that each new setup builds on the one before it
 
@@ -47,7 +49,7 @@ class Requests:
         finally:
             self._changing.release()
 
-    def _ask_loop(self, request: Request, loaded: Setup | str = "") -> Snapshot:
+    def _ask_loop(self, request: Request, loaded: LoadedConfig | str = "") -> Snapshot:
         asked = Asked(request, min(request.expires or 1e300, time.monotonic() + ANSWER_TIMEOUT_S), loaded)
         with suppress(queue.Full):
             self._post(asked, timeout=ANSWER_TIMEOUT_S)
@@ -56,27 +58,27 @@ class Requests:
             raise TimeoutError
         return asked.reply
 
-    def _load_again(self) -> Setup | str:
+    def _load_again(self) -> LoadedConfig | str:
         running = self._running()
         try:
-            setup = load_setup(running.gateway.path, self._simulate)
+            loaded = load_config(running.config.path, self._simulate)
         except (UserError, OSError) as error:
             return str(error)
-        if setup.gateway.state_dir != running.gateway.state_dir:
+        if loaded.config.state_dir != running.config.state_dir:
             return "a new state_dir needs a restart"
         for trouble in (
-            setup.troubles.keys() - running.troubles.keys()
+            loaded.troubles.keys() - running.troubles.keys()
         ):  # never swap what works for what does not
-            return setup.troubles[trouble]
-        return setup
+            return loaded.troubles[trouble]
+        return loaded
 
     def _calibrate(self, request: Request) -> Snapshot:
         """The daemon alone writes calibration.json, so two consoles cannot undo each other's work."""
         assert request.calibration
         running = self._running()
-        path = calibration.calibration_path(running.gateway.state_dir, self._simulate)
+        path = calibration.calibration_path(running.config.state_dir, self._simulate)
         try:
-            before = calibration.load(path, running.gateway.channels.values())
+            before = calibration.load(path, running.config.channels.values())
             after = calibration.with_new(running.calibrations | before, request.name, request.calibration)
             calibration.save(path, after)
         except (UserError, OSError) as error:

@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from edge.config.gateway import Gateway
+from edge.config.gateway import Config
 from edge.daemon import alarms_version1
 from edge.files import write_atomically
 from edge.limited import MB, BadFile, Versioned, decode_json, read_limited
@@ -46,11 +46,11 @@ class Copy(Struct):
     state: msgspec.Raw
 
 
-def boards_of(gateway: Gateway) -> list[SavedBoard]:
+def boards_of(config: Config) -> list[SavedBoard]:
     boards: dict[str, SavedBoard] = {}
-    for output in sorted(gateway.outputs.values(), key=lambda output: output.role != "trip"):
+    for output in sorted(config.outputs.values(), key=lambda output: output.role != "trip"):
         name = output.device
-        board = boards.setdefault(name, SavedBoard(name, gateway.keys.devices[name], [], []))
+        board = boards.setdefault(name, SavedBoard(name, config.settings.devices[name], [], []))
         (board.heartbeats if output.role == "heartbeat" else board.relays).append(output.relay)
     return list(boards.values())
 

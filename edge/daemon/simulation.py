@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from edge.config.schema import SimulationKeys
+from edge.config.schema import SimulationSettings
 from edge.monitor.channel import Channel
 
 
 class ScriptedScene:
     def __init__(
         self,
-        script: SimulationKeys,
+        script: SimulationSettings,
         device: str,
         channels: list[Channel],
         clock: Callable[[], float] = time.monotonic,

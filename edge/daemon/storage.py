@@ -2,8 +2,8 @@
 
 import time
 
-from edge.config.gateway import Gateway
-from edge.daemon.journal_batcher import Scribe
+from edge.config.gateway import Config
+from edge.daemon.journal_batcher import JournalBatcher
 from edge.daemon.recorder import Recorder
 from edge.daemon.restore import restore
 from edge.daemon.saved_state import SavedState, StateFile, boards_of, state_path
@@ -19,22 +19,22 @@ from edge.monitor.verdict import Verdict
 class Storage:
     """Simulated air must never clear a real alarm or enter the real record, so it has files of its own."""
 
-    def __init__(self, gateway: Gateway, simulate: bool) -> None:
+    def __init__(self, config: Config, simulate: bool) -> None:
         file, journal = (
-            StateFile(state_path(gateway.state_dir, simulate)),
-            journal_path(gateway.state_dir, simulate),
+            StateFile(state_path(config.state_dir, simulate)),
+            journal_path(config.state_dir, simulate),
         )
         self._spare = SpareState(file.path)
         self.restored, self.were_energised = restore(file, self._spare.read(), journal)
         self._state: SavedState | None = None
         self._state_writer = StateWriter(file)
-        self._recorder, self._scribe = Recorder(journal, self._state_writer), Scribe()
+        self._recorder, self._scribe = Recorder(journal, self._state_writer), JournalBatcher()
         self._start_failed = False
-        self.follow(gateway)
+        self.follow(config)
 
-    def follow(self, gateway: Gateway) -> None:
-        self._recorder.cap_bytes = int(gateway.keys.journal_mb * 1e6)
-        self._boards = boards_of(gateway)
+    def follow(self, config: Config) -> None:
+        self._recorder.cap_bytes = int(config.settings.journal_mb * 1e6)
+        self._boards = boards_of(config)
 
     def start(self) -> None:
         """Call it after the first `record`, so that the state is written before the journal is made."""

@@ -1,6 +1,6 @@
 """The set of running links, kept in step with the config."""
 
-from edge.config.loaded import Setup
+from edge.config.loaded import LoadedConfig
 from edge.control import LinkReport
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Link
@@ -8,22 +8,22 @@ from edge.surface.switcher import Switcher
 from edge.worker import Worker
 
 
-class Links:
+class Uplinks:
     def __init__(self, simulated: bool) -> None:
         self._simulated = simulated
         self._running: dict[str, tuple[object, Link]] = {}
         self._switcher = Switcher()
 
-    def follow(self, setup: Setup) -> None:
+    def follow(self, loaded: LoadedConfig) -> None:
         """An unchanged link goes on. The others stop and start in a thread, since that can take a while."""
-        site, before, self._running = setup.site(self._simulated), self._running, {}
+        site, before, self._running = loaded.site(self._simulated), self._running, {}
         fresh = []
-        for name, keys in setup.gateway.keys.links().items():
-            if name in before and before[name][0] == (keys, site):
+        for name, settings in loaded.config.settings.links().items():
+            if name in before and before[name][0] == (settings, site):
                 self._running[name] = before.pop(name)
             else:
-                fresh.append(keys.link(site))
-                self._running[name] = (keys, site), fresh[-1]
+                fresh.append(settings.link(site))
+                self._running[name] = (settings, site), fresh[-1]
         if before or fresh:
             self._switcher.switch([link for _, link in before.values()], fresh)
 

@@ -9,7 +9,7 @@ from edge.model.card import INVALID, NO_CLASS, OK, OUTSIDE, Card, Floats, Ints
 MARGIN = 0.25  # of the training span, on each side
 
 
-class Mend(NamedTuple):
+class LevelFloor(NamedTuple):
     """Where sign * input reaches the threshold, the class is at least `level`."""
 
     input: int
@@ -30,13 +30,13 @@ class Envelope:
         self.danger_high = np.array([card.ordered and i.danger == "high" for i in card.inputs])
         self.side_unknown = ~(self.danger_low | self.danger_high)
         self.worst = len(card.labels) - 1
-        self.mends = [
-            Mend(index, sign, sign * value, level)
+        self.floors = [
+            LevelFloor(index, sign, sign * value, level)
             for index, channel in enumerate(card.inputs)
             for sign in [-1.0 if channel.danger == "low" else 1.0]
             for value, level in channel.at_least
         ]
-        self._mend_columns = [np.array(column) for column in zip(*self.mends, strict=True)]
+        self._floor_columns = [np.array(column) for column in zip(*self.floors, strict=True)]
 
     def hold(self, rows: Floats) -> Floats:
         """Each input held at its margin. NaN is held too, so that no maths sees it."""
@@ -54,8 +54,8 @@ class Envelope:
 
     def apply(self, rows: Floats, held_classes: Ints) -> tuple[Ints, Ints]:
         """Classes and statuses, given the classes of the held rows."""
-        if self.mends:
-            inputs, signs, thresholds, levels = self._mend_columns
+        if self.floors:
+            inputs, signs, thresholds, levels = self._floor_columns
             least = (levels * (signs * rows[:, inputs] >= thresholds)).max(axis=1)
             held_classes = np.maximum(held_classes, least)
         if not self.codes and (self.hold(rows) == rows).all():  # the usual case, and NaN is not equal

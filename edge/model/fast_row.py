@@ -19,7 +19,7 @@ from numpy import arcsinh, exp, less, multiply, square, subtract
 
 from edge.model.base import Result, Values
 from edge.model.card import Floats
-from edge.model.envelope import Envelope, Mend
+from edge.model.envelope import Envelope, LevelFloor
 from edge.model.fast_rules import Pick, picker
 from edge.model.machine import Machine
 from edge.model.scaling import Scaling
@@ -45,8 +45,8 @@ def speed_up(
     shortcut = _choose(terms, partial(picker, machine, results))
     if terms.warp:
         shortcut = _warped(shortcut, *terms.warp)
-    if envelope.mends:
-        shortcut = _mended(shortcut, envelope.mends, results)
+    if envelope.floors:
+        shortcut = _with_floors(shortcut, envelope.floors, results)
 
     # The context silences overflow for a tenth of np.errstate's cost. It also guards the shortcut's
     # buffers: a second thread cannot enter it, gets RuntimeError, and takes the plain code.
@@ -109,9 +109,11 @@ def _warped(inner: Shortcut, origin: Floats, rate: Floats) -> Shortcut:
     return lambda values: inner(arcsinh(multiply(subtract(values, origin, row), rate, row), row))
 
 
-def _mended(inner: Shortcut, mends: list[Mend], results: list[Result]) -> Shortcut:
-    mends = sorted(mends, key=lambda mend: -mend.level)
-    higher = {result: [mend for mend in mends if mend.level > level] for level, result in enumerate(results)}
+def _with_floors(inner: Shortcut, floors: list[LevelFloor], results: list[Result]) -> Shortcut:
+    floors = sorted(floors, key=lambda floor: -floor.level)
+    higher = {
+        result: [floor for floor in floors if floor.level > level] for level, result in enumerate(results)
+    }
 
     def shortcut(values: Any) -> Result | None:
         if result := inner(values):

@@ -17,10 +17,10 @@ def summarise(model: Model) -> list[str]:
         facts["support vectors"] = str(len(model.machine.vectors))
     for channel in card.inputs:
         side = "<=" if channel.danger == "low" else ">="
-        if mends := [
+        if floors := [
             f"at least {card.labels[level]} where {side} {value:.4g}" for value, level in channel.at_least
         ]:
-            facts[f"mended {channel.name}"] = "; ".join(mends)
+            facts[f"mended {channel.name}"] = "; ".join(floors)
     facts["checksum"] = model.checksum[:16]
     inputs = [["channel", "unit", "trained on", "outside beyond", "danger"]]
     for channel, floor, ceiling in zip(card.inputs, envelope.floor, envelope.ceiling, strict=True):

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
-from firmware_bridge.device import Field, Member, Message, Values
+from firmware_bridge.device import Attachment, Field, Message, Values
 from firmware_bridge.i2c_device import Bus, Chip, I2cDevice, when_ready
 from firmware_bridge.protocols.analog import AnalogInput
 from firmware_bridge.readings import Quality, Reading
@@ -65,7 +65,7 @@ class Ads1115(I2cDevice, kw_only=True):
             lambda: {self.inputs[f].pin: self.inputs[f].volts(v) for f, v in values().items()}
         )
 
-    def measurements(self, bus: Bus, member: Member) -> Iterator[Message]:
+    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message]:
         while True:
             found = {field: self._convert(bus, pin) for field, pin in self.inputs.items()}
             yield Message(

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Field, Member, Message, Values
+from firmware_bridge.device import Attachment, Field, Message, Values
 from firmware_bridge.i2c_device import Bus, Chip, I2cDevice, when_answered, when_ready
 from firmware_bridge.readings import Frame, Quality, within
 
@@ -58,7 +58,7 @@ class Bmp280(I2cDevice, kw_only=True):
 
         return SimulatedBmp280(values)
 
-    def measurements(self, bus: Bus, member: Member) -> Iterator[Message]:
+    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message]:
         # Before any write, since a DFRobot gas board may have this address.
         if (identity := self._read(bus, IDENTITY, 1)) != BMP280:
             raise OSError(f"its id is 0x{identity.hex()}, and a BMP280's is 0x{BMP280.hex()}")

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from firmware_bridge.device import Field, Member, Message, Messages, Seconds, Values
+from firmware_bridge.device import Attachment, Field, Message, Messages, Seconds, Values
 from firmware_bridge.protocols import dfrobot_frames as frames
 from firmware_bridge.protocols.ff_frames import FrameFinder
 from firmware_bridge.serial_device import FarEnd, SerialDevice, read_waiting
@@ -56,7 +56,7 @@ class Dfrobot(SerialDevice, kw_only=True):
 
         return SimulatedDfrobot(values)
 
-    def talk(self, port: "Serial", members: list[Member]) -> Messages:
+    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
         conversation, port.timeout = Conversation(), QUIET_S
         while True:
             port.write(conversation.request())

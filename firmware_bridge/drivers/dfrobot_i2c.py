@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Field, Member, Message, Seconds, Values
+from firmware_bridge.device import Attachment, Field, Message, Seconds, Values
 from firmware_bridge.i2c_device import Bus, Chip, I2cDevice, when_ready
 from firmware_bridge.protocols import dfrobot_frames as frames
 from firmware_bridge.protocols.ff_frames import FRAME_BYTES
@@ -27,7 +27,7 @@ class DfrobotI2c(I2cDevice, kw_only=True):
 
         return SimulatedDfrobot(values)
 
-    def measurements(self, bus: Bus, member: Member) -> Iterator[Message]:
+    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message]:
         while True:
             # A bus that stays bad must end as offline, so that the board warms up again on its return.
             data = self._ask(bus, frames.STOP_UPLOADS, frames.UPLOADS_STOPPED)

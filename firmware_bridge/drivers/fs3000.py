@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import ClassVar, Literal
 
-from firmware_bridge.device import Field, Member, Message, Values
+from firmware_bridge.device import Attachment, Field, Message, Values
 from firmware_bridge.i2c_device import Bus, Chip, I2cDevice
 from firmware_bridge.readings import Quality, Reading
 
@@ -53,7 +53,7 @@ class Fs3000(I2cDevice, kw_only=True):
 
         return SimulatedFs3000(values, self.variant)
 
-    def measurements(self, bus: Bus, member: Member) -> Iterator[Message]:
+    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message]:
         while True:
             # Noise passes the checksum one time in 256, and would show airflow. So two replies must pass.
             replies = [self.receive(bus, REPLY_BYTES) for _ in range(2)]

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
-from firmware_bridge.device import Device, Member, Messages
+from firmware_bridge.device import Attachment, Device, Messages
 
 REFRESH_S = 0.5
 DEV = Path("/dev")
@@ -27,7 +27,7 @@ class Gpio(Device, kw_only=True):
     def location(self) -> str:
         return self.chip or "the GPIO header"
 
-    def connect(self, members: list[Member]) -> Messages:
+    def connect(self, members: list[Attachment]) -> Messages:
         from firmware_bridge.simulated.gpio import SimulatedLines
 
         relays, scene = members[0].relays, members[0].scene

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 import msgspec
 
-from firmware_bridge.device import Member, Message, Messages, Values
+from firmware_bridge.device import Attachment, Message, Messages, Values
 from firmware_bridge.protocols.text_fields import NAME, NOISE
 from firmware_bridge.protocols.text_forms import text_of
 from firmware_bridge.protocols.text_lines import sender_name
@@ -103,7 +103,7 @@ class Lines(SerialDevice, kw_only=True):
 
         return SimulatedLines(values, self.columns, self.sender())
 
-    def talk(self, port: "Serial", members: list[Member]) -> Messages:
+    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
         takers = [Taker(member, place, time.monotonic()) for place, member in enumerate(members)]
         for line in self._lines(port):
             if line is None or line.strip(BLANK):
@@ -125,7 +125,7 @@ class Lines(SerialDevice, kw_only=True):
 class Taker:
     """Makes one device's messages from the lines of its port."""
 
-    def __init__(self, member: Member, place: int, now: float) -> None:
+    def __init__(self, member: Attachment, place: int, now: float) -> None:
         device = cast(Lines, member.device)
         match = None if device.match is None else device.sender()
         self._listener = Listener(member.units, device.columns, match, device.stale_s)

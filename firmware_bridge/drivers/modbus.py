@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, cast
 
 from msgspec import Meta
 
-from firmware_bridge.device import Field, Member, Messages, Values
+from firmware_bridge.device import Attachment, Field, Messages, Values
 from firmware_bridge.protocols.modbus_map import Register, Status, questions
 from firmware_bridge.serial_device import FarEnd, SerialDevice
 
@@ -57,7 +57,7 @@ class Modbus(SerialDevice, kw_only=True):
 
         return SimulatedUnit(self, values)
 
-    def talk(self, port: "Serial", members: list[Member]) -> Messages:
+    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
         from firmware_bridge.protocols.modbus_line import Line, Unit
         from firmware_bridge.protocols.modbus_master import Master
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from msgspec import Meta, field
 
-from firmware_bridge.device import Field, Member, Message, Messages, Values
+from firmware_bridge.device import Attachment, Field, Message, Messages, Values
 from firmware_bridge.protocols.node_frames import MAX_CHANNELS, NodeFrame, NodeFrameFinder
 from firmware_bridge.protocols.node_sequence import NodeSequence, Stamp
 from firmware_bridge.readings import Quality
@@ -43,7 +43,7 @@ class Node(SerialDevice, kw_only=True):
             return Message(dict.fromkeys(self.names, Quality.OFFLINE), frame.raw, trouble=trouble)
         return Message(dict(zip(self.names, frame.readings, strict=True)), frame.raw)
 
-    def talk(self, port: "Serial", members: list[Member]) -> Messages:
+    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
         nodes = [cast(Node, member.device) for member in members]
         places = {node.node_id: place for place, node in enumerate(nodes)}
         finder, sequences = NodeFrameFinder(), [NodeSequence(node.stale_s) for node in nodes]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-from firmware_bridge.device import Member, Values
+from firmware_bridge.device import Attachment, Values
 from firmware_bridge.i2c_device import Bus, Chip, I2cDevice
 from firmware_bridge.relays import ReadBack, Relays, Wish
 
@@ -21,7 +21,7 @@ class Pcf8574(I2cDevice, kw_only=True):
 
         return SimulatedPcf8574()
 
-    def measurements(self, bus: Bus, member: Member) -> Iterator[ReadBack]:
+    def measurements(self, bus: Bus, member: Attachment) -> Iterator[ReadBack]:
         pins = Pins(bus, self.address, member.relays)
         while True:
             yield member.relays.switch(pins)

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from firmware_bridge.device import Field, Member, Message, Seconds, Values
+from firmware_bridge.device import Attachment, Field, Message, Seconds, Values
 from firmware_bridge.i2c_device import Bus, Chip, when_answered
 from firmware_bridge.protocols.sensirion import (
     HUMIDITY,
@@ -55,7 +55,7 @@ class Scd4x(SensirionDevice, kw_only=True):
 
         return SimulatedScd4x(values)
 
-    def measurements(self, bus: Bus, member: Member) -> Iterator[Message | None]:
+    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message | None]:
         self._start(bus)
         result_at = time.monotonic()
         while True:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Field, Member, Message, Values
+from firmware_bridge.device import Attachment, Field, Message, Values
 from firmware_bridge.i2c_device import Bus, Chip, when_answered
 from firmware_bridge.protocols.sensirion import HUMIDITY, SensirionDevice, decode_words, humidity, temperature
 from firmware_bridge.readings import Frame, Quality
@@ -33,7 +33,7 @@ class Sht3x(SensirionDevice, kw_only=True):
 
         return SimulatedSht3x(values)
 
-    def measurements(self, bus: Bus, member: Member) -> Iterator[Message]:
+    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message]:
         # Another program may have left it measuring, or heating.
         self.command(bus, STOP_PERIODIC)
         when_answered(lambda: self.command(bus, RESET))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Field, Member, Message, Values
+from firmware_bridge.device import Attachment, Field, Message, Values
 from firmware_bridge.i2c_device import Bus, Chip
 from firmware_bridge.protocols.sensirion import HUMIDITY, SensirionDevice, decode_words, humidity, temperature
 from firmware_bridge.readings import Frame, Quality
@@ -35,7 +35,7 @@ class Sht4x(SensirionDevice, kw_only=True):
 
         return SimulatedSht4x(values)
 
-    def measurements(self, bus: Bus, member: Member) -> Iterator[Message]:
+    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message]:
         while True:
             data = self.ask(bus, MEASURE, 2, MEASURE_S)
             yield Message(decode(data), data)

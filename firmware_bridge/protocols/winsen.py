@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from msgspec import Meta
 
-from firmware_bridge.device import Field, Member, Message, Messages
+from firmware_bridge.device import Attachment, Field, Message, Messages
 from firmware_bridge.protocols.ff_frames import FrameFinder, command, has_checksum
 from firmware_bridge.protocols.saturation import Saturation
 from firmware_bridge.readings import Frame, Quality, Reading
@@ -66,7 +66,7 @@ class WinsenModule(SerialDevice, kw_only=True):
     def finder(self) -> FrameFinder:
         return FrameFinder(lambda frame: self.has_layout(frame) and has_checksum(frame))
 
-    def talk(self, port: "Serial", members: list[Member]) -> Messages:
+    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
         conversation, port.timeout = Conversation(self), min(READ_TIMEOUT_S, self.period_s / 2)
         ask_at = -math.inf
         while True:

@@ -8,14 +8,14 @@ import tty
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from firmware_bridge.device import Member
+from firmware_bridge.device import Attachment
 from firmware_bridge.serial_device import SerialDevice
 
 PERIOD_S = 0.25
 
 
 @contextmanager
-def simulated_line(members: list[Member]) -> Iterator[str]:
+def simulated_line(members: list[Attachment]) -> Iterator[str]:
     """Yield the port's path. An unplugged device is silent, and with all unplugged the port is gone."""
     ends = [
         (m.scene, m.device.far_end(m.scene.values))

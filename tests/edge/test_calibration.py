@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from edge import calibration
-from edge.config.gateway import load_gateway
-from edge.config.loaded import load_setup
+from edge.config.gateway import read_config
+from edge.config.loaded import load_config
 from edge.errors import UserError
 from edge.monitor.events import GasTest
 from edge.monitor.inputs import Inhibit, Plan, Readings, Reset
@@ -22,11 +22,11 @@ def passed(channel, zero, at_span, gas=2):
 def stored(folder, found):
     (folder / "state").mkdir(exist_ok=True)
     calibration.save(folder / "state/calibration.json", {"ch4": found})
-    return load_setup(folder / "gateway.toml", False)
+    return load_config(folder / "gateway.toml", False)
 
 
 def test_what_fails_a_calibration(tmp_path):
-    channel = load_gateway(write_config(tmp_path)).channels["ch4"]
+    channel = read_config(write_config(tmp_path)).channels["ch4"]
     assert [bool(calibration.zero_fault(channel, zero)) for zero in (-0.6, 0.4, 0.6)] == [True, False, True]
     assert [bool(calibration.span_fault(channel, rise, 2)) for rise in (0, 1, 1.4, 4)] == [
         True,
@@ -39,34 +39,34 @@ def test_what_fails_a_calibration(tmp_path):
 
 
 def test_a_calibration_corrects_its_own_sensor_and_falls_due(tmp_path):
-    channels = load_gateway(write_config(tmp_path)).channels
+    channels = read_config(write_config(tmp_path)).channels
     found = passed(channels["ch4"], 0.1, 1.7)
     assert calibration.calibrated(channels["ch4"], {"ch4": found}).checked(1.3) == 1.5
     assert calibration.calibrated(channels["co"], {"co": found}).checked(1.3) == 1.3
-    setup = stored(tmp_path, found)
-    assert [setup.calibrations_due(days * DAY_S, {}).get("ch4") for days in (14.9, 15)] == [None, True]
+    loaded = stored(tmp_path, found)
+    assert [loaded.calibrations_due(days * DAY_S, {}).get("ch4") for days in (14.9, 15)] == [None, True]
 
 
 def test_a_gas_that_was_never_calibrated_is_due_at_once_and_late_after_an_interval_and_a_restart(tmp_path):
-    setup = load_setup(write_config(tmp_path), False)
-    restarted = Monitor(setup.plan(), Monitor(setup.plan(), time=DAY_S).memory(), time=10 * DAY_S)
+    loaded = load_config(write_config(tmp_path), False)
+    restarted = Monitor(loaded.plan(), Monitor(loaded.plan(), time=DAY_S).memory(), time=10 * DAY_S)
     due = dict.fromkeys(["ch4", "co", "o2", "h2s"], False)
-    assert setup.calibrations_due(15 * DAY_S, restarted.origins()) == due
-    assert setup.calibrations_due(16 * DAY_S, restarted.origins()) == due | {"ch4": True}
+    assert loaded.calibrations_due(15 * DAY_S, restarted.origins()) == due
+    assert loaded.calibrations_due(16 * DAY_S, restarted.origins()) == due | {"ch4": True}
 
 
 def test_a_sensor_that_failed_is_out_of_service_until_it_passes_whatever_else_is_tried(tmp_path):
-    channel = load_gateway(write_config(tmp_path)).channels["ch4"]
+    channel = read_config(write_config(tmp_path)).channels["ch4"]
     monitor = Monitor(stored(tmp_path, calibration.failed(channel, GasTest(2, 0, 0.6, 0.6), 0)).plan())
     verdict = step(monitor, 0)
     assert (verdict.state, verdict.channels["ch4"].quality) == ("fault", "sensor_fault")
     assert monitor.step(1, Inhibit("ch4", 1)).fault
     (tmp_path / "state/calibration.json").unlink()
-    monitor = Monitor(load_setup(tmp_path / "gateway.toml", False).plan(), monitor.memory())
+    monitor = Monitor(load_config(tmp_path / "gateway.toml", False).plan(), monitor.memory())
     assert step(monitor, 0).fault and not ack(monitor, 0)
     with pytest.raises(UserError, match="Reset is refused"):
         monitor.step(1, Reset())
-    moved = load_setup(write_config(tmp_path, device="match = { id = 2 }"), False).plan()
+    moved = load_config(write_config(tmp_path, device="match = { id = 2 }"), False).plan()
     assert step(Monitor(moved, monitor.memory()), 0).fault
     write_config(tmp_path)
     assert step(monitor, 2, ch4=1.2).alarm and step(monitor, 3).alarm
@@ -86,35 +86,35 @@ def test_a_sensor_that_failed_is_out_of_service_until_it_passes_whatever_else_is
 )
 def test_a_calibration_outlives_a_new_name_and_another_sensor_is_due(tmp_path, edits, name, applied):
     config = write_config(tmp_path)
-    found = passed(load_gateway(config).channels["ch4"], 0, 1.4)
+    found = passed(read_config(config).channels["ch4"], 0, 1.4)
     (tmp_path / "state").mkdir()
     calibration.save(tmp_path / "state/calibration.json", {"ch4": found})
-    before, text = load_setup(config, False), config.read_text("utf-8")
+    before, text = load_config(config, False), config.read_text("utf-8")
     for old, new in edits.items():
         text = text.replace(old, new)
     config.write_text(text, "utf-8")
-    setup = load_setup(config, False)
-    assert Monitor(setup.plan()).step(0, Readings({name: 0.8})).alarm == applied
-    assert setup.calibrations_due(0, {}).get(name) == (None if applied else True)
-    assert ("the calibration of ch4 is removed" in [n.text for n in setup.events(before)]) or applied
+    loaded = load_config(config, False)
+    assert Monitor(loaded.plan()).step(0, Readings({name: 0.8})).alarm == applied
+    assert loaded.calibrations_due(0, {}).get(name) == (None if applied else True)
+    assert ("the calibration of ch4 is removed" in [n.text for n in loaded.events(before)]) or applied
 
 
 def test_a_new_device_on_a_calibrated_ones_old_port_gets_no_correction(tmp_path):
     config = write_config(tmp_path)
-    found = passed(load_gateway(config).channels["ch4"], 0.1, 2.9)
+    found = passed(read_config(config).channels["ch4"], 0.1, 2.9)
     calibration.save(tmp_path / "calibration.json", {"ch4": found})
     roof = 'roof = { device = "new", field = "ch4", quantity = "ch4", unit = "%vol", range = [0, 5] }'
     moved = config.read_text("utf-8").replace('"port"', '"other"')
     config.write_text(
         f'state_dir = "."\n{moved}{roof}\n[devices.new]\ndriver = "lines"\nport = "port"', "utf-8"
     )
-    monitor = Monitor(load_setup(config, False).plan())
+    monitor = Monitor(load_config(config, False).plan())
     channels = monitor.step(0, Readings({"ch4": 1.5, "roof": 1.8})).channels
     assert (channels["ch4"].value, channels["roof"].value) == (1.0, 1.8)
 
 
 def test_an_alarm_that_a_lost_calibration_would_clear_waits_for_a_person(tmp_path):
-    channels = load_gateway(write_config(tmp_path)).channels
+    channels = read_config(write_config(tmp_path)).channels
     monitor = Monitor(Plan(list((channels | {"ch4": replace(channels["ch4"], gain=1.4)}).values())))
     step(monitor, 0, ch4=0.8)
     monitor.step(1, Plan(list(channels.values())))
@@ -126,16 +126,16 @@ def test_an_alarm_that_a_lost_calibration_would_clear_waits_for_a_person(tmp_pat
 
 @pytest.mark.parametrize(("gain", "raw"), [(0.7, 100), (1.4, 80)])
 def test_raw_or_corrected_full_scale_is_over_range(tmp_path, gain, raw):
-    channel = replace(load_gateway(write_config(tmp_path)).channels["ch4"], gain=gain)
+    channel = replace(read_config(write_config(tmp_path)).channels["ch4"], gain=gain)
     assert channel.checked(raw).quality == "over_range"
 
 
 def test_a_correction_outlives_its_file(tmp_path):
-    channel = load_gateway(write_config(tmp_path)).channels["ch4"]
+    channel = read_config(write_config(tmp_path)).channels["ch4"]
     monitor = Monitor(stored(tmp_path, passed(channel, 0, 1.6)).plan())
     (tmp_path / "state/calibration.json").unlink()
     for _ in range(2):
-        monitor = Monitor(load_setup(tmp_path / "gateway.toml", False).plan(), monitor.memory())
+        monitor = Monitor(load_config(tmp_path / "gateway.toml", False).plan(), monitor.memory())
         step(monitor, 0)
         assert monitor.step(1, Reset()).state == "ok"
     assert step(monitor, 2, ch4=0.8).channels["ch4"].value == 1

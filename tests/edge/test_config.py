@@ -1,6 +1,6 @@
 import pytest
 
-from edge.config.gateway import load_gateway
+from edge.config.gateway import read_config
 from edge.config.model import load_grader
 from edge.daemon.check import check_lines
 from edge.errors import UserError
@@ -9,7 +9,7 @@ from tests.support import CHANNELS, write_config
 
 def limits_of(folder, top, keys, name="ch4"):
     config = write_config(folder, top, rest=f'[channels]\n{name} = {{ device = "node", {keys} }}')
-    return [f"{limit.level} {limit.text('')}" for limit in load_gateway(config).channels[name].limits]
+    return [f"{limit.level} {limit.text('')}" for limit in read_config(config).channels[name].limits]
 
 
 METHANE = 'unit = "%", range = [0, 5]'
@@ -118,7 +118,7 @@ def test_a_mistake_names_the_file_and_the_place(tmp_path, gas_model, old, new, m
     config = write_config(tmp_path, model=gas_model)
     config.write_text(config.read_text("utf-8").replace(old, new, 1), "utf-8")
     with pytest.raises(UserError, match=f"gateway.toml: .*{message}"):
-        load_grader(load_gateway(config))
+        load_grader(read_config(config))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge import formulas
-from edge.config.loaded import strict_setup
+from edge.config.loaded import load_strictly
 from edge.errors import UserError
 from edge.monitor.inputs import Plan, Readings
 from edge.monitor.monitor import Monitor
@@ -55,7 +55,7 @@ def test_a_reload_keeps_a_rate_unless_its_calibration_changed(tmp_path, gain, ri
     monitor = monitor_for(tmp_path)
     for now in range(60):
         step(monitor, now)
-    channels = strict_setup(tmp_path / "gateway.toml").gateway.channels
+    channels = load_strictly(tmp_path / "gateway.toml").config.channels
     plan = Plan(list((channels | {"co": replace(channels["co"], gain=gain)}).values()))
     assert monitor.step(60, plan, Readings(FRESH)).channels["rise"].value == rise
 
@@ -111,7 +111,7 @@ def test_an_ack_cannot_release_an_index_that_may_still_be_past_its_limit(tmp_pat
     monitor = monitor_for(tmp_path, DERIVED.replace("60 }", '60, limits = { alarm = "> 10" } }'))
     for now in range(40):
         step(monitor, now, co=200 + now, o2=20)
-    restarted = Monitor(strict_setup(tmp_path / "gateway.toml").plan(), monitor.memory())
+    restarted = Monitor(load_strictly(tmp_path / "gateway.toml").plan(), monitor.memory())
     channels = step(restarted, 0, co=300).channels
     assert ack(restarted, 0) == []
     assert all(channels[name].alarm and channels[name].value is None for name in ("graham", "rise"))

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edge.config.document import read_toml, state_dir_of
-from edge.config.gateway import MAX_CHANNELS, load_gateway
+from edge.config.gateway import MAX_CHANNELS, read_config
 from edge.console.client import ask
 from edge.console.pin import Gate
 from edge.control import Request
@@ -29,7 +29,7 @@ from edge.model import onnx_file
 from edge.model.loading import decode_model, load_model
 from edge.surface.mqtt.access import load_access
 from edge.surface.mqtt.position import Progress, load_progress
-from edge.surface.mqtt.settings import MqttKeys
+from edge.surface.mqtt.settings import MqttSettings
 from tests.bad_files import NESTED, NOT_SMALL_FILES, alarms, holding, lssvm
 from tests.support import CHANNELS, write_config
 
@@ -57,7 +57,7 @@ def test_a_costly_config_is_refused_by_place_and_still_names_its_state_dir(tmp_p
     text, message = COSTLY_TOML[kind]
     (config := tmp_path / "gateway.toml").write_text(f'state_dir = "kept"\n{text}')
     with pytest.raises(UserError, match=f"gateway.toml: .*{message}"):
-        load_gateway(config)
+        read_config(config)
     assert state_dir_of(config) == tmp_path / "kept"
 
 
@@ -96,23 +96,23 @@ def test_the_largest_gateway_can_be_written_in_dotted_keys_and_a_mistake_in_it_i
         "".join(f"channels.c{n}.{key}\n" for n in range(MAX_CHANNELS) for key in keys)
         + f'limits = "cn"\nname = "{"[a." * 20_000}"'
     )
-    assert len(load_gateway(write_config(tmp_path, top, rest="")).channels) == MAX_CHANNELS
+    assert len(read_config(write_config(tmp_path, top, rest="")).channels) == MAX_CHANNELS
     with pytest.raises(UserError, match=r"channels\.c700: unknown key 'rnage'"):
-        load_gateway(write_config(tmp_path, top.replace("c700.range", "c700.rnage"), rest=""))
+        read_config(write_config(tmp_path, top.replace("c700.range", "c700.rnage"), rest=""))
 
 
 @pytest.mark.parametrize("kind", NOT_SMALL_FILES)
 def test_a_config_a_model_or_a_secret_must_be_an_ordinary_file_within_its_limit(tmp_path, kind):
     NOT_SMALL_FILES[kind](tmp_path / "bad")
     why = WHY.get(kind, "not a file")
-    for read, error in ((load_gateway, UserError), (state_dir_of, UserError), (load_model, DamagedModel)):
+    for read, error in ((read_config, UserError), (state_dir_of, UserError), (load_model, DamagedModel)):
         with pytest.raises(error, match=f"bad: .*{why}"):
             read(tmp_path / "bad")
     (tmp_path / "empty").touch()
     for key in ("password_file", "ca_file", "cert_file", "key_file"):
         files = {"cert_file": "empty" if key == "key_file" else None, key: "bad"}
         with pytest.raises(UserError, match=f"{key} .*{why}"):
-            load_access(MqttKeys(url="mqtts://127.0.0.1", username="pit", **files), tmp_path)
+            load_access(MqttSettings(url="mqtts://127.0.0.1", username="pit", **files), tmp_path)
 
 
 @pytest.mark.parametrize("kind", BAD_JSON)

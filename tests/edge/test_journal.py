@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from edge.console.pin import Gate
-from edge.daemon.journal_batcher import Scribe
+from edge.daemon.journal_batcher import JournalBatcher
 from edge.daemon.recorder import WAITING_EVENTS, Recorder
 from edge.daemon.saved_state import SavedState, StateFile
 from edge.daemon.state_writer import StateWriter
@@ -27,7 +27,7 @@ def events(count, text="methane"):
 
 def record(folder, journal, moments):
     """Each moment is (uptime, the clock, methane)."""
-    monitor, scribe = monitor_for(folder), Scribe()
+    monitor, scribe = monitor_for(folder), JournalBatcher()
     for now, clock, ch4 in moments:
         new, batch = scribe.note(now, monitor.step(now, Readings(SAFE | {"ch4": ch4}), time=clock))
         journal.write(new, [batch] if batch else [])

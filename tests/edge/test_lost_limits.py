@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from edge.config.loaded import strict_setup
+from edge.config.loaded import load_strictly
 from edge.daemon.check import check_lines
 from edge.errors import UserError
 from edge.monitor.inputs import Inhibit, Offline, Readings
@@ -124,7 +124,7 @@ def test_check_and_the_journal_show_a_waiver(tmp_path):
         "ch4 has a waiver: plan 7",
     ]
     assert all(any(line.startswith(level) for line in lines) for level in levels)
-    [event] = strict_setup(config).events(None)
+    [event] = load_strictly(config).events(None)
     assert "plan 7" in event.text and event.data.waivers == {"ch4": "plan 7"}
 
 

@@ -11,9 +11,9 @@ from contextlib import nullcontext, suppress
 import msgspec
 
 from edge.control import DeviceReport
-from edge.daemon.lines import Heard, Reader, Station
+from edge.daemon.lines import DeviceState, Heard, LineWorker
 from firmware_bridge import i2c_device
-from firmware_bridge.device import Member, driver_class
+from firmware_bridge.device import Attachment, driver_class
 from firmware_bridge.readings import Doubted, Quality
 from firmware_bridge.relays import Relays
 from firmware_bridge.serial_device import SerialDevice
@@ -30,7 +30,7 @@ SPOILERS = {
 
 
 def connected(device):
-    return device.connect([Member(device, Relays(), units={"ch4": frozenset()})])
+    return device.connect([Attachment(device, Relays(), units={"ch4": frozenset()})])
 
 
 class Rig:
@@ -47,12 +47,12 @@ class Rig:
             self._chip = device.chip(lambda: self.values)
             bus = SimulatedBus(device.address, self, lambda: self.trouble != "unplug")
             monkeypatch.setattr(i2c_device, "open_bus", lambda number: nullcontext(bus))
-        self.station = Station(
-            Member(device, Relays(), units=dict.fromkeys(self.values, frozenset())),
+        self.station = DeviceState(
+            Attachment(device, Relays(), units=dict.fromkeys(self.values, frozenset())),
             {f: f for f in self.values},
             DeviceReport("", "", ""),
         )
-        self.reader = Reader([self.station], self.events.put)
+        self.reader = LineWorker([self.station], self.events.put)
         self.reader.worker.start()
 
     def close(self):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firmware_bridge import i2c_device
-from firmware_bridge.device import Member
+from firmware_bridge.device import Attachment
 from firmware_bridge.drivers import dfrobot_i2c
 from firmware_bridge.drivers.dfrobot import Conversation
 from firmware_bridge.protocols.dfrobot_frames import CORRUPT, FIELDS, READ, STOP_UPLOADS, decode, is_reply
@@ -34,7 +34,7 @@ def rounds(conversation, board, count):
 def on_i2c(monkeypatch):
     monkeypatch.setattr(dfrobot_i2c, "REPLY_S", 0)
     device, board = dfrobot_i2c.DfrobotI2c(driver="", period_s=0), SimulatedDfrobot(lambda: {"co": 12})
-    return board, device.poll(SimulatedBus(0x77, board), Member(device, Relays()))
+    return board, device.poll(SimulatedBus(0x77, board), Attachment(device, Relays()))
 
 
 def test_the_makers_vectors():

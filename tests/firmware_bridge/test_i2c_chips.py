@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firmware_bridge.device import Member, driver_class
+from firmware_bridge.device import Attachment, driver_class
 from firmware_bridge.drivers import bmp280, fs3000, scd4x, sht3x, sht4x
 from firmware_bridge.protocols.sensirion import encode_word
 from firmware_bridge.readings import Quality
@@ -37,7 +37,7 @@ def fs3000_reply(count):
 
 def frames(driver, chip, **keys):
     device = msgspec.convert({"driver": driver, "period_s": 0} | keys, driver_class(driver))
-    messages = device.poll(SimulatedBus(device.address, chip), Member(device, Relays()))
+    messages = device.poll(SimulatedBus(device.address, chip), Attachment(device, Relays()))
     return (message.frame for message in messages if message)
 
 

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from edge.config.gateway import load_gateway
+from edge.config.gateway import read_config
 from edge.daemon.boards import Boards
 from edge.daemon.devices import Devices
 from edge.errors import UserError
@@ -213,7 +213,7 @@ def config(folder, face='match = { id = "face" }', intake='match = { id = "intak
         ch4_intake = {{ device = "intake", field = "ch4", quantity = "ch4", unit = "%vol", range = [0, 5] }}
         """
     )
-    return load_gateway(path)
+    return read_config(path)
 
 
 @pytest.mark.parametrize(

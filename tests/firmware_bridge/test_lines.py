@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge.units import spellings
-from firmware_bridge.device import Member
+from firmware_bridge.device import Attachment
 from firmware_bridge.drivers.lines import Lines, LineSplitter
 from firmware_bridge.relays import Relays
 from firmware_bridge.serial_port import open_port
@@ -19,7 +19,7 @@ UNITS = {"co": spellings("ppm", "co"), "ch4": spellings("%vol", "ch4")}
 def test_banners_are_errors_only_when_nothing_else_comes(cable):
     def heard(stale_s):
         device = Lines(driver="lines", port=str(cable.path), stale_s=stale_s)
-        with closing(device.connect([Member(device, Relays(), units=UNITS)])) as messages:
+        with closing(device.connect([Attachment(device, Relays(), units=UNITS)])) as messages:
             next(messages)
             os.write(cable.far, b"\0\r\nHeater warming up!\r\n\r\nVersion: 2\r\nCO: 3.00 ppm\r\n")
             return next(filter(None, messages))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pymodbus.server import ModbusSerialServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
-from firmware_bridge.device import Member
+from firmware_bridge.device import Attachment
 from firmware_bridge.drivers.modbus import Modbus
 from firmware_bridge.protocols.modbus_map import FORMATS, Register, Status, questions
 from firmware_bridge.readings import Quality
@@ -104,7 +104,7 @@ def test_a_late_reply_is_never_taken_for_the_next(cable, gap_s):
         owed.append(answer) if request[3] == 1 else os.write(cable.far, answer)
 
     with answering(cable, reply):
-        frames = [message.frame for message in heard([Member(device, Relays())], 7)]
+        frames = [message.frame for message in heard([Attachment(device, Relays())], 7)]
     assert {frame["ch4"] for frame in frames if "ch4" in frame} == {1}
     assert {frame["co"] for frame in frames if "co" in frame} == {Quality.OFFLINE}
 
@@ -122,7 +122,7 @@ def test_a_late_refusal_does_not_put_the_replies_out_of_step(cable):
             os.write(cable.far, slave.hear(request))
 
     with answering(cable, reply):
-        frames = [message.frame for message in heard([Member(device, Relays())], 4)]
+        frames = [message.frame for message in heard([Attachment(device, Relays())], 4)]
     assert frames[0] == {} and all(frame in ({"co": 500}, {"ch4": 1}) for frame in frames[1:])
 
 
@@ -131,7 +131,7 @@ def read_and_release(cable, device, slave, reply, count):
     relays, slave.coils = Relays(clock=lambda: 0), {0: True, 1: True}
     relays.want({0: Wish.KEEP, 1: Wish.RELEASE})
     with answering(cable, lambda request: os.write(cable.far, reply(request))):
-        messages = heard([Member(device, relays)], count)
+        messages = heard([Attachment(device, relays)], count)
     read_backs = [message for message in messages if isinstance(message, ReadBack)]
     return [message.frame for message in messages if message not in read_backs], read_backs[-1]
 
@@ -159,7 +159,7 @@ def test_stray_bytes_around_each_frame_are_passed_over(cable, echo, unit_id, bef
 def test_an_echo_with_a_replys_length_and_crc_is_no_reading(cable, registers, strays):
     device = unit(cable, 4, **registers)
     with answering(cable, lambda request: os.write(cable.far, request + strays)):
-        first, second = heard([Member(device, Relays())], 2)
+        first, second = heard([Attachment(device, Relays())], 2)
     assert (first.frame, set(second.frame.values())) == ({}, {Quality.OFFLINE})
     assert "set `echo = true`" in second.trouble
 
@@ -168,7 +168,7 @@ def test_an_echo_with_a_replys_length_and_crc_is_no_reading(cable, registers, st
 def test_stray_bytes_alone_are_no_answer(cable, unit_id):
     device = unit(cable, unit_id, {"timeout_s": 0.01}, ch4=0)
     with answering(cable, lambda request: os.write(cable.far, b"\0\xff" * 9)):
-        assert "does not answer" in heard([Member(device, Relays())], 2)[-1].trouble
+        assert "does not answer" in heard([Attachment(device, Relays())], 2)[-1].trouble
 
 
 @pytest.mark.parametrize("refusal", ["exception", "silence"])
@@ -204,7 +204,7 @@ def test_a_lost_frame_does_not_end_joined_reads(cable):
         os.write(cable.far, slave.hear(request) if len(sizes) > 1 else b"")
 
     with answering(cable, reply):
-        assert heard([Member(device, Relays())], 4)[-1].frame == {"co": 12, "ch4": 1}
+        assert heard([Attachment(device, Relays())], 4)[-1].frame == {"co": 12, "ch4": 1}
     assert sizes[-2:] == [2, 2]
 
 
@@ -217,7 +217,7 @@ def test_silent_units_are_named_and_back_off(cable):
         os.write(cable.far, b"".join(slave.hear(request) for slave in slaves))
 
     with answering(cable, reply):
-        messages = heard([Member(device, Relays()) for device in devices], 70)
+        messages = heard([Attachment(device, Relays()) for device in devices], 70)
     assert {m.trouble.split(";")[0] for m in messages if m.trouble} == {
         f"unit {n} does not answer" for n in (1, 2)
     }
@@ -257,7 +257,7 @@ def test_against_a_slave_from_another_library(tmp_path, cable):
         answering(cable, lambda data: os.write(other.far, data)),
         answering(other, lambda data: os.write(cable.far, data)),
     ):
-        messages = heard([Member(device, relays)], 14)
+        messages = heard([Attachment(device, relays)], 14)
     asyncio.run_coroutine_threadsafe(holder["server"].shutdown(), holder["loop"]).result(PATIENCE_S)
     other.unplug()
     read_backs = [message for message in messages if isinstance(message, ReadBack)]

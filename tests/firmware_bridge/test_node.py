@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firmware_bridge.device import Member
+from firmware_bridge.device import Attachment
 from firmware_bridge.drivers.node import Node
 from firmware_bridge.protocols.node_frames import NodeFrameFinder
 from firmware_bridge.protocols.node_sequence import Fresh, NodeSequence, Stamp
@@ -67,7 +67,7 @@ def test_nodes_share_a_port(cable):
         msgspec.convert({"driver": "node", "port": str(cable.path), "node_id": n, "fields": [name]}, Node)
         for n, name in [(4, "CH4"), (9, "co")]
     ]
-    messages = nodes[0].connect([Member(node, Relays()) for node in nodes])
+    messages = nodes[0].connect([Attachment(node, Relays()) for node in nodes])
     next(messages)
     for stamp in [(4, 1, 0), (9, 1, 0), (5, 1, 0), (5, 1, 1), (9, 1, 3), (9, 1, 3), (4, 2, 0)]:
         os.write(cable.far, node_frame(*stamp, [(1, stamp[0])]))

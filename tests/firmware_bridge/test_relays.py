@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from edge.config.signature import signature
-from firmware_bridge.device import Member
+from firmware_bridge.device import Attachment
 from firmware_bridge.drivers import gpio
 from firmware_bridge.drivers.gpio import Gpio
 from firmware_bridge.drivers.pcf8574 import Pcf8574
@@ -19,7 +19,7 @@ def pcf():
     now = [0]
     board, relays = Pcf8574(driver="pcf8574", period_s=0), Relays(clock=lambda: now[0])
     chip = board.chip(dict)
-    with closing(board.poll(SimulatedBus(0x20, chip), Member(board, relays))) as rounds:
+    with closing(board.poll(SimulatedBus(0x20, chip), Attachment(board, relays))) as rounds:
         relays.want({0: Wish.ENERGISE, 2: Wish.RELEASE})
         assert next(rounds).energised == {0: False, 2: False}  # nothing is energised before it is read
         assert next(rounds).energised == {0: True, 2: False} and chip.pins == 0xFE
@@ -73,7 +73,7 @@ def test_gpio_lines_start_released_and_a_new_one_leaves_the_others_alone(monkeyp
     board, relays, levels = Gpio(driver="gpio", chip="/dev/gpiochip977"), Relays(clock=lambda: 0), {}
     relays.want({17: Wish.ENERGISE})
     with pytest.raises(OSError, match="/dev/gpiochip977 refuses"):
-        next(board.connect([Member(board, relays)]))
+        next(board.connect([Attachment(board, relays)]))
 
     def request_lines(path, config, consumer):
         [(line, settings)] = config.items()
@@ -84,7 +84,7 @@ def test_gpio_lines_start_released_and_a_new_one_leaves_the_others_alone(monkeyp
 
     monkeypatch.setattr(gpiod, "request_lines", request_lines)
     relays.wait = lambda timeout_s: None
-    with closing(board.connect([Member(board, relays)])) as rounds:
+    with closing(board.connect([Attachment(board, relays)])) as rounds:
         assert [next(rounds).energised for _ in range(2)] == [{17: False}, {17: True}]
         relays.want({17: Wish.KEEP, 18: Wish.RELEASE})
         assert next(rounds).energised == {17: True, 18: False}
@@ -132,5 +132,5 @@ def test_the_headers_chip_is_found_by_its_label_and_keeps_the_boards_signature(c
     chips(labels)
     relays.want({17: Wish.RELEASE})
     with pytest.raises(OSError, match=trouble):
-        next(board.connect([Member(board, relays)]))
+        next(board.connect([Attachment(board, relays)]))
     assert (signature(board, {}), board.line()) == before

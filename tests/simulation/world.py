@@ -12,7 +12,7 @@ import minimalmodbus
 import msgspec
 
 from edge.calibration import Calibration
-from edge.config.loaded import load_setup
+from edge.config.loaded import load_config
 from edge.control import Request
 from edge.daemon import recorder, release
 from edge.daemon.loop import Daemon
@@ -34,7 +34,7 @@ RISING = [1.3, 1.6, 2.6, 4.5]
 DAMAGED = "0.#3"
 
 
-class Announcer:
+class Publisher:
     """Takes the place of standard output, systemd and the links to the surface."""
 
     dropped_lines = 0
@@ -132,8 +132,8 @@ class World:
 
     def _start(self):
         def run():
-            setup = load_setup(self._path, simulate=False)
-            self._daemon = Daemon(setup, Storage(setup.gateway, False), Announcer(self._announce), False)
+            loaded = load_config(self._path, simulate=False)
+            self._daemon = Daemon(loaded, Storage(loaded.config, False), Publisher(self._announce), False)
             self.oracle.stopped(unreleased=self._daemon.run(lambda: self._stopping))
 
         self._path.write_text(self.config.text(self.site))

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 from edge import worker
-from edge.config.loaded import load_setup
+from edge.config.loaded import load_config
 from edge.daemon.uplinks import Links
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
@@ -49,7 +49,7 @@ def links(monkeypatch, stack):
 
 
 def both_links(folder, url, port):
-    return load_setup(
+    return load_config(
         mqtt_config(folder, url, f'[modbus_server]\nlisten = "127.0.0.1:{port}"'), simulate=False
     )
 

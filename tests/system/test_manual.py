@@ -15,7 +15,7 @@ import msgspec
 import pytest
 from click.testing import CliRunner
 
-from edge.config.schema import FileKeys
+from edge.config.schema import FileSettings
 from edge.console.cli import main as edge_console
 from edge.console.commands import COMMANDS, fleet
 from edge.daemon.cli import main as edge_daemon
@@ -137,7 +137,7 @@ def check_fragment(text, examples):
         "model",
         "forecast",
     }:  # they bind the reader's own model, so only the keys can be checked
-        msgspec.convert(config, FileKeys)
+        msgspec.convert(config, FileSettings)
         return ""
     path = examples / "fragment.toml"
     path.write_text("".join(f"{key} = {inline(value)}\n" for key, value in config.items()), "utf-8")

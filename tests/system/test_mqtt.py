@@ -9,14 +9,14 @@ from contextlib import ExitStack
 
 import pytest
 
-from edge.config.loaded import load_setup
+from edge.config.loaded import load_config
 from edge.errors import UserError
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface.link import Site
 from edge.surface.mqtt import sender
-from edge.surface.mqtt.fleet import Roll
-from edge.surface.mqtt.settings import MqttKeys
+from edge.surface.mqtt.fleet import Fleet
+from edge.surface.mqtt.settings import MqttSettings
 from tests.broker import Broker, DeafBroker, Subscriber, add_events, eventually, mqtt_config
 from tests.support import SAFE, feed, program, run
 
@@ -46,7 +46,7 @@ def start_link(tmp_path, stack):
     """The link alone, offered one verdict."""
 
     def start(url, **keys):
-        link = MqttKeys(url=url, **keys).link(Site("face-1", tmp_path, tmp_path / "state", False, (), ()))
+        link = MqttSettings(url=url, **keys).link(Site("face-1", tmp_path, tmp_path / "state", False, (), ()))
         link.start()
         stack.callback(link.stop)
         link.offer(Monitor(Plan([])).step(0))
@@ -254,7 +254,7 @@ def test_tls_with_a_client_certificate_and_a_password(tmp_path, start_daemon, su
 )
 def test_mistakes_are_refused_on_loading_without_the_password(tmp_path, url, keys, name, cure):
     with pytest.raises(UserError) as refusal:
-        load_setup(mqtt_config(tmp_path, url, keys, name), simulate=False)
+        load_config(mqtt_config(tmp_path, url, keys, name), simulate=False)
     assert cure in str(refusal.value)
     assert PASSWORD not in str(refusal.value)
 
@@ -290,7 +290,7 @@ def test_fleet_lists_the_worst_first_and_trusts_no_retained_state(tmp_path, cabl
 
 
 def test_a_gateway_whose_will_spoke_is_listed_ahead_of_one_that_last_said_ok():
-    roll = Roll()
+    roll = Fleet()
     roll.hear("firedamp/a/state", b'{"state": "offline", "last_state": "ok"}', True, 0)
     roll.hear("firedamp/b/state", b'{"state": "offline", "last_state": null}', True, 0)
     roll.hear("firedamp/c/state", b'{"state": "alarm"}', False, 0)
@@ -306,14 +306,14 @@ def test_a_gateway_whose_will_spoke_is_listed_ahead_of_one_that_last_said_ok():
     ids=range(5),
 )
 def test_a_malformed_state_is_silence(payload):
-    roll = Roll()
+    roll = Fleet()
     roll.hear("firedamp/a/state", b'{"state": "ok"}', False, 0)
     roll.hear("firedamp/a/state", payload, False, 1)
     assert [each.state for each in roll.standings(1)] == ["silent"]
 
 
 def test_an_ok_hides_no_alarm_under_the_same_name_and_does_not_last():
-    roll = Roll()
+    roll = Fleet()
     roll.hear("firedamp/a/state", b'{"state": "alarm", "run": "1"}', False, 0)
     roll.hear("firedamp/a/state", b'{"state": "ok", "run": "2"}', False, 0)
     assert [roll.standings(now)[0].state for now in (1, 60)] == ["alarm", "silent"]

@@ -24,10 +24,10 @@ def main(*arguments, real=click.Command.main, **options):
             with contextlib.suppress(ImportError):
                 importlib.import_module(module.name)
     import encodings.utf_8_sig
-    from edge.config.gateway import load_gateway
+    from edge.config.gateway import read_config
     from pathlib import Path
 
-    load_gateway(Path(__file__).parents[1] / "gateway.toml")  # and with it the preset
+    read_config(Path(__file__).parents[1] / "gateway.toml")  # and with it the preset
     user = int(os.environ["RUN_AS"])
     os.setgroups([{SERVICE}])
     os.setgid(user)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from edge import load_model
-from edge.config.loaded import strict_setup
+from edge.config.loaded import load_strictly
 from edge.errors import UserError
 from edge.model.card import Horizon
 from edge.model.trends import Trends
@@ -61,7 +61,7 @@ def made(tmp_path_factory):
 
 def monitor_for(folder, path, more="", **parts):
     rest = f'{CHANNELS}[forecast]\npath = "{path}"\n{more}'
-    return Monitor(strict_setup(write_config(folder, device="stale_s = 60", rest=rest, **parts)).plan())
+    return Monitor(load_strictly(write_config(folder, device="stale_s = 60", rest=rest, **parts)).plan())
 
 
 def verdicts(monitor, values, period_s=30):
@@ -222,9 +222,9 @@ def test_the_heating_example_from_table_to_alarm(tmp_path):
         ("alarm", "burning"),
     ]
     # Fresh air gives the model no class, so a person must be able to end its alarm.
-    setup = strict_setup(tmp_path / "gateway.toml")
-    monitor = Monitor(setup.plan())
-    burning = {name: found[-1]["channels"][name]["value"] for name in setup.gateway.sensed}
+    loaded = load_strictly(tmp_path / "gateway.toml")
+    monitor = Monitor(loaded.plan())
+    burning = {name: found[-1]["channels"][name]["value"] for name in loaded.config.sensed}
     assert step(monitor, 0, burning).label == "burning"
     assert step(monitor, 1, burning, o2=20.9, co=0.5, co2=0.04, c2h4=0, c2h6=0.3).alarm
     assert Cause(Source.MODEL, "alarm") in ack(monitor, 1)
@@ -233,7 +233,7 @@ def test_the_heating_example_from_table_to_alarm(tmp_path):
         "utf-8",
     )
     with pytest.raises(UserError, match=r"trained on ratio\(c2h4"):
-        strict_setup(tmp_path / "gateway.toml")
+        load_strictly(tmp_path / "gateway.toml")
 
 
 def test_pooled_rows_teach_and_are_not_scored(tmp_path):

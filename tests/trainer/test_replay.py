@@ -5,8 +5,8 @@ import re
 import pytest
 
 from edge import load_model
-from edge.config.loaded import strict_setup
-from edge.daemon.journal_batcher import Scribe
+from edge.config.loaded import load_strictly
+from edge.daemon.journal_batcher import JournalBatcher
 from edge.journal.writer import Journal
 from edge.monitor.events import Event
 from edge.monitor.inputs import Acknowledge, Readings
@@ -46,8 +46,8 @@ def write_journal(config, *runs):
     (config.parent / "state").mkdir()
     journal, memory, time = Journal(config.parent / "state/journal.db", 1 << 30), [], 1.7e9
     for seconds in runs:
-        monitor = Monitor(strict_setup(config).plan(), *memory, opening=[Event("start", "started")])
-        scribe, time = Scribe(), time + 100
+        monitor = Monitor(load_strictly(config).plan(), *memory, opening=[Event("start", "started")])
+        scribe, time = JournalBatcher(), time + 100
         for now, heard in enumerate(seconds):
             time += 1
             verdict = monitor.step(now, Acknowledge() if heard == "ack" else Readings(heard), time=time)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from edge.config.loaded import strict_setup
+from edge.config.loaded import load_strictly
 from edge.files import write_atomically
 from edge.monitor.verdict import Verdict
 from edge.text import printable
@@ -36,8 +36,8 @@ def print_replay(
     command: str,
 ) -> None:
     refuse_models_report(prefix)
-    setups, notices = [strict_setup(path) for path in (config, against) if path], Notices(log)
-    gateways = [setup.gateway for setup in setups]
+    setups, notices = [load_strictly(path) for path in (config, against) if path], Notices(log)
+    gateways = [loaded.config for loaded in setups]
     rows = (
         journal_log(log, gateways, notices.add)
         if is_journal(log)

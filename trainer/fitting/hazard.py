@@ -53,7 +53,7 @@ def sweep(model: NumpyModel, start: Floats, index: int, end: float | None = None
     return Sweep(channel, values[begin:], classes[begin:], statuses[begin:])
 
 
-def mended(card: Card, machine: Machine, data: Dataset) -> Card:
+def with_floors(card: Card, machine: Machine, data: Dataset) -> Card:
     """Where a sweep's level falls, make the level that it had reached a minimum from there on.
 
     That follows from the dangerous side itself: if so much methane in otherwise safe air is level 3,
@@ -87,11 +87,11 @@ def refuse_contrary_table(data: Dataset) -> None:
 def refuse_heavy_mends(model: NumpyModel, data: Dataset) -> None:
     """A mend may smooth a model over. It may not hide a table that says the opposite."""
     rows = data.rows_for(model.card)
-    for mend in model.envelope.mends:
-        overruled = (mend.sign * rows[:, mend.input] >= mend.threshold) & (data.classes < mend.level)
+    for floor in model.envelope.floors:
+        overruled = (floor.sign * rows[:, floor.input] >= floor.threshold) & (data.classes < floor.level)
         if overruled.mean() > MOST_OVERRULED:
             raise UserError(
-                f"the hazard sweep shows {_worse(model.card.inputs[mend.input])} graded as safer, and mending "
+                f"the hazard sweep shows {_worse(model.card.inputs[floor.input])} graded as safer, and mending "
                 f"that would overrule {overruled.sum():,} of the rows, so nothing was written; {CURE}"
             )
 

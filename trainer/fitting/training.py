@@ -52,7 +52,7 @@ def train(data: Dataset, recipe: Recipe, on_step: Callable[[], object] = lambda:
     tuned = tune(problem)
     machine = replace(within_cap(tuned.machine, problem), shaping=shaping)
     return Fitted(
-        hazard.mended(card, machine, data) if data.ordered else card, machine, tuned.gamma, tuned.rounds
+        hazard.with_floors(card, machine, data) if data.ordered else card, machine, tuned.gamma, tuned.rounds
     )
 
 

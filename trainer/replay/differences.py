@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from edge.monitor.verdict import SEVERITY, Verdict
 from trainer.replay.log import LogRow
-from trainer.replay.top_n import Shortlist
+from trainer.replay.top_n import TopN
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Difference:
 
 class Differences:
     def __init__(self, with_classes: bool) -> None:
-        self.stretches = Shortlist[Difference]()
+        self.stretches = TopN[Difference]()
         self.graver = self.milder = self.class_only = 0  # rows, as the second config has them
         self._with_classes = with_classes
         self._open: Difference | None = None

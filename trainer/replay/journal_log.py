@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from edge.config.gateway import Gateway
+from edge.config.gateway import Config
 from edge.errors import UserError, at, choices
 from edge.journal.actions import rows_with_actions
 from edge.journal.reader import JournalReader, open_journal
@@ -22,10 +22,10 @@ def is_journal(path: Path) -> bool:
         return file.read(16) == b"SQLite format 3\0" or path.suffix == ".db"
 
 
-def journal_log(path: Path, gateways: Sequence[Gateway], notify: Notify) -> Log:
+def journal_log(path: Path, gateways: Sequence[Config], notify: Notify) -> Log:
     with open_journal(path) as journal, at(path):
         names = _survey(journal, notify)
-        channels = [gateway.sensed for gateway in gateways]
+        channels = [config.sensed for config in gateways]
         for name in (name for sensed in channels for name in sensed if name not in names):
             raise UserError(f"it has no channel '{name}'; {choices(name, sorted(names))}")
         bound_for, number = None, 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from edge.config.loaded import Setup
+from edge.config.loaded import LoadedConfig
 from edge.errors import UserError
 from edge.journal.actions import SLACK_S
 from edge.monitor.causes import Alert, Cause, Source
@@ -44,15 +44,15 @@ class Step(NamedTuple):
 
 
 class Player:
-    def __init__(self, setup: Setup, recorded: bool) -> None:
-        self._setup = _for_recorded_rows(setup) if recorded else setup
+    def __init__(self, loaded: LoadedConfig, recorded: bool) -> None:
+        self._loaded = _for_recorded_rows(loaded) if recorded else loaded
         self._recorded = recorded
-        self._stales = sorted({channel.stale_s for channel in self._setup.gateway.sensed.values()})
+        self._stales = sorted({channel.stale_s for channel in self._loaded.config.sensed.values()})
         self.stale_s = self._stales[0]
         self.rows = self.gaps = self.released = 0
         # Of the last row. `now` is the monitor's own clock, which a restart sets back.
         self._time = self._elapsed_s = self._now = 0.0
-        self._monitor = Monitor(self._setup.plan())
+        self._monitor = Monitor(self._loaded.plan())
         self._inhibited: frozenset[str] = frozenset()
         self._inhibit_ends: dict[str, float] = {}
         self._waiting: list[Input] = []  # for the next verdict
@@ -83,12 +83,12 @@ class Player:
         """Return the verdict for the time that the gateway was down. Only its memory outlives that."""
         self._waiting += [COMMANDS[name] for name in lost_commands if name in COMMANDS]
         self._decide(self._now)
-        self._monitor = Monitor(self._setup.plan(), self._monitor.memory(), time=self._time)
+        self._monitor = Monitor(self._loaded.plan(), self._monitor.memory(), time=self._time)
         self._inhibited, self._inhibit_ends, self._waiting = frozenset(), {}, [Health(())]
         return Step(self._elapsed_s, self._monitor.step(0, Health([DOWN]), time=self._time), in_gap=True)
 
     def _recorded_inputs(self, record: Record, readings: Mapping[str, Reading | Doubted]) -> Iterator[Input]:
-        actions, gateway = record.actions, self._setup.gateway
+        actions, config = record.actions, self._loaded.config
         for name in actions.ages_s.keys() & readings.keys():
             yield Readings({name: readings[name]}, actions.ages_s[name])
         for name, seconds in actions.inhibits.items():
@@ -96,7 +96,7 @@ class Player:
         # The rows say when an inhibit was in force, even one that began before them. Its event says for how long.
         if record.inhibited or self._inhibited:
             # A derived channel with no event of its own is only following its sources.
-            known = gateway.sensed.keys() | (gateway.channels.keys() & self._inhibit_ends.keys())
+            known = config.sensed.keys() | (config.channels.keys() & self._inhibit_ends.keys())
             for name in sorted((record.inhibited | self._inhibited) & known):
                 left_s = min(max(self._inhibit_ends.get(name, 0) - self._now, TICK_S), LONGEST_INHIBIT_S)
                 yield Inhibit(name, left_s if name in record.inhibited else 0)
@@ -136,15 +136,15 @@ class Player:
         if all(verdict.outputs[name] == energised for name, energised in verdict.relays.items()):
             return []
         boards: dict[str, dict[int, bool]] = {}
-        for name, output in self._setup.gateway.outputs.items():
+        for name, output in self._loaded.config.outputs.items():
             boards.setdefault(output.board, {})[output.relay] = verdict.outputs[name]
         return [RelaysRead(board, energised) for board, energised in boards.items()]
 
 
-def _for_recorded_rows(setup: Setup) -> Setup:
+def _for_recorded_rows(loaded: LoadedConfig) -> LoadedConfig:
     """The rows already say what was warming or stale. Only a hole in the record itself is a gap."""
     sensed = {
         name: replace(channel, warmup_s=-math.inf, stale_s=max(channel.stale_s, SLACK_S))
-        for name, channel in setup.gateway.sensed.items()
+        for name, channel in loaded.config.sensed.items()
     }
-    return replace(setup, gateway=replace(setup.gateway, channels=setup.gateway.channels | sensed))
+    return replace(loaded, config=replace(loaded.config, channels=loaded.config.channels | sensed))

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from edge.config.loaded import Setup
+from edge.config.loaded import LoadedConfig
 from edge.monitor.verdict import Verdict
 from trainer.replay.differences import Differences
 from trainer.replay.log import Log
 from trainer.replay.player import Player, Step
-from trainer.replay.state_totals import Tally
+from trainer.replay.state_totals import StateTotals
 from trainer.replay.trace import Trace
 
 # A row's verdict, and the second config's if it differs.
@@ -21,9 +21,9 @@ class Side:
     """What one config made of the log."""
 
     name: str
-    setup: Setup
+    loaded: LoadedConfig
     player: Player
-    tally: Tally
+    tally: StateTotals
     trace: Trace | None
 
     def add(self, steps: list[Step], differs: bool) -> None:
@@ -42,17 +42,19 @@ class Replay:
     first_unlike: float = 0.0
 
 
-def replay(log: Log, setups: Sequence[Setup], *, traced: bool = False, show: Show | None = None) -> Replay:
+def replay(
+    log: Log, setups: Sequence[LoadedConfig], *, traced: bool = False, show: Show | None = None
+) -> Replay:
     first = next(log)
-    differences = Differences(all(setup.grader for setup in setups)) if setups[1:] else None
+    differences = Differences(all(loaded.grader for loaded in setups)) if setups[1:] else None
     result = Replay([], differences, recorded=first.record is not None)
-    players = [Player(setup, result.recorded) for setup in setups]
+    players = [Player(loaded, result.recorded) for loaded in setups]
     for row in chain([first], log):
         played = [p.play(row.time, own, row.record) for p, own in zip(players, row.readings, strict=True)]
         if row is first:
             result.sides = [
-                Side(name, setup, player, Tally(steps[0]), Trace() if traced else None)
-                for name, setup, player, steps in zip(_names(setups), setups, players, played, strict=True)
+                Side(name, loaded, player, StateTotals(steps[0]), Trace() if traced else None)
+                for name, loaded, player, steps in zip(_names(setups), setups, players, played, strict=True)
             ]
         ours, theirs = played[0][-1].verdict, played[-1][-1].verdict
         differs = differences is not None and differences.add(row, ours, theirs)
@@ -70,8 +72,8 @@ def replay(log: Log, setups: Sequence[Setup], *, traced: bool = False, show: Sho
     return result
 
 
-def _names(setups: Sequence[Setup]) -> list[str]:
+def _names(setups: Sequence[LoadedConfig]) -> list[str]:
     """The files' names, with their folders if they need them."""
-    paths = [setup.gateway.path for setup in setups]
+    paths = [loaded.config.path for loaded in setups]
     distinct = len({path.name for path in paths}) == len(paths)
     return [path.name if distinct else str(path) for path in paths]

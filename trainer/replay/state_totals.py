@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from edge.monitor.verdict import SEVERITY, State, Verdict
 from trainer.replay.player import Step
-from trainer.replay.top_n import Shortlist
+from trainer.replay.top_n import TopN
 
 MOST_CAUSES = 3
 
@@ -33,12 +33,12 @@ class Episode:
         return "; ".join(reasons)
 
 
-class Tally:
+class StateTotals:
     def __init__(self, first: Step) -> None:
         self.seconds = dict.fromkeys(SEVERITY, 0.0)
         self.gap_s = dict.fromkeys(SEVERITY, 0.0)  # the part of `seconds` with no data
         self.counts = Counter[State]()  # of episodes
-        self.episodes = Shortlist[Episode]()
+        self.episodes = TopN[Episode]()
         self.first = self.last = first
         self._episode = self._begin(first.verdict)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from edge.config.gateway import Gateway
+from edge.config.gateway import Config
 from edge.errors import UserError, at
 from edge.journal import version1
 from edge.journal.actions import ACTIONS_HEADER, NO_ACTIONS, UPTIME_HEADER
@@ -29,15 +29,15 @@ BAD_QUALITIES = {quality.value: quality for quality in Quality if quality is not
 ZONE = re.compile(r":\d\d(?:\.\d+)? ?([+-](?!00:?00)\d\d(?::?\d\d)?)$")
 
 
-def table_log(path: Path, gateways: Sequence[Gateway], options: ReadOptions, notify: Notify) -> Log:
+def table_log(path: Path, gateways: Sequence[Config], options: ReadOptions, notify: Notify) -> Log:
     with at(path):
         before = None
         for table in table_pieces(path, options, notify):
             recorded = {UPTIME_HEADER, ACTIONS_HEADER} <= {column.header for column in table.columns}
             times = _times(table, before, recorded)
-            readings = zip(*(_rows(table, gateway.sensed, recorded) for gateway in gateways), strict=True)
+            readings = zip(*(_rows(table, config.sensed, recorded) for config in gateways), strict=True)
             if recorded:
-                bindings = [_binding(table, gateway.sensed) for gateway in gateways]
+                bindings = [_binding(table, config.sensed) for config in gateways]
                 for number, time, own, record in zip(
                     table.row_numbers, times.tolist(), readings, _records(table), strict=True
                 ):

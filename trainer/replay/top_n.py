@@ -7,7 +7,7 @@ Item = TypeVar("Item")
 MOST_KEPT = 300
 
 
-class Shortlist(Generic[Item]):
+class TopN(Generic[Item]):
     def __init__(self) -> None:
         self.count = 0  # of all that were offered
         self._heap: list[tuple[tuple[float, ...], int, Item]] = []

@@ -48,7 +48,7 @@ def render_timeline(log_name: str, replay: Replay, notices: Sequence[str], comma
     axis = linear_axis(f"{unit} since {when(tally.first.verdict.time or 0)}", 0, tally.total_s / unit_s or 1)
     owners: dict[str, Side] = {}  # the first config that has a channel draws it
     for side in replay.sides:
-        for name in side.setup.gateway.channels:
+        for name in side.loaded.config.channels:
             owners.setdefault(name, side)
     return render(
         "timeline.html",
@@ -106,7 +106,7 @@ def _state_spans(side: Side) -> Iterator[tuple[float, float, str]]:
 
 
 def _panel(name: str, owner: Side, replay: Replay, axis: Axis, unit_s: int) -> Panel:
-    channel, parts = owner.setup.gateway.channels[name], _slices(owner)
+    channel, parts = owner.loaded.config.channels[name], _slices(owner)
     times, values = np.array(list(_points(name, parts))).reshape(-1, 2).T
     good = values[np.isfinite(values)].tolist()
     notes = [
@@ -114,7 +114,7 @@ def _panel(name: str, owner: Side, replay: Replay, axis: Axis, unit_s: int) -> P
     ]
     heights, boxes = good[:], []
     for side in replay.sides:
-        own = side.setup.gateway.channels.get(name)
+        own = side.loaded.config.channels.get(name)
         if own and (side is owner or own.limits != channel.limits):
             notes.append(_limits_text(own, side.name if replay.differences else ""))
             for limit in own.limits if own.unit == channel.unit else ():

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.config.derived import Source, derivation
 from edge.config.document import read_toml, typed
-from edge.config.schema import DerivedKeys
+from edge.config.schema import DerivedSettings
 from edge.errors import UserError, at
 from edge.monitor.derived import Deriver
 from edge.quantities import quantity_name
@@ -24,7 +24,7 @@ def add_derived(table: Table, config: Path) -> None:
         available = {c.name: Source(quantity_name(c.name), c.unit) for c in table.columns}
         derivations = {}
         for name, entry in entries.items():
-            keys = typed(entry, DerivedKeys, f"derived.{name}")
+            keys = typed(entry, DerivedSettings, f"derived.{name}")
             with at(f"derived.{name}"):
                 derivations[name] = derivation(keys, available)
     for name, found in derivations.items():

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import msgspec
 
-from edge.config.schema import Keys
+from edge.config.schema import Settings
 from edge.errors import UserError, choices
 from edge.monitor.limits import LEVELS, Limit, parse_limit, strictest, thresholds
 from edge.units import conversion
@@ -15,7 +15,7 @@ STILL_AIR_M_S = 0.05  # an anemometer's noise, and a third of the lowest minimum
 NO_FLOW = "no flow; the rule gives no minimum here"
 
 
-class Rule(Keys):
+class Rule(Settings):
     clause: str
     places: list[str] = []  # with none, it holds at each place that has no rule of its own
     warning: str = ""
@@ -25,12 +25,12 @@ class Rule(Keys):
     above_ambient: bool = False
 
 
-class Rules(Keys):
+class Rules(Settings):
     unit: str
     rules: list[Rule]
 
 
-class Preset(Keys):
+class Preset(Settings):
     places: list[str]
     calibration_days: dict[str, float]  # by quantity, and for any `other`
     quantities: dict[str, Rules]

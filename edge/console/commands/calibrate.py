@@ -11,7 +11,7 @@ from msgspec import UNSET, structs
 
 from edge import calibration
 from edge.calibration import Calibration
-from edge.config.gateway import load_gateway
+from edge.config.gateway import read_config
 from edge.console.session import Session
 from edge.console.terminal import Cancelled
 from edge.control import Request
@@ -93,9 +93,9 @@ def _ending_the_inhibit_if_cut_off(session: Session, channel: Channel) -> Iterat
 
 def _ready_channel(session: Session, name: str) -> Channel:
     """Return the channel, if it can be calibrated now."""
-    gateway, snapshot = load_gateway(session.config), session.ask()
-    session.refuse_edits(gateway.edited_since(snapshot.config))
-    channels, verdict = gateway.sensed, snapshot.verdict
+    config, snapshot = read_config(session.config), session.ask()
+    session.refuse_edits(config.edited_since(snapshot.config))
+    channels, verdict = config.sensed, snapshot.verdict
     if name not in channels or name not in verdict.channels:
         raise UserError(f"There is no channel '{name}'; {choices(name, verdict.channels)}")
     path = calibration.calibration_path(session.state_dir, verdict.simulated)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edge.config.forecast import load_forecaster
-from edge.config.gateway import Gateway, load_gateway, no_heartbeat
+from edge.config.gateway import Config, no_heartbeat, read_config
 from edge.config.model import load_grader
 from edge.console.commands.basics import clock_text
 from edge.console.commands.live import link_line, power_lines
@@ -43,15 +43,15 @@ def _findings(session: Session) -> Iterator[Finding]:
     except UserError as error:
         yield Finding("FAIL", "daemon", " ".join(str(error).splitlines()))
     try:
-        gateway = load_gateway(session.config)
-        if snapshot and (edited := gateway.edited_since(snapshot.config)):
+        config = read_config(session.config)
+        if snapshot and (edited := config.edited_since(snapshot.config)):
             yield Finding("FAIL", "config", f"edits to {', '.join(edited)} are not in force. Type reload")
         else:
             yield Finding("ok", "config", str(session.config))
-        yield _model(gateway, snapshot)
-        yield from _forecast(gateway)
-        yield from _devices(gateway, snapshot)
-        if advice := no_heartbeat(gateway):
+        yield _model(config, snapshot)
+        yield from _forecast(config)
+        yield from _devices(config, snapshot)
+        if advice := no_heartbeat(config):
             yield Finding("note", "outputs", advice)
     except (UserError, OSError) as error:
         yield Finding("FAIL", "config", str(error))
@@ -84,17 +84,17 @@ def _daemon(verdict: Verdict) -> Finding:
     return Finding("FAIL" if verdict.fault else "ok", "daemon", text)
 
 
-def _forecast(gateway: Gateway) -> Iterator[Finding]:
+def _forecast(config: Config) -> Iterator[Finding]:
     try:
-        if forecaster := load_forecaster(gateway, None):
+        if forecaster := load_forecaster(config, None):
             yield Finding("ok", "forecast", forecaster.model.checksum[:16])
     except UserError as error:
         yield Finding("FAIL", "forecast", f"{error}. Then type reload")
 
 
-def _model(gateway: Gateway, snapshot: Snapshot | None) -> Finding:
+def _model(config: Config, snapshot: Snapshot | None) -> Finding:
     try:
-        grader = load_grader(gateway)
+        grader = load_grader(config)
     except UserError as error:
         return Finding("FAIL", "model", f"{error}. Or use rollback, or model install")
     if grader and snapshot and grader.model.checksum != snapshot.model_checksum:
@@ -102,13 +102,13 @@ def _model(gateway: Gateway, snapshot: Snapshot | None) -> Finding:
     return Finding("ok", "model", grader.model.checksum[:16] if grader else "none; no class is given")
 
 
-def _devices(gateway: Gateway, snapshot: Snapshot | None) -> Iterator[Finding]:
+def _devices(config: Config, snapshot: Snapshot | None) -> Iterator[Finding]:
     reports = {report.name: report for report in snapshot.devices} if snapshot else {}
-    for name, device in gateway.devices.items():
+    for name, device in config.devices.items():
         file, report = Path(device.device_file()), reports.get(name)
         channels = snapshot.verdict.channels if snapshot else {}
         bad = [
-            f"{n} is {c.quality}" for n, c in channels.items() if c.fault and n in gateway.channels_of(name)
+            f"{n} is {c.quality}" for n, c in channels.items() if c.fault and n in config.channels_of(name)
         ]
         if report and report.trouble:
             yield Finding("FAIL", name, report.trouble)

@@ -50,18 +50,18 @@ def _readings(journal: JournalReader, seconds: float) -> Rows:
 
 def _moments(journal: JournalReader, seconds: float, config: Path) -> Rows:
     """A table to label, which `edge-train export` reads."""
-    from edge.config.loaded import strict_setup
+    from edge.config.loaded import load_strictly
     from edge.console.commands.uncertain_rows import pick_moments
 
-    setup = strict_setup(config)
-    if not setup.grader:
+    loaded = load_strictly(config)
+    if not loaded.grader:
         raise UserError(
             "Moments are those that a model is unsure of, and there is no model. Export readings."
         )
-    inputs = setup.grader.model.card.inputs
+    inputs = loaded.grader.model.card.inputs
     first = min((number for number, _ in journal.recent_summaries(seconds)), default=0)
     yield ["time", *(_header(wanted.name, wanted.unit) for wanted in inputs), "label", "# class", "# why"]
-    for moment in pick_moments(journal.rows(first), setup.gateway, setup.grader):
+    for moment in pick_moments(journal.rows(first), loaded.config, loaded.grader):
         cells = (
             dict(zip(wanted.codes(), wanted.categories, strict=True)).get(value, float(f"{value:.9g}"))
             for wanted, value in zip(inputs, moment.values, strict=True)

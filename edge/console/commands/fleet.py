@@ -8,9 +8,9 @@ from pathlib import Path
 from edge.console.session import Session
 from edge.errors import UserError
 from edge.surface.mqtt.access import Access, load_access
-from edge.surface.mqtt.fleet import SILENT_AFTER_S, WORST_FIRST, Roll
+from edge.surface.mqtt.fleet import SILENT_AFTER_S, WORST_FIRST, Fleet
 from edge.surface.mqtt.messages import REAL_ROOT, SIMULATED_ROOT
-from edge.surface.mqtt.settings import NO_PAHO, MqttKeys
+from edge.surface.mqtt.settings import NO_PAHO, MqttSettings
 from edge.text import columns
 
 VALUE_OPTIONS = ("--ca-file", "--cert-file", "--key-file", "--username", "--password-file")
@@ -39,8 +39,8 @@ def fleet(session: Session, url: str, *options: str) -> None:
         raise UserError("There are more gateways than can be listed. Clear the retained states of old ones.")
 
 
-def _keys(words: list[str]) -> MqttKeys:
-    keys, urls, rest = MqttKeys(url="", timeout_s=TIMEOUT_S), [], iter(words)
+def _keys(words: list[str]) -> MqttSettings:
+    keys, urls, rest = MqttSettings(url="", timeout_s=TIMEOUT_S), [], iter(words)
     for word in rest:
         option, _, value = word.partition("=")
         if word == "--allow-unencrypted-password":
@@ -55,12 +55,12 @@ def _keys(words: list[str]) -> MqttKeys:
     return keys
 
 
-def _listen(access: Access) -> Roll:
+def _listen(access: Access) -> Fleet:
     try:
         from edge.surface.mqtt.connection import Connection
     except ImportError:
         raise UserError(NO_PAHO) from None
-    roll = Roll()
+    roll = Fleet()
     with closing(Connection(access)) as connection:
         connection.open()
         real = connection.subscribe(f"{REAL_ROOT}/+/state")

@@ -1,6 +1,6 @@
 """The limits that are in force."""
 
-from edge.config.gateway import load_gateway
+from edge.config.gateway import read_config
 from edge.config.limit_table import limit_lines
 from edge.console.client import DaemonDown
 from edge.console.commands.live import answer
@@ -12,7 +12,7 @@ def limits(session: Session) -> None:
     try:
         snapshot = session.ask(Request("limits"))
     except DaemonDown:
-        lines = limit_lines(load_gateway(session.config).channels.values())
+        lines = limit_lines(read_config(session.config).channels.values())
         session.terminal.show(["The daemon does not answer, so these are from the config file.", *lines])
     else:
         answer(session, snapshot, snapshot.lines)

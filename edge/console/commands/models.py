@@ -9,7 +9,7 @@ from pathlib import Path
 
 import xmodem
 
-from edge.config.gateway import load_gateway
+from edge.config.gateway import read_config
 from edge.config.model import bind
 from edge.console.client import DaemonDown
 from edge.console.session import Session
@@ -103,22 +103,22 @@ def _swap_in(session: Session, data: bytes) -> None:
 
 
 def _check_and_swap(session: Session, data: bytes) -> None:
-    gateway = load_gateway(session.config)
-    if (keys := gateway.keys.model) is None:
+    config = read_config(session.config)
+    if (keys := config.settings.model) is None:
         raise UserError(f"{session.config} has no [model]; add one that says which classes warn and alarm")
-    model, path = decode_model(data), gateway.path.parent / keys.path
+    model, path = decode_model(data), config.path.parent / keys.path
     if model.card.forecast:
         raise UserError(
             "it is a forecast, and only a classifier is installed this way; name it under [forecast], and reload"
         )
-    bind(model, keys, gateway)
-    if (milliseconds := _latency_ms(model)) > gateway.keys.latency_budget_ms:
+    bind(model, keys, config)
+    if (milliseconds := _latency_ms(model)) > config.settings.latency_budget_ms:
         raise UserError(
-            f"it takes {milliseconds:.3g} ms here, and the budget is {gateway.keys.latency_budget_ms:g} ms; "
+            f"it takes {milliseconds:.3g} ms here, and the budget is {config.settings.latency_budget_ms:g} ms; "
             "export it with a smaller --max-vectors"
         )
     with suppress(DaemonDown):  # [model] may change, since a new model can need other labels or inputs
-        session.refuse_edits([key for key in gateway.edited_since(session.ask().config) if key != "model"])
+        session.refuse_edits([key for key in config.edited_since(session.ask().config) if key != "model"])
     files, old = {path: data}, None
     with suppress(DamagedModel):  # a damaged model must not push out the last good one
         if decode_model(old := read_model_bytes(path)).checksum != model.checksum:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge.config.gateway import Gateway
+from edge.config.gateway import Config
 from edge.journal.reader import Row
 from edge.journal.records import Summary
 from edge.model.base import Model
@@ -33,11 +33,11 @@ class Moment(NamedTuple):
 
 
 def pick_moments(
-    batches: Iterable[tuple[Summary, list[Row]]], gateway: Gateway, grader: Grader
+    batches: Iterable[tuple[Summary, list[Row]]], config: Config, grader: Grader
 ) -> list[Moment]:
     spans = np.array([wanted.high - wanted.low for wanted in grader.model.card.inputs])
     picked: list[Moment] = []
-    for episode in _episodes(_doubtful(batches, gateway, grader, spans)):
+    for episode in _episodes(_doubtful(batches, config, grader, spans)):
         picked += _most_unlike(episode, picked, spans, ROWS_AN_EPISODE)
         if len(picked) > 2 * MOST_ROWS:
             picked = _most_unlike(picked, [], spans, MOST_ROWS)
@@ -47,12 +47,12 @@ def pick_moments(
 
 
 def _doubtful(
-    batches: Iterable[tuple[Summary, list[Row]]], gateway: Gateway, grader: Grader, spans: Floats
+    batches: Iterable[tuple[Summary, list[Row]]], config: Config, grader: Grader, spans: Floats
 ) -> Iterator[Moment]:
     model, previous = grader.model, NO_CLASS
     seen_at: dict[int, float] = {}
     for summary, rows in batches:
-        times, values = _inputs(summary, rows, gateway, grader)
+        times, values = _inputs(summary, rows, config, grader)
         if not times:
             continue
         classes, statuses = model.classify_rows(values)
@@ -77,9 +77,7 @@ def _doubtful(
                 yield Moment(time, values[at].tolist(), label, why, interest)
 
 
-def _inputs(
-    summary: Summary, rows: list[Row], gateway: Gateway, grader: Grader
-) -> tuple[list[float], Floats]:
+def _inputs(summary: Summary, rows: list[Row], config: Config, grader: Grader) -> tuple[list[float], Floats]:
     """The rows in which every channel that feeds the model is good, and in the unit that it has today."""
     units = {name: trend.unit for name, trend in summary.channels.items()}
     times, values = [], []
@@ -89,7 +87,7 @@ def _inputs(
             for name, reading in row.readings.items()
             if name in grader.channels and not isinstance(reading, str)
         }
-        if len(good) == len(grader.channels) and all(units[n] == gateway.channels[n].unit for n in good):
+        if len(good) == len(grader.channels) and all(units[n] == config.channels[n].unit for n in good):
             times.append(row.time)
             values.append([feed.value(good) for feed in grader.feeds])
     return times, np.array(values, dtype=float)

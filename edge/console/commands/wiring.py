@@ -6,7 +6,7 @@ from pathlib import Path
 
 from serial.tools import list_ports
 
-from edge.config.gateway import load_gateway
+from edge.config.gateway import read_config
 from edge.console.client import DaemonDown
 from edge.console.commands.basics import duration_s
 from edge.console.commands.live import answer, power_lines
@@ -23,7 +23,7 @@ LOOK_EVERY_S = 0.2
 
 
 def ports(session: Session) -> None:
-    devices = load_gateway(session.config).devices
+    devices = read_config(session.config).devices
     used = {Path(device.device_file()).resolve(): name for name, device in devices.items()}
     stable = {link.resolve(): link for link in sorted(Path("/dev/serial/by-path").glob("*"), reverse=True)}
     lines = []

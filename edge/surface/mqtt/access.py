@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from edge.errors import UserError
 from edge.limited import KB, MB, BadFile, read_limited
-from edge.surface.mqtt.settings import MqttKeys
+from edge.surface.mqtt.settings import MqttSettings
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -44,7 +44,7 @@ class Access:
     password: str | None = field(repr=False)
 
 
-def checked_address(keys: MqttKeys) -> Address:
+def checked_address(keys: MqttSettings) -> Address:
     """Raises UserError if the keys do not fit together."""
     address = _parse(keys.url)
     if (keys.ca_file or keys.cert_file or keys.key_file) and not address.encrypted:
@@ -64,7 +64,7 @@ def checked_address(keys: MqttKeys) -> Address:
     return address
 
 
-def load_access(keys: MqttKeys, folder: Path) -> Access:
+def load_access(keys: MqttSettings, folder: Path) -> Access:
     address = checked_address(keys)
     tls = _tls(keys, folder) if address.encrypted else None
     return Access(address, keys.timeout_s, tls, keys.username, _password(keys, folder))
@@ -81,7 +81,7 @@ def _parse(url: str) -> Address:
     )
 
 
-def _password(keys: MqttKeys, folder: Path) -> str | None:
+def _password(keys: MqttSettings, folder: Path) -> str | None:
     if keys.password_file:
         key, path = "password_file", folder / keys.password_file
     elif not keys.password_credential:
@@ -109,7 +109,7 @@ def _read(key: str, path: Path, limit_bytes: int) -> bytes:
         raise UserError(f"{key} cannot be read ({error.strerror}); check its path and permissions") from None
 
 
-def _tls(keys: MqttKeys, folder: Path) -> "SSLContext":
+def _tls(keys: MqttSettings, folder: Path) -> "SSLContext":
     import ssl
 
     for key in ("ca_file", "cert_file", "key_file"):

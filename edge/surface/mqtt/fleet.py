@@ -41,7 +41,7 @@ class Gateway:
     runs: dict[str, Said] = field(default_factory=dict)  # the last live word of each
 
 
-class Roll:
+class Fleet:
     def __init__(self) -> None:
         self.overflowed = False
         self._gateways: dict[tuple[str, bool], Gateway] = {}

@@ -15,7 +15,7 @@ from edge.surface.mqtt.echoes import Tries
 from edge.surface.mqtt.messages import Messages, topic
 from edge.surface.mqtt.refusals import Refusals
 from edge.surface.mqtt.sender import Offered, Sender
-from edge.surface.mqtt.settings import NO_PAHO, MqttKeys
+from edge.surface.mqtt.settings import NO_PAHO, MqttSettings
 from edge.surface.mqtt.spool import Spool
 from edge.worker import Worker
 
@@ -32,7 +32,7 @@ TIMEOUTS_TO_CONNECT = 20
 
 
 class MqttLink:
-    def __init__(self, keys: MqttKeys, site: Site) -> None:
+    def __init__(self, keys: MqttSettings, site: Site) -> None:
         self._keys, self._site, self._address = keys, site, checked_address(keys)
         self._messages = Messages(site)
         self._spool = Spool(self._messages, f"{self._address}/{site.name}", self._wake)

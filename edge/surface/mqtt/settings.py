@@ -15,7 +15,7 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 NO_PAHO = install_hint("paho-mqtt", "mqtt")
 
 
-class MqttKeys(Struct, kw_only=True, forbid_unknown_fields=True):
+class MqttSettings(Struct, kw_only=True, forbid_unknown_fields=True):
     url: str
     username: str | None = None
     password_file: str | None = None

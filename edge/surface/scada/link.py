@@ -16,7 +16,7 @@ from edge.worker import Worker
 
 if TYPE_CHECKING:
     from edge.surface.scada.server import Server
-    from edge.surface.scada.settings import ModbusServerKeys
+    from edge.surface.scada.settings import ModbusServerSettings
 
 LOOPBACK = "127.0.0.1"
 RETRY_S = 1.0
@@ -29,7 +29,7 @@ CURES = {
 
 
 class ModbusLink:
-    def __init__(self, keys: "ModbusServerKeys", site: Site) -> None:
+    def __init__(self, keys: "ModbusServerSettings", site: Site) -> None:
         self._keys, self._site = keys, site
         self._address, self._listen, self._remark = keys.address(), keys.listen, ""
         if keys.is_held_back(site):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 MOST_CLIENTS = 256  # ports and the journal need file descriptors too
 
 
-class ModbusServerKeys(Struct, kw_only=True, forbid_unknown_fields=True):
+class ModbusServerSettings(Struct, kw_only=True, forbid_unknown_fields=True):
     listen: str
     max_clients: int = 16
     idle_s: float | None = None
