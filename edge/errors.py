@@ -1,4 +1,4 @@
-"""Mistakes that a user can mend, and how commands report them."""
+"""Mistakes that a user can fix, and how commands report them."""
 
 import difflib
 from collections.abc import Iterable, Iterator

@@ -96,7 +96,7 @@ build_from_clone() {
 check_config() {
     [ -e "$config" ] || install -D -m 644 "$here/gateway.toml" "$config"
     runuser -u firedamp -- "$release/bin/edge-daemon" check "$config" > /dev/null ||
-        fail "the new version cannot use $config; mend that, and run this again"
+        fail "the new version cannot use $config; fix that, and run this again"
     python3 - "$config" "$state" << 'PYTHON'
 import pathlib, sys, tomllib
 config, state = map(pathlib.Path, sys.argv[1:])

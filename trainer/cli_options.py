@@ -147,7 +147,7 @@ def _recipes(**given: Any) -> dict[str, Recipe]:
         except UserError as error:
             click.echo(printable(f"left out {name}: {error}"), err=True)
     if not recipes:
-        raise UserError("none of these combinations is valid; mend the options named above")
+        raise UserError("none of these combinations is valid; fix the options named above")
     return recipes
 
 

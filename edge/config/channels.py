@@ -38,7 +38,7 @@ def build_channel(
     if unit == "%LEL":
         conversion(unit, "%vol", source_lel=keys.lel)
     elif keys.lel:
-        raise UserError("`lel` is for a channel in %LEL; remove it, or mend `unit`")
+        raise UserError("`lel` is for a channel in %LEL; remove it, or fix `unit`")
 
     if objection := device.objection(field, unit, low, high):
         raise UserError(f"device '{keys.device}' {objection}")
@@ -92,7 +92,7 @@ def _refuse_unusable_levels(channel: Channel) -> None:
         if not low < limit.value < channel.full_scale and not (limit.operator == "<=" and limit.value == low):
             raise UserError(
                 f"the {limit.level} limit {limit.text(unit)} ({limit.clause}) is beyond what the range "
-                f"[{low:g}, {high:g}] can show; mend `range` or `unit`, or give the channel its own limit"
+                f"[{low:g}, {high:g}] can show; fix `range` or `unit`, or give the channel its own limit"
             )
         if (
             not low < limit.eased(channel.hysteresis(limit)).value < channel.full_scale

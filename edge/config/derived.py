@@ -67,5 +67,5 @@ def _to(name: str, source: Source, quantity: str, keys: DerivedSettings) -> Conv
     try:
         found = conversion(source.unit, unit, source_lel=source.lel)
     except NoConversion:
-        raise UserError(f"'{name}' is in '{source.unit}', and is needed in {unit}; mend its unit") from None
+        raise UserError(f"'{name}' is in '{source.unit}', and is needed in {unit}; fix its unit") from None
     return Conversion(found.scale * keys.area_m2) if keys.area_m2 and quantity == "air_speed" else found

@@ -23,7 +23,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def state_dir_of(config: Path) -> Path:
-    """Read only that key, so that the console and `release` still work while the rest is being mended."""
+    """Read only that key, so that the console and `release` still work while the rest is being fixed."""
     with at(config):
         return config.parent / str(read_key(config, "state_dir") or "state")
 
@@ -55,7 +55,7 @@ def _parsed(text: str) -> dict[str, Any]:
     try:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{error}; mend the TOML there, with plain spaces and straight quotes") from None
+        raise UserError(f"{error}; fix the TOML there, with plain spaces and straight quotes") from None
     refuse_odd_values(table)
     return table
 

@@ -143,14 +143,14 @@ def _outputs(
                 raise UserError(f"there is no device '{given.device}'; {choices(given.device, devices)}")
             if given.relay >= (count := devices[given.device].relay_count):
                 raise UserError(
-                    f"device '{given.device}' has {count} relays, counted from 0; mend `relay` or `device`"
+                    f"device '{given.device}' has {count} relays, counted from 0; fix `relay` or `device`"
                 )
             for other in outputs.values():
                 if (other.device, other.relay) == (given.device, given.relay):
                     raise UserError(f"that relay is already {other.name}; give each output its own")
             _require_known("channels", given.channels or (), every, "there is no such channel")
             if given.reset == "manual" and given.role != "trip":
-                raise UserError("`reset` is for a trip; remove it, or mend `role`")
+                raise UserError("`reset` is for a trip; remove it, or fix `role`")
         own = given.channels or (limited if given.role == "trip" else every)
         derivations = filter(None, (channels[each].derivation for each in own))
         outputs[name] = Output(
@@ -174,10 +174,10 @@ def _refuse_shared_fields(channels: Iterable[Channel]) -> None:
             first := readers.setdefault((channel.device, channel.field), channel)
         ).quantity != channel.quantity:
             raise UserError(
-                f"channels.{channel.name}: '{channel.field}' is already {first.name}; mend `field`"
+                f"channels.{channel.name}: '{channel.field}' is already {first.name}; fix `field`"
             )
 
 
 def _require_known(place: str, names: Iterable[str], known: Iterable[str], problem: str) -> None:
     if unknown := sorted(set(names) - set(known)):
-        raise UserError(f"{place}.{unknown[0]}: {problem}; mend the name, or remove it")
+        raise UserError(f"{place}.{unknown[0]}: {problem}; fix the name, or remove it")

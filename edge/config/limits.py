@@ -28,12 +28,12 @@ def channel_limits(
         except NoConversion as error:
             if not any(limit.raises == "alarm" for limit in own):
                 raise UserError(
-                    f"{error} for the {preset} preset; mend `unit`, or give the channel its own limit"
+                    f"{error} for the {preset} preset; fix `unit`, or give the channel its own limit"
                 ) from None
             # Volts or counts mean what the user says, but 300 mg/m3 may well be looser than the preset.
             if (is_concentration(unit) or is_speed_or_temperature(unit)) and not keys.waiver:
                 raise UserError(
-                    f"{error}, so its limits may be looser than the {preset} preset; mend `unit`, or {WAIVER_CURE}"
+                    f"{error}, so its limits may be looser than the {preset} preset; fix `unit`, or {WAIVER_CURE}"
                 ) from None
     limits = _merged(own, statutory, unit)
     if not keys.waiver:
@@ -87,7 +87,7 @@ def _merged(own: Sequence[Limit], statutory: Sequence[Limit], unit: str) -> list
         if limit not in limits and not any(limit.order == other.order for other in kept):
             raise UserError(
                 f"the {limit.level} limit {limit.text(unit)} lies behind another limit, which acts first; "
-                "mend or remove it"
+                "fix or remove it"
             )
     highs, lows = ([limit.value for limit in limits if limit.side == side] for side in ("high", "low"))
     if highs and lows and min(highs) <= max(lows):

@@ -114,7 +114,7 @@ def _sources(
         except NoConversion:
             raise UserError(
                 f"the model takes it in '{unit}', and channel '{name}' is in '{channel.unit}'; "
-                "mend the channel's `unit`, or train in that unit"
+                "fix the channel's `unit`, or train in that unit"
             ) from None
     return sources
 

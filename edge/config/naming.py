@@ -31,7 +31,7 @@ def quantity_of(name: str, keys: ChannelSettings) -> str:
         raise UserError(f"there is no quantity '{keys.quantity}'; {choices(quantity, ALIASES)}")
     if quantity in QUANTITIES:
         if known_quantity(name) not in (None, QUANTITIES[quantity]):
-            raise UserError(f"its name says {quantity_name(name)}, and `quantity` says {quantity}; mend one")
+            raise UserError(f"its name says {quantity_name(name)}, and `quantity` says {quantity}; fix one")
         return quantity
     unit = usual_unit(keys.unit, quantity)
     texts = [keys.quantity or name]

@@ -34,7 +34,7 @@ def run_daemon(loaded: LoadedConfig, *, jsonl: bool, simulate: bool) -> None:
         server = ConsoleServer(folder)
     except OSError as error:
         troubles["console"] = (
-            f"the console has no socket in {folder} ({error.strerror}); mend it, then restart"
+            f"the console has no socket in {folder} ({error.strerror}); fix it, then restart"
         )
     storage = Storage(config, simulate)
     waits_s = iter([FIRST_SAVE_WAIT_S])

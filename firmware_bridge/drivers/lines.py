@@ -95,7 +95,7 @@ class Lines(SerialDevice, kw_only=True):
         if not re.fullmatch(NAME, field):
             return "reads ASCII names; set `field` to the one that it prints, with _ for a space"
         if field in self.sender():
-            return f"has '{field}' in `match`, so that is no reading; mend `field` or `match`"
+            return f"has '{field}' in `match`, so that is no reading; fix `field` or `match`"
         return None
 
     def far_end(self, values: Values) -> FarEnd:

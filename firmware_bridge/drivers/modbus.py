@@ -30,7 +30,7 @@ class Modbus(SerialDevice, kw_only=True):
         for status in self.status:
             if unknown := set(status.fields or ()) - self.registers.keys():
                 raise ValueError(
-                    f"a status speaks for '{min(unknown)}', which is not in `registers`; mend the name"
+                    f"a status speaks for '{min(unknown)}', which is not in `registers`; fix the name"
                 )
         if self.period_s >= self.stale_s:
             raise ValueError("`period_s` must be shorter than `stale_s`")

@@ -47,7 +47,7 @@ class WinsenZe03(WinsenModule, kw_only=True):
                 )
             decimals = 1 if self.decimals is None else self.decimals
         if self.decimals not in (None, decimals):
-            return self._refuse(frame, f"the module gives {decimals} decimals; mend `decimals`")
+            return self._refuse(frame, f"the module gives {decimals} decimals; fix `decimals`")
         reading = concentration(frame[2:4], 10**-decimals)
         impossible = not isinstance(reading, Quality) and reading > FIELDS[gas].top
         return Message({gas: Quality.INVALID if impossible else reading}, frame)

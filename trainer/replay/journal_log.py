@@ -67,7 +67,7 @@ def _binding(summary: Summary, sensed: dict[str, Channel]) -> Binding:
             with suppress(UserError):
                 binding[name] = conversion(unit, channel.unit, target_lel=channel.lel)
             if binding[name] is None:
-                raise UserError(f"it has {name} in '{unit}', and the config in '{channel.unit}'; mend `unit`")
+                raise UserError(f"it has {name} in '{unit}', and the config in '{channel.unit}'; fix `unit`")
     return binding
 
 

@@ -110,6 +110,6 @@ def _labels(texts: list[str], column: Column, levels: tuple[str, ...]) -> tuple[
     for text in found:
         if text not in labels:
             raise UserError(
-                f"'{column.header}' has the label '{text}', which --levels lacks; add it there, or mend those rows"
+                f"'{column.header}' has the label '{text}', which --levels lacks; add it there, or fix those rows"
             )
     return labels

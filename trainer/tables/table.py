@@ -183,7 +183,7 @@ def _columns(
             if len(row.cells) < named or any(map(str.strip, row.cells[width:])):
                 raise UserError(
                     f"row {row.number + shift} has {len(row.cells)} cells, not {named}, "
-                    f"and starts '{row.cells[0][:20]}'; mend or delete that row"
+                    f"and starts '{row.cells[0][:20]}'; fix or delete that row"
                 )
             row.cells[:] = [*row.cells, *[""] * width][:width]
     texts = np.array([row.cells for row in body], dtype=object)

@@ -113,7 +113,7 @@ class MqttLink:
             except OldBroker as error:
                 self._trouble, pause_s, mqtt5 = str(error), RETRY_S, not mqtt5
             except UserError as error:
-                self._trouble, access = str(error), None  # the files may have been mended by then
+                self._trouble, access = str(error), None  # the files may have been fixed by then
             except OSError as error:  # from a socket, so the fault is not the gateway's own
                 self._trouble = f"the connection failed ({error.strerror}); check the network"
             finally:
