@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from edge.console.terminal import Cancelled, Terminal
+from tests.edge.console.test_console import daemon, open_screen  # noqa: F401 (fixtures)
 from tests.support import feed, run, saved, train, write_config
-from tests.system.test_console import daemon, open_screen  # noqa: F401 (fixtures)
 
 ASKED = "press Enter: "
 FORECAST = '[forecast]\npath = "ahead.lssvm"\n'

@@ -3,7 +3,7 @@
 import pytest
 
 from edge.config.presets import load_preset
-from tests.edge.test_outputs import OUTPUTS, Gateway
+from tests.edge.monitor.test_outputs import OUTPUTS, Gateway
 from tests.monitors import plan_for
 
 # Methane in %: the first reading that sounds, the first that cuts the power, and what it must fall below.
