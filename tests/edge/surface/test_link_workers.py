@@ -10,7 +10,7 @@ import pytest
 
 from edge import worker
 from edge.config.loaded import load_config
-from edge.daemon.uplinks import Links
+from edge.daemon.uplinks import Uplinks
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface import switcher
@@ -43,7 +43,7 @@ def links(monkeypatch, stack):
     monkeypatch.setattr(mqtt_link, "LOOKUP_PATIENCE_S", PATIENCE_S)
     monkeypatch.setattr(mqtt_link, "TIMEOUTS_TO_CONNECT", 0)
     monkeypatch.setattr(worker, "RESTART_PAUSE_S", 0.3)
-    links = Links(simulated=False)
+    links = Uplinks(simulated=False)
     stack.callback(links.stop)
     return links
 
