@@ -1,12 +1,10 @@
-"""Mistakes that a user can fix, and how commands report them."""
+"""Mistakes that a user can fix, and the wording of their cures."""
 
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-import click
-
-from edge.text import listed, printable
+from edge.text import listed
 
 EXTRA_OF_MODULE = {
     "dask": "cluster",
@@ -59,21 +57,3 @@ def import_hint(error: ImportError, extra: str = "") -> str:
     module = error.name or "a module"
     hint = install_hint(module, EXTRA_OF_MODULE.get(module.partition(".")[0], extra))
     return hint if isinstance(error, ModuleNotFoundError) else f"{error}, so a working {hint}"
-
-
-@contextmanager
-def reported(extra: str = "") -> Iterator[None]:
-    """Turn mistakes into one line and a non-zero exit. `extra` holds what the command may import."""
-    try:
-        yield
-    except UserError as error:
-        raise click.ClickException(printable(str(error))) from None
-    except ImportError as error:
-        raise click.ClickException(import_hint(error, extra)) from None
-    except OSError as error:
-        if isinstance(error, BrokenPipeError):
-            raise  # click exits quietly
-        message = (
-            f"{error.filename or 'output'}: {error.strerror}; check the path, its permissions and the disk"
-        )
-        raise click.ClickException(printable(message)) from None

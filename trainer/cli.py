@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from edge import __version__
-from edge.errors import reported
+from edge.cli_errors import reported
 from edge.text import printable
 from trainer import cli_options as options
 from trainer.cli_options import FILE

@@ -14,11 +14,12 @@ from pathlib import Path
 import click
 
 from edge import __version__
+from edge.cli_errors import reported
 from edge.config.document import state_dir_of
 from edge.console.pin import Gate
 from edge.console.session import Session
 from edge.console.terminal import Terminal
-from edge.errors import UserError, reported
+from edge.errors import UserError
 from firmware_bridge.serial_port import open_port
 
 REOPEN_S = 1.0

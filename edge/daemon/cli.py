@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from edge import __version__
-from edge.errors import reported
+from edge.cli_errors import reported
 from edge.text import printable
 
 CONFIG = click.Path(exists=True, dir_okay=False, path_type=Path)

@@ -1,0 +1,27 @@
+"""How the three commands report a mistake. It is apart from errors.py, so that library code needs no click."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from edge.errors import UserError, import_hint
+from edge.text import printable
+
+
+@contextmanager
+def reported(extra: str = "") -> Iterator[None]:
+    """Turn mistakes into one line and a non-zero exit. `extra` holds what the command may import."""
+    try:
+        yield
+    except UserError as error:
+        raise click.ClickException(printable(str(error))) from None
+    except ImportError as error:
+        raise click.ClickException(import_hint(error, extra)) from None
+    except OSError as error:
+        if isinstance(error, BrokenPipeError):
+            raise  # click exits quietly
+        message = (
+            f"{error.filename or 'output'}: {error.strerror}; check the path, its permissions and the disk"
+        )
+        raise click.ClickException(printable(message)) from None
