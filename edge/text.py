@@ -28,13 +28,3 @@ def columns(rows: list[list[str]]) -> list[str]:
     """Lay rows out as left-aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-
-
-def duration_s(text: str) -> float | None:
-    """From such as 90s, 3min, 8h or 7d."""
-    found = re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?(s|m|min|h|d)", text.lower())
-    return float(found[1]) * {"s": 1, "h": 3600, "d": 86_400}.get(found[2], 60) if found else None
-
-
-def duration_text(seconds: float) -> str:
-    return f"{seconds / 60:g} min" if seconds % 60 == 0 else f"{seconds:g} s"

@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
+from edge.durations import parse_duration
 from edge.errors import UserError
-from edge.text import duration_s, printable
+from edge.text import printable
 from trainer.recipe import CHOICES, Recipe
 from trainer.tables.options import ReadOptions, Roles
 
@@ -66,8 +67,10 @@ def _range(text: str) -> tuple[float, float]:
 
 
 def duration(text: str) -> float:
-    if not (seconds := duration_s(text)):
-        raise ValueError("write it with its unit, as in 30s, 3min or 1h")
+    """Return the seconds in an option's length of time."""
+    seconds = parse_duration(text)
+    if not seconds:
+        raise UserError("the length of time is 0; give a longer one")
     return seconds
 
 

@@ -1,13 +1,13 @@
 """This machine against a config's latency budget: what `edge-daemon bench` prints."""
 
+import itertools
 import math
 import random
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from edge.config.loaded import load_strictly
+from edge.config.loaded import LoadedConfig, load_strictly
 from edge.daemon.journal_batcher import JournalBatcher
 from edge.daemon.simulation import fresh_air
 from edge.errors import UserError
@@ -15,6 +15,7 @@ from edge.monitor.channel import Channel
 from edge.monitor.inputs import Readings
 from edge.monitor.monitor import Monitor
 from edge.text import columns
+from edge.timing import call_times
 
 FRAMES, LONGEST_S = 5000, 3.0
 
@@ -24,26 +25,14 @@ def bench_lines(path: Path) -> list[str]:
     loaded, noise = load_strictly(path), random.Random(0)
     for name, channel in loaded.config.sensed.items():
         loaded.config.channels[name] = replace(channel, warmup_s=0, stale_s=math.inf)
-    sensed, budget_ms = loaded.config.sensed, loaded.config.settings.latency_budget_ms
+    budget_ms = loaded.config.settings.latency_budget_ms
     airs: dict[str, Callable[[Channel], float]] = {
         "fresh air": lambda channel: fresh_air(channel) * noise.gauss(1, 0.002),
         "any readings, with alarms": lambda channel: noise.uniform(channel.low, channel.full_scale),
     }
     rows, worst_ms = [["simulated frames", "median ms", "p99 ms"]], 0.0
     for name, air in airs.items():
-        times: list[float] = []
-        monitor, scribe, now, deadline = (
-            Monitor(loaded.plan()),
-            JournalBatcher(),
-            0.0,
-            time.monotonic() + LONGEST_S,
-        )
-        while len(times) < FRAMES and time.monotonic() < deadline:
-            readings, now = {key: air(channel) for key, channel in sensed.items()}, now + 1
-            start = time.perf_counter()
-            scribe.note(now, monitor.step(now, Readings(readings)))
-            times.append(1000 * (time.perf_counter() - start))
-        times.sort()
+        times = _frame_times_ms(loaded, air)
         p99 = times[len(times) * 99 // 100]
         rows.append([name, f"{times[len(times) // 2]:.3f}", f"{p99:.3f}"])
         worst_ms = max(worst_ms, p99)
@@ -56,3 +45,18 @@ def bench_lines(path: Path) -> list[str]:
         *columns(rows),
         f"Within the budget of {budget_ms:g} ms. The console's `latency` shows it with real ports.",
     ]
+
+
+def _frame_times_ms(loaded: LoadedConfig, air: Callable[[Channel], float]) -> list[float]:
+    """Return the time that each simulated frame took, shortest first."""
+    monitor = Monitor(loaded.plan())
+    batcher = JournalBatcher()
+    clock = itertools.count(1.0)
+
+    def decide(readings: Readings) -> None:
+        now = next(clock)
+        batcher.note(now, monitor.step(now, readings))
+
+    sensed = loaded.config.sensed
+    frames = (Readings({name: air(channel) for name, channel in sensed.items()}) for _ in range(FRAMES))
+    return sorted(1000 * seconds for seconds in call_times(decide, frames, LONGEST_S))

@@ -1,8 +1,9 @@
 """A model in words, for `edge-train inspect` and the console."""
 
+from edge.durations import duration_text
 from edge.model.base import Model
 from edge.model.numpy_model import NumpyModel
-from edge.text import columns, duration_text
+from edge.text import columns
 
 
 def summarise(model: Model) -> list[str]:

@@ -10,12 +10,13 @@ from msgspec import structs
 
 from edge import __version__
 from edge.config.presets import preset_limits
+from edge.durations import duration_text
 from edge.errors import UserError, at
 from edge.files import write_atomically
 from edge.model.card import Floats
 from edge.model.numpy_model import NumpyModel
 from edge.quantities import quantity_name
-from edge.text import amount, columns, duration_text, printable
+from edge.text import amount, columns, printable
 from trainer.commands.overwrites import refuse_other_kind_of_model
 from trainer.export import encode_forecast_checked
 from trainer.fitting.threads import one_thread

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edge.durations import duration_text
 from edge.errors import UserError
 from edge.model.card import Floats
-from edge.text import duration_text
 from trainer.dataset import varies
 from trainer.tables import data_checks
 from trainer.tables.table import Column, Table

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from edge.config.gateway import Config
+from edge.durations import duration_text
 from edge.errors import UserError, at, choices
 from edge.journal.actions import rows_with_actions
 from edge.journal.reader import JournalReader, open_journal
@@ -14,7 +15,6 @@ from edge.monitor.channel import Channel
 from edge.units import conversion
 from firmware_bridge.readings import Quality, Reading
 from trainer.replay.log import Binding, Log, LogRow, Notify, Record, with_doubted
-from trainer.replay.times import duration
 
 
 def is_journal(path: Path) -> bool:
@@ -52,9 +52,9 @@ def _survey(journal: JournalReader, notify: Notify) -> set[str]:
         past_rows = past_rows or summary == first
         names.update(summary.channels)
     if thinned_s:
-        notify(f"the oldest {duration(thinned_s)} was thinned to trends, and cannot be replayed")
+        notify(f"the oldest {duration_text(thinned_s)} was thinned to trends, and cannot be replayed")
     if dropped_s := journal.chain().dropped_seconds:
-        notify(f"an older {duration(dropped_s)} was dropped to keep the journal under its cap")
+        notify(f"an older {duration_text(dropped_s)} was dropped to keep the journal under its cap")
     if not names:
         raise UserError("it holds no readings yet; copy it with its -wal file, or wait a minute")
     return names

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from edge.durations import duration_text
 from edge.monitor.verdict import SEVERITY
 from edge.text import columns
 from trainer.replay.differences import Differences
 from trainer.replay.run import Replay, Side
-from trainer.replay.times import duration, when
+from trainer.replay.times import when
 from trainer.words import counted, percent, short
 
 NEARLY_ALL = 0.9
@@ -26,7 +27,7 @@ class Section(NamedTuple):
 def opening(replay: Replay) -> str:
     side = replay.sides[0]
     first, last = (when(step.verdict.time or 0) for step in (side.tally.first, side.tally.last))
-    return f"{counted(side.player.rows, 'row')} over {duration(side.tally.total_s)}, from {first} to {last}."
+    return f"{counted(side.player.rows, 'row')} over {duration_text(side.tally.total_s)}, from {first} to {last}."
 
 
 def assumptions(replay: Replay) -> list[str]:
@@ -64,7 +65,7 @@ def overview(replay: Replay, most: int) -> list[Section]:
 
 def episodes(side: Side, most: int) -> Section:
     shown, count = side.tally.episodes.top(most), side.tally.episodes.count
-    rows = [[when(each.time), each.state, duration(each.seconds), each.cause] for each in shown]
+    rows = [[when(each.time), each.state, duration_text(each.seconds), each.cause] for each in shown]
     return Section(
         f"Episodes with {side.name}",
         f"{count:,} in all." if count else "none.",
@@ -78,7 +79,7 @@ def _states(side: Side) -> Section:
     for state in SEVERITY:
         seconds, count = tally.seconds[state], "" if state == "ok" else f"{tally.counts[state]:,}"
         share = percent(seconds / tally.total_s) if tally.total_s else ""
-        rows.append([state, duration(seconds), share, count, duration(tally.gap_s[state])])
+        rows.append([state, duration_text(seconds), share, count, duration_text(tally.gap_s[state])])
     lead, gap_s = counted(tally.counts["alarm"], "alarm"), sum(tally.gap_s.values())
     if tally.total_s:
         lead += f", or {_a_day(tally.counts['alarm'], tally.total_s)} a day"

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from edge.durations import duration_text
 from edge.model.card import Floats
 from edge.model.numpy_model import NumpyModel
-from edge.text import duration_text
 from trainer.forecast.evaluation import Judgement
 from trainer.forecast.examples import Examples
 from trainer.report.chart import Chart, Line, line_chart

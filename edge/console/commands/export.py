@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 from itertools import starmap
 from pathlib import Path
 
-from edge.console.commands.basics import DURATION, duration_s
+from edge.console.commands.basics import DURATION
 from edge.console.session import Session
+from edge.durations import parse_duration
 from edge.errors import UserError, choices
 from edge.journal.actions import ACTIONS_HEADER, UPTIME_HEADER, actions_cell, rows_with_actions
 from edge.journal.reader import JournalReader
@@ -24,7 +25,7 @@ def export(session: Session, what: str = "readings", length: str = "") -> None:
     if what.lower() not in (known := [*TABLES, "moments"]):
         raise UserError(f"There is no '{what}' to export; {choices(what, known)}")
     with session.journal(flush=True) as (journal, simulated):
-        seconds = duration_s(length) if length else math.inf
+        seconds = parse_duration(length, "min") if length else math.inf
         if what.lower() == "moments":
             rows, mark = _moments(journal, seconds, session.config), "# simulated"
         else:

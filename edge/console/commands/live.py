@@ -4,9 +4,9 @@ import time
 from contextlib import suppress
 
 from edge.console.client import DaemonDown
-from edge.console.commands.basics import duration_s
 from edge.console.session import Session
 from edge.control import LinkReport, Request, Snapshot
+from edge.durations import parse_duration
 from edge.monitor.verdict import ChannelVerdict, Verdict
 from edge.text import amount, columns
 
@@ -118,7 +118,7 @@ def _released(session: Session, snapshot: Snapshot, nothing: str) -> None:
 
 
 def inhibit(session: Session, channel: str, length: str = "15m") -> None:
-    seconds = 0 if length.lower() == "off" else duration_s(length)
+    seconds = 0 if length.lower() == "off" else parse_duration(length, "min")
     snapshot = session.ask(Request("inhibit", name=channel, seconds=seconds))
     answer(session, snapshot, _reasons(snapshot.verdict))
 

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import statistics
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -20,11 +19,11 @@ from edge.errors import DamagedModel, UserError, at
 from edge.files import write_atomically
 from edge.model.base import Model
 from edge.model.loading import MAX_MODEL_BYTES, decode_model, read_model_bytes
+from edge.timing import median_call_s
 
 PREVIOUS = "previous-model"
 MODEL_MODE = 0o664  # the service must be able to read it, whoever installs it
 XMODEM_PADDING = b"\x1a"
-TIMED_CALLS = 21
 STALL_S = 10.0
 
 
@@ -137,10 +136,5 @@ def _check_and_swap(session: Session, data: bytes) -> None:
 
 
 def _latency_ms(model: Model) -> float:
-    """Of its slowest kind of row, which is one outside its training range."""
-    row, times = model.envelope.ceiling + 1, []
-    for _ in range(TIMED_CALLS):
-        start = time.perf_counter()
-        model.classify(row)
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
+    """Time the model on its slowest kind of row, which is one outside its training range."""
+    return 1000 * median_call_s(model.classify, model.envelope.ceiling + 1)

@@ -5,8 +5,9 @@ import math
 
 import msgspec
 
-from edge.console.commands.basics import DURATION, clock_text, duration_s
+from edge.console.commands.basics import DURATION, clock_text
 from edge.console.session import Session
+from edge.durations import parse_duration
 from edge.errors import UserError, choices
 from edge.journal.records import Summary, merged
 from edge.text import columns
@@ -37,7 +38,7 @@ def history(session: Session, channel: str = "", length: str = "1h") -> None:
     if DURATION.fullmatch(channel):
         channel, length = "", channel
     with session.journal(flush=True) as (journal, simulated):
-        summaries = [summary for _, summary in journal.recent_summaries(duration_s(length))][::-1]
+        summaries = [summary for _, summary in journal.recent_summaries(parse_duration(length, "min"))][::-1]
     if not summaries:
         raise UserError("No readings are stored yet.")
     whole = merged(summaries)

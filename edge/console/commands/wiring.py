@@ -8,10 +8,10 @@ from serial.tools import list_ports
 
 from edge.config.gateway import read_config
 from edge.console.client import DaemonDown
-from edge.console.commands.basics import duration_s
 from edge.console.commands.live import answer, power_lines
 from edge.console.session import Session
 from edge.control import Request
+from edge.durations import parse_duration
 from edge.errors import UserError
 from edge.monitor.causes import Cause, Source
 from edge.monitor.output import UNSWITCHED
@@ -57,7 +57,7 @@ def outputs(session: Session) -> None:
 
 
 def test(session: Session, output: str, length: str = "5s") -> None:
-    seconds = duration_s(length + "s" * length[-1].isdigit())
+    seconds = parse_duration(length, "s")
     snapshot = session.ask(Request("test", name=output, seconds=seconds))
     wanted, deadline = snapshot.verdict.outputs[output], time.monotonic() + SWITCH_S
     before = snapshot.verdict.relays.get(output)

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from edge.durations import duration_text
 from edge.model.trends import Trends, trend_names
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Air, Check
@@ -13,7 +14,7 @@ from edge.monitor.findings import Finding, Gone, Present, Unsure
 from edge.monitor.forecaster import Forecaster
 from edge.monitor.inputs import Plan
 from edge.monitor.verdict import Forecast
-from edge.text import amount, duration_text
+from edge.text import amount
 
 PAST_LIMIT, WORSE_CLASS = Cause(Source.FORECAST, "limit"), Cause(Source.FORECAST, "class")
 RECKON_EVERY_S = 1.0
