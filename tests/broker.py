@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from paho.mqtt.client import CallbackAPIVersion, Client
 
-from edge.daemon.saved_state import SavedState, StateFile
+from edge.daemon.saved_state import AlarmsFile, SavedState
 from edge.journal.records import Event
 from edge.journal.writer import Journal
 from edge.monitor.memory import Memory
@@ -40,7 +40,7 @@ def add_events(state_dir, count, cap_bytes=1 << 30):
     """Simulated history, at 3,000 events a day."""
     state_dir.mkdir(exist_ok=True)
     if not (alarms := state_dir / "alarms.json").exists():  # a journal without it is a fault
-        StateFile(alarms).write(SavedState(1, Memory()), 0)
+        AlarmsFile(alarms).write(SavedState(1, Memory()), 0)
     journal, now = Journal(state_dir / "journal.db", cap_bytes), time.time()
     text = "ch4 is 1.05 %vol, at or above the simulated limit"
     journal.write(

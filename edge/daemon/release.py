@@ -8,7 +8,7 @@ from edge.config.document import state_dir_of
 from edge.config.gateway import build_device, read_config
 from edge.control import DeviceReport
 from edge.daemon.lines import RELEASE_FOR_S, DeviceState, LineWorker
-from edge.daemon.saved_state import SavedBoard, SavedState, StateFile, boards_of, state_path
+from edge.daemon.saved_state import AlarmsFile, SavedBoard, SavedState, boards_of, state_path
 from edge.daemon.spare_state import SpareState
 from edge.daemon.state_dir import claim
 from edge.errors import UserError
@@ -91,5 +91,5 @@ def _last_state(folder: Path, config: Path) -> SavedState | None:
     with suppress(OSError):  # a disk that has failed is no reason to leave the power on
         if folder.is_dir():
             claim(folder, f"{config}: edge-daemon is running, and switches the relays itself; stop it first")
-        found.append(StateFile(path).read())
+        found.append(AlarmsFile(path).read())
     return max(filter(None, found), key=lambda state: state.serial, default=None)

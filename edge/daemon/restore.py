@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from edge.daemon.saved_state import SavedState, StateFile
+from edge.daemon.saved_state import AlarmsFile, SavedState
 from edge.errors import UserError
 from edge.journal.reader import open_journal
 from edge.monitor.causes import Alert, Cause, Source
@@ -16,7 +16,7 @@ Places = list[tuple[str, int]]
 FIRST = SavedState(0, Memory())
 
 
-def restore(file: StateFile, spare: SavedState | None, journal: Path) -> tuple[SavedState, Places]:
+def restore(file: AlarmsFile, spare: SavedState | None, journal: Path) -> tuple[SavedState, Places]:
     """Return the newest state, and the relays that the journal has as energised.
 
     If the file may have missed an alarm, the state has a fault that locks every trip.
@@ -35,7 +35,7 @@ def restore(file: StateFile, spare: SavedState | None, journal: Path) -> tuple[S
     return SavedState(last_serial, structs.replace(newest.memory, alerts=alerts), newest.boards), energised
 
 
-def _read(file: StateFile, has_run_before: bool) -> tuple[SavedState, str]:
+def _read(file: AlarmsFile, has_run_before: bool) -> tuple[SavedState, str]:
     try:
         if found := file.read():
             return found, ""

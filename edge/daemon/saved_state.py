@@ -73,7 +73,7 @@ def decode(data: bytes) -> SavedState | None:
     return None
 
 
-class StateFile:
+class AlarmsFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.problem = ""  # why `read` found no state

@@ -1,14 +1,14 @@
 """The one writer of alarms.json. It has a thread of its own, so that no trouble of the journal's can hold it up."""
 
 from edge.daemon.disk_writer import DiskWriter
-from edge.daemon.saved_state import SavedState, StateFile
+from edge.daemon.saved_state import AlarmsFile, SavedState
 
 # Room for every alert that a config can raise at once.
 RESERVE_BYTES, RESERVE_BYTES_EACH = 8192, 2048
 
 
 class StateWriter(DiskWriter):
-    def __init__(self, file: StateFile) -> None:
+    def __init__(self, file: AlarmsFile) -> None:
         super().__init__("writer of the alarms")
         self.saved_serial = 0  # none, until this run has saved its state
         self._file = file

@@ -6,7 +6,7 @@ from edge.config.gateway import Config
 from edge.daemon.journal_batcher import JournalBatcher
 from edge.daemon.recorder import Recorder
 from edge.daemon.restore import restore
-from edge.daemon.saved_state import SavedState, StateFile, boards_of, state_path
+from edge.daemon.saved_state import AlarmsFile, SavedState, boards_of, state_path
 from edge.daemon.spare_state import SpareState
 from edge.daemon.state_writer import StateWriter
 from edge.journal.records import journal_path
@@ -21,7 +21,7 @@ class Storage:
 
     def __init__(self, config: Config, simulate: bool) -> None:
         file, journal = (
-            StateFile(state_path(config.state_dir, simulate)),
+            AlarmsFile(state_path(config.state_dir, simulate)),
             journal_path(config.state_dir, simulate),
         )
         self._spare = SpareState(file.path)

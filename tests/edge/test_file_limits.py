@@ -19,7 +19,7 @@ from edge.console.pin import Gate
 from edge.control import Request
 from edge.daemon.release import release_lines
 from edge.daemon.restore import restore
-from edge.daemon.saved_state import StateFile
+from edge.daemon.saved_state import AlarmsFile
 from edge.daemon.spare_state import SpareState
 from edge.errors import DamagedModel, UserError
 from edge.journal.reader import open_journal
@@ -117,7 +117,7 @@ def test_a_config_a_model_or_a_secret_must_be_an_ordinary_file_within_its_limit(
 
 @pytest.mark.parametrize("kind", BAD_JSON)
 def test_each_bad_state_file_has_its_safe_outcome(tmp_path, monkeypatch, kind):
-    why, file = WHY.get(kind, "not a file"), StateFile(tmp_path / "alarms.json")
+    why, file = WHY.get(kind, "not a file"), AlarmsFile(tmp_path / "alarms.json")
     for name in ("alarms.json", "pin.json", "mqtt-position.json"):
         BAD_JSON[kind](tmp_path / name)
     state, _ = restore(file, None, tmp_path / "journal.db")
@@ -157,7 +157,7 @@ def test_the_right_pin_at_an_unknown_version_opens_nothing(tmp_path):
 )
 def test_a_right_checksum_does_not_lift_the_limits_of_the_alarms(tmp_path, state):
     (tmp_path / "alarms.json").write_bytes(alarms(state))
-    assert StateFile(tmp_path / "alarms.json").read() is None
+    assert AlarmsFile(tmp_path / "alarms.json").read() is None
 
 
 def test_a_saved_board_that_makes_no_sense_is_named_and_the_others_are_still_tried(tmp_path):

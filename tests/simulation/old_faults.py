@@ -16,7 +16,7 @@ def saving_needs_free_space():
     def replace_the_file(file, data, reserve_bytes):
         file._create(data, 4 * len(data))
 
-    return patch.object(saved_state.StateFile, "_write", replace_the_file)
+    return patch.object(saved_state.AlarmsFile, "_write", replace_the_file)
 
 
 def a_hung_write_is_no_fault():

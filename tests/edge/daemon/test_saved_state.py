@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.daemon.saved_state import SavedState, StateFile
+from edge.daemon.saved_state import AlarmsFile, SavedState
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.memory import Memory, SavedAlert
 from tests.monitors import ack, monitor_for, step
@@ -18,7 +18,7 @@ OLD, NEW = SavedState(1, Memory()), SavedState(2, Memory([ALARM]))
 
 @pytest.fixture(scope="module")
 def before_and_after(tmp_path_factory):
-    file, contents = StateFile(tmp_path_factory.mktemp("state") / "alarms.json"), []
+    file, contents = AlarmsFile(tmp_path_factory.mktemp("state") / "alarms.json"), []
     for state in (OLD, NEW):
         file.write(state, 0)
         contents.append(file.path.read_bytes())
@@ -30,7 +30,7 @@ def test_a_write_that_is_torn_anywhere_leaves_the_old_state_or_the_new(before_an
     path, old, new = before_and_after
     cut = copy * len(old) // 2 + written
     path.write_bytes(new[:cut] + old[cut:])
-    assert StateFile(path).read() in ([NEW] if copy else [OLD, NEW])
+    assert AlarmsFile(path).read() in ([NEW] if copy else [OLD, NEW])
 
 
 @given(st.integers(0, 300), st.integers(1, 255), st.booleans())
@@ -40,14 +40,14 @@ def test_damage_never_gives_another_state(before_and_after, at, flip, in_both):
     for offset in (0, len(new) // 2)[: 1 + in_both]:
         data[offset + at] ^= flip
     path.write_bytes(data)
-    assert StateFile(path).read() in ([NEW, None] if in_both else [NEW])
+    assert AlarmsFile(path).read() in ([NEW, None] if in_both else [NEW])
 
 
 def test_a_state_that_outgrows_its_room_is_still_saved(tmp_path):
-    file, large = StateFile(tmp_path / "alarms.json"), SavedState(2, Memory([ALARM] * 500))
+    file, large = AlarmsFile(tmp_path / "alarms.json"), SavedState(2, Memory([ALARM] * 500))
     file.write(OLD, 0)
     file.write(large, 0)
-    assert StateFile(file.path).read() == large
+    assert AlarmsFile(file.path).read() == large
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_each_cause_of_version_1_is_kept_and_still_watched(tmp_path, gas_model, 
     alerts = [{"key": key, "level": level, "reason": "why", "channels": [], "latching": not clears_by_itself}]
     stored = {"version": 1, "alerts": alerts, "crc32": zlib.crc32(msgspec.json.encode(alerts))}
     (tmp_path / "alarms.json").write_bytes(msgspec.json.encode(stored))
-    monitor = monitor_for(tmp_path, StateFile(tmp_path / "alarms.json").read().memory, model=gas_model)
+    monitor = monitor_for(tmp_path, AlarmsFile(tmp_path / "alarms.json").read().memory, model=gas_model)
     verdict = monitor.step(0)
     assert level in [
         level for level, why in zip(verdict.levels, verdict.reasons, strict=True) if "why" in why

@@ -7,7 +7,7 @@ import pytest
 from edge.console.pin import Gate
 from edge.daemon.journal_batcher import JournalBatcher
 from edge.daemon.recorder import WAITING_EVENTS, Recorder
-from edge.daemon.saved_state import SavedState, StateFile
+from edge.daemon.saved_state import AlarmsFile, SavedState
 from edge.daemon.state_writer import StateWriter
 from edge.errors import UserError
 from edge.journal.reader import open_journal
@@ -122,7 +122,7 @@ def test_a_newer_journal_is_left_alone(tmp_path, journal):
 def test_events_wait_for_a_disk_that_comes_back_and_losses_are_counted(tmp_path):
     folder = tmp_path / "state"
     folder.write_text("not a folder yet")
-    state_writer = StateWriter(StateFile(folder / "alarms.json"))
+    state_writer = StateWriter(AlarmsFile(folder / "alarms.json"))
     recorder = Recorder(folder / "journal.db", state_writer)
     recorder.cap_bytes = 100 * CAP
     state_writer.save(SavedState(1, Memory()))
