@@ -9,10 +9,10 @@ from typing import Annotated
 import msgspec
 
 from edge.errors import UserError
-from edge.files import write_atomically
-from edge.limited import MB, read_json
+from edge.limited import MB
 from edge.monitor.channel import Channel
 from edge.monitor.events import GasTest
+from edge.state import StateFile
 from edge.text import amount
 
 VERSION = 2  # version 1 is the same, with no `failed` and no `test`
@@ -52,20 +52,18 @@ class Stored(msgspec.Struct):
     channels: dict[str, Calibration]
 
 
-def calibration_path(state_dir: Path, simulated: bool) -> Path:
-    return state_dir / ("calibration-simulated.json" if simulated else "calibration.json")
+FILE = StateFile(Stored, (1, VERSION), MB, cure="move it away, and calibrate again")
 
 
 def load(path: Path, channels: Iterable[Channel]) -> dict[str, Calibration]:
-    cure = "move it away, and calibrate again"
     try:
-        stored = read_json(path, Stored, MB, versions=(1, VERSION), cure=cure)
+        stored = FILE.read(path)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
-        raise UserError(f"{path} cannot be read ({error}); {cure}") from None
+        raise UserError(f"{path} cannot be read ({error}); {FILE.cure}") from None
     if not all(GAINS[0] <= each.gain <= GAINS[1] for each in stored.channels.values()):
-        raise UserError(f"{path} was altered, and has a gain that no calibration gives; {cure}")
+        raise UserError(f"{path} was altered, and has a gain that no calibration gives; {FILE.cure}")
     # A device whose name has gone may only have been renamed. While the name lives, its old port means nothing.
     devices = {channel.location: channel.device for channel in channels if channel.device}
     for each in stored.channels.values():
@@ -75,7 +73,7 @@ def load(path: Path, channels: Iterable[Channel]) -> dict[str, Calibration]:
 
 
 def save(path: Path, calibrations: dict[str, Calibration]) -> None:
-    write_atomically({path: msgspec.json.encode(Stored(VERSION, calibrations))})
+    FILE.write(path, Stored(VERSION, calibrations))
 
 
 def with_new(calibrations: Mapping[str, Calibration], name: str, new: Calibration) -> dict[str, Calibration]:

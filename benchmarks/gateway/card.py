@@ -8,10 +8,10 @@ from benchmarks.gateway import air
 from benchmarks.gateway.row import Row
 from edge.config.loaded import load_strictly
 from edge.daemon.journal_batcher import JournalBatcher
-from edge.journal.records import journal_path
 from edge.journal.writer import Journal
 from edge.monitor.inputs import Readings
 from edge.monitor.monitor import Monitor
+from edge.state import StateFolder
 from tests.support import write_config
 
 DAY_S = 86_400
@@ -30,7 +30,7 @@ def write_history(config, seconds, cap_bytes=None):
     loaded, scribe, began = load_strictly(config), JournalBatcher(), time.time() - seconds
     monitor = Monitor(loaded.plan())
     loaded.config.state_dir.mkdir(exist_ok=True)
-    path = journal_path(loaded.config.state_dir, False)
+    path = StateFolder(loaded.config.state_dir).journal
     with closing(Journal(path, cap_bytes or int(loaded.config.settings.journal_mb * 1e6))) as journal:
         for now, sample in enumerate(air.samples(seconds)):
             events, batch = scribe.note(now, monitor.step(now, Readings(sample), time=began + now))

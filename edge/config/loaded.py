@@ -20,6 +20,7 @@ from edge.monitor.forecaster import Forecaster
 from edge.monitor.grader import Grader
 from edge.monitor.inputs import Plan
 from edge.monitor.memory import Origin
+from edge.state import StateFolder
 from edge.surface.link import Site
 
 DAY_S = 86_400
@@ -126,7 +127,7 @@ def load_config(path: Path, simulate: bool) -> LoadedConfig:
         troubles["forecast"] = f"the forecast is not running: {error}"
     try:
         calibrations = calibration.load(
-            calibration.calibration_path(config.state_dir, simulate), config.channels.values()
+            StateFolder(config.state_dir, simulate).calibration, config.channels.values()
         )
     except UserError as error:
         troubles["calibration"] = f"the calibrations cannot be read: {error}"

@@ -11,8 +11,8 @@ import msgspec
 
 from edge.console.turns import my_turn
 from edge.errors import UserError
-from edge.files import write_atomically
-from edge.limited import KB, read_json
+from edge.limited import KB
+from edge.state import StateFile, StateFolder
 
 VERSION = 1
 MAX_PIN_BYTES = 4 * KB
@@ -27,11 +27,15 @@ class StoredPin(msgspec.Struct):
     failures: int = 0  # in a row; stored, so that cutting the power gives no fresh guesses
 
 
+FILE = StateFile(StoredPin, (VERSION,), MAX_PIN_BYTES, cure="set it again: edge-console pin", mode=0o660)
+
+
 class Gate:
     """`now` is in seconds, on a clock that never steps."""
 
     def __init__(self, state_dir: Path, now: float) -> None:
-        self._path = state_dir / "pin.json"
+        self._folder = StateFolder(state_dir)
+        self._path = self._folder.pin
         self._open_until = -math.inf
         self._failures, self._failed_at = 0, now
 
@@ -40,7 +44,7 @@ class Gate:
             raise UserError("A PIN has 4 to 32 characters.")
         salt = os.urandom(16)
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        with my_turn(self._path.parent):
+        with my_turn(self._folder):
             self._store(StoredPin(VERSION, salt, _hashed(pin, salt)))
 
     def refuse_if_too_soon(self, now: float) -> None:
@@ -58,7 +62,7 @@ class Gate:
         if stored.failures != self._failures:
             # It is read again, or a PIN that was set meanwhile would be undone.
             with (
-                my_turn(self._path.parent),
+                my_turn(self._folder),
                 suppress(OSError),
             ):  # on a full disk the count lives in this process
                 self._store(msgspec.structs.replace(self._stored(), failures=self._failures))
@@ -79,9 +83,7 @@ class Gate:
 
     def _stored(self) -> StoredPin:
         try:
-            return read_json(
-                self._path, StoredPin, MAX_PIN_BYTES, [VERSION], "set it again: edge-console pin"
-            )
+            return FILE.read(self._path)
         except PermissionError:
             raise UserError(
                 f"{self._path} may not be read by this user. Set it again: edge-console pin"
@@ -92,7 +94,7 @@ class Gate:
             ) from None
 
     def _store(self, stored: StoredPin) -> None:
-        write_atomically({self._path: msgspec.json.encode(stored)}, mode=0o660)
+        FILE.write(self._path, stored)
 
 
 def _hashed(pin: str, salt: bytes) -> bytes:

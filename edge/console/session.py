@@ -14,7 +14,7 @@ from edge.console.terminal import CANCEL, LEAVE, Terminal
 from edge.control import Request, Snapshot
 from edge.errors import UserError, choices, import_hint
 from edge.journal.reader import JournalReader, open_journal
-from edge.journal.records import journal_path
+from edge.state import StateFolder
 
 
 class Session:
@@ -22,6 +22,7 @@ class Session:
         self, terminal: Terminal, config: Path, state_dir: Path, gate: Gate, *, interactive: bool
     ) -> None:
         self.terminal, self.config, self.state_dir, self.gate = terminal, config, state_dir, gate
+        self.folder = StateFolder(state_dir)
         self.interactive = interactive  # keys can be read
         self.on_port = terminal.is_serial
 
@@ -106,7 +107,7 @@ class Session:
         try:
             simulated = self.ask(Request("flush" if flush else "look")).verdict.simulated
         except client.DaemonDown:
-            real, other = (journal_path(self.state_dir, kind).exists() for kind in (False, True))
+            real, other = (StateFolder(self.state_dir, kind).journal.exists() for kind in (False, True))
             simulated = other and not real
-        with open_journal(journal_path(self.state_dir, simulated)) as journal:
+        with open_journal(StateFolder(self.state_dir, simulated).journal) as journal:
             yield journal, simulated

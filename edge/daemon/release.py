@@ -8,10 +8,11 @@ from edge.config.document import state_dir_of
 from edge.config.gateway import build_device, read_config
 from edge.control import DeviceReport
 from edge.daemon.lines import RELEASE_FOR_S, DeviceState, LineWorker
-from edge.daemon.saved_state import AlarmsFile, SavedBoard, SavedState, boards_of, state_path
+from edge.daemon.saved_state import AlarmsFile, SavedBoard, SavedState, boards_of
 from edge.daemon.spare_state import SpareState
 from edge.daemon.state_dir import claim
 from edge.errors import UserError
+from edge.state import StateFolder
 from firmware_bridge.device import Attachment, Device
 from firmware_bridge.relays import Relays, Wish
 
@@ -86,7 +87,7 @@ def _boards(config: Path) -> list[SavedBoard]:
 
 
 def _last_state(folder: Path, config: Path) -> SavedState | None:
-    path = state_path(folder, simulated=False)
+    path = StateFolder(folder).alarms
     found = [SpareState(path).read()]
     with suppress(OSError):  # a disk that has failed is no reason to leave the power on
         if folder.is_dir():

@@ -13,6 +13,7 @@ from edge.control import Request, Snapshot
 from edge.errors import UserError
 from edge.monitor.events import Event
 from edge.monitor.inputs import Acknowledge, Inhibit, Input, RelayTest, Reset, Silence
+from edge.state import StateFolder
 
 ANSWER_TIMEOUT_S = 2.0
 CARRY_OUT_S = 1.0  # for a request that the loop took up just before it expired
@@ -76,7 +77,7 @@ class Requests:
         """The daemon alone writes calibration.json, so two consoles cannot undo each other's work."""
         assert request.calibration
         running = self._running()
-        path = calibration.calibration_path(running.config.state_dir, self._simulate)
+        path = StateFolder(running.config.state_dir, self._simulate).calibration
         try:
             before = calibration.load(path, running.config.channels.values())
             after = calibration.with_new(running.calibrations | before, request.name, request.calibration)

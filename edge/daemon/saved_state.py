@@ -55,10 +55,6 @@ def boards_of(config: Config) -> list[SavedBoard]:
     return list(boards.values())
 
 
-def state_path(state_dir: Path, simulated: bool) -> Path:
-    return state_dir / ("alarms-simulated.json" if simulated else "alarms.json")
-
-
 def encode(state: SavedState) -> bytes:
     body = msgspec.json.encode(state)
     return msgspec.json.encode(Copy(2, zlib.crc32(body), msgspec.Raw(body)))

@@ -6,24 +6,23 @@ from edge.config.gateway import Config
 from edge.daemon.journal_batcher import JournalBatcher
 from edge.daemon.recorder import Recorder
 from edge.daemon.restore import restore
-from edge.daemon.saved_state import AlarmsFile, SavedState, boards_of, state_path
+from edge.daemon.saved_state import AlarmsFile, SavedState, boards_of
 from edge.daemon.spare_state import SpareState
 from edge.daemon.state_writer import StateWriter
-from edge.journal.records import journal_path
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.inputs import Incident, Input, LockTrips
 from edge.monitor.memory import Memory
 from edge.monitor.verdict import Verdict
+from edge.state import StateFolder
 
 
 class Storage:
-    """Simulated air must never clear a real alarm or enter the real record, so it has files of its own."""
+    """Keeps each verdict and the monitor's memory, with no wait for the disk."""
 
     def __init__(self, config: Config, simulate: bool) -> None:
-        file, journal = (
-            AlarmsFile(state_path(config.state_dir, simulate)),
-            journal_path(config.state_dir, simulate),
-        )
+        folder = StateFolder(config.state_dir, simulate)
+        file = AlarmsFile(folder.alarms)
+        journal = folder.journal
         self._spare = SpareState(file.path)
         self.restored, self.were_energised = restore(file, self._spare.read(), journal)
         self._state: SavedState | None = None

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -85,10 +84,6 @@ class Summary(Struct):
     seconds: float
     worst: State
     channels: dict[str, Trend]
-
-
-def journal_path(state_dir: Path, simulated: bool) -> Path:
-    return state_dir / ("journal-simulated.db" if simulated else "journal.db")
 
 
 def link(previous: bytes, columns: Sequence[object], data: str | None) -> bytes:

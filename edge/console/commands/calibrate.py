@@ -20,6 +20,7 @@ from edge.monitor.channel import Channel
 from edge.monitor.events import GasTest
 from edge.monitor.sensors import UNSETTLED
 from edge.monitor.verdict import ChannelVerdict
+from edge.state import StateFolder
 from edge.text import amount
 
 INHIBIT_S = 15 * 60
@@ -98,7 +99,7 @@ def _ready_channel(session: Session, name: str) -> Channel:
     channels, verdict = config.sensed, snapshot.verdict
     if name not in channels or name not in verdict.channels:
         raise UserError(f"There is no channel '{name}'; {choices(name, verdict.channels)}")
-    path = calibration.calibration_path(session.state_dir, verdict.simulated)
+    path = StateFolder(session.state_dir, verdict.simulated).calibration
     calibration.load(path, channels.values())  # a file that cannot be read could not take the result
     channel, shown = channels[name], verdict.channels[name]
     # Only a good reading ends an alarm, and a sensor that is out of service gives none.

@@ -68,7 +68,7 @@ def _findings(session: Session) -> Iterator[Finding]:
 
 
 def _pin(session: Session) -> Finding:
-    if not (session.state_dir / "pin.json").exists():
+    if not session.folder.pin.exists():
         return Finding("note", "PIN", "none, so the serial port can only look. Run: edge-console pin")
     try:
         session.gate.check()

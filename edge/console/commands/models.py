@@ -21,7 +21,6 @@ from edge.model.base import Model
 from edge.model.loading import MAX_MODEL_BYTES, decode_model, read_model_bytes
 from edge.timing import median_call_s
 
-PREVIOUS = "previous-model"
 MODEL_MODE = 0o664  # the service must be able to read it, whoever installs it
 XMODEM_PADDING = b"\x1a"
 STALL_S = 10.0
@@ -35,10 +34,10 @@ def install(session: Session, file: str) -> None:
 
 def rollback(session: Session) -> None:
     """The model that it replaces becomes the previous one, so a second rollback undoes the first."""
-    if not (session.state_dir / PREVIOUS).exists():
+    if not session.folder.previous_model.exists():
         raise UserError("There is no earlier model to go back to.")
-    with at(session.state_dir / PREVIOUS):
-        _swap_in(session, read_model_bytes(session.state_dir / PREVIOUS))
+    with at(session.folder.previous_model):
+        _swap_in(session, read_model_bytes(session.folder.previous_model))
 
 
 def receive(session: Session) -> None:
@@ -97,7 +96,7 @@ def _unpadded(data: bytes) -> bytes:
 
 
 def _swap_in(session: Session, data: bytes) -> None:
-    with my_turn(session.state_dir):
+    with my_turn(session.folder):
         _check_and_swap(session, data)
 
 
@@ -121,7 +120,7 @@ def _check_and_swap(session: Session, data: bytes) -> None:
     files, old = {path: data}, None
     with suppress(DamagedModel):  # a damaged model must not push out the last good one
         if decode_model(old := read_model_bytes(path)).checksum != model.checksum:
-            files = {session.state_dir / PREVIOUS: old, **files}
+            files = {session.folder.previous_model: old, **files}
     session.state_dir.mkdir(parents=True, exist_ok=True)
     write_atomically(files, MODEL_MODE)
     try:

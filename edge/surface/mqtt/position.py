@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-import msgspec
 from msgspec import Meta, Struct
 
-from edge.files import write_atomically
-from edge.limited import KB, BadFile, read_json
+from edge.limited import KB, BadFile
+from edge.state import StateFile
 
 VERSION = 1
 MAX_POSITION_BYTES = 4 * KB
@@ -31,14 +30,13 @@ class Saved(Struct, omit_defaults=True):
     sent: Position | None = None
 
 
-def position_path(state_dir: Path, simulated: bool) -> Path:
-    return state_dir / ("mqtt-position-simulated.json" if simulated else "mqtt-position.json")
+FILE = StateFile(Saved, (VERSION,), MAX_POSITION_BYTES)
 
 
 def load_progress(path: Path, destination: str) -> Progress:
     """In any doubt it is the beginning: a duplicate can be dropped, and a gap cannot be filled."""
     try:
-        saved = read_json(path, Saved, MAX_POSITION_BYTES, [VERSION])
+        saved = FILE.read(path)
     except (OSError, BadFile):
         return Progress()
     if saved.destination != destination:
@@ -48,4 +46,4 @@ def load_progress(path: Path, destination: str) -> Progress:
 
 def save_progress(path: Path, destination: str, progress: Progress) -> None:
     sent = None if progress.sent == progress.delivered else progress.sent
-    write_atomically({path: msgspec.json.encode(Saved(VERSION, destination, progress.delivered, sent))})
+    FILE.write(path, Saved(VERSION, destination, progress.delivered, sent))

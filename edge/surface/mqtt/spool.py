@@ -8,10 +8,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from edge.journal.reader import Chain, JournalReader, open_journal
-from edge.journal.records import journal_path
 from edge.limited import MB
+from edge.state import StateFolder
 from edge.surface.mqtt.messages import Messages
-from edge.surface.mqtt.position import Position, Progress, load_progress, position_path, save_progress
+from edge.surface.mqtt.position import Position, Progress, load_progress, save_progress
 from edge.worker import Worker
 
 HELD_EVENTS, HELD_BYTES = 100, 4 * MB
@@ -39,8 +39,9 @@ class Spool:
         self.lost = 0  # events that the journal's cap dropped before they were sent
         self.read_trouble = self.save_trouble = ""
         self._messages, self._destination, self._wake_sender = messages, destination, wake_sender
-        self._journal_path = journal_path(site.state_dir, site.simulated)
-        self._position_path = position_path(site.state_dir, site.simulated)
+        folder = StateFolder(site.state_dir, site.simulated)
+        self._journal_path = folder.journal
+        self._position_path = folder.mqtt_position
         self._read = Position()
         self._progress = self._saved = Progress()
         self._unread = self._dropped = self._lost_before_delivered = 0
