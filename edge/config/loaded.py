@@ -9,9 +9,8 @@ from msgspec import structs
 
 from edge import calibration
 from edge.calibration import Calibration
-from edge.config.forecast import load_forecaster
 from edge.config.gateway import Config, read_config
-from edge.config.model import load_grader
+from edge.config.model import load_forecaster, load_grader
 from edge.errors import DamagedModel, UserError, at
 from edge.model.summary import summarise
 from edge.monitor.channel import Channel

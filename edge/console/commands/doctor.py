@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from edge.config.forecast import load_forecaster
 from edge.config.gateway import Config, no_heartbeat, read_config
-from edge.config.model import load_grader
+from edge.config.model import load_forecaster, load_grader
 from edge.console.commands.basics import clock_text
 from edge.console.commands.live import link_line, power_lines
 from edge.console.session import Session

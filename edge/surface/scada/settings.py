@@ -47,7 +47,7 @@ class ModbusServerSettings(Struct, kw_only=True, forbid_unknown_fields=True):
 
     def describe(self, site: "Site") -> list[str]:
         """For edge-daemon check."""
-        from edge.surface.scada.legend import legend
+        from edge.surface.scada.registers import legend
 
         return [
             f"Modbus TCP on {self.listen}: unit 1, read-only, input registers (function 4) counted from 0.",

@@ -10,10 +10,10 @@ import pytest
 
 from edge import worker
 from edge.config.loaded import load_config
+from edge.daemon import uplinks
 from edge.daemon.uplinks import Uplinks
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
-from edge.surface import switcher
 from edge.surface.mqtt import link as mqtt_link
 from edge.surface.mqtt import spool
 from edge.surface.mqtt.sender import Sender
@@ -38,7 +38,7 @@ def stack():
 
 @pytest.fixture
 def links(monkeypatch, stack):
-    for module in (spool, modbus_link, switcher):
+    for module in (spool, modbus_link, uplinks):
         monkeypatch.setattr(module, "PATIENCE_S", PATIENCE_S)
     monkeypatch.setattr(mqtt_link, "LOOKUP_PATIENCE_S", PATIENCE_S)
     monkeypatch.setattr(mqtt_link, "TIMEOUTS_TO_CONNECT", 0)
