@@ -18,6 +18,7 @@ import numpy as np
 
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Site
+from edge.surface.mqtt.link import MqttLink
 from edge.surface.mqtt.settings import MqttSettings
 from tests.broker import Broker, DeafBroker, Subscriber, add_events, eventually, mqtt_config
 from tests.support import SAFE, Cable, RunningDaemon, feed, write_config
@@ -114,7 +115,7 @@ def deaf(folder, stack):
 def simulated_gateways(folder, url, verdict, began, numbers):
     """Real links, each offered a real daemon's verdict anew every second, out of step with the others."""
     sites = {n: Site(f"face-{n}", folder, folder / str(n), True, (), ()) for n in numbers}
-    links = {n: MqttSettings(url=url).link(site) for n, site in sites.items()}
+    links = {n: MqttLink(MqttSettings(url=url), site) for n, site in sites.items()}
     time.sleep(max(0, began - 2 - time.monotonic()))
     for link in links.values():
         link.start()

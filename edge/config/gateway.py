@@ -9,12 +9,15 @@ from typing import Any
 import msgspec
 
 from edge.config.channels import build_channel, build_derived
-from edge.config.document import read_toml, typed
+from edge.config.convert import typed
+from edge.config.document import read_toml
 from edge.config.schema import FileSettings
 from edge.config.signature import digest, signature
 from edge.errors import UserError, at, choices
 from edge.monitor.channel import Channel
 from edge.monitor.output import Output
+from edge.surface import LINKS, link_class
+from edge.surface.link import LinkSettings
 from firmware_bridge.device import DRIVERS, Device, driver_class
 
 MAX_CHANNELS = 1024
@@ -27,6 +30,7 @@ class Config:
     devices: dict[str, Device]
     channels: dict[str, Channel]
     outputs: dict[str, Output]
+    links: dict[str, LinkSettings]  # by the name of the table
 
     @property
     def state_dir(self) -> Path:
@@ -35,11 +39,13 @@ class Config:
     @cached_property
     def digest(self) -> str:
         """Changes with any setting, and not with comments or layout."""
-        return digest(self.settings)
+        return digest(self.digests)
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        return {key: digest(value) for key, value in msgspec.to_builtins(self.settings).items()}
+        """Return a digest for each top-level key."""
+        values = msgspec.to_builtins(self.settings) | self.links
+        return {key: digest(value) for key, value in values.items()}
 
     def edited_since(self, digests: dict[str, str]) -> list[str]:
         """The top-level keys that differ from those of an earlier reading of the file."""
@@ -67,7 +73,13 @@ class Config:
 
 def read_config(path: Path) -> Config:
     with at(path):
-        settings = typed(read_toml(path), FileSettings)
+        document = read_toml(path)
+        settings = typed(document, FileSettings, other_keys=LINKS)
+        links = {
+            name: typed(document[name], link_class(name).settings_type, name)
+            for name in LINKS
+            if name in document
+        }
         if len(settings.channels) > MAX_CHANNELS:
             raise UserError(f"a gateway has at most {MAX_CHANNELS} channels; split them between gateways")
         devices = {name: build_device(name, table, path.parent) for name, table in settings.devices.items()}
@@ -88,7 +100,7 @@ def read_config(path: Path) -> Config:
         _require_known(
             "simulation.unplugged", settings.simulation.unplugged, devices, "there is no such device"
         )
-    return Config(path, settings, devices, channels, outputs)
+    return Config(path, settings, devices, channels, outputs, links)
 
 
 def no_heartbeat(config: Config) -> str:

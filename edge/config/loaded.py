@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
@@ -20,7 +21,8 @@ from edge.monitor.grader import Grader
 from edge.monitor.inputs import Plan
 from edge.monitor.memory import Origin
 from edge.state import StateFolder
-from edge.surface.link import Site
+from edge.surface import link_class
+from edge.surface.link import Link, Site
 
 DAY_S = 86_400
 
@@ -42,11 +44,17 @@ class LoadedConfig:
         return Plan(channels, self.grader, self.forecaster, outputs, config.settings.model is not None)
 
     def __post_init__(self) -> None:
-        for name, settings in self.config.settings.links().items():
-            with at(f"{self.config.path}: {name}"):
-                settings.check(self.site())
+        self.make_links()  # which checks their settings
 
-    def site(self, simulated: bool = False) -> Site:
+    def make_links(self, simulated: bool = False) -> dict[str, Link[Any]]:
+        """Return a new link, not yet started, for each that the config has."""
+        links = {}
+        for name, settings in self.config.links.items():
+            with at(f"{self.config.path}: {name}"):
+                links[name] = link_class(name)(settings, self._site(simulated))
+        return links
+
+    def _site(self, simulated: bool) -> Site:
         config, labels = self.config, self.grader.model.labels if self.grader else ()
         channels = tuple((name, channel.unit) for name, channel in config.channels.items())
         return Site(config.settings.name, config.path.parent, config.state_dir, simulated, channels, labels)

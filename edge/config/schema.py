@@ -1,11 +1,8 @@
-"""The keys of the config file, as docs/config.md describes them. Drivers declare their own."""
+"""The keys of the config file, as docs/config.md describes them. Drivers and links declare their own."""
 
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
-
-from edge.surface.mqtt.settings import MqttSettings
-from edge.surface.scada.settings import ModbusServerSettings
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 NotNegative = Annotated[float, Meta(ge=0, le=1e12)]
@@ -117,8 +114,3 @@ class FileSettings(Settings):
     derived: dict[str, DerivedSettings] = {}
     outputs: dict[str, OutputSettings] = {}
     simulation: SimulationSettings = field(default_factory=SimulationSettings)
-    mqtt: MqttSettings | None = None
-    modbus_server: ModbusServerSettings | None = None
-
-    def links(self) -> dict[str, MqttSettings | ModbusServerSettings]:
-        return {name: keys for name in ("mqtt", "modbus_server") if (keys := getattr(self, name))}

@@ -40,7 +40,7 @@ def check_lines(path: Path) -> list[str]:
             else []
         ),
         "",
-        *(line for keys in config.settings.links().values() for line in [*keys.describe(loaded.site()), ""]),
+        *(line for link in loaded.make_links().values() for line in [*link.describe(), ""]),
         f"{path} is valid. Latency budget {config.settings.latency_budget_ms:g} ms; state in {config.state_dir}",
     ]
 

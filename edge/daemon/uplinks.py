@@ -2,6 +2,7 @@
 
 import queue
 from collections import deque
+from typing import Any
 
 from edge.config.loaded import LoadedConfig
 from edge.control import LinkReport
@@ -9,56 +10,62 @@ from edge.monitor.verdict import Verdict
 from edge.surface.link import Link
 from edge.worker import Worker
 
-
-class Uplinks:
-    def __init__(self, simulated: bool) -> None:
-        self._simulated = simulated
-        self._running: dict[str, tuple[object, Link]] = {}
-        self._switcher = Switcher()
-
-    def follow(self, loaded: LoadedConfig) -> None:
-        """An unchanged link goes on. The others stop and start in a thread, since that can take a while."""
-        site, before, self._running = loaded.site(self._simulated), self._running, {}
-        fresh = []
-        for name, settings in loaded.config.settings.links().items():
-            if name in before and before[name][0] == (settings, site):
-                self._running[name] = before.pop(name)
-            else:
-                fresh.append(settings.link(site))
-                self._running[name] = (settings, site), fresh[-1]
-        if before or fresh:
-            self._switcher.switch([link for _, link in before.values()], fresh)
-
-    def offer(self, verdict: Verdict) -> None:
-        for _, link in self._running.values():
-            link.offer(verdict)
-
-    def reports(self) -> list[LinkReport]:
-        return [link.report() for _, link in self._running.values()]
-
-    def workers(self) -> list[Worker]:
-        of_links = (worker for _, link in self._running.values() for worker in link.workers())
-        return [self._switcher.worker, *of_links]
-
-    def stop(self) -> None:
-        self._switcher.close()
-        for _, link in self._running.values():
-            link.stop()
-
-
 PATIENCE_S = 15.0  # for one link, which stops within about a second
 CLOSE_WAIT_S = 5.0
 
 
+class Uplinks:
+    """The running links, as the deciding loop sees them. No method but `stop` waits."""
+
+    def __init__(self, simulated: bool) -> None:
+        self._simulated = simulated
+        self._running: dict[str, Link[Any]] = {}
+        self._switcher = Switcher()
+
+    def follow(self, loaded: LoadedConfig) -> None:
+        """Run the links of this config. One that has not changed goes on, and the others start again."""
+        before = self._running
+        self._running = {}
+        to_start = []
+        for name, link in loaded.make_links(self._simulated).items():
+            old = before.get(name)
+            if old and old.settings == link.settings and old.site == link.site:
+                self._running[name] = before.pop(name)
+            else:
+                self._running[name] = link
+                to_start.append(link)
+        if before or to_start:
+            self._switcher.switch(list(before.values()), to_start)
+
+    def offer(self, verdict: Verdict) -> None:
+        for link in self._running.values():
+            link.offer(verdict)
+
+    def reports(self) -> list[LinkReport]:
+        return [link.report() for link in self._running.values()]
+
+    def workers(self) -> list[Worker]:
+        """Return the threads whose progress the daemon must watch."""
+        of_links = (worker for link in self._running.values() for worker in link.workers())
+        return [self._switcher.worker, *of_links]
+
+    def stop(self) -> None:
+        self._switcher.close()
+        for link in self._running.values():
+            link.stop()
+
+
 class Switcher:
+    """Stops and starts links in the order asked, on a thread of its own, since that can take a while."""
+
     def __init__(self) -> None:
         self.worker = Worker("link switcher", self._run, PATIENCE_S)
-        self._asked: queue.SimpleQueue[tuple[list[Link], list[Link]] | None] = queue.SimpleQueue()
+        self._asked: queue.SimpleQueue[tuple[list[Link[Any]], list[Link[Any]]] | None] = queue.SimpleQueue()
         # These outlive a failure of the job, which then goes on where it was.
-        self._to_stop: deque[Link] = deque()
-        self._to_start: deque[Link] = deque()
+        self._to_stop: deque[Link[Any]] = deque()
+        self._to_start: deque[Link[Any]] = deque()
 
-    def switch(self, old: list[Link], new: list[Link]) -> None:
+    def switch(self, old: list[Link[Any]], new: list[Link[Any]]) -> None:
         self._asked.put((old, new))
         if not self.worker.is_running():
             self.worker.start()
@@ -72,9 +79,12 @@ class Switcher:
         while True:
             self._carry_out()
             self.worker.rest()
-            if (asked := self._asked.get()) is None:
+            asked = self._asked.get()
+            if asked is None:
                 return
-            self._to_stop, self._to_start = deque(asked[0]), deque(asked[1])
+            old, new = asked
+            self._to_stop.extend(old)
+            self._to_start.extend(new)
 
     def _carry_out(self) -> None:
         while self._to_stop:

@@ -1,8 +1,11 @@
 """What a link to the surface is given, and what it provides."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Generic, TypeVar
+
+from msgspec import Struct
 
 from edge.control import LinkReport
 from edge.monitor.verdict import Verdict
@@ -21,17 +24,47 @@ class Site:
     labels: tuple[str, ...]  # of the model
 
 
-class Link(Protocol):
+class LinkSettings(Struct, kw_only=True, forbid_unknown_fields=True):
+    """A link's table in the config, as plain data. Each link adds its own keys."""
+
+
+S = TypeVar("S", bound=LinkSettings)
+
+
+class Link(ABC, Generic[S]):
+    """Carries verdicts to the surface, on threads of its own.
+
+    It is made in the deciding loop, and by commands that only check a config. So making it opens nothing,
+    and a library from an extra is imported only in its thread.
+    """
+
+    settings_type: type[S]
+
+    def __init__(self, settings: S, site: Site) -> None:
+        """Keep the settings. A link raises UserError here for a mistake in them."""
+        self.settings = settings
+        self.site = site
+
+    @abstractmethod
+    def describe(self) -> list[str]:
+        """Return the lines that `edge-daemon check` prints for it."""
+
+    @abstractmethod
     def start(self) -> None:
-        """Returns at once. Trouble, even a missing library, goes in its report."""
+        """Start its threads, and return at once. Trouble, even a missing library, goes in its report."""
 
+    @abstractmethod
     def offer(self, verdict: Verdict) -> None:
-        """Called by the deciding loop for every verdict, so it must take microseconds and never wait."""
+        """Take the latest verdict. The deciding loop calls it, so it must take microseconds and never wait."""
 
-    def report(self) -> LinkReport: ...
+    @abstractmethod
+    def report(self) -> LinkReport:
+        """Return its state and any trouble, for the console."""
 
+    @abstractmethod
     def workers(self) -> list[Worker]:
         """Return its threads. This is called for every verdict, so it must be cheap."""
 
+    @abstractmethod
     def stop(self) -> None:
-        """Returns within about a second."""
+        """Stop its threads, and return within about a second."""

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from edge.config.convert import typed
 from edge.config.derived import Source, derivation
-from edge.config.document import read_toml, typed
+from edge.config.document import read_toml
 from edge.config.schema import DerivedSettings
 from edge.errors import UserError, at
 from edge.monitor.derived import Deriver

@@ -1,15 +1,17 @@
 """The link's thread: connect, publish, and connect again."""
 
+import re
 import socket
 import threading
 import time
 from contextlib import closing, suppress
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from edge.control import LinkReport
 from edge.errors import UserError
 from edge.monitor.verdict import Verdict
-from edge.surface.link import Site
+from edge.surface.link import Link, Site
 from edge.surface.mqtt.access import checked_address, load_access
 from edge.surface.mqtt.echoes import Tries
 from edge.surface.mqtt.messages import Messages, topic
@@ -22,6 +24,7 @@ from edge.worker import Worker
 if TYPE_CHECKING:
     from edge.surface.mqtt.connection import Connection
 
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 RETRY_S = 0.5  # with no back-off, as an alarm may be waiting
 REFUSED_RETRY_S = 1.0
 LOOK_EVERY_S = 0.2
@@ -31,12 +34,17 @@ LOOKUP_PATIENCE_S = 120.0
 TIMEOUTS_TO_CONNECT = 20
 
 
-class MqttLink:
-    def __init__(self, keys: MqttSettings, site: Site) -> None:
-        self._keys, self._site, self._address = keys, site, checked_address(keys)
+class MqttLink(Link[MqttSettings]):
+    settings_type = MqttSettings
+
+    def __init__(self, settings: MqttSettings, site: Site) -> None:
+        """Check the settings. An unreadable file is not refused, as it is no reason to leave the air unwatched."""
+        super().__init__(settings, site)
+        _check_name(site.name)
+        self._address = checked_address(settings)
         self._messages = Messages(site)
         self._spool = Spool(self._messages, f"{self._address}/{site.name}", self._wake)
-        patience_s = LOOKUP_PATIENCE_S + TIMEOUTS_TO_CONNECT * keys.timeout_s
+        patience_s = LOOKUP_PATIENCE_S + TIMEOUTS_TO_CONNECT * settings.timeout_s
         self._worker = Worker("MQTT link", self._run, patience_s)
         self._stopping = threading.Event()
         self._offered = Offered(None, time.monotonic())
@@ -45,6 +53,16 @@ class MqttLink:
         self._sender: Sender | None = None  # while connected
         self._refusals, self._tries = Refusals(), Tries()
         self._trouble = ""
+
+    def describe(self) -> list[str]:
+        lines = [f"MQTT to {self._address}: {topic(self.site, 'state')}, /events and /readings"]
+        if find_spec("paho") is None:
+            lines.append(f"MQTT will not run: {NO_PAHO}")
+        try:
+            load_access(self.settings, self.site.folder)
+        except UserError as error:
+            lines.append(f"MQTT cannot connect from here: {error}")
+        return lines
 
     def start(self) -> None:
         if not self._spool.worker.is_running():  # it is, if an earlier start failed halfway
@@ -67,7 +85,7 @@ class MqttLink:
         troubles = (
             "" if sender else self._trouble,
             self._refusals.trouble,
-            _unconfirmed(self._site) if spool.has_unconfirmed() else "",
+            _unconfirmed(self.site) if spool.has_unconfirmed() else "",
             spool.read_trouble,
             spool.save_trouble,
             *(worker.trouble() for worker in self.workers()),
@@ -98,14 +116,14 @@ class MqttLink:
             self._trouble = NO_PAHO
             return
         # The same id ends an earlier, half-dead session, whose will would otherwise come after our state.
-        client_id = topic(self._site, "link").replace("/", ":")
+        client_id = topic(self.site, "link").replace("/", ":")
         # Only MQTT 5 says when the broker throws a message away, so it is tried first.
         access, mqtt5 = None, True
         while not self._stopping.is_set():
             self._worker.beat()
             began, pause_s = time.monotonic(), REFUSED_RETRY_S
             try:
-                access = access or load_access(self._keys, self._site.folder)
+                access = access or load_access(self.settings, self.site.folder)
                 with closing(Connection(access, client_id, mqtt5=mqtt5)) as connection:
                     self._serve(connection)
             except Unreachable as error:
@@ -123,7 +141,7 @@ class MqttLink:
             self._stopping.wait(began + pause_s - time.monotonic())
 
     def _serve(self, connection: "Connection") -> None:
-        connection.open(will=(topic(self._site, "state"), self._messages.offline("the connection was lost")))
+        connection.open(will=(topic(self.site, "state"), self._messages.offline("the connection was lost")))
         woken, waker = socket.socketpair()
         with woken, waker:
             woken.setblocking(False)
@@ -150,6 +168,16 @@ class MqttLink:
             connection.exchange(0.02)
         if number in connection.answers:  # or else the will must speak
             connection.say_goodbye()
+
+
+def _check_name(name: str | None) -> None:
+    if name is None:
+        raise UserError('the gateway needs a name; put name = "face-1" above the first [section]')
+    if not NAME.fullmatch(name):
+        raise UserError(
+            f"the name '{name}' cannot go in a topic; use up to 64 of A-Z, a-z, 0-9, '.', '_' "
+            "and '-', starting with a letter or digit"
+        )
 
 
 def _unconfirmed(site: Site) -> str:

@@ -1,24 +1,27 @@
-"""The Modbus server as the daemon sees it: the latest verdict, a thread and a report."""
+"""The [modbus_server] table, and the link that keeps the server listening."""
 
 import errno
 import os
 import socket
 import threading
 import time
+from importlib.util import find_spec
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import TYPE_CHECKING
 
 from edge.control import LinkReport
-from edge.errors import install_hint
+from edge.errors import UserError, install_hint
 from edge.monitor.verdict import Verdict
-from edge.surface.link import Site
-from edge.surface.scada.registers import input_registers
+from edge.surface.link import Link, LinkSettings, Site
+from edge.surface.scada.registers import input_registers, legend
 from edge.worker import Worker
 
 if TYPE_CHECKING:
     from edge.surface.scada.server import Server
-    from edge.surface.scada.settings import ModbusServerSettings
 
 LOOPBACK = "127.0.0.1"
+MOST_CLIENTS = 256  # ports and the journal need file descriptors too
+NO_PYMODBUS = install_hint("pymodbus", "scada")
 RETRY_S = 1.0
 PATIENCE_S = 30.0  # the slowest step is importing pymodbus from a card
 CURES = {
@@ -28,19 +31,47 @@ CURES = {
 }
 
 
-class ModbusLink:
-    def __init__(self, keys: "ModbusServerSettings", site: Site) -> None:
-        self._keys, self._site = keys, site
-        self._address, self._listen, self._remark = keys.address(), keys.listen, ""
-        if keys.is_held_back(site):
-            port = self._address[1]
-            self._address, self._listen = (LOOPBACK, port), f"{LOOPBACK}:{port}"
-            self._remark = f"; set allow_simulated to serve simulated air on {keys.listen}"
-        self._latest: tuple[Verdict | None, float] = None, time.monotonic()
+class ModbusServerSettings(LinkSettings):
+    """The [modbus_server] table."""
+
+    listen: str
+    max_clients: int = 16
+    idle_s: float | None = None
+    allow_simulated: bool = False
+
+
+class ModbusLink(Link[ModbusServerSettings]):
+    """Serves the latest verdict as input registers."""
+
+    settings_type = ModbusServerSettings
+
+    def __init__(self, settings: ModbusServerSettings, site: Site) -> None:
+        super().__init__(settings, site)
+        self._host, self._port = _parse_listen(settings.listen)
+        if not 1 <= settings.max_clients <= MOST_CLIENTS:
+            raise UserError(f"max_clients must be from 1 to {MOST_CLIENTS}")
+        if settings.idle_s is not None and not 1 <= settings.idle_s <= 86400:
+            raise UserError("idle_s must be from 1 to 86400")
+
+        self._listen = settings.listen
+        self._remark = ""
+        if site.simulated and not settings.allow_simulated and not ip_address(self._host).is_loopback:
+            # No PLC may take simulated air for real.
+            self._host = LOOPBACK
+            self._listen = f"{LOOPBACK}:{self._port}"
+            self._remark = f"; set allow_simulated to serve simulated air on {settings.listen}"
+        self._latest: tuple[Verdict | None, float] = (None, time.monotonic())
         self._server: Server | None = None
         self._trouble = ""
         self._stopping = threading.Event()
         self._worker = Worker("Modbus server", self._run, PATIENCE_S)
+
+    def describe(self) -> list[str]:
+        listen = self.settings.listen
+        lines = [f"Modbus TCP on {listen}: unit 1, read-only, input registers (function 4) counted from 0."]
+        if find_spec("pymodbus") is None:
+            lines.append(NO_PYMODBUS)
+        return lines + legend(self.site)
 
     def start(self) -> None:
         self._worker.start()
@@ -65,21 +96,20 @@ class ModbusLink:
 
     def _registers(self) -> list[int]:
         verdict, offered_at = self._latest  # taken once, so a request sees one verdict
-        return input_registers(self._site, verdict, time.monotonic() - offered_at)
+        return input_registers(self.site, verdict, time.monotonic() - offered_at)
 
     def _run(self) -> None:
         try:
-            from edge.surface.scada.server import Server
+            from edge.surface.scada.server import Server  # needs the scada extra
         except ImportError:
-            self._trouble = install_hint("pymodbus", "scada")
+            self._trouble = NO_PYMODBUS
             return
-        keys, address = self._keys, self._address
-        family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
+        family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
         while not self._stopping.is_set():
             self._worker.beat()
             try:
-                with socket.create_server(address, family=family) as listener:
-                    self._server = Server(self._registers, keys.max_clients, keys.idle_s)
+                with socket.create_server((self._host, self._port), family=family) as listener:
+                    self._server = Server(self._registers, self.settings.max_clients, self.settings.idle_s)
                     self._server.serve(listener, self._stopping, self._worker.beat)
             except OSError as error:
                 number = error.errno or errno.EIO
@@ -90,3 +120,16 @@ class ModbusLink:
             finally:
                 self._server = None
             self._stopping.wait(RETRY_S)
+
+
+def _parse_listen(listen: str) -> tuple[str, int]:
+    """Return the IP address and the port in a text such as 127.0.0.1:5020 or [::1]:5020."""
+    host, _, port = listen.rpartition(":")
+    try:
+        bracketed = host.startswith("[") and host.endswith("]")
+        ip = IPv6Address(host[1:-1]) if bracketed else IPv4Address(host)
+        if 0 < int(port) <= 0xFFFF:
+            return str(ip), int(port)
+    except ValueError:
+        pass
+    raise UserError(f'listen = "{listen}" is not an IP address and a port; write it as "127.0.0.1:5020"')

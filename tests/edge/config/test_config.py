@@ -94,7 +94,7 @@ def test_limits_in_force(tmp_path, top, name, keys, limits):
             "above 5",
         ),
         ('"lines"', '"line"', "devices.node: .* did you mean 'lines'"),
-        ('port = "port"', 'port = "port"\nbaud = "fast"', "devices.node.baud: expected `int`"),
+        ('port = "port"', 'port = "port"\nbaud = "fast"', "devices.node.baud: expected a whole number"),
         ('port = "port"', "port = port", "line 11"),
         ("[channels]", '[devices.b]\ndriver = "lines"\nport = "./port"\n[channels]', "taken by devices.node"),
         ('alarm = ["5"]', "", "model: the key 'alarm' is missing"),

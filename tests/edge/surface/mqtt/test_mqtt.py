@@ -16,6 +16,7 @@ from edge.monitor.monitor import Monitor
 from edge.surface.link import Site
 from edge.surface.mqtt import sender
 from edge.surface.mqtt.fleet import Fleet
+from edge.surface.mqtt.link import MqttLink
 from edge.surface.mqtt.settings import MqttSettings
 from tests.broker import Broker, DeafBroker, Subscriber, add_events, eventually, mqtt_config
 from tests.support import SAFE, feed, program, run
@@ -46,7 +47,9 @@ def start_link(tmp_path, stack):
     """The link alone, offered one verdict."""
 
     def start(url, **keys):
-        link = MqttSettings(url=url, **keys).link(Site("face-1", tmp_path, tmp_path / "state", False, (), ()))
+        link = MqttLink(
+            MqttSettings(url=url, **keys), Site("face-1", tmp_path, tmp_path / "state", False, (), ())
+        )
         link.start()
         stack.callback(link.stop)
         link.offer(Monitor(Plan([])).step(0))

@@ -14,6 +14,7 @@ from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface.link import Site
 from edge.surface.mqtt import echoes, refusals
+from edge.surface.mqtt.link import MqttLink
 from edge.surface.mqtt.settings import MqttSettings
 from tests.broker import Broker, Subscriber, add_events, eventually, mqtt_config
 from tests.support import SAFE
@@ -109,7 +110,7 @@ class Surface:
 
     def start_link(self):
         site = Site("face-1", self._folder, self._folder / "state", False, (), ())
-        self.link = MqttSettings(url=self.proxy.url, timeout_s=1.5).link(site)
+        self.link = MqttLink(MqttSettings(url=self.proxy.url, timeout_s=1.5), site)
         self.link.start()
         self._stack.callback(self.link.stop)
 

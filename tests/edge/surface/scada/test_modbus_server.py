@@ -20,9 +20,9 @@ import pytest
 from edge.errors import UserError
 from edge.monitor.verdict import ChannelVerdict, Verdict
 from edge.surface.link import Site
+from edge.surface.scada.link import ModbusLink, ModbusServerSettings
 from edge.surface.scada.registers import HUNG_AFTER_S, QUALITY_CODES, input_registers, layout_code
 from edge.surface.scada.server import WAITING_PLACES
-from edge.surface.scada.settings import ModbusServerSettings
 from firmware_bridge.readings import Quality
 from tests.support import CHANNELS, PATIENCE_S, feed, program, run, write_config
 
@@ -109,7 +109,7 @@ def start_link(port):
     with ExitStack() as stack:
 
         def start(host=HOST, site=SITE, **keys):
-            link = ModbusServerSettings(listen=f"{host}:{port}", **keys).link(site)
+            link = ModbusLink(ModbusServerSettings(listen=f"{host}:{port}", **keys), site)
             link.start()
             stack.callback(link.stop)
             eventually(lambda: link.report().state.startswith("listening"))
@@ -206,7 +206,7 @@ def test_a_hang_adds_a_fault_and_clears_nothing(state, header, flags):
 )
 def test_a_mistake_names_its_key(keys):
     with pytest.raises(UserError, match=next(iter(keys))):
-        ModbusServerSettings(**{"listen": "[::1]:5020"} | keys).check(SITE)
+        ModbusLink(ModbusServerSettings(**{"listen": "[::1]:5020"} | keys), SITE)
 
 
 def test_nothing_is_ok_before_the_first_verdict_or_after_the_last(start_link, port, connect):
