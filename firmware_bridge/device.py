@@ -1,4 +1,4 @@
-"""What every driver provides, and the registry of drivers.
+"""What every driver provides.
 
 A driver imports its port library only when it opens a port, so a config can be checked and
 replayed on any laptop.
@@ -7,33 +7,12 @@ replayed on any laptop.
 import math
 from collections.abc import Callable, Generator, Mapping
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Annotated, ClassVar, NamedTuple, Protocol
 
 from msgspec import Meta, Struct
 
 from firmware_bridge.readings import Frame
 from firmware_bridge.relays import ReadBack, Relays
-
-DRIVERS = {
-    "ads1115": "ads1115:Ads1115",
-    "bmp280": "bmp280:Bmp280",
-    "dfrobot": "dfrobot:Dfrobot",
-    "dfrobot-i2c": "dfrobot_i2c:DfrobotI2c",
-    "fs3000": "fs3000:Fs3000",
-    "gpio": "gpio:Gpio",
-    "lines": "lines:Lines",
-    "modbus": "modbus:Modbus",
-    "node": "node:Node",
-    "pcf8574": "pcf8574:Pcf8574",
-    "scd4x": "scd4x:Scd4x",
-    "sht3x": "sht3x:Sht3x",
-    "sht4x": "sht4x:Sht4x",
-    "winsen-mh-441d": "winsen_mh_441d:WinsenMh441d",
-    "winsen-mh-z19": "winsen_mh_z19:WinsenMhZ19",
-    "winsen-ze03": "winsen_ze03:WinsenZe03",
-    "winsen-ze07-co": "winsen_ze07_co:WinsenZe07Co",
-}
 
 Seconds = Annotated[float, Meta(ge=0, le=172_800)]
 Values = Callable[[], dict[str, float]]  # what a simulated device would measure now, by field
@@ -129,7 +108,3 @@ class Device(Struct, kw_only=True, forbid_unknown_fields=True):
     def connect(self, members: list[Attachment]) -> Messages:
         """Open the line, real or simulated, and read it. This device is the first of `members`."""
         raise NotImplementedError
-
-
-def driver_class(name: str) -> type[Device]:
-    return resolve_name(f"firmware_bridge.drivers.{DRIVERS[name]}")

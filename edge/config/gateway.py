@@ -18,7 +18,8 @@ from edge.monitor.channel import Channel
 from edge.monitor.output import Output
 from edge.surface import LINKS, link_class
 from edge.surface.link import LinkSettings
-from firmware_bridge.device import DRIVERS, Device, driver_class
+from firmware_bridge.device import Device
+from firmware_bridge.registry import DRIVERS, driver_class
 
 MAX_CHANNELS = 1024
 

@@ -13,8 +13,9 @@ import msgspec
 from edge.control import DeviceReport
 from edge.daemon.lines import DeviceState, Heard, LineWorker
 from firmware_bridge import i2c_device
-from firmware_bridge.device import Attachment, driver_class
+from firmware_bridge.device import Attachment
 from firmware_bridge.readings import Doubted, Quality
+from firmware_bridge.registry import driver_class
 from firmware_bridge.relays import Relays
 from firmware_bridge.serial_device import SerialDevice
 from firmware_bridge.simulated.i2c_bus import SimulatedBus, no_acknowledge

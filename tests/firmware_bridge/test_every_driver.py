@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from firmware_bridge.device import DRIVERS, driver_class
+from firmware_bridge.registry import DRIVERS, driver_class
 from tests.firmware_bridge.rig import SPOILERS, Rig
 
 SAMPLES = {

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firmware_bridge.device import Attachment, driver_class
+from firmware_bridge.device import Attachment
 from firmware_bridge.drivers import bmp280, fs3000, scd4x, sht3x, sht4x
 from firmware_bridge.protocols.sensirion import encode_word
 from firmware_bridge.readings import Quality
+from firmware_bridge.registry import driver_class
 from firmware_bridge.relays import Relays
 from firmware_bridge.simulated import scd4x as simulated_scd4x
 from firmware_bridge.simulated.bmp280 import SimulatedBmp280
