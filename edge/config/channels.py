@@ -23,58 +23,58 @@ DRIFT_SHARE = 0.02  # of the range
 
 
 def build_channel(
-    name: str, keys: ChannelSettings, file: FileSettings, devices: dict[str, Device]
+    name: str, settings: ChannelSettings, file: FileSettings, devices: dict[str, Device]
 ) -> Channel:
     if not re.fullmatch(r"\w[\w.-]{0,39}", name):
         raise UserError("name a channel with at most 40 letters, digits and underscores")
-    if keys.device not in devices:
-        raise UserError(f"there is no device '{keys.device}'; {choices(keys.device, devices)}")
-    device, field = devices[keys.device], (keys.field or name).lower()
-    low, high = keys.range
+    if settings.device not in devices:
+        raise UserError(f"there is no device '{settings.device}'; {choices(settings.device, devices)}")
+    device, field = devices[settings.device], (settings.field or name).lower()
+    low, high = settings.range
     if low >= high:
         raise UserError("write `range` as [lowest, highest], from the sensor's data sheet")
-    quantity = quantity_of(name, keys)
-    unit = usual_unit(keys.unit, quantity)
+    quantity = quantity_of(name, settings)
+    unit = usual_unit(settings.unit, quantity)
     if unit == "%LEL":
-        conversion(unit, "%vol", source_lel=keys.lel)
-    elif keys.lel:
+        conversion(unit, "%vol", source_lel=settings.lel)
+    elif settings.lel:
         raise UserError("`lel` is for a channel in %LEL; remove it, or fix `unit`")
 
     if objection := device.objection(field, unit, low, high):
-        raise UserError(f"device '{keys.device}' {objection}")
+        raise UserError(f"device '{settings.device}' {objection}")
 
     known = QUANTITIES.get(quantity)
     is_gas = known.is_gas if known else is_concentration(unit)
-    limits, drift = channel_limits(name, keys, file, quantity, unit), _drift(keys, quantity, unit)
-    preset = keys.preset(file)
+    limits, drift = channel_limits(name, settings, file, quantity, unit), _drift(settings, quantity, unit)
+    preset = settings.preset(file)
     channel = Channel(
         name=name,
-        device=keys.device,
+        device=settings.device,
         location=f"{device.driver} {device.location()}",
         field=field,
         quantity=quantity,
-        guessed=quantity != quantity_name(keys.quantity or name),
+        guessed=quantity != quantity_name(settings.quantity or name),
         unit=unit,
-        lel=keys.lel,
+        lel=settings.lel,
         low=low,
         high=high,
         drift=drift,
-        plausible=keys.plausible or _plausible(quantity, unit, keys.lel, drift, limits),
+        plausible=settings.plausible or _plausible(quantity, unit, settings.lel, drift, limits),
         hazardous=is_gas and (known is None or known.danger == "high"),
         stale_s=device.stale_s,
         warmup_s=device.warmup_s,
         limits=limits,
-        waiver=keys.waiver,
-        calibration_days=keys.calibration_days or calibration_days(preset, quantity),
-        needs_calibration=(is_gas and low <= 0) or keys.calibration_days is not None,
-        normal=_normal(keys, quantity, unit),
-        own_hysteresis=keys.hysteresis,
-        hold_s=file.hold_s if keys.hold_s is None else keys.hold_s,
-        latch=frozenset(keys.latch),
+        waiver=settings.waiver,
+        calibration_days=settings.calibration_days or calibration_days(preset, quantity),
+        needs_calibration=(is_gas and low <= 0) or settings.calibration_days is not None,
+        normal=_normal(settings, quantity, unit),
+        own_hysteresis=settings.hysteresis,
+        hold_s=file.hold_s if settings.hold_s is None else settings.hold_s,
+        latch=frozenset(settings.latch),
         flammable=known.flammable if known else is_gas,
-        signature=signature(device, file.devices[keys.device], field, unit),
+        signature=signature(device, file.devices[settings.device], field, unit),
     )
-    if (keys.limits or file.limits) != "none":
+    if (settings.limits or file.limits) != "none":
         is_unclear = channel.guessed or not known
         if is_gas or (unit == "%" and not known) or (is_speed_or_temperature(unit) and is_unclear):
             _require_a_limit(channel, "a gas" if is_gas else f"a channel in {unit}", preset)
@@ -104,15 +104,15 @@ def _refuse_unusable_levels(channel: Channel) -> None:
 
 
 def build_derived(
-    name: str, keys: DerivedSettings, file: FileSettings, sensed: dict[str, Channel]
+    name: str, settings: DerivedSettings, file: FileSettings, sensed: dict[str, Channel]
 ) -> Channel:
     if name in sensed or name != slug(name):
         raise UserError("give it a name of its own, in small letters, digits and underscores")
     found = derivation(
-        keys, {n: Source(n if c.guessed else c.quantity, c.unit, c.lel) for n, c in sensed.items()}
+        settings, {n: Source(n if c.guessed else c.quantity, c.unit, c.lel) for n, c in sensed.items()}
     )
-    limits = own_limits(keys.limits or OwnLimits(), "high")
-    if keys.formula == "coward":
+    limits = own_limits(settings.limits or OwnLimits(), "high")
+    if settings.formula == "coward":
         if not all(limit.breached_by(EXPLOSIVE) for limit in limits):
             raise UserError(f"an explosive mixture is {EXPLOSIVE}, and would not reach this limit; lower it")
         usual = own_limits(OwnLimits(warning=">= 1", alarm=">= 2"), "high")
@@ -132,9 +132,9 @@ def build_derived(
         warmup_s=0,
         limits=tuple(strictest(limits)),
         normal=0,
-        own_hysteresis=keys.hysteresis,
-        hold_s=file.hold_s if keys.hold_s is None else keys.hold_s,
-        latch=frozenset(keys.latch),
+        own_hysteresis=settings.hysteresis,
+        hold_s=file.hold_s if settings.hold_s is None else settings.hold_s,
+        latch=frozenset(settings.latch),
         calibration_days=math.inf,
         derivation=found,
         signature=found.text(),
@@ -173,18 +173,18 @@ def _plausible(
     )
 
 
-def _normal(keys: ChannelSettings, quantity: str, unit: str) -> float:
+def _normal(settings: ChannelSettings, quantity: str, unit: str) -> float:
     if known := QUANTITIES.get(quantity):
         with suppress(UserError):
-            return conversion(known.unit, unit, target_lel=keys.lel)(known.fresh_air)
-    return keys.range[0]
+            return conversion(known.unit, unit, target_lel=settings.lel)(known.fresh_air)
+    return settings.range[0]
 
 
-def _drift(keys: ChannelSettings, quantity: str, unit: str) -> float:
-    if keys.drift is not None:
-        return keys.drift
-    drift = DRIFT_SHARE * (keys.range[1] - keys.range[0])
+def _drift(settings: ChannelSettings, quantity: str, unit: str) -> float:
+    if settings.drift is not None:
+        return settings.drift
+    drift = DRIFT_SHARE * (settings.range[1] - settings.range[0])
     if (known := QUANTITIES.get(quantity)) and known.drift:
         with suppress(UserError):
-            drift = min(drift, conversion(known.unit, unit, target_lel=keys.lel)(known.drift))
+            drift = min(drift, conversion(known.unit, unit, target_lel=settings.lel)(known.drift))
     return drift

@@ -28,15 +28,15 @@ class Source(NamedTuple):
     lel: float | None = None
 
 
-def derivation(keys: DerivedSettings, available: Mapping[str, Source]) -> Derivation:
-    formula, (quantities, unit) = keys.formula, FORMULAS[keys.formula]
+def derivation(settings: DerivedSettings, available: Mapping[str, Source]) -> Derivation:
+    formula, (quantities, unit) = settings.formula, FORMULAS[settings.formula]
     for key, its_formula in (("area_m2", "co_make"), ("noise_ppm", "ratio"), ("window_s", "rate")):
-        if getattr(keys, key) is not None and formula != its_formula:
+        if getattr(settings, key) is not None and formula != its_formula:
             raise UserError(f"`{key}` is for the formula {its_formula}; remove it")
-    quantities = ("co", "air_speed") if keys.area_m2 else quantities
-    if not keys.of and formula in ("rate", "ratio"):
+    quantities = ("co", "air_speed") if settings.area_m2 else quantities
+    if not settings.of and formula in ("rate", "ratio"):
         raise UserError(f"{formula} takes {' and '.join(quantities)}; say which with `of = [...]`")
-    names = keys.of or [_the_one(quantity, available) for quantity in quantities]
+    names = settings.of or [_the_one(quantity, available) for quantity in quantities]
     if len(names) != len(quantities):
         raise UserError(f"{formula} takes {', '.join(quantities)}; give `of` one channel for each")
     for name, quantity in zip(names, quantities, strict=True):
@@ -45,13 +45,13 @@ def derivation(keys: DerivedSettings, available: Mapping[str, Source]) -> Deriva
         if quantity in QUANTITIES and available[name].quantity in QUANTITIES.keys() - {quantity}:
             raise UserError(f"'{name}' is not {quantity}; put `of` in the order {', '.join(quantities)}")
     if formula == "rate":
-        window_s = keys.window_s or RATE_WINDOW_S
+        window_s = settings.window_s or RATE_WINDOW_S
         return Derivation(formula, ((names[0], Conversion()),), (window_s,), f"{available[names[0]].unit}/h")
     sources = tuple(
-        (name, _to(name, available[name], q, keys)) for name, q in zip(names, quantities, strict=True)
+        (name, _to(name, available[name], q, settings)) for name, q in zip(names, quantities, strict=True)
     )
     return Derivation(
-        formula, sources, ((keys.noise_ppm or NOISE_PPM) / 1e4,) if formula == "ratio" else (), unit
+        formula, sources, ((settings.noise_ppm or NOISE_PPM) / 1e4,) if formula == "ratio" else (), unit
     )
 
 
@@ -62,10 +62,12 @@ def _the_one(quantity: str, available: Mapping[str, Source]) -> str:
     return found[0]
 
 
-def _to(name: str, source: Source, quantity: str, keys: DerivedSettings) -> Conversion:
+def _to(name: str, source: Source, quantity: str, settings: DerivedSettings) -> Conversion:
     unit = {"airflow": "m3/s", "air_speed": "m/s"}.get(quantity, "%vol")
     try:
         found = conversion(source.unit, unit, source_lel=source.lel)
     except NoConversion:
         raise UserError(f"'{name}' is in '{source.unit}', and is needed in {unit}; fix its unit") from None
-    return Conversion(found.scale * keys.area_m2) if keys.area_m2 and quantity == "air_speed" else found
+    return (
+        Conversion(found.scale * settings.area_m2) if settings.area_m2 and quantity == "air_speed" else found
+    )

@@ -4,10 +4,11 @@ import io
 import json
 import re
 import tomllib
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-from edge.config.bounds import refuse_costly_text, refuse_odd_values
 from edge.errors import UserError, at
 from edge.limited import MB, BadFile, read_limited
 
@@ -54,3 +55,74 @@ def _parsed(text: str) -> dict[str, Any]:
         raise UserError(f"{error}; fix the TOML there, with plain spaces and straight quotes") from None
     refuse_odd_values(table)
     return table
+
+
+MAX_NESTING = MAX_KEY_PARTS = 8  # the deepest key that has a meaning is devices.adc.inputs.h2s.pin
+MAX_WORD_LENGTH = 1000
+MAX_ALL_KEY_PARTS = 100_000
+MAX_TABLE_KEYS = 2048
+MAX_TEXT_LENGTH = 4096  # as long as a path can be
+SHOWN_LENGTH = 60  # of a key, in an error
+FREE_TEXT = ("name",)  # only shown, so any length is cheap
+
+# One that is never closed matches too, so that no text is searched twice.
+STRING_OR_COMMENT = re.compile(
+    r"""  "{3} .*? (?:"{3,5}|\Z)  |  '{3} .*? (?:'{3,5}|\Z)  |  "[^"\n]*"?  |  '[^'\n]*'?  |  \#[^\n]*  """,
+    re.DOTALL | re.VERBOSE,
+)
+LONG_KEY = re.compile(rf"\.(?:[^.=,\n]*\.){{{MAX_KEY_PARTS - 1}}}")
+LONG_WORD = re.compile(rf"(?<!\w)\w{{{MAX_WORD_LENGTH + 1}}}")
+BRACKET = re.compile(r"[\[\]{}]")
+# Words joined by dots, before an equals sign or the bracket that ends a table's header.
+KEY = re.compile(r"(?<![\w. \t-])[\w. \t-]+(?==)|^[ \t]*\[\[?[\w. \t-]+(?=\])", re.MULTILINE)
+
+
+def refuse_costly_text(text: str) -> None:
+    """Raise UserError, with the line, for TOML that would be slow or large to parse."""
+    unescaped = text.replace("\\\\", "__").replace('\\"', "__")
+    bare = STRING_OR_COMMENT.sub(lambda found: "_" + "\n" * found[0].count("\n"), unescaped)
+    if found := LONG_KEY.search(bare):
+        _refuse(found, f"a dotted key has at most {MAX_KEY_PARTS} parts; docs/config.md lists the keys")
+    if found := LONG_WORD.search(bare):
+        _refuse(found, f"a number or a bare key has at most {MAX_WORD_LENGTH} characters; shorten it")
+    depth = 0
+    for found in BRACKET.finditer(bare):
+        depth += 1 if found[0] in "[{" else -1
+        if depth > MAX_NESTING:
+            _refuse(found, f"lists and tables nest at most {MAX_NESTING} deep; check the brackets")
+    for found in islice(_key_parts(bare), MAX_ALL_KEY_PARTS, None):
+        _refuse(found, f"a config has at most {MAX_ALL_KEY_PARTS} keys and parts of keys; split the gateway")
+
+
+def refuse_odd_values(value: object, place: str = "") -> None:
+    """Raise UserError, with the key, for what parses but is too large for the code that follows."""
+    if isinstance(value, dict):
+        if len(value) > MAX_TABLE_KEYS:
+            raise UserError(
+                f"{place or 'the top level'}: a table has at most {MAX_TABLE_KEYS} keys; split the gateway"
+            )
+        for key, each in value.items():
+            inner = f"{place}.{key[:SHOWN_LENGTH]}".removeprefix(".")
+            refuse_odd_values(key, inner)
+            if not (key in FREE_TEXT and isinstance(each, str)):
+                refuse_odd_values(each, inner)
+    elif isinstance(value, list):
+        for each in value:
+            refuse_odd_values(each, place)
+    elif isinstance(value, int) and not -(2**63) <= value < 2**63:
+        raise UserError(f"{place}: a whole number has at most 64 bits; check its digits")
+    elif isinstance(value, str) and len(value) > MAX_TEXT_LENGTH:
+        raise UserError(f"{place}: a key or a text has at most {MAX_TEXT_LENGTH} characters; shorten it")
+    elif isinstance(value, str) and "\0" in value:
+        raise UserError(f"{place}: no key or path can hold the character U+0000; remove it")
+
+
+def _key_parts(bare: str) -> Iterator[re.Match[str]]:
+    """Yield each key once for each of its parts, since each part can be a table."""
+    for found in KEY.finditer(bare):
+        yield from [found] * (1 + found[0].count("."))
+
+
+def _refuse(found: re.Match[str], problem: str) -> NoReturn:
+    line = 1 + found.string.count("\n", 0, found.start())
+    raise UserError(f"line {line}: {problem}")

@@ -86,14 +86,14 @@ def read_config(path: Path) -> Config:
         devices = {name: build_device(name, table, path.parent) for name, table in settings.devices.items()}
         _refuse_clashes(devices)
         channels = {}
-        for name, channel_keys in settings.channels.items():
+        for name, channel_settings in settings.channels.items():
             with at(f"channels.{name}"):
-                channels[name] = build_channel(name, channel_keys, settings, devices)
+                channels[name] = build_channel(name, channel_settings, settings, devices)
         _refuse_shared_fields(channels.values())
         sensed = dict(channels)
-        for name, derived_keys in settings.derived.items():
+        for name, derived_settings in settings.derived.items():
             with at(f"derived.{name}"):
-                channels[name] = build_derived(name, derived_keys, settings, sensed)
+                channels[name] = build_derived(name, derived_settings, settings, sensed)
         outputs = _outputs(settings, devices, channels)
         used = {c.device for c in channels.values()} | {output.device for output in outputs.values()}
         _require_known("devices", devices, used, "no channel or output uses it")

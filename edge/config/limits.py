@@ -16,27 +16,27 @@ ACTS = {"warning": "warns", "alarm": "sounds", "cutoff": "cuts the power", "rest
 
 
 def channel_limits(
-    name: str, keys: ChannelSettings, file: FileSettings, quantity: str, unit: str
+    name: str, settings: ChannelSettings, file: FileSettings, quantity: str, unit: str
 ) -> tuple[Limit, ...]:
     danger = QUANTITIES[quantity].danger if quantity in QUANTITIES else None
-    own = own_limits(keys.limits, danger) if isinstance(keys.limits, OwnLimits) else []
-    preset = keys.preset(file)
+    own = own_limits(settings.limits, danger) if isinstance(settings.limits, OwnLimits) else []
+    preset = settings.preset(file)
     statutory = []
     if preset and preset != "none":
         try:
-            statutory = _statutory(preset, name, keys, file, quantity, unit)
+            statutory = _statutory(preset, name, settings, file, quantity, unit)
         except NoConversion as error:
             if not any(limit.raises == "alarm" for limit in own):
                 raise UserError(
                     f"{error} for the {preset} preset; fix `unit`, or give the channel its own limit"
                 ) from None
             # Volts or counts mean what the user says, but 300 mg/m3 may well be looser than the preset.
-            if (is_concentration(unit) or is_speed_or_temperature(unit)) and not keys.waiver:
+            if (is_concentration(unit) or is_speed_or_temperature(unit)) and not settings.waiver:
                 raise UserError(
                     f"{error}, so its limits may be looser than the {preset} preset; fix `unit`, or {WAIVER_CURE}"
                 ) from None
     limits = _merged(own, statutory, unit)
-    if not keys.waiver:
+    if not settings.waiver:
         _refuse_looser(limits, statutory, unit)
     return tuple(limits)
 
@@ -56,24 +56,26 @@ def own_limits(own: OwnLimits, danger: Side | None) -> list[Limit]:
 
 
 def _statutory(
-    preset: str, name: str, keys: ChannelSettings, file: FileSettings, quantity: str, unit: str
+    preset: str, name: str, settings: ChannelSettings, file: FileSettings, quantity: str, unit: str
 ) -> list[Limit]:
-    places = [place] if (place := keys.place or file.place) else []
-    if places and not keys.place and not keys.quantity and not known_quantity(name):
+    places = [place] if (place := settings.place or file.place) else []
+    if places and not settings.place and not settings.quantity and not known_quantity(name):
         # The name chose the quantity, so ch4_return must not get only a face's looser limits.
         places += places_in(name, load_preset(preset).places)
-    ambient = keys.ambient or 0
+    ambient = settings.ambient or 0
     if quantity == "co":
-        from_ppm = conversion("ppm", unit, target_lel=keys.lel)
-        ambient = from_ppm(file.ambient) if keys.ambient is None else keys.ambient
-        if ambient > from_ppm(MOST_AMBIENT_PPM) and not keys.waiver:
+        from_ppm = conversion("ppm", unit, target_lel=settings.lel)
+        ambient = from_ppm(file.ambient) if settings.ambient is None else settings.ambient
+        if ambient > from_ppm(MOST_AMBIENT_PPM) and not settings.waiver:
             raise UserError(
                 f"`ambient` is in {unit} here, and is above {MOST_AMBIENT_PPM} ppm; {WAIVER_CURE}"
             )
-    if quantity == "ch4" and keys.lel and keys.lel < LEAST_METHANE_LEL and not keys.waiver:
-        raise UserError(f"methane's `lel` is 5.0 or 4.4, and {keys.lel:g} loosens every limit; {WAIVER_CURE}")
+    if quantity == "ch4" and settings.lel and settings.lel < LEAST_METHANE_LEL and not settings.waiver:
+        raise UserError(
+            f"methane's `lel` is 5.0 or 4.4, and {settings.lel:g} loosens every limit; {WAIVER_CURE}"
+        )
     return preset_limits(
-        preset, quantity, unit, places=places, lel=keys.lel, ambient=ambient, lowest=keys.range[0]
+        preset, quantity, unit, places=places, lel=settings.lel, ambient=ambient, lowest=settings.range[0]
     )
 
 

@@ -17,16 +17,20 @@ from edge.units import Conversion, NoConversion, conversion, usual_unit
 
 def load_grader(config: Config) -> Grader | None:
     """Raises DamagedModel for a bad file, which a daemon outlives, and UserError for a bad config."""
-    keys = config.settings.model
-    return None if keys is None else bind(load_model(config.path.parent / keys.path), keys, config)
+    settings = config.settings.model
+    return (
+        None if settings is None else bind(load_model(config.path.parent / settings.path), settings, config)
+    )
 
 
-def bind(model: Model, keys: ModelSettings, config: Config) -> Grader:
+def bind(model: Model, settings: ModelSettings, config: Config) -> Grader:
     with at(config.path):
         if model.card.forecast:
-            raise UserError(f"model.path: {keys.path} is a forecast; name it under [forecast]")
-        feeds = bind_inputs("model", model.card.inputs, keys.inputs, config)
-        grader = Grader(model, feeds, *_label_sets(model, keys), hold_s=keys.hold_s, latch=keys.latch)
+            raise UserError(f"model.path: {settings.path} is a forecast; name it under [forecast]")
+        feeds = bind_inputs("model", model.card.inputs, settings.inputs, config)
+        grader = Grader(
+            model, feeds, *_label_sets(model, settings), hold_s=settings.hold_s, latch=settings.latch
+        )
         _refuse_outside_constants(grader)
     return grader
 
@@ -38,16 +42,16 @@ def bind_inputs(
     for name in given.keys() - names:
         raise UserError(f"{section}.inputs.{name}: the {section} has no such input; {choices(name, names)}")
     for wanted in inputs:
-        keys = given.get(wanted.name, InputSettings())
-        keys = InputSettings(channel=keys) if isinstance(keys, str) else keys
+        settings = given.get(wanted.name, InputSettings())
+        settings = InputSettings(channel=settings) if isinstance(settings, str) else settings
         try:
-            feeds.append(_feed(wanted, keys, config, section))
+            feeds.append(_feed(wanted, settings, config, section))
         except UserError as error:
             raise UserError(f"{section} input '{wanted.name}': {error}") from None
     return feeds
 
 
-def _label_sets(model: Model, keys: ModelSettings) -> tuple[frozenset[str], frozenset[str]]:
+def _label_sets(model: Model, settings: ModelSettings) -> tuple[frozenset[str], frozenset[str]]:
     def checked(key: str, labels: list[Label]) -> frozenset[str]:
         for label in map(str, labels):
             if label not in model.labels:
@@ -56,7 +60,7 @@ def _label_sets(model: Model, keys: ModelSettings) -> tuple[frozenset[str], froz
                 )
         return frozenset(map(str, labels))
 
-    warning, alarm = checked("warning", keys.warning), checked("alarm", keys.alarm)
+    warning, alarm = checked("warning", settings.warning), checked("alarm", settings.alarm)
     if both := warning & alarm:
         raise UserError(f"model: '{min(both)}' is in both `warning` and `alarm`; keep it in one")
     ranks = [2 * (label in alarm) + (label in warning) for label in model.labels]
@@ -68,19 +72,19 @@ def _label_sets(model: Model, keys: ModelSettings) -> tuple[frozenset[str], froz
     return warning, alarm
 
 
-def _feed(wanted: Input, keys: InputSettings, config: Config, section: str) -> Feed:
-    if sum(key is not None for key in (keys.channel, keys.worst_of, keys.constant)) > 1:
+def _feed(wanted: Input, settings: InputSettings, config: Config, section: str) -> Feed:
+    if sum(key is not None for key in (settings.channel, settings.worst_of, settings.constant)) > 1:
         raise UserError("give only one of `channel`, `worst_of` and `constant`")
-    unit = usual_unit(keys.unit, wanted.name) if keys.unit is not None else None
+    unit = usual_unit(settings.unit, wanted.name) if settings.unit is not None else None
     if unit and wanted.unit and unit != wanted.unit:
         raise UserError(f"the model takes it in {wanted.unit}, not {unit}; remove `unit`")
-    if keys.constant is not None:
-        return Feed(constant=_constant(wanted, keys.constant))
+    if settings.constant is not None:
+        return Feed(constant=_constant(wanted, settings.constant))
     if wanted.categories and not category_numbers(wanted.categories):
         raise UserError(
             f'it is a category; set it under [{section}.inputs], as {{ constant = "{wanted.categories[0]}" }}'
         )
-    sources = _sources(wanted, keys, config, wanted.unit or unit, section)
+    sources = _sources(wanted, settings, config, wanted.unit or unit, section)
     known = known_quantity(wanted.name)
     danger = wanted.danger or (known.danger if known else None)
     if len(sources) > 1 and danger is None:
@@ -89,10 +93,10 @@ def _feed(wanted: Input, keys: InputSettings, config: Config, section: str) -> F
 
 
 def _sources(
-    wanted: Input, keys: InputSettings, config: Config, unit: str | None, section: str
+    wanted: Input, settings: InputSettings, config: Config, unit: str | None, section: str
 ) -> dict[str, Conversion]:
     sources = {}
-    for name in keys.worst_of or [keys.channel or wanted.name]:
+    for name in settings.worst_of or [settings.channel or wanted.name]:
         channel = _channel(name, config.channels, section)
         known = known_quantity(wanted.name)
         if known and QUANTITIES.get(channel.quantity, known) != known:
@@ -110,7 +114,7 @@ def _sources(
             )
         try:
             sources[channel.name] = conversion(
-                channel.unit, unit or "", source_lel=channel.lel, target_lel=keys.lel
+                channel.unit, unit or "", source_lel=channel.lel, target_lel=settings.lel
             )
         except NoConversion:
             raise UserError(
@@ -157,20 +161,20 @@ def _refuse_outside_constants(grader: Grader) -> None:
 
 
 def load_forecaster(config: Config, grader: Grader | None) -> Forecaster | None:
-    keys = config.settings.forecast
-    if keys is None:
+    settings = config.settings.forecast
+    if settings is None:
         return None
-    model = load_model(config.path.parent / keys.path)
+    model = load_model(config.path.parent / settings.path)
     with at(config.path):
         if model.card.forecast is None:
             raise UserError(
-                f"forecast.path: {keys.path} is a classifier; make a forecast with edge-train forecast"
+                f"forecast.path: {settings.path} is a classifier; make a forecast with edge-train forecast"
             )
-        if keys.grade and config.settings.model is None:
+        if settings.grade and config.settings.model is None:
             raise UserError("forecast.grade needs a [model]; add one, or remove it")
         wanted = [Input(name, unit, 0, 0) for name, unit in model.card.forecast.channels]
-        feeds = bind_inputs("forecast", wanted, keys.inputs, config)
+        feeds = bind_inputs("forecast", wanted, settings.inputs, config)
         if len(feeds[0].sources) != 1:
             raise UserError(f"forecast.inputs.{wanted[0].name} is what is forecast; bind it to one channel")
     [target] = feeds[0].sources
-    return Forecaster(model, feeds, config.channels[target], grader if keys.grade else None)
+    return Forecaster(model, feeds, config.channels[target], grader if settings.grade else None)

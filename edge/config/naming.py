@@ -24,23 +24,23 @@ def is_speed_or_temperature(unit: str) -> bool:
     return unit.replace(" ", "").lower() in SPEEDS | TEMPERATURES
 
 
-def quantity_of(name: str, keys: ChannelSettings) -> str:
+def quantity_of(name: str, settings: ChannelSettings) -> str:
     """Return the usual name of the channel's quantity, or a slug if Firedamp cannot tell."""
-    quantity = quantity_name(keys.quantity or name)
-    if keys.quantity and quantity not in QUANTITIES and closest(quantity, ALIASES):
-        raise UserError(f"there is no quantity '{keys.quantity}'; {choices(quantity, ALIASES)}")
+    quantity = quantity_name(settings.quantity or name)
+    if settings.quantity and quantity not in QUANTITIES and closest(quantity, ALIASES):
+        raise UserError(f"there is no quantity '{settings.quantity}'; {choices(quantity, ALIASES)}")
     if quantity in QUANTITIES:
         if known_quantity(name) not in (None, QUANTITIES[quantity]):
             raise UserError(f"its name says {quantity_name(name)}, and `quantity` says {quantity}; fix one")
         return quantity
-    unit = usual_unit(keys.unit, quantity)
-    texts = [keys.quantity or name]
+    unit = usual_unit(settings.unit, quantity)
+    texts = [settings.quantity or name]
     if (
-        keys.field
-        and not keys.quantity
+        settings.field
+        and not settings.quantity
         and (unit == "%" or is_concentration(unit) or is_speed_or_temperature(unit))
     ):
-        texts.append(keys.field)
+        texts.append(settings.field)
     for named, others in map(_read, texts):
         if not is_speed_or_temperature(unit):
             named = {each for each in named if QUANTITIES[each].is_gas}
