@@ -17,11 +17,14 @@ from edge.text import amount
 
 VERSION = 2  # version 1 is the same, with no `failed` and no `test`
 GAINS = (2 / 3, 1.5)
-ZERO_SHARE_OF_RANGE, ZERO_SHARE_OF_LIMIT = 0.05, 0.5
+ZERO_SHARE_OF_RANGE = 0.05
+ZERO_SHARE_OF_LIMIT = 0.5
 LEAST_SPAN_SHARE = 0.2  # of the range, for a channel with no limit
 
 
 class Calibration(msgspec.Struct, omit_defaults=True):
+    """One sensor's correction: a reading becomes (raw - zero) × gain."""
+
     sensor: tuple[str, str, str]  # device, field and unit: it does not carry over to another sensor
     zero: float  # the raw reading in zero gas
     gain: float
@@ -34,7 +37,9 @@ class Calibration(msgspec.Struct, omit_defaults=True):
         return self.sensor == _sensor_of(channel)
 
     def text(self, name: str) -> str:
-        made, unit = f"{datetime.fromtimestamp(self.time, UTC):%Y-%m-%d %H:%M:%S}", self.sensor[2]
+        """Describe it for the journal, as the calibration of the channel `name`."""
+        made = f"{datetime.fromtimestamp(self.time, UTC):%Y-%m-%d %H:%M:%S}"
+        _, _, unit = self.sensor
         outcome = "FAILED its calibration" if self.failed else "calibrated"
         parts = [f"{name} {outcome} on {made}: zero {self.zero:.4g}, gain {self.gain:.4g}"]
         if test := self.test:
@@ -48,6 +53,8 @@ class Calibration(msgspec.Struct, omit_defaults=True):
 
 
 class Stored(msgspec.Struct):
+    """What calibration.json holds."""
+
     version: int
     channels: dict[str, Calibration]
 
@@ -56,6 +63,7 @@ FILE = StateFile(Stored, (1, VERSION), MB, cure="move it away, and calibrate aga
 
 
 def load(path: Path, channels: Iterable[Channel]) -> dict[str, Calibration]:
+    """Return the stored calibrations by channel name, or none if there is no file."""
     try:
         stored = FILE.read(path)
     except (FileNotFoundError, NotADirectoryError):
@@ -67,8 +75,9 @@ def load(path: Path, channels: Iterable[Channel]) -> dict[str, Calibration]:
     # A device whose name has gone may only have been renamed. While the name lives, its old port means nothing.
     devices = {channel.location: channel.device for channel in channels if channel.device}
     for each in stored.channels.values():
-        if each.sensor[0] not in devices.values() and each.location in devices:
-            each.sensor = (devices[each.location], *each.sensor[1:])
+        device, field, unit = each.sensor
+        if device not in devices.values() and each.location in devices:
+            each.sensor = (devices[each.location], field, unit)
     return stored.channels
 
 
@@ -82,12 +91,18 @@ def with_new(calibrations: Mapping[str, Calibration], name: str, new: Calibratio
 
 
 def find(calibrations: Mapping[str, Calibration], channel: Channel) -> Calibration | None:
-    """By its sensor, since a correction that a new name dropped could clear an alarm."""
+    """Return the calibration of a channel's sensor.
+
+    It may be stored under an older name of the channel, since dropping a correction could clear an alarm.
+    """
     own = calibrations.get(channel.name)
-    return next((each for each in (own, *calibrations.values()) if each and each.is_for(channel)), None)
+    if own and own.is_for(channel):
+        return own
+    return next((each for each in calibrations.values() if each.is_for(channel)), None)
 
 
 def calibrated(channel: Channel, calibrations: Mapping[str, Calibration]) -> Channel:
+    """Return the channel with its correction applied, if it has one."""
     found = find(calibrations, channel)
     if not found:
         return channel
@@ -97,7 +112,7 @@ def calibrated(channel: Channel, calibrations: Mapping[str, Calibration]) -> Cha
 
 
 def refuse_weak_span_gas(channel: Channel, gas: float) -> None:
-    """It must reach the limits, or they would rest on an extrapolation."""
+    """Raise UserError unless the span gas reaches the lowest limit, which must not rest on an extrapolation."""
     least = min((limit.value for limit in channel.limits), default=LEAST_SPAN_SHARE * channel.high)
     if not least <= gas < channel.full_scale:
         raise UserError(f"Use span gas from {least:g} to below {amount(channel.full_scale, channel.unit)}.")
@@ -127,8 +142,9 @@ def passed(channel: Channel, zero: float, at_span: float, test: GasTest, time: f
 
 def failed(channel: Channel, test: GasTest, time: float) -> Calibration:
     """Return the record of a failure, which keeps the old correction."""
-    zero, gain = channel.zero, channel.gain
-    return Calibration(_sensor_of(channel), zero, gain, time, channel.location, failed=True, test=test)
+    return Calibration(
+        _sensor_of(channel), channel.zero, channel.gain, time, channel.location, failed=True, test=test
+    )
 
 
 def _sensor_of(channel: Channel) -> tuple[str, str, str]:

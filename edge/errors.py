@@ -17,7 +17,7 @@ EXTRA_OF_MODULE = {
 
 
 class UserError(ValueError):
-    """Its message names the file, the place and the cure."""
+    """A mistake that the user can fix. Its message names the file, the place and the cure."""
 
 
 class DamagedModel(UserError):
@@ -34,12 +34,13 @@ def at(place: object) -> Iterator[None]:
 
 
 def closest(wrong: str, known: Iterable[str]) -> str | None:
-    """The known name that `wrong` is probably a misspelling of."""
-    return next(iter(difflib.get_close_matches(wrong, list(known), n=1, cutoff=0.75)), None)
+    """Return the known name that `wrong` is probably a misspelling of."""
+    matches = difflib.get_close_matches(wrong, list(known), n=1, cutoff=0.75)
+    return matches[0] if matches else None
 
 
 def choices(wrong: str, known: Iterable[str]) -> str:
-    """The cure for a name that is not known."""
+    """Return the cure for a name that is not known: the closest name, or else a list of them."""
     names = list(known)
     if close := closest(wrong, names):
         return f"did you mean '{close}'?"
@@ -47,13 +48,14 @@ def choices(wrong: str, known: Iterable[str]) -> str:
 
 
 def install_hint(module: str | None, extra: str) -> str:
+    """Say that a module is missing, and give the command that installs its extra."""
     target = f"'.[{extra}]'" if extra else "."
     gateway = f" (on a gateway: install.sh --extras {extra})" if extra not in ("", "train") else ""
     return f"{module} is not installed; in the Firedamp folder, run: pip install {target}{gateway}"
 
 
 def import_hint(error: ImportError, extra: str = "") -> str:
-    """`extra` is for a module that has none of its own."""
+    """Say how to cure a failed import. `extra` is used for a module that has none of its own."""
     module = error.name or "a module"
     hint = install_hint(module, EXTRA_OF_MODULE.get(module.partition(".")[0], extra))
     return hint if isinstance(error, ModuleNotFoundError) else f"{error}, so a working {hint}"

@@ -7,7 +7,10 @@ from pathlib import Path
 
 
 def write_atomically(files: Mapping[Path, bytes], mode: int | None = None) -> None:
-    """Replace no file until all are safely on disk. A `mode` is set whatever the umask is."""
+    """Write each file under a temporary name, and put them in place only when all are safely on disk.
+
+    A `mode` is set whatever the umask is.
+    """
     drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in files}
     try:
         for path, draft in drafts.items():
@@ -30,10 +33,11 @@ def write_atomically(files: Mapping[Path, bytes], mode: int | None = None) -> No
 
 
 def _give_to_folders_owner(path: Path) -> None:
-    """A file that root writes in the daemon's folder must still be the daemon's."""
+    """Give a file that root writes to its folder's owner, so that the daemon can still use it."""
     if os.name == "posix" and os.geteuid() == 0:
         with suppress(PermissionError):
-            os.chown(path, (folder := path.parent.stat()).st_uid, folder.st_gid)
+            folder = path.parent.stat()
+            os.chown(path, folder.st_uid, folder.st_gid)
 
 
 def _sync_folder(folder: Path) -> None:

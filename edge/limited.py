@@ -10,7 +10,8 @@ import msgspec
 
 from edge.errors import UserError
 
-KB, MB = 1 << 10, 1 << 20
+KB = 1 << 10
+MB = 1 << 20
 MAX_NESTING = 32
 MAX_MARKS = 1_000_000  # brackets, commas and quotes: they bound the number of values, and so the memory
 T = TypeVar("T")
@@ -28,6 +29,8 @@ class BadFile(UserError):
 
 
 class Versioned(msgspec.Struct):
+    """Any JSON object, read only for its version."""
+
     version: int
 
 
@@ -55,9 +58,11 @@ def read_json(
     """
     data = read_limited(path, limit_bytes, cure)
     try:
-        if versions and (version := decode_json(data, Versioned).version) not in versions:
-            cure = f"upgrade Firedamp, or {cure}"
-            raise msgspec.DecodeError(f"this Firedamp does not know its version, {version}")
+        if versions:
+            version = decode_json(data, Versioned).version
+            if version not in versions:
+                cure = f"upgrade Firedamp, or {cure}"
+                raise msgspec.DecodeError(f"this Firedamp does not know its version, {version}")
         return decode_json(data, kind)
     except msgspec.DecodeError as error:
         raise BadFile(f"it cannot be read ({error})", path, cure) from None

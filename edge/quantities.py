@@ -10,6 +10,8 @@ Side = Literal["high", "low"]
 
 @dataclass(frozen=True)
 class Quantity:
+    """Something that a mine measures, such as methane or air speed."""
+
     unit: str
     danger: Side | None
     fresh_air: float  # in `unit`, as is `drift`
@@ -60,7 +62,10 @@ QUANTITIES = {
 
 
 def slug(text: str) -> str:
-    """'Wind speed' gives wind_speed, and 'CH₄' gives ch4. Accents go, since people often omit them."""
+    """Return a name in small letters and underscores: 'Wind speed' gives wind_speed, and 'CH₄' gives ch4.
+
+    Accents are dropped, since people often omit them.
+    """
     letters = (c for c in unicodedata.normalize("NFKD", text) if unicodedata.category(c) != "Mn")
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", "".join(letters)).casefold()).strip("_")
 
@@ -69,17 +74,18 @@ ALIASES = {slug(alias): name for name, q in QUANTITIES.items() for alias in (nam
 
 
 def quantity_name(name: str) -> str:
-    """The usual name of the quantity that `name` stands for, or else `name` as a slug."""
+    """Return the usual name of the quantity that `name` stands for, or else `name` as a slug."""
     bare = re.sub(r"_?(concentration|conc|浓度|含量)$", "", slug(name))
     return ALIASES.get(bare, slug(name))
 
 
 def known_quantity(name: str) -> Quantity | None:
+    """Return the quantity that a whole name stands for, if Firedamp knows it."""
     return QUANTITIES.get(quantity_name(name))
 
 
 def gas_named_in(name: str) -> Quantity | None:
-    """The one gas that a longer name such as ch4_return mentions."""
+    """Return the one gas that is a whole word of a longer name, such as ch4_return."""
     found = {
         quantity for quantity in map(known_quantity, slug(name).split("_")) if quantity and quantity.is_gas
     }
@@ -87,6 +93,6 @@ def gas_named_in(name: str) -> Quantity | None:
 
 
 def channel_name(text: str) -> str:
-    """A gas is named by its formula, whatever the language. Other names stay as they are."""
+    """Return a column's name as a channel's: a gas's formula in any language, or else a slug."""
     quantity = known_quantity(text)
     return quantity_name(text) if quantity and quantity.is_gas else slug(text)

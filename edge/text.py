@@ -12,16 +12,19 @@ def printable(text: str) -> str:
 
 
 def spreadsheet_text(text: str) -> str:
-    """A CSV cell that a spreadsheet will show, and not run as a formula."""
+    """Return a CSV cell that a spreadsheet will show, and not run as a formula."""
     return printable("'" + text if FORMULA.match(text) else text)
 
 
 def amount(value: float, unit: str) -> str:
+    """Write a number, to six digits, with its unit."""
     return f"{value:.6g} {unit}".rstrip()
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + ", ..." * (len(names) > most)
+    """Join the first names with commas, and end with "..." if there are more."""
+    shown = ", ".join(names[:most])
+    return f"{shown}, ..." if len(names) > most else shown
 
 
 def columns(rows: list[list[str]]) -> list[str]:

@@ -34,20 +34,22 @@ CONCENTRATIONS = frozenset({"%vol", "%LEL", "ppm", "ppb"})
 
 
 class NoConversion(UserError):
-    pass
+    """Two units do not measure the same thing."""
 
 
 class Conversion(NamedTuple):
+    """A change of unit, which is called with the value."""
+
     scale: float = 1.0
     offset: float = 0.0
 
     def __call__(self, value: float) -> float:
-        """Rounded to 12 digits, so that 24 ppm is exactly 0.0024 %vol when held against a limit."""
+        """Convert a value, to 12 digits, so that 24 ppm is exactly 0.0024 %vol when held against a limit."""
         return float(f"{value * self.scale + self.offset:.12g}")
 
 
 def usual_unit(text: str, quantity: str) -> str:
-    """The usual spelling of a unit. For a gas, % means %vol."""
+    """Return the usual spelling of a unit. For a gas, % means %vol."""
     text = unicodedata.normalize("NFKC", text).strip()
     known = known_quantity(quantity) or gas_named_in(quantity)
     if text == "%" and known and known.is_gas:
@@ -56,7 +58,7 @@ def usual_unit(text: str, quantity: str) -> str:
 
 
 def spellings(unit: str, quantity: str) -> frozenset[str]:
-    """The ways to write a usual unit, in lower case and with no spaces."""
+    """Return the ways to write a usual unit, in lower case and with no spaces."""
     found = {unit.replace(" ", "").lower(), *SPELLINGS.get(unit, "").split()}
     if usual_unit("%", quantity) == unit or found & {"%rh", "rh%"}:
         found.add("%")
@@ -66,7 +68,7 @@ def spellings(unit: str, quantity: str) -> frozenset[str]:
 def conversion(
     source: str, target: str, *, source_lel: float | None = None, target_lel: float | None = None
 ) -> Conversion:
-    """From `source` to `target`. A `lel` is the %vol that counts as 100 %LEL."""
+    """Return the conversion from `source` to `target`. A `lel` is the %vol that counts as 100 %LEL."""
     if (source, source_lel) == (target, target_lel) or {source, target} == {"%", "%vol"}:
         return Conversion()
     source_base, source_scale, source_offset = _to_base(source, source_lel)

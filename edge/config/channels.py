@@ -1,4 +1,4 @@
-"""From a channel's keys to a channel with its limits. Whatever could hide gas stops start-up."""
+"""From a channel's settings to a channel with its limits. Whatever could hide gas stops start-up."""
 
 import math
 import re
@@ -25,11 +25,13 @@ DRIFT_SHARE = 0.02  # of the range
 def build_channel(
     name: str, settings: ChannelSettings, file: FileSettings, devices: dict[str, Device]
 ) -> Channel:
+    """Return the channel for an entry of [channels], with its limits."""
     if not re.fullmatch(r"\w[\w.-]{0,39}", name):
         raise UserError("name a channel with at most 40 letters, digits and underscores")
     if settings.device not in devices:
         raise UserError(f"there is no device '{settings.device}'; {choices(settings.device, devices)}")
-    device, field = devices[settings.device], (settings.field or name).lower()
+    device = devices[settings.device]
+    field = (settings.field or name).lower()
     low, high = settings.range
     if low >= high:
         raise UserError("write `range` as [lowest, highest], from the sensor's data sheet")
@@ -45,7 +47,8 @@ def build_channel(
 
     known = QUANTITIES.get(quantity)
     is_gas = known.is_gas if known else is_concentration(unit)
-    limits, drift = channel_limits(name, settings, file, quantity, unit), _drift(settings, quantity, unit)
+    limits = channel_limits(name, settings, file, quantity, unit)
+    drift = _drift(settings, quantity, unit)
     preset = settings.preset(file)
     channel = Channel(
         name=name,
@@ -75,29 +78,38 @@ def build_channel(
         signature=signature(device, file.devices[settings.device], field, unit),
     )
     if (settings.limits or file.limits) != "none":
-        is_unclear = channel.guessed or not known
-        if is_gas or (unit == "%" and not known) or (is_speed_or_temperature(unit) and is_unclear):
-            _require_a_limit(channel, "a gas" if is_gas else f"a channel in {unit}", preset)
+        if is_gas:
+            _require_a_limit(channel, "a gas", preset)
+        elif _may_be_mine_air(channel):
+            _require_a_limit(channel, f"a channel in {unit}", preset)
     _refuse_unusable_levels(channel)
     return channel
 
 
+def _may_be_mine_air(channel: Channel) -> bool:
+    """Say whether its unit suggests a quantity that has limits, while its name leaves that in doubt."""
+    is_known = channel.quantity in QUANTITIES
+    if is_speed_or_temperature(channel.unit):
+        return channel.guessed or not is_known
+    return channel.unit == "%" and not is_known
+
+
 def _refuse_unusable_levels(channel: Channel) -> None:
-    low, high, unit = channel.low, channel.high, channel.unit
+    """Refuse a limit that the sensor's range could never reach, or never clear."""
+    low, high = channel.low, channel.high
     if not channel.plausible[0] < channel.plausible[1]:
         raise UserError("write `plausible` as [lowest, highest], in the channel's unit")
-    if channel.quantity == "o2" and unit == "%vol" and channel.full_scale <= 21:
+    if channel.quantity == "o2" and channel.unit == "%vol" and channel.full_scale <= 21:
         raise UserError("fresh air would be over-range; give the sensor's whole `range`, such as [0, 25]")
     for limit in channel.limits:
-        if not low < limit.value < channel.full_scale and not (limit.operator == "<=" and limit.value == low):
+        is_at_bottom = limit.operator == "<=" and limit.value == low
+        if not (low < limit.value < channel.full_scale or is_at_bottom):
             raise UserError(
-                f"the {limit.level} limit {limit.text(unit)} ({limit.clause}) is beyond what the range "
+                f"the {limit.level} limit {limit.text(channel.unit)} ({limit.clause}) is beyond what the range "
                 f"[{low:g}, {high:g}] can show; fix `range` or `unit`, or give the channel its own limit"
             )
-        if (
-            not low < limit.eased(channel.hysteresis(limit)).value < channel.full_scale
-            and channel.own_hysteresis
-        ):
+        clears_at = limit.eased(channel.hysteresis(limit)).value
+        if channel.own_hysteresis and not low < clears_at < channel.full_scale:
             raise UserError(
                 f"the {limit.level} could never clear within the range; give a smaller `hysteresis`"
             )
@@ -106,17 +118,21 @@ def _refuse_unusable_levels(channel: Channel) -> None:
 def build_derived(
     name: str, settings: DerivedSettings, file: FileSettings, sensed: dict[str, Channel]
 ) -> Channel:
+    """Return the channel for an entry of [derived]. Its formula may use any of the `sensed` channels."""
     if name in sensed or name != slug(name):
         raise UserError("give it a name of its own, in small letters, digits and underscores")
-    found = derivation(
-        settings, {n: Source(n if c.guessed else c.quantity, c.unit, c.lel) for n, c in sensed.items()}
-    )
+    sources = {
+        each.name: Source(each.name if each.guessed else each.quantity, each.unit, each.lel)
+        for each in sensed.values()
+    }
+    found = derivation(settings, sources)
     limits = own_limits(settings.limits or OwnLimits(), "high")
     if settings.formula == "coward":
         if not all(limit.breached_by(EXPLOSIVE) for limit in limits):
             raise UserError(f"an explosive mixture is {EXPLOSIVE}, and would not reach this limit; lower it")
         usual = own_limits(OwnLimits(warning=">= 1", alarm=">= 2"), "high")
-        limits += [limit for limit in usual if limit.level not in {own.level for own in limits}]
+        own_levels = {limit.level for limit in limits}
+        limits += [limit for limit in usual if limit.level not in own_levels]
     return Channel(
         name=name,
         device="",
@@ -155,9 +171,11 @@ def _plausible(
     quantity: str, unit: str, lel: float | None, drift: float, limits: Sequence[Limit]
 ) -> tuple[float, float]:
     """Return the band that a mine's air can have. A limit beyond it shows that this channel is not such air."""
-    if not (known := QUANTITIES.get(quantity)):
+    known = QUANTITIES.get(quantity)
+    if not known:
         return -math.inf, math.inf
-    band, source = (known.band, known.unit) if known.band else ((0, 100), "%vol")
+    band = known.band or (0, 100)
+    source = known.unit if known.band else "%vol"
     try:
         is_percent = source == "%" and "%" in spellings(unit, quantity)  # such as %RH
         convert = conversion(source, source if is_percent else unit, target_lel=lel)
@@ -167,13 +185,15 @@ def _plausible(
     values = [limit.value for limit in limits]
     if known.is_gas:  # no `drift` excuses a zero that is out by a whole limit
         low -= min([drift, *map(abs, values)])
-    return (
-        low if all(value >= low for value in values) else -math.inf,
-        high if all(value < high for value in values) else math.inf,
-    )
+    if any(value < low for value in values):
+        low = -math.inf
+    if any(value >= high for value in values):
+        high = math.inf
+    return low, high
 
 
 def _normal(settings: ChannelSettings, quantity: str, unit: str) -> float:
+    """Return what the channel reads in fresh air."""
     if known := QUANTITIES.get(quantity):
         with suppress(UserError):
             return conversion(known.unit, unit, target_lel=settings.lel)(known.fresh_air)
@@ -181,10 +201,12 @@ def _normal(settings: ChannelSettings, quantity: str, unit: str) -> float:
 
 
 def _drift(settings: ChannelSettings, quantity: str, unit: str) -> float:
+    """Return how far below its range a healthy sensor may read."""
     if settings.drift is not None:
         return settings.drift
     drift = DRIFT_SHARE * (settings.range[1] - settings.range[0])
-    if (known := QUANTITIES.get(quantity)) and known.drift:
+    known = QUANTITIES.get(quantity)
+    if known and known.drift:
         with suppress(UserError):
             drift = min(drift, conversion(known.unit, unit, target_lel=settings.lel)(known.drift))
     return drift

@@ -23,46 +23,65 @@ RATE_WINDOW_S = 600.0
 
 
 class Source(NamedTuple):
+    """A channel or a column that a formula can use."""
+
     quantity: str
     unit: str
     lel: float | None = None
 
 
 def derivation(settings: DerivedSettings, available: Mapping[str, Source]) -> Derivation:
-    formula, (quantities, unit) = settings.formula, FORMULAS[settings.formula]
+    """Return how to compute a derived channel from the sources that are available, by name."""
+    formula = settings.formula
+    quantities, unit = FORMULAS[formula]
     for key, its_formula in (("area_m2", "co_make"), ("noise_ppm", "ratio"), ("window_s", "rate")):
         if getattr(settings, key) is not None and formula != its_formula:
             raise UserError(f"`{key}` is for the formula {its_formula}; remove it")
-    quantities = ("co", "air_speed") if settings.area_m2 else quantities
+    if settings.area_m2:
+        quantities = ("co", "air_speed")
+    names = _source_names(settings, quantities, available)
+    if formula == "rate":
+        [name] = names
+        window_s = settings.window_s or RATE_WINDOW_S
+        return Derivation(formula, ((name, Conversion()),), (window_s,), f"{available[name].unit}/h")
+    sources = tuple(
+        (name, _conversion(name, available[name], quantity, settings))
+        for name, quantity in zip(names, quantities, strict=True)
+    )
+    if formula == "ratio":
+        noise_vol = (settings.noise_ppm or NOISE_PPM) / 1e4
+        return Derivation(formula, sources, (noise_vol,), unit)
+    return Derivation(formula, sources, (), unit)
+
+
+def _source_names(
+    settings: DerivedSettings, quantities: tuple[str, ...], available: Mapping[str, Source]
+) -> list[str]:
+    """Return the source of each quantity that the formula takes."""
+    formula = settings.formula
     if not settings.of and formula in ("rate", "ratio"):
         raise UserError(f"{formula} takes {' and '.join(quantities)}; say which with `of = [...]`")
-    names = settings.of or [_the_one(quantity, available) for quantity in quantities]
+    names = settings.of or [_only_source(quantity, available) for quantity in quantities]
     if len(names) != len(quantities):
         raise UserError(f"{formula} takes {', '.join(quantities)}; give `of` one channel for each")
-    for name, quantity in zip(names, quantities, strict=True):
+    for name, wanted in zip(names, quantities, strict=True):
         if name not in available:
             raise UserError(f"there is no channel '{name}'; {choices(name, available)}")
-        if quantity in QUANTITIES and available[name].quantity in QUANTITIES.keys() - {quantity}:
-            raise UserError(f"'{name}' is not {quantity}; put `of` in the order {', '.join(quantities)}")
-    if formula == "rate":
-        window_s = settings.window_s or RATE_WINDOW_S
-        return Derivation(formula, ((names[0], Conversion()),), (window_s,), f"{available[names[0]].unit}/h")
-    sources = tuple(
-        (name, _to(name, available[name], q, settings)) for name, q in zip(names, quantities, strict=True)
-    )
-    return Derivation(
-        formula, sources, ((settings.noise_ppm or NOISE_PPM) / 1e4,) if formula == "ratio" else (), unit
-    )
+        measured = available[name].quantity
+        if wanted in QUANTITIES and measured in QUANTITIES and measured != wanted:
+            raise UserError(f"'{name}' is not {wanted}; put `of` in the order {', '.join(quantities)}")
+    return names
 
 
-def _the_one(quantity: str, available: Mapping[str, Source]) -> str:
+def _only_source(quantity: str, available: Mapping[str, Source]) -> str:
     found = [name for name, source in available.items() if source.quantity == quantity]
     if len(found) != 1:
         raise UserError(f"it needs {quantity}; add such a channel, or say which with `of = [...]`")
     return found[0]
 
 
-def _to(name: str, source: Source, quantity: str, settings: DerivedSettings) -> Conversion:
+def _conversion(name: str, source: Source, quantity: str, settings: DerivedSettings) -> Conversion:
+    """Return the conversion from a source's unit to the one that the formula takes."""
     unit = {"airflow": "m3/s", "air_speed": "m/s"}.get(quantity, "%vol")
     try:
         found = conversion(source.unit, unit, source_lel=source.lel)

@@ -1,4 +1,7 @@
-"""Reading a config's TOML, within limits of size."""
+"""Reading a config's TOML, within limits of size and shape.
+
+tomllib has no limits, and a few kilobytes can cost it a gigabyte.
+"""
 
 import io
 import json
@@ -13,50 +16,6 @@ from edge.errors import UserError, at
 from edge.limited import MB, BadFile, read_limited
 
 MAX_CONFIG_BYTES = 1 * MB
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    return _parsed(_text(path))
-
-
-def state_dir_of(config: Path) -> Path:
-    """Read only that key, so that the console and `release` still work while the rest is being fixed."""
-    with at(config):
-        return config.parent / str(read_key(config, "state_dir") or "state")
-
-
-def read_key(path: Path, key: str) -> object:
-    """One top-level key, or None. A mistake on another line does not hide it."""
-    text = _text(path, errors="replace")
-    try:
-        return _parsed(text).get(key)
-    except UserError:
-        # Blank lines in place of the others keep an error's line number.
-        top = re.split(r"(?m)^[^\S\n]*\[", text)[0]
-        return _parsed(re.sub(rf"(?m)^(?![ \t\"']*{key}\b).*", "", top)).get(key)
-
-
-def _text(path: Path, errors: str = "strict") -> str:
-    try:
-        data = read_limited(path, MAX_CONFIG_BYTES)
-    except BadFile as error:
-        raise UserError(f"{error.problem}; check the path") from None
-    try:
-        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
-    except UnicodeError:
-        raise UserError("it is not UTF-8 text; save it with the encoding UTF-8") from None
-
-
-def _parsed(text: str) -> dict[str, Any]:
-    refuse_costly_text(text)
-    try:
-        table = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{error}; fix the TOML there, with plain spaces and straight quotes") from None
-    refuse_odd_values(table)
-    return table
-
-
 MAX_NESTING = MAX_KEY_PARTS = 8  # the deepest key that has a meaning is devices.adc.inputs.h2s.pin
 MAX_WORD_LENGTH = 1000
 MAX_ALL_KEY_PARTS = 100_000
@@ -77,7 +36,54 @@ BRACKET = re.compile(r"[\[\]{}]")
 KEY = re.compile(r"(?<![\w. \t-])[\w. \t-]+(?==)|^[ \t]*\[\[?[\w. \t-]+(?=\])", re.MULTILINE)
 
 
-def refuse_costly_text(text: str) -> None:
+def read_toml(path: Path) -> dict[str, Any]:
+    """Return a config file's keys and values, not yet checked."""
+    return _parsed(_text(path))
+
+
+def state_dir_of(config: Path) -> Path:
+    """Return the state folder that a config names.
+
+    Only that key is read, so that the console and `release` still work while the rest is being fixed.
+    """
+    with at(config):
+        return config.parent / str(read_key(config, "state_dir") or "state")
+
+
+def read_key(path: Path, key: str) -> object:
+    """Return one top-level key, or None. A mistake on another line does not hide it."""
+    text = _text(path, errors="replace")
+    try:
+        return _parsed(text).get(key)
+    except UserError:
+        # Blank lines in place of the others keep an error's line number.
+        above_tables = re.split(r"(?m)^[^\S\n]*\[", text)[0]
+        only_its_line = re.sub(rf"(?m)^(?![ \t\"']*{key}\b).*", "", above_tables)
+        return _parsed(only_its_line).get(key)
+
+
+def _text(path: Path, errors: str = "strict") -> str:
+    try:
+        data = read_limited(path, MAX_CONFIG_BYTES)
+    except BadFile as error:
+        raise UserError(f"{error.problem}; check the path") from None
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
+    except UnicodeError:
+        raise UserError("it is not UTF-8 text; save it with the encoding UTF-8") from None
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    _refuse_costly_text(text)
+    try:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{error}; fix the TOML there, with plain spaces and straight quotes") from None
+    _refuse_odd_values(table)
+    return table
+
+
+def _refuse_costly_text(text: str) -> None:
     """Raise UserError, with the line, for TOML that would be slow or large to parse."""
     unescaped = text.replace("\\\\", "__").replace('\\"', "__")
     bare = STRING_OR_COMMENT.sub(lambda found: "_" + "\n" * found[0].count("\n"), unescaped)
@@ -94,7 +100,7 @@ def refuse_costly_text(text: str) -> None:
         _refuse(found, f"a config has at most {MAX_ALL_KEY_PARTS} keys and parts of keys; split the gateway")
 
 
-def refuse_odd_values(value: object, place: str = "") -> None:
+def _refuse_odd_values(value: object, place: str = "") -> None:
     """Raise UserError, with the key, for what parses but is too large for the code that follows."""
     if isinstance(value, dict):
         if len(value) > MAX_TABLE_KEYS:
@@ -103,12 +109,12 @@ def refuse_odd_values(value: object, place: str = "") -> None:
             )
         for key, each in value.items():
             inner = f"{place}.{key[:SHOWN_LENGTH]}".removeprefix(".")
-            refuse_odd_values(key, inner)
+            _refuse_odd_values(key, inner)
             if not (key in FREE_TEXT and isinstance(each, str)):
-                refuse_odd_values(each, inner)
+                _refuse_odd_values(each, inner)
     elif isinstance(value, list):
         for each in value:
-            refuse_odd_values(each, place)
+            _refuse_odd_values(each, place)
     elif isinstance(value, int) and not -(2**63) <= value < 2**63:
         raise UserError(f"{place}: a whole number has at most 64 bits; check its digits")
     elif isinstance(value, str) and len(value) > MAX_TEXT_LENGTH:

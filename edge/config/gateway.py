@@ -1,4 +1,4 @@
-"""A whole config, checked."""
+"""A gateway's whole config: reading it, and checking that its parts fit together."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import msgspec
 from edge.config.channels import build_channel, build_derived
 from edge.config.convert import typed
 from edge.config.document import read_toml
-from edge.config.schema import FileSettings
+from edge.config.schema import FileSettings, OutputSettings
 from edge.config.signature import digest, signature
 from edge.errors import UserError, at, choices
 from edge.monitor.channel import Channel
@@ -26,6 +26,8 @@ MAX_CHANNELS = 1024
 
 @dataclass(frozen=True)
 class Config:
+    """A config file, read and checked. Its model and calibrations are not loaded."""
+
     path: Path
     settings: FileSettings
     devices: dict[str, Device]
@@ -39,7 +41,7 @@ class Config:
 
     @cached_property
     def digest(self) -> str:
-        """Changes with any setting, and not with comments or layout."""
+        """Return a short hash that changes with any setting, and not with comments or layout."""
         return digest(self.digests)
 
     @cached_property
@@ -49,23 +51,23 @@ class Config:
         return {key: digest(value) for key, value in values.items()}
 
     def edited_since(self, digests: dict[str, str]) -> list[str]:
-        """The top-level keys that differ from those of an earlier reading of the file."""
+        """Return the top-level keys that differ from those of an earlier reading of the file."""
         return sorted({key for key, _ in self.digests.items() ^ digests.items()})
 
     @cached_property
     def sensed(self) -> dict[str, Channel]:
-        """The channels that a device feeds, and not a formula."""
+        """Return the channels that a device feeds, and not a formula."""
         return {name: channel for name, channel in self.channels.items() if channel.device}
 
     def lines(self) -> dict[str, list[str]]:
-        """The devices on each port or at each address."""
+        """Return the names of the devices on each port or at each address."""
         lines: dict[str, list[str]] = {}
         for name, device in self.devices.items():
             lines.setdefault(device.line(), []).append(name)
         return lines
 
     def board(self, device: str) -> str:
-        """The device's signature."""
+        """Return a device's signature, which tells whether two configs mean the same relay board."""
         return signature(self.devices[device], self.settings.devices[device])
 
     def channels_of(self, device: str) -> dict[str, Channel]:
@@ -73,6 +75,7 @@ class Config:
 
 
 def read_config(path: Path) -> Config:
+    """Read and check a config file. A mistake raises UserError, with the file and the key."""
     with at(path):
         document = read_toml(path)
         settings = typed(document, FileSettings, other_keys=LINKS)
@@ -85,17 +88,11 @@ def read_config(path: Path) -> Config:
             raise UserError(f"a gateway has at most {MAX_CHANNELS} channels; split them between gateways")
         devices = {name: build_device(name, table, path.parent) for name, table in settings.devices.items()}
         _refuse_clashes(devices)
-        channels = {}
-        for name, channel_settings in settings.channels.items():
-            with at(f"channels.{name}"):
-                channels[name] = build_channel(name, channel_settings, settings, devices)
-        _refuse_shared_fields(channels.values())
-        sensed = dict(channels)
-        for name, derived_settings in settings.derived.items():
-            with at(f"derived.{name}"):
-                channels[name] = build_derived(name, derived_settings, settings, sensed)
+        channels = _channels(settings, devices)
         outputs = _outputs(settings, devices, channels)
-        used = {c.device for c in channels.values()} | {output.device for output in outputs.values()}
+        sensed = settings.channels
+        used = {channel.device for channel in channels.values()}
+        used |= {output.device for output in outputs.values()}
         _require_known("devices", devices, used, "no channel or output uses it")
         _require_known("simulation.values", settings.simulation.values, sensed, "there is no such channel")
         _require_known(
@@ -117,6 +114,7 @@ def no_heartbeat(config: Config) -> str:
 
 
 def build_device(name: str, table: dict[str, Any], folder: Path) -> Device:
+    """Return the driver for an entry of [devices]. Its relative paths start at `folder`."""
     driver = str(table.get("driver", ""))
     if driver not in DRIVERS:
         raise UserError(f"devices.{name}: there is no `driver` '{driver}'; {choices(driver, DRIVERS)}")
@@ -126,21 +124,49 @@ def build_device(name: str, table: dict[str, Any], folder: Path) -> Device:
 
 
 def _refuse_clashes(devices: dict[str, Device]) -> None:
-    holders: dict[tuple[Path, str], str] = {}
-    firsts: dict[Path, str] = {}
+    """Refuse two devices at one address, and devices that share a line but disagree about it."""
+    first_at_address: dict[tuple[Path, str], str] = {}
+    first_on_line: dict[Path, str] = {}
     for name, device in devices.items():
         line = Path(device.line()).resolve()
-        holder = holders.setdefault((line, device.location().removeprefix(device.line())), name)
-        first = firsts.setdefault(line, name)
-        if holder != name or devices[first].driver != device.driver:
-            other = first if holder == name else holder
+        address = device.location().removeprefix(device.line())
+        holder = first_at_address.setdefault((line, address), name)
+        first_name = first_on_line.setdefault(line, name)
+        first = devices[first_name]
+        if holder != name or first.driver != device.driver:
+            other = first_name if holder == name else holder
             raise UserError(
                 f"devices.{name}: {device.location()} is taken by devices.{other}; give each its own"
             )
-        if (devices[first].line(), devices[first].line_settings()) != (device.line(), device.line_settings()):
+        if first.line() != device.line() or first.line_settings() != device.line_settings():
             raise UserError(
-                f"devices.{name} shares a line with devices.{first}; give both the same port and settings, "
+                f"devices.{name} shares a line with devices.{first_name}; give both the same port and settings, "
                 "and the same keys in any `match`"
+            )
+
+
+def _channels(settings: FileSettings, devices: dict[str, Device]) -> dict[str, Channel]:
+    """Return the channels that devices feed, and then the derived ones."""
+    sensed = {}
+    for name, given in settings.channels.items():
+        with at(f"channels.{name}"):
+            sensed[name] = build_channel(name, given, settings, devices)
+    _refuse_shared_fields(sensed.values())
+    derived = {}
+    for name, formula in settings.derived.items():
+        with at(f"derived.{name}"):
+            derived[name] = build_derived(name, formula, settings, sensed)
+    return sensed | derived
+
+
+def _refuse_shared_fields(channels: Iterable[Channel]) -> None:
+    """Refuse two channels that read one field of a device as different quantities."""
+    first_of_field: dict[tuple[str, str], Channel] = {}
+    for channel in channels:
+        first = first_of_field.setdefault((channel.device, channel.field), channel)
+        if first.quantity != channel.quantity:
+            raise UserError(
+                f"channels.{channel.name}: '{channel.field}' is already {first.name}; fix `field`"
             )
 
 
@@ -148,47 +174,45 @@ def _outputs(
     settings: FileSettings, devices: dict[str, Device], channels: dict[str, Channel]
 ) -> dict[str, Output]:
     outputs: dict[str, Output] = {}
-    every = list(channels)
-    limited = [name for name, channel in channels.items() if channel.limits] or every
+    with_limits = [name for name, channel in channels.items() if channel.limits]
     for name, given in settings.outputs.items():
         with at(f"outputs.{name}"):
-            if given.device not in devices:
-                raise UserError(f"there is no device '{given.device}'; {choices(given.device, devices)}")
-            if given.relay >= (count := devices[given.device].relay_count):
-                raise UserError(
-                    f"device '{given.device}' has {count} relays, counted from 0; fix `relay` or `device`"
-                )
-            for other in outputs.values():
-                if (other.device, other.relay) == (given.device, given.relay):
-                    raise UserError(f"that relay is already {other.name}; give each output its own")
-            _require_known("channels", given.channels or (), every, "there is no such channel")
+            _check_relay(given, devices, outputs.values())
+            _require_known("channels", given.channels or (), channels, "there is no such channel")
             if given.reset == "manual" and given.role != "trip":
                 raise UserError("`reset` is for a trip; remove it, or fix `role`")
-        own = given.channels or (limited if given.role == "trip" else every)
-        derivations = filter(None, (channels[each].derivation for each in own))
+        by_default = with_limits if given.role == "trip" and with_limits else list(channels)
+        watched = given.channels or by_default
+        sources: set[str] = set()
+        for each in watched:
+            if derivation := channels[each].derivation:
+                sources.update(derivation.names)
         outputs[name] = Output(
             name=name,
             role=given.role,
             device=given.device,
             board=signature(devices[given.device], settings.devices[given.device]),
             relay=given.relay,
-            channels=frozenset(own),
-            sources=frozenset(source for derivation in derivations for source in derivation.names),
+            channels=frozenset(watched),
+            sources=frozenset(sources),
             by_default=not given.channels,
             manual=given.reset == "manual",
         )
     return outputs
 
 
-def _refuse_shared_fields(channels: Iterable[Channel]) -> None:
-    readers: dict[tuple[str, str], Channel] = {}
-    for channel in channels:
-        if (
-            first := readers.setdefault((channel.device, channel.field), channel)
-        ).quantity != channel.quantity:
-            raise UserError(
-                f"channels.{channel.name}: '{channel.field}' is already {first.name}; fix `field`"
-            )
+def _check_relay(given: OutputSettings, devices: dict[str, Device], others: Iterable[Output]) -> None:
+    """Refuse a relay that does not exist, or that another output has."""
+    if given.device not in devices:
+        raise UserError(f"there is no device '{given.device}'; {choices(given.device, devices)}")
+    count = devices[given.device].relay_count
+    if given.relay >= count:
+        raise UserError(
+            f"device '{given.device}' has {count} relays, counted from 0; fix `relay` or `device`"
+        )
+    for other in others:
+        if other.device == given.device and other.relay == given.relay:
+            raise UserError(f"that relay is already {other.name}; give each output its own")
 
 
 def _require_known(place: str, names: Iterable[str], known: Iterable[str], problem: str) -> None:

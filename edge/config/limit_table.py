@@ -12,7 +12,9 @@ LEGEND = "An alarm sounds, a cutoff cuts the power, and restore is where it may 
 
 
 def limit_lines(channels: Iterable[Channel]) -> list[str]:
-    rows, waivers = [["channel", "level", "when", "source"]], []
+    """Return the table of the channels' levels, and then their waivers."""
+    rows = [["channel", "level", "when", "source"]]
+    waivers = []
     for channel in channels:
         rows += [[channel.name, *row] for row in _rows(channel)]
         if channel.waiver:
@@ -50,5 +52,6 @@ def _side_rows(channel: Channel, side: Thresholds) -> Iterator[list[str]]:
         yield ["cutoff", side.cutoff.text(unit), "with the alarm"]
     if restore := side.restore:
         hysteresis = channel.hysteresis(restore)
-        after = f"{restore.eased(hysteresis).value:.6g} once it has been passed" if hysteresis else ""
+        eased = restore.eased(hysteresis).value
+        after = f"{eased:.6g} once it has been passed" if hysteresis else ""
         yield ["restore", f"{OPPOSITE[restore.operator]} {amount(restore.value, unit)}", after]

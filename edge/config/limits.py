@@ -18,6 +18,7 @@ ACTS = {"warning": "warns", "alarm": "sounds", "cutoff": "cuts the power", "rest
 def channel_limits(
     name: str, settings: ChannelSettings, file: FileSettings, quantity: str, unit: str
 ) -> tuple[Limit, ...]:
+    """Return the limits in force on a channel. One that is looser than the preset's needs a waiver."""
     danger = QUANTITIES[quantity].danger if quantity in QUANTITIES else None
     own = own_limits(settings.limits, danger) if isinstance(settings.limits, OwnLimits) else []
     preset = settings.preset(file)
@@ -42,23 +43,26 @@ def channel_limits(
 
 
 def own_limits(own: OwnLimits, danger: Side | None) -> list[Limit]:
+    """Return the limits that a config gives. A bare number is a limit on the dangerous side."""
     limits = []
     for level in LEVELS:
         given = getattr(own, level)
         if isinstance(given, float):
             if danger is None:
                 raise UserError(f'say which side is dangerous: {level} = ">= {given:g}" or "<= {given:g}"')
-            given = f"{'>=' if danger == 'high' else '<='} {given}"
-        limits += [
-            parse_limit(text, level, "config") for text in ([given] if isinstance(given, str) else given)
-        ]
+            operator = ">=" if danger == "high" else "<="
+            given = f"{operator} {given}"
+        texts = [given] if isinstance(given, str) else given
+        limits += [parse_limit(text, level, "config") for text in texts]
     return limits
 
 
 def _statutory(
     preset: str, name: str, settings: ChannelSettings, file: FileSettings, quantity: str, unit: str
 ) -> list[Limit]:
-    places = [place] if (place := settings.place or file.place) else []
+    """Return the preset's limits for a channel, at its place."""
+    place = settings.place or file.place
+    places = [place] if place else []
     if places and not settings.place and not settings.quantity and not known_quantity(name):
         # The name chose the quantity, so ch4_return must not get only a face's looser limits.
         places += places_in(name, load_preset(preset).places)
@@ -80,6 +84,7 @@ def _statutory(
 
 
 def _merged(own: Sequence[Limit], statutory: Sequence[Limit], unit: str) -> list[Limit]:
+    """Return the statutory limits, with the config's own in place of those of the same level and side."""
     replaced = {(limit.level, limit.side) for limit in own}
     # An alarm of the config's cuts the power, unless the config gives a cut-off too.
     replaced |= {("cutoff", limit.side) for limit in own if limit.level == "alarm"}
@@ -91,7 +96,8 @@ def _merged(own: Sequence[Limit], statutory: Sequence[Limit], unit: str) -> list
                 f"the {limit.level} limit {limit.text(unit)} lies behind another limit, which acts first; "
                 "fix or remove it"
             )
-    highs, lows = ([limit.value for limit in limits if limit.side == side] for side in ("high", "low"))
+    highs = [limit.value for limit in limits if limit.side == "high"]
+    lows = [limit.value for limit in limits if limit.side == "low"]
     if highs and lows and min(highs) <= max(lows):
         raise UserError("these limits leave no reading that is safe; check each > and <")
     return limits
@@ -101,7 +107,8 @@ def _refuse_looser(limits: Sequence[Limit], statutory: Sequence[Limit], unit: st
     in_force = {each.side: each for each in thresholds(limits)}
     for required in thresholds(statutory):
         for level in ("alarm", "cutoff", "warning", "restore"):
-            rule, actual = getattr(required, level), getattr(in_force[required.side], level)
+            rule = getattr(required, level)
+            actual = getattr(in_force[required.side], level)
             if rule and actual.order > rule.order:
                 raise UserError(
                     f"the limit {actual.text(unit)} is looser than the preset, which {ACTS[level]} at "

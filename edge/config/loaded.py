@@ -29,22 +29,25 @@ DAY_S = 86_400
 
 @dataclass(frozen=True)
 class LoadedConfig:
+    """A config, with the model, forecast and calibrations that it names."""
+
     config: Config
     grader: Grader | None
     forecaster: Forecaster | None
     calibrations: dict[str, Calibration]
     troubles: dict[str, str] = field(default_factory=dict)  # what could not be loaded
 
+    def __post_init__(self) -> None:
+        self.make_links()  # which checks their settings
+
     def plan(self) -> Plan:
+        """Return what the monitor needs of it, with each channel calibrated."""
         config = self.config
         channels = [
             calibration.calibrated(channel, self.calibrations) for channel in config.channels.values()
         ]
         outputs = list(config.outputs.values())
         return Plan(channels, self.grader, self.forecaster, outputs, config.settings.model is not None)
-
-    def __post_init__(self) -> None:
-        self.make_links()  # which checks their settings
 
     def make_links(self, simulated: bool = False) -> dict[str, Link[Any]]:
         """Return a new link, not yet started, for each that the config has."""
@@ -55,7 +58,8 @@ class LoadedConfig:
         return links
 
     def _site(self, simulated: bool) -> Site:
-        config, labels = self.config, self.grader.model.labels if self.grader else ()
+        config = self.config
+        labels = self.grader.model.labels if self.grader else ()
         channels = tuple((name, channel.unit) for name, channel in config.channels.items())
         return Site(config.settings.name, config.path.parent, config.state_dir, simulated, channels, labels)
 
@@ -64,16 +68,17 @@ class LoadedConfig:
 
         One that never had any is due at once, and is late when a whole interval has passed.
         """
-        due, applied = {}, self._applied_calibrations
+        due = {}
         for name, channel in self.config.sensed.items():
-            origin, interval_s = origins.get(name), channel.calibration_days * DAY_S
-            if last := applied.get(name):
+            origin = origins.get(name)
+            interval_s = channel.calibration_days * DAY_S
+            if last := self._applied_calibrations.get(name):
                 if last.failed or time >= last.time + interval_s:
                     due[name] = True
             elif name in self.calibrations or (origin and origin.lost_calibration):
                 due[name] = True
             elif channel.needs_calibration:
-                due[name] = bool(origin and time >= origin.first_used + interval_s)
+                due[name] = origin is not None and time >= origin.first_used + interval_s
         return due
 
     @cached_property
@@ -83,19 +88,22 @@ class LoadedConfig:
 
     @cached_property
     def model_lines(self) -> list[str]:
+        """Return the model and the forecast in words, for the console's `model`."""
         lines = summarise(self.grader.model) if self.grader else []
-        if ahead := self.forecaster:
+        if forecast := self.forecaster:
             lines.append(
-                f"A forecast is running: the highest {ahead.target.name} within {ahead.horizon.horizon_s:g} s."
+                f"A forecast is running: the highest {forecast.target.name} within {forecast.horizon.horizon_s:g} s."
             )
         lines += [self.troubles[key] for key in ("model", "forecast") if key in self.troubles]
         return lines or ["There is no model: the limits work alone."]
 
     def events(self, before: "LoadedConfig | None", by: str = "") -> list[Event]:
         """Return what an auditor needs to know of it: all at a start, and after that what changed."""
-        old, new = before._facts() if before else {}, self._facts()
+        old = before._facts() if before else {}
+        new = self._facts()
         changed = [structs.replace(fact, by=by) for key, fact in new.items() if old.get(key) != fact]
-        return changed + [Event("setting", f"{key} is removed", by=by) for key in old if key not in new]
+        removed = [Event("setting", f"{key} is removed", by=by) for key in old if key not in new]
+        return changed + removed
 
     def _facts(self) -> dict[str, Event]:
         channels = self.config.channels.values()
@@ -121,9 +129,15 @@ def _limits_text(channel: Channel) -> str:
 
 
 def load_config(path: Path, simulate: bool) -> LoadedConfig:
-    """A damaged file is no reason to leave the air unwatched. A mistake in the config raises UserError."""
-    config, troubles = read_config(path), {}
-    grader, forecaster, calibrations = None, None, {}
+    """Read a config and load the files that it names, for the daemon.
+
+    A mistake in the config raises UserError. A damaged file goes in `troubles`, since it is no reason to leave
+    the air unwatched.
+    """
+    config = read_config(path)
+    grader = forecaster = None
+    calibrations = {}
+    troubles = {}
     try:
         grader = load_grader(config)
     except DamagedModel as error:
@@ -142,7 +156,10 @@ def load_config(path: Path, simulate: bool) -> LoadedConfig:
 
 
 def load_strictly(path: Path) -> LoadedConfig:
-    """For checks and replays: any damage is an error, and no calibration applies, as logs are already corrected."""
+    """Read a config and load its models, for a check or a replay.
+
+    Any damage is an error. No calibration applies, since logs are already corrected.
+    """
     config = read_config(path)
     grader = load_grader(config)
     return LoadedConfig(config, grader, load_forecaster(config, grader), {})

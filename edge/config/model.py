@@ -1,4 +1,4 @@
-"""Binding a model's inputs to channels, by name and unit, and its labels to warnings and alarms."""
+"""Binding a model's or a forecast's inputs to channels by name and unit, and labels to alarms."""
 
 from collections.abc import Sequence
 
@@ -16,42 +16,72 @@ from edge.units import Conversion, NoConversion, conversion, usual_unit
 
 
 def load_grader(config: Config) -> Grader | None:
-    """Raises DamagedModel for a bad file, which a daemon outlives, and UserError for a bad config."""
+    """Load the config's model, if it has one, and bind it to the channels.
+
+    Raises DamagedModel for a bad file, which a daemon outlives, and UserError for a bad config.
+    """
     settings = config.settings.model
-    return (
-        None if settings is None else bind(load_model(config.path.parent / settings.path), settings, config)
-    )
+    if settings is None:
+        return None
+    return bind(load_model(config.path.parent / settings.path), settings, config)
+
+
+def load_forecaster(config: Config, grader: Grader | None) -> Forecaster | None:
+    """Load the config's forecast, if it has one, and bind it to the channels. It raises as `load_grader` does."""
+    settings = config.settings.forecast
+    if settings is None:
+        return None
+    model = load_model(config.path.parent / settings.path)
+    with at(config.path):
+        if model.card.forecast is None:
+            raise UserError(
+                f"forecast.path: {settings.path} is a classifier; make a forecast with edge-train forecast"
+            )
+        if settings.grade and config.settings.model is None:
+            raise UserError("forecast.grade needs a [model]; add one, or remove it")
+        wanted = [Input(name, unit, 0, 0) for name, unit in model.card.forecast.channels]
+        feeds = _bind_inputs("forecast", wanted, settings.inputs, config)
+        if len(feeds[0].sources) != 1:
+            raise UserError(f"forecast.inputs.{wanted[0].name} is what is forecast; bind it to one channel")
+    [target] = feeds[0].sources
+    return Forecaster(model, feeds, config.channels[target], grader if settings.grade else None)
 
 
 def bind(model: Model, settings: ModelSettings, config: Config) -> Grader:
+    """Bind a model's inputs to the config's channels, and its labels to warnings and alarms."""
     with at(config.path):
         if model.card.forecast:
             raise UserError(f"model.path: {settings.path} is a forecast; name it under [forecast]")
-        feeds = bind_inputs("model", model.card.inputs, settings.inputs, config)
-        grader = Grader(
-            model, feeds, *_label_sets(model, settings), hold_s=settings.hold_s, latch=settings.latch
-        )
+        feeds = _bind_inputs("model", model.card.inputs, settings.inputs, config)
+        warning, alarm = _label_sets(model, settings)
+        grader = Grader(model, feeds, warning, alarm, hold_s=settings.hold_s, latch=settings.latch)
         _refuse_outside_constants(grader)
     return grader
 
 
-def bind_inputs(
+def _bind_inputs(
     section: str, inputs: Sequence[Input], given: dict[str, str | InputSettings], config: Config
 ) -> list[Feed]:
-    names, feeds = [wanted.name for wanted in inputs], []
-    for name in given.keys() - names:
-        raise UserError(f"{section}.inputs.{name}: the {section} has no such input; {choices(name, names)}")
+    """Return where each input's value comes from. `section` is "model" or "forecast", for errors."""
+    names = [wanted.name for wanted in inputs]
+    for name in given:
+        if name not in names:
+            raise UserError(
+                f"{section}.inputs.{name}: the {section} has no such input; {choices(name, names)}"
+            )
+    feeds = []
     for wanted in inputs:
         settings = given.get(wanted.name, InputSettings())
-        settings = InputSettings(channel=settings) if isinstance(settings, str) else settings
-        try:
+        if isinstance(settings, str):
+            settings = InputSettings(channel=settings)
+        with at(f"{section} input '{wanted.name}'"):
             feeds.append(_feed(wanted, settings, config, section))
-        except UserError as error:
-            raise UserError(f"{section} input '{wanted.name}': {error}") from None
     return feeds
 
 
 def _label_sets(model: Model, settings: ModelSettings) -> tuple[frozenset[str], frozenset[str]]:
+    """Return the labels that warn, and those that alarm."""
+
     def checked(key: str, labels: list[Label]) -> frozenset[str]:
         for label in map(str, labels):
             if label not in model.labels:
@@ -60,10 +90,11 @@ def _label_sets(model: Model, settings: ModelSettings) -> tuple[frozenset[str], 
                 )
         return frozenset(map(str, labels))
 
-    warning, alarm = checked("warning", settings.warning), checked("alarm", settings.alarm)
+    warning = checked("warning", settings.warning)
+    alarm = checked("alarm", settings.alarm)
     if both := warning & alarm:
         raise UserError(f"model: '{min(both)}' is in both `warning` and `alarm`; keep it in one")
-    ranks = [2 * (label in alarm) + (label in warning) for label in model.labels]
+    ranks = [(label in alarm, label in warning) for label in model.labels]
     if model.card.ordered and ranks != sorted(ranks):
         raise UserError(
             f"model: a more severe level would raise less than a milder one ({' < '.join(model.labels)}); "
@@ -95,6 +126,7 @@ def _feed(wanted: Input, settings: InputSettings, config: Config, section: str) 
 def _sources(
     wanted: Input, settings: InputSettings, config: Config, unit: str | None, section: str
 ) -> dict[str, Conversion]:
+    """Return each channel that feeds an input, with the conversion to the input's unit."""
     sources = {}
     for name in settings.worst_of or [settings.channel or wanted.name]:
         channel = _channel(name, config.channels, section)
@@ -125,11 +157,10 @@ def _sources(
 
 
 def _channel(name: str, channels: dict[str, Channel], section: str) -> Channel:
-    alike = (
-        [channels[name]]
-        if name in channels
-        else [c for c in channels.values() if channel_name(c.name) == name]
-    )
+    """Return the channel of that name, or else the one whose name means the same gas."""
+    if name in channels:
+        return channels[name]
+    alike = [channel for channel in channels.values() if channel_name(channel.name) == name]
     if len(alike) != 1:
         raise UserError(
             f"there is no channel '{name}'; add it, or bind one under [{section}.inputs]: "
@@ -158,23 +189,3 @@ def _refuse_outside_constants(grader: Grader) -> None:
             raise UserError(
                 f"model.inputs.{name}: the model knows only {low:g} to {high:g}; check the `constant`"
             )
-
-
-def load_forecaster(config: Config, grader: Grader | None) -> Forecaster | None:
-    settings = config.settings.forecast
-    if settings is None:
-        return None
-    model = load_model(config.path.parent / settings.path)
-    with at(config.path):
-        if model.card.forecast is None:
-            raise UserError(
-                f"forecast.path: {settings.path} is a classifier; make a forecast with edge-train forecast"
-            )
-        if settings.grade and config.settings.model is None:
-            raise UserError("forecast.grade needs a [model]; add one, or remove it")
-        wanted = [Input(name, unit, 0, 0) for name, unit in model.card.forecast.channels]
-        feeds = bind_inputs("forecast", wanted, settings.inputs, config)
-        if len(feeds[0].sources) != 1:
-            raise UserError(f"forecast.inputs.{wanted[0].name} is what is forecast; bind it to one channel")
-    [target] = feeds[0].sources
-    return Forecaster(model, feeds, config.channels[target], grader if settings.grade else None)

@@ -14,10 +14,10 @@ TEMPERATURES = {"°c", "°f", "°k", "f", "k", "kelvin", "fahrenheit"}
 
 
 def is_concentration(unit: str) -> bool:
-    """Whether a gas is measured in it, even if it is spelt in a way that does not convert, such as "ppm CO"."""
-    return unit == "mg/m3" or bool(
-        re.search(r"pp[mb]|lel|vol\b|^percent$|^pct$", unit.lower()) or gas_named_in(unit)
-    )
+    """Say whether a gas is measured in a unit, even if its spelling does not convert, as in "ppm CO"."""
+    if unit == "mg/m3" or re.search(r"pp[mb]|lel|vol\b|^percent$|^pct$", unit.lower()):
+        return True
+    return gas_named_in(unit) is not None
 
 
 def is_speed_or_temperature(unit: str) -> bool:
@@ -35,13 +35,11 @@ def quantity_of(name: str, settings: ChannelSettings) -> str:
         return quantity
     unit = usual_unit(settings.unit, quantity)
     texts = [settings.quantity or name]
-    if (
-        settings.field
-        and not settings.quantity
-        and (unit == "%" or is_concentration(unit) or is_speed_or_temperature(unit))
-    ):
+    is_unit_of_air = unit == "%" or is_concentration(unit) or is_speed_or_temperature(unit)
+    if settings.field and not settings.quantity and is_unit_of_air:
         texts.append(settings.field)
-    for named, others in map(_read, texts):
+    for text in texts:
+        named, others = _split_name(text)
         if not is_speed_or_temperature(unit):
             named = {each for each in named if QUANTITIES[each].is_gas}
         elif not named <= {"air_speed", "temperature"} or not all(map(_only_locates, others)):
@@ -53,7 +51,8 @@ def quantity_of(name: str, settings: ChannelSettings) -> str:
 
 def places_in(name: str, places: Iterable[str]) -> list[str]:
     """Return the places that a name mentions. main_return is not a return too."""
-    text, found = f"_{slug(name)}_".replace("回风", "_return_").replace("进风", "_intake_"), []
+    text = f"_{slug(name)}_".replace("回风", "_return_").replace("进风", "_intake_")
+    found = []
     for place in sorted(places, key=len, reverse=True):
         if f"_{place}_" in text:
             text = text.replace(f"_{place}_", "_")
@@ -62,18 +61,24 @@ def places_in(name: str, places: Iterable[str]) -> list[str]:
 
 
 def _pattern(alias: str) -> str:
+    """Return a regular expression that finds a quantity's alias in a slug."""
     if not alias.isascii():
         return alias  # Chinese puts no space between words
-    # ch4roof and methane2 are methane, but co1 may be anything.
-    suffix = "[a-z]*" if alias[-1].isdigit() and len(alias) > 2 else r"\d*" if len(alias) > 3 else ""
+    if alias[-1].isdigit() and len(alias) > 2:
+        suffix = "[a-z]*"  # ch4roof is methane
+    elif len(alias) > 3:
+        suffix = r"\d*"  # and so is methane2
+    else:
+        suffix = ""  # but co1 may be anything
     return rf"(?<![a-z0-9]){alias}{suffix}(?![a-z0-9])"
 
 
-def _read(name: str) -> tuple[set[str], list[str]]:
+def _split_name(name: str) -> tuple[set[str], list[str]]:
     """Return the quantities that a name such as ch4_return mentions, and its other words."""
-    text, named = slug(re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])", "_", name)), set()
+    text = slug(re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])", "_", name))  # CamelCase has words too
     if re.search(r"(?<![a-z])(co_2|no_\d)", text):  # the second CO head, or CO2; a gas, or a number
         return set(), []
+    named = set()
     for alias in sorted(ALIASES, key=len, reverse=True):
         text, count = re.subn(_pattern(alias), "_", text)
         if count:
@@ -82,6 +87,6 @@ def _read(name: str) -> tuple[set[str], list[str]]:
 
 
 def _only_locates(word: str) -> bool:
-    """Whether it is a number, a letter, or a word from the name of a place."""
+    """Say whether it is a number, a letter, or a word from the name of a place."""
     places = (place for preset in ("us", "cn") for place in load_preset(preset).places)
     return bool(re.fullmatch(r"[a-z]?\d*", word)) or any(word in place.split("_") for place in places)

@@ -15,16 +15,20 @@ MOST_AMBIENT_PPM = 50
 
 
 class Settings(Struct, kw_only=True, forbid_unknown_fields=True):
-    pass
+    """A table of the config. An unknown key is a mistake."""
 
 
 class OwnLimits(Settings):
+    """A channel's `limits`, where it gives its own."""
+
     warning: str | float | list[str] = []
     alarm: str | float | list[str] = []
     cutoff: str | float | list[str] = []
 
 
 class ChannelSettings(Settings):
+    """An entry of [channels]."""
+
     device: str
     unit: str
     range: tuple[Finite, Finite]
@@ -51,6 +55,8 @@ class ChannelSettings(Settings):
 
 
 class InputSettings(Settings):
+    """An entry of [model.inputs] or [forecast.inputs]."""
+
     channel: str | None = None
     worst_of: Annotated[list[str], Meta(min_length=1)] | None = None
     constant: Finite | str | None = None
@@ -59,6 +65,8 @@ class InputSettings(Settings):
 
 
 class ModelSettings(Settings):
+    """The [model] table."""
+
     path: str
     alarm: Annotated[list[Label], Meta(min_length=1)]
     warning: list[Label] = []
@@ -68,12 +76,16 @@ class ModelSettings(Settings):
 
 
 class ForecastSettings(Settings):
+    """The [forecast] table."""
+
     path: str
     grade: bool = False
     inputs: dict[str, str | InputSettings] = {}
 
 
 class DerivedSettings(Settings):
+    """An entry of [derived]."""
+
     formula: Literal["graham", "co_co2", "co_make", "coward", "ratio", "rate"]
     of: list[str] = []
     area_m2: Positive | None = None
@@ -86,6 +98,8 @@ class DerivedSettings(Settings):
 
 
 class OutputSettings(Settings):
+    """An entry of [outputs]."""
+
     device: str
     relay: Annotated[int, Meta(ge=0)]
     role: Literal["trip", "sounder", "beacon", "fault", "heartbeat"]
@@ -94,11 +108,15 @@ class OutputSettings(Settings):
 
 
 class SimulationSettings(Settings):
+    """The [simulation] table."""
+
     values: dict[str, Finite | Annotated[list[tuple[NotNegative, Finite]], Meta(min_length=1)]] = {}
     unplugged: dict[str, list[tuple[NotNegative, NotNegative]]] = {}
 
 
 class FileSettings(Settings):
+    """The whole file, apart from the links' tables."""
+
     devices: dict[str, dict[str, Any]]
     channels: Annotated[dict[str, ChannelSettings], Meta(min_length=1)]
     name: str | None = None

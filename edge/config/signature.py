@@ -14,6 +14,7 @@ WHOLE_TABLES = {"match"}
 
 
 def digest(value: object) -> str:
+    """Return a short hash of anything that can be written as JSON."""
     return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]
 
 

@@ -16,6 +16,8 @@ NO_FLOW = "no flow; the rule gives no minimum here"
 
 
 class Rule(Settings):
+    """One clause of the regulations, for one quantity."""
+
     clause: str
     places: list[str] = []  # with none, it holds at each place that has no rule of its own
     warning: str = ""
@@ -26,11 +28,15 @@ class Rule(Settings):
 
 
 class Rules(Settings):
+    """A quantity's rules, and the unit that they are in."""
+
     unit: str
     rules: list[Rule]
 
 
 class Preset(Settings):
+    """One country's regulations, as us.toml and cn.toml hold them."""
+
     places: list[str]
     calibration_days: dict[str, float]  # by quantity, and for any `other`
     quantities: dict[str, Rules]
@@ -42,6 +48,7 @@ def load_preset(name: str) -> Preset:
 
 
 def calibration_days(name: str | None, quantity: str) -> float:
+    """Return the days between calibrations that a preset asks for. With no preset, the US ones hold."""
     days = load_preset("us" if name in (None, "none") else name).calibration_days
     return days.get(quantity, days["other"])
 
@@ -64,25 +71,20 @@ def preset_limits(
     for place in places:
         if place not in preset.places:
             raise UserError(f"the {name} preset has no place '{place}'; {choices(place, preset.places)}")
-    if not (table := preset.quantities.get(quantity)):
+    table = preset.quantities.get(quantity)
+    if not table:
         return []
     found: list[Limit] = []
     for place in places or preset.places:
-        local = [
-            limit._replace(
-                value=round(
-                    conversion(table.unit, unit, target_lel=lel)(limit.value) + ambient * rule.above_ambient,
-                    12,
-                )
-            )
-            for rule in _rules_at(table, place)
-            for limit in _limits_of(rule, place)
-        ]
+        local = []
+        for rule in _rules_at(table, place):
+            convert = conversion(table.unit, unit, target_lel=lel)
+            offset = ambient if rule.above_ambient else 0
+            for limit in _limits_of(rule, place):
+                local.append(limit._replace(value=round(convert(limit.value) + offset, 12)))
+        found += local
         # One place's alarm may cut the power before another's cut-off does.
-        found += [
-            *local,
-            *(each.cutoff._replace(level="cutoff") for each in thresholds(local) if each.cutoff),
-        ]
+        found += [each.cutoff._replace(level="cutoff") for each in thresholds(local) if each.cutoff]
     if quantity == "air_speed" and not any(limit.side == "low" for limit in found):
         found.append(_still_air(unit, lowest))
     limits = strictest(found)

@@ -1,4 +1,4 @@
-"""The register map: a verdict and its age in, input registers out. PLC programs depend on every number here."""
+"""The register map, as numbers and in words. PLC programs depend on every number here."""
 
 import binascii
 import math
@@ -52,8 +52,12 @@ _UNDECIDED = Verdict(
 
 
 def input_registers(site: Site, verdict: Verdict | None, age_s: float) -> list[int]:
-    """An old verdict adds a fault and loses its values. It keeps its alarms: not knowing clears nothing."""
-    verdict, hung = verdict or _UNDECIDED, age_s > HUNG_AFTER_S
+    """Return every register, for a verdict of that age.
+
+    An old verdict adds a fault and loses its values. It keeps its alarms: not knowing clears nothing.
+    """
+    verdict = verdict or _UNDECIDED
+    hung = age_s > HUNG_AFTER_S
     label = None if hung else verdict.label
     registers = [
         STATE_CODES["fault" if hung and verdict.state != "alarm" else verdict.state],
@@ -73,26 +77,30 @@ def input_registers(site: Site, verdict: Verdict | None, age_s: float) -> list[i
 
 
 def layout_code(site: Site) -> int:
-    """Lets a PLC notice that a new config has put another gas at its address."""
+    """Return a checksum of the layout, so that a PLC can notice when a new config moves a gas."""
     words = [*(word for channel in site.channels for word in channel), *site.labels]
     return binascii.crc_hqx("\n".join(words).encode(), 0xFFFF)
 
 
 def _channel_registers(channel: ChannelVerdict, verdict_age_s: float, hung: bool) -> tuple[int, ...]:
-    value, quality, fault = math.nan, channel.quality, channel.fault or hung
+    value = math.nan
+    quality = channel.quality
+    fault = channel.fault or hung
     if quality is Quality.GOOD:  # an inhibited channel has a value too, which must not be used
         if hung:
             quality = Quality.STALE
         elif channel.value is not None and abs(channel.value) <= LARGEST_FLOAT32:
             value = channel.value
         else:
-            quality, fault = Quality.INVALID, True
+            quality = Quality.INVALID
+            fault = True
     flags = channel.warning | fault << 1 | channel.alarm << 2
     age_s = math.nan if channel.age_s is None else channel.age_s + verdict_age_s
     return struct.unpack(">6H", struct.pack(">fHHf", value, QUALITY_CODES[quality], flags, age_s))
 
 
 def legend(site: Site) -> list[str]:
+    """Return the register map in words, for whoever programs the PLC."""
     states = ", ".join(f"{code} {state}" for state, code in STATE_CODES.items())
     classes = "".join(f', {code} "{label}"' for code, label in enumerate(site.labels, 1))
     qualities = ", ".join(f"{code}={quality}" for quality, code in QUALITY_CODES.items())
@@ -112,8 +120,9 @@ def legend(site: Site) -> list[str]:
     for index, (name, unit) in enumerate(site.channels):
         at = FIRST_CHANNEL + index * CHANNEL_SIZE
         channels.append([name, unit, f"{at}-{at + 1}", str(at + 2), str(at + 3), f"{at + 4}-{at + 5}"])
+    numbered = [[str(address), *row] for address, row in enumerate(header)]
     return [
-        *columns([["register", "holds", "as"], *([str(at), *row] for at, row in enumerate(header))]),
+        *columns([["register", "holds", "as"], *numbered]),
         "",
         *columns(channels),
         "Values, and ages in seconds, are float32, high word first. A bad value is NaN.",

@@ -1,4 +1,7 @@
-"""The sockets: who gets a place, and for how long."""
+"""The Modbus TCP server: its sockets, and its replies through pymodbus's codec.
+
+pymodbus's own server is not used: that has no limit on clients or on unread replies, and it logs junk.
+"""
 
 import math
 import selectors
@@ -21,25 +24,32 @@ LONGEST_BODY = 254
 OWN_UNITS = (UNIT, 0, 255)
 READ_SIZE = 5  # function, address and count
 
+WAITING_PLACES = 32
+WAITING_S = 60.0
+WAKE_S = 0.25
+REST_S = 0.005  # between rounds, so that no client can keep this thread busy and delay a verdict
+SEND_BUFFER = 16384
+
 _framer = FramerSocket(DecodePDU(is_server=True))
 
 
 class Junk(Exception):
-    """Not Modbus TCP. A stream has no mark at which to find the next frame."""
+    """Bytes that are not Modbus TCP. They end the connection, since a stream has no mark for the next frame."""
 
 
 def bytes_missing(start: bytes) -> int:
-    """From the start of a request."""
+    """Return how many more bytes the start of a request needs."""
     if len(start) < PREFIX_SIZE:
         return PREFIX_SIZE - len(start)
-    protocol, length = int.from_bytes(start[2:4]), int.from_bytes(start[4:6])
+    protocol = int.from_bytes(start[2:4])
+    length = int.from_bytes(start[4:6])
     if protocol or not 2 <= length <= LONGEST_BODY:
         raise Junk
     return PREFIX_SIZE + length - len(start)
 
 
 def answer(request: bytes, registers: Callable[[], list[int]]) -> tuple[bytes, bool]:
-    """The reply to a whole request, and whether it was a good read."""
+    """Return the reply to a whole request, and whether it was a good read."""
     _, unit, transaction, body = _framer.decode(request)
     found = _read(body, registers) if unit in OWN_UNITS else ExcCodes.GATEWAY_NO_RESPONSE
     reply: ModbusPDU = (
@@ -63,12 +73,6 @@ def _read(body: bytes, registers: Callable[[], list[int]]) -> list[int] | ExcCod
     return found if len(found) == read.count else ExcCodes.ILLEGAL_ADDRESS
 
 
-WAITING_PLACES, WAITING_S = 32, 60.0
-WAKE_S = 0.25
-REST_S = 0.005  # between rounds, so that no client can keep this thread busy and delay a verdict
-SEND_BUFFER = 16384
-
-
 @dataclass(eq=False)
 class Client:
     connection: socket.socket
@@ -77,10 +81,15 @@ class Client:
 
 
 class Server:
-    """A client waits apart until its first good read, so idle and junk clients displace only each other."""
+    """Answers reads of the input registers.
+
+    A client waits apart until its first good read, so idle and junk clients displace only each other.
+    """
 
     def __init__(self, registers: Callable[[], list[int]], max_clients: int, idle_s: float | None) -> None:
-        self._registers, self._max_clients, self._idle_s = registers, max_clients, idle_s
+        self._registers = registers
+        self._max_clients = max_clients
+        self._idle_s = idle_s
         self._selector = selectors.PollSelector()
         self._waiting: list[Client] = []  # in both, the longest silent is first
         self.reading: list[Client] = []
@@ -95,7 +104,7 @@ class Server:
                 ready = self._selector.select(WAKE_S)
                 for key, _ in ready:
                     if key.data:
-                        self._attend(key.data)
+                        self._answer_one(key.data)
                     else:
                         self._accept(listener)
                 self._trim(self._waiting, WAITING_PLACES, self._idle_s or WAITING_S)
@@ -114,17 +123,16 @@ class Server:
             return
         connection.setblocking(False)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        connection.setsockopt(
-            socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1
-        )  # so that a dead client ends by itself
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)  # a dead client ends by itself
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
         self._waiting.append(Client(connection, time.monotonic()))
         self._selector.register(connection, selectors.EVENT_READ, self._waiting[-1])
 
-    def _attend(self, client: Client) -> None:
-        """Answers one request at most. Any more wait in the kernel for the next round."""
+    def _answer_one(self, client: Client) -> None:
+        """Answer one request at most. Any more wait in the kernel for the next round."""
         try:
-            if not (request := _receive(client)):
+            request = _receive(client)
+            if not request:
                 return
             reply, good = answer(request, self._registers)
             client.connection.sendall(reply)  # never waits: it fails if the client has stopped reading
@@ -150,7 +158,7 @@ class Server:
 
 
 def _receive(client: Client) -> bytes | None:
-    """A whole request, or None until the rest of it comes."""
+    """Return a whole request, or None until the rest of it comes."""
     while missing := bytes_missing(client.received):
         try:
             more = client.connection.recv(missing)
@@ -159,5 +167,6 @@ def _receive(client: Client) -> bytes | None:
         if not more:
             raise ConnectionResetError
         client.received += more
-    request, client.received = client.received, b""
+    request = client.received
+    client.received = b""
     return request
