@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# pip, because it follows the user's own choice of mirror. CI puts uv here.
+INSTALL = $(BIN)/pip install --quiet
 
 # The gateway that `make bundle` packs for.
 ARCH = aarch64
@@ -31,9 +33,17 @@ bundle: | $(BIN)/pip
 trials: .venv/dev
 	$(BIN)/pytest trials --verbose --capture=no $(OPTIONS)
 
-# One stamp file for each extra, so that a target installs only what it needs.
-.venv/train .venv/dev .venv/bench: .venv/%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[$*]'
+# One stamp file for each set of packages, so that a target installs only what it needs.
+.venv/train: PACKAGES = --editable '.[train]'
+.venv/dev: PACKAGES = --editable '.[cluster,mqtt,scada]' --group dev
+.venv/bench: PACKAGES = --editable '.[train]' --group bench
+.venv/train .venv/dev .venv/bench: pyproject.toml | .venv/installer
+	$(INSTALL) $(PACKAGES)
+	touch $@
+
+# An older pip has no --group.
+.venv/installer: | $(BIN)/pip
+	$(BIN)/pip install --quiet 'pip>=25.1'
 	touch $@
 
 $(BIN)/pip:
