@@ -8,7 +8,7 @@ ARCH = aarch64
 PY = 3.11
 EXTRAS =
 
-.PHONY: demo test lint bench bundle trials
+.PHONY: demo test lint bench bundle lock trials
 
 demo: .venv/train
 	$(BIN)/python examples/demo.py
@@ -28,6 +28,10 @@ bench: .venv/bench
 
 bundle: | $(BIN)/pip
 	$(BIN)/python systemd/bundle.py --arch $(ARCH) --python $(PY) --extras '$(EXTRAS)'
+
+# Moves the gateway to the newest versions that pyproject.toml allows.
+lock: .venv/dev
+	$(BIN)/python systemd/lock.py
 
 # As root, and slow: docs/reference/trials.md says what it needs.
 trials: .venv/dev

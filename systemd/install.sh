@@ -6,7 +6,7 @@ PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH
 
 usage="Usage: install.sh [--console TTY]... [--extras onnx,...]"
 here=$(dirname "$(realpath "$0")")
-source=$(dirname "$here")
+wheels=$(dirname "$here")/wheels # a clone has none
 home=/opt/firedamp
 config=/etc/firedamp/gateway.toml
 state=/var/lib/firedamp
@@ -19,7 +19,7 @@ declare -A system_files=(
 )
 consoles=()
 # An upgrade keeps the extras, or an .onnx model would lose its runtime.
-extras=$(cat "$home/current/extras" 2> /dev/null || cat "$source/wheels/extras" 2> /dev/null || true)
+extras=$(cat "$home/current/extras" 2> /dev/null || cat "$wheels/extras" 2> /dev/null || true)
 switched=false
 
 fail() {
@@ -64,32 +64,76 @@ make_user() {
     install -d -o firedamp -g firedamp -m 2770 "$state"
 }
 
-check_bundle() {
-    local gateway made_for
-    gateway="$(uname -m) $(python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])')"
-    made_for=$(< "$source/wheels/target")
-    # The 32-bit Raspberry Pi OS runs a 64-bit kernel on a Pi 4 or 5, so uname cannot tell.
-    [[ $(getconf LONG_BIT) = 64 || $made_for != *64\ * ]] ||
+# The 32-bit Raspberry Pi OS runs a 64-bit kernel on a Pi 4 or 5, so uname cannot tell.
+check_64_bits() {
+    [ "$(getconf LONG_BIT)" = 64 ] ||
         fail "this system is 32-bit, whatever its kernel, and PyPI has no numpy for it; install the 64-bit system"
+}
+
+check_extras() {
+    local extra known
+    known=$(basename --suffix .txt "$here"/locks/extras/*.txt | paste --serial --delimiters ,)
+    for extra in ${extras//,/ }; do
+        [[ ,$known, = *,"$extra",* ]] || fail "a gateway has no extra '$extra'; give --extras with any of $known"
+    done
+}
+
+python_version() {
+    python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])'
+}
+
+check_bundle() {
+    local gateway made_for extra
+    gateway="$(uname -m) $(python_version)"
+    made_for=$(< "$wheels/target")
     [ "$gateway" = "$made_for" ] ||
         fail "this bundle is for $made_for; on the laptop, run: make bundle ARCH=${gateway/ / PY=}"
+    for extra in ${extras//,/ }; do
+        [[ ,$(< "$wheels/extras"), = *,"$extra",* ]] ||
+            fail "this bundle lacks the extra '$extra'; on the laptop, run: make bundle EXTRAS=$extras"
+    done
 }
 
-build_from_bundle() {
-    local pip=("$source"/wheels/pip-*.whl)
-    # Debian ships ensurepip apart, in python3-venv, so pip runs straight from its own wheel.
-    python3 -m venv --without-pip "$release"
-    "$release/bin/python" "${pip[0]}/pip" --isolated install --quiet --no-cache-dir \
-        --disable-pip-version-check --no-index --find-links "$source/wheels" "firedamp${extras:+[$extras]}"
-}
-
-build_from_clone() {
+# A clone makes a bundle for this machine, so that both ways install the same wheels.
+bundle_the_clone() {
     if ! python3 -c 'import ensurepip' 2> /dev/null; then
         { apt-get update -qq && apt-get install -qq --yes python3-venv; } ||
             fail "python3-venv could not be installed; with no network, use a bundle: make bundle"
     fi
-    python3 -m venv "$release"
-    "$release/bin/pip" install --quiet --no-cache-dir "$source${extras:+[$extras]}"
+    local scratch=$release/scratch
+    python3 -m venv "$scratch"
+    PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 "$scratch/bin/python" -B "$here/bundle.py" \
+        --arch "$(uname -m)" --python "$(python_version)" --extras "$extras" --output "$scratch" > /dev/null
+    tar --extract --strip-components 1 --directory "$scratch" --file "$scratch"/firedamp-*.tar.gz
+    wheels=$scratch/wheels
+}
+
+# pip checks the hashes too, but it cannot check its own wheel before it runs from it.
+check_wheels() {
+    local wheel digest
+    for wheel in "$wheels"/*.whl; do
+        digest=$(sha256sum < "$wheel")
+        grep --quiet --recursive --fixed-strings "sha256:${digest%% *}" "$here/locks" "$wheels/firedamp.txt" ||
+            fail "${wheel##*/} is damaged or was changed, since its hash is not in the lock; unpack a fresh bundle"
+    done
+}
+
+install_wheels() {
+    local extra pip=("$wheels"/pip-*.whl)
+    local locks=(--requirement "$wheels/firedamp.txt" --requirement "$here/locks/base.txt")
+    for extra in ${extras//,/ }; do locks+=(--requirement "$here/locks/extras/$extra.txt"); done
+    # Debian ships ensurepip apart, in python3-venv, so pip runs straight from its own wheel.
+    python3 -m venv --without-pip "$release"
+    "$release/bin/python" "${pip[0]}/pip" --isolated install --quiet --no-cache-dir --disable-pip-version-check \
+        --no-index --find-links "$wheels" --require-hashes "${locks[@]}"
+}
+
+build_release() {
+    [ -d "$wheels" ] || bundle_the_clone
+    check_wheels
+    install_wheels
+    rm -rf "$release/scratch"
+    echo "$extras" > "$release/extras"
 }
 
 # The running daemon may be the last one that can start, so this comes before anything is stopped.
@@ -175,7 +219,9 @@ finish() {
 
 read_options "$@"
 check_machine
-[ ! -d "$source/wheels" ] || check_bundle
+check_64_bits
+check_extras
+[ ! -d "$wheels" ] || check_bundle
 make_user
 
 # Each version is built beside the running one. Its name is no date, since a gateway may have no clock.
@@ -185,8 +231,7 @@ release=$(mktemp -d "$home/releases/XXXXXX")
 trap undo EXIT
 chmod 755 "$release"
 echo "Building $release"
-if [ -d "$source/wheels" ]; then build_from_bundle; else build_from_clone; fi
-echo "$extras" > "$release/extras"
+build_release
 check_config
 switch_over
 trap - EXIT

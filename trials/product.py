@@ -34,7 +34,8 @@ class Product:
     def clone_with_downloads(self):
         """The clone, and what the installer would download for it on a gateway that had a network."""
         downloads, path = self.folder / "downloads", self.folder / "clone.tar"
-        output(sys.executable, "-m", "pip", "download", "--quiet", "--dest", downloads, "hatchling")
+        build_tools = self.clone / "systemd/locks/build.txt"
+        output(sys.executable, "-m", "pip", "download", "--quiet", "--dest", downloads, "-r", build_tools)
         output("apt-get", "download", "-qq", *VENV_PACKAGES, cwd=downloads)
         output("tar", "-cf", path, "-C", self.folder, self.clone.name, downloads.name)
         return path
@@ -44,5 +45,6 @@ class Product:
         venv = self.folder / "venv"
         if not venv.exists():
             output(sys.executable, "-m", "venv", venv)
+            output(venv / "bin/pip", "install", "--quiet", "-r", self.clone / "systemd/locks/base.txt")
             output(venv / "bin/pip", "install", "--quiet", self.clone)
         return venv / "bin"

@@ -1,15 +1,51 @@
-"""The installer's check that a bundle suits the gateway, on simulated machines."""
+"""The installer's checks, one function at a time, on simulated machines. `make trials` runs it whole."""
 
+import hashlib
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-INSTALLER = (Path(__file__).parents[2] / "systemd" / "install.sh").read_text()
-FUNCTIONS = "\n".join(re.findall(r"^(?:fail|check_bundle)\(\) \{.*?^\}", INSTALLER, re.MULTILINE | re.DOTALL))
+SYSTEMD = Path(__file__).parents[2] / "systemd"
+INSTALLER = (SYSTEMD / "install.sh").read_text()
+FUNCTIONS = "\n".join(re.findall(r"^\w+\(\) \{.*?^\}", INSTALLER, re.MULTILINE | re.DOTALL))
 PYTHON = "{}.{}".format(*sys.version_info)
+WHEEL = b"stands in for a wheel"
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    """An unpacked bundle for arm64 with the extras mqtt and onnx. Two small files stand in for its wheels."""
+    shutil.copytree(SYSTEMD / "locks", tmp_path / "systemd/locks")
+    wheels = tmp_path / "wheels"
+    wheels.mkdir()
+    (wheels / "target").write_text(f"aarch64 {PYTHON}")
+    (wheels / "extras").write_text("mqtt,onnx")
+    for name, lock in {
+        "firedamp": wheels / "firedamp.txt",
+        "pip": tmp_path / "systemd/locks/pip.txt",
+    }.items():
+        content = WHEEL + name.encode()
+        (wheels / f"{name}-1.whl").write_bytes(content)
+        lock.write_text(f"{name}==1 --hash=sha256:{hashlib.sha256(content).hexdigest()}")
+    return tmp_path
+
+
+def call(bundle, commands, extras="", kernel="aarch64", bits=64):
+    """Run some of the installer's functions in the bundle, and nothing else of it."""
+    script = f"""
+        set -euo pipefail
+        here=systemd wheels=wheels home=opt extras='{extras}'
+        uname() {{ echo {kernel}; }}
+        getconf() {{ echo {bits}; }}
+        python3() {{ "{sys.executable}" "$@"; }}
+        {FUNCTIONS}
+        {commands}
+    """
+    return subprocess.run(["bash", "-c", script], cwd=bundle, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize(
@@ -21,10 +57,29 @@ PYTHON = "{}.{}".format(*sys.version_info)
         ("x86_64", 64, f"make bundle ARCH=x86_64 PY={PYTHON}"),
     ],
 )
-def test_a_bundle_is_judged_by_the_system_and_not_by_its_kernel(tmp_path, kernel, bits, complaint):
-    (tmp_path / "wheels").mkdir()
-    (tmp_path / "wheels" / "target").write_text(f"aarch64 {PYTHON}")
-    machine = f'uname() {{ echo {kernel}; }}; getconf() {{ echo {bits}; }}; python3() {{ "{sys.executable}" "$@"; }}'
-    script = f"set -eu; source=.; {machine}\n{FUNCTIONS}\ncheck_bundle"
-    result = subprocess.run(["bash", "-c", script], cwd=tmp_path, capture_output=True, text=True)
+def test_a_bundle_is_judged_by_the_system_and_not_by_its_kernel(bundle, kernel, bits, complaint):
+    result = call(bundle, "check_64_bits; check_bundle", kernel=kernel, bits=bits)
     assert result.returncode == bool(complaint) and complaint in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("extras", "complaint"),
+    [
+        ("onnx", ""),
+        ("onnx, mqtt", ""),
+        ("onnx,mqt", "no extra 'mqt'; give --extras with any of gpio,mqtt,onnx,scada"),
+        ("train", "no extra 'train'"),
+        ("onnx,scada", "lacks the extra 'scada'; on the laptop, run: make bundle EXTRAS=onnx,scada"),
+    ],
+)
+def test_an_extra_must_be_locked_and_in_the_bundle(bundle, extras, complaint):
+    result = call(bundle, "check_extras; check_bundle", extras)
+    assert result.returncode == bool(complaint) and complaint in result.stderr
+
+
+@pytest.mark.parametrize("name", ["firedamp-1.whl", "pip-1.whl", "added-1.whl"])
+def test_a_changed_wheel_is_refused_by_name(bundle, name):
+    assert call(bundle, "check_wheels").returncode == 0
+    (bundle / "wheels" / name).write_bytes(b"something else")
+    result = call(bundle, "check_wheels")
+    assert result.returncode == 1 and f"{name} is damaged or was changed" in result.stderr

@@ -6,6 +6,7 @@ from trials.vm.gateway import CONFIG, INSTALL, MODEL, STATE, frame, start_afresh
 from trials.waiting import wait_for
 
 KEPT = f"sha256sum {CONFIG} {MODEL} {STATE}/pin.json"
+PACKAGES = "ls /opt/firedamp/current/lib/python3.11/site-packages"
 INSTALLED = (
     "readlink /opt/firedamp/current; ls /opt/firedamp/releases; cat /etc/systemd/system/firedamp*.service"
 )
@@ -39,18 +40,19 @@ def test_second_install_keeps_everything(machine):
 
 
 @pytest.mark.parametrize(
-    ("damage", "restarts"),
+    ("damage", "complaint", "restarts"),
     [
-        ("truncate --size 1000 wheels/numpy-*.whl", False),
-        ("sed -i 's/edge-daemon run/edge-daemon crash/' systemd/firedamp.service", True),
+        ("truncate --size 1000 wheels/numpy-*.whl", "is damaged or was changed", False),
+        ("python3 -m zipfile -c wheels/smbus2-*.whl systemd", "is damaged or was changed", False),
+        ("sed -i 's/edge-daemon run/edge-daemon crash/' systemd/firedamp.service", "did not start", True),
     ],
-    ids=["damaged wheel", "daemon that cannot start"],
+    ids=["damaged wheel", "replaced wheel", "daemon that cannot start"],
 )
-def test_failed_install_leaves_the_old_one(machine, damage, restarts):
+def test_failed_install_leaves_the_old_one(machine, damage, complaint, restarts):
     before, pid = machine.run(INSTALLED), machine.unit_property("MainPID")
     machine.run(f"rm -rf /root/bad; cp -a /root/bundle /root/bad; cd /root/bad; {damage}")
     status, text = machine.attempt("/root/bad/systemd/install.sh")
-    assert status != 0 and "not installed" in text, text
+    assert status != 0 and complaint in text and "not installed" in text, text
     assert machine.run(INSTALLED) == before
     assert (machine.unit_property("MainPID") != pid) == restarts
     machine.run("systemctl is-active firedamp; edge-console status")
@@ -61,6 +63,7 @@ def test_install_from_a_clone(machine):
     install = "/root/clone/systemd/install.sh"
     machine.run("tar -xf /root/clone.tar -C /root")
     before, kept = machine.run(INSTALLED), machine.run(f"sha256sum {CONFIG}")
+    from_bundle = machine.run(PACKAGES)
     status, text = machine.attempt(install)
     assert status != 0 and "use a bundle" in text, text
     assert machine.run(INSTALLED) == before
@@ -68,4 +71,5 @@ def test_install_from_a_clone(machine):
     machine.run("for deb in /root/downloads/*.deb; do dpkg-deb --extract $deb /; done")
     machine.run(f"PIP_NO_INDEX=1 PIP_FIND_LINKS='/root/downloads /root/bundle/wheels' {install}")
     assert machine.run(INSTALLED) != before and machine.run(f"sha256sum {CONFIG}") == kept
+    assert machine.run(PACKAGES) == from_bundle
     machine.run("systemctl is-active firedamp; edge-console status")
