@@ -1,8 +1,11 @@
 """Large tables, capped models and parallel fits."""
 
+import os
+import re
 import signal
 import subprocess
 import tracemalloc
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import pytest
@@ -114,29 +117,41 @@ def test_a_cluster_with_no_workers_is_named(tmp_path):
     assert result.exit_code == 1 and "has no workers" in result.stderr
 
 
+@contextmanager
+def running(*arguments, until):
+    """Start edge-train, and wait for a pattern on its standard error. End all its processes afterwards."""
+    with subprocess.Popen(
+        [installed("edge-train"), *map(str, arguments)],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        # A shell's background job ignores SIGINT, and so would its children.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            while not re.search(until, shown := process.stderr.read1()):
+                assert shown
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGTERM)  # which the resource trackers outlive, to clean up
+
+
 @pytest.mark.parametrize(
     "options", [["--jobs", "1"], ["--jobs", "2"], ["--jobs", "2", "--max-vectors", "200"]]
 )
 def test_ctrl_c_leaves_the_old_files(tmp_path, options):
     table = simulated_table(tmp_path, *rings(900))
     (tmp_path / "m.lssvm").write_text("old")
-    command = [
-        installed("edge-train"),
-        "export",
-        table,
-        "--label",
-        "y",
-        "--budget",
-        "99999",
-        "-o",
-        tmp_path / "m",
-    ]
-    with subprocess.Popen([*command, *options], stderr=subprocess.PIPE) as process:
-        try:
-            while b"tuning" not in (shown := process.stderr.read1()):
-                assert shown
-            process.send_signal(signal.SIGINT)
-            assert process.wait(PATIENCE_S) == 1
-        finally:
-            process.kill()
+    command = ["export", table, "--label", "y", "--budget", 99999, "-o", tmp_path / "m"]
+    with running(*command, *options, until=b"tuning") as process:
+        process.send_signal(signal.SIGINT)
+        assert process.wait(PATIENCE_S) == 1
     assert [path.read_text() for path in tmp_path.glob("*m.*")] == ["old"]
+
+
+def test_a_killed_command_leaves_no_process_behind():
+    command = ["compare", GAS_TABLE, *GAS_OPTIONS, "--seeds", 100, "--jobs", 2]
+    with running(*command, until=rb" [1-9]\d*/\d+ ") as process:  # a worker has finished a fit
+        process.kill()
+        # The workers and their helpers share its standard error, which ends only with the last of them.
+        process.communicate(timeout=PATIENCE_S)
