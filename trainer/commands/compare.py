@@ -6,11 +6,11 @@ import click
 
 from edge.files import write_atomically
 from edge.text import columns, printable
-from trainer.commands.overwrites import refuse_models_report
 from trainer.evaluation import comparison
 from trainer.evaluation.comparison import Standing
 from trainer.fitting import hazard
 from trainer.fitting.workers import Workers
+from trainer.pipeline.outputs import refuse_models_report
 from trainer.recipe import Recipe
 from trainer.report import render_comparison
 from trainer.tables.labelled import labelled_dataset

@@ -11,7 +11,6 @@ from edge.errors import at
 from edge.files import write_atomically
 from edge.model import lssvm_file
 from edge.text import columns, printable
-from trainer.commands.overwrites import refuse_other_kind_of_model
 from trainer.dataset import Dataset
 from trainer.evaluation.held_out import Evaluation, outer_split, score_folds, score_table
 from trainer.evaluation.sizes import smaller_models
@@ -23,6 +22,7 @@ from trainer.fitting.threads import one_thread
 from trainer.fitting.training import Fitted
 from trainer.fitting.tuning import Landscape, landscape
 from trainer.fitting.workers import Workers
+from trainer.pipeline.outputs import refuse_other_kind_of_model
 from trainer.recipe import Recipe
 from trainer.report import render_report, where_not_to_trust
 from trainer.tables.binding import matching_dataset

@@ -17,7 +17,6 @@ from edge.model.card import Floats
 from edge.model.numpy_model import NumpyModel
 from edge.quantities import quantity_name
 from edge.text import amount, columns, printable
-from trainer.commands.overwrites import refuse_other_kind_of_model
 from trainer.export import encode_forecast_checked
 from trainer.fitting.threads import one_thread
 from trainer.fitting.training import Fitted
@@ -25,6 +24,7 @@ from trainer.fitting.workers import Workers
 from trainer.forecast.evaluation import Judgement, judge
 from trainer.forecast.examples import Examples, channels_that_know_the_future, examples
 from trainer.forecast.log import read_log
+from trainer.pipeline.outputs import refuse_other_kind_of_model
 from trainer.recipe import Recipe
 from trainer.report.forecast import render_forecast
 from trainer.tables.options import ReadOptions
