@@ -12,11 +12,11 @@ import torch
 from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
-from trainer.commands.forecast import VECTORS, values
 from trainer.fitting.training import train
 from trainer.forecast.evaluation import auc, rmse
 from trainer.forecast.examples import examples
 from trainer.forecast.log import Log
+from trainer.pipeline.forecast import VECTORS
 from trainer.recipe import Recipe
 
 CHANNELS = ["MM116", "MM31", "AS038", "PG072", "PD", "BA13"]
@@ -67,7 +67,7 @@ def main(folder):
         )
         forecasts = {
             "Nothing changes": after.level,
-            "Firedamp": values(train(before.dataset(), Recipe(max_vectors=VECTORS)), after),
+            "Firedamp": after.forecast_by(train(before.dataset(), Recipe(max_vectors=VECTORS)).model()),
             "Gradient boosting": after.level + boosted.predict(after.inputs),
             "LSTM": lstm(before, after),
         }

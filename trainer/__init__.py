@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from trainer.estimator import SwarmLSSVM
+    from trainer.pipeline.export import export_model
+    from trainer.pipeline.forecast import export_forecast
 
-__all__ = ["SwarmLSSVM"]
+__all__ = ["SwarmLSSVM", "export_forecast", "export_model"]
 
 
 def __getattr__(name: str) -> Any:
@@ -14,4 +16,12 @@ def __getattr__(name: str) -> Any:
         from trainer.estimator import SwarmLSSVM
 
         return SwarmLSSVM
-    raise AttributeError(name)
+    if name == "export_model":
+        from trainer.pipeline.export import export_model
+
+        return export_model
+    if name == "export_forecast":
+        from trainer.pipeline.forecast import export_forecast
+
+        return export_forecast
+    raise AttributeError(f"module 'trainer' has no attribute '{name}'")

@@ -1,5 +1,6 @@
-"""edge-train. Each command imports its work when it runs, so that --help is quick."""
+"""edge-train. Each command imports its work when it runs, so that --help is quick and needs no extra."""
 
+import io
 import shlex
 import sys
 from pathlib import Path
@@ -9,18 +10,29 @@ import click
 
 from edge import __version__
 from edge.cli_errors import reported
-from edge.text import printable
-from trainer import cli_options as options
-from trainer.cli_options import FILE
-
-folds_option = click.option(
-    "--folds", type=click.IntRange(2, 1000), metavar="N", help="How many outer folds."
+from trainer.cli_options import (
+    FILE,
+    folds_option,
+    ignore_option,
+    method_list_options,
+    method_options,
+    option,
+    output_option,
+    parsed_by,
+    reading_options,
+    role_options,
+    search_options,
+    worker_options,
 )
+from trainer.commands.printing import print_lines
+from trainer.options import POOL_WEIGHT, SEEDS, ReadingOptions, checked, duration, reading_from
 
 
 class Commands(click.Group):
+    """Keeps the command as it was typed, for the reports, and shows a mistake as one line."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.obj = shlex.join(["edge-train", *args])  # for the reports
+        ctx.obj = shlex.join(["edge-train", *args])
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> None:
@@ -29,56 +41,45 @@ class Commands(click.Group):
             sys.stdout.flush()
 
 
-def _prefix(ctx: click.Context, option: click.Parameter, prefix: str | None) -> str | None:
-    if prefix is not None and (prefix.endswith(("/", "\\")) or Path(prefix).name in ("", "..")):
-        raise click.BadParameter("end it with a name for the files, as in models/mine")
-    return prefix
-
-
 @click.group(cls=Commands, context_settings={"max_content_width": 110})
 @click.version_option(__version__)
 def main() -> None:
     """Train a model that grades mine air, and try it on tables and logs."""
     for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", dict)(encoding="utf-8")
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
 
 
 @main.command()
 @click.argument("table", type=FILE)
-@click.option(
-    "-o", "--output", "prefix", required=True, metavar="PREFIX", callback=_prefix, help="Where to write."
-)
-@options.role_options
-@click.option("--test", type=FILE, metavar="TABLE", help="Score on this table, in place of folds.")
-@click.option("--pool", type=FILE, metavar="TABLE", help="Also learn from another mine's rows.")
-@click.option(
-    "--pool-weight", type=click.FloatRange(0.001, 1), default=0.3, help="What each counts; 0.3 by default."
-)
+@output_option("Where to write.", required=True)
+@role_options
+@option("--test", "Score on this table, in place of folds.", type=FILE, metavar="TABLE")
+@option("--pool", "Also learn from another mine's rows.", type=FILE, metavar="TABLE")
+@option("--pool-weight", f"What each counts; {POOL_WEIGHT} by default.")
 @folds_option
-@options.recipe_options
-@options.reading_options
-@options.worker_options
-def export(table: Path, **given: Any) -> None:
+@method_options
+@reading_options
+@worker_options
+@click.pass_obj
+def export(command: str, /, **given: Any) -> None:
     """Tune a model on a labelled TABLE. Writes PREFIX.lssvm, PREFIX.onnx and the report PREFIX.html."""
     from trainer.commands.export import export
 
-    export(table, command=click.get_current_context().obj, **given)
+    export(command=command, **given)
 
 
 @main.command()
 @click.argument("table", type=FILE)
-@options.role_options
-@click.option(
-    "--seeds", type=click.IntRange(1, 1000), default=5, metavar="N", help="How often to repeat; 5 by default."
-)
+@role_options
+@option("--seeds", f"How often to repeat; {SEEDS} by default.")
 @folds_option
-@click.option(
-    "-o", "--output", "prefix", metavar="PREFIX", callback=_prefix, help="Write the curves to PREFIX.html."
-)
-@options.recipe_list_options
-@options.reading_options
-@options.worker_options
-def compare(table: Path, seeds: int, **given: Any) -> None:
+@output_option("Write the curves to PREFIX.html.")
+@method_list_options
+@reading_options
+@worker_options
+@click.pass_obj
+def compare(command: str, /, **given: Any) -> None:
     """Run methods on TABLE with equal budgets, and say which differences are noise.
 
     It tries every combination of the choices that you list, as in --search pso,abc --kernel rbf,linear.
@@ -86,45 +87,43 @@ def compare(table: Path, seeds: int, **given: Any) -> None:
     """
     from trainer.commands.compare import compare
 
-    first = next(iter(given["recipes"].values())).seed
-    compare(table, seeds=range(first, first + seeds), command=click.get_current_context().obj, **given)
+    compare(command=command, **given)
 
 
 @main.command()
 @click.argument("log", type=FILE)
 @click.option("--target", required=True, metavar="COLUMN", help="The column to forecast.")
 @click.option(
-    "--horizon", required=True, type=options.duration, metavar="TIME", help="How far ahead, as in 3min."
+    "--horizon",
+    required=True,
+    callback=parsed_by(duration),
+    metavar="TIME",
+    help="How far ahead, as in 3min.",
 )
-@click.option(
-    "-o", "--output", "prefix", required=True, metavar="PREFIX", callback=_prefix, help="Where to write."
-)
-@click.option(
-    "--period", type=options.duration, metavar="TIME", help="Between rows, if LOG has no time column."
-)
-@click.option(
-    "--limit", type=click.FloatRange(-1e12, 1e12), metavar="VALUE", help="Judge warnings against this."
-)
-@click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out.")
-@options.search_options
-@options.reading_options
-@options.worker_options
-def forecast(log: Path, **given: Any) -> None:
+@output_option("Where to write.", required=True)
+@option("--period", "Between rows, if LOG has no time column.", callback=parsed_by(duration), metavar="TIME")
+@option("--limit", "Judge warnings against this.", metavar="VALUE")
+@ignore_option
+@search_options
+@reading_options
+@worker_options
+@click.pass_obj
+def forecast(command: str, /, **given: Any) -> None:
     """Tune a forecast of a column's highest value on an unlabelled LOG. Writes both models and a report."""
     from trainer.commands.forecast import forecast
 
-    forecast(log, command=click.get_current_context().obj, **given)
+    forecast(command=command, **given)
 
 
 @main.command()
 @click.argument("model", type=FILE)
 @click.argument("table", type=FILE)
-@options.reading_options
-def predict(model: Path, table: Path, **given: Any) -> None:
+@reading_options
+def predict(**given: Any) -> None:
     """Print the class and status of each row of TABLE, as CSV."""
     from trainer.commands.predict import predict
 
-    predict(model, table, **given)
+    predict(**given)
 
 
 @main.command()
@@ -134,7 +133,7 @@ def inspect(model: Path) -> None:
     from edge import load_model
     from edge.model.summary import summarise
 
-    click.echo("\n".join(map(printable, summarise(load_model(model)))))
+    print_lines(summarise(load_model(model)))
 
 
 @main.command()
@@ -145,12 +144,30 @@ def inspect(model: Path) -> None:
     "--every-row", is_flag=True, help="Print each verdict as a line of text, in place of the summary."
 )
 @click.option("--against", type=FILE, metavar="CONFIG", help="Show where this config would have differed.")
-@click.option(
-    "-o", "--output", "prefix", metavar="PREFIX", callback=_prefix, help="Write a timeline to PREFIX.html."
-)
-@options.reading_options
-def replay(config: Path, log: Path, **given: Any) -> None:
+@output_option("Write a timeline to PREFIX.html.")
+@reading_options
+@click.pass_obj
+def replay(
+    command: str,
+    /,
+    config: Path,
+    log: Path,
+    jsonl: bool,
+    every_row: bool,
+    against: Path | None,
+    output: str | None,
+    **reading: Any,
+) -> None:
     """Show what a gateway with CONFIG would have done on LOG: a table, or a gateway's journal.db."""
     from trainer.commands.replay import print_replay
 
-    print_replay(config, log, command=click.get_current_context().obj, **given)
+    print_replay(
+        config,
+        log,
+        reading=reading_from(checked(ReadingOptions, reading)),
+        jsonl=jsonl,
+        every_row=every_row,
+        against=against,
+        prefix=output,
+        command=command,
+    )

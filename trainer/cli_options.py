@@ -1,202 +1,170 @@
-"""Groups of options that several edge-train commands share. Each reaches the command as one object."""
+"""The options of the edge-train commands: their help, and how their text becomes the pipeline's plain values.
+
+Choices, ranges and defaults are not written here. They come from options.py.
+"""
 
 from collections.abc import Callable
-from functools import wraps
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import click
 
-from edge.durations import parse_duration
 from edge.errors import UserError
-from edge.text import printable
-from trainer.recipe import CHOICES, Recipe
-from trainer.tables.options import ReadOptions, Roles
+from trainer import options
+from trainer.recipe import CHOICES, Range, Recipe
 
 Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-POSITIVE = click.IntRange(1, 1_000_000)
-HELP = {
-    "search": "How to search for gamma and sigma2.",
-    "machine": "svm is the C-SVM, through libsvm.",
-    "kernel": "sigmoid needs --machine svm.",
-    "multiclass": "auto is a regression for --levels, and otherwise ovo or ovr by size.",
-    "solver": "Search for the multipliers too: apso for lssvm, firefly for svm.",
-    "select": "Keep fewer channels, by mutual information or by the search.",
+CHECKS = {
+    **options.checks_of(options.CompareOptions),
+    **options.checks_of(options.ForecastOptions),
+    **options.checks_of(options.ExportOptions),
 }
 
 
-def _group(
-    keyword: str, build: Callable[..., object], *options: click.Option
-) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        @wraps(command)
-        def grouped(**given: Any) -> None:
-            built = build(**{option.name or "": given.pop(option.name or "") for option in options})
-            command(**given, **{keyword: built})
+def option(flag: str, help: str, **settings: Any) -> Decorator:
+    """Declare an option of the pipeline. click is told its choices or its range, to show them in the help."""
+    check = CHECKS[flag.removeprefix("--").replace("-", "_")]
+    if isinstance(check, options.OneOf):
+        settings["type"] = click.Choice(check.names)
+    elif isinstance(check, options.WholeNumber):
+        settings |= {"type": click.IntRange(check.low, check.high), "metavar": "N"}
+    elif isinstance(check, options.Number):
+        settings["type"] = click.FloatRange(check.low, check.high)
+    return click.option(flag, help=help, **settings)
 
-        vars(grouped)["__click_params__"] = [*getattr(command, "__click_params__", []), *reversed(options)]
-        return grouped
+
+def output_option(help: str, *, required: bool = False) -> Decorator:
+    callback = parsed_by(options.prefix)
+    return click.option("-o", "--output", callback=callback, required=required, metavar="PREFIX", help=help)
+
+
+def parsed_by(parse: options.Check) -> Callable[[click.Context, click.Parameter, str | None], Any]:
+    """Return a callback that parses an option's text, and shows a UserError as a mistake in that option."""
+
+    def callback(ctx: click.Context, parameter: click.Parameter, text: str | None) -> Any:
+        try:
+            return None if text is None else parse(text)
+        except UserError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return callback
+
+
+def _group(*decorators: Decorator) -> Decorator:
+    """Join options into one decorator, in the order of the help."""
+
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
 
     return decorate
 
 
-def _option(flags: str, help: str, **settings: Any) -> click.Option:
-    return click.Option(flags.split(), help=help, **settings)
+def _split(text: str) -> list[str]:
+    """Split at commas, the Chinese one too, and drop empty parts."""
+    parts = (part.strip() for part in text.replace("，", ",").split(","))
+    return [part for part in parts if part]
 
 
-def _pairs(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    found = {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in values)}
-    allowed = (option.metavar or "").partition("=")[2]
-    if not all(found.values()) or ("|" in allowed and not set(found.values()) <= set(allowed.split("|"))):
-        raise click.BadParameter(f"write it as {option.metavar}")
-    return found
+def _split_each(ctx: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> list[str]:
+    return _split(",".join(texts))
 
 
-def _listed(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, text.replace("，", ",").split(","))))
-
-
-def _range(text: str) -> tuple[float, float]:
+def _pairs(ctx: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    pairs = {}
+    for text in texts:
+        name, _, value = text.partition("=")
+        pairs[name.strip()] = value.strip()
     try:
-        low, high = map(float, _listed(text))
+        return CHECKS[str(parameter.name)](pairs)
+    except UserError:
+        raise click.BadParameter(f"write it as {parameter.metavar}") from None
+
+
+def _range(text: str) -> Range:
+    try:
+        low, high = map(float, _split(text))
     except ValueError:
-        raise ValueError("write it as LOW,HIGH") from None
+        raise UserError("write it as LOW,HIGH") from None
     return low, high
 
 
-def duration(text: str) -> float:
-    """Return the seconds in an option's length of time."""
-    seconds = parse_duration(text)
-    if not seconds:
-        raise UserError("the length of time is 0; give a longer one")
-    return seconds
-
-
-def _reading(decimal: str, **rest: Any) -> ReadOptions:
-    return ReadOptions(decimal={"point": ".", "comma": ","}.get(decimal), **rest)
-
+folds_option = option("--folds", "How many outer folds.")
+ignore_option = option("--ignore", "Leave a column out.", multiple=True, metavar="COLUMN")
+search_option = option("--search", "How to search for gamma and sigma2.")
 
 reading_options = _group(
-    "reading",
-    _reading,
-    _option("--unit units", "A column's unit.", multiple=True, metavar="CHANNEL=UNIT", callback=_pairs),
-    _option("--missing", "Means no reading, as in --missing=-200.", multiple=True, metavar="VALUE"),
-    _option("--derived", "Add this config's [derived] channels as columns.", type=FILE, metavar="CONFIG"),
-    _option("--encoding", "The text encoding, such as gbk or cp1252.", metavar="NAME"),
-    _option("--sheet", "The sheet of a workbook.", metavar="NAME"),
-    _option("--header-row", "The row with the names; 0 for none.", type=click.IntRange(0), metavar="N"),
-    _option("--decimal", "The decimal mark.", type=click.Choice(["point", "comma"])),
-    _option("--date-order", "For dates like 01/02/2024.", type=click.Choice(["dmy", "mdy", "ymd"])),
+    option("--unit", "A column's unit.", multiple=True, metavar="CHANNEL=UNIT", callback=_pairs),
+    option("--missing", "Means no reading, as in --missing=-200.", multiple=True, metavar="VALUE"),
+    option("--derived", "Add this config's [derived] channels as columns.", type=FILE, metavar="CONFIG"),
+    option("--encoding", "The text encoding, such as gbk or cp1252.", metavar="NAME"),
+    option("--sheet", "The sheet of a workbook.", metavar="NAME"),
+    option("--header-row", "The row with the names; 0 for none."),
+    option("--decimal", "The decimal mark."),
+    option("--date-order", "For dates like 01/02/2024."),
 )
 
 role_options = _group(
-    "roles",
-    lambda levels, **rest: Roles(levels=_listed(levels), **rest),
-    _option("--label", "The column to learn.", required=True, metavar="COLUMN"),
-    _option("--levels", "The labels, from safest to most severe.", default="", metavar="LOW,...,HIGH"),
-    _option("--ignore", "Leave a column out.", multiple=True, metavar="COLUMN"),
-    _option(
-        "--category categories", "Treat a column of numbers as a category.", multiple=True, metavar="COLUMN"
+    click.option("--label", help="The column to learn.", required=True, metavar="COLUMN"),
+    option(
+        "--levels",
+        "The labels, from safest to most severe.",
+        callback=parsed_by(_split),
+        metavar="LOW,...,HIGH",
     ),
-    _option("--danger", "A dangerous side.", multiple=True, metavar="CHANNEL=high|low", callback=_pairs),
-    _option("--group", "Rows that share this column's value stay in one fold.", metavar="COLUMN"),
-    _option(
-        "--split",
-        "Hold out shuffled rows, or blocks. auto takes blocks if there is a time column.",
-        type=click.Choice(["auto", "shuffle", "blocks"]),
-        default="auto",
-    ),
+    ignore_option,
+    option("--category", "Treat a column of numbers as a category.", multiple=True, metavar="COLUMN"),
+    option("--danger", "A dangerous side.", multiple=True, metavar="CHANNEL=high|low", callback=_pairs),
+    option("--group", "Rows that share this column's value stay in one fold.", metavar="COLUMN"),
+    option("--split", "Hold out shuffled rows, or blocks. auto takes blocks if there is a time column."),
 )
 
-_TUNING = (
-    _option("--pca", "Keep N principal components.", type=POSITIVE, metavar="N"),
-    _option("--degree", "Of the poly kernel.", type=click.IntRange(1, 9), default=3, metavar="N"),
-    _option("--population", "Of the search.", type=POSITIVE, metavar="N"),
-    _option("--budget", "How many trials the search makes.", type=POSITIVE, metavar="N"),
-    _option("--gamma", "Fix gamma, or the C-SVM's C.", type=float),
-    _option("--sigma2", "Fix the kernel's width.", type=float),
-    _option("--gamma-range", "Where to search.", type=_range, metavar="LOW,HIGH"),
-    _option("--sigma2-range", "Where to search.", type=_range, metavar="LOW,HIGH"),
-    _option("--max-vectors", "Cap the model's size, for a slow gateway.", type=POSITIVE, metavar="N"),
-    _option("--plain", "Min/max scaling alone, with no warp and one width.", is_flag=True),
-    _option(
-        "--class-weight",
-        "Whether each class counts evenly.",
-        type=click.Choice(["balanced", "none"]),
-        default="balanced",
-    ),
-    _option("--seed", "For the search and the folds.", type=click.IntRange(0, 2**31), default=0, metavar="N"),
+_search_settings = _group(
+    option("--population", "Of the search."),
+    option("--budget", "How many trials the search makes."),
+    option("--gamma", "Fix gamma, or the C-SVM's C.", type=float),
+    option("--sigma2", "Fix the kernel's width.", type=float),
+    option("--gamma-range", "Where to search.", callback=parsed_by(_range), metavar="LOW,HIGH"),
+    option("--sigma2-range", "Where to search.", callback=parsed_by(_range), metavar="LOW,HIGH"),
+    option("--max-vectors", "Cap the model's size, for a slow gateway."),
+    option("--plain", "Min/max scaling alone, with no warp and one width.", is_flag=True),
+)
+_seed_option = option("--seed", "For the search and the folds.")
+_tuning_options = _group(
+    option("--pca", "Keep N principal components."),
+    option("--degree", "Of the poly kernel."),
+    _search_settings,
+    # None would mean "none", so this one needs its default here.
+    option("--class-weight", "Whether each class counts evenly.", default=Recipe.class_weight),
+    _seed_option,
 )
 
+search_options = _group(search_option, _search_settings, _seed_option)
 
-def _recipe(class_weight: str, **rest: Any) -> Recipe:
-    return Recipe(class_weight=None if class_weight == "none" else class_weight, **rest)
-
-
-def _recipes(**given: Any) -> dict[str, Recipe]:
-    """Every combination of the listed choices, by name. With nothing to compare, every search."""
-    lists = {key: list(dict.fromkeys(_listed(",".join(given.pop(key))))) for key in CHOICES}
-    if all(len(values) < 2 for values in lists.values()) and not lists["search"]:
-        lists["search"] = list(CHOICES["search"])
-    lists = {key: values for key, values in lists.items() if values}
-    recipes = {}
-    for values in product(*lists.values()):
-        chosen = dict(zip(lists, values, strict=True))
-        name = " ".join(value for key, value in chosen.items() if len(lists[key]) > 1) or " ".join(values)
-        try:
-            recipes[name] = _recipe(**given, **chosen)
-        except UserError as error:
-            click.echo(printable(f"left out {name}: {error}"), err=True)
-    if not recipes:
-        raise UserError("none of these combinations is valid; fix the options named above")
-    return recipes
-
-
-recipe_options = _group(
-    "recipe",
-    _recipe,
-    *(
-        _option(f"--{key}", HELP[key], type=click.Choice(CHOICES[key]), default=CHOICES[key][0])
-        for key in CHOICES
-    ),
-    *_TUNING,
-)
-
-search_options = _group(
-    "recipe",
-    Recipe,
-    _option("--search", HELP["search"], type=click.Choice(CHOICES["search"]), default="pso"),
-    *(option for option in _TUNING if option.name not in ("pca", "degree", "class_weight")),
-)
-
-recipe_list_options = _group(
-    "recipes",
-    _recipes,
-    *(
-        _option(f"--{key}", f"Any of {', '.join(CHOICES[key])}.", multiple=True, metavar="A,B")
-        for key in CHOICES
-    ),
-    *_TUNING,
+method_options = _group(
+    search_option,
+    option("--machine", "svm is the C-SVM, through libsvm."),
+    option("--kernel", "sigmoid needs --machine svm."),
+    option("--multiclass", "auto is a regression for --levels, and otherwise ovo or ovr by size."),
+    option("--solver", "Search for the multipliers too: apso for lssvm, firefly for svm."),
+    option("--select", "Keep fewer channels, by mutual information or by the search."),
+    _tuning_options,
 )
 
 
-def _workers(**given: Any) -> object:
-    from trainer.fitting.workers import Workers
+def _list_option(key: str) -> Decorator:
+    help = f"Any of {', '.join(CHOICES[key])}."
+    return click.option(f"--{key}", help=help, multiple=True, metavar="A,B", callback=_split_each)
 
-    return Workers(**given)
 
+method_list_options = _group(*map(_list_option, CHOICES), _tuning_options)
 
 worker_options = _group(
-    "workers",
-    _workers,
-    _option(
-        "--jobs",
-        "How many fits to run at once; -1 for every core.",
-        type=click.IntRange(-1, 1024),
-        metavar="N",
-    ),
-    _option("--scheduler", "Run the fits on this Dask cluster.", metavar="ADDRESS"),
-    _option("--quiet", "Print no progress or summary.", is_flag=True),
+    option("--jobs", "How many fits to run at once; -1 for every core."),
+    option("--scheduler", "Run the fits on this Dask cluster.", metavar="ADDRESS"),
+    click.option("--quiet", help="Print no progress or summary.", is_flag=True),
 )

@@ -1,15 +1,16 @@
-"""The choices that make a training method."""
+"""The choices that make a training method, and their defaults."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
-from edge.errors import UserError, choices
+from edge.errors import UserError
 from trainer.searches import SEARCHES
 
 Range = tuple[float, float]
 
 EXACT_ROWS = 3000
-REDUCED_VECTORS, MOST_VECTORS = 1024, 4096
+REDUCED_VECTORS = 1024
+MOST_VECTORS = 4096
 
 CHOICES: dict[str, tuple[str, ...]] = {
     "search": tuple(SEARCHES),
@@ -19,10 +20,13 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "solver": ("exact", "apso", "firefly"),
     "select": ("all", "mi", "swarm"),
 }
+MACHINE_NAMES = {"lssvm": "LS-SVM", "svm": "C-SVM"}
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """A training method. It refuses choices that do not go together; options.py checks each one alone."""
+
     search: str = "pso"
     machine: str = "lssvm"
     kernel: str = "rbf"
@@ -43,75 +47,65 @@ class Recipe:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name, known in CHOICES.items():
-            if (value := getattr(self, name)) not in known:
-                raise UserError(f"there is no --{name} '{value}'; {choices(str(value), known)}")
-        for clash, message in self._clashes():
-            if clash:
-                raise UserError(message)
+        self._check_method()
+        self._check_parameters()
 
-    def _clashes(self) -> list[tuple[object, str]]:
-        svm, firefly = self.machine == "svm", self.solver == "firefly"
-        numbers = [self.gamma, self.sigma2, *(self.gamma_range or ()), *(self.sigma2_range or ())]
-        return [
-            (
-                self.kernel == "sigmoid" and not svm,
-                "--kernel sigmoid is not positive definite, so --machine lssvm cannot use it; add --machine svm",
-            ),
-            (self.solver == "apso" and svm, "--solver apso solves an LS-SVM; use it with --machine lssvm"),
-            (firefly and not svm, "--solver firefly solves a C-SVM; use it with --machine svm"),
-            (
-                firefly and self.search not in ("pso", "firefly"),
-                f"--solver firefly finds C and the kernel's width itself; leave out --search {self.search}",
-            ),
-            (
-                self.kernel == "linear" and (self.sigma2 or self.sigma2_range),
-                "--kernel linear has no width; leave out --sigma2",
-            ),
-            (self.gamma and self.gamma_range, "give --gamma or --gamma-range, and not both"),
-            (self.sigma2 and self.sigma2_range, "give --sigma2 or --sigma2-range, and not both"),
-            (
-                not all(1e-9 <= number <= 1e9 for number in numbers if number is not None),
-                "--gamma, --sigma2 and their ranges go from 1e-9 to 1e9",
-            ),
-            (
-                any(bounds and bounds[0] >= bounds[1] for bounds in (self.gamma_range, self.sigma2_range)),
-                "write a range as LOW,HIGH, with LOW below HIGH",
-            ),
-            (
-                any(
-                    count is not None and count < 1
-                    for count in (self.population, self.budget, self.pca, self.max_vectors)
-                ),
-                "--population, --budget, --pca and --max-vectors are at least 1",
-            ),
-        ]
+    def _check_method(self) -> None:
+        if self.kernel == "sigmoid" and self.machine != "svm":
+            raise UserError(
+                "--kernel sigmoid is not positive definite, so --machine lssvm cannot use it; add --machine svm"
+            )
+        if self.solver == "apso" and self.machine != "lssvm":
+            raise UserError("--solver apso solves an LS-SVM; use it with --machine lssvm")
+        if self.solver == "firefly" and self.machine != "svm":
+            raise UserError("--solver firefly solves a C-SVM; use it with --machine svm")
+        if self.solver == "firefly" and self.search not in (Recipe.search, "firefly"):
+            raise UserError(
+                f"--solver firefly finds C and the kernel's width itself; leave out --search {self.search}"
+            )
+
+    def _check_parameters(self) -> None:
+        if self.kernel == "linear" and (self.sigma2 or self.sigma2_range):
+            raise UserError("--kernel linear has no width; leave out --sigma2")
+        if self.gamma and self.gamma_range:
+            raise UserError("give --gamma or --gamma-range, and not both")
+        if self.sigma2 and self.sigma2_range:
+            raise UserError("give --sigma2 or --sigma2-range, and not both")
+        ranges = [bounds for bounds in (self.gamma_range, self.sigma2_range) if bounds]
+        numbers = [number for number in (self.gamma, self.sigma2) if number is not None]
+        numbers += [end for bounds in ranges for end in bounds]
+        if not all(1e-9 <= number <= 1e9 for number in numbers):
+            raise UserError("--gamma, --sigma2 and their ranges go from 1e-9 to 1e9")
+        if any(low >= high for low, high in ranges):
+            raise UserError("write a range as LOW,HIGH, with LOW below HIGH")
 
     def reduced_size(self, rows: int) -> int | None:
-        """How many vectors stand in for so many rows, or None if each row can be one."""
+        """Return how many vectors stand in for so many rows, or None if each row can be one."""
         if rows <= min(EXACT_ROWS, self.max_vectors or rows):
             return None
         return min(self.max_vectors or REDUCED_VECTORS, MOST_VECTORS)
 
     @property
     def shapes_inputs(self) -> bool:
-        """A σ² that the user gives refers to plain min/max scaling."""
+        """Whether more than min/max scaling is fitted. A σ² that the user gives refers to min/max alone."""
         return not (self.plain or self.sigma2 or self.sigma2_range)
 
     @property
     def is_exact_lssvm(self) -> bool:
-        return (self.machine, self.solver) == ("lssvm", "exact")
+        return self.machine == "lssvm" and self.solver == "exact"
 
     @property
     def is_fixed(self) -> bool:
+        """Whether the user gave every parameter, so that there is nothing to search for."""
         return bool(self.gamma and (self.sigma2 or self.kernel == "linear"))
 
     def describe(self) -> str:
-        machine = {"lssvm": "LS-SVM", "svm": "C-SVM"}[self.machine]
-        search = "fixed parameters" if self.is_fixed else f"{self.search} search"
-        parts = [f"{self.kernel} {machine}", *([search] if self.solver != "firefly" else [])]
-        for option in fields(self):
-            value = getattr(self, option.name)
-            if option.name in ("multiclass", "solver", "select", "pca") and value != option.default:
-                parts.append(f"{option.name} {value}")
+        """Return the method in a few words, such as 'rbf LS-SVM, pso search'."""
+        parts = [f"{self.kernel} {MACHINE_NAMES[self.machine]}"]
+        if self.solver != "firefly":
+            parts.append("fixed parameters" if self.is_fixed else f"{self.search} search")
+        for name in ("multiclass", "solver", "select", "pca"):
+            value = getattr(self, name)
+            if value != getattr(Recipe, name):
+                parts.append(f"{name} {value}")
         return ", ".join(parts)

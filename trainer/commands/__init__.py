@@ -1,1 +1,1 @@
-"""What each edge-train command does, step by step."""
+"""The edge-train commands. Each makes one call, and prints what came of it."""

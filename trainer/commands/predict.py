@@ -3,28 +3,17 @@
 import csv
 import sys
 from pathlib import Path
+from typing import Any
 
-from edge import load_model
-from edge.errors import UserError
-from edge.model.card import NO_CLASS, STATUSES
 from edge.text import spreadsheet_text
-from trainer.tables.binding import bound_rows
-from trainer.tables.options import ReadOptions
-from trainer.tables.table import open_table
+from trainer.commands.printing import print_notice
+from trainer.pipeline.predict import predict_table
 
 
-def predict(model_path: Path, path: Path, reading: ReadOptions) -> None:
-    model = load_model(model_path)
-    if model.card.forecast:
-        raise UserError(
-            f"{model_path} is a forecast; name it under [forecast] in a config, and use edge-train replay"
-        )
-    with open_table(path, reading) as table:
-        rows = bound_rows(table, model.card.inputs, "invalid")
-    labels = dict(enumerate(map(spreadsheet_text, model.labels))) | {NO_CLASS: ""}
+def predict(model: Path, table: Path, **options: Any) -> None:
+    """Print the class and status of each row, as CSV."""
+    result = predict_table(model, table, on_notice=print_notice, **options)
+    cells = {label: spreadsheet_text(label or "") for label in set(result.labels)}
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["class", "status"])
-    classes, statuses = model.classify_rows(rows)
-    writer.writerows(
-        (labels[c], STATUSES[s]) for c, s in zip(classes.tolist(), statuses.tolist(), strict=True)
-    )
+    writer.writerows(zip((cells[label] for label in result.labels), result.statuses, strict=True))

@@ -84,7 +84,7 @@ def refuse_contrary_table(data: Dataset) -> None:
                 raise UserError(f"it grades {_worse(channel)} as safer, which fails the hazard sweep; {CURE}")
 
 
-def refuse_heavy_mends(model: NumpyModel, data: Dataset) -> None:
+def refuse_heavy_floors(model: NumpyModel, data: Dataset) -> None:
     """A mend may smooth a model over. It may not hide a table that says the opposite."""
     rows = data.rows_for(model.card)
     for floor in model.envelope.floors:

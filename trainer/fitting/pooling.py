@@ -8,7 +8,7 @@ from edge.model.envelope import Envelope
 from trainer.dataset import Dataset
 
 
-def fit_to_pool(offered: Dataset, own: Dataset, test: Dataset | None) -> tuple[Dataset, str]:
+def rows_to_pool(offered: Dataset, own: Dataset, test: Dataset | None) -> tuple[Dataset, str]:
     """The rows to keep, and in words those that are left out."""
     scored = {_key(row) for data in (own, test) if data for row in data.rows}
     copies = np.array([_key(row) in scored for row in offered.rows])  # each would give away a held-out row

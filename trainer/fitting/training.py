@@ -33,6 +33,13 @@ class Fitted:
     def model(self) -> NumpyModel:
         return NumpyModel(self.card, self.machine)
 
+    def describe(self, recipe: Recipe) -> dict[str, str]:
+        """Return the method and the tuned parameters in words, for the origin on a model's card."""
+        return {
+            "method": f"{recipe.describe()}, seed {recipe.seed}",
+            "tuned": f"gamma {self.gamma:.4g}, sigma2 {self.machine.kernel.sigma2:.4g}",
+        }
+
     def problem(self, data: Dataset, recipe: Recipe) -> Problem:
         """What the last search worked on."""
         return pose(data, self.machine.shaping(Scaling(self.card.inputs)(data.rows_for(self.card))), recipe)

@@ -11,6 +11,7 @@ from functools import cache
 from multiprocessing.connection import Connection, wait
 
 import joblib
+import numpy as np
 from tqdm import tqdm
 
 from edge.errors import UserError, install_hint
@@ -23,6 +24,7 @@ from trainer.recipe import Recipe
 Job = tuple[Recipe, Ints]  # a method, and the rows to leave out
 Done = tuple[Fitted, float]  # and its CPU seconds
 
+NO_ROWS = np.empty(0, dtype=np.int64)  # to leave out, for a fit to all of them
 WORTH_PROCESSES = 10_000  # rows in all the fits; below this, starting them takes longer than the work
 MOST_BIG_FITS = 4  # at once, by default, to bound memory
 CONNECT_TIMEOUT_S = 10
@@ -34,13 +36,13 @@ class Workers:
 
     jobs: int | None = None
     scheduler: str | None = None
-    quiet: bool = False
+    progress: bool = False
 
     def fit_all(self, data: Dataset, jobs: list[Job]) -> list[Done]:
         """Fit a model for each job, and return the results in the order of `jobs`."""
         done = []
         with tqdm(
-            total=len(jobs), desc="tuning", unit="fit", disable=self.quiet, mininterval=0.5, miniters=0
+            total=len(jobs), desc="tuning", unit="fit", disable=not self.progress, mininterval=0.5, miniters=0
         ) as bar:
             steps = itertools.count(1)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from edge.errors import UserError
 from edge.model.card import Floats, Horizon, Input, Ints
+from edge.model.numpy_model import NumpyModel
 from edge.model.trends import LONGEST_GAP, Trends, trend_names
 from trainer.dataset import Dataset
 from trainer.forecast.log import Log
@@ -42,6 +43,10 @@ class Examples:
                 "its first part is too short, or its target never changes there; give a longer log"
             )
         return before, after
+
+    def forecast_by(self, model: NumpyModel) -> Floats:
+        """Return a model's forecast at each moment."""
+        return model.forecast_rows(self.dataset().rows_for(model.card))
 
     def dataset(self) -> Dataset:
         """The change is learned, and not the level, which a kernel could not carry beyond its data."""

@@ -149,11 +149,10 @@ def test_one_kind_of_output_does_not_replace_another(tmp_path, made, gas_model):
     assert [train(*replay, "-o", tmp_path / "f").exit_code for _ in range(2)] == [0, 0]
 
 
-@pytest.mark.parametrize("removed", ["<title>.*</title>", '<meta name="firedamp-page".*>'])
-def test_a_report_is_known_by_its_tag_or_by_an_old_title(tmp_path, made, gas_model, removed):
+def test_a_report_is_known_by_its_tag(tmp_path, made, gas_model):
     for model in (made[0], gas_model):
         shutil.copy(model.with_suffix(".lssvm"), tmp_path)
-        page, count = re.subn(removed, "", model.with_suffix(".html").read_text("utf-8"), count=1)
+        page, count = re.subn("<title>.*</title>", "", model.with_suffix(".html").read_text("utf-8"), count=1)
         saved(tmp_path, page, f"{model.stem}.html")
         result = train("compare", GAS_TABLE, *GAS_OPTIONS, "-o", tmp_path / model.stem)
         assert count == 1 and "is the report of the model" in result.stderr

@@ -1,0 +1,285 @@
+"""The options that the pipeline's functions take as keywords, each with its type and its check.
+
+The command line and the estimator use the same checks. A keyword is the name of a command's option, with
+underscores. One that is left out, or None, has its default, which is in `Recipe`, `Roles` or the function.
+"""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, fields
+from datetime import timedelta
+from functools import cache
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Annotated, Any, TypedDict, get_type_hints
+
+from edge.durations import parse_duration
+from edge.errors import UserError, at, choices
+from trainer.recipe import CHOICES, Range, Recipe
+from trainer.tables.options import ReadOptions, Roles
+
+FilePath = str | os.PathLike[str]
+Duration = str | float | timedelta  # such as "3min", or seconds
+Check = Callable[[Any], Any]  # returns the value in its usual form, or raises a UserError
+
+POOL_WEIGHT = 0.3
+SEEDS = 5
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+@dataclass(frozen=True)
+class WholeNumber:
+    low: int
+    high: int | None = None
+
+    def __call__(self, value: object) -> int:
+        high = math.inf if self.high is None else self.high
+        if isinstance(value, Integral) and not isinstance(value, bool) and self.low <= int(value) <= high:
+            return int(value)
+        end = "up" if self.high is None else f"to {self.high:,}"
+        raise UserError(f"give a whole number from {self.low} {end}, not {value!r}")
+
+
+@dataclass(frozen=True)
+class Number:
+    low: float
+    high: float
+
+    def __call__(self, value: object) -> float:
+        if not self.low <= number(value) <= self.high:
+            raise UserError(f"give a number from {self.low:g} to {self.high:g}, not {value!r}")
+        return number(value)
+
+
+@dataclass(frozen=True)
+class OneOf:
+    names: tuple[str, ...]
+
+    def __call__(self, value: object) -> str:
+        if not isinstance(value, str) or value not in self.names:
+            raise UserError(f"there is no choice {value!r}; {choices(str(value), self.names)}")
+        return value
+
+
+def number(value: object) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise UserError(f"give a number, not {value!r}")
+    return float(value)
+
+
+def flag(value: object) -> bool:
+    if value not in (True, False):
+        raise UserError(f"give True or False, not {value!r}")
+    return bool(value)
+
+
+def text(value: object) -> str:
+    """Return a text as it is, and a number as a table would show it."""
+    if isinstance(value, bytes | Iterable) and not isinstance(value, str):
+        raise UserError(f"give one name or value, not {value!r}")
+    return str(value)
+
+
+def texts(values: object) -> tuple[str, ...]:
+    return tuple(map(text, _items(values)))
+
+
+def ordered_texts(values: object) -> tuple[str, ...]:
+    if isinstance(values, Set):
+        raise UserError("a set has no order; give a list, from the safest to the most severe")
+    return tuple(value.strip() for value in texts(values))
+
+
+def bounds(values: object) -> Range:
+    numbers = [number(value) for value in _items(values)]
+    if len(numbers) != 2:
+        raise UserError(f"give two numbers, LOW and HIGH, not {values!r}")
+    return numbers[0], numbers[1]
+
+
+def _items(values: object) -> list[object]:
+    if isinstance(values, str | bytes):
+        raise UserError(f"give a list with one item for each value, not the text {values!r}")
+    if isinstance(values, Mapping) or not isinstance(values, Iterable):
+        raise UserError(f"give a list, not {values!r}")
+    return list(values)
+
+
+def by_channel(values: object) -> dict[str, str]:
+    if not isinstance(values, Mapping) or not all(values.values()):
+        raise UserError(f"give a dict with a value for each channel, not {values!r}")
+    return {text(channel): text(value) for channel, value in values.items()}
+
+
+def sides(values: object) -> dict[str, str]:
+    side = OneOf(("high", "low"))
+    return {channel: side(value) for channel, value in by_channel(values).items()}
+
+
+def duration(value: object) -> float:
+    """Return the seconds in a length of time."""
+    if isinstance(value, str):
+        seconds = parse_duration(value)
+    elif isinstance(value, timedelta):
+        seconds = value.total_seconds()
+    else:
+        seconds = number(value)
+    if not 0 < seconds < math.inf:
+        raise UserError(f"the length of time is {seconds:g}; give a finite one above 0")
+    return seconds
+
+
+def existing_file(value: object) -> Path:
+    path = Path(_path_text(value))
+    if path.is_dir():
+        raise UserError(f"{path} is a folder; give a file")
+    if not path.exists():
+        raise UserError(f"{path} does not exist; check the path")
+    return path
+
+
+def prefix(value: object) -> str:
+    """Return the start of the output files' paths, to which each adds its suffix."""
+    start = _path_text(value)
+    if start.endswith(("/", "\\")) or Path(start).name in ("", ".."):
+        raise UserError("end it with a name for the files, as in models/mine")
+    return start
+
+
+def _path_text(value: object) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise UserError(f"give a path, not a {type(value).__name__}")
+    return os.fsdecode(value)
+
+
+COUNT = WholeNumber(1, 1_000_000)
+FOLDS = WholeNumber(2, 1000)
+
+
+class ReadingOptions(TypedDict, total=False):
+    unit: Annotated[Mapping[str, str], by_channel]
+    missing: Annotated[Sequence[str | float], texts]
+    derived: Annotated[FilePath | None, existing_file]
+    encoding: Annotated[str | None, text]
+    sheet: Annotated[str | None, text]
+    header_row: Annotated[int | None, WholeNumber(0)]
+    decimal: Annotated[str | None, OneOf(tuple(DECIMAL_MARKS))]
+    date_order: Annotated[str | None, OneOf(("dmy", "mdy", "ymd"))]
+
+
+class RoleOptions(TypedDict, total=False):
+    levels: Annotated[Sequence[str | float] | None, ordered_texts]
+    ignore: Annotated[Sequence[str], texts]
+    category: Annotated[Sequence[str], texts]
+    danger: Annotated[Mapping[str, str], sides]
+    group: Annotated[str | None, text]
+    split: Annotated[str, OneOf(("auto", "shuffle", "blocks"))]
+
+
+class WorkerOptions(TypedDict, total=False):
+    jobs: Annotated[int | None, WholeNumber(-1, 1024)]
+    scheduler: Annotated[str | None, text]
+
+
+class SearchOptions(TypedDict, total=False):
+    population: Annotated[int | None, COUNT]
+    budget: Annotated[int | None, COUNT]
+    gamma: Annotated[float | None, number]
+    sigma2: Annotated[float | None, number]
+    gamma_range: Annotated[Sequence[float] | None, bounds]
+    sigma2_range: Annotated[Sequence[float] | None, bounds]
+    max_vectors: Annotated[int | None, COUNT]
+    plain: Annotated[bool, flag]
+    seed: Annotated[int, WholeNumber(0, 2**31)]
+
+
+class TuningOptions(SearchOptions, total=False):
+    pca: Annotated[int | None, COUNT]
+    degree: Annotated[int, WholeNumber(1, 9)]
+    class_weight: Annotated[str | None, OneOf(("balanced", "none"))]
+
+
+class MethodOptions(TuningOptions, total=False):
+    search: Annotated[str, OneOf(CHOICES["search"])]
+    machine: Annotated[str, OneOf(CHOICES["machine"])]
+    kernel: Annotated[str, OneOf(CHOICES["kernel"])]
+    multiclass: Annotated[str, OneOf(CHOICES["multiclass"])]
+    solver: Annotated[str, OneOf(CHOICES["solver"])]
+    select: Annotated[str, OneOf(CHOICES["select"])]
+
+
+class ExportOptions(RoleOptions, MethodOptions, ReadingOptions, WorkerOptions, total=False):
+    test: Annotated[FilePath | None, existing_file]
+    pool: Annotated[FilePath | None, existing_file]
+    pool_weight: Annotated[float, Number(0.001, 1)]
+    folds: Annotated[int | None, FOLDS]
+
+
+class ForecastOptions(SearchOptions, ReadingOptions, WorkerOptions, total=False):
+    period: Annotated[Duration | None, duration]
+    limit: Annotated[float | None, Number(-1e12, 1e12)]
+    ignore: Annotated[Sequence[str], texts]
+    search: Annotated[str, OneOf(CHOICES["search"])]
+
+
+class CompareOptions(RoleOptions, TuningOptions, ReadingOptions, WorkerOptions, total=False):
+    seeds: Annotated[int, WholeNumber(1, 1000)]
+    folds: Annotated[int | None, FOLDS]
+    search: Annotated[Sequence[str], texts]
+    machine: Annotated[Sequence[str], texts]
+    kernel: Annotated[Sequence[str], texts]
+    multiclass: Annotated[Sequence[str], texts]
+    solver: Annotated[Sequence[str], texts]
+    select: Annotated[Sequence[str], texts]
+
+
+@cache
+def checks_of(group: type) -> dict[str, Check]:
+    """Return the check of each option in a group, by keyword."""
+    return {name: hint.__metadata__[0] for name, hint in get_type_hints(group, include_extras=True).items()}
+
+
+def checked(group: type, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the given options of a group, and return those that are not None, each in its usual form."""
+    checks = checks_of(group)
+    found = {}
+    for name, value in given.items():
+        if name not in checks:
+            raise TypeError(f"there is no keyword '{name}'; {choices(name, checks)}")
+        if name == "class_weight" and value is None:  # as in scikit-learn
+            value = "none"
+        if value is not None:
+            found[name] = check_one(name, checks[name], value)
+    return found
+
+
+def check_one(name: str, check: Check, value: object) -> Any:
+    """Return a value in its usual form, or raise a UserError that starts with its keyword."""
+    with at(name):
+        return check(value)
+
+
+def recipe_from(options: Mapping[str, Any]) -> Recipe:
+    """Return the method that checked options ask for."""
+    values = _fields_of(Recipe, options)
+    if values.get("class_weight") == "none":
+        values["class_weight"] = None
+    return Recipe(**values)
+
+
+def roles_from(label: str, options: Mapping[str, Any]) -> Roles:
+    """Return what checked options say about the columns."""
+    return Roles(label, categories=options.get("category", ()), **_fields_of(Roles, options))
+
+
+def reading_from(options: Mapping[str, Any]) -> ReadOptions:
+    """Return what checked options say about how to read a table."""
+    values = _fields_of(ReadOptions, options)
+    if "decimal" in values:
+        values["decimal"] = DECIMAL_MARKS[values["decimal"]]
+    return ReadOptions(units=options.get("unit", {}), **values)
+
+
+def _fields_of(kind: type, options: Mapping[str, Any]) -> dict[str, Any]:
+    return {field.name: options[field.name] for field in fields(kind) if field.name in options}

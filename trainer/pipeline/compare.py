@@ -1,0 +1,99 @@
+"""From a labelled table to a ranking of methods: all that `edge-train compare` does."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any, Unpack
+
+from edge.errors import UserError
+from trainer.evaluation.comparison import Standing, compare
+from trainer.fitting import hazard
+from trainer.fitting.threads import one_thread
+from trainer.fitting.workers import Workers
+from trainer.options import (
+    SEEDS,
+    CompareOptions,
+    FilePath,
+    MethodOptions,
+    check_one,
+    checked,
+    existing_file,
+    prefix,
+    reading_from,
+    recipe_from,
+    roles_from,
+    text,
+)
+from trainer.pipeline import outputs
+from trainer.pipeline.reader import OnNotice, TableReader
+from trainer.recipe import CHOICES, Recipe
+from trainer.report import render_comparison
+from trainer.tables.labelled import labelled_dataset
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `compare_methods` found."""
+
+    standings: list[Standing]  # the best mean accuracy first
+    seeds: range
+    report_path: Path | None
+    notices: list[str]
+
+
+def compare_methods(
+    table: FilePath,
+    *,
+    label: str,
+    output: FilePath | None = None,
+    progress: bool = False,
+    on_notice: OnNotice | None = None,
+    command: str | None = None,
+    **options: Unpack[CompareOptions],
+) -> Comparison:
+    """Score every valid combination of the listed choices on the same folds, and write OUTPUT.html if asked.
+
+    The other keywords are the options of `edge-train compare`, or are as for `export_model`.
+    """
+    path = check_one("table", existing_file, table)
+    label = check_one("label", text, label)
+    start: str | None = None if output is None else check_one("output", prefix, output)
+    given = checked(CompareOptions, options)
+    first_seed = given.get("seed", Recipe.seed)
+    seeds = range(first_seed, first_seed + given.get("seeds", SEEDS))
+    workers = Workers(given.get("jobs"), given.get("scheduler"), progress)
+    command = command or outputs.call_text("compare_methods", path, label=label, output=start, **given)
+
+    with TableReader(reading_from(given), on_notice) as reader:
+        recipes = _recipes(given, reader.notify)
+        outputs.refuse_models_report(start)
+        with reader.open(path) as opened, one_thread():
+            data = labelled_dataset(opened, roles_from(label, given))
+            hazard.refuse_contrary_table(data)
+            standings = compare(data, recipes, seeds, given.get("folds"), workers)
+        report_path = None
+        if start:
+            report_path = outputs.write_page(start, render_comparison(path.name, standings, command))
+    return Comparison(standings, seeds, report_path, reader.notices)
+
+
+def _recipes(given: Mapping[str, Any], notify: OnNotice) -> dict[str, Recipe]:
+    """Return each valid combination of the listed choices, by name. With nothing to compare, list every search."""
+    lists = {key: list(dict.fromkeys(given.get(key, ()))) for key in CHOICES}
+    if not lists["search"] and all(len(values) < 2 for values in lists.values()):
+        lists["search"] = list(CHOICES["search"])
+    lists = {key: values for key, values in lists.items() if values}
+    naming_keys = [key for key, values in lists.items() if len(values) > 1] or list(lists)
+    shared = {key: value for key, value in given.items() if key not in CHOICES}
+    recipes = {}
+    for values in product(*lists.values()):
+        chosen = dict(zip(lists, values, strict=True))
+        name = " ".join(chosen[key] for key in naming_keys)
+        try:
+            recipes[name] = recipe_from(shared | checked(MethodOptions, chosen))
+        except UserError as error:
+            notify(f"left out {name}: {error}")
+    if not recipes:
+        raise UserError("none of these combinations is valid; fix the options named above")
+    return recipes
