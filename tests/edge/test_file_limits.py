@@ -27,9 +27,8 @@ from edge.journal.records import Event, Summary, Trend
 from edge.journal.writer import Journal, set_aside
 from edge.model import onnx_file
 from edge.model.loading import decode_model, load_model
-from edge.surface.mqtt.access import load_access
-from edge.surface.mqtt.position import Progress, load_progress
-from edge.surface.mqtt.settings import MqttSettings
+from edge.surface.mqtt.outbox import Progress, load_progress
+from edge.surface.mqtt.settings import MqttSettings, load_access
 from tests.bad_files import NESTED, NOT_SMALL_FILES, alarms, holding, lssvm
 from tests.support import CHANNELS, write_config
 

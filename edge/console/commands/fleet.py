@@ -7,10 +7,9 @@ from pathlib import Path
 
 from edge.console.session import Session
 from edge.errors import UserError
-from edge.surface.mqtt.access import Access, load_access
 from edge.surface.mqtt.fleet import SILENT_AFTER_S, WORST_FIRST, Fleet
 from edge.surface.mqtt.messages import REAL_ROOT, SIMULATED_ROOT
-from edge.surface.mqtt.settings import NO_PAHO, MqttSettings
+from edge.surface.mqtt.settings import NO_PAHO, Access, MqttSettings, load_access
 from edge.text import columns
 
 VALUE_OPTIONS = ("--ca-file", "--cert-file", "--key-file", "--username", "--password-file")

@@ -13,7 +13,7 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.errors import UserError
-from edge.surface.mqtt.access import Access
+from edge.surface.mqtt.settings import Access
 
 
 class Unreachable(UserError):

@@ -12,13 +12,10 @@ from edge.control import LinkReport
 from edge.errors import UserError
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Link, Site
-from edge.surface.mqtt.access import checked_address, load_access
-from edge.surface.mqtt.echoes import Tries
 from edge.surface.mqtt.messages import Messages, topic
-from edge.surface.mqtt.refusals import Refusals
-from edge.surface.mqtt.sender import Offered, Sender
-from edge.surface.mqtt.settings import NO_PAHO, MqttSettings
-from edge.surface.mqtt.spool import Spool
+from edge.surface.mqtt.outbox import Spool
+from edge.surface.mqtt.sender import Offered, Refusals, Sender, Tries
+from edge.surface.mqtt.settings import NO_PAHO, MqttSettings, checked_address, load_access
 from edge.worker import Worker
 
 if TYPE_CHECKING:

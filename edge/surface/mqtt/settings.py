@@ -1,11 +1,20 @@
-"""The [mqtt] table."""
+"""The [mqtt] table, and the files that it names. No error here repeats text that could be a password."""
 
-from typing import Annotated
+import ipaddress
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from msgspec import Meta
 
-from edge.errors import install_hint
+from edge.errors import UserError, install_hint
+from edge.limited import KB, MB, BadFile, read_limited
 from edge.surface.link import LinkSettings
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
 
 NO_PAHO = install_hint("paho-mqtt", "mqtt")
 
@@ -20,3 +29,125 @@ class MqttSettings(LinkSettings):
     cert_file: str | None = None
     key_file: str | None = None
     timeout_s: Annotated[float, Meta(ge=1, le=60)] = 2.5
+
+
+URL = re.compile(r"mqtt(s?)://(?:([\w.-]+)|\[([0-9A-Fa-f:.]+)\])(?::(\d{1,5}))?/?", re.ASCII)
+MAX_PASSWORD_BYTES = 63 * KB  # MQTT allows just under 64
+MAX_PEM_BYTES = 1 * MB
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+    encrypted: bool
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"mqtt{'s' * self.encrypted}://{host}:{self.port}"
+
+    def is_this_host(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+
+@dataclass(frozen=True)
+class Access:
+    address: Address
+    timeout_s: float
+    tls: "SSLContext | None"
+    username: str | None
+    password: str | None = field(repr=False)
+
+
+def checked_address(keys: MqttSettings) -> Address:
+    """Raises UserError if the keys do not fit together."""
+    address = _parse(keys.url)
+    if (keys.ca_file or keys.cert_file or keys.key_file) and not address.encrypted:
+        raise UserError("certificates are used only with TLS; start the url with mqtts://")
+    if keys.key_file and not keys.cert_file:
+        raise UserError("key_file needs its certificate; add cert_file")
+    if keys.password_file and keys.password_credential:
+        raise UserError("give password_file or password_credential, not both")
+    if keys.password_file or keys.password_credential:
+        if not keys.username:
+            raise UserError("a password needs its user; add username")
+        if not (address.encrypted or address.is_this_host() or keys.allow_unencrypted_password):
+            raise UserError(
+                f"the password would go unencrypted to {address.host}; "
+                "use mqtts://, or set allow_unencrypted_password"
+            )
+    return address
+
+
+def load_access(keys: MqttSettings, folder: Path) -> Access:
+    address = checked_address(keys)
+    tls = _tls(keys, folder) if address.encrypted else None
+    return Access(address, keys.timeout_s, tls, keys.username, _password(keys, folder))
+
+
+def _parse(url: str) -> Address:
+    if "@" in url:
+        raise UserError("the url must hold no user or password; use username and password_file")
+    found = URL.fullmatch(url)
+    if not found or not 0 < int(found[4] or 1) < 65_536:
+        raise UserError("write the url as mqtt://HOST:1883 or mqtts://HOST:8883, with nothing after the port")
+    return Address(
+        (found[2] or found[3]).lower(), int(found[4] or (8883 if found[1] else 1883)), bool(found[1])
+    )
+
+
+def _password(keys: MqttSettings, folder: Path) -> str | None:
+    if keys.password_file:
+        key, path = "password_file", folder / keys.password_file
+    elif not keys.password_credential:
+        return None
+    elif credentials := os.environ.get("CREDENTIALS_DIRECTORY"):
+        key, path = "password_credential", Path(credentials, keys.password_credential)
+    else:
+        raise UserError("password_credential is read only under systemd, with LoadCredential= in the unit")
+    try:
+        text = _read(key, path, MAX_PASSWORD_BYTES).decode("utf-8-sig")
+    except UnicodeError:
+        raise UserError(f"{key} is not UTF-8 text; save it with the encoding UTF-8") from None
+    if not (password := re.split(r"[\r\n]", text)[0]):
+        raise UserError(f"{key} is empty; put the password on its first line")
+    return password
+
+
+def _read(key: str, path: Path, limit_bytes: int) -> bytes:
+    """Errors name only `key`, since the path may be a password that was typed in the wrong place."""
+    try:
+        return read_limited(path, limit_bytes)
+    except BadFile as error:
+        raise UserError(f"{key} cannot be read ({error.problem}); check its path") from None
+    except OSError as error:
+        raise UserError(f"{key} cannot be read ({error.strerror}); check its path and permissions") from None
+
+
+def _tls(keys: MqttSettings, folder: Path) -> "SSLContext":
+    import ssl
+
+    for key in ("ca_file", "cert_file", "key_file"):
+        if name := getattr(keys, key):
+            _read(f"{key} {name}", folder / name, MAX_PEM_BYTES)  # OpenSSL takes a path, and has no limit
+    try:
+        context = ssl.create_default_context(cafile=folder / keys.ca_file if keys.ca_file else None)
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"ca_file {keys.ca_file} cannot be used ({error}); give a readable PEM file"
+        ) from None
+    # From Python 3.13 it is strict, and refuses a CA made as mosquitto-tls(7) says, which has no keyUsage.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    if keys.cert_file:
+        key_file = folder / keys.key_file if keys.key_file else None
+        try:
+            # With no password given, OpenSSL would wait at the terminal for one.
+            context.load_cert_chain(folder / keys.cert_file, key_file, password="")
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"cert_file {keys.cert_file} or its key cannot be used ({error}); "
+                "give readable PEM files that match, with no passphrase"
+            ) from None
+    return context

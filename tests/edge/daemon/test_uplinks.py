@@ -15,7 +15,7 @@ from edge.daemon.uplinks import Uplinks
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface.mqtt import link as mqtt_link
-from edge.surface.mqtt import spool
+from edge.surface.mqtt import outbox
 from edge.surface.mqtt.sender import Sender
 from edge.surface.scada import link as modbus_link
 from edge.surface.scada.server import Server
@@ -24,7 +24,7 @@ from tests.broker import Broker, Subscriber, add_events, eventually, free_port, 
 PATIENCE_S = 2.0
 STEPS = {
     "MQTT link": (Sender, "send"),
-    "MQTT spool": (spool.Spool, "_look"),
+    "MQTT spool": (outbox.Spool, "_look"),
     "Modbus server": (Server, "_trim"),
     "link switcher": (mqtt_link.MqttLink, "start"),
 }
@@ -38,7 +38,7 @@ def stack():
 
 @pytest.fixture
 def links(monkeypatch, stack):
-    for module in (spool, modbus_link, uplinks):
+    for module in (outbox, modbus_link, uplinks):
         monkeypatch.setattr(module, "PATIENCE_S", PATIENCE_S)
     monkeypatch.setattr(mqtt_link, "LOOKUP_PATIENCE_S", PATIENCE_S)
     monkeypatch.setattr(mqtt_link, "TIMEOUTS_TO_CONNECT", 0)

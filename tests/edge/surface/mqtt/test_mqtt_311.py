@@ -13,7 +13,7 @@ import pytest
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface.link import Site
-from edge.surface.mqtt import echoes, refusals
+from edge.surface.mqtt import sender
 from edge.surface.mqtt.link import MqttLink
 from edge.surface.mqtt.settings import MqttSettings
 from tests.broker import Broker, Subscriber, add_events, eventually, mqtt_config
@@ -145,8 +145,8 @@ def old_broker(tmp_path):
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(echoes, "RETRY_S", 1.0)
-    monkeypatch.setattr(echoes, "UNANSWERED_RETRY_S", 2.0)
+    monkeypatch.setattr(sender, "RETRY_S", 1.0)
+    monkeypatch.setattr(sender, "UNANSWERED_RETRY_S", 2.0)
 
 
 def test_echoed_events_go_once_and_an_old_position_file_is_followed(tmp_path, old_broker):
@@ -240,7 +240,7 @@ def test_a_broker_that_hangs_up_on_events_is_said_to_refuse_them(
     assert surface.proxy.events == 3 * (acknowledged + 1)
     surface.proxy.events_a_connection = math.inf
     surface.allow(WRITE_AND_READ)
-    monkeypatch.setattr(refusals, "REFUSED_WAIT_S", 0)
+    monkeypatch.setattr(sender, "REFUSED_WAIT_S", 0)
     surface.until_delivered(200)
 
 
@@ -289,7 +289,7 @@ def test_doctor_names_the_cure_and_the_daemon_recovers_with_no_restart(
     assert "FAIL link: mqtt: connected" in found and "write and read firedamp/face-1/events" in found
     assert "backlog 0" not in found and not surface.seqs()
     surface.allow(WRITE_AND_READ)
-    time.sleep(echoes.RETRY_S / 2)  # the next probe may be further off than `eventually` waits
+    time.sleep(sender.RETRY_S / 2)  # the next probe may be further off than `eventually` waits
     eventually(lambda: 150 in surface.seqs())
     eventually(lambda: "backlog 0" in says("status"))
     assert "ok link: mqtt: connected" in says("doctor")

@@ -5,14 +5,57 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
 
 from edge.journal.reader import Chain, JournalReader, open_journal
-from edge.limited import MB
-from edge.state import StateFolder
+from edge.limited import KB, MB, BadFile
+from edge.state import StateFile, StateFolder
 from edge.surface.mqtt.messages import Messages
-from edge.surface.mqtt.position import Position, Progress, load_progress, save_progress
 from edge.worker import Worker
+
+VERSION = 1
+MAX_POSITION_BYTES = 4 * KB
+
+
+class Position(Struct, frozen=True):
+    journal: str = ""
+    seq: Annotated[int, Meta(ge=0, le=1 << 62)] = 0
+    time: float = 0  # of that event; a journal restored from a backup gives its seq to another
+
+
+class Progress(NamedTuple):
+    delivered: Position = Position()  # the broker is known to have taken every event up to here
+    sent: Position = Position()  # further on, if an MQTT 3.1.1 broker did not echo some
+
+
+class Saved(Struct, omit_defaults=True):
+    version: int
+    destination: str
+    position: Position
+    sent: Position | None = None
+
+
+FILE = StateFile(Saved, (VERSION,), MAX_POSITION_BYTES)
+
+
+def load_progress(path: Path, destination: str) -> Progress:
+    """In any doubt it is the beginning: a duplicate can be dropped, and a gap cannot be filled."""
+    try:
+        saved = FILE.read(path)
+    except (OSError, BadFile):
+        return Progress()
+    if saved.destination != destination:
+        return Progress()
+    return Progress(saved.position, saved.sent or saved.position)
+
+
+def save_progress(path: Path, destination: str, progress: Progress) -> None:
+    sent = None if progress.sent == progress.delivered else progress.sent
+    FILE.write(path, Saved(VERSION, destination, progress.delivered, sent))
+
 
 HELD_EVENTS, HELD_BYTES = 100, 4 * MB
 LOOK_EVERY_S = 0.5
