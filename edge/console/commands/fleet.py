@@ -24,17 +24,17 @@ TIMEOUT_S = 5.0
 def fleet(session: Session, url: str, *options: str) -> None:
     session.refuse_on_port("fleet reads files and the network, so it is not for a serial port.")
     access = load_access(_keys([url, *options]), Path())
-    roll = _listen(access)
-    standings = roll.standings(time.monotonic())
-    if not standings:
+    heard = _listen(access)
+    statuses = heard.statuses(time.monotonic())
+    if not statuses:
         raise UserError(f"No gateway was heard on {access.address}. Check its access list, and their [mqtt].")
-    counts = Counter(each.state for each in standings)
+    counts = Counter(each.state for each in statuses)
     rows = [
-        [each.state.upper(), each.name + " [SIMULATED]" * each.simulated, each.detail] for each in standings
+        [each.state.upper(), each.name + " [SIMULATED]" * each.simulated, each.detail] for each in statuses
     ]
     total = ", ".join(f"{counts[state]} {state}" for state in WORST_FIRST if counts[state])
     session.terminal.show([*columns(rows), f"Gateways: {total}"])
-    if roll.overflowed:
+    if heard.overflowed:
         raise UserError("There are more gateways than can be listed. Clear the retained states of old ones.")
 
 
@@ -59,7 +59,7 @@ def _listen(access: Access) -> Fleet:
         from edge.surface.mqtt.connection import Connection
     except ImportError:
         raise UserError(NO_PAHO) from None
-    roll = Fleet()
+    heard = Fleet()
     with closing(Connection(access)) as connection:
         connection.open()
         real = connection.subscribe(f"{REAL_ROOT}/+/state")
@@ -73,11 +73,11 @@ def _listen(access: Access) -> Fleet:
         while (now := time.monotonic()) < min(retained_at, began + SILENT_AFTER_S) + SILENT_AFTER_S:
             for message in connection.received:
                 with suppress(UnicodeError):  # in its topic
-                    roll.hear(message.topic, bytes(message.payload), message.retain, now)
+                    heard.hear(message.topic, bytes(message.payload), message.retain, now)
                 retained_at = now if message.retain else retained_at
             connection.received.clear()
-            if now - retained_at > RETAINED_WAIT_S and roll.is_settled():
+            if now - retained_at > RETAINED_WAIT_S and heard.is_settled():
                 break
             connection.exchange(0.1)
-        connection.say_goodbye()
-    return roll
+        connection.disconnect()
+    return heard

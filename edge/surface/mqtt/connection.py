@@ -114,7 +114,7 @@ class Connection:
                 f"{address} does not answer; check the broker, or raise timeout_s on a slow link"
             )
 
-    def say_goodbye(self) -> None:
+    def disconnect(self) -> None:
         """The broker then forgets the will."""
         if isinstance(sock := self._client.socket(), socket.socket):
             sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 0, 0))

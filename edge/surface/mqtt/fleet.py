@@ -16,7 +16,7 @@ MOST_NAMES = 8
 WORST_FIRST = ("alarm", "silent", "fault", "warning", "ok")
 
 
-class Said(msgspec.Struct):
+class StateMessage(msgspec.Struct):
     state: State | Literal["offline"]
     run: str = ""
     reasons: list[str] = []
@@ -25,7 +25,7 @@ class Said(msgspec.Struct):
     simulated: bool = False
 
 
-class Standing(NamedTuple):
+class GatewayStatus(NamedTuple):
     name: str
     state: str
     detail: str
@@ -35,10 +35,10 @@ class Standing(NamedTuple):
 
 @dataclass
 class Gateway:
-    said: Said | None = None  # None when its last message was unreadable
+    message: StateMessage | None = None  # None when its last message was unreadable
     last_state: State | None = None
     live_at: float | None = None  # a retained message proves nothing about now
-    runs: dict[str, Said] = field(default_factory=dict)  # the last live word of each
+    runs: dict[str, StateMessage] = field(default_factory=dict)  # the last live word of each
 
 
 class Fleet:
@@ -55,54 +55,57 @@ class Fleet:
             self.overflowed = True
             return
         gateway = self._gateways.setdefault(key, Gateway())
-        gateway.said = said = _decode(payload)
+        gateway.message = message = _decode(payload)
         gateway.live_at = None if retained else now
-        if said and said.state == "offline":
-            gateway.last_state = said.last_state or gateway.last_state
-        elif said and said.state != "offline":
-            gateway.last_state = said.state
-            if not retained and (said.run in gateway.runs or len(gateway.runs) < MOST_RUNS):
-                gateway.runs[said.run] = said
+        if message and message.state == "offline":
+            gateway.last_state = message.last_state or gateway.last_state
+        elif message and message.state != "offline":
+            gateway.last_state = message.state
+            if not retained and (message.run in gateway.runs or len(gateway.runs) < MOST_RUNS):
+                gateway.runs[message.run] = message
 
     def is_settled(self) -> bool:
         """Whether every gateway has either spoken or been declared offline."""
         return bool(self._gateways) and all(
-            each.live_at is not None or (each.said and each.said.state == OFFLINE)
+            each.live_at is not None or (each.message and each.message.state == OFFLINE)
             for each in self._gateways.values()
         )
 
-    def standings(self, now: float) -> list[Standing]:
-        found = (_standing(*key, gateway, now) for key, gateway in self._gateways.items())
+    def statuses(self, now: float) -> list[GatewayStatus]:
+        found = (_status(*key, gateway, now) for key, gateway in self._gateways.items())
         return sorted(found, key=lambda each: (each.rank, each.state, each.simulated, each.name))
 
 
-def _decode(payload: bytes) -> Said | None:
+def _decode(payload: bytes) -> StateMessage | None:
     try:
-        said = msgspec.json.decode(payload[:LARGEST_PAYLOAD], type=Said)
+        message = msgspec.json.decode(payload[:LARGEST_PAYLOAD], type=StateMessage)
     except (msgspec.DecodeError, ValueError, RecursionError):
         return None
-    said.run, said.reasons = said.run[:LONGEST_TEXT], [text[:LONGEST_TEXT] for text in said.reasons[:1]]
-    said.calibration_due = [name[:LONGEST_TEXT] for name in said.calibration_due[: MOST_NAMES + 1]]
-    return said
+    message.run, message.reasons = (
+        message.run[:LONGEST_TEXT],
+        [text[:LONGEST_TEXT] for text in message.reasons[:1]],
+    )
+    message.calibration_due = [name[:LONGEST_TEXT] for name in message.calibration_due[: MOST_NAMES + 1]]
+    return message
 
 
-def _standing(name: str, simulated: bool, gateway: Gateway, now: float) -> Standing:
-    said = gateway.said
-    simulated = simulated or bool(said and said.simulated)
-    if said is None:
+def _status(name: str, simulated: bool, gateway: Gateway, now: float) -> GatewayStatus:
+    message = gateway.message
+    simulated = simulated or bool(message and message.simulated)
+    if message is None:
         details = ["its state is unreadable"]
-    elif said.state == OFFLINE:
-        details = [": ".join(["offline", *said.reasons])]
+    elif message.state == OFFLINE:
+        details = [": ".join(["offline", *message.reasons])]
     elif gateway.live_at is None or now - gateway.live_at > SILENT_AFTER_S:
         details = ["not heard from"]
     else:
         # One gateway's ok must not hide the alarm of another that was given the same name.
-        worst = min([said, *gateway.runs.values()], key=lambda each: WORST_FIRST.index(each.state))
+        worst = min([message, *gateway.runs.values()], key=lambda each: WORST_FIRST.index(each.state))
         details = worst.reasons + ["it restarted, or two share this name"] * (len(gateway.runs) > 1)
-        if said.calibration_due:
-            details.append(f"calibration is due: {listed(said.calibration_due, MOST_NAMES)}")
-        return Standing(name, worst.state, "; ".join(details), simulated, WORST_FIRST.index(worst.state))
+        if message.calibration_due:
+            details.append(f"calibration is due: {listed(message.calibration_due, MOST_NAMES)}")
+        return GatewayStatus(name, worst.state, "; ".join(details), simulated, WORST_FIRST.index(worst.state))
     # A last will is written at connection, so it cannot say what came after.
     details.append(f"last said {gateway.last_state}" if gateway.last_state else "it may have been in alarm")
     rank = WORST_FIRST.index("alarm" if gateway.last_state in ("alarm", None) else "silent")
-    return Standing(name, "silent", "; ".join(details), simulated, rank)
+    return GatewayStatus(name, "silent", "; ".join(details), simulated, rank)

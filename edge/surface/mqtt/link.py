@@ -13,9 +13,9 @@ from edge.errors import UserError
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Link, Site
 from edge.surface.mqtt.messages import Messages, topic
-from edge.surface.mqtt.outbox import Spool
-from edge.surface.mqtt.sender import Offered, Refusals, Sender, Tries
-from edge.surface.mqtt.settings import NO_PAHO, MqttSettings, checked_address, load_access
+from edge.surface.mqtt.outbox import Outbox
+from edge.surface.mqtt.sender import EchoRetries, Offered, Refusals, Sender
+from edge.surface.mqtt.settings import NO_PAHO, MqttSettings, check_settings, load_access
 from edge.worker import Worker
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 RETRY_S = 0.5  # with no back-off, as an alarm may be waiting
 REFUSED_RETRY_S = 1.0
 LOOK_EVERY_S = 0.2
-FAREWELL_STEP_S = 0.3
+STOP_STEP_S = 0.3
 # Connecting is one call. It can wait out every name server, and then each of the host's addresses and TLS.
 LOOKUP_PATIENCE_S = 120.0
 TIMEOUTS_TO_CONNECT = 20
@@ -38,9 +38,9 @@ class MqttLink(Link[MqttSettings]):
         """Check the settings. An unreadable file is not refused, as it is no reason to leave the air unwatched."""
         super().__init__(settings, site)
         _check_name(site.name)
-        self._address = checked_address(settings)
+        self._address = check_settings(settings)
         self._messages = Messages(site)
-        self._spool = Spool(self._messages, f"{self._address}/{site.name}", self._wake)
+        self._outbox = Outbox(self._messages, f"{self._address}/{site.name}", self._wake)
         patience_s = LOOKUP_PATIENCE_S + TIMEOUTS_TO_CONNECT * settings.timeout_s
         self._worker = Worker("MQTT link", self._run, patience_s)
         self._stopping = threading.Event()
@@ -48,7 +48,7 @@ class MqttLink(Link[MqttSettings]):
         self._woken_at = 0.0
         self._waker: socket.socket | None = None
         self._sender: Sender | None = None  # while connected
-        self._refusals, self._tries = Refusals(), Tries()
+        self._refusals, self._retries = Refusals(), EchoRetries()
         self._trouble = ""
 
     def describe(self) -> list[str]:
@@ -62,8 +62,8 @@ class MqttLink(Link[MqttSettings]):
         return lines
 
     def start(self) -> None:
-        if not self._spool.worker.is_running():  # it is, if an earlier start failed halfway
-            self._spool.worker.start()
+        if not self._outbox.worker.is_running():  # it is, if an earlier start failed halfway
+            self._outbox.worker.start()
         self._worker.start()
 
     def offer(self, verdict: Verdict) -> None:
@@ -75,31 +75,31 @@ class MqttLink(Link[MqttSettings]):
             self._wake()
 
     def report(self) -> LinkReport:
-        sender, spool = self._sender, self._spool
+        sender, outbox = self._sender, self._outbox
         state = f"{'connected' if sender else 'not connected'} to {self._address}"
-        if spool.lost:
-            state += f"; the journal's cap dropped {spool.lost} unsent events"
+        if outbox.lost:
+            state += f"; the journal's cap dropped {outbox.lost} unsent events"
         troubles = (
             "" if sender else self._trouble,
             self._refusals.trouble,
-            _unconfirmed(self.site) if spool.has_unconfirmed() else "",
-            spool.read_trouble,
-            spool.save_trouble,
+            _unconfirmed(self.site) if outbox.has_unconfirmed() else "",
+            outbox.read_trouble,
+            outbox.save_trouble,
             *(worker.trouble() for worker in self.workers()),
         )
         trouble = "; ".join(filter(None, troubles))
-        return LinkReport("mqtt", state, trouble, spool.backlog())
+        return LinkReport("mqtt", state, trouble, outbox.backlog())
 
     def workers(self) -> list[Worker]:
-        return [self._worker, self._spool.worker]
+        return [self._worker, self._outbox.worker]
 
     def stop(self) -> None:
-        if self._spool.worker.is_running():
-            self._spool.look_now(0.2)  # for the daemon's last events
+        if self._outbox.worker.is_running():
+            self._outbox.look_now(0.2)  # for the daemon's last events
             self._stopping.set()
             self._wake()
-            self._worker.join(2 * FAREWELL_STEP_S + 0.1)
-            self._spool.close(0.3)
+            self._worker.join(2 * STOP_STEP_S + 0.1)
+            self._outbox.close(0.3)
 
     def _wake(self) -> None:
         if waker := self._waker:
@@ -145,7 +145,7 @@ class MqttLink(Link[MqttSettings]):
             waker.setblocking(False)
             self._waker = waker
             self._sender = sender = Sender(
-                connection, self._messages, self._spool, self._refusals, self._tries
+                connection, self._messages, self._outbox, self._refusals, self._retries
             )
             while not self._stopping.is_set():
                 self._worker.beat()
@@ -153,18 +153,18 @@ class MqttLink(Link[MqttSettings]):
                 connection.exchange(LOOK_EVERY_S, woken)
                 with suppress(BlockingIOError):
                     woken.recv(4096)
-        self._take_leave(connection, sender)
+        self._disconnect(connection, sender)
 
-    def _take_leave(self, connection: "Connection", sender: Sender) -> None:
-        deadline = time.monotonic() + FAREWELL_STEP_S
-        while self._spool.waiting and time.monotonic() < deadline:
+    def _disconnect(self, connection: "Connection", sender: Sender) -> None:
+        deadline = time.monotonic() + STOP_STEP_S
+        while self._outbox.waiting and time.monotonic() < deadline:
             sender.send(self._offered)
             connection.exchange(0.02)
-        number, deadline = sender.send_stopped(self._offered.verdict), time.monotonic() + FAREWELL_STEP_S
+        number, deadline = sender.send_stopped(self._offered.verdict), time.monotonic() + STOP_STEP_S
         while number not in connection.answers and time.monotonic() < deadline:
             connection.exchange(0.02)
         if number in connection.answers:  # or else the will must speak
-            connection.say_goodbye()
+            connection.disconnect()
 
 
 def _check_name(name: str | None) -> None:

@@ -31,14 +31,14 @@ class Progress(NamedTuple):
     sent: Position = Position()  # further on, if an MQTT 3.1.1 broker did not echo some
 
 
-class Saved(Struct, omit_defaults=True):
+class SavedProgress(Struct, omit_defaults=True):
     version: int
     destination: str
     position: Position
     sent: Position | None = None
 
 
-FILE = StateFile(Saved, (VERSION,), MAX_POSITION_BYTES)
+FILE = StateFile(SavedProgress, (VERSION,), MAX_POSITION_BYTES)
 
 
 def load_progress(path: Path, destination: str) -> Progress:
@@ -54,7 +54,7 @@ def load_progress(path: Path, destination: str) -> Progress:
 
 def save_progress(path: Path, destination: str, progress: Progress) -> None:
     sent = None if progress.sent == progress.delivered else progress.sent
-    FILE.write(path, Saved(VERSION, destination, progress.delivered, sent))
+    FILE.write(path, SavedProgress(VERSION, destination, progress.delivered, sent))
 
 
 HELD_EVENTS, HELD_BYTES = 100, 4 * MB
@@ -64,20 +64,20 @@ SAVE_EVERY_S = 60.0  # to spare the card; a crash costs only duplicates
 PATIENCE_S = 60.0  # a busy card can take many seconds over one write
 
 
-class Spooled(NamedTuple):
+class OutboxEvent(NamedTuple):
     position: Position
     payload: bytes
     lost: int  # the spool's count of lost events, up to this one
 
 
-class Spool:
+class Outbox:
     """Its worker appends to `waiting`, and the courier takes from its front, except while `rewinding`."""
 
     def __init__(self, messages: Messages, destination: str, wake_sender: Callable[[], None]) -> None:
-        self.worker = Worker("MQTT spool", self._run, PATIENCE_S)
+        self.worker = Worker("MQTT outbox", self._run, PATIENCE_S)
         site = messages.site
-        self.waiting: deque[Spooled] = deque()
-        self.oldest_unconfirmed: Spooled | None = None
+        self.waiting: deque[OutboxEvent] = deque()
+        self.oldest_unconfirmed: OutboxEvent | None = None
         self.rewinding = False
         self.lost = 0  # events that the journal's cap dropped before they were sent
         self.read_trouble = self.save_trouble = ""
@@ -109,7 +109,7 @@ class Spool:
             self._progress = self._progress._replace(sent=event.position)
         self.waiting.popleft()
 
-    def rewind(self, delivered: Spooled | None) -> None:
+    def rewind(self, delivered: OutboxEvent | None) -> None:
         """Have the unconfirmed events sent again, apart from the oldest if that has now been `delivered`."""
         if delivered:
             self._progress = self._progress._replace(delivered=delivered.position)
@@ -185,11 +185,11 @@ class Spool:
         if self.waiting:
             self._wake_sender()
 
-    def _events_after(self, start: Position, lost: int, journal: JournalReader) -> Iterator[Spooled]:
+    def _events_after(self, start: Position, lost: int, journal: JournalReader) -> Iterator[OutboxEvent]:
         for count, event in enumerate(journal.events(after=start.seq), 1):
             position = Position(start.journal, event.seq, event.time)
             skipped = event.seq - start.seq - count
-            yield Spooled(position, self._messages.event(start.journal, event), lost + skipped)
+            yield OutboxEvent(position, self._messages.event(start.journal, event), lost + skipped)
 
     def _save(self) -> None:
         if (progress := self._progress) == self._saved:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from edge.monitor.verdict import Verdict
 from edge.surface.mqtt.messages import STATE_EVERY_S, Messages, topic
-from edge.surface.mqtt.outbox import Spool, Spooled
+from edge.surface.mqtt.outbox import Outbox, OutboxEvent
 
 if TYPE_CHECKING:
     from edge.surface.mqtt.connection import Connection
@@ -45,7 +45,7 @@ UNANSWERED_RETRY_S = 3600.0  # some brokers refuse a subscription by hanging up,
 
 
 @dataclass
-class Tries:
+class EchoRetries:
     """When the broker was last tried. It outlives a connection, so that reconnecting hurries nothing."""
 
     probed_at: float = -math.inf
@@ -57,18 +57,18 @@ class Tries:
 class Echoes:
     """One connection's subscription to the events topic."""
 
-    def __init__(self, connection: "Connection", topic: str, tries: Tries) -> None:
+    def __init__(self, connection: "Connection", topic: str, retries: EchoRetries) -> None:
         self.subscribed = False
-        self._connection, self._topic, self._tries = connection, topic, tries
+        self._connection, self._topic, self._retries = connection, topic, retries
         self._request: int | None = None
         self._asked_at = -math.inf
         self._silent_since = time.monotonic()
 
     def subscribe_if_due(self) -> None:
-        now, tries = time.monotonic(), self._tries
-        if not self.subscribed and now >= tries.subscribe_at:
-            tries.subscribe_at = now + (UNANSWERED_RETRY_S if tries.subscription_unanswered else RETRY_S)
-            tries.subscription_unanswered = True
+        now, retries = time.monotonic(), self._retries
+        if not self.subscribed and now >= retries.subscribe_at:
+            retries.subscribe_at = now + (UNANSWERED_RETRY_S if retries.subscription_unanswered else RETRY_S)
+            retries.subscription_unanswered = True
             self._request, self._asked_at = self._connection.subscribe(self._topic), now
 
     def is_subscribing(self) -> bool:
@@ -76,25 +76,25 @@ class Echoes:
 
     def take(self) -> list[bytes]:
         """Return the payloads heard since the last call. They are only ever compared with what was sent."""
-        connection, tries = self._connection, self._tries
+        connection, retries = self._connection, self._retries
         if self._request is not None and self._request in connection.answers:
             self.subscribed = not connection.answers.pop(self._request)
-            self._request, tries.subscription_unanswered = None, False
-            tries.subscribe_at = -math.inf if self.subscribed else time.monotonic() + RETRY_S
+            self._request, retries.subscription_unanswered = None, False
+            retries.subscribe_at = -math.inf if self.subscribed else time.monotonic() + RETRY_S
         heard = [bytes(message.payload) for message in connection.received]
         connection.received.clear()
         return heard
 
     def note_first_miss(self) -> None:
-        self._silent_since = self._tries.probed_at = time.monotonic()
+        self._silent_since = self._retries.probed_at = time.monotonic()
 
     def note_probe(self) -> None:
-        self._tries.probed_at = time.monotonic()
+        self._retries.probed_at = time.monotonic()
 
     def is_probe_due(self) -> bool:
         now = time.monotonic()
         gap_s = min(max(RETRY_S, (now - self._silent_since) / 10), LONGEST_PROBE_GAP_S)
-        return self.subscribed and now - self._tries.probed_at >= gap_s
+        return self.subscribed and now - self._retries.probed_at >= gap_s
 
 
 EVENTS_IN_FLIGHT = 8  # the most that a new alarm can wait behind
@@ -102,32 +102,32 @@ HANG_UPS_TO_REFUSE = 3  # fewer may be the network
 
 
 @dataclass
-class Flight:
+class SentEvent:
     number: int  # its message id
-    event: Spooled
+    event: OutboxEvent
     echoed: bool = False
     acknowledged_at: float | None = None
 
 
-class Courier:
+class EventSender:
     def __init__(
-        self, connection: "Connection", topic: str, spool: Spool, refusals: Refusals, tries: Tries
+        self, connection: "Connection", topic: str, outbox: Outbox, refusals: Refusals, retries: EchoRetries
     ) -> None:
-        self._connection, self._topic, self._spool, self._refusals = connection, topic, spool, refusals
-        self._tries = tries
-        self._echoes = None if connection.mqtt5 else Echoes(connection, topic, tries)
-        self._flying: deque[Flight] = deque()  # the first of the spool's waiting events
-        self._probe: Flight | None = None
+        self._connection, self._topic, self._outbox, self._refusals = connection, topic, outbox, refusals
+        self._retries = retries
+        self._echoes = None if connection.mqtt5 else Echoes(connection, topic, retries)
+        self._in_flight: deque[SentEvent] = deque()  # the first of the spool's waiting events
+        self._probe: SentEvent | None = None
         self._first_settled_at = math.inf
         self._window = 1  # the first goes alone: a write after the broker hangs up would lose its reason
 
     def send(self) -> None:
-        spool, flying = self._spool, self._flying
-        if spool.rewinding:
+        outbox, in_flight = self._outbox, self._in_flight
+        if outbox.rewinding:
             return
-        if spool.has_unconfirmed() and self._can_confirm_again():
-            if not flying:
-                spool.rewind(delivered=self._probe.event if self._probe else None)
+        if outbox.has_unconfirmed() and self._can_confirm_again():
+            if not in_flight:
+                outbox.rewind(delivered=self._probe.event if self._probe else None)
                 self._probe = None
             return
         if echoes := self._echoes:
@@ -135,8 +135,8 @@ class Courier:
             if echoes.is_subscribing():
                 return
             self._send_probe(echoes)
-        while len(flying) < min(self._window, len(spool.waiting)):
-            flying.append(self._publish(spool.waiting[len(flying)]))
+        while len(in_flight) < min(self._window, len(outbox.waiting)):
+            in_flight.append(self._publish(outbox.waiting[len(in_flight)]))
 
     def take_answers(self) -> None:
         if self._echoes:
@@ -146,9 +146,9 @@ class Courier:
 
     def note_end(self) -> None:
         """Take repeated hang-ups during events as a refusal, which is the other way that 3.1.1 allows."""
-        if self._echoes and self._flying:
-            self._tries.hang_ups += 1
-            if self._tries.hang_ups >= HANG_UPS_TO_REFUSE:
+        if self._echoes and self._in_flight:
+            self._retries.hang_ups += 1
+            if self._retries.hang_ups >= HANG_UPS_TO_REFUSE:
                 self._refusals.note(self._topic, "it hangs up on each try")
 
     def _can_confirm_again(self) -> bool:
@@ -156,49 +156,49 @@ class Courier:
         return self._connection.mqtt5 or bool(probe and probe.echoed and probe.acknowledged_at is not None)
 
     def _send_probe(self, echoes: Echoes) -> None:
-        oldest = self._spool.oldest_unconfirmed
+        oldest = self._outbox.oldest_unconfirmed
         if self._probe and self._probe.acknowledged_at is None:
             return
-        if oldest and self._spool.has_unconfirmed() and echoes.is_probe_due():
+        if oldest and self._outbox.has_unconfirmed() and echoes.is_probe_due():
             echoes.note_probe()
             self._probe = self._publish(oldest)
 
-    def _publish(self, event: Spooled) -> Flight:
-        return Flight(self._connection.publish(self._topic, event.payload), event)
+    def _publish(self, event: OutboxEvent) -> SentEvent:
+        return SentEvent(self._connection.publish(self._topic, event.payload), event)
 
     def _take_reasons(self) -> None:
-        answers, flying = self._connection.answers, self._flying
-        while flying and answers.get(flying[0].number) == "":
-            self._note(answers.pop(flying.popleft().number))
-            self._spool.take_first(confirmed=True)
-        if flying and all(flight.number in answers for flight in flying):  # so the first was refused
-            self._note(answers[flying[0].number])
-            while flying:
-                del answers[flying.pop().number]
+        answers, in_flight = self._connection.answers, self._in_flight
+        while in_flight and answers.get(in_flight[0].number) == "":
+            self._note(answers.pop(in_flight.popleft().number))
+            self._outbox.take_first(confirmed=True)
+        if in_flight and all(sent.number in answers for sent in in_flight):  # so the first was refused
+            self._note(answers[in_flight[0].number])
+            while in_flight:
+                del answers[in_flight.pop().number]
 
     def _take_echoes(self, echoes: Echoes) -> None:
-        spool, flying, heard = self._spool, self._flying, echoes.take()
-        for flight in filter(None, (*flying, self._probe)):
-            flight.echoed |= flight.event.payload in heard
-            if self._connection.answers.pop(flight.number, None) is not None:
-                flight.acknowledged_at = time.monotonic()
-        while flying and self._is_settled(flying[0], echoes):
-            echoed = flying.popleft().echoed
-            if not echoed and not spool.has_unconfirmed():
+        outbox, in_flight, heard = self._outbox, self._in_flight, echoes.take()
+        for sent in filter(None, (*in_flight, self._probe)):
+            sent.echoed |= sent.event.payload in heard
+            if self._connection.answers.pop(sent.number, None) is not None:
+                sent.acknowledged_at = time.monotonic()
+        while in_flight and self._is_settled(in_flight[0], echoes):
+            echoed = in_flight.popleft().echoed
+            if not echoed and not outbox.has_unconfirmed():
                 echoes.note_first_miss()
-            spool.take_first(confirmed=echoed)
+            outbox.take_first(confirmed=echoed)
             self._first_settled_at = min(self._first_settled_at, time.monotonic())
             self._note("")
         # Some brokers acknowledge a refused event and hang up a moment later.
         if time.monotonic() - self._first_settled_at > self._connection.timeout_s:
-            self._tries.hang_ups = 0
+            self._retries.hang_ups = 0
 
-    def _is_settled(self, flight: Flight, echoes: Echoes) -> bool:
-        if flight.acknowledged_at is None:
+    def _is_settled(self, sent: SentEvent, echoes: Echoes) -> bool:
+        if sent.acknowledged_at is None:
             return False
-        if flight.echoed or not echoes.subscribed or self._spool.has_unconfirmed():
+        if sent.echoed or not echoes.subscribed or self._outbox.has_unconfirmed():
             return True
-        return time.monotonic() - flight.acknowledged_at > self._connection.timeout_s
+        return time.monotonic() - sent.acknowledged_at > self._connection.timeout_s
 
     def _note(self, refusal: str) -> None:
         self._window = EVENTS_IN_FLIGHT
@@ -218,11 +218,16 @@ class Sender:
     """One state and one reading are in flight at most, so nothing queues up and grows old."""
 
     def __init__(
-        self, connection: "Connection", messages: Messages, spool: Spool, refusals: Refusals, tries: Tries
+        self,
+        connection: "Connection",
+        messages: Messages,
+        outbox: Outbox,
+        refusals: Refusals,
+        retries: EchoRetries,
     ) -> None:
-        self._connection, self._messages, self._spool = connection, messages, spool
+        self._connection, self._messages, self._outbox = connection, messages, outbox
         self._in_flight: dict[str, int] = {}  # message ids, by topic
-        self._courier = Courier(connection, topic(messages.site, "events"), spool, refusals, tries)
+        self._events = EventSender(connection, topic(messages.site, "events"), outbox, refusals, retries)
         self._refusals = refusals
         self._answered: set[str] = set()
         self._shown: object = None
@@ -238,7 +243,7 @@ class Sender:
             self._send_state(verdict, age_s)
             self._send_readings(verdict, age_s)
         if self._shown and self._may_send("events"):
-            self._courier.send()
+            self._events.send()
 
     def send_stopped(self, last: Verdict | None) -> int:
         payload = self._messages.offline("the daemon or its link was stopped", last)
@@ -250,9 +255,9 @@ class Sender:
             self._in_flight["state"], self._shown = self._publish("state", payload), "hung"
 
     def _send_state(self, verdict: Verdict, age_s: float) -> None:
-        now, shown = time.monotonic(), _gist(verdict)
+        now, shown = time.monotonic(), _summary(verdict)
         if "state" not in self._in_flight and (shown != self._shown or now - self._state_at >= STATE_EVERY_S):
-            payload = self._messages.state(verdict, age_s, self._spool.backlog(), self._spool.lost)
+            payload = self._messages.state(verdict, age_s, self._outbox.backlog(), self._outbox.lost)
             self._in_flight["state"], self._shown, self._state_at = (
                 self._publish("state", payload),
                 shown,
@@ -281,18 +286,18 @@ class Sender:
             if number in answers:
                 self._note(leaf, answers.pop(number))
                 del self._in_flight[leaf]
-        self._courier.take_answers()
+        self._events.take_answers()
 
     def end(self) -> None:
         self.take_answers()  # those that came just before the end
-        self._courier.note_end()
+        self._events.note_end()
 
     def _note(self, leaf: str, refusal: str) -> None:
         self._answered.add(leaf)
         self._refusals.note(topic(self._messages.site, leaf), refusal)
 
 
-def _gist(verdict: Verdict) -> object:
+def _summary(verdict: Verdict) -> object:
     """What counts as a change. Reasons do not, since they quote values."""
     channels = [
         (c.quality, c.warning, c.fault, c.alarm, bool(c.inhibited_s)) for c in verdict.channels.values()

@@ -61,19 +61,19 @@ class Access:
     password: str | None = field(repr=False)
 
 
-def checked_address(keys: MqttSettings) -> Address:
+def check_settings(settings: MqttSettings) -> Address:
     """Raises UserError if the keys do not fit together."""
-    address = _parse(keys.url)
-    if (keys.ca_file or keys.cert_file or keys.key_file) and not address.encrypted:
+    address = _parse(settings.url)
+    if (settings.ca_file or settings.cert_file or settings.key_file) and not address.encrypted:
         raise UserError("certificates are used only with TLS; start the url with mqtts://")
-    if keys.key_file and not keys.cert_file:
+    if settings.key_file and not settings.cert_file:
         raise UserError("key_file needs its certificate; add cert_file")
-    if keys.password_file and keys.password_credential:
+    if settings.password_file and settings.password_credential:
         raise UserError("give password_file or password_credential, not both")
-    if keys.password_file or keys.password_credential:
-        if not keys.username:
+    if settings.password_file or settings.password_credential:
+        if not settings.username:
             raise UserError("a password needs its user; add username")
-        if not (address.encrypted or address.is_this_host() or keys.allow_unencrypted_password):
+        if not (address.encrypted or address.is_this_host() or settings.allow_unencrypted_password):
             raise UserError(
                 f"the password would go unencrypted to {address.host}; "
                 "use mqtts://, or set allow_unencrypted_password"
@@ -81,10 +81,10 @@ def checked_address(keys: MqttSettings) -> Address:
     return address
 
 
-def load_access(keys: MqttSettings, folder: Path) -> Access:
-    address = checked_address(keys)
-    tls = _tls(keys, folder) if address.encrypted else None
-    return Access(address, keys.timeout_s, tls, keys.username, _password(keys, folder))
+def load_access(settings: MqttSettings, folder: Path) -> Access:
+    address = check_settings(settings)
+    tls = _tls(settings, folder) if address.encrypted else None
+    return Access(address, settings.timeout_s, tls, settings.username, _password(settings, folder))
 
 
 def _parse(url: str) -> Address:
@@ -98,13 +98,13 @@ def _parse(url: str) -> Address:
     )
 
 
-def _password(keys: MqttSettings, folder: Path) -> str | None:
-    if keys.password_file:
-        key, path = "password_file", folder / keys.password_file
-    elif not keys.password_credential:
+def _password(settings: MqttSettings, folder: Path) -> str | None:
+    if settings.password_file:
+        key, path = "password_file", folder / settings.password_file
+    elif not settings.password_credential:
         return None
     elif credentials := os.environ.get("CREDENTIALS_DIRECTORY"):
-        key, path = "password_credential", Path(credentials, keys.password_credential)
+        key, path = "password_credential", Path(credentials, settings.password_credential)
     else:
         raise UserError("password_credential is read only under systemd, with LoadCredential= in the unit")
     try:
@@ -126,28 +126,28 @@ def _read(key: str, path: Path, limit_bytes: int) -> bytes:
         raise UserError(f"{key} cannot be read ({error.strerror}); check its path and permissions") from None
 
 
-def _tls(keys: MqttSettings, folder: Path) -> "SSLContext":
+def _tls(settings: MqttSettings, folder: Path) -> "SSLContext":
     import ssl
 
     for key in ("ca_file", "cert_file", "key_file"):
-        if name := getattr(keys, key):
+        if name := getattr(settings, key):
             _read(f"{key} {name}", folder / name, MAX_PEM_BYTES)  # OpenSSL takes a path, and has no limit
     try:
-        context = ssl.create_default_context(cafile=folder / keys.ca_file if keys.ca_file else None)
+        context = ssl.create_default_context(cafile=folder / settings.ca_file if settings.ca_file else None)
     except (OSError, ValueError) as error:
         raise UserError(
-            f"ca_file {keys.ca_file} cannot be used ({error}); give a readable PEM file"
+            f"ca_file {settings.ca_file} cannot be used ({error}); give a readable PEM file"
         ) from None
     # From Python 3.13 it is strict, and refuses a CA made as mosquitto-tls(7) says, which has no keyUsage.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    if keys.cert_file:
-        key_file = folder / keys.key_file if keys.key_file else None
+    if settings.cert_file:
+        key_file = folder / settings.key_file if settings.key_file else None
         try:
             # With no password given, OpenSSL would wait at the terminal for one.
-            context.load_cert_chain(folder / keys.cert_file, key_file, password="")
+            context.load_cert_chain(folder / settings.cert_file, key_file, password="")
         except (OSError, ValueError) as error:
             raise UserError(
-                f"cert_file {keys.cert_file} or its key cannot be used ({error}); "
+                f"cert_file {settings.cert_file} or its key cannot be used ({error}); "
                 "give readable PEM files that match, with no passphrase"
             ) from None
     return context

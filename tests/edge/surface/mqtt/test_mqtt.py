@@ -293,12 +293,12 @@ def test_fleet_lists_the_worst_first_and_trusts_no_retained_state(tmp_path, cabl
 
 
 def test_a_gateway_whose_will_spoke_is_listed_ahead_of_one_that_last_said_ok():
-    roll = Fleet()
-    roll.hear("firedamp/a/state", b'{"state": "offline", "last_state": "ok"}', True, 0)
-    roll.hear("firedamp/b/state", b'{"state": "offline", "last_state": null}', True, 0)
-    roll.hear("firedamp/c/state", b'{"state": "alarm"}', False, 0)
-    standings = roll.standings(0)
-    assert [each.name for each in standings] == ["c", "b", "a"] and "may have been in alarm" in standings[
+    fleet = Fleet()
+    fleet.hear("firedamp/a/state", b'{"state": "offline", "last_state": "ok"}', True, 0)
+    fleet.hear("firedamp/b/state", b'{"state": "offline", "last_state": null}', True, 0)
+    fleet.hear("firedamp/c/state", b'{"state": "alarm"}', False, 0)
+    statuses = fleet.statuses(0)
+    assert [each.name for each in statuses] == ["c", "b", "a"] and "may have been in alarm" in statuses[
         1
     ].detail
 
@@ -309,14 +309,14 @@ def test_a_gateway_whose_will_spoke_is_listed_ahead_of_one_that_last_said_ok():
     ids=range(5),
 )
 def test_a_malformed_state_is_silence(payload):
-    roll = Fleet()
-    roll.hear("firedamp/a/state", b'{"state": "ok"}', False, 0)
-    roll.hear("firedamp/a/state", payload, False, 1)
-    assert [each.state for each in roll.standings(1)] == ["silent"]
+    fleet = Fleet()
+    fleet.hear("firedamp/a/state", b'{"state": "ok"}', False, 0)
+    fleet.hear("firedamp/a/state", payload, False, 1)
+    assert [each.state for each in fleet.statuses(1)] == ["silent"]
 
 
 def test_an_ok_hides_no_alarm_under_the_same_name_and_does_not_last():
-    roll = Fleet()
-    roll.hear("firedamp/a/state", b'{"state": "alarm", "run": "1"}', False, 0)
-    roll.hear("firedamp/a/state", b'{"state": "ok", "run": "2"}', False, 0)
-    assert [roll.standings(now)[0].state for now in (1, 60)] == ["alarm", "silent"]
+    fleet = Fleet()
+    fleet.hear("firedamp/a/state", b'{"state": "alarm", "run": "1"}', False, 0)
+    fleet.hear("firedamp/a/state", b'{"state": "ok", "run": "2"}', False, 0)
+    assert [fleet.statuses(now)[0].state for now in (1, 60)] == ["alarm", "silent"]
