@@ -1,6 +1,6 @@
 """The MQTT link against a real mosquitto on loopback. Linux only.
 
-python -m benchmarks.surface [restarts] [week] [deaf] [fleet]
+python -m benchmarks.surface [alarms] [restarts] [week] [deaf] [fleet]
 """
 
 import multiprocessing
@@ -23,6 +23,7 @@ from edge.surface.mqtt.settings import MqttSettings
 from tests.broker import Broker, DeafBroker, Subscriber, add_events, eventually, mqtt_config
 from tests.support import SAFE, Cable, RunningDaemon, feed, write_config
 
+ALARMS = 500
 RESTARTS = 20
 WEEK_OF_EVENTS = 21_000
 DEAF_SECONDS, DEAF_HZ = 30, 50
@@ -43,6 +44,31 @@ def gateway(config, stack):
     daemon = RunningDaemon(config)
     stack.callback(daemon.kill)
     return daemon, cable
+
+
+def alarms(folder, stack):
+    """Time a change of state from `offer` to the subscriber, and time `offer` itself."""
+    daemon, cable = gateway(write_config(folder), stack)
+    verdicts = [feed(daemon, cable, "ok"), feed(daemon, cable, "alarm", ch4=2)]
+    daemon.kill()
+    broker, subscriber = surface(folder, stack)
+    link = MqttLink(MqttSettings(url=broker.url), Site("face-1", folder, folder / "empty", False, (), ()))
+    link.start()
+    stack.callback(link.stop)
+    eventually(lambda: link.report().state.startswith("connected"))
+    offered_at = []
+    offer_us = []
+    for seq in range(ALARMS):
+        verdict = msgspec.convert(verdicts[seq % 2] | {"seq": seq}, Verdict)
+        offered_at.append(time.time())
+        link.offer(verdict)
+        offer_us.append(1e6 * (time.time() - offered_at[-1]))
+        time.sleep(0.02)
+    states = [each for each in list(subscriber.heard) if each[0].endswith("/state")]
+    delays = [1000 * (at - offered_at[payload["seq"]]) for _, payload, at, _ in states]
+    return (
+        f"{len(delays)} of {ALARMS} changes; delay {spread(delays)}; offer takes {np.median(offer_us):.0f} µs"
+    )
 
 
 def restarts(folder, stack):
@@ -161,7 +187,7 @@ def megabytes(daemon):
 
 
 def main():
-    trials = {trial.__name__: trial for trial in (restarts, week, deaf, fleet)}
+    trials = {trial.__name__: trial for trial in (alarms, restarts, week, deaf, fleet)}
     for name in sys.argv[1:] or trials:
         with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
             print(f"{name}: {trials[name](Path(folder), stack)}", flush=True)
