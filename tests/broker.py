@@ -116,19 +116,23 @@ class Subscriber:
 
 
 class DeafBroker:
-    """Accepts each connection, says that it is welcome, and never reads."""
+    """Answers each connection's first bytes with a greeting, and never reads."""
 
     def __init__(self, greeting=b"\x20\x03\x00\x00\x00"):  # CONNACK, in MQTT 5
         self.greeting = greeting
-        self.server, self.clients = socket.create_server(("127.0.0.1", 0)), []
+        self.server = socket.create_server(("127.0.0.1", 0))
+        self.clients = []
         self.url = f"mqtt://127.0.0.1:{self.server.getsockname()[1]}"
         threading.Thread(target=self._accept, daemon=True).start()
 
     def _accept(self):
         with suppress(OSError):
             while True:
-                self.clients.append(self.server.accept()[0])
-                self.clients[-1].send(self.greeting)
+                client, _ = self.server.accept()
+                self.clients.append(client)
+                with suppress(OSError):
+                    client.recv(1, socket.MSG_PEEK)
+                    client.send(self.greeting)
 
     def close(self):
         self.server.shutdown(socket.SHUT_RDWR)

@@ -64,20 +64,19 @@ def _listen(access: Access) -> Fleet:
         connection.open()
         real = connection.subscribe(f"{REAL_ROOT}/+/state")
         connection.subscribe(f"{SIMULATED_ROOT}/+/state")
-        while real not in connection.answers:
-            connection.exchange(0.1)
-        if connection.answers[real]:
+        while not real.answered:
+            connection.wait(0.1)
+        if real.refusal:
             raise UserError(f"{access.address} refuses to share {REAL_ROOT}/+/state; check its access list")
         began = retained_at = time.monotonic()
         # Retained states that are still arriving earn a little more time.
         while (now := time.monotonic()) < min(retained_at, began + SILENT_AFTER_S) + SILENT_AFTER_S:
-            for message in connection.received:
+            for message in connection.take_received():
                 with suppress(UnicodeError):  # in its topic
                     heard.hear(message.topic, bytes(message.payload), message.retain, now)
                 retained_at = now if message.retain else retained_at
-            connection.received.clear()
             if now - retained_at > RETAINED_WAIT_S and heard.is_settled():
                 break
-            connection.exchange(0.1)
+            connection.wait(0.1)
         connection.disconnect()
     return heard

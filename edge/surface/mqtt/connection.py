@@ -1,19 +1,27 @@
-"""One connection to the broker. Each has a new paho client, as an old one would resend its old states."""
+"""One connection to the broker, with paho's loop on a thread of its own.
 
-import selectors
+Each connection has a new paho client, as an old one would resend its old states.
+"""
+
+import queue
 import socket
 import ssl
 import struct
+import threading
 import time
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.errors import UserError
 from edge.surface.mqtt.settings import Access
+
+MIN_KEEPALIVE_S = 5
+DISCONNECT_WAIT_S = 0.1
 
 
 class Unreachable(UserError):
@@ -21,39 +29,115 @@ class Unreachable(UserError):
 
 
 class OldBroker(UserError):
-    """It does not speak MQTT 5."""
+    """The broker does not speak MQTT 5."""
+
+
+@dataclass
+class Request:
+    """A message or a subscription that was sent. paho's MQTTMessageInfo would not tell of a refusal."""
+
+    answered: bool = False
+    answered_at: float = 0.0
+    refusal: str = ""
+
+
+class _Answer(NamedTuple):
+    message_id: int
+    reasons: list[ReasonCode]
+
+
+# What paho's thread hands over. A lone reason answers the connection itself, and None only ends a wait.
+_Inbox = queue.SimpleQueue[_Answer | MQTTMessage | ReasonCode | None]
 
 
 class Connection:
-    """For one thread. Every trouble is a UserError, after which it can only be closed."""
+    """A connection for one thread, which calls `wait` often. Other threads may only call `wake`.
+
+    Every trouble is a UserError, after which the connection can only be closed.
+    """
 
     def __init__(self, access: Access, client_id: str = "", *, mqtt5: bool = False) -> None:
-        self.answers: dict[int, str] = {}  # by message id: why it was refused, or nothing
-        self.received: list[MQTTMessage] = []
-        self.mqtt5, self.timeout_s = mqtt5, access.timeout_s
-        self._access = access
-        self._greeting: ReasonCode | None = None
-        self._unanswered, self._progress_at = 0, 0.0
-        protocol = MQTTProtocolVersion.MQTTv5 if mqtt5 else MQTTProtocolVersion.MQTTv311
-        self._client = Client(
-            CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False
-        )
-        self._client.connect_timeout = access.timeout_s
-        if access.tls:
-            self._client.tls_set_context(access.tls)
-        if access.username:
-            self._client.username_pw_set(access.username, access.password)
-        self._client.on_connect = self._on_connect
-        self._client.on_publish = lambda _, __, number, reason, ___: self._on_answer(number, [reason])
-        self._client.on_subscribe = lambda _, __, number, reasons, ___: self._on_answer(number, reasons)
-        self._client.on_message = lambda _, __, message: self.received.append(message)
+        self.mqtt5 = mqtt5
+        self.timeout_s = access.timeout_s
+        self._address = access.address
+        self._keepalive_s = max(MIN_KEEPALIVE_S, round(2 * access.timeout_s))
+        self._inbox = _Inbox()
+        self._client = _make_client(access, client_id, mqtt5, self._inbox)
+        self._socket: socket.socket | None = None
+        self._thread: threading.Thread | None = None
+        self._ended = False
+        self._failure = ""
+        self._connect_reason: ReasonCode | None = None
+        self._unanswered: dict[int, Request] = {}  # by message id
+        self._received: list[MQTTMessage] = []
+        self._progress_at = self._waited_at = 0.0
 
     def open(self, will: tuple[str, bytes] | None = None) -> None:
-        address, timeout_s = self._access.address, self._access.timeout_s
+        """Connect, and wait until the broker accepts. The will is a topic and a payload."""
         if will:
             self._client.will_set(*will, qos=1, retain=True)
+        self._socket = self._connect()
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # The kernel would otherwise deliver an old state long after the close.
+        _discard_unsent_on_close(self._socket, True)
+        self._progress_at = self._waited_at = time.monotonic()
+        thread = threading.Thread(target=self._run_loop, name="MQTT connection", daemon=True)
+        thread.start()
+        self._thread = thread
+        while self._connect_reason is None:
+            self.wait(0.1)
+
+    def publish(self, topic: str, payload: bytes, *, retain: bool = False) -> Request:
+        """Send a message at QoS 1. paho's queue has no limit, so the caller must limit what is unanswered."""
+        return self._expect_answer(self._client.publish(topic, payload, qos=1, retain=retain).mid)
+
+    def subscribe(self, topic: str) -> Request:
+        _, message_id = self._client.subscribe(topic)
+        return self._expect_answer(message_id or 0)  # it has none if the connection has just ended
+
+    def take_received(self) -> list[MQTTMessage]:
+        """Return the messages that `wait` has received since the last call."""
+        received = self._received
+        self._received = []
+        return received
+
+    def wait(self, timeout_s: float) -> None:
+        """Wait for the broker or for `wake`, and mark the requests that have been answered."""
+        self._waited_at = time.monotonic()
+        with suppress(queue.Empty):
+            self._take(self._inbox.get(timeout=timeout_s))
+        ended = self._ended  # read first, so that all that came before the end is taken
+        for _ in range(self._inbox.qsize()):
+            self._take(self._inbox.get())
+        self._raise_trouble(ended)
+
+    def wake(self) -> None:
+        """End the present or the next `wait`. This never blocks."""
+        if not self._ended:
+            self._inbox.put(None)
+
+    def disconnect(self) -> None:
+        """Tell the broker that the end is meant, so that it drops the will."""
+        if self._socket and self._thread:
+            _discard_unsent_on_close(self._socket, False)
+            self._client.disconnect()
+            self._thread.join(DISCONNECT_WAIT_S)
+
+    def close(self) -> None:
+        """Close the socket and end paho's thread. If that thread hangs this does too, so the link shows a fault."""
+        self._shut_down()
+        if self._thread:
+            self._thread.join()
+        for sock in (self._client.socket(), self._socket):
+            if sock:
+                with suppress(OSError):
+                    sock.close()
+
+    def _connect(self) -> socket.socket:
+        """Return a second handle on the new socket, which is safe to use while paho's thread closes the first."""
+        address = self._address
         try:
-            self._client.connect(address.host, address.port, keepalive=max(5, round(2 * timeout_s)))
+            self._client.connect(address.host, address.port, keepalive=self._keepalive_s)
         except ssl.SSLCertVerificationError as error:
             raise UserError(
                 f"the certificate of {address} is not trusted ({error.verify_message}); "
@@ -68,74 +152,87 @@ class Connection:
             raise Unreachable(
                 f"{address} cannot be reached ({why}); check the network and the broker"
             ) from None
-        if isinstance(sock := self._client.socket(), socket.socket):
-            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            # Closing then discards what is unsent, which the kernel would deliver long after.
-            sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-        self._expect_answer()
-        while self._greeting is None:
-            self.exchange(0.1)
+        sock = self._client.socket()
+        assert isinstance(sock, socket.socket)
+        return socket.fromfd(sock.fileno(), sock.family, sock.type)
 
-    def publish(self, topic: str, payload: bytes, *, retain: bool = False) -> int:
-        self._expect_answer()
-        return self._client.publish(topic, payload, qos=1, retain=retain).mid
+    def _run_loop(self) -> None:
+        """Run paho's loop until the connection ends, or its owner stops calling `wait`.
 
-    def subscribe(self, topic: str) -> int:
-        self._expect_answer()
-        return self._client.subscribe(topic)[1] or 0
+        paho's `loop_start` would keep a hung owner's connection alive, so that the broker never sent the will.
+        A malformed packet would also end its thread unseen, and `loop_stop` would wait for every answer.
+        """
+        try:
+            while time.monotonic() - self._waited_at < self._keepalive_s:
+                if self._client.loop() != MQTTErrorCode.MQTT_ERR_SUCCESS:
+                    break
+        except OSError as error:  # paho could not make the sockets that wake its loop
+            self._failure = f"the connection failed ({error.strerror}); check the network"
+        except Exception:  # paho lets out whatever a malformed packet causes
+            self._failure = f"{self._address} sent something that is not MQTT; check the port"
+        finally:
+            self._shut_down()
+            self._ended = True
+            self._inbox.put(None)
 
-    def exchange(self, timeout_s: float, waker: socket.socket | None = None) -> None:
-        """Wait for the broker or the waker, then read and write what can be."""
-        client, address = self._client, self._access.address
-        if sock := client.socket():
-            if not (isinstance(sock, ssl.SSLSocket) and sock.pending()):
-                with selectors.PollSelector() as selector:
-                    selector.register(
-                        sock, selectors.EVENT_READ | selectors.EVENT_WRITE * client.want_write()
-                    )
-                    if waker:
-                        selector.register(waker, selectors.EVENT_READ)
-                    selector.select(timeout_s)
-            try:
-                failed = client.loop_read() or client.loop_write() or client.loop_misc()
-            except Exception:  # paho lets out whatever a malformed packet causes
-                raise UserError(f"{address} sent something that is not MQTT; check the port") from None
-        if self._greeting is not None and self._greeting.is_failure:
-            kind = OldBroker if self._greeting == "Unsupported protocol version" else UserError
-            raise kind(
-                f"{address} refused the connection ({self._greeting}); check the user and the password"
-            )
-        if not sock or failed or not client.socket():
-            if self._greeting is None:
-                raise UserError(f"{address} hung up; check whether it needs mqtts:// or a client certificate")
+    def _shut_down(self) -> None:
+        if self._socket:
+            with suppress(OSError):  # it is down already
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+    def _expect_answer(self, message_id: int) -> Request:
+        if not self._unanswered:
+            self._progress_at = time.monotonic()
+        request = self._unanswered[message_id] = Request()
+        return request
+
+    def _take(self, item: _Answer | MQTTMessage | ReasonCode | None) -> None:
+        if isinstance(item, MQTTMessage):
+            self._received.append(item)
+        elif isinstance(item, ReasonCode):
+            self._connect_reason = item
+        elif item and item.message_id in self._unanswered:
+            request = self._unanswered.pop(item.message_id)
+            request.answered = True
+            request.answered_at = self._progress_at = time.monotonic()
+            request.refusal = ", ".join(str(reason) for reason in item.reasons if reason.is_failure)
+
+    def _raise_trouble(self, ended: bool) -> None:
+        address = self._address
+        reason = self._connect_reason
+        if reason is not None and reason.is_failure:
+            kind = OldBroker if reason == "Unsupported protocol version" else UserError
+            raise kind(f"{address} refused the connection ({reason}); check the user and the password")
+        if ended and self._failure:
+            raise UserError(self._failure)
+        if ended and reason is None:
+            raise UserError(f"{address} hung up; check whether it needs mqtts:// or a client certificate")
+        if ended:
             raise Unreachable(f"{address} was lost; check the network, and that no two gateways share a name")
-        if self._unanswered and time.monotonic() - self._progress_at > self._access.timeout_s:
+        expects_answer = reason is None or self._unanswered
+        if expects_answer and time.monotonic() - self._progress_at > self.timeout_s:
             raise Unreachable(
                 f"{address} does not answer; check the broker, or raise timeout_s on a slow link"
             )
 
-    def disconnect(self) -> None:
-        """The broker then forgets the will."""
-        if isinstance(sock := self._client.socket(), socket.socket):
-            sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 0, 0))
-            self._client.disconnect()
 
-    def close(self) -> None:
-        if sock := self._client.socket():
-            with suppress(OSError):
-                sock.close()
-        # With no cycle left, its memory is freed now and not at some later collection.
-        client = self._client
-        client.on_connect = client.on_publish = client.on_subscribe = client.on_message = None
+def _make_client(access: Access, client_id: str, mqtt5: bool, inbox: _Inbox) -> Client:
+    protocol = MQTTProtocolVersion.MQTTv5 if mqtt5 else MQTTProtocolVersion.MQTTv311
+    client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False)
+    client.connect_timeout = access.timeout_s
+    if access.tls:
+        client.tls_set_context(access.tls)
+    if access.username:
+        client.username_pw_set(access.username, access.password)
+    # The callbacks know only the inbox. With no cycle, the client and its sockets go when the connection does.
+    client.on_connect = lambda _client, _data, _flags, reason, _properties: inbox.put(reason)
+    client.on_publish = lambda _client, _data, mid, reason, _properties: inbox.put(_Answer(mid, [reason]))
+    client.on_subscribe = lambda _client, _data, mid, reasons, _properties: inbox.put(_Answer(mid, reasons))
+    client.on_message = lambda _client, _data, message: inbox.put(message)
+    # With this set, paho leaves all writing to its loop. Otherwise two threads would write to one socket.
+    client.on_socket_register_write = lambda _client, _data, _socket: None
+    return client
 
-    def _expect_answer(self) -> None:
-        if not self._unanswered:
-            self._progress_at = time.monotonic()
-        self._unanswered += 1
 
-    def _on_connect(self, _: Client, __: Any, ___: Any, reason: ReasonCode, ____: Any) -> None:
-        self._greeting, self._unanswered = reason, 0
-
-    def _on_answer(self, number: int, reasons: list[ReasonCode]) -> None:
-        self.answers[number] = ", ".join(str(reason) for reason in reasons if reason.is_failure)
-        self._unanswered, self._progress_at = self._unanswered - 1, time.monotonic()
+def _discard_unsent_on_close(sock: socket.socket, discard: bool) -> None:
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", discard, 0))

@@ -1,10 +1,8 @@
-"""The link's thread: connect, publish, and connect again."""
+"""The MQTT link, and its thread: connect, publish, and connect again."""
 
 import re
-import socket
 import threading
 import time
-from contextlib import closing, suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -18,20 +16,22 @@ from edge.surface.mqtt.sender import EchoRetries, Offered, Refusals, Sender
 from edge.surface.mqtt.settings import NO_PAHO, MqttSettings, check_settings, load_access
 from edge.worker import Worker
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # it needs paho, which may be missing, so only the link's thread imports it
     from edge.surface.mqtt.connection import Connection
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 RETRY_S = 0.5  # with no back-off, as an alarm may be waiting
 REFUSED_RETRY_S = 1.0
-LOOK_EVERY_S = 0.2
-STOP_STEP_S = 0.3
+SEND_EVERY_S = 0.2  # and at once for a change of state, an event or an answer
+STOP_STEP_S = 0.3  # for the last events, and again for the offline state
 # Connecting is one call. It can wait out every name server, and then each of the host's addresses and TLS.
 LOOKUP_PATIENCE_S = 120.0
 TIMEOUTS_TO_CONNECT = 20
 
 
 class MqttLink(Link[MqttSettings]):
+    """Publishes the state, readings and events to a broker."""
+
     settings_type = MqttSettings
 
     def __init__(self, settings: MqttSettings, site: Site) -> None:
@@ -46,10 +46,10 @@ class MqttLink(Link[MqttSettings]):
         self._stopping = threading.Event()
         self._offered = Offered(None, time.monotonic())
         self._woken_at = 0.0
-        self._waker: socket.socket | None = None
-        self._sender: Sender | None = None  # while connected
-        self._refusals, self._retries = Refusals(), EchoRetries()
-        self._trouble = ""
+        self._connection: Connection | None = None  # while connected
+        self._refusals = Refusals()
+        self._retries = EchoRetries()
+        self._trouble = ""  # why the last connection ended or failed
 
     def describe(self) -> list[str]:
         lines = [f"MQTT to {self._address}: {topic(self.site, 'state')}, /events and /readings"]
@@ -68,43 +68,44 @@ class MqttLink(Link[MqttSettings]):
 
     def offer(self, verdict: Verdict) -> None:
         now = time.monotonic()
-        before, self._offered = self._offered.verdict, Offered(verdict, now)
+        before = self._offered.verdict
+        self._offered = Offered(verdict, now)
         changed = before is None or (before.state, before.levels) != (verdict.state, verdict.levels)
-        if changed or now - self._woken_at >= LOOK_EVERY_S:  # a fast sensor need not wake it for each frame
+        if changed or now - self._woken_at >= SEND_EVERY_S:  # a fast sensor need not wake it for each frame
             self._woken_at = now
             self._wake()
 
     def report(self) -> LinkReport:
-        sender, outbox = self._sender, self._outbox
-        state = f"{'connected' if sender else 'not connected'} to {self._address}"
+        outbox = self._outbox
+        if self._connection:
+            state = f"connected to {self._address}"
+            troubles = []
+        else:
+            state = f"not connected to {self._address}"
+            troubles = [self._trouble]
         if outbox.lost:
             state += f"; the journal's cap dropped {outbox.lost} unsent events"
-        troubles = (
-            "" if sender else self._trouble,
-            self._refusals.trouble,
-            _unconfirmed(self.site) if outbox.has_unconfirmed() else "",
-            outbox.read_trouble,
-            outbox.save_trouble,
-            *(worker.trouble() for worker in self.workers()),
-        )
-        trouble = "; ".join(filter(None, troubles))
-        return LinkReport("mqtt", state, trouble, outbox.backlog())
+        troubles.append(self._refusals.trouble)
+        if outbox.has_unconfirmed():
+            troubles.append(_unconfirmed_trouble(self.site))
+        troubles += [outbox.read_trouble, outbox.save_trouble]
+        troubles += [worker.trouble() for worker in self.workers()]
+        return LinkReport("mqtt", state, "; ".join(text for text in troubles if text), outbox.backlog())
 
     def workers(self) -> list[Worker]:
         return [self._worker, self._outbox.worker]
 
     def stop(self) -> None:
         if self._outbox.worker.is_running():
-            self._outbox.look_now(0.2)  # for the daemon's last events
+            self._outbox.read_now(0.2)  # for the daemon's last events
             self._stopping.set()
             self._wake()
             self._worker.join(2 * STOP_STEP_S + 0.1)
             self._outbox.close(0.3)
 
     def _wake(self) -> None:
-        if waker := self._waker:
-            with suppress(OSError):  # already full of wake-ups, or just closed
-                waker.send(b".")
+        if connection := self._connection:
+            connection.wake()
 
     def _run(self) -> None:
         try:
@@ -114,56 +115,59 @@ class MqttLink(Link[MqttSettings]):
             return
         # The same id ends an earlier, half-dead session, whose will would otherwise come after our state.
         client_id = topic(self.site, "link").replace("/", ":")
-        # Only MQTT 5 says when the broker throws a message away, so it is tried first.
-        access, mqtt5 = None, True
+        mqtt5 = True  # only MQTT 5 says when the broker throws a message away, so it is tried first
+        access = None
         while not self._stopping.is_set():
             self._worker.beat()
-            began, pause_s = time.monotonic(), REFUSED_RETRY_S
+            began = time.monotonic()
+            pause_s = REFUSED_RETRY_S
+            connection = None
             try:
                 access = access or load_access(self.settings, self.site.folder)
-                with closing(Connection(access, client_id, mqtt5=mqtt5)) as connection:
-                    self._serve(connection)
+                connection = Connection(access, client_id, mqtt5=mqtt5)
+                self._serve(connection)
             except Unreachable as error:
-                self._trouble, pause_s = str(error), RETRY_S
+                self._trouble = str(error)
+                pause_s = RETRY_S
             except OldBroker as error:
-                self._trouble, pause_s, mqtt5 = str(error), RETRY_S, not mqtt5
+                self._trouble = str(error)
+                pause_s = RETRY_S
+                mqtt5 = not mqtt5
             except UserError as error:
-                self._trouble, access = str(error), None  # the files may have been fixed by then
+                self._trouble = str(error)
+                access = None  # the files may have been fixed by the next try
             except OSError as error:  # from a socket, so the fault is not the gateway's own
                 self._trouble = f"the connection failed ({error.strerror}); check the network"
             finally:
-                sender, self._sender = self._sender, None
-                if sender:
-                    sender.end()
+                self._connection = None
+                if connection:
+                    connection.close()  # last, so that the trouble shows even if this hangs
             self._stopping.wait(began + pause_s - time.monotonic())
 
     def _serve(self, connection: "Connection") -> None:
         connection.open(will=(topic(self.site, "state"), self._messages.offline("the connection was lost")))
-        woken, waker = socket.socketpair()
-        with woken, waker:
-            woken.setblocking(False)
-            waker.setblocking(False)
-            self._waker = waker
-            self._sender = sender = Sender(
-                connection, self._messages, self._outbox, self._refusals, self._retries
-            )
+        sender = Sender(connection, self._messages, self._outbox, self._refusals, self._retries)
+        self._connection = connection
+        try:
             while not self._stopping.is_set():
                 self._worker.beat()
                 sender.send(self._offered)
-                connection.exchange(LOOK_EVERY_S, woken)
-                with suppress(BlockingIOError):
-                    woken.recv(4096)
-        self._disconnect(connection, sender)
+                connection.wait(SEND_EVERY_S)
+            self._disconnect(connection, sender)
+        finally:
+            sender.end()
 
     def _disconnect(self, connection: "Connection", sender: Sender) -> None:
+        """Send the last events and the offline state, as far as a short wait allows."""
         deadline = time.monotonic() + STOP_STEP_S
         while self._outbox.waiting and time.monotonic() < deadline:
             sender.send(self._offered)
-            connection.exchange(0.02)
-        number, deadline = sender.send_stopped(self._offered.verdict), time.monotonic() + STOP_STEP_S
-        while number not in connection.answers and time.monotonic() < deadline:
-            connection.exchange(0.02)
-        if number in connection.answers:  # or else the will must speak
+            connection.wait(0.02)
+        offline = sender.send_stopped(self._offered.verdict)
+        deadline = time.monotonic() + STOP_STEP_S
+        while not offline.answered and time.monotonic() < deadline:
+            connection.wait(0.02)
+        if offline.answered:  # or else the broker must send the will
             connection.disconnect()
 
 
@@ -177,7 +181,7 @@ def _check_name(name: str | None) -> None:
         )
 
 
-def _unconfirmed(site: Site) -> str:
+def _unconfirmed_trouble(site: Site) -> str:
     return (
         "delivery of events cannot be confirmed, as the MQTT 3.1.1 broker does not echo them and may be refusing them; "
         f"in its access list, let this gateway write and read {topic(site, 'events')}"

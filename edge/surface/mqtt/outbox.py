@@ -117,7 +117,7 @@ class Outbox:
         self.rewinding = True
         self._nudged.set()
 
-    def look_now(self, timeout_s: float) -> None:
+    def read_now(self, timeout_s: float) -> None:
         self._looked.clear()
         self._nudged.set()
         self._looked.wait(timeout_s)

@@ -5,7 +5,6 @@ import shutil
 import ssl
 import subprocess
 import time
-from contextlib import ExitStack
 
 import pytest
 
@@ -13,49 +12,12 @@ from edge.config.loaded import load_config
 from edge.errors import UserError
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
-from edge.surface.link import Site
 from edge.surface.mqtt import sender
 from edge.surface.mqtt.fleet import Fleet
-from edge.surface.mqtt.link import MqttLink
-from edge.surface.mqtt.settings import MqttSettings
-from tests.broker import Broker, DeafBroker, Subscriber, add_events, eventually, mqtt_config
+from tests.broker import DeafBroker, add_events, eventually, mqtt_config
 from tests.support import SAFE, feed, program, run
 
 PASSWORD = "canary-in-a-cage"
-
-
-@pytest.fixture
-def stack():
-    with ExitStack() as stack:
-        yield stack
-
-
-@pytest.fixture
-def surface(tmp_path, stack):
-    def start(guarded=""):
-        broker = Broker(tmp_path, guarded).start()
-        stack.callback(broker.stop)
-        subscriber = Subscriber(broker)
-        stack.callback(subscriber.close)
-        return broker, subscriber
-
-    return start
-
-
-@pytest.fixture
-def start_link(tmp_path, stack):
-    """The link alone, offered one verdict."""
-
-    def start(url, **keys):
-        link = MqttLink(
-            MqttSettings(url=url, **keys), Site("face-1", tmp_path, tmp_path / "state", False, (), ())
-        )
-        link.start()
-        stack.callback(link.stop)
-        link.offer(Monitor(Plan([])).step(0))
-        return link
-
-    return start
 
 
 def test_state_events_and_readings_arrive_and_a_stop_says_offline(tmp_path, cable, start_daemon, surface):

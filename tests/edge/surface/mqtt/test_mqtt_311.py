@@ -145,7 +145,7 @@ def old_broker(tmp_path):
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(sender, "RETRY_S", 1.0)
+    monkeypatch.setattr(sender, "ECHO_RETRY_S", 1.0)
     monkeypatch.setattr(sender, "UNANSWERED_RETRY_S", 2.0)
 
 
@@ -289,7 +289,7 @@ def test_doctor_names_the_cure_and_the_daemon_recovers_with_no_restart(
     assert "FAIL link: mqtt: connected" in found and "write and read firedamp/face-1/events" in found
     assert "backlog 0" not in found and not surface.seqs()
     surface.allow(WRITE_AND_READ)
-    time.sleep(sender.RETRY_S / 2)  # the next probe may be further off than `eventually` waits
+    time.sleep(sender.ECHO_RETRY_S / 2)  # the next probe may be further off than `eventually` waits
     eventually(lambda: 150 in surface.seqs())
     eventually(lambda: "backlog 0" in says("status"))
     assert "ok link: mqtt: connected" in says("doctor")
