@@ -5,18 +5,23 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from edge.limited import KB
 from edge.monitor.verdict import State
 from edge.surface.mqtt.messages import OFFLINE, SIMULATED_ROOT, STATE_EVERY_S
 from edge.text import listed
 
 SILENT_AFTER_S = STATE_EVERY_S + 2
-LARGEST_PAYLOAD = 1 << 18
-MOST_GATEWAYS, MOST_RUNS, LONGEST_TEXT = 10_000, 4, 160
-MOST_NAMES = 8
+MAX_PAYLOAD_BYTES = 256 * KB
+MAX_GATEWAYS = 10_000
+MAX_RUNS = 4
+MAX_TEXT_LENGTH = 160
+MAX_NAMES = 8
 WORST_FIRST = ("alarm", "silent", "fault", "warning", "ok")
 
 
 class StateMessage(msgspec.Struct):
+    """The keys of a state message that the list needs."""
+
     state: State | Literal["offline"]
     run: str = ""
     reasons: list[str] = []
@@ -26,66 +31,74 @@ class StateMessage(msgspec.Struct):
 
 
 class GatewayStatus(NamedTuple):
+    """One line of the list."""
+
     name: str
     state: str
     detail: str
     simulated: bool
-    rank: int
+    rank: int  # the lowest is the worst
 
 
 @dataclass
 class Gateway:
+    """What has been heard under one name."""
+
     message: StateMessage | None = None  # None when its last message was unreadable
     last_state: State | None = None
     live_at: float | None = None  # a retained message proves nothing about now
-    runs: dict[str, StateMessage] = field(default_factory=dict)  # the last live word of each
+    runs: dict[str, StateMessage] = field(default_factory=dict)  # the last live message of each
 
 
 class Fleet:
+    """Collects state messages, and lists the gateways that sent them."""
+
     def __init__(self) -> None:
         self.overflowed = False
-        self._gateways: dict[tuple[str, bool], Gateway] = {}
+        self._gateways: dict[tuple[str, bool], Gateway] = {}  # by name, and whether it is simulated
 
     def hear(self, topic: str, payload: bytes, retained: bool, now: float) -> None:
+        """Record one message from a state topic."""
         parts = topic.split("/")
         if len(parts) != 3 or not payload:  # an empty one only clears a retained state
             return
-        key = parts[1][:LONGEST_TEXT], parts[0] == SIMULATED_ROOT
-        if key not in self._gateways and len(self._gateways) >= MOST_GATEWAYS:
+        key = parts[1][:MAX_TEXT_LENGTH], parts[0] == SIMULATED_ROOT
+        if key not in self._gateways and len(self._gateways) >= MAX_GATEWAYS:
             self.overflowed = True
             return
         gateway = self._gateways.setdefault(key, Gateway())
         gateway.message = message = _decode(payload)
         gateway.live_at = None if retained else now
-        if message and message.state == "offline":
+        if message is None:
+            return
+        if message.state == "offline":
             gateway.last_state = message.last_state or gateway.last_state
-        elif message and message.state != "offline":
+        else:
             gateway.last_state = message.state
-            if not retained and (message.run in gateway.runs or len(gateway.runs) < MOST_RUNS):
+            if not retained and (message.run in gateway.runs or len(gateway.runs) < MAX_RUNS):
                 gateway.runs[message.run] = message
 
     def is_settled(self) -> bool:
-        """Whether every gateway has either spoken or been declared offline."""
+        """Say whether every gateway has either spoken or been declared offline."""
         return bool(self._gateways) and all(
             each.live_at is not None or (each.message and each.message.state == OFFLINE)
             for each in self._gateways.values()
         )
 
     def statuses(self, now: float) -> list[GatewayStatus]:
+        """Return the status of every gateway, worst first."""
         found = (_status(*key, gateway, now) for key, gateway in self._gateways.items())
         return sorted(found, key=lambda each: (each.rank, each.state, each.simulated, each.name))
 
 
 def _decode(payload: bytes) -> StateMessage | None:
     try:
-        message = msgspec.json.decode(payload[:LARGEST_PAYLOAD], type=StateMessage)
+        message = msgspec.json.decode(payload[:MAX_PAYLOAD_BYTES], type=StateMessage)
     except (msgspec.DecodeError, ValueError, RecursionError):
         return None
-    message.run, message.reasons = (
-        message.run[:LONGEST_TEXT],
-        [text[:LONGEST_TEXT] for text in message.reasons[:1]],
-    )
-    message.calibration_due = [name[:LONGEST_TEXT] for name in message.calibration_due[: MOST_NAMES + 1]]
+    message.run = message.run[:MAX_TEXT_LENGTH]
+    message.reasons = [text[:MAX_TEXT_LENGTH] for text in message.reasons[:1]]
+    message.calibration_due = [name[:MAX_TEXT_LENGTH] for name in message.calibration_due[: MAX_NAMES + 1]]
     return message
 
 
@@ -101,9 +114,11 @@ def _status(name: str, simulated: bool, gateway: Gateway, now: float) -> Gateway
     else:
         # One gateway's ok must not hide the alarm of another that was given the same name.
         worst = min([message, *gateway.runs.values()], key=lambda each: WORST_FIRST.index(each.state))
-        details = worst.reasons + ["it restarted, or two share this name"] * (len(gateway.runs) > 1)
+        details = list(worst.reasons)
+        if len(gateway.runs) > 1:
+            details.append("it restarted, or two share this name")
         if message.calibration_due:
-            details.append(f"calibration is due: {listed(message.calibration_due, MOST_NAMES)}")
+            details.append(f"calibration is due: {listed(message.calibration_due, MAX_NAMES)}")
         return GatewayStatus(name, worst.state, "; ".join(details), simulated, WORST_FIRST.index(worst.state))
     # A last will is written at connection, so it cannot say what came after.
     details.append(f"last said {gateway.last_state}" if gateway.last_state else "it may have been in alarm")

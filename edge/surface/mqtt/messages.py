@@ -10,24 +10,29 @@ from edge.journal.records import Event
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Site
 
+REAL_ROOT = "firedamp"
 # A root of its own, so that simulated air never reaches a real gateway's retained state or subscribers.
-REAL_ROOT, SIMULATED_ROOT = "firedamp", "firedamp-simulated"
+SIMULATED_ROOT = "firedamp-simulated"
 OFFLINE = "offline"
 STATE_EVERY_S = 5.0
 
 
 def topic(site: Site, leaf: str) -> str:
-    return f"{SIMULATED_ROOT if site.simulated else REAL_ROOT}/{site.name}/{leaf}"
+    """Return the gateway's topic that ends in `leaf`."""
+    root = SIMULATED_ROOT if site.simulated else REAL_ROOT
+    return f"{root}/{site.name}/{leaf}"
 
 
 class Messages:
+    """Makes the JSON payloads for one run of the link."""
+
     def __init__(self, site: Site) -> None:
         self.site = site
         self._run = os.urandom(8).hex()  # a verdict's seq counts from 1 again at each start
 
     def state(self, verdict: Verdict, age_s: float, backlog: int, events_lost: int) -> bytes:
         link = {"online": True, "backlog": backlog, "events_lost": events_lost}
-        return msgspec.json.encode(msgspec.to_builtins(verdict) | self._stamp(verdict, age_s) | link)
+        return msgspec.json.encode(msgspec.to_builtins(verdict) | self._common_keys(verdict, age_s) | link)
 
     def readings(self, verdict: Verdict, age_s: float) -> bytes:
         channels = {
@@ -35,12 +40,12 @@ class Messages:
             for name, c in verdict.channels.items()
         }
         return msgspec.json.encode(
-            self._stamp(verdict, age_s) | {"state": verdict.state, "channels": channels}
+            self._common_keys(verdict, age_s) | {"state": verdict.state, "channels": channels}
         )
 
     def offline(self, reason: str, last: Verdict | None = None) -> bytes:
-        """It has no `alarm` flag, as not knowing must never clear one."""
-        return self._signed(
+        """Return an offline state. It has no `alarm` flag, as not knowing must never clear one."""
+        return self._encode(
             run=self._run,
             seq=last.seq if last else None,
             time=round(time.time(), 3),
@@ -52,14 +57,14 @@ class Messages:
         )
 
     def event(self, journal_id: str, event: Event) -> bytes:
-        return self._signed(
-            **msgspec.structs.asdict(event) | {"channels": event.channels.split()}, journal=journal_id
-        )
+        keys = msgspec.structs.asdict(event)
+        keys["channels"] = event.channels.split()
+        return self._encode(**keys, journal=journal_id)
 
-    def _signed(self, **keys: Any) -> bytes:
+    def _encode(self, **keys: Any) -> bytes:
         return msgspec.json.encode({"gateway": self.site.name, **keys, "simulated": self.site.simulated})
 
-    def _stamp(self, verdict: Verdict, age_s: float) -> dict[str, Any]:
+    def _common_keys(self, verdict: Verdict, age_s: float) -> dict[str, Any]:
         return {
             "gateway": self.site.name,
             "run": self._run,

@@ -1,4 +1,4 @@
-"""The journal's undelivered events. It has a thread of its own, so that a slow disk never delays the state."""
+"""The journal's undelivered events, and the file that says how far they have been delivered."""
 
 import threading
 import time
@@ -18,9 +18,17 @@ from edge.worker import Worker
 
 VERSION = 1
 MAX_POSITION_BYTES = 4 * KB
+HELD_EVENTS = 100
+HELD_BYTES = 4 * MB
+READ_EVERY_S = 0.5
+CATCH_UP_EVERY_S = 0.1  # so a backlog goes at 1,000 events a second at most, and leaves the monitor its core
+SAVE_EVERY_S = 60.0  # to spare the card; a crash costs only duplicates
+PATIENCE_S = 60.0  # a busy card can take many seconds over one write
 
 
 class Position(Struct, frozen=True):
+    """The place of one event in one journal."""
+
     journal: str = ""
     seq: Annotated[int, Meta(ge=0, le=1 << 62)] = 0
     time: float = 0  # of that event; a journal restored from a backup gives its seq to another
@@ -32,6 +40,8 @@ class Progress(NamedTuple):
 
 
 class SavedProgress(Struct, omit_defaults=True):
+    """The contents of mqtt-position.json."""
+
     version: int
     destination: str
     position: Position
@@ -42,7 +52,7 @@ FILE = StateFile(SavedProgress, (VERSION,), MAX_POSITION_BYTES)
 
 
 def load_progress(path: Path, destination: str) -> Progress:
-    """In any doubt it is the beginning: a duplicate can be dropped, and a gap cannot be filled."""
+    """Return the saved progress, or the beginning in any doubt: a duplicate can be dropped, but a gap stays."""
     try:
         saved = FILE.read(path)
     except (OSError, BadFile):
@@ -57,46 +67,49 @@ def save_progress(path: Path, destination: str, progress: Progress) -> None:
     FILE.write(path, SavedProgress(VERSION, destination, progress.delivered, sent))
 
 
-HELD_EVENTS, HELD_BYTES = 100, 4 * MB
-LOOK_EVERY_S = 0.5
-CATCH_UP_EVERY_S = 0.1  # so a backlog goes at 1,000 events a second at most, and leaves the monitor its core
-SAVE_EVERY_S = 60.0  # to spare the card; a crash costs only duplicates
-PATIENCE_S = 60.0  # a busy card can take many seconds over one write
-
-
 class OutboxEvent(NamedTuple):
     position: Position
     payload: bytes
-    lost: int  # the spool's count of lost events, up to this one
+    lost: int  # the outbox's count of lost events, up to this one
 
 
 class Outbox:
-    """Its worker appends to `waiting`, and the courier takes from its front, except while `rewinding`."""
+    """Reads undelivered events from the journal, on a thread of its own so that a slow disk never delays the state.
+
+    That thread appends to `waiting`, and the sender takes from its front, except while `rewinding`.
+    """
 
     def __init__(self, messages: Messages, destination: str, wake_sender: Callable[[], None]) -> None:
         self.worker = Worker("MQTT outbox", self._run, PATIENCE_S)
-        site = messages.site
         self.waiting: deque[OutboxEvent] = deque()
         self.oldest_unconfirmed: OutboxEvent | None = None
         self.rewinding = False
         self.lost = 0  # events that the journal's cap dropped before they were sent
         self.read_trouble = self.save_trouble = ""
-        self._messages, self._destination, self._wake_sender = messages, destination, wake_sender
-        folder = StateFolder(site.state_dir, site.simulated)
+        self._messages = messages
+        self._destination = destination
+        self._wake_sender = wake_sender
+        folder = StateFolder(messages.site.state_dir, messages.site.simulated)
         self._journal_path = folder.journal
         self._position_path = folder.mqtt_position
-        self._read = Position()
+        self._last_read = Position()
         self._progress = self._saved = Progress()
-        self._unread = self._dropped = self._lost_before_delivered = 0
-        self._nudged, self._looked = threading.Event(), threading.Event()
+        self._unread = 0  # events in the journal after the last that was read
+        self._dropped = 0  # all the events that the journal's cap has dropped, sent or not
+        self._lost_before_delivered = 0
+        self._woken = threading.Event()
+        self._read_done = threading.Event()
         self._loaded = self._closing = False
 
     def backlog(self) -> int:
+        """Return how many events are not known to be delivered."""
         delivered, sent = self._progress
-        start = max(self._dropped, delivered.seq if delivered.journal == sent.journal else 0)
-        return self._unread + len(self.waiting) + max(0, sent.seq - start)
+        delivered_seq = delivered.seq if delivered.journal == sent.journal else 0
+        unconfirmed = max(0, sent.seq - max(self._dropped, delivered_seq))
+        return self._unread + len(self.waiting) + unconfirmed
 
     def has_unconfirmed(self) -> bool:
+        """Say whether any event was sent with no proof of its delivery."""
         delivered, sent = self._progress
         return delivered != sent
 
@@ -104,7 +117,8 @@ class Outbox:
         """Mark the first waiting event as sent. It is delivered only if all before it are too."""
         event = self.waiting[0]
         if confirmed and not self.has_unconfirmed():
-            self._progress, self._lost_before_delivered = Progress(event.position, event.position), event.lost
+            self._progress = Progress(event.position, event.position)
+            self._lost_before_delivered = event.lost
         else:
             self._progress = self._progress._replace(sent=event.position)
         self.waiting.popleft()
@@ -115,48 +129,55 @@ class Outbox:
             self._progress = self._progress._replace(delivered=delivered.position)
             self._lost_before_delivered = delivered.lost
         self.rewinding = True
-        self._nudged.set()
+        self._woken.set()
 
     def read_now(self, timeout_s: float) -> None:
-        self._looked.clear()
-        self._nudged.set()
-        self._looked.wait(timeout_s)
+        """Have the journal read at once, and wait for that."""
+        self._read_done.clear()
+        self._woken.set()
+        self._read_done.wait(timeout_s)
 
     def close(self, timeout_s: float) -> None:
+        """Have the position saved and the thread ended, and wait for that."""
         self._closing = True
-        self._nudged.set()
+        self._woken.set()
         self.worker.join(timeout_s)
 
     def _run(self) -> None:
         if not self._loaded:  # after a failure, the file is behind what is in memory
             self._progress = self._saved = load_progress(self._position_path, self._destination)
-            self._read, self._loaded = self._progress.sent, True
+            self._last_read = self._progress.sent
+            self._loaded = True
         # The first saves come sooner, so that a daemon that keeps crashing still gets through its backlog.
-        save_at, save_gap_s = 0.0, LOOK_EVERY_S
+        save_at = 0.0
+        save_gap_s = READ_EVERY_S
         while not self._closing:
             self.worker.beat()
             if self.rewinding:
                 self._go_back()
             held = len(self.waiting)
-            self._look()
-            self._looked.set()
+            self._read_journal()
+            self._read_done.set()
             if time.monotonic() >= save_at and self._progress != self._saved:
                 save_gap_s = min(2 * save_gap_s, SAVE_EVERY_S)
                 save_at = time.monotonic() + save_gap_s
                 self._save()
             catching_up = self._unread and held < HELD_EVENTS and not self.read_trouble
-            if self._nudged.wait(CATCH_UP_EVERY_S if catching_up else LOOK_EVERY_S):
-                self._nudged.clear()
+            if self._woken.wait(CATCH_UP_EVERY_S if catching_up else READ_EVERY_S):
+                self._woken.clear()
         self._save()
 
     def _go_back(self) -> None:
-        self._read, backlog = self._progress.delivered, self.backlog()
-        self._unread, self.lost = backlog, self._lost_before_delivered
-        self._progress, self.oldest_unconfirmed = Progress(self._read, self._read), None
+        delivered = self._progress.delivered
+        self._last_read = delivered
+        self._unread = self.backlog()
+        self.lost = self._lost_before_delivered
+        self._progress = Progress(delivered, delivered)
+        self.oldest_unconfirmed = None
         self.waiting.clear()
         self.rewinding = False
 
-    def _look(self) -> None:
+    def _read_journal(self) -> None:
         if not self._journal_path.exists():
             return  # the recorder is about to make it, or has raised a fault
         try:
@@ -168,18 +189,20 @@ class Outbox:
 
     def _fill(self, journal: JournalReader) -> None:
         chain = journal.chain()
-        self._read = _resumed(self._read, journal, chain)
+        self._last_read = _resume_point(self._last_read, journal, chain)
         held_bytes = sum(len(event.payload) for event in self.waiting.copy())
         room = HELD_EVENTS - len(self.waiting) if held_bytes < HELD_BYTES else 0
-        for event in islice(self._events_after(self._read, self.lost, journal), room):
-            self._read, self.lost = event.position, event.lost
+        for event in islice(self._events_after(self._last_read, self.lost, journal), room):
+            self._last_read = event.position
+            self.lost = event.lost
             self.waiting.append(event)
-            if (held_bytes := held_bytes + len(event.payload)) >= HELD_BYTES:
+            held_bytes += len(event.payload)
+            if held_bytes >= HELD_BYTES:
                 break
         self._dropped = chain.dropped_events
-        self._unread = max(0, chain.last_seq - max(self._read.seq, self._dropped))
+        self._unread = max(0, chain.last_seq - max(self._last_read.seq, self._dropped))
         if self.has_unconfirmed():
-            delivered = _resumed(self._progress.delivered, journal, chain)
+            delivered = _resume_point(self._progress.delivered, journal, chain)
             unconfirmed = self._events_after(delivered, self._lost_before_delivered, journal)
             self.oldest_unconfirmed = next(unconfirmed, None)
         if self.waiting:
@@ -192,11 +215,13 @@ class Outbox:
             yield OutboxEvent(position, self._messages.event(start.journal, event), lost + skipped)
 
     def _save(self) -> None:
-        if (progress := self._progress) == self._saved:
+        progress = self._progress
+        if progress == self._saved:
             return
         try:
             save_progress(self._position_path, self._destination, progress)
-            self._saved, self.save_trouble = progress, ""
+            self._saved = progress
+            self.save_trouble = ""
         except OSError as error:
             self.save_trouble = (
                 f"{self._position_path} cannot be saved ({error.strerror}), "
@@ -204,7 +229,7 @@ class Outbox:
             )
 
 
-def _resumed(position: Position, journal: JournalReader, chain: Chain) -> Position:
+def _resume_point(position: Position, journal: JournalReader, chain: Chain) -> Position:
     """Return the position if it is in this journal, or else the journal's beginning."""
     if position.journal == chain.journal_id and position.seq <= chain.last_seq:
         event = next(journal.events(after=position.seq - 1), None)

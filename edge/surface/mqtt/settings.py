@@ -13,13 +13,20 @@ from edge.errors import UserError, install_hint
 from edge.limited import KB, MB, BadFile, read_limited
 from edge.surface.link import LinkSettings
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # ssl is slow to import, and only mqtts:// needs it
     from ssl import SSLContext
 
 NO_PAHO = install_hint("paho-mqtt", "mqtt")
+URL = re.compile(
+    r"mqtt(?P<tls>s?)://(?:(?P<host>[\w.-]+)|\[(?P<ipv6>[0-9A-Fa-f:.]+)\])(?::(?P<port>\d{1,5}))?/?", re.ASCII
+)
+MAX_PASSWORD_BYTES = 63 * KB  # MQTT allows just under 64
+MAX_PEM_BYTES = 1 * MB
 
 
 class MqttSettings(LinkSettings):
+    """The [mqtt] table. docs/surface.md explains its keys."""
+
     url: str
     username: str | None = None
     password_file: str | None = None
@@ -31,11 +38,6 @@ class MqttSettings(LinkSettings):
     timeout_s: Annotated[float, Meta(ge=1, le=60)] = 2.5
 
 
-URL = re.compile(r"mqtt(s?)://(?:([\w.-]+)|\[([0-9A-Fa-f:.]+)\])(?::(\d{1,5}))?/?", re.ASCII)
-MAX_PASSWORD_BYTES = 63 * KB  # MQTT allows just under 64
-MAX_PEM_BYTES = 1 * MB
-
-
 class Address(NamedTuple):
     host: str
     port: int
@@ -43,7 +45,8 @@ class Address(NamedTuple):
 
     def __str__(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"mqtt{'s' * self.encrypted}://{host}:{self.port}"
+        scheme = "mqtts" if self.encrypted else "mqtt"
+        return f"{scheme}://{host}:{self.port}"
 
     def is_this_host(self) -> bool:
         try:
@@ -54,6 +57,8 @@ class Address(NamedTuple):
 
 @dataclass(frozen=True)
 class Access:
+    """All that is needed to connect: the settings, with their files read."""
+
     address: Address
     timeout_s: float
     tls: "SSLContext | None"
@@ -62,8 +67,8 @@ class Access:
 
 
 def check_settings(settings: MqttSettings) -> Address:
-    """Raises UserError if the keys do not fit together."""
-    address = _parse(settings.url)
+    """Return the broker's address, or raise UserError if the settings do not fit together. No file is read."""
+    address = _parse_url(settings.url)
     if (settings.ca_file or settings.cert_file or settings.key_file) and not address.encrypted:
         raise UserError("certificates are used only with TLS; start the url with mqtts://")
     if settings.key_file and not settings.cert_file:
@@ -82,42 +87,47 @@ def check_settings(settings: MqttSettings) -> Address:
 
 
 def load_access(settings: MqttSettings, folder: Path) -> Access:
+    """Check the settings, and read the certificates and the password. Relative paths start at `folder`."""
     address = check_settings(settings)
-    tls = _tls(settings, folder) if address.encrypted else None
-    return Access(address, settings.timeout_s, tls, settings.username, _password(settings, folder))
+    tls = _tls_context(settings, folder) if address.encrypted else None
+    return Access(address, settings.timeout_s, tls, settings.username, _read_password(settings, folder))
 
 
-def _parse(url: str) -> Address:
+def _parse_url(url: str) -> Address:
     if "@" in url:
         raise UserError("the url must hold no user or password; use username and password_file")
-    found = URL.fullmatch(url)
-    if not found or not 0 < int(found[4] or 1) < 65_536:
-        raise UserError("write the url as mqtt://HOST:1883 or mqtts://HOST:8883, with nothing after the port")
-    return Address(
-        (found[2] or found[3]).lower(), int(found[4] or (8883 if found[1] else 1883)), bool(found[1])
-    )
+    if found := URL.fullmatch(url):
+        encrypted = bool(found["tls"])
+        default_port = 8883 if encrypted else 1883
+        port = int(found["port"] or default_port)
+        if 0 < port < 65_536:
+            return Address((found["host"] or found["ipv6"]).lower(), port, encrypted)
+    raise UserError("write the url as mqtt://HOST:1883 or mqtts://HOST:8883, with nothing after the port")
 
 
-def _password(settings: MqttSettings, folder: Path) -> str | None:
+def _read_password(settings: MqttSettings, folder: Path) -> str | None:
     if settings.password_file:
-        key, path = "password_file", folder / settings.password_file
+        key = "password_file"
+        path = folder / settings.password_file
     elif not settings.password_credential:
         return None
     elif credentials := os.environ.get("CREDENTIALS_DIRECTORY"):
-        key, path = "password_credential", Path(credentials, settings.password_credential)
+        key = "password_credential"
+        path = Path(credentials, settings.password_credential)
     else:
         raise UserError("password_credential is read only under systemd, with LoadCredential= in the unit")
     try:
         text = _read(key, path, MAX_PASSWORD_BYTES).decode("utf-8-sig")
     except UnicodeError:
         raise UserError(f"{key} is not UTF-8 text; save it with the encoding UTF-8") from None
-    if not (password := re.split(r"[\r\n]", text)[0]):
+    password = re.split(r"[\r\n]", text)[0]
+    if not password:
         raise UserError(f"{key} is empty; put the password on its first line")
     return password
 
 
 def _read(key: str, path: Path, limit_bytes: int) -> bytes:
-    """Errors name only `key`, since the path may be a password that was typed in the wrong place."""
+    """Return a file's bytes. Errors name only `key`, since the path may be a password in the wrong place."""
     try:
         return read_limited(path, limit_bytes)
     except BadFile as error:
@@ -126,7 +136,7 @@ def _read(key: str, path: Path, limit_bytes: int) -> bytes:
         raise UserError(f"{key} cannot be read ({error.strerror}); check its path and permissions") from None
 
 
-def _tls(settings: MqttSettings, folder: Path) -> "SSLContext":
+def _tls_context(settings: MqttSettings, folder: Path) -> "SSLContext":
     import ssl
 
     for key in ("ca_file", "cert_file", "key_file"):

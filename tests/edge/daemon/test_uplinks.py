@@ -24,7 +24,7 @@ from tests.broker import Broker, Subscriber, add_events, eventually, free_port, 
 PATIENCE_S = 2.0
 STEPS = {
     "MQTT link": (Sender, "send"),
-    "MQTT outbox": (outbox.Outbox, "_look"),
+    "MQTT outbox": (outbox.Outbox, "_read_journal"),
     "Modbus server": (Server, "_trim"),
     "link switcher": (mqtt_link.MqttLink, "start"),
 }
