@@ -133,9 +133,9 @@ class Outbox:
 
     def read_now(self, timeout_s: float) -> None:
         """Have the journal read at once, and wait for that."""
-        self._read_done.clear()
+        done = self._read_done = threading.Event()
         self._woken.set()
-        self._read_done.wait(timeout_s)
+        done.wait(timeout_s)
 
     def close(self, timeout_s: float) -> None:
         """Have the position saved and the thread ended, and wait for that."""
@@ -156,8 +156,9 @@ class Outbox:
             if self.rewinding:
                 self._go_back()
             held = len(self.waiting)
+            done = self._read_done  # taken first, as a read that has begun can miss the newest events
             self._read_journal()
-            self._read_done.set()
+            done.set()
             if time.monotonic() >= save_at and self._progress != self._saved:
                 save_gap_s = min(2 * save_gap_s, SAVE_EVERY_S)
                 save_at = time.monotonic() + save_gap_s
