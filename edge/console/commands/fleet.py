@@ -5,14 +5,25 @@ from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 
+import click
+
 from edge.console.session import Session
 from edge.errors import UserError
-from edge.surface.mqtt.fleet import SILENT_AFTER_S, WORST_FIRST, Fleet
+from edge.surface.mqtt.fleet import SILENT_AFTER_S, WORST_FIRST, Fleet, GatewayStatus
 from edge.surface.mqtt.messages import REAL_ROOT, SIMULATED_ROOT
 from edge.surface.mqtt.settings import NO_PAHO, Access, MqttSettings, load_access
 from edge.text import columns
 
-VALUE_OPTIONS = ("--ca-file", "--cert-file", "--key-file", "--username", "--password-file")
+# Each has the name of a key in [mqtt].
+PARAMETERS = [
+    click.Argument(["url"]),
+    click.Option(["--ca-file"]),
+    click.Option(["--cert-file"]),
+    click.Option(["--key-file"]),
+    click.Option(["--username"]),
+    click.Option(["--password-file"]),
+    click.Option(["--allow-unencrypted-password"], is_flag=True),
+]
 USAGE = (
     "Type it as: fleet URL [--ca-file FILE] [--cert-file FILE] [--key-file FILE] [--username NAME] "
     "[--password-file FILE] [--allow-unencrypted-password]"
@@ -22,41 +33,40 @@ TIMEOUT_S = 5.0
 
 
 def fleet(session: Session, url: str, *options: str) -> None:
+    """Listen to a broker for a few seconds, and list its gateways."""
     session.refuse_on_port("fleet reads files and the network, so it is not for a serial port.")
-    access = load_access(_keys([url, *options]), Path())
+    access = load_access(parse_settings([url, *options]), Path())
     heard = _listen(access)
     statuses = heard.statuses(time.monotonic())
     if not statuses:
         raise UserError(f"No gateway was heard on {access.address}. Check its access list, and their [mqtt].")
-    counts = Counter(each.state for each in statuses)
-    rows = [
-        [each.state.upper(), each.name + " [SIMULATED]" * each.simulated, each.detail] for each in statuses
-    ]
+    counts = Counter(status.state for status in statuses)
     total = ", ".join(f"{counts[state]} {state}" for state in WORST_FIRST if counts[state])
-    session.terminal.show([*columns(rows), f"Gateways: {total}"])
+    session.terminal.show([*columns([_row(status) for status in statuses]), f"Gateways: {total}"])
     if heard.overflowed:
         raise UserError("There are more gateways than can be listed. Clear the retained states of old ones.")
 
 
-def _keys(words: list[str]) -> MqttSettings:
-    keys, urls, rest = MqttSettings(url="", timeout_s=TIMEOUT_S), [], iter(words)
-    for word in rest:
-        option, _, value = word.partition("=")
-        if word == "--allow-unencrypted-password":
-            keys.allow_unencrypted_password = True
-        elif option in VALUE_OPTIONS and (value := value or next(rest, "")):
-            setattr(keys, option[2:].replace("-", "_"), value)
-        else:
-            urls.append(word)
-    if len(urls) != 1:
+def parse_settings(words: list[str]) -> MqttSettings:
+    """Return the settings that the typed words give, or raise UserError."""
+    command = click.Command("fleet", params=PARAMETERS, add_help_option=False)
+    try:
+        values = command.make_context("fleet", words).params
+    except click.UsageError:
+        raise UserError(USAGE) from None  # click's message quotes the word, which could be a password
+    if "" in values.values():  # an empty --ca-file must not quietly mean the system's certificates
         raise UserError(USAGE)
-    keys.url = urls[0]
-    return keys
+    return MqttSettings(**values, timeout_s=TIMEOUT_S)
+
+
+def _row(status: GatewayStatus) -> list[str]:
+    name = f"{status.name} [SIMULATED]" if status.simulated else status.name
+    return [status.state.upper(), name, status.detail]
 
 
 def _listen(access: Access) -> Fleet:
     try:
-        from edge.surface.mqtt.connection import Connection
+        from edge.surface.mqtt.connection import Connection  # it needs paho, which may be missing
     except ImportError:
         raise UserError(NO_PAHO) from None
     heard = Fleet()
@@ -68,15 +78,17 @@ def _listen(access: Access) -> Fleet:
             connection.wait(0.1)
         if real.refusal:
             raise UserError(f"{access.address} refuses to share {REAL_ROOT}/+/state; check its access list")
-        began = retained_at = time.monotonic()
-        # Retained states that are still arriving earn a little more time.
-        while (now := time.monotonic()) < min(retained_at, began + SILENT_AFTER_S) + SILENT_AFTER_S:
+        began = retained_at = now = time.monotonic()
+        # Retained states that are still arriving earn more time, up to twice as much.
+        while now - retained_at < SILENT_AFTER_S and now - began < 2 * SILENT_AFTER_S:
             for message in connection.take_received():
                 with suppress(UnicodeError):  # in its topic
                     heard.hear(message.topic, bytes(message.payload), message.retain, now)
-                retained_at = now if message.retain else retained_at
+                if message.retain:
+                    retained_at = now
             if now - retained_at > RETAINED_WAIT_S and heard.is_settled():
                 break
             connection.wait(0.1)
+            now = time.monotonic()
         connection.disconnect()
     return heard

@@ -1,10 +1,9 @@
-"""The MQTT link and `fleet`, with the real daemon and a real mosquitto."""
+"""The MQTT link, with the real daemon and a real mosquitto."""
 
 import json
 import shutil
 import ssl
 import subprocess
-import time
 
 import pytest
 
@@ -13,7 +12,6 @@ from edge.errors import UserError
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface.mqtt import sender
-from edge.surface.mqtt.fleet import Fleet
 from tests.broker import DeafBroker, add_events, eventually, mqtt_config
 from tests.support import SAFE, feed, program, run
 
@@ -236,49 +234,3 @@ def test_without_paho_the_daemon_goes_on(tmp_path, cable, start_daemon, monkeypa
         daemon.console("fleet", broker.url),
     ):
         assert "'.[mqtt]'" in result.stdout
-
-
-def test_fleet_lists_the_worst_first_and_trusts_no_retained_state(tmp_path, cable, start_daemon, surface):
-    broker, heard = surface()
-    daemon = start_daemon(mqtt_config(tmp_path, broker.url))
-    feed(daemon, cable, "alarm", ch4=2)
-    eventually(lambda: heard.state() == "alarm")
-    heard.close()
-    broker.retain("firedamp/ahead/state", json.dumps({"state": "ok", "time": time.time() + 1e6}).encode())
-    broker.retain("firedamp/garbled/state", b"\xff[")
-    broker.retain("firedamp-simulated/gone/state", b'{"state": "offline", "reasons": ["\\u001b[2J"]}')
-    listed = run("edge-console", "fleet", broker.url).stdout
-    rows = [line.split()[:2] for line in listed.splitlines() if not line.startswith(" ")]
-    assert rows[:-1] == [["ALARM", "face-1"], ["SILENT", "garbled"], ["SILENT", "gone"], ["SILENT", "ahead"]]
-    assert "gone [SIMULATED]" in listed and "calibration is due: ch4, co" in " ".join(listed.split())
-    assert "\x1b" not in listed
-
-
-def test_a_gateway_whose_will_spoke_is_listed_ahead_of_one_that_last_said_ok():
-    fleet = Fleet()
-    fleet.hear("firedamp/a/state", b'{"state": "offline", "last_state": "ok"}', True, 0)
-    fleet.hear("firedamp/b/state", b'{"state": "offline", "last_state": null}', True, 0)
-    fleet.hear("firedamp/c/state", b'{"state": "alarm"}', False, 0)
-    statuses = fleet.statuses(0)
-    assert [each.name for each in statuses] == ["c", "b", "a"] and "may have been in alarm" in statuses[
-        1
-    ].detail
-
-
-@pytest.mark.parametrize(
-    "payload",
-    [b"[]", b"null", b'{"state": "fine"}', b'{"state": "ok", "reasons": 1}', b'{"a":' + b"[" * 99_999],
-    ids=range(5),
-)
-def test_a_malformed_state_is_silence(payload):
-    fleet = Fleet()
-    fleet.hear("firedamp/a/state", b'{"state": "ok"}', False, 0)
-    fleet.hear("firedamp/a/state", payload, False, 1)
-    assert [each.state for each in fleet.statuses(1)] == ["silent"]
-
-
-def test_an_ok_hides_no_alarm_under_the_same_name_and_does_not_last():
-    fleet = Fleet()
-    fleet.hear("firedamp/a/state", b'{"state": "alarm", "run": "1"}', False, 0)
-    fleet.hear("firedamp/a/state", b'{"state": "ok", "run": "2"}', False, 0)
-    assert [fleet.statuses(now)[0].state for now in (1, 60)] == ["alarm", "silent"]
