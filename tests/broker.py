@@ -2,6 +2,7 @@
 
 import getpass
 import json
+import signal
 import socket
 import subprocess
 import threading
@@ -18,11 +19,17 @@ from tests.support import CHANNELS, PATIENCE_S, program, write_config
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
+    """Return a port for a server that sets SO_REUSEADDR.
+
+    It is left in TIME_WAIT, so for a minute the kernel gives it to no test that runs beside this one.
+    """
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()):
+        server.accept()[0].close()
         return server.getsockname()[1]
 
 
 def eventually(test, meanwhile=lambda: None):
+    """Return the first true result of `test`."""
     deadline = time.monotonic() + PATIENCE_S
     while not (found := test()):
         assert time.monotonic() < deadline, "it never happened"
@@ -31,17 +38,25 @@ def eventually(test, meanwhile=lambda: None):
     return found
 
 
+def stop_fully(link):
+    """Stop a link and wait for its threads, which `stop` gives up on when the machine is busy."""
+    link.stop()
+    eventually(lambda: not any(worker.is_running() for worker in link.workers()))
+
+
 def mqtt_config(folder, url, keys="", name='name = "face-1"'):
     top = f'{name}\nlimits = "cn"\nplace = "face"'
     return write_config(folder, top=top, rest=f'{CHANNELS}\n[mqtt]\nurl = "{url}"\n{keys}')
 
 
 def add_events(state_dir, count, cap_bytes=1 << 30):
-    """Simulated history, at 3,000 events a day."""
+    """Write a simulated history, at 3,000 events a day."""
     state_dir.mkdir(exist_ok=True)
-    if not (alarms := state_dir / "alarms.json").exists():  # a journal without it is a fault
+    alarms = state_dir / "alarms.json"
+    if not alarms.exists():  # a journal without it is a fault
         AlarmsFile(alarms).write(SavedState(1, Memory()), 0)
-    journal, now = Journal(state_dir / "journal.db", cap_bytes), time.time()
+    journal = Journal(state_dir / "journal.db", cap_bytes)
+    now = time.time()
     text = "ch4 is 1.05 %vol, at or above the simulated limit"
     journal.write(
         [Event(0, now - 28.8 * (count - n), n, "warning", "ch4", text, "") for n in range(count)], []
@@ -55,8 +70,12 @@ class Broker:
     """`guarded` holds the settings of a second listener, on `guarded_port`. The first is open to all."""
 
     def __init__(self, folder, guarded=""):
-        self.port, self.guarded_port = free_port(), free_port()
-        self.url, self.config, self.process = f"mqtt://127.0.0.1:{self.port}", folder / "mosquitto.conf", None
+        self.port = free_port()
+        self.guarded_port = free_port()
+        self.url = f"mqtt://127.0.0.1:{self.port}"
+        self.config = folder / "mosquitto.conf"
+        self.log = folder / "mosquitto.log"
+        self.process = None
         self.config.write_text(
             f"user {getpass.getuser()}\nper_listener_settings true\nmax_queued_messages 0\nset_tcp_nodelay true\n"
             f"persistence true\npersistence_location {folder}/\n"
@@ -65,9 +84,16 @@ class Broker:
         )
 
     def start(self):
-        self.process = subprocess.Popen([program("mosquitto"), "-c", self.config], stderr=subprocess.DEVNULL)
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen([program("mosquitto"), "-c", self.config], stderr=log)
         eventually(self._listens)
         return self
+
+    def reload(self):
+        """Have it read its access list again. It has one thread, so whatever is sent next meets the new list."""
+        before = self.log.read_text().count("Reloading config")
+        self.process.send_signal(signal.SIGHUP)
+        eventually(lambda: self.log.read_text().count("Reloading config") > before)
 
     def stop(self):
         if self.process:
@@ -107,7 +133,7 @@ class Subscriber:
         return (self.on("state", root) or [{}])[-1].get("state")
 
     def events(self):
-        """In order of arrival, without duplicates."""
+        """Return the events in order of arrival, without duplicates."""
         return list({(event["journal"], event["seq"]): event for event in self.on("events")}.values())
 
     def close(self):

@@ -126,6 +126,7 @@ def test_a_link_that_fails_to_stop_does_not_keep_out_the_next(tmp_path, links, s
     stack.callback(broker.stop)
     links.follow(both_links(tmp_path, broker.url, free_port()))
     eventually(lambda: are_up(links))
+    monkeypatch.setattr(worker, "RESTART_PAUSE_S", PATIENCE_S)  # the trouble shows for only this long
     stop = modbus_link.ModbusLink.stop
 
     def failing(link):

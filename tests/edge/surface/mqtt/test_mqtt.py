@@ -12,7 +12,7 @@ from edge.errors import UserError
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface.mqtt import sender
-from tests.broker import DeafBroker, add_events, eventually, mqtt_config
+from tests.broker import DeafBroker, add_events, eventually, mqtt_config, stop_fully
 from tests.support import SAFE, feed, program, run
 
 PASSWORD = "canary-in-a-cage"
@@ -73,7 +73,7 @@ def test_the_position_follows_the_journal(tmp_path, surface, start_link, change)
     add_events(state, 3)
     link = start_link(broker.url)
     eventually(lambda: len(heard.events()) == 5 and not link.report().backlog)
-    link.stop()
+    stop_fully(link)
     if change in ("replaced", "restored"):
         for file in state.glob("journal.db*"):
             file.unlink()
@@ -112,7 +112,7 @@ def test_a_broker_that_never_reads_is_sent_little_and_dropped(tmp_path, start_li
     link = start_link(broker.url, timeout_s=1)
     eventually(lambda: len(broker.clients) > 1, lambda: link.offer(Monitor(Plan([])).step(0)))
     assert len(broker.clients[0].recv(1 << 20)) < 5000
-    assert link.report().backlog == 1000
+    eventually(lambda: link.report().backlog == 1000)
 
 
 def test_a_broker_without_mqtt_5_is_tried_again_with_3_1_1(start_link, stack):
@@ -188,7 +188,7 @@ def test_tls_with_a_client_certificate_and_a_password(tmp_path, start_daemon, su
     ):
         link = start_link(**{"url": url, "password_file": "secret"} | keys | wrong)
         eventually(lambda link=link, trouble=trouble: trouble in link.report().trouble)
-        link.stop()
+        stop_fully(link)
     assert not heard.heard
 
     text = "".join(f'{key} = "{value}"\n' for key, value in keys.items()) + 'password_credential = "secret"'

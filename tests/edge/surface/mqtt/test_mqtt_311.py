@@ -2,7 +2,6 @@
 
 import json
 import math
-import signal
 import socket
 import threading
 import time
@@ -16,7 +15,7 @@ from edge.surface.link import Site
 from edge.surface.mqtt import sender
 from edge.surface.mqtt.link import MqttLink
 from edge.surface.mqtt.settings import MqttSettings
-from tests.broker import Broker, Subscriber, add_events, eventually, mqtt_config
+from tests.broker import Broker, Subscriber, add_events, eventually, mqtt_config, stop_fully
 from tests.support import SAFE
 
 NO_EVENTS = "topic write firedamp/+/state\ntopic write firedamp/+/readings\ntopic read firedamp/#\n"
@@ -106,7 +105,7 @@ class Surface:
 
     def allow(self, access):
         (self._folder / "acl").write_text(access)
-        self.broker.process.send_signal(signal.SIGHUP)
+        self.broker.reload()
 
     def start_link(self):
         site = Site("face-1", self._folder, self._folder / "state", False, (), ())
@@ -136,6 +135,11 @@ class Surface:
     def saved(self):
         return json.loads((self._folder / "state/mqtt-position.json").read_text())
 
+    def last_sent(self):
+        """Return the seq of the last unconfirmed event, or None until one is saved."""
+        with suppress(FileNotFoundError, KeyError):
+            return self.saved()["sent"]["seq"]
+
 
 @pytest.fixture
 def old_broker(tmp_path):
@@ -154,7 +158,7 @@ def test_echoed_events_go_once_and_an_old_position_file_is_followed(tmp_path, ol
     add_events(tmp_path / "state", 250)
     surface.start_link()
     surface.until_delivered(250)
-    surface.link.stop()
+    stop_fully(surface.link)
     assert surface.saved().keys() == {"version", "destination", "position"}
     assert (surface.saved()["version"], surface.saved()["position"]["seq"]) == (1, 250)
     add_events(tmp_path / "state", 5)
@@ -169,11 +173,10 @@ def test_refused_events_wait_until_the_access_list_is_mended(tmp_path, old_broke
     surface.start_link()
     surface.until_delivered(5)
     surface.allow(NO_EVENTS)
-    surface.run_for(0.5)
     add_events(tmp_path / "state", 250)
     surface.until(lambda: surface.proxy.events > 255)
     surface.until_unconfirmed(250)
-    surface.link.stop()
+    stop_fully(surface.link)
     assert (surface.saved()["position"]["seq"], surface.seqs()) == (5, [1, 2, 3, 4, 5])
     surface.start_link()
     surface.until_unconfirmed(250)
@@ -187,12 +190,13 @@ def test_the_echo_of_a_later_event_confirms_no_earlier_one(tmp_path, old_broker)
     add_events(tmp_path / "state", 3)
     surface.start_link()
     surface.until_unconfirmed(3)
+    # That shows as soon as the first echo is missed, when the other two events have yet to be sent and refused.
+    surface.until(lambda: surface.last_sent() == 3)
     surface.allow(WRITE_AND_READ)
-    surface.run_for(0.5)
     add_events(tmp_path / "state", 1)
     surface.until(lambda: surface.seqs() == [4])
     surface.until_unconfirmed(4)
-    surface.link.stop()
+    stop_fully(surface.link)
     assert surface.saved()["position"]["seq"] == 0
 
 
@@ -203,7 +207,7 @@ def test_a_gateway_that_may_only_write_sends_each_event_once_even_across_a_resta
     surface.until(lambda: 350 in surface.seqs())
     surface.run_for(2)
     assert surface.seqs() == list(range(1, 351))
-    surface.link.stop()
+    stop_fully(surface.link)
     add_events(tmp_path / "state", 2)
     surface.start_link()
     surface.until(lambda: len(surface.seqs()) >= 353)
@@ -234,6 +238,7 @@ def test_a_broker_that_hangs_up_on_events_is_said_to_refuse_them(
     add_events(tmp_path / "state", 200)
     surface.start_link()
     surface.until(lambda: "refuses firedamp/face-1/events" in surface.link.report().trouble)
+    surface.until(lambda: surface.link.report().state.startswith("connected"))
     surface.run_for(2)
     report = surface.link.report()
     assert (report.state.split()[0], report.backlog) == ("connected", 200)
@@ -249,7 +254,7 @@ def test_mqtt_5_subscribes_to_nothing_and_sends_what_was_unconfirmed(tmp_path, o
     add_events(tmp_path / "state", 20)
     surface.start_link()
     surface.until_unconfirmed(20)
-    surface.link.stop()
+    stop_fully(surface.link)
     surface.allow(WRITE_ONLY)
     surface.proxy.refuses_5, surface.proxy.subscriptions = False, 0
     surface.start_link()
@@ -262,10 +267,10 @@ def test_unconfirmed_events_that_the_cap_drops_are_counted_as_lost(tmp_path, old
     add_events(tmp_path / "state", 5)
     surface.start_link()
     surface.until_unconfirmed(5)
-    surface.link.stop()
+    stop_fully(surface.link)
     add_events(tmp_path / "state", 2000, 80_000)
     surface.start_link()
-    surface.until(lambda: surface.saved()["sent"]["seq"] == 2005)
+    surface.until(lambda: surface.last_sent() == 2005)
     surface.allow(WRITE_AND_READ)
     surface.until(lambda: 2005 in surface.seqs())
     first = surface.seqs()[0]
