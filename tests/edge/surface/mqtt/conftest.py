@@ -1,3 +1,4 @@
+import os
 from contextlib import ExitStack
 
 import pytest
@@ -43,3 +44,14 @@ def start_link(tmp_path, stack):
         return link
 
     return start
+
+
+@pytest.fixture
+def at_start_up(tmp_path, monkeypatch):
+    """Has each Python program that the test starts run a line of code first."""
+
+    def write(code):
+        (tmp_path / "sitecustomize.py").write_text(code)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+
+    return write

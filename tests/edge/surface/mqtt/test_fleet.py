@@ -42,7 +42,10 @@ def test_a_mistake_gives_the_usage_and_repeats_no_word(mistake):
     assert str(refusal.value) == USAGE
 
 
-def test_fleet_lists_the_worst_first_and_trusts_no_retained_state(tmp_path, cable, start_daemon, surface):
+def test_fleet_lists_the_worst_first_and_trusts_no_retained_state(
+    tmp_path, cable, start_daemon, surface, at_start_up
+):
+    at_start_up("from edge.surface.mqtt import messages; messages.STATE_EVERY_S = 0.5")
     broker, heard = surface()
     daemon = start_daemon(mqtt_config(tmp_path, broker.url))
     feed(daemon, cable, "alarm", ch4=2)

@@ -222,9 +222,8 @@ def test_mistakes_are_refused_on_loading_without_the_password(tmp_path, url, key
     assert PASSWORD not in str(refusal.value)
 
 
-def test_without_paho_the_daemon_goes_on(tmp_path, cable, start_daemon, monkeypatch, surface):
-    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['paho'] = None")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+def test_without_paho_the_daemon_goes_on(tmp_path, cable, start_daemon, at_start_up, surface):
+    at_start_up("import sys; sys.modules['paho'] = None")
     broker, _ = surface()
     daemon = start_daemon(mqtt_config(tmp_path, broker.url))
     feed(daemon, cable, "alarm", ch4=2)

@@ -278,9 +278,14 @@ def test_unconfirmed_events_that_the_cap_drops_are_counted_as_lost(tmp_path, old
     assert f"dropped {first - 1} unsent events" in surface.link.report().state
 
 
+def test_probes_go_at_gaps_that_grow_from_30_seconds_to_5_minutes():
+    assert [sender.probe_gap_s(silent_s) for silent_s in (0, 300, 1000, 86_400)] == [30, 30, 100, 300]
+
+
 def test_doctor_names_the_cure_and_the_daemon_recovers_with_no_restart(
-    tmp_path, cable, start_daemon, old_broker
+    tmp_path, cable, start_daemon, old_broker, at_start_up
 ):
+    at_start_up("from edge.surface.mqtt import sender; sender.ECHO_RETRY_S = 1.0")
     surface = old_broker(NO_EVENTS)
     add_events(tmp_path / "state", 150)
     daemon = start_daemon(mqtt_config(tmp_path, surface.proxy.url))
@@ -294,7 +299,6 @@ def test_doctor_names_the_cure_and_the_daemon_recovers_with_no_restart(
     assert "FAIL link: mqtt: connected" in found and "write and read firedamp/face-1/events" in found
     assert "backlog 0" not in found and not surface.seqs()
     surface.allow(WRITE_AND_READ)
-    time.sleep(sender.ECHO_RETRY_S / 2)  # the next probe may be further off than `eventually` waits
     eventually(lambda: 150 in surface.seqs())
     eventually(lambda: "backlog 0" in says("status"))
     assert "ok link: mqtt: connected" in says("doctor")
