@@ -26,8 +26,11 @@ from tests.support import SAFE, Cable, RunningDaemon, feed, write_config
 ALARMS = 500
 RESTARTS = 20
 WEEK_OF_EVENTS = 21_000
-DEAF_SECONDS, DEAF_HZ = 30, 50
-GATEWAYS, PROCESSES, FLEET_SECONDS = 200, 10, 30
+DEAF_SECONDS = 30
+DEAF_HZ = 50
+GATEWAYS = 200
+PROCESSES = 10
+FLEET_SECONDS = 30
 
 
 def surface(folder, stack):
@@ -107,7 +110,7 @@ def week(folder, stack):
         cable.send(SAFE | {"ch4": 2})
         time.sleep(0.5)
     heard = list(subscriber.heard)
-    place = next(n for n, (topic, said, *_) in enumerate(heard) if said.get("state") == "alarm")
+    place = next(n for n, (topic, payload, *_) in enumerate(heard) if payload.get("state") == "alarm")
     arrived = [event["seq"] for event in subscriber.events()]
     return (
         f"the alarm showed after {heard[place][2] - returned:.2f} s, as message {place + 1}; {len(arrived)} events "
@@ -116,8 +119,12 @@ def week(folder, stack):
 
 
 def deaf(folder, stack):
-    """The two daemons run at once and get frames in turn, so that they share the machine's noise."""
-    broker, gateways = DeafBroker(), {}
+    """Compare a daemon whose broker never reads with one that has no link.
+
+    They run at once and get frames in turn, so that they share the machine's noise.
+    """
+    broker = DeafBroker()
+    gateways = {}
     stack.callback(broker.close)
     for name, configure in ("no link", write_config), ("deaf broker", lambda at: mqtt_config(at, broker.url)):
         (folder / name).mkdir()
@@ -139,7 +146,7 @@ def deaf(folder, stack):
 
 
 def simulated_gateways(folder, url, verdict, began, numbers):
-    """Real links, each offered a real daemon's verdict anew every second, out of step with the others."""
+    """Run real links, and offer each a real daemon's verdict anew every second, out of step with the others."""
     sites = {n: Site(f"face-{n}", folder, folder / str(n), True, (), ()) for n in numbers}
     links = {n: MqttLink(MqttSettings(url=url), site) for n, site in sites.items()}
     time.sleep(max(0, began - 2 - time.monotonic()))
@@ -166,9 +173,13 @@ def fleet(folder, stack):
     pool.map(share, [range(first, GATEWAYS, PROCESSES) for first in range(PROCESSES)], chunksize=1)
     eventually(lambda: time.time() - subscriber.heard[-1][2] > 1)
     heard = list(subscriber.heard)
-    delays = {said["seq"]: 1000 * (at - said["time"]) for topic, said, at, _ in heard if "readings" in topic}
+    delays = {
+        payload["seq"]: 1000 * (at - payload["time"])
+        for topic, payload, at, _ in heard
+        if "readings" in topic
+    }
     # A PUBLISH adds its topic and 8 bytes, and its PUBACK is 4.
-    size = sum(size + len(topic) + 12 for topic, said, _, size in heard if said["state"] != "offline")
+    size = sum(size + len(topic) + 12 for topic, payload, _, size in heard if payload["state"] != "offline")
     daily = size / GATEWAYS / FLEET_SECONDS * 86_400 / 1e6
     arrived = f"{len(delays)} of {GATEWAYS * FLEET_SECONDS} readings"
     return f"{arrived}; delay {spread(list(delays.values()))}; {daily:.0f} MB a day each"
@@ -179,11 +190,8 @@ def spread(milliseconds):
 
 
 def megabytes(daemon):
-    return (
-        int(Path(f"/proc/{daemon.process.pid}/statm").read_text().split()[1])
-        * os.sysconf("SC_PAGE_SIZE")
-        / 1e6
-    )
+    pages = int(Path(f"/proc/{daemon.process.pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def main():

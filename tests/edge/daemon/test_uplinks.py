@@ -59,7 +59,8 @@ def troubles(links):
 
 
 def troubles_over_time(links):
-    seen, end = set(), time.monotonic() + 1.5 * PATIENCE_S
+    seen = set()
+    end = time.monotonic() + 1.5 * PATIENCE_S
     while time.monotonic() < end:
         seen.update(troubles(links))
         time.sleep(0.05)
@@ -77,14 +78,16 @@ def are_up(links):
 def test_a_broken_job_shows_trouble_and_recovers(tmp_path, links, stack, monkeypatch, name, harm, words):
     broker = Broker(tmp_path).start()
     stack.callback(broker.stop)
-    heard, mended, step = Subscriber(broker), threading.Event(), getattr(*STEPS[name])
+    heard = Subscriber(broker)
+    fixed = threading.Event()
+    step = getattr(*STEPS[name])
     stack.callback(heard.close)
-    stack.callback(mended.set)
+    stack.callback(fixed.set)
 
     def broken(*arguments):
-        if harm == "fail" and not mended.is_set():
+        if harm == "fail" and not fixed.is_set():
             raise KeyError
-        mended.wait()
+        fixed.wait()
         return step(*arguments)
 
     monkeypatch.setattr(*STEPS[name], broken)
@@ -92,7 +95,7 @@ def test_a_broken_job_shows_trouble_and_recovers(tmp_path, links, stack, monkeyp
     links.follow(both_links(tmp_path, broker.url, free_port()))
     [trouble] = eventually(lambda: troubles(links))
     assert f"the {name} {words}" in trouble
-    mended.set()
+    fixed.set()
     eventually(lambda: len(heard.events()) == 3, lambda: links.offer(Monitor(Plan([])).step(0)))
     eventually(lambda: are_up(links) and not troubles(links))
 

@@ -51,8 +51,8 @@ def test_after_a_kill_and_an_outage_the_state_goes_first(tmp_path, cable, start_
     last = daemon.events()[-1]["seq"]
     eventually(lambda: len(heard.events()) >= last)
     assert [event["seq"] for event in heard.events()][:last] == list(range(1, last + 1))
-    topic, said, *_ = next(each for each in heard.heard[before:] if each[1].get("state") != "offline")
-    assert (topic, said["state"]) == ("firedamp/face-1/state", "alarm")
+    topic, payload, *_ = next(each for each in heard.heard[before:] if each[1].get("state") != "offline")
+    assert (topic, payload["state"]) == ("firedamp/face-1/state", "alarm")
 
 
 def test_a_hung_monitor_is_offline_until_it_decides_again(surface, start_link, monkeypatch):
@@ -67,7 +67,8 @@ def test_a_hung_monitor_is_offline_until_it_decides_again(surface, start_link, m
 
 @pytest.mark.parametrize("change", ["none", "replaced", "restored", "trimmed", "position damaged"])
 def test_the_position_follows_the_journal(tmp_path, surface, start_link, change):
-    (broker, heard), state = surface(), tmp_path / "state"
+    broker, heard = surface()
+    state = tmp_path / "state"
     add_events(state, 2)
     shutil.copy(state / "journal.db", tmp_path / "backup")
     add_events(state, 3)
@@ -81,7 +82,10 @@ def test_the_position_follows_the_journal(tmp_path, surface, start_link, change)
         shutil.copy(tmp_path / "backup", state / "journal.db")
     if change == "position damaged":
         (state / "mqtt-position.json").write_bytes(b"\xff{")
-    add_events(state, *((2000, 80_000) if change == "trimmed" else (6,)))
+    if change == "trimmed":
+        add_events(state, 2000, cap_bytes=80_000)
+    else:
+        add_events(state, 6)
     last = {"replaced": 6, "restored": 8, "trimmed": 2005}.get(change, 11)
     link = start_link(broker.url)
     eventually(lambda: heard.on("events")[-1]["seq"] == last)
@@ -100,7 +104,7 @@ def test_a_simulation_has_its_own_topics_and_position(tmp_path, start_daemon, su
     daemon.process.terminate()
     daemon.process.wait()
     assert all(
-        topic.startswith("firedamp-simulated/") and said["simulated"] for topic, said, *_ in heard.heard
+        topic.startswith("firedamp-simulated/") and payload["simulated"] for topic, payload, *_ in heard.heard
     )
     assert [path.name for path in tmp_path.glob("state/mqtt*")] == ["mqtt-position-simulated.json"]
 

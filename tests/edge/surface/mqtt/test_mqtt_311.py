@@ -5,7 +5,7 @@ import math
 import socket
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 import pytest
 
@@ -27,11 +27,14 @@ CONNECT, PUBLISH, SUBSCRIBE = 1, 3, 8
 
 def read_packet(stream):
     """Return the next packet's first bytes and its body."""
-    head, length = stream.read(1), 0
+    head = stream.read(1)
+    length = 0
     for shift in range(0, 28, 7):
-        if not (byte := stream.read(1)):
+        byte = stream.read(1)
+        if not byte:
             raise ConnectionResetError
-        head, length = head + byte, length | (byte[0] & 127) << shift
+        head += byte
+        length |= (byte[0] & 127) << shift
         if byte[0] < 128:
             break
     return head, stream.read(length)
@@ -41,9 +44,12 @@ class Proxy:
     """Refuses MQTT 5, and can refuse a subscription or an event as other brokers do."""
 
     def __init__(self, port):
-        self.refuses_5, self.on_subscribe, self.events_a_connection = True, "pass", math.inf
+        self.refuses_5 = True
+        self.on_subscribe = "pass"
+        self.events_a_connection = math.inf
         self.subscriptions = self.events = self._events_at_connect = 0
-        self._port, self._server = port, socket.create_server(("127.0.0.1", 0))
+        self._port = port
+        self._server = socket.create_server(("127.0.0.1", 0))
         self.url = f"mqtt://127.0.0.1:{self._server.getsockname()[1]}"
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -91,7 +97,8 @@ class Proxy:
 
 class Surface:
     def __init__(self, folder, stack, access):
-        self._folder, self._stack = folder, stack
+        self._folder = folder
+        self._stack = stack
         (folder / "acl").write_text(access)
         self.broker = Broker(folder, f"allow_anonymous true\nacl_file {folder}/acl")
         # With no limit on its queue, some builds of mosquitto hang up as they refuse.
@@ -99,7 +106,8 @@ class Surface:
         config.write_text(config.read_text().replace("max_queued_messages 0", "max_queued_messages 10000"))
         self.broker.start()
         stack.callback(self.broker.stop)
-        self.heard, self.proxy = Subscriber(self.broker), Proxy(self.broker.guarded_port)
+        self.heard = Subscriber(self.broker)
+        self.proxy = Proxy(self.broker.guarded_port)
         stack.callback(self.heard.close)
         stack.callback(self.proxy.close)
 
@@ -142,9 +150,8 @@ class Surface:
 
 
 @pytest.fixture
-def old_broker(tmp_path):
-    with ExitStack() as stack:
-        yield lambda access: Surface(tmp_path, stack, access)
+def old_broker(tmp_path, stack):
+    return lambda access: Surface(tmp_path, stack, access)
 
 
 @pytest.fixture
@@ -167,7 +174,7 @@ def test_echoed_events_go_once_and_an_old_position_file_is_followed(tmp_path, ol
     assert surface.seqs() == list(range(1, 256))
 
 
-def test_refused_events_wait_until_the_access_list_is_mended(tmp_path, old_broker, quick_retries):
+def test_refused_events_wait_until_the_access_list_is_fixed(tmp_path, old_broker, quick_retries):
     surface = old_broker(WRITE_AND_READ)
     add_events(tmp_path / "state", 5)
     surface.start_link()
@@ -256,7 +263,8 @@ def test_mqtt_5_subscribes_to_nothing_and_sends_what_was_unconfirmed(tmp_path, o
     surface.until_unconfirmed(20)
     stop_fully(surface.link)
     surface.allow(WRITE_ONLY)
-    surface.proxy.refuses_5, surface.proxy.subscriptions = False, 0
+    surface.proxy.refuses_5 = False
+    surface.proxy.subscriptions = 0
     surface.start_link()
     surface.until_delivered(20)
     assert (surface.seqs(), surface.proxy.subscriptions) == (list(range(1, 21)), 0)
