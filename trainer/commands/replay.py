@@ -14,14 +14,30 @@ from edge.text import printable
 from trainer.commands.overwrites import refuse_models_report
 from trainer.replay import summary
 from trainer.replay.journal_log import is_journal, journal_log
-from trainer.replay.notices import Notices
 from trainer.replay.run import Show, replay
+from trainer.replay.summary import when
 from trainer.replay.table_log import table_log
-from trainer.replay.times import when
 from trainer.report.timeline import render_timeline
 from trainer.tables.options import ReadOptions
 
 MOST_LINES = 20  # of a list in the summary
+MOST_NOTICES = 40
+
+
+class Notices:
+    """Each piece of a long table, and each config, may give the same notice or one much like it."""
+
+    def __init__(self, log: Path) -> None:
+        self.texts: list[str] = []
+        self._log = log
+
+    def add(self, text: str) -> None:
+        if text not in self.texts and len(self.texts) <= MOST_NOTICES:
+            self.insist(text if len(self.texts) < MOST_NOTICES else "further notices are not shown")
+
+    def insist(self, text: str) -> None:
+        self.texts.append(text)
+        click.echo(printable(f"{self._log.name}: {text}"), err=True)
 
 
 def print_replay(

@@ -6,10 +6,9 @@ from itertools import chain
 
 from edge.config.loaded import LoadedConfig
 from edge.monitor.verdict import Verdict
-from trainer.replay.differences import Differences
 from trainer.replay.log import Log
 from trainer.replay.player import Player, Step
-from trainer.replay.state_totals import StateTotals
+from trainer.replay.totals import Differences, StateTotals
 from trainer.replay.trace import Trace
 
 # A row's verdict, and the second config's if it differs.

@@ -1,17 +1,18 @@
 """A replay in words and tables, which the terminal and the page share."""
 
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from edge.durations import duration_text
 from edge.monitor.verdict import SEVERITY
 from edge.text import columns
-from trainer.replay.differences import Differences
 from trainer.replay.run import Replay, Side
-from trainer.replay.times import when
+from trainer.replay.totals import Differences
 from trainer.words import counted, percent, short
 
 NEARLY_ALL = 0.9
 DAY_S = 86_400
+EARLIEST_DATE_S = 365 * 86_400  # below this, a time counts from the start of the log
 
 
 class Section(NamedTuple):
@@ -22,6 +23,12 @@ class Section(NamedTuple):
 
     def lines(self) -> list[str]:
         return ["", f"{self.title}: {self.lead}", *columns(self.table), *filter(None, [self.tail])]
+
+
+def when(time: float) -> str:
+    if not EARLIEST_DATE_S < time < 1e11:
+        return f"{time:.10g} s"
+    return f"{datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=time):%Y-%m-%d %H:%M:%S}"
 
 
 def opening(replay: Replay) -> str:

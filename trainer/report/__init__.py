@@ -2,12 +2,18 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from edge.model.base import Model
+from edge.timing import median_call_s
+from trainer.dataset import Dataset
 from trainer.evaluation.study import Study
-from trainer.report import costs, fitness, mistakes, statutes
+from trainer.report import fitness, statutes
 from trainer.report.cautions import cautions
+from trainer.report.chart import Chart, Line, line_chart
 from trainer.report.page import render
+from trainer.report.scores import hardest_classes, verdict, wrong_rows
 from trainer.report.sweeps import hazard_sweeps
-from trainer.report.verdict import verdict
 
 if TYPE_CHECKING:
     from trainer.evaluation.comparison import (
@@ -26,16 +32,16 @@ def render_report(study: Study) -> str:
         scores=study.evaluation.scores,
         verdict=verdict(study.evaluation),
         cautions=cautions(study, rules, contradictions, sweeps),
-        hardest_classes=mistakes.hardest_classes(study.evaluation.scores),
-        wrong_rows=mistakes.wrong_rows(study.evaluation, study.model.card),
+        hardest_classes=hardest_classes(study.evaluation.scores),
+        wrong_rows=wrong_rows(study.evaluation, study.model.card),
         fitness_chart=fitness.fitness_chart(study),
         landscape_chart=fitness.landscape_chart(study),
         sweeps=sweeps,
         rules=rules,
         contradictions=contradictions,
-        latency_s=costs.latency_s(study.model, study.data),
-        size_chart=costs.size_chart(study),
-        sizes=[(sized, costs.latency_s(sized.model, study.data)) for sized in study.sizes],
+        latency_s=_latency_s(study.model, study.data),
+        size_chart=_size_chart(study),
+        sizes=[(sized, _latency_s(sized.model, study.data)) for sized in study.sizes],
         command=study.command,
     )
 
@@ -57,3 +63,18 @@ def render_comparison(table_name: str, standings: "list[Standing]", command: str
         curves=fitness.compared_curves(standings),
         command=command,
     )
+
+
+def _size_chart(study: Study) -> Chart | None:
+    if not study.sizes:
+        return None
+    vectors, percents = np.array([(len(s.model.machine.vectors), 100 * s.accuracy) for s in study.sizes]).T
+    return line_chart(
+        "Accuracy against size", "Support vectors", "Accuracy, %", [Line("", vectors, percents)]
+    )
+
+
+def _latency_s(model: Model, data: Dataset) -> float:
+    """The median time to classify one row, on this machine."""
+    [row] = data.subset(np.array([0])).rows_for(model.card)
+    return median_call_s(model.classify, row)

@@ -10,8 +10,8 @@ import numpy as np
 from edge.monitor.channel import Channel
 from trainer.replay import summary
 from trainer.replay.run import Replay, Side
-from trainer.replay.times import when
-from trainer.replay.top_n import MOST_KEPT
+from trainer.replay.summary import when
+from trainer.replay.totals import MOST_KEPT
 from trainer.replay.trace import MOST_SLICES, Slice
 from trainer.report.axes import Axis, linear_axis
 from trainer.report.chart import Box, Chart, Dot, Line

@@ -1,0 +1,149 @@
+"""What a replay adds up: the time in each state, its episodes, and where two configs differ."""
+
+import heapq
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from edge.monitor.verdict import SEVERITY, State, Verdict
+from trainer.replay.log import LogRow
+from trainer.replay.player import Step
+
+Item = TypeVar("Item")
+MOST_KEPT = 300
+
+
+class TopN(Generic[Item]):
+    def __init__(self) -> None:
+        self.count = 0  # of all that were offered
+        self._heap: list[tuple[tuple[float, ...], int, Item]] = []
+
+    def offer(self, item: Item, *weight: float) -> None:
+        self.count += 1
+        keep = heapq.heappush if len(self._heap) < MOST_KEPT else heapq.heappushpop
+        keep(self._heap, (weight, -self.count, item))
+
+    def top(self, most: int = MOST_KEPT) -> list[Item]:
+        """The weightiest, in the order in which they came."""
+        return [item for *_, item in sorted(heapq.nlargest(most, self._heap), key=lambda kept: -kept[1])]
+
+
+MOST_CAUSES = 3
+
+
+@dataclass
+class Episode:
+    """An unbroken stretch in one state."""
+
+    state: State
+    time: float
+    seconds: float = 0.0
+    gap_s: float = 0.0
+    causes: dict[str, str] = field(default_factory=dict)  # the first reason that each channel gave
+
+    def learn(self, verdict: Verdict) -> None:
+        for level, cause, reason in zip(verdict.levels, verdict.causes, verdict.reasons, strict=True):
+            if level == self.state:
+                self.causes.setdefault(cause.name or cause.source, reason)
+
+    @property
+    def cause(self) -> str:
+        reasons = list(self.causes.values())
+        if len(reasons) > MOST_CAUSES + 1:
+            reasons[MOST_CAUSES:] = [f"and {len(reasons) - MOST_CAUSES} more"]
+        return "; ".join(reasons)
+
+
+class StateTotals:
+    def __init__(self, first: Step) -> None:
+        self.seconds = dict.fromkeys(SEVERITY, 0.0)
+        self.gap_s = dict.fromkeys(SEVERITY, 0.0)  # the part of `seconds` with no data
+        self.counts = Counter[State]()  # of episodes
+        self.episodes = TopN[Episode]()
+        self.first = self.last = first
+        self._episode = self._begin(first.verdict)
+
+    def add(self, step: Step) -> None:
+        episode, last, verdict = self._episode, self.last, step.verdict
+        episode.seconds += step.elapsed_s - last.elapsed_s
+        if last.in_gap:
+            episode.gap_s += step.elapsed_s - last.elapsed_s
+        if verdict.state != episode.state:
+            self.close()
+            self._episode = self._begin(verdict)
+        elif verdict.reasons != last.verdict.reasons:
+            episode.learn(verdict)
+        self.last = step
+
+    def close(self) -> None:
+        episode = self._episode
+        self.seconds[episode.state] += episode.seconds
+        self.gap_s[episode.state] += episode.gap_s
+        if episode.state != "ok":
+            self.counts[episode.state] += 1
+            self.episodes.offer(episode, SEVERITY[episode.state], episode.seconds)
+
+    @property
+    def total_s(self) -> float:
+        return self.last.elapsed_s
+
+    @staticmethod
+    def _begin(verdict: Verdict) -> Episode:
+        episode = Episode(verdict.state, verdict.time or 0.0)
+        episode.learn(verdict)
+        return episode
+
+
+@dataclass
+class Difference:
+    """Rows in a row that differ in the same way. The verdicts are the first row's."""
+
+    first: LogRow
+    last: LogRow
+    ours: Verdict
+    theirs: Verdict
+
+    @property
+    def rows(self) -> str:
+        return " to ".join(dict.fromkeys(str(row.number) for row in (self.first, self.last)))
+
+    @property
+    def cause(self) -> str:
+        """The first reason that only one of them gives, from the more severe if it has one."""
+        milder, graver = sorted((self.ours, self.theirs), key=lambda verdict: SEVERITY[verdict.state])
+        own = graver.reasons + milder.reasons
+        return next(
+            (reason for reason in own if (reason in graver.reasons) != (reason in milder.reasons)), ""
+        )
+
+
+class Differences:
+    def __init__(self, with_classes: bool) -> None:
+        self.stretches = TopN[Difference]()
+        self.graver = self.milder = self.class_only = 0  # rows, as the second config has them
+        self._with_classes = with_classes
+        self._open: Difference | None = None
+
+    def add(self, row: LogRow, ours: Verdict, theirs: Verdict) -> bool:
+        """Says whether this row differs."""
+        pair = self._gist(ours), self._gist(theirs)
+        if self._open and pair != (self._gist(self._open.ours), self._gist(self._open.theirs)):
+            self.close()
+        if pair[0] == pair[1]:
+            return False
+        self._open = self._open or Difference(row, row, ours, theirs)
+        self._open.last = row
+        change = SEVERITY[theirs.state] - SEVERITY[ours.state]
+        self.graver += change > 0
+        self.milder += change < 0
+        self.class_only += change == 0
+        return True
+
+    def close(self) -> None:
+        if found := self._open:
+            ours, theirs, rows = found.ours, found.theirs, found.last.number - found.first.number
+            self.stretches.offer(found, ours.alarm != theirs.alarm, ours.state != theirs.state, rows)
+        self._open = None
+
+    def _gist(self, verdict: Verdict) -> tuple[str, str | None]:
+        return verdict.state, verdict.label if self._with_classes else None
