@@ -15,7 +15,7 @@ from trainer.commands.overwrites import refuse_models_report
 from trainer.replay import summary
 from trainer.replay.journal_log import is_journal, journal_log
 from trainer.replay.run import Show, replay
-from trainer.replay.summary import when
+from trainer.replay.summary import time_text
 from trainer.replay.table_log import table_log
 from trainer.report.timeline import render_timeline
 from trainer.tables.options import ReadOptions
@@ -33,9 +33,9 @@ class Notices:
 
     def add(self, text: str) -> None:
         if text not in self.texts and len(self.texts) <= MOST_NOTICES:
-            self.insist(text if len(self.texts) < MOST_NOTICES else "further notices are not shown")
+            self.add_always(text if len(self.texts) < MOST_NOTICES else "further notices are not shown")
 
-    def insist(self, text: str) -> None:
+    def add_always(self, text: str) -> None:
         self.texts.append(text)
         click.echo(printable(f"{self._log.name}: {text}"), err=True)
 
@@ -52,8 +52,8 @@ def print_replay(
     command: str,
 ) -> None:
     refuse_models_report(prefix)
-    setups, notices = [load_strictly(path) for path in (config, against) if path], Notices(log)
-    gateways = [loaded.config for loaded in setups]
+    configs, notices = [load_strictly(path) for path in (config, against) if path], Notices(log)
+    gateways = [loaded.config for loaded in configs]
     rows = (
         journal_log(log, gateways, notices.add)
         if is_journal(log)
@@ -62,12 +62,12 @@ def print_replay(
     show: Show | None = (
         partial(_as_json, compared=bool(against)) if jsonl else _as_text if every_row else None
     )
-    result = replay(rows, setups, traced=bool(prefix), show=show)
+    result = replay(rows, configs, traced=bool(prefix), show=show)
     for advice in summary.stale_advice(result):
-        notices.insist(advice)
+        notices.add_always(advice)
     lines = summary.assumptions(result)
     if not show:
-        sections = [*summary.overview(result, MOST_LINES), summary.episodes(result.sides[0], MOST_LINES)]
+        sections = [*summary.overview(result, MOST_LINES), summary.episodes(result.runs[0], MOST_LINES)]
         lines = [summary.opening(result), *lines, *(line for section in sections for line in section.lines())]
     if prefix:
         page = Path(prefix + ".html")
@@ -84,4 +84,4 @@ def _as_json(verdict: Verdict, other: Verdict | None, compared: bool) -> None:
 
 def _as_text(verdict: Verdict, other: Verdict | None) -> None:
     against = f" | against: {other.line()}" if other else ""
-    sys.stdout.write(printable(f"{when(verdict.time or 0)} {verdict.line()}{against}") + "\n")
+    sys.stdout.write(printable(f"{time_text(verdict.time or 0)} {verdict.line()}{against}") + "\n")

@@ -22,10 +22,10 @@ def is_journal(path: Path) -> bool:
         return file.read(16) == b"SQLite format 3\0" or path.suffix == ".db"
 
 
-def journal_log(path: Path, gateways: Sequence[Config], notify: Notify) -> Log:
+def journal_log(path: Path, configs: Sequence[Config], notify: Notify) -> Log:
     with open_journal(path) as journal, at(path):
         names = _survey(journal, notify)
-        channels = [config.sensed for config in gateways]
+        channels = [config.sensed for config in configs]
         for name in (name for sensed in channels for name in sensed if name not in names):
             raise UserError(f"it has no channel '{name}'; {choices(name, sorted(names))}")
         bound_for, number = None, 0

@@ -47,8 +47,8 @@ class Player:
     def __init__(self, loaded: LoadedConfig, recorded: bool) -> None:
         self._loaded = _for_recorded_rows(loaded) if recorded else loaded
         self._recorded = recorded
-        self._stales = sorted({channel.stale_s for channel in self._loaded.config.sensed.values()})
-        self.stale_s = self._stales[0]
+        self._stale_times_s = sorted({channel.stale_s for channel in self._loaded.config.sensed.values()})
+        self.stale_s = self._stale_times_s[0]
         self.rows = self.gaps = self.released = 0
         # Of the last row. `now` is the monitor's own clock, which a restart sets back.
         self._time = self._elapsed_s = self._now = 0.0
@@ -112,7 +112,7 @@ class Player:
         return steps
 
     def _next_change(self, after: float) -> float:
-        moments = [self._now + stale_s + INSTANT_S for stale_s in self._stales]
+        moments = [self._now + stale_s + INSTANT_S for stale_s in self._stale_times_s]
         moments += [moment + INSTANT_S for moment in self._monitor.deadlines()]
         if self._waiting:
             moments.append(after + TICK_S)

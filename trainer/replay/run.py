@@ -16,63 +16,63 @@ Show = Callable[[Verdict, Verdict | None], None]
 
 
 @dataclass
-class Side:
+class ConfigRun:
     """What one config made of the log."""
 
     name: str
     loaded: LoadedConfig
     player: Player
-    tally: StateTotals
+    totals: StateTotals
     trace: Trace | None
 
     def add(self, steps: list[Step], differs: bool) -> None:
         for step in steps:
-            self.tally.add(step)
+            self.totals.add(step)
             if self.trace:
                 self.trace.add(step, differs and step is steps[-1])
 
 
 @dataclass
 class Replay:
-    sides: list[Side]
+    runs: list[ConfigRun]
     differences: Differences | None
     recorded: bool
-    unlike_record: int = 0  # rows
-    first_unlike: float = 0.0
+    mismatches: int = 0  # rows
+    first_mismatch_time: float = 0.0
 
 
 def replay(
-    log: Log, setups: Sequence[LoadedConfig], *, traced: bool = False, show: Show | None = None
+    log: Log, configs: Sequence[LoadedConfig], *, traced: bool = False, show: Show | None = None
 ) -> Replay:
     first = next(log)
-    differences = Differences(all(loaded.grader for loaded in setups)) if setups[1:] else None
+    differences = Differences(all(loaded.grader for loaded in configs)) if configs[1:] else None
     result = Replay([], differences, recorded=first.record is not None)
-    players = [Player(loaded, result.recorded) for loaded in setups]
+    players = [Player(loaded, result.recorded) for loaded in configs]
     for row in chain([first], log):
         played = [p.play(row.time, own, row.record) for p, own in zip(players, row.readings, strict=True)]
         if row is first:
-            result.sides = [
-                Side(name, loaded, player, StateTotals(steps[0]), Trace() if traced else None)
-                for name, loaded, player, steps in zip(_names(setups), setups, players, played, strict=True)
+            result.runs = [
+                ConfigRun(name, loaded, player, StateTotals(steps[0]), Trace() if traced else None)
+                for name, loaded, player, steps in zip(_names(configs), configs, players, played, strict=True)
             ]
         ours, theirs = played[0][-1].verdict, played[-1][-1].verdict
         differs = differences is not None and differences.add(row, ours, theirs)
-        for side, steps in zip(result.sides, played, strict=True):
-            side.add(steps, differs)
+        for run, steps in zip(result.runs, played, strict=True):
+            run.add(steps, differs)
         if row.record and (row.record.state, row.record.label) != (ours.state, ours.label):
-            result.first_unlike = result.first_unlike if result.unlike_record else row.time
-            result.unlike_record += 1
+            result.first_mismatch_time = result.first_mismatch_time if result.mismatches else row.time
+            result.mismatches += 1
         if show:
             show(ours, theirs if differs else None)
-    for side in result.sides:
-        side.tally.close()
+    for run in result.runs:
+        run.totals.close()
     if differences:
         differences.close()
     return result
 
 
-def _names(setups: Sequence[LoadedConfig]) -> list[str]:
+def _names(configs: Sequence[LoadedConfig]) -> list[str]:
     """The files' names, with their folders if they need them."""
-    paths = [loaded.config.path for loaded in setups]
+    paths = [loaded.config.path for loaded in configs]
     distinct = len({path.name for path in paths}) == len(paths)
     return [path.name if distinct else str(path) for path in paths]

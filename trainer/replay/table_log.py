@@ -29,15 +29,15 @@ BAD_QUALITIES = {quality.value: quality for quality in Quality if quality is not
 ZONE = re.compile(r":\d\d(?:\.\d+)? ?([+-](?!00:?00)\d\d(?::?\d\d)?)$")
 
 
-def table_log(path: Path, gateways: Sequence[Config], options: ReadOptions, notify: Notify) -> Log:
+def table_log(path: Path, configs: Sequence[Config], options: ReadOptions, notify: Notify) -> Log:
     with at(path):
         before = None
         for table in table_pieces(path, options, notify):
             recorded = {UPTIME_HEADER, ACTIONS_HEADER} <= {column.header for column in table.columns}
             times = _times(table, before, recorded)
-            readings = zip(*(_rows(table, config.sensed, recorded) for config in gateways), strict=True)
+            readings = zip(*(_rows(table, config.sensed, recorded) for config in configs), strict=True)
             if recorded:
-                bindings = [_binding(table, config.sensed) for config in gateways]
+                bindings = [_binding(table, config.sensed) for config in configs]
                 for number, time, own, record in zip(
                     table.row_numbers, times.tolist(), readings, _records(table), strict=True
                 ):

@@ -41,7 +41,7 @@ class Episode:
     gap_s: float = 0.0
     causes: dict[str, str] = field(default_factory=dict)  # the first reason that each channel gave
 
-    def learn(self, verdict: Verdict) -> None:
+    def add_causes(self, verdict: Verdict) -> None:
         for level, cause, reason in zip(verdict.levels, verdict.causes, verdict.reasons, strict=True):
             if level == self.state:
                 self.causes.setdefault(cause.name or cause.source, reason)
@@ -72,7 +72,7 @@ class StateTotals:
             self.close()
             self._episode = self._begin(verdict)
         elif verdict.reasons != last.verdict.reasons:
-            episode.learn(verdict)
+            episode.add_causes(verdict)
         self.last = step
 
     def close(self) -> None:
@@ -90,7 +90,7 @@ class StateTotals:
     @staticmethod
     def _begin(verdict: Verdict) -> Episode:
         episode = Episode(verdict.state, verdict.time or 0.0)
-        episode.learn(verdict)
+        episode.add_causes(verdict)
         return episode
 
 
@@ -110,32 +110,35 @@ class Difference:
     @property
     def cause(self) -> str:
         """The first reason that only one of them gives, from the more severe if it has one."""
-        milder, graver = sorted((self.ours, self.theirs), key=lambda verdict: SEVERITY[verdict.state])
-        own = graver.reasons + milder.reasons
+        less_severe, more_severe = sorted(
+            (self.ours, self.theirs), key=lambda verdict: SEVERITY[verdict.state]
+        )
+        own = more_severe.reasons + less_severe.reasons
         return next(
-            (reason for reason in own if (reason in graver.reasons) != (reason in milder.reasons)), ""
+            (reason for reason in own if (reason in more_severe.reasons) != (reason in less_severe.reasons)),
+            "",
         )
 
 
 class Differences:
     def __init__(self, with_classes: bool) -> None:
         self.stretches = TopN[Difference]()
-        self.graver = self.milder = self.class_only = 0  # rows, as the second config has them
+        self.more_severe = self.less_severe = self.class_only = 0  # rows, as the second config has them
         self._with_classes = with_classes
         self._open: Difference | None = None
 
     def add(self, row: LogRow, ours: Verdict, theirs: Verdict) -> bool:
         """Says whether this row differs."""
-        pair = self._gist(ours), self._gist(theirs)
-        if self._open and pair != (self._gist(self._open.ours), self._gist(self._open.theirs)):
+        pair = self._outcome(ours), self._outcome(theirs)
+        if self._open and pair != (self._outcome(self._open.ours), self._outcome(self._open.theirs)):
             self.close()
         if pair[0] == pair[1]:
             return False
         self._open = self._open or Difference(row, row, ours, theirs)
         self._open.last = row
         change = SEVERITY[theirs.state] - SEVERITY[ours.state]
-        self.graver += change > 0
-        self.milder += change < 0
+        self.more_severe += change > 0
+        self.less_severe += change < 0
         self.class_only += change == 0
         return True
 
@@ -145,5 +148,5 @@ class Differences:
             self.stretches.offer(found, ours.alarm != theirs.alarm, ours.state != theirs.state, rows)
         self._open = None
 
-    def _gist(self, verdict: Verdict) -> tuple[str, str | None]:
+    def _outcome(self, verdict: Verdict) -> tuple[str, str | None]:
         return verdict.state, verdict.label if self._with_classes else None

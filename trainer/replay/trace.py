@@ -21,7 +21,7 @@ class Slice:
     highs: dict[str, tuple[float, float]] = field(default_factory=dict)
     over_range: set[str] = field(default_factory=set)
 
-    def note(self, verdict: Verdict, elapsed_s: float) -> None:
+    def add_verdict(self, verdict: Verdict, elapsed_s: float) -> None:
         for name, channel in verdict.channels.items():
             if (value := channel.value) is None:
                 if channel.quality is Quality.OVER_RANGE:
@@ -35,7 +35,7 @@ class Slice:
         if SEVERITY[verdict.state] > SEVERITY[self.worst]:
             self.worst = verdict.state
 
-    def absorb(self, later: "Slice") -> None:
+    def merge(self, later: "Slice") -> None:
         for name in later.lows:
             self.lows[name] = min(later.lows[name], self.lows.get(name, (math.inf, 0)))
             self.highs[name] = max(later.highs[name], self.highs.get(name, (-math.inf, 0)))
@@ -53,7 +53,7 @@ class Trace:
         while (index := int(step.elapsed_s / self._width_s)) >= MOST_SLICES:
             self._widen()
         part = self.slices.get(index) or self.slices.setdefault(index, Slice(step.elapsed_s, step))
-        part.note(step.verdict, step.elapsed_s)
+        part.add_verdict(step.verdict, step.elapsed_s)
         part.last = step
         part.differs |= differs
 
@@ -61,4 +61,4 @@ class Trace:
         narrow, self.slices, self._width_s = self.slices, {}, 2 * self._width_s
         for index, part in narrow.items():
             if (wide := self.slices.setdefault(index // 2, part)) is not part:
-                wide.absorb(part)
+                wide.merge(part)

@@ -12,7 +12,7 @@ from trainer.report import fitness, statutes
 from trainer.report.cautions import cautions
 from trainer.report.chart import Chart, Line, line_chart
 from trainer.report.page import render
-from trainer.report.scores import hardest_classes, verdict, wrong_rows
+from trainer.report.scores import hardest_classes, opening, wrong_rows
 from trainer.report.sweeps import hazard_sweeps
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def render_report(study: Study) -> str:
         study=study,
         card=study.model.card,
         scores=study.evaluation.scores,
-        verdict=verdict(study.evaluation),
+        opening=opening(study.evaluation),
         cautions=cautions(study, rules, contradictions, sweeps),
         hardest_classes=hardest_classes(study.evaluation.scores),
         wrong_rows=wrong_rows(study.evaluation, study.model.card),

@@ -13,13 +13,13 @@ UNEVEN = 1.5  # the commonest class against the rarest
 GUESSING = "always guessing the commonest class"
 
 
-class Verdict(NamedTuple):
+class Opening(NamedTuple):
     beats_guessing: bool
     headline: str
     sentences: list[str]
 
 
-def verdict(evaluation: Evaluation) -> Verdict:
+def opening(evaluation: Evaluation) -> Opening:
     scores, labels = evaluation.scores, evaluation.data.labels
     present = scores.support[scores.support > 0]
     sentences = [
@@ -51,7 +51,7 @@ def verdict(evaluation: Evaluation) -> Verdict:
         headline = f"This model gets no more rows right than {GUESSING}, but it is better at finding the rarer classes."
     else:
         headline = f"This model is better than {GUESSING}."
-    return Verdict(bool(low > chance), headline, sentences)
+    return Opening(bool(low > chance), headline, sentences)
 
 
 def _with_interval(share: float, interval: tuple[float, float]) -> str:

@@ -25,7 +25,7 @@ class Crossing(NamedTuple):
     too_mild: bool  # a low level, at an alarm limit
 
 
-class Swept(NamedTuple):
+class ChannelSweep(NamedTuple):
     channel: Input
     start: float
     chart: Chart
@@ -34,7 +34,7 @@ class Swept(NamedTuple):
 
 
 class Sweeps(NamedTuple):
-    shown: list[Swept]
+    shown: list[ChannelSweep]
     not_shown: int
 
 
@@ -56,7 +56,7 @@ def hazard_sweeps(study: Study, rules: Rules) -> Sweeps:
     return Sweeps(shown, len(numeric) - len(shown))
 
 
-def _swept(model: NumpyModel, start: Floats, index: int, rules: list[Rule]) -> Swept:
+def _swept(model: NumpyModel, start: Floats, index: int, rules: list[Rule]) -> ChannelSweep:
     channel = model.card.inputs[index]
     floor = model.envelope.floor[index]
     ceiling = model.envelope.ceiling[index]
@@ -83,7 +83,7 @@ def _swept(model: NumpyModel, start: Floats, index: int, rules: list[Rule]) -> S
     line = Line("", swept.values[real], swept.classes[real].astype(float))
     markers = [c.marker for c in crossings]
     chart = Chart(short(channel.name), x, y, [line], boxes, markers=markers, height=160)
-    return Swept(channel, start[index], chart, crossings, not np.any(swept.statuses[real] == OUTSIDE))
+    return ChannelSweep(channel, start[index], chart, crossings, not np.any(swept.statuses[real] == OUTSIDE))
 
 
 def _never_negative(channel: Input) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 
 from edge.monitor.channel import Channel
 from trainer.replay import summary
-from trainer.replay.run import Replay, Side
-from trainer.replay.summary import when
+from trainer.replay.run import ConfigRun, Replay
+from trainer.replay.summary import time_text
 from trainer.replay.totals import MOST_KEPT
 from trainer.replay.trace import MOST_SLICES, Slice
 from trainer.report.axes import Axis, linear_axis
@@ -43,13 +43,17 @@ class Panel(NamedTuple):
 
 
 def render_timeline(log_name: str, replay: Replay, notices: Sequence[str], command: str) -> str:
-    tally = replay.sides[0].tally
-    unit, unit_s = next((item for item in TIME_UNITS.items() if tally.total_s >= 3 * item[1]), ("Seconds", 1))
-    axis = linear_axis(f"{unit} since {when(tally.first.verdict.time or 0)}", 0, tally.total_s / unit_s or 1)
-    owners: dict[str, Side] = {}  # the first config that has a channel draws it
-    for side in replay.sides:
-        for name in side.loaded.config.channels:
-            owners.setdefault(name, side)
+    totals = replay.runs[0].totals
+    unit, unit_s = next(
+        (item for item in TIME_UNITS.items() if totals.total_s >= 3 * item[1]), ("Seconds", 1)
+    )
+    axis = linear_axis(
+        f"{unit} since {time_text(totals.first.verdict.time or 0)}", 0, totals.total_s / unit_s or 1
+    )
+    owners: dict[str, ConfigRun] = {}  # the first config that has a channel draws it
+    for run in replay.runs:
+        for name in run.loaded.config.channels:
+            owners.setdefault(name, run)
     return render(
         "timeline.html",
         log_name=log_name,
@@ -57,28 +61,25 @@ def render_timeline(log_name: str, replay: Replay, notices: Sequence[str], comma
         assumptions=summary.assumptions(replay),
         notices=notices,
         overview=summary.overview(replay, MOST_KEPT),
-        episodes=[summary.episodes(side, MOST_KEPT) for side in replay.sides],
+        episodes=[summary.episodes(run, MOST_KEPT) for run in replay.runs],
         states=_state_chart(replay, axis, unit_s),
-        names=[side.name for side in replay.sides],
-        panels=[
-            _panel(name, side, replay, axis, unit_s) for name, side in list(owners.items())[:MOST_CHARTS]
-        ],
+        names=[run.name for run in replay.runs],
+        panels=[_panel(name, run, replay, axis, unit_s) for name, run in list(owners.items())[:MOST_CHARTS]],
         more_channels=len(owners) - MOST_CHARTS,
         command=command,
     )
 
 
-def _slices(side: Side) -> list[Slice]:
-    return list(side.trace.slices.values()) if side.trace else []
+def _slices(run: ConfigRun) -> list[Slice]:
+    return list(run.trace.slices.values()) if run.trace else []
 
 
 def _state_chart(replay: Replay, axis: Axis, unit_s: int) -> Strip:
     lanes = {
-        title: list(_state_spans(side))
-        for title, side in zip(("first", "against"), replay.sides, strict=False)
+        title: list(_state_spans(run)) for title, run in zip(("first", "against"), replay.runs, strict=False)
     }
     if replay.differences:
-        parts = _slices(replay.sides[0])
+        parts = _slices(replay.runs[0])
         lanes["differ"] = [(part.began_s, part.last.elapsed_s, "differs") for part in parts if part.differs]
     else:
         lanes = {"state": lanes["first"]}
@@ -93,19 +94,19 @@ def _state_chart(replay: Replay, axis: Axis, unit_s: int) -> Strip:
     return Strip("State", axis, names, boxes=boxes, width=WIDTH, height=42 + 22 * len(lanes))
 
 
-def _state_spans(side: Side) -> Iterator[tuple[float, float, str]]:
+def _state_spans(run: ConfigRun) -> Iterator[tuple[float, float, str]]:
     """A slice shows its worst state, and its last holds until the next slice."""
-    parts, spans = _slices(side), list[tuple[float, float, str]]()
+    parts, spans = _slices(run), list[tuple[float, float, str]]()
     for part, following in zip(parts, [*parts[1:], None], strict=True):
         spans.append((part.began_s, part.last.elapsed_s, part.worst))
         if following:
             spans.append((part.last.elapsed_s, following.began_s, part.last.verdict.state))
     for state, alike in groupby(spans, key=lambda span: span[2]):
-        run = list(alike)
-        yield run[0][0], run[-1][1], state
+        joined = list(alike)
+        yield joined[0][0], joined[-1][1], state
 
 
-def _panel(name: str, owner: Side, replay: Replay, axis: Axis, unit_s: int) -> Panel:
+def _panel(name: str, owner: ConfigRun, replay: Replay, axis: Axis, unit_s: int) -> Panel:
     channel, parts = owner.loaded.config.channels[name], _slices(owner)
     times, values = np.array(list(_points(name, parts))).reshape(-1, 2).T
     good = values[np.isfinite(values)].tolist()
@@ -113,12 +114,12 @@ def _panel(name: str, owner: Side, replay: Replay, axis: Axis, unit_s: int) -> P
         f"From {figure(min(good))} to {figure(max(good), channel.unit)}." if good else "No good reading."
     ]
     heights, boxes = good[:], []
-    for side in replay.sides:
-        own = side.loaded.config.channels.get(name)
-        if own and (side is owner or own.limits != channel.limits):
-            notes.append(_limits_text(own, side.name if replay.differences else ""))
+    for run in replay.runs:
+        own = run.loaded.config.channels.get(name)
+        if own and (run is owner or own.limits != channel.limits):
+            notes.append(_limits_text(own, run.name if replay.differences else ""))
             for limit in own.limits if own.unit == channel.unit else ():
-                style = f"limit-{limit.raises}" + " second" * (side is not owner)
+                style = f"limit-{limit.raises}" + " second" * (run is not owner)
                 boxes.append(Box((axis.low, axis.high), (limit.value, limit.value), style))
                 heights.append(limit.value)
     low, high = min(heights, default=0), max(heights, default=1)

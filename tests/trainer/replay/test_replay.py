@@ -47,11 +47,11 @@ def write_journal(config, *runs):
     journal, memory, time = Journal(config.parent / "state/journal.db", 1 << 30), [], 1.7e9
     for seconds in runs:
         monitor = Monitor(load_strictly(config).plan(), *memory, opening=[Event("start", "started")])
-        scribe, time = JournalBatcher(), time + 100
+        batcher, time = JournalBatcher(), time + 100
         for now, heard in enumerate(seconds):
             time += 1
             verdict = monitor.step(now, Acknowledge() if heard == "ack" else Readings(heard), time=time)
-            events, batch = scribe.note(now, verdict)
+            events, batch = batcher.note(now, verdict)
             journal.write(events, [batch] if batch else [])
         memory = [monitor.memory()]
     return journal
