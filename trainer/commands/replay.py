@@ -17,7 +17,6 @@ from trainer.replay.journal_log import is_journal, journal_log
 from trainer.replay.run import Show, replay
 from trainer.replay.summary import time_text
 from trainer.replay.table_log import table_log
-from trainer.report.timeline import render_timeline
 from trainer.tables.options import ReadOptions
 
 MOST_LINES = 20  # of a list in the summary
@@ -70,6 +69,8 @@ def print_replay(
         sections = [*summary.overview(result, MOST_LINES), summary.episodes(result.runs[0], MOST_LINES)]
         lines = [summary.opening(result), *lines, *(line for section in sections for line in section.lines())]
     if prefix:
+        from trainer.report.timeline import render_timeline  # slow to import, and only a page needs it
+
         page = Path(prefix + ".html")
         page.parent.mkdir(parents=True, exist_ok=True)
         write_atomically({page: render_timeline(log.name, result, notices.texts, command).encode()})

@@ -1,4 +1,4 @@
-"""What a chart holds, in the data's own units, and where that falls on the page. chart.html draws it."""
+"""What a chart shows, as plain data in the data's own units. plotting.py draws it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,13 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.model.card import Floats
-from trainer.report.axes import Axis, fitting_axis, linear_axis
 
-MOST_POINTS = 1000  # of one line
-LINE_STYLES = 10  # in style.css
+HALF_PAGE, WHOLE_PAGE = 340, 700  # widths, in pixels
+MOST_LINES = 10  # of one chart, since each needs a style of its own
+
+
+class Axis(NamedTuple):
+    title: str
+    low: float
+    high: float
+    log: bool = False
+    whole: bool = False  # only whole numbers get a tick
+    names: dict[int, str] | None = None  # ticks to show in place of numbers
 
 
 class Line(NamedTuple):
+    """A line, which breaks wherever `y` is not finite."""
+
     name: str  # in the legend; a line with none is left out of it
     x: Floats
     y: Floats
@@ -22,8 +32,7 @@ class Line(NamedTuple):
 class Box(NamedTuple):
     x: tuple[float, float]
     y: tuple[float, float]
-    style: str
-    opacity: float = 1
+    style: str  # here and below, a key of plotting.STYLES
 
 
 class Dot(NamedTuple):
@@ -32,12 +41,21 @@ class Dot(NamedTuple):
     style: str
 
 
-class Marker(NamedTuple):
-    """An upright line, with a letter above it."""
-
+class VerticalLine(NamedTuple):
     x: float
-    letter: str
+    letter: str  # shown above it
     style: str
+
+
+class HorizontalLine(NamedTuple):
+    y: float
+    style: str
+
+
+class Heatmap(NamedTuple):
+    x_edges: Floats
+    y_edges: Floats
+    shades: Floats  # [y, x], from 0 for white to 1 for the darkest
 
 
 @dataclass(frozen=True)
@@ -48,51 +66,34 @@ class Chart:
     lines: Sequence[Line] = ()
     boxes: Sequence[Box] = ()
     dots: Sequence[Dot] = ()
-    markers: Sequence[Marker] = ()
-    width: int = 340  # half the page
+    verticals: Sequence[VerticalLine] = ()
+    horizontals: Sequence[HorizontalLine] = ()
+    heatmap: Heatmap | None = None
+    width: int = HALF_PAGE
     height: int = 220
-
-    @property
-    def left(self) -> int:
-        """Room for the ticks. A character beyond ASCII may be twice as wide."""
-        widths = (sum(6 if c.isascii() else 11 for c in text) for _, text in self.y.ticks)
-        return 26 + max(widths, default=0)
-
-    @property
-    def right(self) -> int:
-        return self.width - 16
-
-    @property
-    def top(self) -> int:
-        return 26 if self.markers else 8
-
-    @property
-    def bottom(self) -> int:
-        return self.height - 34
-
-    def across(self, x: Floats | float) -> Floats:
-        return np.round(self.left + self.x.share(x) * (self.right - self.left), 1)
-
-    def down(self, y: Floats | float) -> Floats:
-        return np.round(self.bottom - self.y.share(y) * (self.bottom - self.top), 1)
-
-    def path(self, line: Line) -> str:
-        """Its finite points. The closing h0 makes a line of one point visible."""
-        kept = thinned(np.flatnonzero(np.isfinite(line.y)), MOST_POINTS)
-        x, y = self.across(line.x[kept]), self.down(line.y[kept])
-        bends = np.ones(len(kept), dtype=bool)
-        bends[1:-1] = (y[1:-1] != y[:-2]) | (y[1:-1] != y[2:])
-        points = " ".join(map("{},{}".format, x[bends], y[bends]))
-        return f"M{points}h0" if points else ""
+    stacked: bool = False  # one of several charts that share their x axis, and so must line up
 
 
 def line_chart(title: str, x_title: str, y_title: str, lines: Sequence[Line]) -> Chart:
-    """With axes that fit the lines."""
-    x, y = np.concatenate([line.x for line in lines]), np.concatenate([line.y for line in lines])
-    x_axis = linear_axis(x_title, x.min(), x.max(), whole=not np.any(x % 1))
-    return Chart(title, x_axis, fitting_axis(y_title, y), lines)
+    """Return a chart whose axes fit the lines."""
+    x = np.concatenate([line.x for line in lines])
+    y = np.concatenate([line.y for line in lines])
+    x_axis = Axis(x_title, x.min(), x.max(), whole=not np.any(x % 1))
+    return Chart(title, x_axis, axis_around(y_title, y), lines)
+
+
+def axis_around(title: str, values: Floats) -> Axis:
+    """Return an axis around the finite values. It is logarithmic if the largest would flatten the rest."""
+    finite = values[np.isfinite(values)]
+    if not finite.size:
+        return Axis(title, 0, 1)
+    low, high = float(finite.min()), float(finite.max())
+    if low > 0 and high > 20 * low:
+        return Axis(title, low / 1.2, high * 1.2, log=True)
+    margin = (high - low) / 20
+    return Axis(title, low - margin, high + margin)
 
 
 def thinned(values: np.ndarray, most: int) -> np.ndarray:
-    """Evenly spaced, with the first and the last."""
+    """Return at most `most` of the values, evenly spaced, with the first and the last."""
     return values[np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int)]

@@ -9,7 +9,7 @@ from edge.model.card import Floats
 from edge.model.numpy_model import NumpyModel
 from trainer.forecast.evaluation import Judgement
 from trainer.forecast.examples import Examples
-from trainer.report.chart import Chart, Line, line_chart
+from trainer.report.chart import WHOLE_PAGE, Chart, Line, line_chart
 from trainer.report.page import render
 
 SHOWN_MOMENTS = 240
@@ -48,4 +48,6 @@ def _around_the_peak(after: Examples, expected: Floats, limit: float) -> Chart:
         Line("forecast", minutes, expected[shown]),
         Line("limit", minutes[[0, -1]], np.full(2, limit)),
     ]
-    return replace(line_chart("Around the test part's peak", "Minutes", f"{name} {unit}", lines), width=700)
+    return replace(
+        line_chart("Around the test part's peak", "Minutes", f"{name} {unit}", lines), width=WHOLE_PAGE
+    )

@@ -1,4 +1,4 @@
-"""The template environment. All text is escaped, so a table can put nothing but text on a page."""
+"""Filling in a page's template. All text is escaped, so a table can put nothing but text on a page."""
 
 from functools import cache
 
@@ -10,7 +10,13 @@ from trainer import words
 
 
 def render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(version=__version__, **values)
+    """Return the page that a template makes of the values. The template draws its charts with `plotter`."""
+    from trainer.report.plotting import plotter  # matplotlib is slow to import, and only a page needs it
+
+    with plotter() as page_plotter:
+        return (
+            _environment().get_template(template).render(version=__version__, plotter=page_plotter, **values)
+        )
 
 
 @cache
@@ -27,5 +33,7 @@ def _environment() -> Environment:
 
 
 def _visible(value: object) -> object:
-    """Escaping leaves control characters, which can reverse the text around them or fail to encode."""
-    return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
+    """Spell out control characters. Escaping leaves them, and they can reverse text or fail to encode."""
+    if isinstance(value, str) and not hasattr(value, "__html__"):
+        return printable(value)
+    return value

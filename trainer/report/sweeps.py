@@ -1,17 +1,17 @@
-"""Charts of the hazard sweep."""
+"""Charts of the hazard sweep: the model's level as one channel at a time moves towards danger."""
 
+from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
 
-from edge.model.card import NO_CLASS, OUTSIDE, Floats, Input
+from edge.model.card import NO_CLASS, OUTSIDE, Floats, Input, Ints
 from edge.model.numpy_model import NumpyModel
 from edge.quantities import known_quantity
 from trainer.evaluation.study import Study
 from trainer.fitting import hazard
-from trainer.report.axes import linear_axis, named_axis
-from trainer.report.chart import Box, Chart, Line, Marker
+from trainer.report.chart import Axis, Box, Chart, Line, VerticalLine
 from trainer.report.statutes import Rule, Rules, low_levels
 from trainer.words import short
 
@@ -19,8 +19,10 @@ MOST_CHARTS = 12
 
 
 class Crossing(NamedTuple):
-    marker: Marker
-    rules: list[Rule]  # that share one value
+    """A value at which a sweep meets statutory limits."""
+
+    line: VerticalLine
+    rules: list[Rule]
     answer: str  # the model's, there
     too_mild: bool  # a low level, at an alarm limit
 
@@ -39,51 +41,58 @@ class Sweeps(NamedTuple):
 
 
 def hazard_sweeps(study: Study, rules: Rules) -> Sweeps:
-    model, inputs = study.model, study.model.card.inputs
+    """Sweep the channels of an ordered model. If there are too many, take those that matter most."""
+    model = study.model
+    inputs = model.card.inputs
     if not model.card.ordered:
         return Sweeps([], 0)
 
-    def dullness(index: int) -> tuple[bool, ...]:
+    def importance(index: int) -> tuple[bool, ...]:
         channel = inputs[index]
-        return channel.name not in rules.by_channel, not channel.at_least, not channel.danger
+        return channel.name in rules.by_channel, bool(channel.at_least), bool(channel.danger)
 
     start = hazard.safe_row(study.data.rows_for(model.card), study.data.classes, model.card)
     numeric = [
         index for index, channel in enumerate(inputs) if not (channel.categories or channel.derivation)
     ]
-    chosen = sorted(sorted(numeric, key=dullness)[:MOST_CHARTS])
-    shown = [_swept(model, start, index, rules.by_channel.get(inputs[index].name, [])) for index in chosen]
+    chosen = sorted(numeric, key=importance, reverse=True)[:MOST_CHARTS]
+    shown = [
+        _sweep(model, start, index, rules.by_channel.get(inputs[index].name, [])) for index in sorted(chosen)
+    ]
     return Sweeps(shown, len(numeric) - len(shown))
 
 
-def _swept(model: NumpyModel, start: Floats, index: int, rules: list[Rule]) -> ChannelSweep:
+def _sweep(model: NumpyModel, start: Floats, index: int, rules: list[Rule]) -> ChannelSweep:
     channel = model.card.inputs[index]
-    floor = model.envelope.floor[index]
-    ceiling = model.envelope.ceiling[index]
     falls = channel.danger == "low"
+    margin = model.envelope.floor[index] if falls else model.envelope.ceiling[index]
     rules = [rule for rule in rules if (rule.limit.side == "low") == falls]
-    marked = np.array([floor if falls else ceiling, *(rule.limit.value for rule in rules)])
-    end = 2 * (marked.min() if falls else marked.max()) - start[index]
+    marked = np.array([margin, *(rule.limit.value for rule in rules)])
+    furthest = marked.min() if falls else marked.max()
+    end = 2 * furthest - start[index]
     swept = hazard.sweep(model, start, index, end)
     least = 0 if _never_negative(channel) else -np.inf
-    real = swept.values >= least
+    possible = swept.values >= least
+    crossings = _crossings(model, start, index, rules)
 
     extent = np.r_[channel.low, channel.high, marked, end].clip(least)
-    x = linear_axis(short(channel.unit), extent.min(), extent.max())
-    y = (
-        named_axis("Level", ["no class", *model.labels], first=NO_CLASS)
-        if np.any(swept.classes == NO_CLASS)
-        else named_axis("Level", model.labels)
+    x = Axis(channel.unit, extent.min(), extent.max())
+    y = _level_axis(model.labels, swept.classes)
+    outside = (x.low, max(margin, x.low)) if falls else (margin, x.high)
+    chart = Chart(
+        short(channel.name),
+        x,
+        y,
+        lines=[Line("", swept.values[possible], swept.classes[possible].astype(float))],
+        boxes=[
+            Box((channel.low, channel.high), (y.low, y.high), "trained"),
+            Box(outside, (y.low, y.high), "outside"),
+        ],
+        verticals=[crossing.line for crossing in crossings],
+        height=160,
     )
-    boxes = [
-        Box((channel.low, channel.high), (y.low, y.high), "trained"),
-        Box((x.low, floor) if falls else (ceiling, x.high), (y.low, y.high), "outside"),
-    ]
-    crossings = _crossings(model, start, index, rules)
-    line = Line("", swept.values[real], swept.classes[real].astype(float))
-    markers = [c.marker for c in crossings]
-    chart = Chart(short(channel.name), x, y, [line], boxes, markers=markers, height=160)
-    return ChannelSweep(channel, start[index], chart, crossings, not np.any(swept.statuses[real] == OUTSIDE))
+    stays_inside = not np.any(swept.statuses[possible] == OUTSIDE)
+    return ChannelSweep(channel, start[index], chart, crossings, stays_inside)
 
 
 def _never_negative(channel: Input) -> bool:
@@ -91,15 +100,27 @@ def _never_negative(channel: Input) -> bool:
     return quantity is not None and quantity.unit != "°C" and channel.low >= 0
 
 
+def _level_axis(labels: Sequence[str], classes: Ints) -> Axis:
+    names = dict(enumerate(labels))
+    if np.any(classes == NO_CLASS):
+        names[NO_CLASS] = "no class"
+    margin = max(0.4, len(names) / 20)
+    return Axis("Level", min(names) - margin, max(names) + margin, names=names)
+
+
 def _crossings(model: NumpyModel, start: Floats, index: int, rules: list[Rule]) -> list[Crossing]:
-    crossings, row = [], start.copy()
-    for letter, value in zip(ascii_uppercase, sorted({rule.limit.value for rule in rules}), strict=False):
+    crossings = []
+    row = start.copy()
+    values = sorted({rule.limit.value for rule in rules})
+    for letter, value in zip(ascii_uppercase, values, strict=False):
         here = [rule for rule in rules if rule.limit.value == value]
-        style = "alarm" if any(rule.limit.level == "alarm" for rule in here) else "warning"
+        alarms = any(rule.limit.level == "alarm" for rule in here)
         row[index] = value
         result = model.classify(row)
         answer = "no class" if result.label is None else f"level {short(result.label)}"
-        answer += ", outside" * (result.status == "outside")
-        too_mild = style == "alarm" and result.label in model.labels[: low_levels(model.labels)]
-        crossings.append(Crossing(Marker(value, letter, style), here, answer, too_mild))
+        if result.status == "outside":
+            answer += ", outside"
+        too_mild = alarms and result.label in model.labels[: low_levels(model.labels)]
+        line = VerticalLine(value, letter, "alarm" if alarms else "warning")
+        crossings.append(Crossing(line, here, answer, too_mild))
     return crossings

@@ -13,6 +13,7 @@ from edge.monitor.inputs import Acknowledge, Readings
 from edge.monitor.monitor import Monitor
 from tests.support import BAD, SAFE, run, saved, train, write_config
 from tests.support import CHANNELS as SIX_CHANNELS
+from tests.trainer.report.pages import Page, strokes
 from trainer.replay import pieces
 
 CHANNELS = """[channels]
@@ -172,7 +173,7 @@ def test_against_names_the_rows_that_differ(tmp_path):
     text = words(replay(tmp_path, log, *against, "-o", tmp_path / "page"))
     assert "more severe in 2 rows" in text and "3 to 4 1 s 2 s WARNING ALARM ch4 1.3 %vol >= 1.2" in text
     page = (tmp_path / "page.html").read_text("utf-8")
-    assert "3 to 4" in page and page.count('class="is-differs"') == 2 and "Limits in strict.toml" in page
+    assert "3 to 4" in page and len(strokes(page, "is-differs")) == 2 and "Limits in strict.toml" in page
     verdicts = map(json.loads, replay(tmp_path, log, *against, "--jsonl").stdout.splitlines())
     assert [v["against"] and v["against"]["state"] for v in verdicts] == [None, "alarm", "alarm", None, None]
     assert replay(tmp_path, log, *against, "--every-row").stdout.count("| against: ALARM") == 2
@@ -184,10 +185,12 @@ def test_the_page_keeps_a_one_row_peak_breaks_at_a_gap_and_escapes_text(tmp_path
     result = train("replay", write_config(tmp_path, rest=CHANNELS), log, "--jsonl", "-o", tmp_path / "page")
     assert len(states(result)) == 6000
     page = (tmp_path / "page.html").read_text("utf-8")
-    line = re.search(r'class="line line0" d="(.*?)"', page)[1]
-    heights = [float(y) for y in re.findall(r",([\d.]+)", line)]
-    alarm_limit = float(re.search(r'class="limit-alarm".*?,([\d.]+)H', page)[1])
-    assert len(heights) < 2000 and sum(y < alarm_limit for y in heights) == 1 and line.count("M") == 2
+    methane_chart = page[page.index('aria-label="ch4"') : page.index('aria-label="co"')]
+    line = strokes(methane_chart, "line")
+    heights = [y for stroke in line for _, y in stroke]
+    [[(_, alarm_limit), _], *_] = strokes(methane_chart, "limit-alarm")
+    assert len(heights) < 2000 and sum(y < alarm_limit for y in heights) == 1 and len(line) == 2
+    assert Page(page).charts == ["State", "ch4", "co"]
     assert "3.21 %vol" in page and "<img" not in page
 
 

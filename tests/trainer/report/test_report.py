@@ -1,13 +1,6 @@
 import csv
-import os
 import re
-import shutil
-import subprocess
-import threading
 from dataclasses import replace
-from functools import partial
-from html.parser import HTMLParser
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from unittest.mock import patch
 
 import numpy as np
@@ -15,45 +8,14 @@ import pytest
 from msgspec import structs
 
 from edge.model.numpy_model import NumpyModel
-from tests.support import EXAMPLES, GAS_OPTIONS, GAS_TABLE, PATIENCE_S, export, saved, simulated_table, train
+from tests.support import EXAMPLES, GAS_OPTIONS, GAS_TABLE, export, saved, simulated_table, train
+from tests.trainer.report.pages import Page
 from trainer.evaluation.comparison import Standing
 from trainer.evaluation.held_out import Evaluation
 from trainer.evaluation.scores import Scores
 from trainer.report import render_comparison, render_report
-from trainer.report.axes import fitting_axis
 
 QUICK = ["--folds", 2, "--budget", 6]
-CHROMIUM_FLAGS = """
-    --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync --enable-logging=stderr
-""".split()
-
-
-class Page(HTMLParser):
-    """Its text by section. Reading one checks that it is inert, and that every chart has real coordinates."""
-
-    def __init__(self, html):
-        super().__init__()
-        self.texts, self.section, self.charts = {}, "", []
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        attributes = dict(attributes)
-        assert tag not in ("script", "img", "link", "iframe", "a")
-        assert not any(name.startswith("on") or name.endswith(("src", "href")) for name in attributes)
-        assert not re.search(
-            "nan|inf", " ".join(attributes.get(key, "") for key in ("d", "x", "y", "cx", "cy"))
-        )
-        if tag == "section":
-            self.section = attributes["id"]
-        if attributes.get("class") == "chart":
-            self.charts.append(attributes["aria-label"])
-
-    def handle_data(self, text):
-        self.texts.setdefault(self.section, []).append(text)
-
-    def __getitem__(self, section):
-        return " ".join(" ".join(self.texts[section]).split())
 
 
 def report(table, folder, *options):
@@ -204,15 +166,6 @@ def test_many_classes_and_channels_are_cut_short(tmp_path):
     assert "--split" not in page["cautions"]
 
 
-@pytest.mark.parametrize(
-    "values", [[0], [5, 5], [-3, -3], [1e-9, 1e9], [1, 1 + 1e-15], [np.inf], [-1e6, 0.1]]
-)
-def test_an_axis_fits_any_values(values):
-    axis = fitting_axis("", np.array(values, dtype=float))
-    assert 2 <= len({text for _, text in axis.ticks}) == len(axis.ticks) <= 9
-    assert all(0 <= axis.share(value) <= 1 for value in values)
-
-
 def test_the_comparison_says_what_is_noise_and_keeps_unlike_losses_apart():
     standings = [
         standing("pso", [np.inf, 2, 1]),
@@ -232,41 +185,6 @@ def test_the_comparison_says_what_is_noise_and_keeps_unlike_losses_apart():
 def test_control_characters_and_undecodable_file_names_are_spelled_out(gas):
     html = render_report(replace(gas, table_name="a\udcff\u202e\x1b.csv"))
     assert rb"a\udcff\u202e\x1b.csv" in html.encode()
-
-
-@pytest.fixture
-def browse(tmp_path):
-    """Opens a file of tmp_path in Chromium, and checks that it asked for nothing else."""
-    chromium, asked = shutil.which("chromium"), []
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            asked.append(self.path)
-
-    def browse(name):
-        command = [
-            chromium,
-            *CHROMIUM_FLAGS,
-            *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-            f"--user-data-dir={tmp_path / 'profile'}",
-            f"--print-to-pdf={tmp_path / 'printed.pdf'}",
-            "--dump-dom",
-            f"http://127.0.0.1:{server.server_port}/{name}",
-        ]
-        done = subprocess.run(
-            command, capture_output=True, encoding="utf-8", timeout=2 * PATIENCE_S, check=True
-        )
-        assert set(asked) - {"/favicon.ico"} == {f"/{name}"}
-        assert ":CONSOLE" not in done.stderr  # where a blocked request or a malformed chart would show
-        return Page(done.stdout)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield browse
-        server.shutdown()
 
 
 def test_chromium_prints_the_gas_report_on_a_few_a4_pages(tmp_path, gas, browse):

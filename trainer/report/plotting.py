@@ -1,0 +1,315 @@
+"""Drawing charts with matplotlib."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate
+from typing import Any
+
+# It comes first, since it is the one that imports matplotlib quietly.
+from trainer.report import svg
+
+# isort: split
+import numpy as np
+from markupsafe import Markup
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch, Rectangle
+from matplotlib.path import Path
+from matplotlib.ticker import FixedFormatter, FixedLocator, Locator, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import IdentityTransform
+
+from edge.text import printable
+from trainer.report.chart import Axis, Box, Chart, Dot, Line, VerticalLine
+
+INK, GREY, BLUE, RED, PURPLE = "#1b1f23", "#7a838c", "#1f5c99", "#b3261e", "#5d43a8"
+CHART_STYLE = {
+    "font.size": 10,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 1,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.titley": 1,  # a fixed place saves a pass over the ticks
+    "grid.color": "black",
+    "grid.alpha": 0.08,
+    "grid.linewidth": 1,
+    "xtick.color": INK,
+    "ytick.color": INK,
+    "xtick.bottom": False,
+    "ytick.left": False,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "xtick.major.pad": 6,
+    "ytick.major.pad": 6,
+    "lines.linewidth": 1.7,
+    "lines.markersize": 3,
+    "lines.scale_dashes": False,
+    "lines.solid_capstyle": "round",
+    "lines.dash_capstyle": "round",
+    "patch.linewidth": 0,
+}
+# Dashes as well as colours, for printers that have only black.
+LINE_STYLES: list[dict[str, Any]] = [
+    {"color": BLUE},
+    {"color": "#c25400", "dashes": (6, 4)},
+    {"color": "#00795c", "dashes": (1, 3)},
+    {"color": "#a8467f", "dashes": (8, 4, 1, 4)},
+    {"color": INK, "dashes": (3, 4)},
+    {"color": "#d9a400"},
+    {"color": "#3aa3dd", "dashes": (12, 4)},
+    {"color": RED, "dashes": (1, 3, 1, 7)},
+    {"color": PURPLE, "dashes": (6, 3, 1, 3, 1, 3)},
+    {"color": GREY, "linewidth": 1},
+]
+STYLES: dict[str, dict[str, Any]] = {
+    # The search.
+    "early": {"color": INK, "markersize": 4.8, "markerfacecolor": "white"},
+    "late": {"color": INK, "markersize": 4.8, "markeredgewidth": 0},
+    "chosen": {"color": RED, "markersize": 12, "markerfacecolor": "none", "markeredgewidth": 2},
+    # The hazard sweep.
+    "trained": {"color": "#dcebf7"},
+    "outside": {"color": "#cfcfcf"},
+    "alarm": {"color": RED, "linewidth": 1.2},
+    "warning": {"color": "#a86400", "linewidth": 1.2, "dashes": (3, 2), "dash_capstyle": "butt"},
+    # A replay. Boxes are drawn in this order, so that the worst state lies on top.
+    "is-ok": {"color": "#cfe6d8"},
+    "is-warning": {"color": "#e9b339"},
+    "is-fault": {"color": GREY},
+    "is-alarm": {"color": RED},
+    "is-differs": {"color": PURPLE},
+    "over-range": {"color": RED, "markersize": 5},
+    "limit-alarm": {"color": RED, "linewidth": 1},
+    "limit-warning": {"color": "#d08c00", "linewidth": 1},
+    "second-limit-alarm": {"color": RED, "linewidth": 4, "alpha": 0.3},
+    "second-limit-warning": {"color": "#d08c00", "linewidth": 4, "alpha": 0.3},
+}
+SHADES = LinearSegmentedColormap.from_list("shades", ["white", "#4a8bc7"])
+ABOVE_FRAME = 3  # as a zorder
+
+# Room, in pixels. The margins are worked out here, since a layout pass would double the time.
+TOP, RIGHT, BOTTOM = 8, 16, 34
+TOP_WITH_LETTERS = 26
+Y_TITLE_ROOM = 26
+STACKED_LEFT = 76
+LONGEST_NAME = 110
+TEXT_HEIGHT = 12
+NARROW_CHARACTERS = frozenset("0123456789abcdefghijklnopqrstuvxyz .,:;-_/\\()'\"")
+
+Ticks = dict[float, str]
+
+
+@contextmanager
+def plotter() -> Iterator["Plotter"]:
+    """Provide the Plotter for one page."""
+    with svg.own_settings(CHART_STYLE):
+        yield Plotter()
+
+
+class Plotter:
+    """Draws the charts of one page. They take turns on one Axes, which costs more to make than to draw."""
+
+    def __init__(self) -> None:
+        self._figure = svg.new_figure()
+        self._axes = self._figure.add_axes((0, 0, 1, 1))
+        self._axes.set_autoscale_on(False)
+        self._drawn = 0
+
+    def chart(self, chart: Chart) -> Markup:
+        """Return the chart as an <svg> element."""
+        axes = self._axes
+        for artist in [*axes.lines, *axes.patches, *axes.collections, *axes.texts]:
+            artist.remove()
+        _set_size(self._figure, chart.width, chart.height)
+        _lay_out(axes, chart)
+        _plot(axes, chart)
+        self._drawn += 1
+        attributes = {"class": "chart", "role": "img", "aria-label": printable(chart.title)}
+        return Markup(svg.inline_svg(self._figure, f"chart{self._drawn}-", attributes))
+
+    def line_sample(self, index: int) -> Markup:
+        """Return a piece of a chart's line, for a legend. Legends are HTML, so the browser wraps their text."""
+        return _sample(Line2D([1, 25], [4, 4], **LINE_STYLES[index]))
+
+    def box_sample(self, style: str) -> Markup:
+        """Return a small box in a style, for a legend."""
+        return _sample(Rectangle((0, 0), 26, 10, **STYLES[style]))
+
+
+def _sample(artist: Artist) -> Markup:
+    figure = svg.new_figure()
+    _set_size(figure, 26, 10)
+    artist.set_transform(IdentityTransform())
+    figure.add_artist(artist)
+    return Markup(svg.inline_svg(figure, "", {}))
+
+
+def _set_size(figure: Figure, width: int, height: int) -> None:
+    figure.set_size_inches(width / svg.PIXELS_AN_INCH, height / svg.PIXELS_AN_INCH)
+
+
+def _lay_out(axes: Axes, chart: Chart) -> None:
+    """Set the scales, ticks and titles, and leave room for their text."""
+    x, y = _with_some_span(chart.x), _with_some_span(chart.y)
+    top = TOP_WITH_LETTERS if chart.verticals else TOP
+    height = chart.height - top - BOTTOM
+    y_ticks = _spaced(y, _ticks(y), least_gap=TEXT_HEIGHT / height)
+    left = Y_TITLE_ROOM + _widest(y_ticks)
+    if chart.stacked:
+        left = max(left, STACKED_LEFT)
+    width = chart.width - left - RIGHT
+    x_ticks = _x_ticks(x, width)
+
+    axes.set_position((left / chart.width, BOTTOM / chart.height, width / chart.width, height / chart.height))
+    axes.set(xscale="log" if x.log else "linear", yscale="log" if y.log else "linear")
+    for drawn, ticks in ((axes.xaxis, x_ticks), (axes.yaxis, y_ticks)):
+        drawn.set_major_locator(FixedLocator(list(ticks)))
+        drawn.set_major_formatter(FixedFormatter(list(ticks.values())))
+        drawn.set_minor_locator(NullLocator())
+    axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
+    axes.set_xlabel(_fitted(x.title, width), verticalalignment="baseline")
+    axes.set_ylabel(_fitted(y.title, height + 2 * TOP), verticalalignment="baseline")
+    axes.xaxis.set_label_coords(left + width / 2, 5, IdentityTransform())
+    axes.yaxis.set_label_coords(12, BOTTOM + height / 2, IdentityTransform())
+
+
+def _with_some_span(axis: Axis) -> Axis:
+    """Widen an axis whose ends are the same, as they are for a constant reading."""
+    if axis.high - axis.low > 1e-9 * abs(axis.high):
+        return axis
+    half = (abs(axis.high) or 1) / 2
+    return axis._replace(low=axis.low - half, high=axis.high + half)
+
+
+def _x_ticks(axis: Axis, width: float) -> Ticks:
+    """Return the ticks that have room side by side, and that the right edge does not cut."""
+    ticks = {
+        value: text
+        for value, text in _ticks(axis).items()
+        if width * _share(axis, value) + _text_width(text) / 2 <= width + RIGHT
+    }
+    return _spaced(axis, ticks, least_gap=(_widest(ticks) + 4) / width)
+
+
+def _ticks(axis: Axis) -> Ticks:
+    """Return the values to mark, in rising order, with their labels."""
+    if axis.names is not None:
+        return {value: _fitted(name, LONGEST_NAME) for value, name in sorted(axis.names.items())}
+    if axis.log:
+        for multiples in ([1], [1, 3], [1, 2, 5]):
+            values = _within(axis, LogLocator(subs=multiples, numticks=8))
+            if len(values) >= 3:
+                return {value: f"{value:g}" for value in values}
+    values = _within(axis, MaxNLocator(6, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1))
+    noise = 1e-9 * (axis.high - axis.low)  # or zero could read as 5.55e-17
+    return {value: f"{value:,.12g}" if abs(value) > noise else "0" for value in values}
+
+
+def _within(axis: Axis, locator: Locator) -> list[float]:
+    return [value for value in locator.tick_values(axis.low, axis.high) if axis.low <= value <= axis.high]
+
+
+def _spaced(axis: Axis, ticks: Ticks, least_gap: float) -> Ticks:
+    """Keep the first tick, the last, and those between that are far enough apart. The gap is a share of the axis."""
+    shares = [_share(axis, value) for value in ticks]
+    kept = {}
+    next_free = -math.inf
+    for (value, text), share in zip(ticks.items(), shares, strict=True):
+        if share >= next_free and (share == shares[-1] or share + least_gap <= shares[-1]):
+            kept[value] = text
+            next_free = share + least_gap
+    return kept
+
+
+def _share(axis: Axis, value: float) -> float:
+    """Return how far along the axis a value lies, from 0 to 1."""
+    if axis.log:
+        return math.log(value / axis.low) / math.log(axis.high / axis.low)
+    return (value - axis.low) / (axis.high - axis.low)
+
+
+def _widest(ticks: Ticks) -> float:
+    return max(map(_text_width, ticks.values()), default=0)
+
+
+def _text_width(text: str) -> float:
+    """Return enough pixels for the text in any usual font. Only the browser knows which it will be."""
+    return sum(6.4 if character in NARROW_CHARACTERS else 10.5 for character in text)
+
+
+def _fitted(text: str, room: float) -> str:
+    """Return a user's text with its control characters spelled out, and cut short if it needs more room."""
+    text = printable(text)
+    if _text_width(text) <= room:
+        return text
+    kept = sum(width <= room - _text_width("…") for width in accumulate(map(_text_width, text)))
+    return text[:kept] + "…"
+
+
+def _plot(axes: Axes, chart: Chart) -> None:
+    if chart.heatmap:
+        axes.pcolormesh(*chart.heatmap, cmap=SHADES, vmin=0, vmax=1, **_tagged("heatmap"))
+    _plot_boxes(axes, chart.boxes)
+    for horizontal in chart.horizontals:
+        axes.axhline(horizontal.y, **_style(horizontal.style))
+    _plot_verticals(axes, chart.verticals)
+    for index, line in enumerate(chart.lines):
+        style = LINE_STYLES[index]
+        if chart.stacked:
+            style = style | {"linewidth": 1.1}  # a replay's line is dense
+        _plot_line(axes, line, style)
+    _plot_dots(axes, chart.dots)
+
+
+def _plot_boxes(axes: Axes, boxes: Sequence[Box]) -> None:
+    """Draw one path for each style, since a replay has hundreds of boxes."""
+    for style in STYLES:
+        corners = [
+            [(left, low), (right, low), (right, high), (left, high)]
+            for (left, right), (low, high), own_style in boxes
+            if own_style == style
+        ]
+        if corners:
+            path = Path.make_compound_path_from_polys(np.array(corners, dtype=float))
+            axes.add_artist(PathPatch(path, **_style(style)))
+
+
+def _plot_verticals(axes: Axes, verticals: Sequence[VerticalLine]) -> None:
+    transform = axes.get_xaxis_transform()  # x in the data's units, and y as a share of the height
+    pixel = 1 / axes.bbox.height
+    for index, vertical in enumerate(verticals):
+        top = 1 + pixel * (13 if index % 2 else 2)  # two heights, so that close letters do not overlap
+        axes.plot([vertical.x, vertical.x], [0, top], transform=transform, **_style(vertical.style))
+        axes.text(vertical.x, top + 2 * pixel, vertical.letter, transform=transform, ha="center")
+
+
+def _plot_line(axes: Axes, line: Line, style: dict[str, Any]) -> None:
+    """Draw a line, and a dot for each point that has no neighbour to be joined to."""
+    finite = np.isfinite(line.y)
+    padded = np.pad(finite, 1)
+    alone = finite & ~padded[:-2] & ~padded[2:]
+    x = line.x.clip(*axes.get_xlim())
+    axes.plot(x, line.y, zorder=ABOVE_FRAME, **style, **_tagged("line"))
+    if alone.any():
+        axes.plot(x[alone], line.y[alone], ".", color=style["color"], zorder=ABOVE_FRAME, **_tagged("point"))
+
+
+def _plot_dots(axes: Axes, dots: Sequence[Dot]) -> None:
+    for style in dict.fromkeys(dot.style for dot in dots):
+        x, y = np.array([(dot.x, dot.y) for dot in dots if dot.style == style]).T
+        y = y.clip(*axes.get_ylim())  # an infinite loss, or a reading over its range, goes at the top
+        axes.plot(x, y, "o", zorder=ABOVE_FRAME, **_style(style))
+
+
+def _style(name: str) -> dict[str, Any]:
+    return STYLES[name] | _tagged(name)
+
+
+def _tagged(css_class: str) -> dict[str, Any]:
+    """Return what every artist gets: a class, and no clipping, which would halve a peak at the edge."""
+    return {"gid": svg.CLASS_PREFIX + css_class, "clip_on": False}
