@@ -42,6 +42,7 @@ REAL_LOGS = {
 
 
 def check_plausibility(data, folder):
+    """Return whether no reading of the real logs is called implausible."""
     implausible = 0
     for name, columns in REAL_LOGS.items():
         table = pd.read_csv(Path(data, "mine", name))[list(columns)]
@@ -62,21 +63,25 @@ def check_plausibility(data, folder):
 
 
 def check_colombia(data, folder):
+    """Return whether every row with much methane alarms, and no impossible CO value is a good reading."""
     log = Path(data, "mine", "colombia_multigas_3min.csv")
     config = write_config(folder, 'limits = "us"', device="stale_s = 200", rest=COLOMBIA_CHANNELS, hold_s=5)
     done = run("edge-train", "replay", config, log, "--jsonl", check=True)
-    verdicts, table = pd.json_normalize(map(json.loads, done.stdout.splitlines())), pd.read_csv(log)
+    verdicts = pd.json_normalize(map(json.loads, done.stdout.splitlines()))
+    table = pd.read_csv(log)
     assert len(verdicts) == len(table)
     alarms = (verdicts["state"] == "alarm") & verdicts["channels.ch4.alarm"]
-    gassy, co = table["Methane"] >= 1.5, table["Carbon monoxide"]
-    impossible, good = (co < 0) | (co >= 1999), verdicts["channels.co.quality"] == "good"
+    gassy = table["Methane"] >= 1.5
+    co = table["Carbon monoxide"]
+    impossible = (co < 0) | (co >= 1999)
+    good = verdicts["channels.co.quality"] == "good"
     print(f"Colombia: {alarms[gassy].sum()} of {gassy.sum()} rows with methane at 1.5 % or more are alarms;")
     print(f"{good[impossible].sum()} of {impossible.sum()} negative or clipped CO values are good readings")
     return alarms[gassy].all() and not good[impossible].any()
 
 
 def write_log(path, rows):
-    """Noisy air in which methane rises past its limits every six hours."""
+    """Write a log of noisy air in which methane rises past its limits every six hours."""
     random = np.random.default_rng(0)
     for first in range(0, rows, DAY_S // 4):
         seconds = np.arange(first, min(first + DAY_S // 4, rows))
@@ -89,6 +94,7 @@ def write_log(path, rows):
 
 
 def time_replay(folder, share):
+    """Print what replaying a share of a month costs, and return whether a month would take five minutes at most."""
     rows = round(30 * DAY_S * share)
     write_log(folder / "month.csv", rows)
     run("edge-train", "export", GAS_TABLE, *GAS_OPTIONS, "-o", folder / "mine", check=True)
@@ -116,4 +122,6 @@ def main(data, share="1"):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:]) if sys.argv[1:] else sys.exit(__doc__)
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

@@ -7,29 +7,37 @@ UNDEFINED = "–"
 
 
 def percent(share: float) -> str:
+    """Return a share as in '95.0%', or a dash for NaN."""
     return UNDEFINED if math.isnan(share) else f"{share:.1%}"
 
 
 def score(value: float) -> str:
+    """Return a score with two decimals, or a dash for NaN."""
     return UNDEFINED if math.isnan(value) else f"{value:.2f}"
 
 
 def figure(value: float, unit: str = "") -> str:
-    """Five digits, and no exponent for the small shares that gases have."""
-    return f"{float(f'{value:.5g}') + 0:,.12g} {short(unit)}".rstrip()
+    """Return a value with five digits and its unit. The small shares that gases have get no exponent."""
+    rounded = float(f"{value:.5g}") + 0  # adding zero turns -0 into 0
+    return f"{rounded:,.12g} {short(unit)}".rstrip()
 
 
 def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+    """Return '1 row' or '2 rows'. Give `many` if the plural does not just add an s."""
+    plural = many or one + "s"
+    return f"{count:,} {one if count == 1 else plural}"
 
 
 def short(text: str, most: int = 40) -> str:
+    """Return the text, cut to `most` characters with an ellipsis if it is longer."""
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def listed(names: Iterable[str], most: int = 8, width: int = 40) -> str:
-    """'a, b and c', or 'a, b and 7 more'."""
+    """Return 'a, b and c', or 'a, b and 7 more'. Each name is cut to `width` characters."""
     shown = [short(name, width) for name in names]
     if len(shown) > most:
         shown[most:] = [f"{len(shown) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    if len(shown) < 2:
+        return "".join(shown)
+    return ", ".join(shown[:-1]) + " and " + shown[-1]

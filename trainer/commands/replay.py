@@ -24,13 +24,14 @@ MOST_NOTICES = 40
 
 
 class Notices:
-    """Each piece of a long table, and each config, may give the same notice or one much like it."""
+    """What the log's reader skipped or assumed. It goes to standard error at once, and later on the page."""
 
     def __init__(self, log: Path) -> None:
         self.texts: list[str] = []
         self._log = log
 
     def add(self, text: str) -> None:
+        """Add a notice, unless it is a repeat or one too many. Each piece of a long table may give the same."""
         if text not in self.texts and len(self.texts) <= MOST_NOTICES:
             self.add_always(text if len(self.texts) < MOST_NOTICES else "further notices are not shown")
 
@@ -50,24 +51,29 @@ def print_replay(
     prefix: str | None,
     command: str,
 ) -> None:
+    """Replay a log, print its summary or its rows, and write its timeline if there is a prefix."""
     refuse_models_report(prefix)
-    configs, notices = [load_strictly(path) for path in (config, against) if path], Notices(log)
-    gateways = [loaded.config for loaded in configs]
-    rows = (
-        journal_log(log, gateways, notices.add)
-        if is_journal(log)
-        else table_log(log, gateways, reading, notices.add)
-    )
-    show: Show | None = (
-        partial(_as_json, compared=bool(against)) if jsonl else _as_text if every_row else None
-    )
+    configs = [load_strictly(path) for path in (config, against) if path]
+    notices = Notices(log)
+    plain_configs = [loaded.config for loaded in configs]
+    if is_journal(log):
+        rows = journal_log(log, plain_configs, notices.add)
+    else:
+        rows = table_log(log, plain_configs, reading, notices.add)
+    show: Show | None = None
+    if jsonl:
+        show = partial(_as_json, compared=bool(against))
+    elif every_row:
+        show = _as_text
     result = replay(rows, configs, traced=bool(prefix), show=show)
     for advice in summary.stale_advice(result):
         notices.add_always(advice)
     lines = summary.assumptions(result)
     if not show:
         sections = [*summary.overview(result, MOST_LINES), summary.episodes(result.runs[0], MOST_LINES)]
-        lines = [summary.opening(result), *lines, *(line for section in sections for line in section.lines())]
+        lines.insert(0, summary.opening(result))
+        for section in sections:
+            lines += section.lines()
     if prefix:
         from trainer.report.timeline import render_timeline  # slow to import, and only a page needs it
 

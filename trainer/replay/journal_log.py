@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from edge.config.gateway import Config
@@ -18,20 +19,25 @@ from trainer.replay.log import Binding, Log, LogRow, Notify, Record, with_doubte
 
 
 def is_journal(path: Path) -> bool:
+    """Return whether the file is an SQLite database, or is named like one."""
     with path.open("rb") as file:
         return file.read(16) == b"SQLite format 3\0" or path.suffix == ".db"
 
 
 def journal_log(path: Path, configs: Sequence[Config], notify: Notify) -> Log:
+    """Yield the journal's rows, with the readings in each config's own units."""
     with open_journal(path) as journal, at(path):
         names = _survey(journal, notify)
         channels = [config.sensed for config in configs]
-        for name in (name for sensed in channels for name in sensed if name not in names):
-            raise UserError(f"it has no channel '{name}'; {choices(name, sorted(names))}")
-        bound_for, number = None, 0
+        for name in chain.from_iterable(channels):
+            if name not in names:
+                raise UserError(f"it has no channel '{name}'; {choices(name, sorted(names))}")
+        bound_for = None
+        number = 0
         for number, (summary, row, actions) in enumerate(rows_with_actions(journal), 1):
             if summary is not bound_for:  # a reload may have changed the channels
-                bound_for, bindings = summary, [_binding(summary, sensed) for sensed in channels]
+                bound_for = summary
+                bindings = [_binding(summary, sensed) for sensed in channels]
             inhibited = frozenset(name for name, cell in row.readings.items() if cell is Quality.INHIBITED)
             readings = [
                 with_doubted(_converted(row.readings, each), actions.doubted, each) for each in bindings
@@ -44,12 +50,16 @@ def journal_log(path: Path, configs: Sequence[Config], notify: Notify) -> Log:
 
 
 def _survey(journal: JournalReader, notify: Notify) -> set[str]:
-    """The names of its channels. Says how much of it has no rows any more."""
-    first = next(journal.rows(), (None, []))[0]
-    names, thinned_s, past_rows = set[str](), 0.0, first is None
+    """Return the names of its channels, and give a notice of how much of it has no rows any more."""
+    oldest_with_rows, _ = next(journal.rows(), (None, []))
+    names = set[str]()
+    thinned_s = 0.0
+    is_thinned = oldest_with_rows is None  # the summaries come newest first
     for _, summary in journal.recent_summaries(math.inf):
-        thinned_s += summary.seconds * past_rows
-        past_rows = past_rows or summary == first
+        if is_thinned:
+            thinned_s += summary.seconds
+        elif summary == oldest_with_rows:
+            is_thinned = True
         names.update(summary.channels)
     if thinned_s:
         notify(f"the oldest {duration_text(thinned_s)} was thinned to trends, and cannot be replayed")
@@ -63,7 +73,9 @@ def _survey(journal: JournalReader, notify: Notify) -> set[str]:
 def _binding(summary: Summary, sensed: dict[str, Channel]) -> Binding:
     binding: Binding = dict.fromkeys(sensed)
     for name in sensed.keys() & summary.channels.keys():
-        if (unit := summary.channels[name].unit) != (channel := sensed[name]).unit:
+        unit = summary.channels[name].unit
+        channel = sensed[name]
+        if unit != channel.unit:
             with suppress(UserError):
                 binding[name] = conversion(unit, channel.unit, target_lel=channel.lel)
             if binding[name] is None:

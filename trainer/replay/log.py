@@ -37,7 +37,8 @@ def with_doubted(
     """Give each bad reading back the number that the gateway recorded beside it."""
     found = {}
     for name, value in doubted.items():
-        if isinstance(quality := readings.get(name), Quality) and name in binding:
+        quality = readings.get(name)
+        if isinstance(quality, Quality) and name in binding:
             convert = binding[name]
             found[name] = Doubted(quality, convert(value) if convert else value)
     return {**readings, **found} if found else readings

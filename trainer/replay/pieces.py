@@ -18,7 +18,7 @@ PIECE_BYTES = 4 << 20
 
 
 def table_pieces(path: Path, options: ReadOptions, notify: Notify) -> Iterator[Table]:
-    """Each has the file's own header and row numbers."""
+    """Yield the table in pieces. Each has the file's own header and row numbers."""
     suffix = path.suffix.lower()
     try:
         with gzip.open(path) if suffix == ".gz" else path.open("rb") as file:
@@ -33,7 +33,8 @@ def table_pieces(path: Path, options: ReadOptions, notify: Notify) -> Iterator[T
 
 
 def _pieces(file: BufferedIOBase, data: bytes, options: ReadOptions, notify: Notify) -> Iterator[Table]:
-    head, shift, last_row = b"", 0, 0
+    head = b""
+    shift = last_row = 0
     with tempfile.TemporaryDirectory() as folder:
         piece = Path(folder, "piece.csv")
         while data.strip():

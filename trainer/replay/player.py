@@ -44,12 +44,16 @@ class Step(NamedTuple):
 
 
 class Player:
+    """Feeds the rows of a log to one config's monitor. `recorded` says that a gateway wrote them."""
+
     def __init__(self, loaded: LoadedConfig, recorded: bool) -> None:
         self._loaded = _for_recorded_rows(loaded) if recorded else loaded
         self._recorded = recorded
         self._stale_times_s = sorted({channel.stale_s for channel in self._loaded.config.sensed.values()})
         self.stale_s = self._stale_times_s[0]
-        self.rows = self.gaps = self.released = 0
+        self.rows = 0
+        self.gaps = 0  # steps between rows in which a reading went stale
+        self.released = 0  # latched alarms that replay acknowledged by itself
         # Of the last row. `now` is the monitor's own clock, which a restart sets back.
         self._time = self._elapsed_s = self._now = 0.0
         self._monitor = Monitor(self._loaded.plan())
@@ -64,7 +68,8 @@ class Player:
         """Return whatever changed since the last row, and lastly this row's own verdict."""
         # As on the gateway, a clock that steps back changes no age and no delay.
         passed_s = max(0.0, time - self._time) if self.rows else 0.0
-        now, steps = record.uptime_s if record else self._now + passed_s, []
+        now = record.uptime_s if record else self._now + passed_s
+        steps = []
         if record and self.rows and (record.actions.start or now < self._now - SLACK_S):
             steps = [self._restart(record.actions.before_start)]
         elif self.rows:
@@ -72,7 +77,9 @@ class Player:
             if passed_s > self.stale_s or (passed_s > TICK_S and not record):
                 steps = self._between_rows(now)
         self.rows += 1
-        self._time, self._now, self._elapsed_s = time, now, self._elapsed_s + passed_s
+        self._time = time
+        self._now = now
+        self._elapsed_s += passed_s
         self._waiting.append(Readings(readings))
         if record:
             self._waiting += self._recorded_inputs(record, readings)
@@ -84,11 +91,14 @@ class Player:
         self._waiting += [COMMANDS[name] for name in lost_commands if name in COMMANDS]
         self._decide(self._now)
         self._monitor = Monitor(self._loaded.plan(), self._monitor.memory(), time=self._time)
-        self._inhibited, self._inhibit_ends, self._waiting = frozenset(), {}, [Health(())]
+        self._inhibited = frozenset()
+        self._inhibit_ends = {}
+        self._waiting = [Health(())]
         return Step(self._elapsed_s, self._monitor.step(0, Health([DOWN]), time=self._time), in_gap=True)
 
     def _recorded_inputs(self, record: Record, readings: Mapping[str, Reading | Doubted]) -> Iterator[Input]:
-        actions, config = record.actions, self._loaded.config
+        actions = record.actions
+        config = self._loaded.config
         for name in actions.ages_s.keys() & readings.keys():
             yield Readings({name: readings[name]}, actions.ages_s[name])
         for name, seconds in actions.inhibits.items():
@@ -104,11 +114,17 @@ class Player:
         yield from (COMMANDS[name] for name in actions.commands if name in COMMANDS)
 
     def _between_rows(self, until: float) -> list[Step]:
-        """Deciding only when something can change makes a month's gap as quick as a minute's."""
-        steps, now = [], self._now
-        while (now := self._next_change(now)) < until:
+        """Return the verdicts between two rows.
+
+        It decides only when something can change, so a month's gap is as quick as a minute's.
+        """
+        steps = []
+        now = self._next_change(self._now)
+        while now < until:
             steps.append(self._decide(now))
-        self.gaps += bool(steps and steps[-1].in_gap)
+            now = self._next_change(now)
+        if steps and steps[-1].in_gap:
+            self.gaps += 1
         return steps
 
     def _next_change(self, after: float) -> float:
@@ -120,19 +136,21 @@ class Player:
 
     def _decide(self, now: float) -> Step:
         since_row_s = now - self._now
-        waiting, self._waiting = [*self._read_backs, *self._waiting], []
+        waiting = [*self._read_backs, *self._waiting]
+        self._waiting = []
         try:
             verdict = self._monitor.step(now, *waiting, time=self._time + since_row_s)
         except UserError:  # a recorded reset that this config refuses
             verdict = self._monitor.step(now, time=self._time + since_row_s)
         self._read_backs = self._follow_relays(verdict)
-        if not self._recorded and (latched := self._monitor.awaiting_a_person()):
+        latched = () if self._recorded else self._monitor.awaiting_a_person()
+        if latched:
             self.released += sum(not is_lock(alert) for alert in latched)
             self._waiting.append(ReleaseLatched())
         return Step(self._elapsed_s + since_row_s, verdict, since_row_s > self.stale_s)
 
     def _follow_relays(self, verdict: Verdict) -> list[RelaysRead]:
-        """A log has no relays, so each is taken to do as it is told."""
+        """Return what the relays would read back. A log has none, so each is taken to do as it is told."""
         if all(verdict.outputs[name] == energised for name, energised in verdict.relays.items()):
             return []
         boards: dict[str, dict[int, bool]] = {}
@@ -142,7 +160,10 @@ class Player:
 
 
 def _for_recorded_rows(loaded: LoadedConfig) -> LoadedConfig:
-    """The rows already say what was warming or stale. Only a hole in the record itself is a gap."""
+    """Return the config with no warm-up, and with only a hole in the record itself as a gap.
+
+    The recorded rows already say what was warming or stale.
+    """
     sensed = {
         name: replace(channel, warmup_s=-math.inf, stale_s=max(channel.stale_s, SLACK_S))
         for name, channel in loaded.config.sensed.items()

@@ -26,6 +26,7 @@ class ConfigRun:
     trace: Trace | None
 
     def add(self, steps: list[Step], differs: bool) -> None:
+        """Add a row's steps. `differs` is about the last, which is the row's own."""
         for step in steps:
             self.totals.add(step)
             if self.trace:
@@ -34,22 +35,31 @@ class ConfigRun:
 
 @dataclass
 class Replay:
+    """What one config, or each of two, made of the log."""
+
     runs: list[ConfigRun]
     differences: Differences | None
     recorded: bool
-    mismatches: int = 0  # rows
+    mismatches: int = 0  # rows whose state or class is not the recorded one
     first_mismatch_time: float = 0.0
 
 
 def replay(
     log: Log, configs: Sequence[LoadedConfig], *, traced: bool = False, show: Show | None = None
 ) -> Replay:
+    """Take each config through the log.
+
+    `traced` keeps what a timeline needs. `show` is called for each row.
+    """
     first = next(log)
-    differences = Differences(all(loaded.grader for loaded in configs)) if configs[1:] else None
+    differences = Differences(all(loaded.grader for loaded in configs)) if len(configs) > 1 else None
     result = Replay([], differences, recorded=first.record is not None)
     players = [Player(loaded, result.recorded) for loaded in configs]
     for row in chain([first], log):
-        played = [p.play(row.time, own, row.record) for p, own in zip(players, row.readings, strict=True)]
+        played = [
+            player.play(row.time, readings, row.record)
+            for player, readings in zip(players, row.readings, strict=True)
+        ]
         if row is first:
             result.runs = [
                 ConfigRun(name, loaded, player, StateTotals(steps[0]), Trace() if traced else None)
@@ -60,7 +70,8 @@ def replay(
         for run, steps in zip(result.runs, played, strict=True):
             run.add(steps, differs)
         if row.record and (row.record.state, row.record.label) != (ours.state, ours.label):
-            result.first_mismatch_time = result.first_mismatch_time if result.mismatches else row.time
+            if not result.mismatches:
+                result.first_mismatch_time = row.time
             result.mismatches += 1
         if show:
             show(ours, theirs if differs else None)
@@ -72,7 +83,7 @@ def replay(
 
 
 def _names(configs: Sequence[LoadedConfig]) -> list[str]:
-    """The files' names, with their folders if they need them."""
+    """Return the files' names, with their folders if they need them."""
     paths = [loaded.config.path for loaded in configs]
     distinct = len({path.name for path in paths}) == len(paths)
     return [path.name if distinct else str(path) for path in paths]

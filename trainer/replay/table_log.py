@@ -30,6 +30,7 @@ ZONE = re.compile(r":\d\d(?:\.\d+)? ?([+-](?!00:?00)\d\d(?::?\d\d)?)$")
 
 
 def table_log(path: Path, configs: Sequence[Config], options: ReadOptions, notify: Notify) -> Log:
+    """Yield the table's rows, with the readings in each config's own units."""
     with at(path):
         before = None
         for table in table_pieces(path, options, notify):
@@ -49,6 +50,7 @@ def table_log(path: Path, configs: Sequence[Config], options: ReadOptions, notif
 
 
 def _times(table: Table, before: float | None, recorded: bool) -> Floats:
+    """Return each row's time, and refuse or point out doubtful ones. `before` ends the piece before."""
     times = read_times(table, before)
     if times is None:
         raise UserError("there is no time column; add one named time, with dates or seconds")

@@ -11,24 +11,27 @@ from trainer.replay.player import Step
 
 Item = TypeVar("Item")
 MOST_KEPT = 300
+MOST_CAUSES = 3
 
 
 class TopN(Generic[Item]):
+    """The MOST_KEPT heaviest items of a stream of any length."""
+
     def __init__(self) -> None:
         self.count = 0  # of all that were offered
         self._heap: list[tuple[tuple[float, ...], int, Item]] = []
 
     def offer(self, item: Item, *weight: float) -> None:
+        """Keep the item if it is among the heaviest. Weights compare as tuples, and the earlier item wins a tie."""
         self.count += 1
         keep = heapq.heappush if len(self._heap) < MOST_KEPT else heapq.heappushpop
         keep(self._heap, (weight, -self.count, item))
 
     def top(self, most: int = MOST_KEPT) -> list[Item]:
-        """The weightiest, in the order in which they came."""
-        return [item for *_, item in sorted(heapq.nlargest(most, self._heap), key=lambda kept: -kept[1])]
-
-
-MOST_CAUSES = 3
+        """Return the heaviest items, in the order in which they came."""
+        heaviest = heapq.nlargest(most, self._heap)
+        heaviest.sort(key=lambda entry: -entry[1])
+        return [item for _, _, item in heaviest]
 
 
 @dataclass
@@ -42,6 +45,7 @@ class Episode:
     causes: dict[str, str] = field(default_factory=dict)  # the first reason that each channel gave
 
     def add_causes(self, verdict: Verdict) -> None:
+        """Note the verdict's reasons for this state, from channels that have given none yet."""
         for level, cause, reason in zip(verdict.levels, verdict.causes, verdict.reasons, strict=True):
             if level == self.state:
                 self.causes.setdefault(cause.name or cause.source, reason)
@@ -55,6 +59,8 @@ class Episode:
 
 
 class StateTotals:
+    """The time in each state, and the episodes that make it up."""
+
     def __init__(self, first: Step) -> None:
         self.seconds = dict.fromkeys(SEVERITY, 0.0)
         self.gap_s = dict.fromkeys(SEVERITY, 0.0)  # the part of `seconds` with no data
@@ -64,7 +70,9 @@ class StateTotals:
         self._episode = self._begin(first.verdict)
 
     def add(self, step: Step) -> None:
-        episode, last, verdict = self._episode, self.last, step.verdict
+        episode = self._episode
+        last = self.last
+        verdict = step.verdict
         episode.seconds += step.elapsed_s - last.elapsed_s
         if last.in_gap:
             episode.gap_s += step.elapsed_s - last.elapsed_s
@@ -76,6 +84,7 @@ class StateTotals:
         self.last = step
 
     def close(self) -> None:
+        """Count the current episode. Call it once more after the last step."""
         episode = self._episode
         self.seconds[episode.state] += episode.seconds
         self.gap_s[episode.state] += episode.gap_s
@@ -96,7 +105,7 @@ class StateTotals:
 
 @dataclass
 class Difference:
-    """Rows in a row that differ in the same way. The verdicts are the first row's."""
+    """Neighbouring rows that differ in the same way. The verdicts are the first row's."""
 
     first: LogRow
     last: LogRow
@@ -105,7 +114,8 @@ class Difference:
 
     @property
     def rows(self) -> str:
-        return " to ".join(dict.fromkeys(str(row.number) for row in (self.first, self.last)))
+        first, last = self.first.number, self.last.number
+        return str(first) if first == last else f"{first} to {last}"
 
     @property
     def cause(self) -> str:
@@ -113,14 +123,15 @@ class Difference:
         less_severe, more_severe = sorted(
             (self.ours, self.theirs), key=lambda verdict: SEVERITY[verdict.state]
         )
-        own = more_severe.reasons + less_severe.reasons
-        return next(
-            (reason for reason in own if (reason in more_severe.reasons) != (reason in less_severe.reasons)),
-            "",
-        )
+        for reason in more_severe.reasons + less_severe.reasons:
+            if (reason in more_severe.reasons) != (reason in less_severe.reasons):
+                return reason
+        return ""
 
 
 class Differences:
+    """Where two configs give different verdicts."""
+
     def __init__(self, with_classes: bool) -> None:
         self.stretches = TopN[Difference]()
         self.more_severe = self.less_severe = self.class_only = 0  # rows, as the second config has them
@@ -128,7 +139,7 @@ class Differences:
         self._open: Difference | None = None
 
     def add(self, row: LogRow, ours: Verdict, theirs: Verdict) -> bool:
-        """Says whether this row differs."""
+        """Compare the verdicts on a row, and return whether they differ."""
         pair = self._outcome(ours), self._outcome(theirs)
         if self._open and pair != (self._outcome(self._open.ours), self._outcome(self._open.theirs)):
             self.close()
@@ -143,8 +154,10 @@ class Differences:
         return True
 
     def close(self) -> None:
+        """End the current stretch. Call it once more after the last row."""
         if found := self._open:
-            ours, theirs, rows = found.ours, found.theirs, found.last.number - found.first.number
+            ours, theirs = found.ours, found.theirs
+            rows = found.last.number - found.first.number
             self.stretches.offer(found, ours.alarm != theirs.alarm, ours.state != theirs.state, rows)
         self._open = None
 

@@ -12,6 +12,8 @@ MOST_SLICES = 600
 
 @dataclass
 class Slice:
+    """What to draw of a short stretch of the log."""
+
     began_s: float
     last: Step
     worst: State = "ok"
@@ -23,7 +25,8 @@ class Slice:
 
     def add_verdict(self, verdict: Verdict, elapsed_s: float) -> None:
         for name, channel in verdict.channels.items():
-            if (value := channel.value) is None:
+            value = channel.value
+            if value is None:
                 if channel.quality is Quality.OVER_RANGE:
                     self.over_range.add(name)
             elif name not in self.lows:
@@ -36,29 +39,41 @@ class Slice:
             self.worst = verdict.state
 
     def merge(self, later: "Slice") -> None:
+        """Take in the slice that follows this one."""
         for name in later.lows:
             self.lows[name] = min(later.lows[name], self.lows.get(name, (math.inf, 0)))
             self.highs[name] = max(later.highs[name], self.highs.get(name, (-math.inf, 0)))
-        self.last, self.worst = later.last, max(self.worst, later.worst, key=SEVERITY.__getitem__)
+        self.last = later.last
+        self.worst = max(self.worst, later.worst, key=SEVERITY.__getitem__)
         self.differs |= later.differs
         self.over_range |= later.over_range
 
 
 class Trace:
+    """At most MOST_SLICES slices of equal width, which doubles whenever the log outgrows them."""
+
     def __init__(self) -> None:
         self.slices: dict[int, Slice] = {}
         self._width_s = 2.0**-7
 
     def add(self, step: Step, differs: bool) -> None:
-        while (index := int(step.elapsed_s / self._width_s)) >= MOST_SLICES:
+        """Add a step. `differs` says that the two configs disagree on it."""
+        while step.elapsed_s >= MOST_SLICES * self._width_s:
             self._widen()
-        part = self.slices.get(index) or self.slices.setdefault(index, Slice(step.elapsed_s, step))
+        index = int(step.elapsed_s / self._width_s)
+        part = self.slices.get(index)
+        if part is None:
+            part = self.slices[index] = Slice(step.elapsed_s, step)
         part.add_verdict(step.verdict, step.elapsed_s)
         part.last = step
         part.differs |= differs
 
     def _widen(self) -> None:
-        narrow, self.slices, self._width_s = self.slices, {}, 2 * self._width_s
-        for index, part in narrow.items():
-            if (wide := self.slices.setdefault(index // 2, part)) is not part:
-                wide.merge(part)
+        wide: dict[int, Slice] = {}
+        for index, part in self.slices.items():
+            if index // 2 in wide:
+                wide[index // 2].merge(part)
+            else:
+                wide[index // 2] = part
+        self.slices = wide
+        self._width_s *= 2

@@ -15,13 +15,12 @@ from trainer.report.page import render
 from trainer.report.scores import hardest_classes, opening, wrong_rows
 from trainer.report.sweeps import hazard_sweeps
 
-if TYPE_CHECKING:
-    from trainer.evaluation.comparison import (
-        Standing,  # it imports scipy.stats, which export has no need to wait for
-    )
+if TYPE_CHECKING:  # it imports scipy.stats, which export has no need to wait for
+    from trainer.evaluation.comparison import Standing
 
 
 def render_report(study: Study) -> str:
+    """Return the page that export writes for a classifier."""
     rules = statutes.rules_for(study.data.inputs)
     contradictions = statutes.contradictions(study.data, rules)
     sweeps = hazard_sweeps(study, rules)
@@ -47,12 +46,13 @@ def render_report(study: Study) -> str:
 
 
 def where_not_to_trust(study: Study) -> list[str]:
-    """The report's cautions, for the terminal."""
+    """Return the report's cautions, for the terminal."""
     rules = statutes.rules_for(study.data.inputs)
     return cautions(study, rules, statutes.contradictions(study.data, rules), hazard_sweeps(study, rules))
 
 
 def render_comparison(table_name: str, standings: "list[Standing]", command: str) -> str:
+    """Return the page that compares methods. The leader comes first in `standings`."""
     from trainer.evaluation.comparison import SIGNIFICANCE
 
     return render(
@@ -68,13 +68,14 @@ def render_comparison(table_name: str, standings: "list[Standing]", command: str
 def _size_chart(study: Study) -> Chart | None:
     if not study.sizes:
         return None
-    vectors, percents = np.array([(len(s.model.machine.vectors), 100 * s.accuracy) for s in study.sizes]).T
+    vectors = np.array([len(sized.model.machine.vectors) for sized in study.sizes], dtype=float)
+    percents = np.array([100 * sized.accuracy for sized in study.sizes])
     return line_chart(
         "Accuracy against size", "Support vectors", "Accuracy, %", [Line("", vectors, percents)]
     )
 
 
 def _latency_s(model: Model, data: Dataset) -> float:
-    """The median time to classify one row, on this machine."""
+    """Return the median time to classify one row, on this machine."""
     [row] = data.subset(np.array([0])).rows_for(model.card)
     return median_call_s(model.classify, row)

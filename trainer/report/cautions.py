@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from edge.model.card import Card
+from edge.model.card import Card, Floats
 from trainer.dataset import Dataset
 from trainer.evaluation.study import Study
 from trainer.recipe import EXACT_ROWS
@@ -13,12 +13,15 @@ from trainer.report.statutes import Contradiction, Rules
 from trainer.report.sweeps import Sweeps
 from trainer.words import counted, figure, listed
 
-FEW_ROWS, THIN_CLASS = 100, 10
-NEIGHBOUR_PAIRS, FEWEST_PAIRS = 2000, 20
+FEW_ROWS = 100
+FEW_ROWS_OF_A_CLASS = 10
+MOST_PAIRS = 2000  # of neighbouring rows to compare
+FEWEST_PAIRS = 20
 NEARLY_EQUAL = 0.5  # of the distance between any two rows of a class
 
 
 def cautions(study: Study, rules: Rules, contradictions: list[Contradiction], sweeps: Sweeps) -> list[str]:
+    """Return every caution that applies to the model."""
     return [
         *_about_the_score(study),
         *_about_the_classes(study),
@@ -29,9 +32,10 @@ def cautions(study: Study, rules: Rules, contradictions: list[Contradiction], sw
 
 
 def _about_the_score(study: Study) -> Iterator[str]:
-    data, scores = study.data, study.evaluation.scores
+    data = study.data
+    scores = study.evaluation.scores
     by_test_table = study.evaluation.by_test_table
-    if data.groups is None and not by_test_table and neighbours_are_alike(data):
+    if data.groups is None and not by_test_table and _neighbours_are_alike(data):
         yield (
             "Neighbouring rows are nearly equal and the folds were shuffled, so the score may be far too high. "
             "If the table is a log, export it again with --split blocks."
@@ -54,8 +58,11 @@ def _about_the_classes(study: Study) -> Iterator[str]:
     rows = np.bincount(study.data.classes, minlength=len(labels))
     if empty := listed(labels[rows == 0]):
         yield f"The table has no rows of {empty}, so the model has not learned what such rows look like."
-    if thin := listed(labels[(rows > 0) & (rows < THIN_CLASS)]):
-        yield f"Some classes have fewer than {THIN_CLASS} rows each, too few to learn or score well: {thin}."
+    if thin := listed(labels[(rows > 0) & (rows < FEW_ROWS_OF_A_CLASS)]):
+        yield (
+            f"Some classes have fewer than {FEW_ROWS_OF_A_CLASS} rows each, "
+            f"too few to learn or score well: {thin}."
+        )
     if unscored := listed(labels[(rows > 0) & (study.evaluation.scores.support == 0)]):
         yield f"No row of {unscored} was scored."
     if not study.data.ordered:
@@ -69,9 +76,9 @@ def _about_the_limits(card: Card, rules: Rules, contradictions: list[Contradicti
     short_ranges = []
     for channel in card.inputs:
         seen = np.array([channel.low, channel.high])
-        if unmet := [
-            rule for rule in rules.by_channel.get(channel.name, []) if not rule.broken_by(seen).any()
-        ]:
+        own_rules = rules.by_channel.get(channel.name, [])
+        unmet = [rule for rule in own_rules if not rule.broken_by(seen).any()]
+        if unmet:
             nearest = min(unmet, key=lambda rule: abs(rule.limit.value - seen.mean()))
             end = channel.high if nearest.limit.side == "high" else channel.low
             short_ranges.append(f"{channel.name} ends at {figure(end, channel.unit)} ({nearest.text})")
@@ -89,37 +96,45 @@ def _about_the_limits(card: Card, rules: Rules, contradictions: list[Contradicti
 
 
 def _about_the_sweeps(sweeps: Sweeps) -> Iterator[str]:
-    if mild := listed(s.channel.name for s in sweeps.shown if any(c.too_mild for c in s.crossings)):
-        yield f"In the hazard sweep it still gives a low level at an alarm limit of {mild}."
+    mild = [sweep for sweep in sweeps.shown if any(crossing.too_mild for crossing in sweep.crossings)]
+    if names := listed(sweep.channel.name for sweep in mild):
+        yield f"In the hazard sweep it still gives a low level at an alarm limit of {names}."
 
 
 def _about_the_channels(study: Study) -> Iterator[str]:
-    card, used = study.model.card, set(study.model.channels)
-    if card.ordered and (sideless := listed(c.name for c in card.inputs if not (c.danger or c.categories))):
+    card = study.model.card
+    used = set(study.model.channels)
+    sideless = listed(c.name for c in card.inputs if not (c.danger or c.categories))
+    if card.ordered and sideless:
         yield (
             f"No dangerous side is known for {sideless}, so a reading far outside the training range "
             "gets no class. Declare a side with --danger."
         )
     if dropped := listed(c.name for c in study.data.inputs if c.name not in used):
         yield f"The model dropped {dropped}, and is blind to any danger there."
-    if mended := listed(c.name for c in card.inputs if c.at_least):
+    if with_floors := listed(c.name for c in card.inputs if c.at_least):
         yield (
-            f"As trained, its level fell while {mended} worsened. That is mended along the hazard sweep, "
+            f"As trained, its level fell while {with_floors} worsened. That is mended along the hazard sweep, "
             "but it may still happen in other air."
         )
 
 
-def neighbours_are_alike(data: Dataset) -> bool:
-    """Judged within classes, since a table that is merely sorted by class gives nothing away."""
-    firsts = thinned(np.flatnonzero(data.classes[:-1] == data.classes[1:]), NEIGHBOUR_PAIRS)
-    classes, rows = data.classes[firsts], data.rows[firsts]
+def _neighbours_are_alike(data: Dataset) -> bool:
+    """Return whether each row is much like the next, as in a log.
+
+    It is judged within classes, since a table that is merely sorted by class gives nothing away.
+    """
+    firsts = thinned(np.flatnonzero(data.classes[:-1] == data.classes[1:]), MOST_PAIRS)
+    classes = data.classes[firsts]
+    rows = data.rows[firsts]
     order = np.lexsort((np.random.default_rng(0).random(len(rows)), classes))
     any_two = np.diff(rows[order], axis=0)[np.diff(classes[order]) == 0]
     if len(any_two) < FEWEST_PAIRS:
         return False
     spans = np.ptp(rows, axis=0)
-    near, far = (
-        np.median(np.abs(steps / np.where(spans > 0, spans, np.inf)).sum(axis=1))
-        for steps in (data.rows[firsts + 1] - rows, any_two)
-    )
-    return bool(near < NEARLY_EQUAL * far)
+    spans = np.where(spans > 0, spans, np.inf)  # a constant channel counts for nothing
+
+    def median_distance(steps: Floats) -> float:
+        return float(np.median(np.abs(steps / spans).sum(axis=1)))
+
+    return median_distance(data.rows[firsts + 1] - rows) < NEARLY_EQUAL * median_distance(any_two)

@@ -8,7 +8,8 @@ import numpy as np
 
 from edge.model.card import Floats
 
-HALF_PAGE, WHOLE_PAGE = 340, 700  # widths, in pixels
+HALF_PAGE = 340  # pixels of width
+WHOLE_PAGE = 700
 MOST_LINES = 10  # of one chart, since each needs a style of its own
 
 

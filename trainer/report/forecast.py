@@ -24,6 +24,7 @@ def render_forecast(
     notices: list[str],
     command: str,
 ) -> str:
+    """Return the page for a forecast. `after` is the test part of the log, and `expected` its forecasts."""
     return render(
         "forecast.html",
         log_name=log_name,
@@ -41,13 +42,13 @@ def render_forecast(
 
 def _around_the_peak(after: Examples, expected: Floats, limit: float) -> Chart:
     start = max(0, int(after.highest.argmax()) - SHOWN_MOMENTS // 2)
-    shown, (name, unit) = slice(start, start + SHOWN_MOMENTS), after.horizon.channels[0]
+    shown = slice(start, start + SHOWN_MOMENTS)
+    name, unit = after.horizon.channels[0]
     minutes = (after.times[shown] - after.times[start]) / 60
     lines = [
         Line("highest that followed", minutes, after.highest[shown]),
         Line("forecast", minutes, expected[shown]),
         Line("limit", minutes[[0, -1]], np.full(2, limit)),
     ]
-    return replace(
-        line_chart("Around the test part's peak", "Minutes", f"{name} {unit}", lines), width=WHOLE_PAGE
-    )
+    chart = line_chart("Around the test part's peak", "Minutes", f"{name} {unit}", lines)
+    return replace(chart, width=WHOLE_PAGE)

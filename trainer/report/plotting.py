@@ -25,7 +25,10 @@ from matplotlib.transforms import IdentityTransform
 from edge.text import printable
 from trainer.report.chart import Axis, Box, Chart, Dot, Line, VerticalLine
 
-INK, GREY, BLUE, RED, PURPLE = "#1b1f23", "#7a838c", "#1f5c99", "#b3261e", "#5d43a8"
+INK = "#1b1f23"
+GREY = "#7a838c"
+RED = "#b3261e"
+PURPLE = "#5d43a8"
 CHART_STYLE = {
     "font.size": 10,
     "text.color": INK,
@@ -56,7 +59,7 @@ CHART_STYLE = {
 }
 # Dashes as well as colours, for printers that have only black.
 LINE_STYLES: list[dict[str, Any]] = [
-    {"color": BLUE},
+    {"color": "#1f5c99"},
     {"color": "#c25400", "dashes": (6, 4)},
     {"color": "#00795c", "dashes": (1, 3)},
     {"color": "#a8467f", "dashes": (8, 4, 1, 4)},
@@ -92,8 +95,10 @@ STYLES: dict[str, dict[str, Any]] = {
 SHADES = LinearSegmentedColormap.from_list("shades", ["white", "#4a8bc7"])
 ABOVE_FRAME = 3  # as a zorder
 
-# Room, in pixels. The margins are worked out here, since a layout pass would double the time.
-TOP, RIGHT, BOTTOM = 8, 16, 34
+# Room, in pixels. The margins are worked out here, since a layout pass is slow, and knows only its own font.
+TOP = 8
+RIGHT = 16
+BOTTOM = 34
 TOP_WITH_LETTERS = 26
 Y_TITLE_ROOM = 26
 STACKED_LEFT = 76

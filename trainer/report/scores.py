@@ -11,6 +11,8 @@ from trainer.words import counted, percent, short
 
 UNEVEN = 1.5  # the commonest class against the rarest
 GUESSING = "always guessing the commonest class"
+MOST_ROWS = 20
+MOST_CHANNELS = 6
 
 
 class Opening(NamedTuple):
@@ -20,17 +22,23 @@ class Opening(NamedTuple):
 
 
 def opening(evaluation: Evaluation) -> Opening:
-    scores, labels = evaluation.scores, evaluation.data.labels
+    """Say how good the model is, against always guessing the commonest class."""
+    scores = evaluation.scores
+    labels = evaluation.data.labels
     present = scores.support[scores.support > 0]
     sentences = [
         f"Scored by {evaluation.method}, it got {scores.right:,} of {counted(len(scores.truth), 'held-out row')} "
         f"right: {_with_interval(scores.accuracy, scores.interval)}.",
         f"Always guessing '{short(labels[scores.support.argmax()])}' gets {percent(scores.commonest_share)}.",
     ]
-    score, low, chance = scores.accuracy, scores.interval[0], scores.commonest_share
+    score = scores.accuracy
+    low = scores.interval[0]
+    chance = scores.commonest_share
     uneven = present.max() >= UNEVEN * present.min()
     if uneven:
-        score, low, chance = scores.balanced_accuracy, scores.balanced_interval[0], 1 / len(present)
+        score = scores.balanced_accuracy
+        low = scores.balanced_interval[0]
+        chance = 1 / len(present)
         sentences.append(
             "The classes are uneven, so judge it by balanced accuracy, which counts each class alike: "
             f"{_with_interval(score, scores.balanced_interval)}, against {percent(chance)} for guessing."
@@ -58,9 +66,6 @@ def _with_interval(share: float, interval: tuple[float, float]) -> str:
     return f"{percent(share)} (95% interval {percent(interval[0])} to {percent(interval[1])})"
 
 
-MOST_ROWS, MOST_CHANNELS = 20, 6
-
-
 class WrongRows(NamedTuple):
     shown: Ints  # indices into the scored rows
     total: int
@@ -68,13 +73,13 @@ class WrongRows(NamedTuple):
 
 
 def hardest_classes(scores: Scores) -> list[int]:
-    """Every class, from the one with the most wrong rows to the one with the fewest."""
+    """Return every class, from the one with the most wrong rows to the one with the fewest."""
     wrong = scores.support - np.diagonal(scores.confusion)
     return np.lexsort((-scores.support, -wrong)).tolist()
 
 
 def wrong_rows(evaluation: Evaluation, card: Card) -> WrongRows:
-    """For ordered levels, only those graded too low, and the furthest first."""
+    """Choose the wrong rows to show. For ordered levels they are those graded too low, the furthest first."""
     scores = evaluation.scores
     rows = np.flatnonzero(scores.too_low if card.ordered else scores.answers != scores.truth)
     if card.ordered:

@@ -14,11 +14,14 @@ from edge.quantities import quantity_name
 from trainer.dataset import Dataset
 from trainer.words import figure
 
-PRESETS, PLACE = ("us", "cn"), "face"
+PRESETS = "us", "cn"
+PLACE = "face"
 
 
 @dataclass(frozen=True)
 class Rule:
+    """One statutory limit on one channel."""
+
     channel: Input
     preset: str
     limit: Limit  # in the channel's unit
@@ -38,14 +41,19 @@ class Rules(NamedTuple):
 
 
 class Contradiction(NamedTuple):
+    """The rows whose labels are too mild for a rule that they break."""
+
     rule: Rule
     column: int
     rows: Ints  # indices, from the lowest level up
 
 
 def rules_for(inputs: Sequence[Input]) -> Rules:
+    """Return the limits that the presets have for these channels."""
     rules = Rules({}, [])
-    for channel in (channel for channel in inputs if not channel.categories):
+    for channel in inputs:
+        if channel.categories:
+            continue
         try:
             found = [
                 Rule(channel, preset, limit)
@@ -61,12 +69,12 @@ def rules_for(inputs: Sequence[Input]) -> Rules:
 
 
 def low_levels(labels: Sequence[str]) -> int:
-    """How many levels lie below the middle one. Air that breaks an alarm limit should have none of them."""
+    """Return how many levels lie below the middle one. Air past an alarm limit should have none of them."""
     return len(labels) // 2
 
 
 def contradictions(data: Dataset, rules: Rules) -> list[Contradiction]:
-    """Rows of a low level that break an alarm limit, and rows of the lowest that break a warning."""
+    """Find the rows of a low level that break an alarm limit, and those of the lowest that break a warning."""
     if not data.ordered:
         return []
     too_mild = {"alarm": data.classes < low_levels(data.labels), "warning": data.classes == 0}

@@ -23,21 +23,23 @@ def report(table, folder, *options):
 
 
 def study_of(table, folder, *options):
-    with patch("trainer.commands.export.render_report", return_value="") as render:
+    with patch("trainer.report.render", return_value="") as render:
         export(table, folder / "model", *options)
-    return render.call_args.args[0]
+    return render.call_args.kwargs["study"]
 
 
 def answered(study, truth, answers):
     """The page of a study whose held-out rows went as given."""
-    truth, answers, data = np.array(truth), np.array(answers), study.data
+    truth, answers = np.array(truth), np.array(answers)
+    data = study.data
     scored = replace(data.subset(np.zeros_like(truth)), classes=truth, row_numbers=np.arange(len(truth)) + 2)
     scores = Scores(truth, answers, np.zeros_like(truth), len(data.labels), len(truth))
     return Page(render_report(replace(study, evaluation=Evaluation("5 shuffled folds", scored, scores))))
 
 
 def standing(name, losses, p_value=None):
-    shares, losses = np.array([0.8, 0.9]), np.array(losses, dtype=float)
+    shares = np.array([0.8, 0.9])
+    losses = np.array(losses, dtype=float)
     return Standing(name, shares, shares, shares, 0.01, losses, np.nan_to_num(losses, posinf=0), p_value)
 
 
@@ -204,7 +206,8 @@ def test_hostile_text_stays_text_in_chromium(tmp_path, browse, command):
         ]
         csv.writer(file).writerows([["甲烷 (%)", "dust (<img src=z>)", "<script>", "<img src=w>"], *rows])
     options = ["--label", "<img src=w>", "--levels", ",".join(labels), *QUICK]
-    options += ["--seeds", 1, "--search", "pso,abc"] * (command == "compare")
+    if command == "compare":
+        options += ["--seeds", 1, "--search", "pso,abc"]
     result = train(command, table, "-o", tmp_path / "page", *options)
     assert result.exit_code == 0, result.output
     page = browse("page.html")
