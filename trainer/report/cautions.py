@@ -114,8 +114,8 @@ def _about_the_channels(study: Study) -> Iterator[str]:
         yield f"The model dropped {dropped}, and is blind to any danger there."
     if with_floors := listed(c.name for c in card.inputs if c.at_least):
         yield (
-            f"As trained, its level fell while {with_floors} worsened. That is mended along the hazard sweep, "
-            "but it may still happen in other air."
+            f"As trained, its level fell while {with_floors} worsened. "
+            "A level floor prevents that along the hazard sweep, but it may still happen in other air."
         )
 
 

@@ -97,13 +97,14 @@ def test_a_million_rows_make_a_short_page(gas):
     assert "Not shown: 999,980 more rows" in page["wrong-rows"] and len(page["limits"]) < 2000
 
 
-def test_a_mend_is_stated(gas):
+def test_a_level_floor_is_stated(gas):
     card = gas.model.card
     inputs = [structs.replace(c, at_least=((18.0, 2),) * (c.name == "o2")) for c in card.inputs]
     model = NumpyModel(structs.replace(card, inputs=tuple(inputs)), gas.model.machine)
     page = Page(render_report(replace(gas, model=model)))
     assert (
-        "Mended: at least level 3 at 18 %vol or less" in page["sweep"] and "o2 worsened" in page["cautions"]
+        "Level floor: at least level 3 at 18 %vol or less" in page["sweep"]
+        and "o2 worsened" in page["cautions"]
     )
 
 
