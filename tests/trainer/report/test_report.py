@@ -185,6 +185,16 @@ def test_the_comparison_says_what_is_noise_and_keeps_unlike_losses_apart():
     assert "nothing to compare" in alone["verdict"] and not alone.charts
 
 
+def test_the_forecasts_wide_chart_is_not_squeezed_into_a_column(tmp_path):
+    rows = (f"{30 * row},{0.7 + 0.5 * np.sin(row / 9):.3f}\n" for row in range(500))
+    log = saved(tmp_path, "time,CH4 (%)\n" + "".join(rows))
+    options = ["--target", "CH4", "--horizon", "3min", "--gamma", 9, "--sigma2", 9, "--max-vectors", 10]
+    result = train("forecast", log, *options, "-o", tmp_path / "f")
+    assert result.exit_code == 0, result.output
+    html = (tmp_path / "f.html").read_text("utf-8")
+    assert Page(html).charts == ["Around the test part's peak"] and 'class="charts"' not in html
+
+
 def test_control_characters_and_undecodable_file_names_are_spelled_out(gas):
     html = render_report(replace(gas, table_name="a\udcff\u202e\x1b.csv"))
     assert rb"a\udcff\u202e\x1b.csv" in html.encode()
