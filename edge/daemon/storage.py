@@ -4,11 +4,10 @@ import time
 
 from edge.config.gateway import Config
 from edge.daemon.journal_batcher import JournalBatcher
-from edge.daemon.recorder import Recorder
 from edge.daemon.restore import restore
 from edge.daemon.saved_state import AlarmsFile, SavedState, boards_of
 from edge.daemon.spare_state import SpareState
-from edge.daemon.state_writer import StateWriter
+from edge.daemon.writers import Recorder, StateWriter
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.inputs import Incident, Input, LockTrips
 from edge.monitor.memory import Memory

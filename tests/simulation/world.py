@@ -14,7 +14,7 @@ import msgspec
 from edge.calibration import Calibration
 from edge.config.loaded import load_config
 from edge.control import Request
-from edge.daemon import recorder, release
+from edge.daemon import release, writers
 from edge.daemon.loop import Daemon
 from edge.daemon.storage import Storage
 from edge.errors import UserError
@@ -98,7 +98,7 @@ class World:
             replace(os, name, call)
         replace(minimalmodbus, "_latest_read_times", {})
         replace(serial_port, "open_port", open_port)
-        replace(recorder, "Journal", self.disk.journal())
+        replace(writers, "Journal", self.disk.journal())
         replace(release, "claim", lambda *_: None)  # a real lock would outlive a simulated process
         for folder in (self.state_dir, self._folder / "run"):
             folder.mkdir()

@@ -6,9 +6,8 @@ import pytest
 
 from edge.console.pin import Gate
 from edge.daemon.journal_batcher import JournalBatcher
-from edge.daemon.recorder import WAITING_EVENTS, Recorder
 from edge.daemon.saved_state import AlarmsFile, SavedState
-from edge.daemon.state_writer import StateWriter
+from edge.daemon.writers import WAITING_EVENTS, Recorder, StateWriter
 from edge.errors import UserError
 from edge.journal.reader import open_journal
 from edge.journal.records import Event, Summary, merged

@@ -1,13 +1,100 @@
-"""The one thread that writes the journal: events first, then readings."""
+"""A thread that writes to the disk, so that the deciding loop never waits for one."""
 
 import sqlite3
+import threading
 from collections import deque
 from pathlib import Path
 
-from edge.daemon.disk_writer import DiskWriter
-from edge.daemon.state_writer import StateWriter
+from edge.daemon.saved_state import AlarmsFile, SavedState
 from edge.journal.records import Event, Summary
 from edge.journal.writer import Journal, set_aside
+from edge.worker import Worker
+
+RETRY_S = 2.0
+
+
+class DiskWriter:
+    """It does a round when it is asked to, and every two seconds. A subclass says what a round is."""
+
+    def __init__(self, name: str) -> None:
+        self.worker = Worker(name, self._run)
+        self.disk_trouble = ""
+        self._changed = threading.Condition()
+        self._asked = self._done = 0
+        self._closing = False
+
+    def trouble(self) -> str:
+        return self.worker.trouble() or self.disk_trouble
+
+    def wait_until_saved(self, timeout_s: float) -> None:
+        """Wait until all that was asked so far is written, or the disk has refused it."""
+        with self._changed:
+            asked = self._asked
+            self._changed.wait_for(lambda: self._done >= asked, timeout_s)
+
+    def close(self, timeout_s: float) -> None:
+        with self._changed:
+            self._closing = True
+            self._changed.notify_all()
+        self.worker.join(timeout_s)
+
+    def _ask(self) -> None:
+        with self._changed:
+            self._asked += 1
+            self._changed.notify_all()
+
+    def _round(self) -> bool:
+        """Write what waits, and say whether there is more to do at once."""
+        raise NotImplementedError
+
+    def _finish(self) -> None:
+        """Let go of what a round holds open."""
+
+    def _run(self) -> None:
+        closing = more = False
+        try:
+            while not closing:
+                with self._changed:
+                    self._changed.wait_for(
+                        lambda: self._done < self._asked or self._closing, 0.01 if more else RETRY_S
+                    )
+                    asked, closing = self._asked, self._closing
+                self.worker.beat()
+                more = self._round()
+                self.worker.beat()
+                with self._changed:
+                    self._done = asked
+                    self._changed.notify_all()
+        finally:
+            self._finish()
+
+
+# Room for every alert that a config can raise at once.
+RESERVE_BYTES, RESERVE_BYTES_EACH = 8192, 2048
+
+
+class StateWriter(DiskWriter):
+    def __init__(self, file: AlarmsFile) -> None:
+        super().__init__("writer of the alarms")
+        self.saved_serial = 0  # none, until this run has saved its state
+        self._file = file
+        self._latest: SavedState | None = None
+
+    def save(self, state: SavedState) -> None:
+        self._latest = state
+        self._ask()
+
+    def _round(self) -> bool:
+        if (state := self._latest) and state.serial != self.saved_serial:
+            parts = len(state.memory.origins) + len(state.memory.trips)
+            try:
+                self._file.write(state, RESERVE_BYTES + RESERVE_BYTES_EACH * parts)
+                self.saved_serial, self.disk_trouble = state.serial, ""
+            except OSError as error:
+                folder = self._file.path.parent
+                self.disk_trouble = f"alarms cannot be saved in {folder} ({error.strerror}); check the disk"
+        return False
+
 
 WAITING_EVENTS, WAITING_BATCHES = 10_000, 20
 WAIT_FOR_STATE_S, WAIT_FOR_FIRST_STATE_S = 0.25, 3.0
