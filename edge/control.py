@@ -29,7 +29,7 @@ Command = Literal[
     "reload",
     "calibrate",
 ]
-LOOKING = ("look", "raw", "limits", "flush")
+READ_ONLY_COMMANDS = ("look", "raw", "limits", "flush")
 
 
 class Request(Struct):

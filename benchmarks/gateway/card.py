@@ -27,13 +27,13 @@ def written_bytes():
 
 def write_history(config, seconds, cap_bytes=None):
     """As the daemon's loop and its recorder would have, over the last `seconds`."""
-    loaded, scribe, began = load_strictly(config), JournalBatcher(), time.time() - seconds
+    loaded, batcher, began = load_strictly(config), JournalBatcher(), time.time() - seconds
     monitor = Monitor(loaded.plan())
     loaded.config.state_dir.mkdir(exist_ok=True)
     path = StateFolder(loaded.config.state_dir).journal
     with closing(Journal(path, cap_bytes or int(loaded.config.settings.journal_mb * 1e6))) as journal:
         for now, sample in enumerate(air.samples(seconds)):
-            events, batch = scribe.note(now, monitor.step(now, Readings(sample), time=began + now))
+            events, batch = batcher.note(now, monitor.step(now, Readings(sample), time=began + now))
             if events or batch:
                 journal.write(events, [batch] if batch else [])
                 while journal.is_over_cap() and journal.make_room():

@@ -14,12 +14,12 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as edge-daemon does, before numpy lo
 from edge.daemon.boards import Boards
 from edge.daemon.cli import main as edge_daemon
 from edge.daemon.lines import Heard
-from edge.daemon.loop import Daemon
+from edge.daemon.loop import DecidingLoop
 from edge.journal.writer import Journal
 
 
 def time_the_outputs():
-    stamps, waiting, take, switch = array("d"), [], Daemon._take, Boards.switch
+    stamps, waiting, take, switch = array("d"), [], DecidingLoop._take, Boards.switch
 
     def counted_take(daemon, mail):
         if isinstance(mail, Heard):
@@ -31,7 +31,7 @@ def time_the_outputs():
         stamps.extend([time.monotonic()] * len(waiting))
         waiting.clear()
 
-    Daemon._take, Boards.switch = counted_take, timed_switch
+    DecidingLoop._take, Boards.switch = counted_take, timed_switch
     return stamps
 
 

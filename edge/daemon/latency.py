@@ -8,7 +8,7 @@ RECENT_FRAMES = 1000
 REPORT_EVERY_S = 60
 
 
-class Latency:
+class LatencyStats:
     def __init__(self) -> None:
         self.budget_ms = 0.0
         self.skipped = 0  # frames that the limits saw, and the model did not

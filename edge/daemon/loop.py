@@ -9,13 +9,13 @@ from msgspec import structs
 from edge import __version__
 from edge.config.limit_table import limit_lines
 from edge.config.loaded import LoadedConfig
-from edge.control import LOOKING, Request, Snapshot
+from edge.control import READ_ONLY_COMMANDS, Request, Snapshot
 from edge.daemon.boards import Boards, out_of_reach
 from edge.daemon.devices import Devices
-from edge.daemon.latency import Latency
+from edge.daemon.latency import LatencyStats
 from edge.daemon.lines import RELEASE_FOR_S, Heard, Lost, Switched
 from edge.daemon.publish import Publisher
-from edge.daemon.requests import ANSWER_TIMEOUT_S, Asked, Requests, inputs_of
+from edge.daemon.requests import ANSWER_TIMEOUT_S, PendingRequest, Requests, inputs_of
 from edge.daemon.storage import Storage
 from edge.errors import UserError
 from edge.monitor.causes import Alert, Cause, Source
@@ -32,21 +32,21 @@ LAST_RELEASE_S = 1.0
 INBOX_SIZE = 2048  # when it is full, readers wait and their ports buffer
 BEHIND_S = 0.25  # frames older than this get no verdict of their own, unless they change something
 
-Mail = Heard | Lost | Switched | Asked
+Mail = Heard | Lost | Switched | PendingRequest
 
 
-class Daemon:
+class DecidingLoop:
     def __init__(
         self,
         loaded: LoadedConfig,
         storage: Storage,
-        announcer: Publisher,
+        publisher: Publisher,
         simulate: bool,
         troubles: Mapping[str, str] = {},
         workers: Sequence[Worker] = (),
     ) -> None:
         """`troubles` are faults that last for the whole run, and `workers` are more threads to watch."""
-        self._loaded, self._storage, self._announcer = loaded, storage, announcer
+        self._loaded, self._storage, self._publisher = loaded, storage, publisher
         self._troubles, self._workers = troubles, workers
         self._inbox: queue.Queue[Mail] = queue.Queue(INBOX_SIZE)
         self._started = self._decided_at = time.monotonic()
@@ -55,7 +55,7 @@ class Daemon:
         self._verdict: Verdict | None = None  # the latest
         self._devices, self._latency = (
             Devices(self._inbox.put, Boards(storage.were_energised), simulate),
-            Latency(),
+            LatencyStats(),
         )
         self._requests = Requests(self._inbox.put, lambda: self._loaded, simulate)
         opening = [Event("start", f"Firedamp {__version__} started"), *loaded.events(None)]
@@ -71,8 +71,8 @@ class Daemon:
     def run(self, should_stop: Callable[[], bool]) -> list[str]:
         """Decide until it should stop. Return the outputs that could not then be released."""
         try:
-            self._adopt(self._loaded)
-            self._announcer.systemd.tell("READY=1")
+            self.apply_config(self._loaded)
+            self._publisher.systemd.tell("READY=1")
             self._decide()
             self._storage.start()
             while not should_stop():
@@ -96,7 +96,7 @@ class Daemon:
             max(0, moment - now) + 0.002 for moment in self._monitor.deadlines() if moment > self._now
         ]
         due_s = TICK_S - (time.monotonic() - self._decided_at)
-        return max(0, min(due_s, self._announcer.systemd.feed_every_s, *deadlines))
+        return max(0, min(due_s, self._publisher.systemd.feed_every_s, *deadlines))
 
     def _next_mail(self, timeout_s: float) -> Mail | None:
         try:
@@ -107,7 +107,7 @@ class Daemon:
     def _take(self, mail: Mail | None) -> None:
         # A frame is judged as of its arrival, so that no peak goes stale while it waits its turn.
         self._advance(mail.at if isinstance(mail, Heard) else time.monotonic())
-        if isinstance(mail, Asked):
+        if isinstance(mail, PendingRequest):
             self._answer(mail)
         elif isinstance(mail, Switched):
             self._devices.boards.hear(mail)
@@ -137,7 +137,7 @@ class Daemon:
         return round(time.time() - (time.monotonic() - self._started - self._now), 3)
 
     def _decide(self, *inputs: Input | Event, heard_at: float | None = None, flush: bool = False) -> Verdict:
-        news = [*self._waiting, *self._storage.news(), *self._devices.news(), self._health()]
+        news = [*self._waiting, *self._storage.take_inputs(), *self._devices.news(), self._health()]
         if time.monotonic() - self._decided_at >= LAPSE_S and self._verdict:
             news.append(Stalled())
         self._waiting = []
@@ -151,10 +151,10 @@ class Daemon:
             latency_ms = round((self._decided_at - heard_at) * 1000, 3)
             verdict = structs.replace(verdict, latency_ms=latency_ms)
             if overrun := self._latency.record(self._now, latency_ms):
-                self._announcer.say(overrun)
+                self._publisher.log(overrun)
         self._storage.record(self._now, verdict, self._monitor.memory(), flush=flush)
-        self._announcer.announce(verdict)
-        self._announcer.systemd.feed_watchdog(self._now)
+        self._publisher.publish(verdict)
+        self._publisher.systemd.feed_watchdog(self._now)
         return verdict
 
     def _health(self) -> Health:
@@ -167,7 +167,7 @@ class Daemon:
             }.items()
             if trouble
         ]
-        for worker in (*self._workers, *self._devices.workers(), *self._announcer.workers()):
+        for worker in (*self._workers, *self._devices.workers(), *self._publisher.workers()):
             if trouble := worker.trouble():
                 faults.append(Alert(Cause(Source.GATEWAY, "worker", worker.name), "fault", trouble))
         return Health(faults, self._storage.is_proven(), tuple(self._calibrations_due()))
@@ -175,29 +175,29 @@ class Daemon:
     def _calibrations_due(self) -> dict[str, bool]:
         return self._loaded.calibrations_due(time.time(), self._monitor.origins())
 
-    def _answer(self, asked: Asked) -> None:
-        request = asked.request
-        if time.monotonic() > asked.expires:
-            if request.command not in LOOKING:
+    def _answer(self, pending: PendingRequest) -> None:
+        request = pending.request
+        if time.monotonic() > pending.expires:
+            if request.command not in READ_ONLY_COMMANDS:
                 text = f"{request.summary()} was not carried out, since the daemon did not answer in time"
                 self._waiting.append(Event("refused", text, by=request.by))
         else:
             try:
-                asked.reply = self._snapshot(*self._carry_out(asked))
+                pending.reply = self._snapshot(*self._carry_out(pending))
             except UserError as error:
-                if request.command not in LOOKING:
+                if request.command not in READ_ONLY_COMMANDS:
                     if request.command == "reload":
                         self._waiting.append(Event("setting", str(error), by=request.by))
                     else:
                         self._waiting.append(Event("refused", f"{request.summary()}: {error}", by=request.by))
-                asked.reply = self._snapshot(self._decide(), [], refusal=str(error))
-        asked.answered.set()
+                pending.reply = self._snapshot(self._decide(), [], refusal=str(error))
+        pending.answered.set()
 
-    def _carry_out(self, asked: Asked) -> tuple[Verdict, list[str]]:
+    def _carry_out(self, pending: PendingRequest) -> tuple[Verdict, list[str]]:
         """Return the verdict after it, and what there is to tell the asker."""
-        request, before = asked.request, self._monitor.memory().alerts
+        request, before = pending.request, self._monitor.memory().alerts
         if request.command in ("reload", "calibrate"):
-            return self._reload(asked), []
+            return self._reload(pending), []
         lines = self._devices.raw_lines(request.name) if request.command == "raw" else []
         if request.command == "limits":
             lines = limit_lines(self._loaded.config.channels.values())
@@ -207,23 +207,23 @@ class Daemon:
             lines = [f"Unlocked: {a.cause.name}" if is_lock(a) else f"Released: {a.reason}" for a in ended]
         return verdict, lines
 
-    def _reload(self, asked: Asked) -> Verdict:
-        if not isinstance(loaded := asked.loaded, LoadedConfig):
-            refusal = f"{asked.request.command} refused, and the old config goes on: {asked.loaded}"
-            self._announcer.say(refusal)
+    def _reload(self, pending: PendingRequest) -> Verdict:
+        if not isinstance(loaded := pending.loaded, LoadedConfig):
+            refusal = f"{pending.request.command} refused, and the old config goes on: {pending.loaded}"
+            self._publisher.log(refusal)
             raise UserError(refusal)
-        events = loaded.events(self._loaded, asked.request.by) or [
-            Event("setting", "reloaded", by=asked.request.by)
+        events = loaded.events(self._loaded, pending.request.by) or [
+            Event("setting", "reloaded", by=pending.request.by)
         ]
-        self._adopt(loaded)
-        self._announcer.say("reloaded")
+        self.apply_config(loaded)
+        self._publisher.log("reloaded")
         return self._decide(*events, loaded.plan(), flush=True)
 
-    def _adopt(self, loaded: LoadedConfig) -> None:
+    def apply_config(self, loaded: LoadedConfig) -> None:
         self._loaded, self._latency.budget_ms = loaded, loaded.config.settings.latency_budget_ms
         self._storage.follow(loaded.config)
         self._devices.follow(loaded.config)
-        self._announcer.links.follow(loaded)
+        self._publisher.links.follow(loaded)
 
     def _snapshot(self, verdict: Verdict, lines: list[str], refusal: str = "") -> Snapshot:
         return Snapshot(
@@ -231,8 +231,8 @@ class Daemon:
             uptime_s=self._now,
             devices=self._devices.reports(),
             latency=self._latency.report(),
-            links=self._announcer.links.reports(),
-            dropped_lines=self._announcer.dropped_lines,
+            links=self._publisher.links.reports(),
+            dropped_lines=self._publisher.dropped_lines,
             config=self._loaded.config.digests,
             model=self._loaded.model_lines,
             model_checksum=self._loaded.grader.model.checksum if self._loaded.grader else "",
@@ -245,7 +245,7 @@ class Daemon:
 
     def _stop(self) -> list[str]:
         """Release the relays and wait until they are read back, so that the record has that too."""
-        self._announcer.systemd.tell("STOPPING=1")
+        self._publisher.systemd.tell("STOPPING=1")
         self._waiting.append(Stop())
         self._devices.boards.release_all()  # first, in case it is the deciding that has failed
         deadline = time.monotonic() + RELEASE_FOR_S
@@ -264,9 +264,9 @@ class Daemon:
         finally:
             self._devices.stop(LAST_RELEASE_S)
             self._devices.join(time.monotonic() + LAST_RELEASE_S)
-            self._announcer.say("stopped")
+            self._publisher.log("stopped")
             self._storage.close(timeout_s=2)
-            self._announcer.close()
+            self._publisher.close()
         return unreleased
 
     def _is_releasing(self) -> bool:

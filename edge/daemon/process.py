@@ -9,7 +9,7 @@ from contextlib import suppress
 from edge.config.loaded import LoadedConfig
 from edge.control import Request
 from edge.daemon import state_dir
-from edge.daemon.loop import Daemon
+from edge.daemon.loop import DecidingLoop
 from edge.daemon.publish import Publisher
 from edge.daemon.server import ConsoleServer
 from edge.daemon.storage import Storage
@@ -43,8 +43,8 @@ def run_daemon(loaded: LoadedConfig, *, jsonl: bool, simulate: bool) -> None:
         """An event is on the disk before its verdict is printed, unless the disk is slow."""
         storage.wait_until_saved(next(waits_s, SAVE_WAIT_S))
 
-    announcer = Publisher(jsonl=jsonl, simulate=simulate, before_printing=wait_until_saved)
-    daemon = Daemon(loaded, storage, announcer, simulate, troubles, [server.worker] if server else [])
+    publisher = Publisher(jsonl=jsonl, simulate=simulate, before_printing=wait_until_saved)
+    daemon = DecidingLoop(loaded, storage, publisher, simulate, troubles, [server.worker] if server else [])
 
     def reload() -> None:
         with suppress(TimeoutError):

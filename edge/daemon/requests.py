@@ -20,7 +20,7 @@ CARRY_OUT_S = 1.0  # for a request that the loop took up just before it expired
 
 
 @dataclass
-class Asked:
+class PendingRequest:
     request: Request
     expires: float  # after that it is never carried out, since its asker is told that it failed
     loaded: LoadedConfig | str = ""  # for a reload or a calibration: the new setup, or why there is none
@@ -51,13 +51,15 @@ class Requests:
             self._changing.release()
 
     def _ask_loop(self, request: Request, loaded: LoadedConfig | str = "") -> Snapshot:
-        asked = Asked(request, min(request.expires or 1e300, time.monotonic() + ANSWER_TIMEOUT_S), loaded)
+        pending = PendingRequest(
+            request, min(request.expires or 1e300, time.monotonic() + ANSWER_TIMEOUT_S), loaded
+        )
         with suppress(queue.Full):
-            self._post(asked, timeout=ANSWER_TIMEOUT_S)
-            asked.answered.wait(max(0, asked.expires - time.monotonic()) + CARRY_OUT_S)
-        if not asked.reply:
+            self._post(pending, timeout=ANSWER_TIMEOUT_S)
+            pending.answered.wait(max(0, pending.expires - time.monotonic()) + CARRY_OUT_S)
+        if not pending.reply:
             raise TimeoutError
-        return asked.reply
+        return pending.reply
 
     def _load_again(self) -> LoadedConfig | str:
         running = self._running()

@@ -7,7 +7,7 @@ from edge.daemon.journal_batcher import JournalBatcher
 from edge.daemon.restore import restore
 from edge.daemon.saved_state import AlarmsFile, SavedState, boards_of
 from edge.daemon.spare_state import SpareState
-from edge.daemon.writers import Recorder, StateWriter
+from edge.daemon.writers import JournalWriter, StateWriter
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.inputs import Incident, Input, LockTrips
 from edge.monitor.memory import Memory
@@ -26,18 +26,18 @@ class Storage:
         self.restored, self.were_energised = restore(file, self._spare.read(), journal)
         self._state: SavedState | None = None
         self._state_writer = StateWriter(file)
-        self._recorder, self._scribe = Recorder(journal, self._state_writer), JournalBatcher()
+        self._journal_writer, self._batcher = JournalWriter(journal, self._state_writer), JournalBatcher()
         self._start_failed = False
         self.follow(config)
 
     def follow(self, config: Config) -> None:
-        self._recorder.cap_bytes = int(config.settings.journal_mb * 1e6)
+        self._journal_writer.cap_bytes = int(config.settings.journal_mb * 1e6)
         self._boards = boards_of(config)
 
     def start(self) -> None:
         """Call it after the first `record`, so that the state is written before the journal is made."""
         self._state_writer.worker.start()
-        self._recorder.worker.start()
+        self._journal_writer.worker.start()
 
     def record(self, now: float, verdict: Verdict, memory: Memory, *, flush: bool) -> None:
         last = self._state
@@ -45,33 +45,33 @@ class Storage:
             self._state = SavedState((last or self.restored).serial + 1, memory, self._boards)
             self._spare.write(self._state)
             self._state_writer.save(self._state)
-            self._recorder.record(*self._scribe.note(now, verdict, flush=flush), state_changed=True)
+            self._journal_writer.record(*self._batcher.note(now, verdict, flush=flush), state_changed=True)
         else:
-            self._recorder.record(*self._scribe.note(now, verdict, flush=flush))
+            self._journal_writer.record(*self._batcher.note(now, verdict, flush=flush))
 
     def is_proven(self) -> bool:
         """Whether this run has saved its state, or has locked the trips because it cannot."""
         return self._start_failed or self._state_writer.saved_serial > 0
 
     def troubles(self) -> dict[str, str]:
-        return {"alarms": self._state_writer.trouble(), "journal": self._recorder.trouble()}
+        return {"alarms": self._state_writer.trouble(), "journal": self._journal_writer.trouble()}
 
-    def news(self) -> list[Input]:
+    def take_inputs(self) -> list[Input]:
         """Return what the monitor has not yet been told."""
         found: list[Input] = []
         if not self.is_proven() and self._state_writer.trouble():
             self._start_failed = True
             found.append(LockTrips("the daemon could not save its state when it started"))
-        while self._recorder.incidents:
-            kind, reason = self._recorder.incidents.popleft()
+        while self._journal_writer.incidents:
+            kind, reason = self._journal_writer.incidents.popleft()
             found.append(Incident(Alert(Cause(Source.GATEWAY, kind), "fault", reason, latching=True)))
         return found
 
     def wait_until_saved(self, timeout_s: float) -> None:
         deadline = time.monotonic() + timeout_s
         self._state_writer.wait_until_saved(timeout_s)
-        self._recorder.wait_until_saved(max(0, deadline - time.monotonic()))
+        self._journal_writer.wait_until_saved(max(0, deadline - time.monotonic()))
 
     def close(self, timeout_s: float) -> None:
         self._state_writer.close(timeout_s)
-        self._recorder.close(timeout_s)
+        self._journal_writer.close(timeout_s)

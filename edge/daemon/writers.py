@@ -43,11 +43,11 @@ class DiskWriter:
             self._asked += 1
             self._changed.notify_all()
 
-    def _round(self) -> bool:
+    def _write_pending(self) -> bool:
         """Write what waits, and say whether there is more to do at once."""
         raise NotImplementedError
 
-    def _finish(self) -> None:
+    def _close_files(self) -> None:
         """Let go of what a round holds open."""
 
     def _run(self) -> None:
@@ -60,13 +60,13 @@ class DiskWriter:
                     )
                     asked, closing = self._asked, self._closing
                 self.worker.beat()
-                more = self._round()
+                more = self._write_pending()
                 self.worker.beat()
                 with self._changed:
                     self._done = asked
                     self._changed.notify_all()
         finally:
-            self._finish()
+            self._close_files()
 
 
 # Room for every alert that a config can raise at once.
@@ -84,7 +84,7 @@ class StateWriter(DiskWriter):
         self._latest = state
         self._ask()
 
-    def _round(self) -> bool:
+    def _write_pending(self) -> bool:
         if (state := self._latest) and state.serial != self.saved_serial:
             parts = len(state.memory.origins) + len(state.memory.trips)
             try:
@@ -100,7 +100,7 @@ WAITING_EVENTS, WAITING_BATCHES = 10_000, 20
 WAIT_FOR_STATE_S, WAIT_FOR_FIRST_STATE_S = 0.25, 3.0
 
 
-class Recorder(DiskWriter):
+class JournalWriter(DiskWriter):
     """The deciding loop's calls return at once. What cannot be written waits, up to a bound."""
 
     def __init__(self, journal: Path, state_writer: StateWriter) -> None:
@@ -128,7 +128,7 @@ class Recorder(DiskWriter):
                 self._lost_batches += 1
         self._ask()
 
-    def _round(self) -> bool:
+    def _write_pending(self) -> bool:
         with self._changed:
             events, batches = list(self._events), list(self._batches)
         # The state goes first: an alarm in the journal must outlive a restart, and a journal with no state is a fault.
@@ -140,7 +140,7 @@ class Recorder(DiskWriter):
         if written:
             with self._changed:
                 del self._events[: len(events)], self._batches[: len(batches)]
-                self._own_up_to_losses()
+                self._report_losses()
         return more_to_trim
 
     def _write(self, events: list[Event], batches: list[tuple[Summary, bytes]]) -> tuple[bool, bool]:
@@ -155,7 +155,7 @@ class Recorder(DiskWriter):
             return True, journal.is_over_cap() and journal.make_room() and journal.is_over_cap()
         except (sqlite3.OperationalError, OSError) as error:
             self.disk_trouble = f"the journal {path} cannot be written ({error}); check the disk"
-            self._finish()
+            self._close_files()
         except (sqlite3.DatabaseError, ValueError, TypeError) as error:  # or what its altered contents cause
             try:
                 aside = set_aside(path)
@@ -163,15 +163,15 @@ class Recorder(DiskWriter):
                 self.incidents.append(("journal_corrupt", reason))
             except OSError as refusal:
                 self.disk_trouble = f"the journal {path} is corrupt, and cannot be moved ({refusal.strerror})"
-            self._finish()
+            self._close_files()
         return written, False
 
-    def _finish(self) -> None:
+    def _close_files(self) -> None:
         if self._journal:
             self._journal.close()
         self._journal = None
 
-    def _own_up_to_losses(self) -> None:
+    def _report_losses(self) -> None:
         if self._lost_events or self._lost_batches:
             lost = f"{self._lost_events} events and {self._lost_batches} batches of readings"
             self.incidents.append(

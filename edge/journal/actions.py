@@ -38,9 +38,9 @@ def rows_with_actions(journal: JournalReader, from_id: int = 0) -> Iterator[tupl
                 commands=[event.kind for event in own if event.kind in COMMANDS],
                 inhibits={e.channels: e.data.seconds for e in own if e.kind == "inhibit" and e.data.seconds},
                 ages_s=row.ages_s,
-                inhibited=row.marks.inhibited,
-                doubted=row.marks.doubted,
-                skipped=row.marks.skipped,
+                inhibited=row.extras.inhibited,
+                doubted=row.extras.doubted,
+                skipped=row.extras.skipped,
             )
             yield summary, row, actions
             last = row

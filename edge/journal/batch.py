@@ -4,7 +4,7 @@ import math
 
 import msgspec
 
-from edge.journal.records import Marks, Summary, Trend
+from edge.journal.records import ExtraReadings, Summary, Trend
 from edge.monitor.verdict import SEVERITY, ChannelVerdict, State, Verdict
 from firmware_bridge.readings import Quality
 
@@ -35,7 +35,7 @@ class Batch:
         self._due = uptime_s + min(max(uptime_s, SHORTEST_S), LONGEST_S)
         self._worst: State = "ok"
         self._units = {name: channel.unit for name, channel in first.channels.items()}
-        self._tallies = {
+        self._totals = {
             name: [0, math.inf, 0.0, -math.inf] for name in first.channels
         }  # count, low, sum, high
         self._troubles: set[tuple[str, str]] = set()
@@ -56,7 +56,7 @@ class Batch:
             elif channel.doubted is not msgspec.UNSET:
                 doubted[name] = channel.doubted
         for name, extremes in verdict.skipped.extremes.items() if verdict.skipped else ():
-            if name in self._tallies:
+            if name in self._totals:
                 self._troubles.add((name, OVERLOAD))
                 for value in extremes:
                     self._count(name, value)
@@ -66,7 +66,7 @@ class Batch:
                 {n: c.age_s for n, c in verdict.channels.items() if c.age_s and c.quality is Quality.GOOD}
             )
         if inhibited or verdict.skipped or doubted:
-            row.append(Marks(inhibited, verdict.skipped, doubted))
+            row.append(ExtraReadings(inhibited, verdict.skipped, doubted))
         _encode_into(row, self.rows, -1)
         self.rows += b"\n"
         if SEVERITY[verdict.state] > SEVERITY[self._worst]:
@@ -82,7 +82,7 @@ class Batch:
     def summary(self, until_s: float) -> Summary:
         channels = {}
         for (name, unit), (count, low, total, high) in zip(
-            self._units.items(), self._tallies.values(), strict=True
+            self._units.items(), self._totals.values(), strict=True
         ):
             trend = channels[name] = Trend(unit, troubles=sorted(q for n, q in self._troubles if n == name))
             if count:
@@ -91,10 +91,10 @@ class Batch:
         return Summary(self._time, self._began, round(until_s - self._began, 3), self._worst, channels)
 
     def _count(self, name: str, value: float) -> None:
-        tally = self._tallies[name]
-        tally[0] += 1
-        tally[2] += value
-        if value < tally[1]:
-            tally[1] = value
-        if value > tally[3]:
-            tally[3] = value
+        totals = self._totals[name]
+        totals[0] += 1
+        totals[2] += value
+        if value < totals[1]:
+            totals[1] = value
+        if value > totals[3]:
+            totals[3] = value

@@ -13,14 +13,14 @@ import msgspec
 from edge.errors import UserError
 from edge.journal import version1
 from edge.journal.database import MAX_ROW_BYTES, Corrupt, connect, refuse_odd_files
-from edge.journal.records import VERSION, Event, Marks, Summary, link, read_summary
+from edge.journal.records import VERSION, Event, ExtraReadings, Summary, event_hash, read_summary
 from edge.limited import decode_json, refuse_costly_json, size_text
 from edge.monitor.events import Details
 from firmware_bridge.readings import Quality, Reading
 
 PAGE_ROWS = 200
 MOST_RELAYS = 4096
-NO_MARKS = Marks()
+NO_EXTRAS = ExtraReadings()
 LAST = 1 << 62
 NO_ACCESS = tuple(
     f"SQLITE_{name}" for name in ("BUSY", "CANTOPEN", "IOERR", "LOCKED", "PERM", "PROTOCOL", "READONLY")
@@ -51,7 +51,7 @@ class Row(NamedTuple):
     label: str | None
     readings: dict[str, Reading]
     ages_s: dict[str, float]  # of those that came before this verdict, if it is a warning or an alarm
-    marks: Marks
+    extras: ExtraReadings
 
 
 class JournalReader:
@@ -87,7 +87,7 @@ class JournalReader:
         seq, digest = chain.dropped_events, chain.first_link
         for columns, stored, data in self._stored_events(0):
             if columns[0] <= chain.last_seq:
-                seq, digest = seq + 1, link(digest, columns, data)
+                seq, digest = seq + 1, event_hash(digest, columns, data)
                 if (seq, digest) != (columns[0], stored):
                     return seq if self.chain().dropped_events == chain.dropped_events else self.first_break()
         return None if (seq, digest) == (chain.last_seq, chain.last_hash) else seq + 1
@@ -154,14 +154,16 @@ def _unpacked(packed: bytes) -> bytes:
 
 def _row(line: list[Any], summary: Summary) -> Row:
     uptime_s, state, label, *cells = line
-    marks = msgspec.convert(cells.pop(), Marks) if len(cells) > len(summary.channels) + 1 else NO_MARKS
+    extras = (
+        msgspec.convert(cells.pop(), ExtraReadings) if len(cells) > len(summary.channels) + 1 else NO_EXTRAS
+    )
     ages_s = msgspec.convert(cells.pop(), dict[str, float]) if len(cells) > len(summary.channels) else {}
     if dict in map(type, (state, label, *cells)):
         raise ValueError
     readings = (Quality(cell) if isinstance(cell, str) else cell for cell in cells)
     time = round(summary.time + uptime_s - summary.uptime_s, 3)
     return Row(
-        time, uptime_s, state, label, dict(zip(summary.channels, readings, strict=True)), ages_s, marks
+        time, uptime_s, state, label, dict(zip(summary.channels, readings, strict=True)), ages_s, extras
     )
 
 

@@ -59,7 +59,7 @@ class Actions(Struct, omit_defaults=True):
     skipped: Skipped | None = None
 
 
-class Marks(Struct, omit_defaults=True):
+class ExtraReadings(Struct, omit_defaults=True):
     """Readings that a row holds beside its own, and that no check judged in full."""
 
     inhibited: dict[str, float] = {}
@@ -86,7 +86,7 @@ class Summary(Struct):
     channels: dict[str, Trend]
 
 
-def link(previous: bytes, columns: Sequence[object], data: str | None) -> bytes:
+def event_hash(previous: bytes, columns: Sequence[object], data: str | None) -> bytes:
     """An event's hash, from the one before it, its first seven columns, and its data if it has any."""
     covered = columns if data is None else [*columns, data]
     return hashlib.sha256(previous + json.dumps(covered, default=repr).encode()).digest()

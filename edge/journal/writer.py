@@ -18,7 +18,7 @@ from edge.journal.records import (
     VERSION,
     Event,
     Summary,
-    link,
+    event_hash,
     merged,
     read_summary,
 )
@@ -128,7 +128,7 @@ class Journal:
                     *(event.kind, event.channels, event.text[:LONGEST_TEXT], event.by),
                 )
                 data = msgspec.json.encode(event.data).decode()
-                digest = link(digest, columns, data)
+                digest = event_hash(digest, columns, data)
                 self._db.execute(
                     "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*columns, digest, data)
                 )

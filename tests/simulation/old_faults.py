@@ -61,13 +61,13 @@ def another_sensor_clears_an_alarm():
 
 
 def a_request_never_expires():
-    answer = loop.Daemon._answer
+    answer = loop.DecidingLoop._answer
 
-    def answer_however_late(daemon, asked):
-        asked.expires = math.inf
-        answer(daemon, asked)
+    def answer_however_late(daemon, pending):
+        pending.expires = math.inf
+        answer(daemon, pending)
 
-    return patch.object(loop.Daemon, "_answer", answer_however_late)
+    return patch.object(loop.DecidingLoop, "_answer", answer_however_late)
 
 
 def an_inhibit_restores_power():

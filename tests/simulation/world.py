@@ -15,7 +15,7 @@ from edge.calibration import Calibration
 from edge.config.loaded import load_config
 from edge.control import Request
 from edge.daemon import release, writers
-from edge.daemon.loop import Daemon
+from edge.daemon.loop import DecidingLoop
 from edge.daemon.storage import Storage
 from edge.errors import UserError
 from firmware_bridge import serial_port
@@ -42,10 +42,10 @@ class Publisher:
     links = SimpleNamespace(follow=lambda _: None, reports=list)
     workers = list
 
-    def __init__(self, announce):
-        self.announce = announce
+    def __init__(self, publish):
+        self.publish = publish
 
-    def say(self, text):
+    def log(self, text):
         pass
 
     def close(self):
@@ -133,7 +133,9 @@ class World:
     def _start(self):
         def run():
             loaded = load_config(self._path, simulate=False)
-            self._daemon = Daemon(loaded, Storage(loaded.config, False), Publisher(self._announce), False)
+            self._daemon = DecidingLoop(
+                loaded, Storage(loaded.config, False), Publisher(self._publish), False
+            )
             self.oracle.stopped(unreleased=self._daemon.run(lambda: self._stopping))
 
         self._path.write_text(self.config.text(self.site))
@@ -142,7 +144,7 @@ class World:
         self._main = self.scheduler.spawn(run, self.process)
         self.scheduler.run_until(self.scheduler.now)
 
-    def _announce(self, verdict):
+    def _publish(self, verdict):
         stop_if_killed()
         self._noting(self.oracle.verdict)(msgspec.to_builtins(verdict))
         if self._flooded:

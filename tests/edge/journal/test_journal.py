@@ -7,7 +7,7 @@ import pytest
 from edge.console.pin import Gate
 from edge.daemon.journal_batcher import JournalBatcher
 from edge.daemon.saved_state import AlarmsFile, SavedState
-from edge.daemon.writers import WAITING_EVENTS, Recorder, StateWriter
+from edge.daemon.writers import WAITING_EVENTS, JournalWriter, StateWriter
 from edge.errors import UserError
 from edge.journal.reader import open_journal
 from edge.journal.records import Event, Summary, merged
@@ -26,9 +26,9 @@ def events(count, text="methane"):
 
 def record(folder, journal, moments):
     """Each moment is (uptime, the clock, methane)."""
-    monitor, scribe = monitor_for(folder), JournalBatcher()
+    monitor, batcher = monitor_for(folder), JournalBatcher()
     for now, clock, ch4 in moments:
-        new, batch = scribe.note(now, monitor.step(now, Readings(SAFE | {"ch4": ch4}), time=clock))
+        new, batch = batcher.note(now, monitor.step(now, Readings(SAFE | {"ch4": ch4}), time=clock))
         journal.write(new, [batch] if batch else [])
 
 
@@ -122,19 +122,19 @@ def test_events_wait_for_a_disk_that_comes_back_and_losses_are_counted(tmp_path)
     folder = tmp_path / "state"
     folder.write_text("not a folder yet")
     state_writer = StateWriter(AlarmsFile(folder / "alarms.json"))
-    recorder = Recorder(folder / "journal.db", state_writer)
-    recorder.cap_bytes = 100 * CAP
+    journal_writer = JournalWriter(folder / "journal.db", state_writer)
+    journal_writer.cap_bytes = 100 * CAP
     state_writer.save(SavedState(1, Memory()))
-    recorder.record(events(WAITING_EVENTS + 7), None)
-    for writer in (state_writer, recorder):
+    journal_writer.record(events(WAITING_EVENTS + 7), None)
+    for writer in (state_writer, journal_writer):
         writer.worker.start()
         writer.wait_until_saved(PATIENCE_S)
         assert writer.trouble()
     folder.unlink()
-    for writer in (state_writer, recorder):
+    for writer in (state_writer, journal_writer):
         writer.close(PATIENCE_S)
         assert not writer.trouble()
-    assert "lost 7 events" in recorder.incidents[0][1]
+    assert "lost 7 events" in journal_writer.incidents[0][1]
     with open_journal(folder / "journal.db") as reader:
         assert reader.chain().last_seq == WAITING_EVENTS
 
