@@ -30,9 +30,12 @@ Command = Literal[
     "calibrate",
 ]
 READ_ONLY_COMMANDS = ("look", "raw", "limits", "flush")
+RELOADING_COMMANDS = ("reload", "calibrate")  # these load files, so they take longer
 
 
 class Request(Struct):
+    """What a console asks of the daemon. Each command uses only the fields that it needs."""
+
     command: Command = "look"
     by: str = ""  # where it came from, for the journal
     name: str = ""  # of a channel, a device or an output
@@ -42,10 +45,13 @@ class Request(Struct):
     expires: float = 0  # on the monotonic clock, which every process shares; 0 leaves it to the daemon
 
     def summary(self) -> str:
+        """Return the command and its subject, such as `inhibit ch4`."""
         return f"{self.command} {self.name}".strip()
 
 
 class DeviceReport(Struct):
+    """One device's counts, and its present trouble."""
+
     name: str
     driver: str
     location: str
@@ -58,6 +64,8 @@ class DeviceReport(Struct):
 
 
 class LinkReport(Struct):
+    """The state of one link to the surface."""
+
     name: str
     state: str  # a few words, such as "connected to mqtt://broker:1883"
     trouble: str = ""  # with its cure
@@ -65,6 +73,8 @@ class LinkReport(Struct):
 
 
 class LatencyReport(Struct):
+    """The time from a frame to its verdict. The median and the p99 are of the latest frames only."""
+
     budget_ms: float
     frames: int
     overruns: int
@@ -75,7 +85,7 @@ class LatencyReport(Struct):
 
 
 class Snapshot(Struct):
-    """Made by the deciding loop itself, so a hung loop gives no answer and never an old one."""
+    """The reply to every request. The deciding loop makes it, so a hung loop gives no answer, and never an old one."""
 
     verdict: Verdict
     uptime_s: float
@@ -95,7 +105,10 @@ class Snapshot(Struct):
 
 @contextmanager
 def socket_address(state_dir: Path) -> Iterator[str]:
-    """A socket's path is limited to about 100 bytes, so a deep folder is reached by its descriptor."""
+    """Yield the address of the console's socket.
+
+    A socket's path is limited to about 100 bytes, so a deep folder is reached by its descriptor.
+    """
     path = str(state_dir / SOCKET_NAME)
     if len(os.fsencode(path)) <= LONGEST_SOCKET_PATH:
         yield path

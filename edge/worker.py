@@ -10,11 +10,15 @@ RESTART_PAUSE_S = 2.0  # longer than the gap between two verdicts, so that one o
 
 
 class Worker:
-    """The job runs until it returns. It calls `beat` as it makes progress, or `rest` before an open-ended wait."""
+    """Runs a job on a thread until the job returns.
+
+    The job calls `beat` at least every `patience_s`, or `rest` before a wait that may never end.
+    """
 
     def __init__(self, name: str, job: Callable[[], None], patience_s: float = PATIENCE_S) -> None:
         self.name = name
-        self._job, self._patience_s = job, patience_s
+        self._job = job
+        self._patience_s = patience_s
         self._overdue_at = math.inf
         self._failure: BaseException | None = None
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
@@ -24,20 +28,23 @@ class Worker:
         self._thread.start()
 
     def beat(self) -> None:
+        """Note that the job has made progress. It has `patience_s` to make more."""
         self._overdue_at = time.monotonic() + self._patience_s
 
     def rest(self) -> None:
+        """Expect no progress until the job next notes some."""
         self._overdue_at = math.inf
 
     def is_running(self) -> bool:
         return self._thread.is_alive()
 
     def join(self, timeout_s: float) -> None:
+        """Wait for the job to end. A worker that never started has nothing to wait for."""
         if self.is_running():
             self._thread.join(timeout_s)
 
     def trouble(self) -> str:
-        """Say why the job is making no progress, or return nothing if it is."""
+        """Say why the job is making no progress, or return an empty text if it is."""
         if failure := self._failure:
             return f"the {self.name} failed with {type(failure).__name__}, and is starting again"
         if time.monotonic() > self._overdue_at:

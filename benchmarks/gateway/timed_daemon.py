@@ -19,7 +19,7 @@ from edge.journal.writer import Journal
 
 
 def time_the_outputs():
-    stamps, waiting, take, switch = array("d"), [], DecidingLoop._take, Boards.switch
+    stamps, waiting, take, switch = array("d"), [], DecidingLoop._handle, Boards.switch
 
     def counted_take(daemon, mail):
         if isinstance(mail, Heard):
@@ -31,7 +31,7 @@ def time_the_outputs():
         stamps.extend([time.monotonic()] * len(waiting))
         waiting.clear()
 
-    DecidingLoop._take, Boards.switch = counted_take, timed_switch
+    DecidingLoop._handle, Boards.switch = counted_take, timed_switch
     return stamps
 
 

@@ -1,1 +1,1 @@
-"""The daemon: the ports, clock, files and threads around the monitor."""
+"""The daemon: the ports, clock, files and threads around the monitor. Start to read at loop.py."""

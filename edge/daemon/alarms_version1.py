@@ -10,7 +10,7 @@ from edge.monitor.causes import Alert, Cause, Source
 
 
 class StoredAlert(msgspec.Struct):
-    """The checksum covers these fields as they are encoded again, so they must never change."""
+    """An alert of version 1. The checksum covers these fields as they are encoded again, so they must never change."""
 
     key: str
     level: Literal["warning", "fault", "alarm"]
@@ -19,15 +19,15 @@ class StoredAlert(msgspec.Struct):
     latching: bool = False
 
 
-class Stored(msgspec.Struct):
+class StoredFile(msgspec.Struct):
     version: Literal[1]
     alerts: list[StoredAlert]
     crc32: int
 
 
 def decode(data: bytes) -> list[Alert]:
-    """Raises ValueError if it is not a whole file of version 1."""
-    stored = decode_json(data, Stored)
+    """Return the alerts in a file. Raises ValueError if it is not a whole file of version 1."""
+    stored = decode_json(data, StoredFile)
     if stored.crc32 != zlib.crc32(msgspec.json.encode(stored.alerts)):
         raise ValueError("its checksum is wrong")
     return [

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from edge.config.loaded import LoadedConfig, load_strictly
 from edge.daemon.journal_batcher import JournalBatcher
+from edge.daemon.latency import median_and_p99
 from edge.daemon.simulation import fresh_air
 from edge.errors import UserError
 from edge.monitor.channel import Channel
@@ -17,12 +18,17 @@ from edge.monitor.monitor import Monitor
 from edge.text import columns
 from edge.timing import call_times
 
-FRAMES, LONGEST_S = 5000, 3.0
+FRAMES = 5000
+LONGEST_S = 3.0
 
 
 def bench_lines(path: Path) -> list[str]:
-    """Simulated frames through the monitor and the journal's batching. It opens no port and writes no file."""
-    loaded, noise = load_strictly(path), random.Random(0)
+    """Time simulated frames through the monitor and the journal's batching, and return a table of the times.
+
+    It opens no port and writes no file. Raises UserError if the times are over the budget.
+    """
+    loaded = load_strictly(path)
+    noise = random.Random(0)
     for name, channel in loaded.config.sensed.items():
         loaded.config.channels[name] = replace(channel, warmup_s=0, stale_s=math.inf)
     budget_ms = loaded.config.settings.latency_budget_ms
@@ -30,12 +36,12 @@ def bench_lines(path: Path) -> list[str]:
         "fresh air": lambda channel: fresh_air(channel) * noise.gauss(1, 0.002),
         "any readings, with alarms": lambda channel: noise.uniform(channel.low, channel.full_scale),
     }
-    rows, worst_ms = [["simulated frames", "median ms", "p99 ms"]], 0.0
+    rows = [["simulated frames", "median ms", "p99 ms"]]
+    worst_ms = 0.0
     for name, air in airs.items():
-        times = _frame_times_ms(loaded, air)
-        p99 = times[len(times) * 99 // 100]
-        rows.append([name, f"{times[len(times) // 2]:.3f}", f"{p99:.3f}"])
-        worst_ms = max(worst_ms, p99)
+        median_ms, p99_ms = median_and_p99(_frame_times_ms(loaded, air))
+        rows.append([name, f"{median_ms:.3f}", f"{p99_ms:.3f}"])
+        worst_ms = max(worst_ms, p99_ms)
     if worst_ms > budget_ms:
         raise UserError(
             f"{path}: a verdict takes {worst_ms:.3g} ms here (p99), and the budget is {budget_ms:g} ms; "
@@ -48,7 +54,7 @@ def bench_lines(path: Path) -> list[str]:
 
 
 def _frame_times_ms(loaded: LoadedConfig, air: Callable[[Channel], float]) -> list[float]:
-    """Return the time that each simulated frame took, shortest first."""
+    """Return the time that each simulated frame took."""
     monitor = Monitor(loaded.plan())
     batcher = JournalBatcher()
     clock = itertools.count(1.0)
@@ -59,4 +65,4 @@ def _frame_times_ms(loaded: LoadedConfig, air: Callable[[Channel], float]) -> li
 
     sensed = loaded.config.sensed
     frames = (Readings({name: air(channel) for name, channel in sensed.items()}) for _ in range(FRAMES))
-    return sorted(1000 * seconds for seconds in call_times(decide, frames, LONGEST_S))
+    return [1000 * seconds for seconds in call_times(decide, frames, LONGEST_S)]

@@ -2,64 +2,75 @@
 
 from pathlib import Path
 
-from edge.config.gateway import no_heartbeat
+from edge.config.gateway import Config, no_heartbeat
 from edge.config.limit_table import limit_lines
-from edge.config.loaded import load_strictly
-from edge.monitor.grader import Grader
+from edge.config.loaded import LoadedConfig, load_strictly
+from edge.monitor.grader import Feed, Grader
 from edge.text import columns
 
 
 def check_lines(path: Path) -> list[str]:
+    """Return a description of the config and its model. Raises UserError if either has a mistake."""
     loaded = load_strictly(path)
-    config, grader, forecaster = loaded.config, loaded.grader, loaded.forecaster
-    devices = [["device", "driver", "at", "stale after", "warm-up"]]
+    config = loaded.config
+    sections = [_device_lines(config), limit_lines(config.channels.values())]
+    if config.outputs:
+        sections.append(_output_lines(config))
+    sections.append(_model_lines(loaded))
+    sections += [link.describe() for link in loaded.make_links().values()]
+
+    lines = []
+    for section in sections:
+        lines += [*section, ""]
+    budget_ms = config.settings.latency_budget_ms
+    return [*lines, f"{path} is valid. Latency budget {budget_ms:g} ms; state in {config.state_dir}"]
+
+
+def _device_lines(config: Config) -> list[str]:
+    rows = [["device", "driver", "at", "stale after", "warm-up"]]
     for name, device in config.devices.items():
-        devices.append(
+        rows.append(
             [name, device.driver, device.location(), f"{device.stale_s:g} s", f"{device.warmup_s:g} s"]
         )
-    outputs = [["output", "role", "at", "channels"]]
-    for o in config.outputs.values():
-        outputs.append(
-            [
-                o.name,
-                o.role + ", manual reset" * o.manual,
-                f"{o.device} relay {o.relay}",
-                " ".join(sorted(o.channels)),
-            ]
-        )
-    return [
-        *columns(devices),
-        "",
-        *limit_lines(config.channels.values()),
-        "",
-        *([*columns(outputs), *filter(None, [no_heartbeat(config)]), ""] if config.outputs else []),
-        *(_model_lines(grader) if grader else ["No model: the limits work alone."]),
-        *(
-            [f"Forecast: the highest {forecaster.target.name} within {forecaster.horizon.horizon_s:g} s."]
-            if forecaster
-            else []
-        ),
-        "",
-        *(line for link in loaded.make_links().values() for line in [*link.describe(), ""]),
-        f"{path} is valid. Latency budget {config.settings.latency_budget_ms:g} ms; state in {config.state_dir}",
-    ]
+    return columns(rows)
 
 
-def _model_lines(grader: Grader) -> list[str]:
+def _output_lines(config: Config) -> list[str]:
+    rows = [["output", "role", "at", "channels"]]
+    for output in config.outputs.values():
+        role = f"{output.role}, manual reset" if output.manual else output.role
+        place = f"{output.device} relay {output.relay}"
+        rows.append([output.name, role, place, " ".join(sorted(output.channels))])
+    lines = columns(rows)
+    if warning := no_heartbeat(config):
+        lines.append(warning)
+    return lines
+
+
+def _model_lines(loaded: LoadedConfig) -> list[str]:
+    lines = _grader_lines(loaded.grader) if loaded.grader else ["No model: the limits work alone."]
+    if forecaster := loaded.forecaster:
+        horizon_s = forecaster.horizon.horizon_s
+        lines.append(f"Forecast: the highest {forecaster.target.name} within {horizon_s:g} s.")
+    return lines
+
+
+def _grader_lines(grader: Grader) -> list[str]:
     def listed(labels: frozenset[str]) -> str:
         return ", ".join(label for label in grader.model.labels if label in labels) or "none"
 
     rows = [["model input", "unit", "from"]]
-    for wanted, feed in zip(grader.model.card.inputs, grader.feeds, strict=True):
-        sources = [name + f" x {to.scale:g}" * (to.scale != 1) for name, to in feed.sources.items()]
-        rows.append(
-            [
-                wanted.name,
-                wanted.unit,
-                "the worst of " * (len(sources) > 1) + ", ".join(sources) or "a constant",
-            ]
-        )
-    return [
-        *columns(rows),
-        f"Classes that warn: {listed(grader.warning)}. Classes that alarm: {listed(grader.alarm)}.",
+    for model_input, feed in zip(grader.model.card.inputs, grader.feeds, strict=True):
+        rows.append([model_input.name, model_input.unit, _sources_text(feed)])
+    classes = f"Classes that warn: {listed(grader.warning)}. Classes that alarm: {listed(grader.alarm)}."
+    return [*columns(rows), classes]
+
+
+def _sources_text(feed: Feed) -> str:
+    sources = [
+        name if conversion.scale == 1 else f"{name} x {conversion.scale:g}"
+        for name, conversion in feed.sources.items()
     ]
+    if len(sources) > 1:
+        return f"the worst of {', '.join(sources)}"
+    return sources[0] if sources else "a constant"

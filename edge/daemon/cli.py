@@ -1,4 +1,8 @@
-"""edge-daemon."""
+"""The `edge-daemon` command.
+
+Each subcommand imports its own code, so that `--help` is quick, the gateway holds only what it runs, and numpy
+loads after `main` has set its threads.
+"""
 
 import os
 from pathlib import Path

@@ -1,5 +1,6 @@
-"""Frame-to-verdict times, against the budget."""
+"""The time from a frame to its verdict, against the budget."""
 
+import math
 from collections import deque
 
 from edge.control import LatencyReport
@@ -9,16 +10,18 @@ REPORT_EVERY_S = 60
 
 
 class LatencyStats:
+    """Counts the frames and the overruns of the whole run, and keeps the times of the latest frames."""
+
     def __init__(self) -> None:
         self.budget_ms = 0.0
         self.skipped = 0  # frames that the limits saw, and the model did not
         self._recent: deque[float] = deque(maxlen=RECENT_FRAMES)
         self._frames = self._overruns = 0
         self._worst_ms = 0.0
-        self._quiet_until = float("-inf")
+        self._quiet_until = -math.inf
 
     def record(self, now: float, milliseconds: float) -> str | None:
-        """Returns a line for the log, if this is an overrun and none was reported lately."""
+        """Count a frame. Return a line for the log, if it is an overrun and none was reported lately."""
         self._recent.append(milliseconds)
         self._frames += 1
         self._worst_ms = max(self._worst_ms, milliseconds)
@@ -33,8 +36,14 @@ class LatencyStats:
         )
 
     def report(self) -> LatencyReport:
-        recent = sorted(self._recent) or [0.0]
-        median, p99 = recent[len(recent) // 2], recent[len(recent) * 99 // 100]
+        """Return the figures that the console shows."""
+        median_ms, p99_ms = median_and_p99(list(self._recent) or [0.0])
         return LatencyReport(
-            self.budget_ms, self._frames, self._overruns, median, p99, self._worst_ms, self.skipped
+            self.budget_ms, self._frames, self._overruns, median_ms, p99_ms, self._worst_ms, self.skipped
         )
+
+
+def median_and_p99(times: list[float]) -> tuple[float, float]:
+    """Return the median and the 99th percentile. Each is one of the times, with no interpolation."""
+    ordered = sorted(times)
+    return ordered[len(ordered) // 2], ordered[len(ordered) * 99 // 100]

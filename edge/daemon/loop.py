@@ -3,39 +3,47 @@
 import queue
 import time
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec import structs
 
 from edge import __version__
-from edge.config.limit_table import limit_lines
 from edge.config.loaded import LoadedConfig
-from edge.control import READ_ONLY_COMMANDS, Request, Snapshot
 from edge.daemon.boards import Boards, out_of_reach
 from edge.daemon.devices import Devices
 from edge.daemon.latency import LatencyStats
 from edge.daemon.lines import RELEASE_FOR_S, Heard, Lost, Switched
 from edge.daemon.publish import Publisher
-from edge.daemon.requests import ANSWER_TIMEOUT_S, PendingRequest, Requests, inputs_of
 from edge.daemon.storage import Storage
-from edge.errors import UserError
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Event
 from edge.monitor.inputs import Health, Input, Stalled, Stop
-from edge.monitor.locks import is_lock
 from edge.monitor.monitor import Monitor
 from edge.monitor.verdict import Verdict
 from edge.worker import Worker
 from firmware_bridge.relays import LAPSE_S
 
-TICK_S = 0.9
+TICK_S = 0.9  # the longest gap between two verdicts
 LAST_RELEASE_S = 1.0
-INBOX_SIZE = 2048  # when it is full, readers wait and their ports buffer
+INBOX_SIZE = 2048  # when it is full, the line workers wait and their ports buffer
 BEHIND_S = 0.25  # frames older than this get no verdict of their own, unless they change something
 
-Mail = Heard | Lost | Switched | PendingRequest
+
+class Call(NamedTuple):
+    """A function that another thread wants the loop's thread to run."""
+
+    function: Callable[[], None]
+
+
+Mail = Heard | Lost | Switched | Call
 
 
 class DecidingLoop:
+    """Gives the monitor each input, and passes each verdict to the relays, the disk and the links, in that order.
+
+    Another thread may use `call_soon` and read `loaded`. All the rest is for the loop's own thread.
+    """
+
     def __init__(
         self,
         loaded: LoadedConfig,
@@ -45,21 +53,21 @@ class DecidingLoop:
         troubles: Mapping[str, str] = {},
         workers: Sequence[Worker] = (),
     ) -> None:
-        """`troubles` are faults that last for the whole run, and `workers` are more threads to watch."""
-        self._loaded, self._storage, self._publisher = loaded, storage, publisher
-        self._troubles, self._workers = troubles, workers
+        """Make a loop. `troubles` are faults that last for the whole run, and `workers` are more threads to watch."""
+        self._troubles = troubles
+        self._workers = workers
         self._inbox: queue.Queue[Mail] = queue.Queue(INBOX_SIZE)
         self._started = self._decided_at = time.monotonic()
-        self._now = 0.0  # the monitor's clock, which never steps back
-        self._waiting = out_of_reach(storage.were_energised, loaded.config)  # for the next verdict
+        self._waiting = out_of_reach(storage.were_energised, loaded.config)  # inputs for the next verdict
         self._verdict: Verdict | None = None  # the latest
-        self._devices, self._latency = (
-            Devices(self._inbox.put, Boards(storage.were_energised), simulate),
-            LatencyStats(),
-        )
-        self._requests = Requests(self._inbox.put, lambda: self._loaded, simulate)
+        self.now = 0.0  # the monitor's clock, which never steps back
+        self.loaded = loaded
+        self.publisher = publisher
+        self._storage = storage
+        self.devices = Devices(self._inbox.put, Boards(storage.were_energised), simulate)
+        self.latency = LatencyStats()
         opening = [Event("start", f"Firedamp {__version__} started"), *loaded.events(None)]
-        self._monitor = Monitor(
+        self.monitor = Monitor(
             loaded.plan(),
             storage.restored.memory,
             simulated=simulate,
@@ -71,32 +79,58 @@ class DecidingLoop:
     def run(self, should_stop: Callable[[], bool]) -> list[str]:
         """Decide until it should stop. Return the outputs that could not then be released."""
         try:
-            self.apply_config(self._loaded)
-            self._publisher.systemd.tell("READY=1")
-            self._decide()
+            self.apply_config(self.loaded)
+            self.publisher.systemd.notify("READY=1")
+            self.decide()
             self._storage.start()
             while not should_stop():
-                self._take(self._next_mail(self._patience_s()))
+                self._handle(self._next_mail(self._longest_wait_s()))
             for _ in range(self._inbox.qsize()):  # one of these may be an alarm
-                self._take(self._next_mail(0))
+                self._handle(self._next_mail(0))
         finally:
             unreleased = self._stop()
         return unreleased
 
-    def ask(self, request: Request) -> Snapshot:
-        """For any other thread. A change is on the disk when it returns, unless the disk is slow."""
-        snapshot = self._requests.ask(request)
-        if request.command not in ("look", "raw", "limits"):
-            self._storage.wait_until_saved(ANSWER_TIMEOUT_S / 2)
-        return snapshot
+    def call_soon(self, function: Callable[[], None], timeout_s: float) -> None:
+        """Have the loop run `function` between two verdicts. Raises queue.Full if the inbox stays full."""
+        self._inbox.put(Call(function), timeout=timeout_s)
 
-    def _patience_s(self) -> float:
-        now = time.monotonic() - self._started
+    def decide(self, *inputs: Input | Event, arrived_at: float | None = None, flush: bool = False) -> Verdict:
+        """Step the monitor with these inputs and all that was waiting, and act on its verdict.
+
+        `arrived_at` is when the frame among the inputs was read. `flush` writes the journal's batch now.
+        """
+        earlier = [*self._waiting, *self._storage.take_inputs(), *self.devices.news(), self._health()]
+        if time.monotonic() - self._decided_at >= LAPSE_S and self._verdict:
+            earlier.append(Stalled())
+        self._waiting = []
+        verdict = self.monitor.step(self.now, *earlier, *inputs, time=self._wall_time())
+        return self._act_on(verdict, arrived_at, flush=flush)
+
+    def add_event(self, event: Event) -> None:
+        """Keep an event for the next verdict."""
+        self._waiting.append(event)
+
+    def apply_config(self, loaded: LoadedConfig) -> None:
+        """Run the devices, links and storage of this config. The monitor takes its plan through `decide`."""
+        self.loaded = loaded
+        self.latency.budget_ms = loaded.config.settings.latency_budget_ms
+        self._storage.follow(loaded.config)
+        self.devices.follow(loaded.config)
+        self.publisher.links.follow(loaded)
+
+    def calibrations_due(self) -> dict[str, bool]:
+        """Return each channel whose calibration is due, and whether it is late."""
+        return self.loaded.calibrations_due(time.time(), self.monitor.origins())
+
+    def _longest_wait_s(self) -> float:
+        """Return the time until the next tick, feed of systemd's watchdog, or deadline of the monitor."""
+        uptime_s = time.monotonic() - self._started
         deadlines = [
-            max(0, moment - now) + 0.002 for moment in self._monitor.deadlines() if moment > self._now
+            max(0, moment - uptime_s) + 0.002 for moment in self.monitor.deadlines() if moment > self.now
         ]
-        due_s = TICK_S - (time.monotonic() - self._decided_at)
-        return max(0, min(due_s, self._publisher.systemd.feed_every_s, *deadlines))
+        tick_s = TICK_S - (time.monotonic() - self._decided_at)
+        return max(0, min(tick_s, self.publisher.systemd.feed_every_s, *deadlines))
 
     def _next_mail(self, timeout_s: float) -> Mail | None:
         try:
@@ -104,175 +138,108 @@ class DecidingLoop:
         except queue.Empty:
             return None
 
-    def _take(self, mail: Mail | None) -> None:
+    def _handle(self, mail: Mail | None) -> None:
         # A frame is judged as of its arrival, so that no peak goes stale while it waits its turn.
         self._advance(mail.at if isinstance(mail, Heard) else time.monotonic())
-        if isinstance(mail, PendingRequest):
-            self._answer(mail)
+        if isinstance(mail, Call):
+            mail.function()
         elif isinstance(mail, Switched):
-            self._devices.boards.hear(mail)
-            if news := self._devices.news():
-                self._waiting += news  # ahead of whatever is read after it
-                self._decide()
-        elif not mail or not self._devices.is_current(mail.reader):
-            self._decide()
+            self._handle_read_back(mail)
+        elif mail is None or not self.devices.is_current(mail.reader):
+            self.decide()
         elif isinstance(mail, Lost):
-            self._decide(*mail.inputs())
+            self.decide(*mail.inputs())
         elif mail.rebooted or not self._is_behind(mail):
-            self._decide(*mail.inputs(), heard_at=mail.at)
-        elif verdict := self._monitor.skim(self._now, mail.frame(), self._time()):
+            self.decide(*mail.inputs(), arrived_at=mail.at)
+        else:
+            self._handle_late_frame(mail)
+
+    def _handle_read_back(self, mail: Switched) -> None:
+        self.devices.boards.hear(mail)
+        if changes := self.devices.news():
+            self._waiting += changes  # ahead of whatever is read after it
+            self.decide()
+
+    def _handle_late_frame(self, mail: Heard) -> None:
+        """Put the frame through the quick checks alone, to catch up."""
+        if verdict := self.monitor.skim(self.now, mail.frame(), self._wall_time()):
             self._act_on(verdict, mail.at, flush=False)
         else:
-            self._latency.skipped += 1
+            self.latency.skipped += 1
+
+    def _is_behind(self, mail: Heard) -> bool:
+        """Say whether the inbox is backing up. Even then, a frame is judged in full now and again."""
+        now = time.monotonic()
+        queued = self._inbox.qsize()
+        is_late = queued > INBOX_SIZE // 2 or (queued > 0 and now - mail.at > BEHIND_S)
+        return is_late and now - self._decided_at < BEHIND_S / 10
 
     def _advance(self, to: float) -> None:
-        self._now = max(self._now, round(to - self._started, 3))
+        self.now = max(self.now, round(to - self._started, 3))
 
-    def _is_behind(self, heard: Heard) -> bool:
-        now, waiting = time.monotonic(), self._inbox.qsize()
-        late = waiting > INBOX_SIZE // 2 or (waiting > 0 and now - heard.at > BEHIND_S)
-        return late and now - self._decided_at < BEHIND_S / 10
+    def _wall_time(self) -> float:
+        """Return what the wall clock showed at the monitor's `now`."""
+        return round(time.time() - (time.monotonic() - self._started - self.now), 3)
 
-    def _time(self) -> float:
-        return round(time.time() - (time.monotonic() - self._started - self._now), 3)
-
-    def _decide(self, *inputs: Input | Event, heard_at: float | None = None, flush: bool = False) -> Verdict:
-        news = [*self._waiting, *self._storage.take_inputs(), *self._devices.news(), self._health()]
-        if time.monotonic() - self._decided_at >= LAPSE_S and self._verdict:
-            news.append(Stalled())
-        self._waiting = []
-        verdict = self._monitor.step(self._now, *news, *inputs, time=self._time())
-        return self._act_on(verdict, heard_at, flush=flush)
-
-    def _act_on(self, verdict: Verdict, heard_at: float | None, *, flush: bool) -> Verdict:
-        self._devices.boards.switch(verdict)
-        self._verdict, self._decided_at = verdict, time.monotonic()
-        if heard_at is not None:
-            latency_ms = round((self._decided_at - heard_at) * 1000, 3)
+    def _act_on(self, verdict: Verdict, arrived_at: float | None, *, flush: bool) -> Verdict:
+        self.devices.boards.switch(verdict)
+        self._verdict = verdict
+        self._decided_at = time.monotonic()
+        if arrived_at is not None:
+            latency_ms = round((self._decided_at - arrived_at) * 1000, 3)
             verdict = structs.replace(verdict, latency_ms=latency_ms)
-            if overrun := self._latency.record(self._now, latency_ms):
-                self._publisher.log(overrun)
-        self._storage.record(self._now, verdict, self._monitor.memory(), flush=flush)
-        self._publisher.publish(verdict)
-        self._publisher.systemd.feed_watchdog(self._now)
+            if overrun := self.latency.record(self.now, latency_ms):
+                self.publisher.log(overrun)
+        self._storage.record(self.now, verdict, self.monitor.memory(), flush=flush)
+        self.publisher.publish(verdict)
+        self.publisher.systemd.feed_watchdog(self.now)
         return verdict
 
     def _health(self) -> Health:
+        """Return the gateway's own faults: of its files, its disk and its threads."""
+        troubles = {**self._troubles, **self.loaded.troubles, **self._storage.troubles()}
         faults = [
             Alert(Cause(Source.GATEWAY, kind), "fault", trouble, cuts=kind == "calibration")
-            for kind, trouble in {
-                **self._troubles,
-                **self._loaded.troubles,
-                **self._storage.troubles(),
-            }.items()
+            for kind, trouble in troubles.items()
             if trouble
         ]
-        for worker in (*self._workers, *self._devices.workers(), *self._publisher.workers()):
+        for worker in (*self._workers, *self.devices.workers(), *self.publisher.workers()):
             if trouble := worker.trouble():
                 faults.append(Alert(Cause(Source.GATEWAY, "worker", worker.name), "fault", trouble))
-        return Health(faults, self._storage.is_proven(), tuple(self._calibrations_due()))
-
-    def _calibrations_due(self) -> dict[str, bool]:
-        return self._loaded.calibrations_due(time.time(), self._monitor.origins())
-
-    def _answer(self, pending: PendingRequest) -> None:
-        request = pending.request
-        if time.monotonic() > pending.expires:
-            if request.command not in READ_ONLY_COMMANDS:
-                text = f"{request.summary()} was not carried out, since the daemon did not answer in time"
-                self._waiting.append(Event("refused", text, by=request.by))
-        else:
-            try:
-                pending.reply = self._snapshot(*self._carry_out(pending))
-            except UserError as error:
-                if request.command not in READ_ONLY_COMMANDS:
-                    if request.command == "reload":
-                        self._waiting.append(Event("setting", str(error), by=request.by))
-                    else:
-                        self._waiting.append(Event("refused", f"{request.summary()}: {error}", by=request.by))
-                pending.reply = self._snapshot(self._decide(), [], refusal=str(error))
-        pending.answered.set()
-
-    def _carry_out(self, pending: PendingRequest) -> tuple[Verdict, list[str]]:
-        """Return the verdict after it, and what there is to tell the asker."""
-        request, before = pending.request, self._monitor.memory().alerts
-        if request.command in ("reload", "calibrate"):
-            return self._reload(pending), []
-        lines = self._devices.raw_lines(request.name) if request.command == "raw" else []
-        if request.command == "limits":
-            lines = limit_lines(self._loaded.config.channels.values())
-        verdict = self._decide(*inputs_of(request), flush=request.command == "flush")
-        if request.command in ("ack", "reset"):
-            ended = (each.alert for each in before if each.alert.cause not in verdict.causes)
-            lines = [f"Unlocked: {a.cause.name}" if is_lock(a) else f"Released: {a.reason}" for a in ended]
-        return verdict, lines
-
-    def _reload(self, pending: PendingRequest) -> Verdict:
-        if not isinstance(loaded := pending.loaded, LoadedConfig):
-            refusal = f"{pending.request.command} refused, and the old config goes on: {pending.loaded}"
-            self._publisher.log(refusal)
-            raise UserError(refusal)
-        events = loaded.events(self._loaded, pending.request.by) or [
-            Event("setting", "reloaded", by=pending.request.by)
-        ]
-        self.apply_config(loaded)
-        self._publisher.log("reloaded")
-        return self._decide(*events, loaded.plan(), flush=True)
-
-    def apply_config(self, loaded: LoadedConfig) -> None:
-        self._loaded, self._latency.budget_ms = loaded, loaded.config.settings.latency_budget_ms
-        self._storage.follow(loaded.config)
-        self._devices.follow(loaded.config)
-        self._publisher.links.follow(loaded)
-
-    def _snapshot(self, verdict: Verdict, lines: list[str], refusal: str = "") -> Snapshot:
-        return Snapshot(
-            verdict=verdict,
-            uptime_s=self._now,
-            devices=self._devices.reports(),
-            latency=self._latency.report(),
-            links=self._publisher.links.reports(),
-            dropped_lines=self._publisher.dropped_lines,
-            config=self._loaded.config.digests,
-            model=self._loaded.model_lines,
-            model_checksum=self._loaded.grader.model.checksum if self._loaded.grader else "",
-            overdue=[name for name, is_late in self._calibrations_due().items() if is_late],
-            corrections={name: (each.zero, each.gain) for name, each in self._monitor.origins().items()},
-            power_off=self._monitor.power_off(),
-            lines=lines,
-            refusal=refusal,
-        )
+        return Health(faults, self._storage.is_start_settled(), tuple(self.calibrations_due()))
 
     def _stop(self) -> list[str]:
         """Release the relays and wait until they are read back, so that the record has that too."""
-        self._publisher.systemd.tell("STOPPING=1")
+        self.publisher.systemd.notify("STOPPING=1")
         self._waiting.append(Stop())
-        self._devices.boards.release_all()  # first, in case it is the deciding that has failed
+        self.devices.boards.release_all()  # first, in case it is the deciding that has failed
         deadline = time.monotonic() + RELEASE_FOR_S
         try:
-            self._decide()
+            self.decide()
             # The heartbeat is released only after every trip, which may be on another line.
-            self._follow_relays(self._is_releasing, deadline)
-            self._devices.stop(max(deadline - time.monotonic(), LAST_RELEASE_S))
-            self._follow_relays(self._devices.is_running, deadline + 2 * LAST_RELEASE_S)
-            unreleased = self._devices.unreleased()
+            self._handle_read_backs_while(self._is_releasing, deadline)
+            self.devices.stop(max(deadline - time.monotonic(), LAST_RELEASE_S))
+            self._handle_read_backs_while(self.devices.is_running, deadline + 2 * LAST_RELEASE_S)
+            unreleased = self.devices.unreleased()
             failures = [
                 Event("fault", f"{name} could not be released as the daemon stopped") for name in unreleased
             ]
             self._advance(time.monotonic())
-            self._decide(*failures, Event("stop", "stopped"), flush=True)
+            self.decide(*failures, Event("stop", "stopped"), flush=True)
         finally:
-            self._devices.stop(LAST_RELEASE_S)
-            self._devices.join(time.monotonic() + LAST_RELEASE_S)
-            self._publisher.log("stopped")
+            self.devices.stop(LAST_RELEASE_S)
+            self.devices.join(time.monotonic() + LAST_RELEASE_S)
+            self.publisher.log("stopped")
             self._storage.close(timeout_s=2)
-            self._publisher.close()
+            self.publisher.close()
         return unreleased
 
     def _is_releasing(self) -> bool:
-        return bool(self._verdict and self._verdict.kept) or not self._devices.boards.are_confirmed()
+        return bool(self._verdict and self._verdict.kept) or not self.devices.boards.are_confirmed()
 
-    def _follow_relays(self, goes_on: Callable[[], bool], deadline: float) -> None:
-        while (goes_on() or self._inbox.qsize()) and time.monotonic() < deadline:
-            if isinstance(mail := self._next_mail(0.02), Switched):
-                self._take(mail)
+    def _handle_read_backs_while(self, condition: Callable[[], bool], deadline: float) -> None:
+        """Handle the relays' read-backs and drop all other mail, until the inbox is empty too."""
+        while (condition() or self._inbox.qsize()) and time.monotonic() < deadline:
+            mail = self._next_mail(0.02)
+            if isinstance(mail, Switched):
+                self._handle(mail)

@@ -1,88 +1,90 @@
-"""A console's request. Its slow parts run in the asker's own thread, and the rest in the deciding loop."""
+"""The slow half of a console's request: loading files, and waiting. It runs in the sender's own thread."""
 
+import math
 import queue
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from edge import calibration
+from edge.calibration import Calibration
 from edge.config.loaded import LoadedConfig, load_config
-from edge.control import Request, Snapshot
+from edge.control import RELOADING_COMMANDS, Request, Snapshot
+from edge.daemon.answers import PendingRequest, answer
+from edge.daemon.loop import DecidingLoop
+from edge.daemon.storage import Storage
 from edge.errors import UserError
-from edge.monitor.events import Event
-from edge.monitor.inputs import Acknowledge, Inhibit, Input, RelayTest, Reset, Silence
 from edge.state import StateFolder
 
 ANSWER_TIMEOUT_S = 2.0
 CARRY_OUT_S = 1.0  # for a request that the loop took up just before it expired
 
 
-@dataclass
-class PendingRequest:
-    request: Request
-    expires: float  # after that it is never carried out, since its asker is told that it failed
-    loaded: LoadedConfig | str = ""  # for a reload or a calibration: the new setup, or why there is none
-    reply: Snapshot | None = None
-    answered: threading.Event = field(default_factory=lambda: threading.Event())
-
-
 class Requests:
-    def __init__(
-        self, post: Callable[..., None], running: Callable[[], LoadedConfig], simulate: bool
-    ) -> None:
-        self._post, self._running, self._simulate = post, running, simulate
-        self._changing = threading.Lock()  # so that each new setup builds on the one before it
+    """Takes requests from any thread but the deciding loop's, and brings back the loop's replies."""
+
+    def __init__(self, loop: DecidingLoop, storage: Storage, simulate: bool) -> None:
+        self._loop = loop
+        self._storage = storage
+        self._simulate = simulate
+        self._reload_lock = threading.Lock()  # so that each new config builds on the one before it
 
     def ask(self, request: Request) -> Snapshot:
-        """Raises TimeoutError if the loop is not deciding. Then the request is never carried out."""
-        if request.command not in ("reload", "calibrate"):
-            return self._ask_loop(request)
-        if not self._changing.acquire(timeout=5 * ANSWER_TIMEOUT_S):
-            raise TimeoutError
-        try:
-            return (
-                self._calibrate(request)
-                if request.calibration
-                else self._ask_loop(request, self._load_again())
-            )
-        finally:
-            self._changing.release()
+        """Return the loop's reply. A change is on the disk by then, unless the disk is slow.
 
-    def _ask_loop(self, request: Request, loaded: LoadedConfig | str = "") -> Snapshot:
-        pending = PendingRequest(
-            request, min(request.expires or 1e300, time.monotonic() + ANSWER_TIMEOUT_S), loaded
-        )
+        Raises TimeoutError if the loop is not deciding. Then the request is never carried out.
+        """
+        is_reload = request.command in RELOADING_COMMANDS
+        snapshot = self._reload(request) if is_reload else self._ask_loop(request)
+        if request.command not in ("look", "raw", "limits"):
+            self._storage.wait_until_saved(ANSWER_TIMEOUT_S / 2)
+        return snapshot
+
+    def _ask_loop(self, request: Request, new_config: LoadedConfig | str = "") -> Snapshot:
+        expires = min(request.expires or math.inf, time.monotonic() + ANSWER_TIMEOUT_S)
+        pending = PendingRequest(request, expires, new_config, threading.Event())
         with suppress(queue.Full):
-            self._post(pending, timeout=ANSWER_TIMEOUT_S)
-            pending.answered.wait(max(0, pending.expires - time.monotonic()) + CARRY_OUT_S)
+            self._loop.call_soon(lambda: answer(self._loop, pending), ANSWER_TIMEOUT_S)
+            pending.answered.wait(max(0, expires - time.monotonic()) + CARRY_OUT_S)
         if not pending.reply:
             raise TimeoutError
         return pending.reply
 
+    def _reload(self, request: Request) -> Snapshot:
+        if not self._reload_lock.acquire(timeout=5 * ANSWER_TIMEOUT_S):
+            raise TimeoutError
+        try:
+            if request.calibration:
+                return self._calibrate(request, request.calibration)
+            return self._ask_loop(request, self._load_again())
+        finally:
+            self._reload_lock.release()
+
     def _load_again(self) -> LoadedConfig | str:
-        running = self._running()
+        """Return the config as it now is on the disk, or the reason why it must not be used."""
+        running = self._loop.loaded
         try:
             loaded = load_config(running.config.path, self._simulate)
         except (UserError, OSError) as error:
             return str(error)
         if loaded.config.state_dir != running.config.state_dir:
             return "a new state_dir needs a restart"
-        for trouble in (
-            loaded.troubles.keys() - running.troubles.keys()
-        ):  # never swap what works for what does not
-            return loaded.troubles[trouble]
+        for kind, trouble in loaded.troubles.items():
+            if kind not in running.troubles:  # never swap what works for what does not
+                return trouble
         return loaded
 
-    def _calibrate(self, request: Request) -> Snapshot:
-        """The daemon alone writes calibration.json, so two consoles cannot undo each other's work."""
-        assert request.calibration
-        running = self._running()
+    def _calibrate(self, request: Request, new: Calibration) -> Snapshot:
+        """Save a calibration, and have the loop apply it.
+
+        The daemon alone writes calibration.json, so two consoles cannot undo each other's work.
+        """
+        running = self._loop.loaded
         path = StateFolder(running.config.state_dir, self._simulate).calibration
         try:
             before = calibration.load(path, running.config.channels.values())
-            after = calibration.with_new(running.calibrations | before, request.name, request.calibration)
+            after = calibration.with_new(running.calibrations | before, request.name, new)
             calibration.save(path, after)
         except (UserError, OSError) as error:
             return self._ask_loop(request, str(error))
@@ -92,20 +94,3 @@ class Requests:
         except TimeoutError:
             calibration.save(path, before)
             raise
-
-
-def inputs_of(request: Request) -> list[Input | Event]:
-    match request.command:
-        case "ack":
-            return [Acknowledge(request.by)]
-        case "silence":
-            return [Silence(request.by)]
-        case "reset":
-            return [Reset(request.by)]
-        case "inhibit":
-            return [Inhibit(request.name, request.seconds, request.by)]
-        case "test":
-            return [RelayTest(request.name, request.seconds, request.by)]
-        case "note":
-            return [Event("setting", request.text, by=request.by)]
-    return []

@@ -4,6 +4,7 @@ It is written in place, so that saving an alarm needs no free space. It holds th
 power cut can tear only one copy.
 """
 
+import math
 import os
 import time
 import zlib
@@ -35,27 +36,36 @@ class SavedBoard(Struct, frozen=True):
 
 
 class SavedState(Struct, frozen=True):
+    """All that one run leaves for the next."""
+
     serial: Annotated[int, Meta(ge=0, le=1 << 62)]  # rises with each change, and at each start
     memory: Memory
     boards: list[SavedBoard] = []
 
 
 class Copy(Struct):
+    """One copy of the state, as it is stored. The checksum covers the bytes of `state`."""
+
     version: Literal[2]
     crc32: int
     state: msgspec.Raw
 
 
 def boards_of(config: Config) -> list[SavedBoard]:
+    """Return the relay boards that the outputs of this config use."""
     boards: dict[str, SavedBoard] = {}
     for output in sorted(config.outputs.values(), key=lambda output: output.role != "trip"):
         name = output.device
         board = boards.setdefault(name, SavedBoard(name, config.settings.devices[name], [], []))
-        (board.heartbeats if output.role == "heartbeat" else board.relays).append(output.relay)
+        if output.role == "heartbeat":
+            board.heartbeats.append(output.relay)
+        else:
+            board.relays.append(output.relay)
     return list(boards.values())
 
 
 def encode(state: SavedState) -> bytes:
+    """Return one copy of the state, with its version and checksum."""
     body = msgspec.json.encode(state)
     return msgspec.json.encode(Copy(2, zlib.crc32(body), msgspec.Raw(body)))
 
@@ -70,10 +80,12 @@ def decode(data: bytes) -> SavedState | None:
 
 
 class AlarmsFile:
+    """Reads and writes alarms.json."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.problem = ""  # why `read` found no state
-        self._mark = path.with_suffix(".unsaved")
+        self._unsaved_flag = path.with_suffix(".unsaved")
         self._copy_bytes = 0  # none, until the file is known to have two copies of one size
 
     def read(self) -> SavedState | None:
@@ -84,32 +96,41 @@ class AlarmsFile:
             self.problem = error.problem
             return None
         half = len(data) // 2
-        if copies := [state for part in (data[:half], data[half:]) if (state := decode(part))]:
+        copies = [state for state in (decode(data[:half]), decode(data[half:])) if state]
+        if copies:
             self._copy_bytes = half
             return max(copies, key=lambda state: state.serial)
         with suppress(*UNDECODABLE):
-            return SavedState(0, Memory([SavedAlert(alert) for alert in alarms_version1.decode(data)]))
+            alerts = [SavedAlert(alert) for alert in alarms_version1.decode(data)]
+            return SavedState(0, Memory(alerts))
         self.problem = _problem(data)
         return None
 
     def keep_as_evidence(self) -> None:
-        """Give it a second name. It is not moved: until the fault is saved, a restart must still find it bad."""
+        """Give an unreadable file a second name.
+
+        It is not moved: until the fault is saved, a restart must still find it bad.
+        """
         with suppress(OSError):
             self.path.with_suffix(f".unreadable-{time.time_ns()}").hardlink_to(self.path)
 
     def is_marked_unsaved(self) -> bool:
-        return os.path.lexists(self._mark)
+        """Say whether a write has failed since the last good one, in this run or an earlier one."""
+        return os.path.lexists(self._unsaved_flag)
 
     def write(self, state: SavedState, reserve_bytes: int) -> None:
-        """It is on the disk when this returns. If it fails, the old file is marked as out of date."""
+        """Put the state on the disk, and keep at least `reserve_bytes` of room for each copy.
+
+        If that fails, it marks the old file as out of date and raises OSError.
+        """
         try:
             self._write(encode(state), reserve_bytes)
         except OSError:
             with suppress(OSError):
-                self._mark.touch()  # an empty file takes no space
+                self._unsaved_flag.touch()  # an empty file takes no space
             raise
         if self.is_marked_unsaved():
-            self._mark.unlink()
+            self._unsaved_flag.unlink()
 
     def _write(self, data: bytes, reserve_bytes: int) -> None:
         fits = (
@@ -120,14 +141,16 @@ class AlarmsFile:
         if fits:
             self._overwrite(data)
         if not fits or self._copy_bytes < reserve_bytes:
+            pages = math.ceil(max(reserve_bytes, 2 * len(data)) / PAGE_BYTES)
             try:
-                self._create(data, -(-max(reserve_bytes, 2 * len(data)) // PAGE_BYTES) * PAGE_BYTES)
+                self._create(data, pages * PAGE_BYTES)
             except OSError:
                 if not fits:  # or else it is saved, and only the reserve must wait
                     raise
 
     def _overwrite(self, data: bytes) -> None:
-        copy, descriptor = _padded(data, self._copy_bytes), os.open(self.path, os.O_WRONLY)
+        copy = _padded(data, self._copy_bytes)
+        descriptor = os.open(self.path, os.O_WRONLY)
         try:
             for offset in (0, len(copy)):
                 written = 0

@@ -16,14 +16,16 @@ from edge.worker import Worker
 MAX_CLIENTS = 64
 CLIENT_TIMEOUT_S = 2.0
 MAX_REQUEST_BYTES = 4 * KB
-PATIENCE_S = 30.0  # for one of the clients' places to come free
+PATIENCE_S = 30.0  # for a slot to come free, when there are MAX_CLIENTS
 
 
 class ConsoleServer:
+    """Reads one request from each client and sends the reply, on a thread for that client."""
+
     def __init__(self, state_dir: Path) -> None:
         self.worker = Worker("console server", self._run, PATIENCE_S)
         self._path = state_dir / SOCKET_NAME
-        self._places = threading.Semaphore(MAX_CLIENTS)
+        self._free_slots = threading.Semaphore(MAX_CLIENTS)
         self._path.unlink(missing_ok=True)
         self._listener = socket.socket(socket.AF_UNIX)
         with socket_address(state_dir) as address:
@@ -32,22 +34,24 @@ class ConsoleServer:
         self._listener.listen(MAX_CLIENTS)
 
     def start(self, answer: Callable[[Request], Snapshot]) -> None:
+        """Begin to accept clients. `answer` is called in the thread of each."""
         self._answer = answer
         self.worker.start()
 
     def close(self) -> None:
+        """Remove the socket, so that a console can tell that no daemon runs."""
         with suppress(OSError):
             self._path.unlink()
 
     def _run(self) -> None:
-        while self._places.acquire():
+        while self._free_slots.acquire():
             try:
                 self.worker.rest()
                 client, _ = self._listener.accept()
                 self.worker.beat()
                 threading.Thread(target=self._serve, args=(client,), daemon=True).start()
             except (OSError, RuntimeError):  # out of descriptors or threads, for now
-                self._places.release()
+                self._free_slots.release()
                 time.sleep(CLIENT_TIMEOUT_S)
 
     def _serve(self, client: socket.socket) -> None:
@@ -57,4 +61,4 @@ class ConsoleServer:
                 request = decode_json(client.recv(MAX_REQUEST_BYTES), Request)
                 client.sendall(msgspec.json.encode(self._answer(request)) + b"\n")
         finally:
-            self._places.release()
+            self._free_slots.release()

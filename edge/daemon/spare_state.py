@@ -1,4 +1,4 @@
-"""A copy of the state in memory, under /run. It outlives the daemon when the card has hung or gone read-only."""
+"""The spare copy of the saved state."""
 
 import os
 from contextlib import suppress
@@ -11,7 +11,10 @@ from edge.limited import BadFile, read_limited
 
 
 class SpareState:
-    """There is none unless systemd gives the service a RuntimeDirectory."""
+    """A copy of the state in memory, under /run. It outlives the daemon when the card has hung or gone read-only.
+
+    There is none unless systemd gives the service a RuntimeDirectory.
+    """
 
     def __init__(self, state_file: Path) -> None:
         folder = os.environ.get("RUNTIME_DIRECTORY", "").partition(":")[0]
@@ -20,12 +23,14 @@ class SpareState:
         self._path = Path(folder, f"alarms-{digest(str(place))}.json") if folder else None
 
     def read(self) -> SavedState | None:
-        with suppress(OSError, BadFile):
-            return decode(read_limited(self._path, MAX_STATE_BYTES)) if self._path else None
+        """Return the state, or None if there is no whole copy."""
+        if self._path:
+            with suppress(OSError, BadFile):
+                return decode(read_limited(self._path, MAX_STATE_BYTES))
         return None
 
     def write(self, state: SavedState) -> None:
-        """It touches no disk, so the deciding loop may call it."""
+        """Replace the copy, if that is possible. It touches no disk, so the deciding loop may call it."""
         if self._path:
             with suppress(OSError):
                 write_atomically({self._path: encode(state)})

@@ -10,7 +10,10 @@ from edge.errors import UserError
 
 
 def claim(folder: Path, refusal: str) -> None:
-    """Hold it until the process exits. If another process has it, raise UserError with `refusal`."""
+    """Lock the state folder until the process exits, and make it ready for use.
+
+    If another process has it, raise UserError with `refusal`.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     try:
         fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -18,7 +21,8 @@ def claim(folder: Path, refusal: str) -> None:
         raise UserError(refusal) from None
     with suppress(OSError):
         # A file that a member of its group makes there must belong to that group, or we could not use it.
-        if not (mode := folder.stat().st_mode) & stat.S_ISGID:
+        mode = folder.stat().st_mode
+        if not mode & stat.S_ISGID:
             folder.chmod(stat.S_IMODE(mode) | stat.S_ISGID)
     for draft in [*folder.glob(".alarms*.tmp"), *folder.glob(".calibration*.tmp")]:  # left by a power cut
         with suppress(OSError):

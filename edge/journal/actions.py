@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 import msgspec
 
 from edge.journal.reader import JournalReader, Row
 from edge.journal.records import Actions, Event, Summary
 
-UPTIME_HEADER, ACTIONS_HEADER = "# uptime (s)", "# actions"
+UPTIME_HEADER = "# uptime (s)"
+ACTIONS_HEADER = "# actions"
 SLACK_S = 2.0  # how far the clock can move without a `clock` event, or a frame wait for its turn
 COMMANDS = ("ack", "silence", "reset")
 NO_ACTIONS = Actions()
@@ -16,27 +18,23 @@ NO_ACTIONS = Actions()
 
 def rows_with_actions(journal: JournalReader, from_id: int = 0) -> Iterator[tuple[Summary, Row, Actions]]:
     """Yield each row with what happened just before its verdict."""
-    starts, waiting = set(), defaultdict[float, list[Event]](list)
+    starts = set()
+    unplaced = defaultdict[float, list[Event]](list)  # the actions that no row has taken yet, by uptime
     for event in journal.events():
         if event.kind == "start":
             starts.add((event.time, event.uptime_s))
         elif event.kind in COMMANDS or event.kind == "inhibit":
-            waiting[event.uptime_s].append(event)
+            unplaced[event.uptime_s].append(event)
     last: Row | None = None
     for summary, rows in journal.rows(from_id):
         for row in rows:
-            started = row is rows[0] and (
-                (row.time, row.uptime_s) in starts or bool(last and row.uptime_s < last.uptime_s - SLACK_S)
-            )
-            # Events at the same uptime and another time belong to another run.
-            own = [e for e in waiting.get(row.uptime_s, ()) if abs(e.time - row.time) <= SLACK_S]
-            for event in own:
-                waiting[row.uptime_s].remove(event)
+            is_start = row is rows[0] and _begins_a_run(row, last, starts)
+            events = _take_events_of(row, unplaced)
             actions = Actions(
-                before_start=_commands_between(waiting, last.time, row.time) if started and last else [],
-                start=started,
-                commands=[event.kind for event in own if event.kind in COMMANDS],
-                inhibits={e.channels: e.data.seconds for e in own if e.kind == "inhibit" and e.data.seconds},
+                before_start=_commands_between(unplaced, last.time, row.time) if is_start and last else [],
+                start=is_start,
+                commands=[event.kind for event in events if event.kind in COMMANDS],
+                inhibits=_inhibits(events),
                 ages_s=row.ages_s,
                 inhibited=row.extras.inhibited,
                 doubted=row.extras.doubted,
@@ -47,10 +45,34 @@ def rows_with_actions(journal: JournalReader, from_id: int = 0) -> Iterator[tupl
 
 
 def actions_cell(actions: Actions) -> str:
+    """Return the actions as a cell of an export: JSON, or an empty text if there are none."""
     return "" if actions == NO_ACTIONS else msgspec.json.encode(actions).decode()
 
 
-def _commands_between(waiting: dict[float, list[Event]], since: float, until: float) -> list[str]:
-    """A crash loses the last rows, but not the events among them."""
-    lost = [e for events in waiting.values() for e in events if e.kind in COMMANDS and since < e.time < until]
+def _begins_a_run(row: Row, last: Row | None, starts: set[tuple[float, float]]) -> bool:
+    uptime_fell = last is not None and row.uptime_s < last.uptime_s - SLACK_S
+    return uptime_fell or (row.time, row.uptime_s) in starts
+
+
+def _take_events_of(row: Row, unplaced: dict[float, list[Event]]) -> list[Event]:
+    """Remove and return the row's events. Those at the same uptime and another time belong to another run."""
+    events = [event for event in unplaced.get(row.uptime_s, ()) if abs(event.time - row.time) <= SLACK_S]
+    for event in events:
+        unplaced[row.uptime_s].remove(event)
+    return events
+
+
+def _inhibits(events: list[Event]) -> dict[str, float]:
+    """Return the length of each inhibit that began."""
+    return {
+        event.channels: event.data.seconds
+        for event in events
+        if event.kind == "inhibit" and event.data.seconds
+    }
+
+
+def _commands_between(unplaced: dict[float, list[Event]], since: float, until: float) -> list[str]:
+    """Return the commands between two times. A crash loses the last rows, but not the events among them."""
+    events = chain.from_iterable(unplaced.values())
+    lost = [event for event in events if event.kind in COMMANDS and since < event.time < until]
     return [event.kind for event in sorted(lost, key=lambda event: event.seq)]

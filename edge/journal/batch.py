@@ -4,11 +4,12 @@ import math
 
 import msgspec
 
-from edge.journal.records import ExtraReadings, Summary, Trend
-from edge.monitor.verdict import SEVERITY, ChannelVerdict, State, Verdict
+from edge.journal.records import ExtraReadings, FinishedBatch, Summary, Trend, rounded_mean
+from edge.monitor.verdict import SEVERITY, ChannelVerdict, Skipped, State, Verdict
 from firmware_bridge.readings import Quality
 
-SHORTEST_S, LONGEST_S = 2.0, 50.0
+SHORTEST_S = 2.0
+LONGEST_S = 50.0
 HURRIED_S = 0.5  # with the wait for the next verdict, that is on the disk within 2 s
 LARGEST_BYTES = 256 << 10
 OVERLOAD = "overload"  # among a trend's troubles
@@ -25,76 +26,105 @@ def trend_value(channel: ChannelVerdict) -> float | None:
     return channel.doubted
 
 
+class RunningTrend:
+    """One channel's count, extremes and sum, in a batch that is still growing."""
+
+    def __init__(self, unit: str) -> None:
+        self.troubles: set[str] = set()
+        self._unit = unit
+        self._count = 0
+        self._total = 0.0
+        self._low, self._high = math.inf, -math.inf
+
+    def add(self, value: float) -> None:
+        self._count += 1
+        self._total += value
+        if value < self._low:
+            self._low = value
+        if value > self._high:
+            self._high = value
+
+    def finish(self) -> Trend:
+        """Return the trend to store."""
+        troubles = sorted(self.troubles)
+        if not self._count:
+            return Trend(self._unit, troubles=troubles)
+        mean = rounded_mean(self._total, self._count)
+        return Trend(self._unit, self._count, self._low, mean, self._high, troubles)
+
+
 class Batch:
-    """A row is a line of JSON: uptime, state, class, each channel's value or quality, and perhaps ages and marks."""
+    """The rows of consecutive verdicts, and their trends.
+
+    A row is a line of JSON: uptime, state, class, each channel's value or quality, and perhaps ages and extra readings.
+    """
 
     def __init__(self, uptime_s: float, first: Verdict) -> None:
-        self.rows = bytearray()
-        self._time, self._began = first.time or 0.0, uptime_s
+        self._rows = bytearray()
+        self._time = first.time or 0.0
+        self._began = uptime_s
         # Short at first, or a gateway that keeps crashing would never store a reading.
         self._due = uptime_s + min(max(uptime_s, SHORTEST_S), LONGEST_S)
         self._worst: State = "ok"
-        self._units = {name: channel.unit for name, channel in first.channels.items()}
-        self._totals = {
-            name: [0, math.inf, 0.0, -math.inf] for name in first.channels
-        }  # count, low, sum, high
-        self._troubles: set[tuple[str, str]] = set()
+        self._trends = {name: RunningTrend(channel.unit) for name, channel in first.channels.items()}
 
     def add(self, uptime_s: float, verdict: Verdict) -> None:
+        """Add the verdict's row, and count its readings in the trends."""
         row: list[object] = [uptime_s, verdict.state, verdict.label]
-        inhibited, doubted = {}, {}
+        inhibited = {}
+        doubted = {}
         for name, channel in verdict.channels.items():
-            if (value := trend_value(channel)) is not None:
-                self._count(name, value)
+            value = trend_value(channel)
+            if value is not None:
+                self._trends[name].add(value)
             if channel.quality is Quality.GOOD:
                 row.append(channel.value)
                 continue
             row.append(channel.quality)
-            self._troubles.add((name, channel.quality))
+            if name in self._trends:
+                self._trends[name].troubles.add(channel.quality)
             if channel.value is not None:
                 inhibited[name] = channel.value
             elif channel.doubted is not msgspec.UNSET:
                 doubted[name] = channel.doubted
-        for name, extremes in verdict.skipped.extremes.items() if verdict.skipped else ():
-            if name in self._totals:
-                self._troubles.add((name, OVERLOAD))
-                for value in extremes:
-                    self._count(name, value)
+        if verdict.skipped:
+            self._add_skipped(verdict.skipped)
         # Only a new reading ends a hold time, so a replay must know which of these are old.
         if verdict.warning or verdict.alarm or verdict.skipped or doubted:
-            row.append(
-                {n: c.age_s for n, c in verdict.channels.items() if c.age_s and c.quality is Quality.GOOD}
-            )
+            row.append(_ages_s(verdict))
         if inhibited or verdict.skipped or doubted:
             row.append(ExtraReadings(inhibited, verdict.skipped, doubted))
-        _encode_into(row, self.rows, -1)
-        self.rows += b"\n"
+        _encode_into(row, self._rows, -1)
+        self._rows += b"\n"
         if SEVERITY[verdict.state] > SEVERITY[self._worst]:
             self._worst = verdict.state
 
     def hurry(self, uptime_s: float) -> None:
-        """It holds something that must not be lost in a crash."""
+        """Make the batch due soon, since it holds something that must not be lost in a crash."""
         self._due = min(self._due, uptime_s + HURRIED_S)
 
     def is_full(self, uptime_s: float) -> bool:
-        return uptime_s >= self._due or len(self.rows) >= LARGEST_BYTES
+        """Say whether it is old enough or large enough to be written."""
+        return uptime_s >= self._due or len(self._rows) >= LARGEST_BYTES
 
-    def summary(self, until_s: float) -> Summary:
-        channels = {}
-        for (name, unit), (count, low, total, high) in zip(
-            self._units.items(), self._totals.values(), strict=True
-        ):
-            trend = channels[name] = Trend(unit, troubles=sorted(q for n, q in self._troubles if n == name))
-            if count:
-                trend.count, trend.mean = int(count), float(f"{total / count:.7g}")
-                trend.low, trend.high = low, high
-        return Summary(self._time, self._began, round(until_s - self._began, 3), self._worst, channels)
+    def finish(self, uptime_s: float) -> FinishedBatch:
+        """Return the summary and the rows to store."""
+        channels = {name: trend.finish() for name, trend in self._trends.items()}
+        seconds = round(uptime_s - self._began, 3)
+        return Summary(self._time, self._began, seconds, self._worst, channels), bytes(self._rows)
 
-    def _count(self, name: str, value: float) -> None:
-        totals = self._totals[name]
-        totals[0] += 1
-        totals[2] += value
-        if value < totals[1]:
-            totals[1] = value
-        if value > totals[3]:
-            totals[3] = value
+    def _add_skipped(self, skipped: Skipped) -> None:
+        for name, extremes in skipped.extremes.items():
+            if trend := self._trends.get(name):
+                trend.troubles.add(OVERLOAD)
+                for value in extremes:
+                    trend.add(value)
+
+
+def _ages_s(verdict: Verdict) -> dict[str, float]:
+    """Return the age of each good reading that is not new."""
+    return {
+        name: channel.age_s
+        for name, channel in verdict.channels.items()
+        if channel.age_s and channel.quality is Quality.GOOD
+    }

@@ -1,4 +1,7 @@
-"""Opening the journal's file within limits. Anything may have edited it, and SQLite would trust it."""
+"""The journal's SQLite file: its tables, and opening it within limits.
+
+Anything may have edited the file, and SQLite would trust it.
+"""
 
 import sqlite3
 import stat
@@ -11,14 +14,39 @@ from edge.limited import MB
 MAX_ROW_BYTES = 2 * MB  # as it is stored, and for a batch's readings when they are unpacked
 ENDINGS = ("-wal", "-shm", "-journal", "")  # of the files that SQLite opens
 
+VERSION = 2
+APPLICATION_ID = 0x46444A4C
+
+SCHEMA = """
+CREATE TABLE events (
+    seq INTEGER PRIMARY KEY, time REAL NOT NULL, uptime_s REAL NOT NULL, kind TEXT NOT NULL,
+    channels TEXT NOT NULL, text TEXT NOT NULL, by TEXT NOT NULL, hash BLOB NOT NULL, data TEXT
+);
+CREATE TABLE chain (
+    journal_id TEXT NOT NULL, dropped_events INTEGER NOT NULL, first_link BLOB NOT NULL,
+    last_seq INTEGER NOT NULL, last_hash BLOB NOT NULL, dropped_seconds REAL NOT NULL,
+    state_serial INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE batches (id INTEGER PRIMARY KEY AUTOINCREMENT, summary TEXT NOT NULL, rows BLOB NOT NULL);
+CREATE TABLE trends (id INTEGER PRIMARY KEY, summary TEXT NOT NULL);
+CREATE TABLE energised (board TEXT, relay INTEGER, PRIMARY KEY (board, relay)) WITHOUT ROWID;
+INSERT INTO chain VALUES (lower(hex(randomblob(8))), 0, x'', 0, x'', 0, 0);
+"""
+FROM_VERSION_1 = """
+ALTER TABLE events ADD COLUMN data TEXT;
+CREATE TABLE energised (board TEXT, relay INTEGER, PRIMARY KEY (board, relay)) WITHOUT ROWID;
+ALTER TABLE chain ADD COLUMN state_serial INTEGER NOT NULL DEFAULT 0;
+"""
+
 
 class Corrupt(sqlite3.DatabaseError):
-    pass
+    """The file is damaged, or is not a journal."""
 
 
 def refuse_odd_files(path: Path) -> None:
-    """Raise Corrupt unless each of its files is an ordinary one. SQLite would wait at a pipe for ever."""
-    for file in (Path(f"{path}{ending}") for ending in ENDINGS):
+    """Raise Corrupt unless each of the journal's files is an ordinary one. SQLite would wait at a pipe for ever."""
+    for ending in ENDINGS:
+        file = Path(f"{path}{ending}")
         with suppress(FileNotFoundError):
             if not stat.S_ISREG(file.stat().st_mode):
                 raise Corrupt(f"{file.name} is a folder, a pipe or a device, and not a file")

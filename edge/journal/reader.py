@@ -12,23 +12,23 @@ import msgspec
 
 from edge.errors import UserError
 from edge.journal import version1
-from edge.journal.database import MAX_ROW_BYTES, Corrupt, connect, refuse_odd_files
-from edge.journal.records import VERSION, Event, ExtraReadings, Summary, event_hash, read_summary
+from edge.journal.database import MAX_ROW_BYTES, VERSION, Corrupt, connect, refuse_odd_files
+from edge.journal.records import Event, ExtraReadings, Summary, event_hash, read_summary
 from edge.limited import decode_json, refuse_costly_json, size_text
 from edge.monitor.events import Details
 from firmware_bridge.readings import Quality, Reading
 
 PAGE_ROWS = 200
-MOST_RELAYS = 4096
+MAX_RELAYS = 4096
 NO_EXTRAS = ExtraReadings()
-LAST = 1 << 62
+MAX_ID = 1 << 62
 NO_ACCESS = tuple(
     f"SQLITE_{name}" for name in ("BUSY", "CANTOPEN", "IOERR", "LOCKED", "PERM", "PROTOCOL", "READONLY")
 )
 
 # SQLite stores whatever an editor puts in, so each row is checked as it is read.
 Time = Annotated[float, msgspec.Meta(ge=-1e10, le=2.5e11)]  # what a calendar can show
-Serial = Annotated[int, msgspec.Meta(ge=0, le=LAST)]
+Serial = Annotated[int, msgspec.Meta(ge=0, le=MAX_ID)]
 Board = Annotated[str, msgspec.Meta(max_length=256)]
 T = TypeVar("T")
 
@@ -36,15 +36,19 @@ _decode_lines = msgspec.json.Decoder(list[int | float | str | dict[str, Any] | N
 
 
 class Chain(NamedTuple):
+    """The two ends of the events' hash chain, and what the cap has dropped."""
+
     journal_id: str
     dropped_events: int
-    first_link: bytes
+    first_link: bytes  # the hash of the last event that was dropped
     last_seq: int
     last_hash: bytes
     dropped_seconds: float
 
 
 class Row(NamedTuple):
+    """One verdict's readings, as they were stored."""
+
     time: float
     uptime_s: float
     state: str
@@ -55,6 +59,8 @@ class Row(NamedTuple):
 
 
 class JournalReader:
+    """The queries on an open journal. Get one from `open_journal`, which explains its errors."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -63,15 +69,16 @@ class JournalReader:
 
     def state_serial(self) -> int:
         """Return the serial of the newest saved state that it knows of. Version 1 knows of none."""
-        serial = self._chain_row()[len(Chain._fields) :]
-        return _checked(serial[0], Serial, "its chain record") if serial else 0
+        later_columns = self._chain_row()[len(Chain._fields) :]
+        return _checked(later_columns[0], Serial, "its chain record") if later_columns else 0
 
     def energised(self) -> list[tuple[str, int]]:
         """Return the relays whose last event has them energised. It is an error in version 1."""
-        rows = self._db.execute("SELECT * FROM energised LIMIT ?", (MOST_RELAYS,))
+        rows = self._db.execute("SELECT * FROM energised LIMIT ?", (MAX_RELAYS,))
         return [_checked(row, tuple[Board, int], "a relay") for row in rows]
 
     def events(self, after: int = 0) -> Iterator[Event]:
+        """Yield the events whose `seq` is above `after`, oldest first."""
         for columns, _, data in self._stored_events(after):
             place = f"event {columns[0]}"
             event = Event(*_checked(columns, tuple[int, Time, float, str, str, str, str], place))
@@ -82,35 +89,46 @@ class JournalReader:
             yield event
 
     def first_break(self) -> int | None:
-        """The first event that was changed or removed, or None if the chain is whole."""
+        """Return the `seq` of the first event that was changed or removed, or None if the chain is whole."""
         chain = self.chain()
-        seq, digest = chain.dropped_events, chain.first_link
-        for columns, stored, data in self._stored_events(0):
-            if columns[0] <= chain.last_seq:
-                seq, digest = seq + 1, event_hash(digest, columns, data)
-                if (seq, digest) != (columns[0], stored):
-                    return seq if self.chain().dropped_events == chain.dropped_events else self.first_break()
-        return None if (seq, digest) == (chain.last_seq, chain.last_hash) else seq + 1
+        seq = chain.dropped_events
+        expected_hash = chain.first_link
+        for columns, stored_hash, data in self._stored_events(0):
+            if columns[0] > chain.last_seq:
+                continue  # written since we began
+            seq += 1
+            expected_hash = event_hash(expected_hash, columns, data)
+            if (seq, expected_hash) != (columns[0], stored_hash):
+                if self.chain().dropped_events != chain.dropped_events:
+                    return self.first_break()  # the writer has dropped old events meanwhile
+                return seq
+        is_whole = (seq, expected_hash) == (chain.last_seq, chain.last_hash)
+        return None if is_whole else seq + 1
 
     def is_sound(self) -> bool:
+        """Say whether the file passes SQLite's own quick check."""
         return self._db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
 
     def recent_summaries(self, seconds: float) -> Iterator[tuple[int, Summary]]:
-        """Newest first, by the time that they cover, so that a clock step loses none."""
+        """Yield the summaries of the last `seconds` with their ids, newest first.
+
+        It adds up the time that they cover, and ignores their dates, so that a clock step loses none.
+        """
         for table in ("batches", "trends"):
-            for number, text in self._paged(
-                f"SELECT id, summary FROM {table} WHERE id < ? ORDER BY id DESC", LAST
-            ):
+            query = f"SELECT id, summary FROM {table} WHERE id < ? ORDER BY id DESC"
+            for number, text in self._paged(query, MAX_ID):
                 summary = _summary(text)
                 yield number, summary
-                if (seconds := seconds - summary.seconds) <= 0:
+                seconds -= summary.seconds
+                if seconds <= 0:
                     return
 
     def rows(self, from_id: int = 0) -> Iterator[tuple[Summary, list[Row]]]:
-        """Each batch that has not been thinned, oldest first."""
+        """Yield each batch that has not been thinned, oldest first."""
         query = "SELECT id, summary, rows FROM batches WHERE id > ? ORDER BY id"
         for _, text, packed in self._paged(query, from_id - 1, page_rows=4):
-            summary, lines = _summary(text), _unpacked(_checked(packed, bytes, "a batch"))
+            summary = _summary(text)
+            lines = _unpacked(_checked(packed, bytes, "a batch"))
             try:
                 rows = [_row(cells, summary) for cells in _decode_lines(lines)]
             except (ValueError, TypeError, OverflowError):
@@ -123,20 +141,24 @@ class JournalReader:
     def _stored_events(self, after: int) -> Iterator[tuple[Any, bytes, str | None]]:
         """Yield each event's first seven columns, its hash and its data. Version 1 has no data."""
         for row in self._paged("SELECT * FROM events WHERE seq > ? ORDER BY seq", after):
-            yield row[:7], row[7], row[8] if row[8:] else None
+            data = row[8] if len(row) > 8 else None
+            yield row[:7], row[7], data
 
     def _paged(self, query: str, key: int, page_rows: int = PAGE_ROWS) -> Iterator[Any]:
+        """Yield a query's rows, a page at a time. Its one parameter is the last row's first column."""
         while page := self._page(f"{query} LIMIT {page_rows}", key):
             yield from page
             key = page[-1][0]
 
     def _page(self, query: str, key: int) -> list[Any]:
-        """Return its rows, or only the first ones if they are large."""
-        page, size = [], 0
+        """Return the rows of a query, or only the first ones if they are large."""
+        page = []
+        size = 0
         with closing(self._db.execute(query, (key,))) as rows:
             for row in rows:
                 page.append(row)
-                if (size := size + sum(map(sys.getsizeof, row))) > MAX_ROW_BYTES:
+                size += sum(map(sys.getsizeof, row))
+                if size > MAX_ROW_BYTES:
                     break
         return page
 
@@ -154,17 +176,15 @@ def _unpacked(packed: bytes) -> bytes:
 
 def _row(line: list[Any], summary: Summary) -> Row:
     uptime_s, state, label, *cells = line
-    extras = (
-        msgspec.convert(cells.pop(), ExtraReadings) if len(cells) > len(summary.channels) + 1 else NO_EXTRAS
-    )
-    ages_s = msgspec.convert(cells.pop(), dict[str, float]) if len(cells) > len(summary.channels) else {}
+    channel_count = len(summary.channels)
+    extras = msgspec.convert(cells.pop(), ExtraReadings) if len(cells) > channel_count + 1 else NO_EXTRAS
+    ages_s = msgspec.convert(cells.pop(), dict[str, float]) if len(cells) > channel_count else {}
     if dict in map(type, (state, label, *cells)):
         raise ValueError
-    readings = (Quality(cell) if isinstance(cell, str) else cell for cell in cells)
+    values = (Quality(cell) if isinstance(cell, str) else cell for cell in cells)
+    readings = dict(zip(summary.channels, values, strict=True))
     time = round(summary.time + uptime_s - summary.uptime_s, 3)
-    return Row(
-        time, uptime_s, state, label, dict(zip(summary.channels, readings, strict=True)), ages_s, extras
-    )
+    return Row(time, uptime_s, state, label, readings, ages_s, extras)
 
 
 def _checked(value: object, kind: type[T], place: str) -> T:
@@ -182,12 +202,14 @@ def _summary(text: str) -> Summary:
 
 @contextmanager
 def open_journal(path: Path) -> Iterator[JournalReader]:
+    """Open a journal to read it. Damage or a lack of access, found then or later, raises UserError."""
     if not path.exists():
         raise UserError(f"There is no journal at {path}. The daemon makes it when it first runs.")
     try:
         refuse_odd_files(path)
         with closing(connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
-            if (version := db.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
+            version = db.execute("PRAGMA user_version").fetchone()[0]
+            if version > VERSION:
                 raise UserError(
                     f"{path} is at version {version}, which is newer than this Firedamp. Upgrade it."
                 )

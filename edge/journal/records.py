@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -10,32 +10,10 @@ from edge.limited import decode_json
 from edge.monitor.events import Details
 from edge.monitor.verdict import SEVERITY, Skipped, State
 
-VERSION = 2
-APPLICATION_ID = 0x46444A4C
-
-SCHEMA = """
-CREATE TABLE events (
-    seq INTEGER PRIMARY KEY, time REAL NOT NULL, uptime_s REAL NOT NULL, kind TEXT NOT NULL,
-    channels TEXT NOT NULL, text TEXT NOT NULL, by TEXT NOT NULL, hash BLOB NOT NULL, data TEXT
-);
-CREATE TABLE chain (
-    journal_id TEXT NOT NULL, dropped_events INTEGER NOT NULL, first_link BLOB NOT NULL,
-    last_seq INTEGER NOT NULL, last_hash BLOB NOT NULL, dropped_seconds REAL NOT NULL,
-    state_serial INTEGER NOT NULL DEFAULT 0
-);
-CREATE TABLE batches (id INTEGER PRIMARY KEY AUTOINCREMENT, summary TEXT NOT NULL, rows BLOB NOT NULL);
-CREATE TABLE trends (id INTEGER PRIMARY KEY, summary TEXT NOT NULL);
-CREATE TABLE energised (board TEXT, relay INTEGER, PRIMARY KEY (board, relay)) WITHOUT ROWID;
-INSERT INTO chain VALUES (lower(hex(randomblob(8))), 0, x'', 0, x'', 0, 0);
-"""
-FROM_VERSION_1 = """
-ALTER TABLE events ADD COLUMN data TEXT;
-CREATE TABLE energised (board TEXT, relay INTEGER, PRIMARY KEY (board, relay)) WITHOUT ROWID;
-ALTER TABLE chain ADD COLUMN state_serial INTEGER NOT NULL DEFAULT 0;
-"""
-
 
 class Event(Struct):
+    """An event as the journal stores it. `seq` is 0 until it is written."""
+
     seq: int  # the order of events; `time` may step
     time: float
     uptime_s: float  # since the daemon started, on a clock that never steps
@@ -79,6 +57,8 @@ class Trend(Struct, array_like=True):
 
 
 class Summary(Struct):
+    """Every channel over a stretch of time, which begins at `time` and `uptime_s`."""
+
     time: float
     uptime_s: float
     seconds: float
@@ -86,39 +66,47 @@ class Summary(Struct):
     channels: dict[str, Trend]
 
 
+FinishedBatch = tuple[Summary, bytes]  # with its rows, as lines of JSON
+
+
 def event_hash(previous: bytes, columns: Sequence[object], data: str | None) -> bytes:
-    """An event's hash, from the one before it, its first seven columns, and its data if it has any."""
+    """Return an event's hash, from the one before it, its first seven columns, and its data if it has any."""
     covered = columns if data is None else [*columns, data]
     return hashlib.sha256(previous + json.dumps(covered, default=repr).encode()).digest()
 
 
 def merged(summaries: Sequence[Summary]) -> Summary:
-    """One summary in the place of several. Peaks survive."""
-    names = dict.fromkeys((name, trend.unit) for s in summaries for name, trend in s.channels.items())
+    """Return one summary in the place of several. Peaks survive, and a channel whose unit changed stays apart."""
+    by_name_and_unit: dict[tuple[str, str], list[Trend]] = {}
+    for summary in summaries:
+        for name, trend in summary.channels.items():
+            by_name_and_unit.setdefault((name, trend.unit), []).append(trend)
     channels = {}
-    for name, unit in names:
-        trends = [t for s in summaries if (t := s.channels.get(name)) and t.unit == unit]
-        channels[name if name not in channels else f"{name} ({unit})"] = _merged_trend(trends)
+    for (name, unit), trends in by_name_and_unit.items():
+        heading = f"{name} ({unit})" if name in channels else name
+        channels[heading] = _merge_trends(trends)
     worst = max((summary.worst for summary in summaries), key=SEVERITY.__getitem__)
-    first = summaries[0]
-    return Summary(first.time, first.uptime_s, round(sum(s.seconds for s in summaries), 3), worst, channels)
+    seconds = round(sum(summary.seconds for summary in summaries), 3)
+    return Summary(summaries[0].time, summaries[0].uptime_s, seconds, worst, channels)
 
 
-def _merged_trend(trends: list[Trend]) -> Trend:
-    count, troubles = (
-        sum(t.count for t in trends),
-        sorted({trouble for t in trends for trouble in t.troubles}),
-    )
+def _merge_trends(trends: list[Trend]) -> Trend:
+    unit = trends[0].unit
+    count = sum(trend.count for trend in trends)
+    troubles = sorted({trouble for trend in trends for trouble in trend.troubles})
     if not count:
-        return Trend(trends[0].unit, troubles=troubles)
-    mean = float(f"{sum(t.count * (t.mean or 0) for t in trends) / count:.7g}")
-    lows, highs = _known(t.low for t in trends), _known(t.high for t in trends)
-    return Trend(trends[0].unit, count, min(lows), mean, max(highs), troubles)
+        return Trend(unit, troubles=troubles)
+    total = sum(trend.count * (trend.mean or 0) for trend in trends)
+    low = min(trend.low for trend in trends if trend.low is not None)
+    high = max(trend.high for trend in trends if trend.high is not None)
+    return Trend(unit, count, low, rounded_mean(total, count), high, troubles)
 
 
-def _known(values: Iterable[float | None]) -> list[float]:
-    return [value for value in values if value is not None]
+def rounded_mean(total: float, count: int) -> float:
+    """Return the mean to the seven digits that a trend stores."""
+    return float(f"{total / count:.7g}")
 
 
 def read_summary(text: str) -> Summary:
+    """Decode a stored summary, within the limits for any JSON file."""
     return decode_json(text, Summary)

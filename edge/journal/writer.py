@@ -10,18 +10,17 @@ from pathlib import Path
 
 import msgspec
 
-from edge.journal.database import ENDINGS, Corrupt, connect, refuse_odd_files
-from edge.journal.records import (
+from edge.journal.database import (
     APPLICATION_ID,
+    ENDINGS,
     FROM_VERSION_1,
     SCHEMA,
     VERSION,
-    Event,
-    Summary,
-    event_hash,
-    merged,
-    read_summary,
+    Corrupt,
+    connect,
+    refuse_odd_files,
 )
+from edge.journal.records import Event, FinishedBatch, event_hash, merged, read_summary
 
 PAGE_BYTES = 4096
 WAL_PAGES = 32
@@ -34,10 +33,14 @@ RELAY_OFF = "DELETE FROM energised WHERE board = ? AND relay = ?"
 
 
 class Journal:
-    """Raises sqlite3.OperationalError or OSError for a bad disk, and any other DatabaseError for a bad file."""
+    """A journal that is open for writing. It makes the file, or upgrades an old one.
+
+    It raises sqlite3.OperationalError or OSError for a bad disk, and any other DatabaseError for a bad file.
+    """
 
     def __init__(self, path: Path, cap_bytes: int) -> None:
-        self.path, self.cap_bytes = path, cap_bytes
+        self.path = path
+        self.cap_bytes = cap_bytes
         self._state_serial = 0
         refuse_odd_files(path)
         _remove_a_readers_files(path)
@@ -51,14 +54,15 @@ class Journal:
             raise
 
     def _prepare(self) -> None:
-        application, version = self._pragma("application_id"), self._pragma("user_version")
-        if application == APPLICATION_ID and version > VERSION:
+        is_ours = self._pragma("application_id") == APPLICATION_ID
+        version = self._pragma("user_version")
+        if is_ours and version > VERSION:
             raise sqlite3.OperationalError(
                 f"its version {version} is newer than this Firedamp; upgrade Firedamp"
             )
-        if application == APPLICATION_ID and version < 1:
+        if is_ours and version < 1:
             raise Corrupt(f"no Firedamp has written its version, {version}")
-        if application != APPLICATION_ID and self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
+        if not is_ours and self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
             raise Corrupt("it is not a Firedamp journal")
         self._db.executescript(
             f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
@@ -66,18 +70,21 @@ class Journal:
             f"PRAGMA journal_size_limit = {WAL_PAGES * PAGE_BYTES};"
             "PRAGMA secure_delete = FAST;"  # Debian's default would write every freed page again, as zeros
         )
-        if application != APPLICATION_ID:
+        if not is_ours:
             stamps = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
             self._db.executescript(f"BEGIN; {SCHEMA} {stamps} COMMIT;")
+        self._check_contents(version)
+        if version == 1:
+            self._db.executescript(f"BEGIN; {FROM_VERSION_1} PRAGMA user_version = {VERSION}; COMMIT;")
+
+    def _check_contents(self, version: int) -> None:
         tables = {name for (name,) in self._db.execute("SELECT name FROM sqlite_master")}
-        if not tables >= {"events", "chain", "batches", "trends"} or not self._head():
+        if not tables >= {"events", "chain", "batches", "trends"} or not self._last_event():
             raise Corrupt("a part of it is missing")
-        if not 0 <= self._head()[0] <= 1 << 62:
+        if not 0 <= self._last_event()[0] <= 1 << 62:
             raise Corrupt("its count of events is impossible")
         if version == VERSION and "energised" not in tables:
             raise Corrupt("a part of it is missing")
-        if version == 1:
-            self._db.executescript(f"BEGIN; {FROM_VERSION_1} PRAGMA user_version = {VERSION}; COMMIT;")
 
     def close(self) -> None:
         with suppress(sqlite3.Error):
@@ -85,65 +92,80 @@ class Journal:
         os.close(self._descriptor)
 
     def check(self) -> None:
-        """SQLite would go on from its cache for hours, and never see that its file was overwritten."""
+        """Raise Corrupt if the file was overwritten, removed or replaced.
+
+        SQLite would go on from its cache for hours, and never see that.
+        """
         if os.pread(self._descriptor, 16, 0) != b"SQLite format 3\0":
             raise Corrupt("it was overwritten")
         if not self.path.exists() or not os.path.samestat(self.path.stat(), os.fstat(self._descriptor)):
             raise Corrupt("it was removed or replaced")
 
-    def write(
-        self, events: Sequence[Event], batches: Sequence[tuple[Summary, bytes]], state_serial: int = 0
-    ) -> None:
+    def write(self, events: Sequence[Event], batches: Sequence[FinishedBatch], state_serial: int = 0) -> None:
         """Store them in one transaction, which is on the disk when this returns."""
         with self._db:
             if state_serial != self._state_serial and state_serial:
                 self._db.execute("UPDATE chain SET state_serial = ?", (state_serial,))
             self._append(events)
-            rows = [(msgspec.json.encode(summary).decode(), zlib.compress(data)) for summary, data in batches]
+            rows = [(_json_text(summary), zlib.compress(data)) for summary, data in batches]
             self._db.executemany("INSERT INTO batches (summary, rows) VALUES (?, ?)", rows)
         self._state_serial = state_serial
 
     def is_over_cap(self) -> bool:
-        return (
-            self._pragma("page_count") - self._pragma("freelist_count")
-        ) * PAGE_BYTES > FULL_SHARE * self.cap_bytes
+        """Say whether the journal is so near its cap that it is time to call `make_room`."""
+        used_pages = self._pragma("page_count") - self._pragma("freelist_count")
+        return used_pages * PAGE_BYTES > FULL_SHARE * self.cap_bytes
 
     def make_room(self) -> bool:
-        """One small step: thin the oldest readings, or else drop the oldest trends, or else the oldest events."""
+        """Free a little space, and say whether there was any to free.
+
+        It thins the oldest readings, or else drops the oldest trends, or else the oldest events.
+        """
         with self._db:
-            freed = self._thin(leave=BATCHES_IN_A_TREND) or self._drop_trends() or self._thin(leave=0)
-            freed = freed or self._drop_events()
+            freed = (
+                self._thin(leave=BATCHES_IN_A_TREND)
+                or self._drop_trends()
+                or self._thin(leave=0)
+                or self._drop_events()
+            )
         if self._pragma("page_count") * PAGE_BYTES > self.cap_bytes - 2 * WAL_PAGES * PAGE_BYTES:
             self._db.executescript("PRAGMA incremental_vacuum(256)")
         return freed
 
     def _append(self, events: Sequence[Event]) -> None:
-        if events:
-            seq, digest = self._head()
-            for event in events:
-                columns = (
-                    seq := seq + 1,
-                    float(event.time),
-                    float(event.uptime_s),
-                    *(event.kind, event.channels, event.text[:LONGEST_TEXT], event.by),
-                )
-                data = msgspec.json.encode(event.data).decode()
-                digest = event_hash(digest, columns, data)
-                self._db.execute(
-                    "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*columns, digest, data)
-                )
-                if event.data.place:
-                    self._db.execute(RELAY_ON if event.data.energised else RELAY_OFF, event.data.place)
-            self._db.execute("UPDATE chain SET last_seq = ?, last_hash = ?", (seq, digest))
+        if not events:
+            return
+        seq, digest = self._last_event()
+        for event in events:
+            seq += 1
+            text = event.text[:LONGEST_TEXT]
+            columns = (
+                seq,
+                float(event.time),
+                float(event.uptime_s),
+                event.kind,
+                event.channels,
+                text,
+                event.by,
+            )
+            data = _json_text(event.data)
+            digest = event_hash(digest, columns, data)
+            self._db.execute(
+                "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*columns, digest, data)
+            )
+            if event.data.place:
+                self._db.execute(RELAY_ON if event.data.energised else RELAY_OFF, event.data.place)
+        self._db.execute("UPDATE chain SET last_seq = ?, last_hash = ?", (seq, digest))
 
     def _thin(self, leave: int) -> bool:
+        """Replace the oldest batches with one trend, but leave at least `leave` batches whole."""
         query = "SELECT id, summary FROM batches ORDER BY id LIMIT ?"
         rows = self._db.execute(query, (BATCHES_IN_A_TREND + leave,)).fetchall()
         if len(rows) <= leave:
             return False
         ids, summaries = zip(*rows[: len(rows) - leave], strict=True)
-        trend = msgspec.json.encode(merged(list(map(read_summary, summaries)))).decode()
-        self._db.execute("INSERT INTO trends VALUES (?, ?)", (ids[0], trend))
+        trend = merged([read_summary(text) for text in summaries])
+        self._db.execute("INSERT INTO trends VALUES (?, ?)", (ids[0], _json_text(trend)))
         self._db.execute("DELETE FROM batches WHERE id <= ?", (ids[-1],))
         return True
 
@@ -163,21 +185,29 @@ class Journal:
     def _drop_events(self) -> bool:
         query = "SELECT seq, hash FROM events ORDER BY seq LIMIT 2 OFFSET ?"
         rows = self._db.execute(query, (ROWS_DROPPED_AT_ONCE,)).fetchall()
-        if len(rows) == 2:  # the newest always stays
-            self._db.execute("DELETE FROM events WHERE seq <= ?", rows[0][:1])
-            self._db.execute("UPDATE chain SET dropped_events = ?, first_link = ?", rows[0])
-        return len(rows) == 2
+        if len(rows) < 2:  # the newest always stays
+            return False
+        seq, digest = rows[0]
+        self._db.execute("DELETE FROM events WHERE seq <= ?", (seq,))
+        self._db.execute("UPDATE chain SET dropped_events = ?, first_link = ?", (seq, digest))
+        return True
 
-    def _head(self) -> tuple[int, bytes]:
+    def _last_event(self) -> tuple[int, bytes]:
+        """Return the newest event's `seq` and hash."""
         return self._db.execute("SELECT last_seq, last_hash FROM chain").fetchone()
 
     def _pragma(self, name: str) -> int:
         return self._db.execute(f"PRAGMA {name}").fetchone()[0]
 
 
+def _json_text(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
 def _remove_a_readers_files(path: Path) -> None:
-    """Someone who read the journal while no daemon ran has left helper files, which we may not be able to write."""
-    log, index = Path(f"{path}-wal"), Path(f"{path}-shm")
+    """Remove SQLite's side files if we cannot write them. Someone who read while no daemon ran has left them."""
+    log = Path(f"{path}-wal")
+    index = Path(f"{path}-shm")
     with suppress(OSError):
         if not os.access(log, os.W_OK) and log.stat().st_size == 0:
             log.unlink()
@@ -187,7 +217,7 @@ def _remove_a_readers_files(path: Path) -> None:
 
 
 def set_aside(path: Path) -> Path:
-    """A corrupt journal is evidence, and much of it may be recoverable."""
+    """Rename a corrupt journal, and return its new path. It is evidence, and much of it may be recoverable."""
     aside = path.with_suffix(f".corrupt-{time.time_ns()}")
     for ending in ENDINGS:
         with suppress(FileNotFoundError):

@@ -3,7 +3,7 @@
 import math
 from unittest.mock import patch
 
-from edge.daemon import boards, loop, saved_state
+from edge.daemon import boards, loop, requests, saved_state
 from edge.journal import batch
 from edge.monitor import channel, origins, outputs, proof, trips
 from edge.monitor.checks import dropout
@@ -61,13 +61,13 @@ def another_sensor_clears_an_alarm():
 
 
 def a_request_never_expires():
-    answer = loop.DecidingLoop._answer
+    answer = requests.answer
 
-    def answer_however_late(daemon, pending):
+    def answer_however_late(deciding_loop, pending):
         pending.expires = math.inf
-        answer(daemon, pending)
+        answer(deciding_loop, pending)
 
-    return patch.object(loop.DecidingLoop, "_answer", answer_however_late)
+    return patch.object(requests, "answer", answer_however_late)
 
 
 def an_inhibit_restores_power():

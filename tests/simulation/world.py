@@ -16,6 +16,7 @@ from edge.config.loaded import load_config
 from edge.control import Request
 from edge.daemon import release, writers
 from edge.daemon.loop import DecidingLoop
+from edge.daemon.requests import Requests
 from edge.daemon.storage import Storage
 from edge.errors import UserError
 from firmware_bridge import serial_port
@@ -38,7 +39,7 @@ class Publisher:
     """Takes the place of standard output, systemd and the links to the surface."""
 
     dropped_lines = 0
-    systemd = SimpleNamespace(tell=lambda _: None, feed_watchdog=lambda _: None, feed_every_s=60)
+    systemd = SimpleNamespace(notify=lambda _: None, feed_watchdog=lambda _: None, feed_every_s=60)
     links = SimpleNamespace(follow=lambda _: None, reports=list)
     workers = list
 
@@ -62,9 +63,9 @@ class World:
         self.board = Board(self.scheduler, self.site.echo, self._noting(self.oracle.coil_changed))
         self.config = Config(self.site.limits)
         self.process, self._outside = Process(), Process()
-        self._daemon = self._old_state = self._broken = None
+        self._requests = self._old_state = self._broken = None
         self._stopping = self._flooded = self._reloading = False
-        self._requests = 0
+        self._request_count = 0
 
     def run(self):
         """Raises AssertionError if a rule is broken."""
@@ -133,10 +134,10 @@ class World:
     def _start(self):
         def run():
             loaded = load_config(self._path, simulate=False)
-            self._daemon = DecidingLoop(
-                loaded, Storage(loaded.config, False), Publisher(self._publish), False
-            )
-            self.oracle.stopped(unreleased=self._daemon.run(lambda: self._stopping))
+            storage = Storage(loaded.config, simulate=False)
+            loop = DecidingLoop(loaded, storage, Publisher(self._publish), simulate=False)
+            self._requests = Requests(loop, storage, simulate=False)
+            self.oracle.stopped(unreleased=loop.run(lambda: self._stopping))
 
         self._path.write_text(self.config.text(self.site))
         self.process, self._stopping, self._reloading = Process(), False, False
@@ -193,14 +194,15 @@ class World:
 
     def _ask(self, request, prepare=lambda: None):
         """As a console would. Its half runs outside the daemon, so that it can give up on a paused one."""
-        self._requests += 1
-        request.by, request.expires = f"console {self._requests}", self.scheduler.now + CONSOLE_EXPIRY_S
-        daemon, answers = self._daemon, []
+        self._request_count += 1
+        request.by, request.expires = f"console {self._request_count}", self.scheduler.now + CONSOLE_EXPIRY_S
+        requests = self._requests  # of this run, even if another has started by then
+        answers = []
 
         def serve():
             prepare()
             with suppress(TimeoutError):
-                answers.append(daemon.ask(request))
+                answers.append(requests.ask(request))
 
         def give_up():
             self.scheduler.wait(CONSOLE_PATIENCE_S)
@@ -297,7 +299,7 @@ class World:
         self._path.write_text("[broken" if edit == "broken" else self.config.text(self.site))
         self._reloading = self._ask(Request("reload"))
         if edit == "broken":
-            self.oracle.will_be_refused(f"console {self._requests}")
+            self.oracle.will_be_refused(f"console {self._request_count}")
 
     def _pause(self, seconds):
         self.process.paused_until = max(self.process.paused_until, self.scheduler.now + seconds)

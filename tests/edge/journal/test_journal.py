@@ -7,7 +7,7 @@ import pytest
 from edge.console.pin import Gate
 from edge.daemon.journal_batcher import JournalBatcher
 from edge.daemon.saved_state import AlarmsFile, SavedState
-from edge.daemon.writers import WAITING_EVENTS, JournalWriter, StateWriter
+from edge.daemon.writers import MAX_WAITING_EVENTS, JournalWriter, StateWriter
 from edge.errors import UserError
 from edge.journal.reader import open_journal
 from edge.journal.records import Event, Summary, merged
@@ -125,7 +125,7 @@ def test_events_wait_for_a_disk_that_comes_back_and_losses_are_counted(tmp_path)
     journal_writer = JournalWriter(folder / "journal.db", state_writer)
     journal_writer.cap_bytes = 100 * CAP
     state_writer.save(SavedState(1, Memory()))
-    journal_writer.record(events(WAITING_EVENTS + 7), None)
+    journal_writer.record(events(MAX_WAITING_EVENTS + 7), None)
     for writer in (state_writer, journal_writer):
         writer.worker.start()
         writer.wait_until_saved(PATIENCE_S)
@@ -136,7 +136,7 @@ def test_events_wait_for_a_disk_that_comes_back_and_losses_are_counted(tmp_path)
         assert not writer.trouble()
     assert "lost 7 events" in journal_writer.incidents[0][1]
     with open_journal(folder / "journal.db") as reader:
-        assert reader.chain().last_seq == WAITING_EVENTS
+        assert reader.chain().last_seq == MAX_WAITING_EVENTS
 
 
 def test_pin_guesses_slow_down_through_a_restart_and_a_login_times_out(tmp_path):
