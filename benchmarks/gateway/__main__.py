@@ -21,6 +21,7 @@ PARTS = {
 
 
 def main(names):
+    """Print the rows of the named parts, or of all. Return 1 if one missed its target."""
     if not set(names) <= PARTS.keys():
         return f"The parts are: {', '.join(PARTS)}"
     print("| What | Firedamp | Peer | Target | Result |\n|---|---|---|---|---|")
@@ -29,7 +30,8 @@ def main(names):
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
         model = export(GAS_TABLE, Path(scratch, "mine"), *GAS_OPTIONS)
         for name in names or PARTS:
-            (folder := Path(scratch, name)).mkdir()
+            folder = Path(scratch, name)
+            folder.mkdir()
             for row in PARTS[name].rows(folder, model):
                 print(row.markdown(), flush=True)
                 missed |= row.result == "MISSED"

@@ -16,8 +16,11 @@ import serial
 def main(path, model, stamps_path):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    session, port = onnxruntime.InferenceSession(model, options), serial.Serial(path, 115_200)
-    stamps, pending, shown = array("d"), b"", None
+    session = onnxruntime.InferenceSession(model, options)
+    port = serial.Serial(path, 115_200)
+    stamps = array("d")
+    pending = b""
+    shown = None
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         while True:
@@ -28,7 +31,8 @@ def main(path, model, stamps_path):
                 label = session.run(None, {"x": row})[0][0]
                 stamps.append(time.monotonic())
                 if label != shown:
-                    print("class", shown := label, flush=True)
+                    shown = label
+                    print("class", label, flush=True)
     finally:
         with open(stamps_path, "wb") as file:  # noqa: PTH123, as pathlib would add to its start and its size
             stamps.tofile(file)

@@ -16,22 +16,27 @@ from tests.support import write_config
 
 DAY_S = 86_400
 # Assumed, and harsh: a small card of cheap flash, whose controller copes badly with small writes.
-CARD_GB, ERASE_CYCLES, AMPLIFICATION = 8, 500, 20
+CARD_GB = 8
+ERASE_CYCLES = 500
+AMPLIFICATION = 20
 
 
 def written_bytes():
-    """What the kernel has taken from this process for the disk, in whole pages."""
+    """Return what the kernel has taken from this process for the disk, in whole pages."""
     counts = dict(line.split(": ") for line in Path("/proc/self/io").read_text().splitlines())
     return int(counts["write_bytes"])
 
 
 def write_history(config, seconds, cap_bytes=None):
-    """As the daemon's loop and its recorder would have, over the last `seconds`."""
-    loaded, batcher, began = load_strictly(config), JournalBatcher(), time.time() - seconds
+    """Write the journal that the daemon would have written over the last `seconds`, and return its size."""
+    loaded = load_strictly(config)
+    batcher = JournalBatcher()
+    began = time.time() - seconds
     monitor = Monitor(loaded.plan())
     loaded.config.state_dir.mkdir(exist_ok=True)
     path = StateFolder(loaded.config.state_dir).journal
-    with closing(Journal(path, cap_bytes or int(loaded.config.settings.journal_mb * 1e6))) as journal:
+    cap_bytes = cap_bytes or int(loaded.config.settings.journal_mb * 1e6)
+    with closing(Journal(path, cap_bytes)) as journal:
         for now, sample in enumerate(air.samples(seconds)):
             events, batch = batcher.note(now, monitor.step(now, Readings(sample), time=began + now))
             if events or batch:
@@ -42,6 +47,7 @@ def write_history(config, seconds, cap_bytes=None):
 
 
 def day(config, cap_bytes=None):
+    """Write one day. Return the bytes that went to the disk, and the size of the journal."""
     before = written_bytes()
     size = write_history(config, DAY_S, cap_bytes)
     return written_bytes() - before, size
@@ -60,4 +66,5 @@ def rows(folder, model):
     written, size = day(config)
     yield row("Written a day, six channels at 1 Hz", written)
     # A journal spends most of its life full, where each write also thins something old.
-    yield row("The same, with the journal at its cap", day(config, cap_bytes=size)[0])
+    written, _ = day(config, cap_bytes=size)
+    yield row("The same, with the journal at its cap", written)

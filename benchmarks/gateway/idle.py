@@ -7,23 +7,24 @@ from benchmarks.gateway import air, subjects
 from benchmarks.gateway.row import Row
 
 SECONDS = 20
-TARGET_MB, TARGET_SHARE = 45, 0.01
+TARGET_MB = 45
+TARGET_SHARE = 0.01
 
 
 def rows(folder, model):
-    everyone = binary, onnx, pulled, peer, pulled_peer = (
-        subjects.daemon(folder / "binary", model),
-        subjects.daemon(folder / "onnx", model.with_suffix(".onnx")),
-        subjects.daemon(folder / "pulled", model),
-        subjects.bare_loop(folder / "peer", model),
-        subjects.bare_loop(folder / "pulled-peer", model),
-    )
+    binary = subjects.daemon(folder / "binary", model)
+    onnx = subjects.daemon(folder / "onnx", model.with_suffix(".onnx"))
+    pulled = subjects.daemon(folder / "pulled", model)
+    peer = subjects.bare_loop(folder / "peer", model)
+    pulled_peer = subjects.bare_loop(folder / "pulled-peer", model)
+    everyone = (binary, onnx, pulled, peer, pulled_peer)
     with ExitStack() as stack:
         for subject in everyone:
             stack.enter_context(subject)
         pulled.cable.unplug()
         pulled_peer.cable.unplug()
-        before, began = {subject: subject.cpu_s() for subject in everyone}, time.monotonic()
+        before = {subject: subject.cpu_s() for subject in everyone}
+        began = time.monotonic()
         for sample in air.samples(SECONDS):
             for subject in (binary, onnx, peer):
                 subject.send(air.line(sample))
@@ -33,7 +34,8 @@ def rows(folder, model):
         without_cable = f"{share[pulled_peer]:.2%}" if pulled_peer.process.poll() is None else "it exits"
 
     shown = {subject: f"{megabytes:.1f} MB" for subject, megabytes in size.items()}
-    target, met = f"≤ {TARGET_MB} MB, and below the peer", TARGET_MB >= size[binary] < size[peer]
+    target = f"≤ {TARGET_MB} MB, and below the peer"
+    met = TARGET_MB >= size[binary] < size[peer]
     yield Row("Resident memory, `.lssvm` and journal", shown[binary], shown[peer], target, met)
     yield Row("Resident memory, `.onnx` and journal", shown[onnx], shown[peer])
     for what, subject, beside in (
@@ -41,5 +43,6 @@ def rows(folder, model):
         ("at one frame a second, `.onnx`", onnx, f"{share[peer]:.2%}"),
         ("with the cable pulled", pulled, without_cable),
     ):
-        target, met = f"< {TARGET_SHARE:.0%}", share[subject] < TARGET_SHARE
+        target = f"< {TARGET_SHARE:.0%}"
+        met = share[subject] < TARGET_SHARE
         yield Row(f"Share of a core {what}", f"{share[subject]:.2%}", beside, target, met)

@@ -23,9 +23,10 @@ CONSOLE_NICE = "5"  # firedamp.service puts the daemon this far ahead of a login
 
 @contextmanager
 def exporting(config):
-    """One export after another. Each also makes the daemon write to the slow disk."""
+    """Run one export after another meanwhile. Each also makes the daemon write to the slow disk."""
     console = ["nice", "-n", CONSOLE_NICE, installed("edge-console"), "--config", config]
-    command, done = [*console, "export", "readings"], threading.Event()
+    command = [*console, "export", "readings"]
+    done = threading.Event()
 
     def export():
         while not done.is_set():
@@ -41,7 +42,9 @@ def exporting(config):
 
 
 def milliseconds(daemon, peer, load):
-    lines, sent = list(map(air.line, air.samples(FRAMES))), {daemon: [], peer: []}
+    """Send the frames under `load`, and yield each frame's time in the daemon, and then in the peer."""
+    lines = list(map(air.line, air.samples(FRAMES)))
+    sent = {daemon: [], peer: []}
     with daemon, peer:
         time.sleep(SETTLE_S)
         with load:
@@ -70,6 +73,7 @@ def rows(folder, model):
     yield row(what, 1, *milliseconds(quiet, peer, nullcontext()))
 
     busy = subjects.timed_daemon(folder / "busy", model, SYNC_DELAY_S)
-    write_history(config := busy.folder / "gateway.toml", HISTORY_S)
+    config = busy.folder / "gateway.toml"
+    write_history(config, HISTORY_S)
     what = f"The same, with the console exporting and a simulated {1000 * SYNC_DELAY_S:g} ms sync"
     yield row(what, 2, *milliseconds(busy, peer, exporting(config)))

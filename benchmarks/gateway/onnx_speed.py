@@ -10,7 +10,8 @@ from benchmarks.gateway.row import Row
 from edge import load_model
 from tests import support
 
-BATCH, ROUNDS = 10_000, 7
+BATCH = 10_000
+ROUNDS = 7
 SINGLE_CALLS = 500
 
 
@@ -30,15 +31,17 @@ def call_s(session, feeds):
 
 
 def best_s(ours, peer, blocks):
-    """The best of alternating rounds for each side."""
-    feeds, peer_feeds = [{"x": b} for b in blocks], [{"X": b.astype(np.float32)} for b in blocks]
+    """Return the seconds of a call for each side, in the best of alternating rounds."""
+    feeds = [{"x": b} for b in blocks]
+    peer_feeds = [{"X": b.astype(np.float32)} for b in blocks]
     return np.min([(call_s(ours, feeds), call_s(peer, peer_feeds)) for _ in range(ROUNDS)], axis=0)
 
 
 def rows(folder, _):
     for vectors, channels in TARGETS:
         table, labels = simulated_table(vectors, channels, 2)
-        session, (svc, peer_vectors) = our_session(folder, table, labels), peer_session(table, labels)
+        session = our_session(folder, table, labels)
+        (svc, peer_vectors) = peer_session(table, labels)
         assert peer_vectors == vectors
         batch = np.random.default_rng(1).random((BATCH, channels))
         what = f"`.onnx` in onnxruntime, {vectors} × {channels}"

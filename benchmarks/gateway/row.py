@@ -12,7 +12,9 @@ class Row(NamedTuple):
 
     @property
     def result(self):
-        return "MISSED" if not self.met else "met" if self.target else ""
+        if not self.met:
+            return "MISSED"
+        return "met" if self.target else ""
 
     def markdown(self):
         return f"| {self.what} | {self.ours} | {self.peer} | {self.target} | {self.result} |"

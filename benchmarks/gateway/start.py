@@ -8,7 +8,8 @@ from benchmarks.gateway.row import Row
 from tests.support import run
 
 TRIES = 5
-VERDICT_S, HELP_S = 1, 0.3
+VERDICT_S = 1
+HELP_S = 0.3
 
 
 def start_s(subject):
@@ -23,8 +24,10 @@ def help_s(command):
 
 
 def rows(folder, model):
-    pair = subjects.daemon(folder / "daemon", model), subjects.bare_loop(folder / "peer", model)
-    ours, peer = map(median, zip(*(list(map(start_s, pair)) for _ in range(TRIES)), strict=True))
+    daemon = subjects.daemon(folder / "daemon", model)
+    bare_loop = subjects.bare_loop(folder / "peer", model)
+    tries = [(start_s(daemon), start_s(bare_loop)) for _ in range(TRIES)]
+    ours, peer = map(median, zip(*tries, strict=True))
     yield Row(
         "Start to first verdict", f"{ours:.2f} s", f"{peer:.2f} s", f"< {VERDICT_S} s", ours < VERDICT_S
     )

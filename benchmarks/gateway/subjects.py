@@ -18,13 +18,16 @@ HERE = Path(__file__).parent
 
 
 class Subject:
-    """Entering starts it, and sends `air` until it logs its first class."""
+    """A process to measure. Entering starts it, and sends `air` until it logs its first class."""
 
     def __init__(self, folder, command, air=SAFE):
-        self.folder, self._command, self._air = folder, command, line(air)
+        self.folder = folder
+        self._command = command
+        self._air = line(air)
 
     def __enter__(self):
-        self.cable, path = Cable(self.folder / "port"), self.folder / "log"
+        self.cable = Cable(self.folder / "port")
+        path = self.folder / "log"
         began = time.monotonic()
         with path.open("w") as log:
             self.process = subprocess.Popen(self._command, stdout=log, stderr=log, cwd=HERE.parents[1])
@@ -50,14 +53,16 @@ class Subject:
         return ask(self.folder / "state", Request())
 
     def stamps(self):
-        """When it answered each frame. They are written as it exits."""
+        """Return when it answered each frame. It writes those times as it exits."""
         return np.fromfile(self.folder / "stamps")
 
     def cpu_s(self):
+        """Return the CPU time of all its threads so far."""
         tasks = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
         return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
     def megabytes(self):
+        """Return its resident memory."""
         pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 

@@ -9,10 +9,14 @@ from benchmarks.gateway.row import Row
 from benchmarks.gateway.subjects import Subject
 from tests import support
 
-VECTORS, NAMES = 500, [f"c{index}" for index in range(16)]
-RATE, SECONDS = 2000, 10
+VECTORS = 500
+NAMES = [f"c{index}" for index in range(16)]
+RATE = 2000
+SECONDS = 10
 FLOOD = 48_000
-CLEAN, LIMIT, PEAK = dict.fromkeys(NAMES, 0.2), 1.5, 1.8
+CLEAN = dict.fromkeys(NAMES, 0.2)
+LIMIT = 1.5
+PEAK = 1.8
 
 
 def configure(folder):
@@ -25,33 +29,43 @@ def configure(folder):
 
 
 def settled(daemon):
-    """Its counts, once they have stopped moving."""
+    """Return how many frames it has judged and skipped, once those counts have stopped moving."""
     last = None
-    while (counts := ((report := daemon.look().latency).frames, report.skipped)) != last:
+    while True:
+        report = daemon.look().latency
+        counts = (report.frames, report.skipped)
+        if counts == last:
+            return counts
         last = counts
         time.sleep(0.2)
-    return counts
 
 
 def offer(daemon, samples, period_s):
-    """The rate that was reached, and how many frames were judged and skipped."""
-    lines, before, began = list(map(air.line, samples)), settled(daemon), time.monotonic()
+    """Send the samples. Return the rate that was reached, and how many frames were judged and skipped."""
+    lines = list(map(air.line, samples))
+    before = settled(daemon)
+    began = time.monotonic()
     for index, line in enumerate(lines):
-        if (early_s := began + index * period_s - time.monotonic()) > 0:
+        early_s = began + index * period_s - time.monotonic()
+        if early_s > 0:
             time.sleep(early_s)
         daemon.send(line)
-    rate, after = len(lines) / (time.monotonic() - began), settled(daemon)
+    rate = len(lines) / (time.monotonic() - began)
+    after = settled(daemon)
     return rate, after[0] - before[0], after[1] - before[1]
 
 
 def peaks_seen(config):
+    """Return how many channels have an alarm for their peak in the journal."""
     lines = support.run("edge-console", "--config", config, "events", 1000, "--json", check=True).stdout
     alarms = [event["text"] for event in map(json.loads, lines.splitlines()) if event["kind"] == "alarm"]
     return sum(any(text.startswith(f"{name} {PEAK} ") for text in alarms) for name in NAMES)
 
 
 def rows(folder, _):
-    config, steady, flood = configure(folder), air.samples(RATE * SECONDS, CLEAN), air.samples(FLOOD, CLEAN)
+    config = configure(folder)
+    steady = air.samples(RATE * SECONDS, CLEAN)
+    flood = air.samples(FLOOD, CLEAN)
     for index, name in enumerate(NAMES, 1):  # one each, so that no alarm hides behind another
         flood[index * FLOOD // (len(NAMES) + 1)][name] = PEAK
 

@@ -19,25 +19,31 @@ from edge.journal.writer import Journal
 
 
 def time_the_outputs():
-    stamps, waiting, take, switch = array("d"), [], DecidingLoop._handle, Boards.switch
+    """Patch the daemon, and return the array that will get the time of each frame's output call."""
+    stamps = array("d")
+    waiting = []
+    handle = DecidingLoop._handle
+    switch = Boards.switch
 
-    def counted_take(daemon, mail):
+    def counted_handle(loop, mail):
         if isinstance(mail, Heard):
             waiting.append(mail)
-        take(daemon, mail)
+        handle(loop, mail)
 
     def timed_switch(boards, verdict):
         switch(boards, verdict)
         stamps.extend([time.monotonic()] * len(waiting))
         waiting.clear()
 
-    DecidingLoop._handle, Boards.switch = counted_take, timed_switch
+    DecidingLoop._handle = counted_handle
+    Boards.switch = timed_switch
     return stamps
 
 
 def slow_the_disk(delay_s):
-    """Simulated. A sleep lets other threads run, as a real sync does."""
-    fsync, write = os.fsync, Journal.write
+    """Delay every sync. A sleep lets other threads run, as a real sync does."""
+    fsync = os.fsync
+    write = Journal.write
 
     def slow_fsync(descriptor):
         time.sleep(delay_s)

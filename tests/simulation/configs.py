@@ -18,16 +18,16 @@ class Config(NamedTuple):
     baud: int = 9600
 
     def edited(self, edit, site):
-        return self._replace(
-            **{
-                "lamp": {"lamp": not self.lamp},
-                "head": {"head": "spare" if self.head == "ch4" else "ch4"},
-                "limits": {"limits": site.limits if self.limits == "loose" else "loose"},
-                "name": {"name": "breaker" if self.name == "power" else "power"},
-                "channels": {"trips_on_methane": not self.trips_on_methane},
-                "baud": {"baud": 28_800 - self.baud},
-            }.get(edit, {})
-        )
+        """Return the config after one of the histories' edits. Any other word changes nothing."""
+        changes = {
+            "lamp": {"lamp": not self.lamp},
+            "head": {"head": "spare" if self.head == "ch4" else "ch4"},
+            "limits": {"limits": site.limits if self.limits == "loose" else "loose"},
+            "name": {"name": "breaker" if self.name == "power" else "power"},
+            "channels": {"trips_on_methane": not self.trips_on_methane},
+            "baud": {"baud": 19_200 if self.baud == 9600 else 9600},
+        }
+        return self._replace(**changes.get(edit, {}))
 
     def text(self, site):
         trip = ', reset = "manual"' if site.manual else ""

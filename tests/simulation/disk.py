@@ -19,9 +19,12 @@ REAL = {
 
 class Disk:
     def __init__(self, scheduler, folder):
-        self.mode, self.fails_once = "ok", False
+        self.mode = "ok"
+        self.fails_once = False
         self.hung_since = math.inf  # when a write began to hang
-        self._scheduler, self._folder, self._changed = scheduler, str(folder), Condition(scheduler)
+        self._scheduler = scheduler
+        self._folder = str(folder)
+        self._changed = Condition(scheduler)
         self._paths = {}  # by descriptor
         self._unsynced = []  # what a write in place has replaced
 
@@ -32,18 +35,21 @@ class Disk:
         self._changed.notify_all()
 
     def crash(self, power_cut):
-        """A power cut tears each write that was not synced."""
+        """End the run. A power cut tears each write that was not synced."""
         for path, offset, old in self._unsynced if power_cut else ():
             if Path(path).exists():
                 with Path(path).open("r+b") as file:
                     file.seek(offset + 200)
                     file.write(old[200:])
-        self._unsynced, self.hung_since = [], math.inf
+        self._unsynced = []
+        self.hung_since = math.inf
 
     def system_calls(self):
+        """Return stand-ins for the functions of `os` that write, by name."""
+
         def changing(name):
             def call(path, *arguments, **options):
-                self._pass(path)
+                self._begin_write(path)
                 return REAL[name](path, *arguments, **options)
 
             return call
@@ -52,7 +58,7 @@ class Disk:
         return own | {name: changing(name) for name in ("replace", "unlink", "utime")}
 
     def journal(self):
-        """SQLite makes its system calls from C, so its troubles are put in front of it."""
+        """Return a Journal class that has the card's troubles. SQLite makes its own system calls, from C."""
         disk = self
 
         class SimulatedJournal(Journal):
@@ -61,7 +67,7 @@ class Disk:
                     if disk.fails_once:
                         disk.fails_once = False
                         raise MemoryError
-                    disk._pass(self.path)
+                    disk._begin_write(self.path)
                     if disk.mode == "full":
                         raise sqlite3.OperationalError("database or disk is full")
                     disk._scheduler.wait(SYNC_S.get(disk.mode, 0.002))
@@ -69,8 +75,8 @@ class Disk:
 
         return SimulatedJournal
 
-    def _pass(self, path):
-        """Say whether it is the daemon that changes something on the card, once the card lets it."""
+    def _begin_write(self, path):
+        """Hang or fail as the card would. Return False if this is not the daemon changing something on the card."""
         stop_if_killed()
         if not (hasattr(getcurrent(), "process") and str(path).startswith(self._folder)):
             return False
@@ -82,13 +88,14 @@ class Disk:
         return True
 
     def _open(self, path, flags, *arguments, **options):
-        writes = flags & (os.O_WRONLY | os.O_RDWR) and self._pass(path)
+        writes = flags & (os.O_WRONLY | os.O_RDWR) and self._begin_write(path)
         descriptor = REAL["open"](path, flags, *arguments, **options)
         self._paths[descriptor] = path if writes else ""
         return descriptor
 
     def _pwrite(self, descriptor, data, offset):
-        self._pass(path := self._paths[descriptor])
+        path = self._paths[descriptor]
+        self._begin_write(path)
         if self.mode == "full" and offset + len(data) > os.fstat(descriptor).st_size:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         if Path(path).exists():
@@ -96,7 +103,7 @@ class Disk:
         return REAL["pwrite"](descriptor, data, offset)
 
     def _sync(self, descriptor):
-        if self._pass(self._paths[descriptor]):
+        if self._begin_write(self._paths[descriptor]):
             self._scheduler.wait(SYNC_S.get(self.mode, 0.002))
             self._unsynced = []
 

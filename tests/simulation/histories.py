@@ -34,6 +34,8 @@ LONG_SHARE = 0.003  # of the histories, which outlast a hush or an inhibit's 30 
 
 
 class Site(NamedTuple):
+    """What stays the same through one history."""
+
     hold_s: int
     manual: bool
     heartbeat: bool
@@ -50,6 +52,7 @@ class History(NamedTuple):
 
 
 def history(seed):
+    """Return the history that this seed always gives."""
     chance = random.Random(seed)
     site = Site(
         hold_s=chance.choice([0, 2, 2, 3]),
@@ -61,7 +64,8 @@ def history(seed):
         period_s=chance.choice([0.503, 0.797]),
     )
     # Each history leaves out some actions, so that the others meet more often.
-    weights = [weight * (name == "methane" or chance.random() < 0.6) for name, (weight, _) in ACTIONS.items()]
+    kept = [name for name in ACTIONS if name == "methane" or chance.random() < 0.6]
+    weights = [weight if name in kept else 0 for name, (weight, _) in ACTIONS.items()]
     names = chance.choices(list(ACTIONS), weights, k=chance.randint(6, 18))
     steps = [(name, chance.choice(ACTIONS[name][1]), chance.choice(WAITS_S)) for name in names]
     if chance.random() < 0.4:  # most rules matter only in gas
@@ -79,6 +83,7 @@ def shrink(failing, still_fails):
     while True:
         steps = failing.steps
         shorter = (failing._replace(steps=steps[:at] + steps[at + 1 :]) for at in reversed(range(len(steps))))
-        if not (smaller := next(filter(still_fails, shorter), None)):
+        smaller = next(filter(still_fails, shorter), None)
+        if smaller is None:
             return failing
         failing = smaller

@@ -10,12 +10,13 @@ from pathlib import Path
 from tests.simulation.histories import history, shrink
 from tests.simulation.world import World
 
-MEMORY = (
-    "/dev/shm" if Path("/dev/shm").is_dir() else None
-)  # syncs are simulated, so a real disk is only slower
+# Syncs are simulated, so a real disk is only slower.
+MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None
+SAME_RULE_CHARACTERS = 25  # a message's beginning names the rule, and the rest varies
 
 
 def broken_rule(run):
+    """Run a history, and return the first rule that it breaks, or None."""
     with tempfile.TemporaryDirectory(dir=MEMORY) as folder:
         try:
             World(run, Path(folder)).run()
@@ -27,14 +28,20 @@ def broken_rule(run):
 def first_failure(seeds):
     """Return a report of the first history that breaks a rule, or None."""
     for seed in seeds:
-        if rule := broken_rule(run := history(seed)):
-            short = shrink(run, lambda shorter, rule=rule: (broken_rule(shorter) or "")[:25] == rule[:25])
-            steps = "".join(
-                f"\n  {action} {argument}, then {seconds:g} s" for action, argument, seconds in short.steps
-            )
-            again = f"python -m tests.simulation.hunt {seed}"
-            return f"Seed {seed}: {broken_rule(short)}\n  {short.site}{steps}\nTo run it again: {again}"
+        if rule := broken_rule(history(seed)):
+            return _report(seed, rule)
     return None
+
+
+def _report(seed, rule):
+    def breaks_the_same_rule(shorter):
+        return (broken_rule(shorter) or "")[:SAME_RULE_CHARACTERS] == rule[:SAME_RULE_CHARACTERS]
+
+    short = shrink(history(seed), breaks_the_same_rule)
+    lines = [f"Seed {seed}: {broken_rule(short)}", f"  {short.site}"]
+    lines += [f"  {action} {argument}, then {seconds:g} s" for action, argument, seconds in short.steps]
+    lines.append(f"To run it again: python -m tests.simulation.hunt {seed}")
+    return "\n".join(lines)
 
 
 if __name__ == "__main__":

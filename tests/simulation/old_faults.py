@@ -24,7 +24,8 @@ def a_hung_write_is_no_fault():
 
 
 def a_reply_to_a_write_is_believed():
-    written, write = {}, Coils.write
+    written = {}
+    write = Coils.write
 
     def remember(coils, number, energised):
         write(coils, number, energised)

@@ -13,7 +13,9 @@ from tests.simulation.wires import LAMP, SIREN, TRIP
 # Where power may return below, where it sounds, where power is cut, and full scale.
 METHANE = {"cn": (1.0, 1.0, 1.5, 5), "warning": (1.0, 1.5, 1.5, 5), "loose": (3, 4, 4, 5)}
 CO = (24, 24, 24, 2000)
-STALE_S, DAMAGE_S, INHIBIT_KEEPS_POWER_S = 5, 2, 1800
+STALE_S = 5
+DAMAGE_S = 2
+INHIBIT_KEEPS_POWER_S = 1800
 MARKED = {"ch4": 0.9, "co": 20}  # a rise that ends a hush, under any of these limits
 HUSH_S = {"ack": 600, "silence": 300}
 SWITCH_S = 2.0  # from a reading to its relay
@@ -33,13 +35,19 @@ class Channel:
 
 
 class Oracle:
+    """Follows one history, and raises AssertionError when the gateway breaks a rule."""
+
     def __init__(self, world):
         self.may_be_locked = self._lamp_may_be_forgotten = False
-        self._world, self._site = world, world.site
+        self._world = world
+        self._site = world.site
         self._duties = Duties(world)
-        self._config, self._verdict, self._running = None, None, False
+        self._config = None
+        self._verdict = None
+        self._running = False
         self._channels = {}
-        self._requests, self._failed = {}, set()
+        self._requests = {}
+        self._failed = set()
         self._taken = -1  # the last frame's number
         self._calibrated = None  # which head
         self._since = {}  # when each lasting condition began
@@ -61,7 +69,9 @@ class Oracle:
     # What the world tells it.
 
     def started(self, config, calibrated):
-        self._running, self._verdict, self._tested_until = True, None, -math.inf
+        self._running = True
+        self._verdict = None
+        self._tested_until = -math.inf
         was_high = self._duties.has("alarm", "ch4")
         self._channels = {"ch4": Channel(), "co": Channel()}
         self._channels["ch4"].was_high = was_high and self._duties.has("high")
@@ -79,7 +89,8 @@ class Oracle:
         self._disturb()
 
     def stopping(self):
-        self._running, self._stop_asked_at = False, self._now
+        self._running = False
+        self._stop_asked_at = self._now
         self._disturb()
 
     def stopped(self, unreleased):
@@ -99,7 +110,9 @@ class Oracle:
             unsaved and not self._board_is_sound(3)
         )
         self._duties.ended(power_cut)
-        self._running, self._ended_at, self._since = False, self._now, {}
+        self._running = False
+        self._ended_at = self._now
+        self._since = {}
         self._disturb()
 
     def released(self):
@@ -135,7 +148,8 @@ class Oracle:
             skipped = verdict["skipped"]["frames"] if verdict["skipped"] else 0
             for each in range(max(self._taken + 1, int(number) - skipped), int(number) + 1):
                 self._hear(*self._world.node.sent[each])
-            self._taken, self._heard_at = int(number), self._now
+            self._taken = int(number)
+            self._heard_at = self._now
         for event in verdict["events"]:
             if event["by"] in self._requests and event["kind"] != "refused":
                 assert event["by"] not in self._failed, (
@@ -146,7 +160,8 @@ class Oracle:
         self._judge_verdict(verdict)
 
     def coil_changed(self, coil, on, commanded):
-        now, trip = self._now, self._world.board.coils[TRIP]
+        now = self._now
+        trip = self._world.board.coils[TRIP]
         self._follow_time()
         in_flight = now - max(self._return_allowed_at, self._paused_in_flight()) <= IN_FLIGHT_S
         if coil == TRIP and on:
@@ -165,7 +180,8 @@ class Oracle:
         """Check the coils against what has been so for long enough."""
         self._follow_time()
         self._duties.follow(self._running and not self._is_paused())
-        coils, steady = self._world.board.coils, self._running and not self._is_paused()
+        coils = self._world.board.coils
+        steady = self._running and not self._is_paused()
         off = self.must_be_off()
         if self._lasted("off", steady and off and self._board_is_sound(0)) > SWITCH_S:
             assert not coils[TRIP], f"rule 8: the trip is energised in spite of {off}"
@@ -191,6 +207,7 @@ class Oracle:
             assert self._now - self._heard_at < 2, "rule 1: frames are sent, and none is judged"
 
     def audit(self, journal):
+        """Check the journal at the end of a history."""
         missing = missing_from(journal, self._duties.for_the_record())
         assert not missing, f"rule 9: the journal lacks {missing}"
 
@@ -216,7 +233,8 @@ class Oracle:
                 if not self._is_inhibited(name):  # the daemon may count this frame or not
                     if not self._duties.has("latched", name):
                         self._duties.end("alarm", name)
-                    self.may_be_locked, channel.clear_since = True, min(channel.clear_since, sent_at)
+                    self.may_be_locked = True
+                    channel.clear_since = min(channel.clear_since, sent_at)
                     self._excuse()
                 channel.was_high = False
                 self.may_be_locked |= is_number and value < 0.1
@@ -244,7 +262,10 @@ class Oracle:
             return
         channel.was_high = value >= restore
         if name == "ch4":
-            self._duties.add("high") if channel.was_high else self._duties.end("high")
+            if channel.was_high:
+                self._duties.add("high")
+            else:
+                self._duties.end("high")
         if value >= alarm:
             self._duties.add("alarm", name)
         elif not self._duties.has("latched", name):
@@ -294,7 +315,8 @@ class Oracle:
                 and config.head == self._config.head
             ):
                 self._lock("ch4")
-            self._calibrated, self.may_be_locked = config.head, True
+            self._calibrated = config.head
+            self.may_be_locked = True
             if config.head == self._config.head:
                 self._duties.end("calibration")
                 self._duties.add("calibration", config.head)
@@ -313,10 +335,13 @@ class Oracle:
             self._lock()
 
     def _configure(self, config):
-        old, self._config = self._config, config
+        old = self._config
+        self._config = config
         methane = self._channels["ch4"]
         if old and old.head != config.head:
-            methane.value, methane.clear_since, methane.damaged_since = None, math.inf, math.inf
+            methane.value = None
+            methane.clear_since = math.inf
+            methane.damaged_since = math.inf
             self._duties.end("calibration")
             self.may_be_locked = True
             if self._duties.has("alarm", "ch4"):
@@ -332,7 +357,8 @@ class Oracle:
             self._duties.end("hold", "ch4")
 
     def _follow_time(self):
-        now, board = self._now, self._world.board
+        now = self._now
+        board = self._world.board
         if board.mode != "ok" or len([at for at in board.lost_at[-2:] if now - at < 2]) > 1:
             self._board_troubled_at = now
             self._excuse()
@@ -347,11 +373,13 @@ class Oracle:
         silent = now - max(self._heard_at, self._disturbed_at) > STALE_S + 1
         for name, channel in self._channels.items():
             if self._is_inhibited(name):
-                channel.inhibited_since, channel.clear_since = min(channel.inhibited_since, now), math.inf
-                if now - channel.inhibited_since > INHIBIT_KEEPS_POWER_S - 10:
-                    self._cut(
-                        name
-                    ) if now - channel.inhibited_since > INHIBIT_KEEPS_POWER_S else self._excuse()
+                channel.inhibited_since = min(channel.inhibited_since, now)
+                channel.clear_since = math.inf
+                inhibited_s = now - channel.inhibited_since
+                if inhibited_s > INHIBIT_KEEPS_POWER_S:
+                    self._cut(name)
+                elif inhibited_s > INHIBIT_KEEPS_POWER_S - 10:
+                    self._excuse()
                 continue
             if channel.inhibited_since < math.inf:  # its last reading counts again, and may be anything
                 channel.inhibited_since = math.inf
@@ -392,16 +420,21 @@ class Oracle:
             assert verdict["state"] != "ok", "rule 2: the readings are stale, and the state is ok"
 
     def _objections(self):
-        """Why the trip may not return now."""
+        """Return the reasons why the trip may not be energised now."""
         found = [] if self._running or self._stop_is_pending() else ["no daemon"]
         found += [f"{name} is not clear" for name in self._tripping() if not self._is_clear(name)]
         return found + self.must_be_off()
 
     def must_be_off(self):
+        """Return the reasons why the trip must be released now."""
         found = [f"the hold of {name}" for name in self._tripping() if self._duties.has("hold", name)]
-        found += ["a lock"] if self._duties.has("lock") else []
-        found += ["a start that cannot save"] if self._duties.has("lock if the card stays so") else []
-        return found + (["a test"] if self._now < self._tested_until else [])
+        if self._duties.has("lock"):
+            found.append("a lock")
+        if self._duties.has("lock if the card stays so"):
+            found.append("a start that cannot save")
+        if self._now < self._tested_until:
+            found.append("a test")
+        return found
 
     def _must_sound(self):
         for name, channel in self._channels.items():
@@ -437,7 +470,7 @@ class Oracle:
         return self._world.process.alive and self._now - self._disturbed_at < 1
 
     def _paused_in_flight(self):
-        """A write that a pause held up arrives when the pause ends."""
+        """Return when a write that a pause held up may arrive, which is when the pause ends."""
         paused_until = self._world.process.paused_until
         return paused_until if paused_until - self._return_allowed_at < 8 + IN_FLIGHT_S else -math.inf
 
@@ -445,13 +478,16 @@ class Oracle:
         return self._board_troubled_at < self._now - for_s
 
     def _excuse(self):
+        """Allow the gateway to cut the power for a while."""
         self._excused_until = self._now + 2 * SWITCH_S
 
     def _disturb(self):
+        """Note a start, stop, pause or the like, after which the gateway needs a moment."""
         self._disturbed_at = self._now
         self._excuse()
 
     def _lasted(self, condition, holds):
+        """Return for how long a condition has held with no break."""
         if not holds:
             self._since.pop(condition, None)
             return 0

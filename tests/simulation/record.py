@@ -10,6 +10,7 @@ NEAR_S = 3
 
 
 def missing_from(journal, duties):
+    """Return the duties for which the journal has no record."""
     with closing(sqlite3.connect(journal)) as db:
         events = db.execute("SELECT time, kind, by, data FROM events").fetchall()
         summaries = [json.loads(text) for (text,) in db.execute("SELECT summary FROM batches")]

@@ -14,25 +14,34 @@ EPOCH = 1.8e9
 
 
 class Process:
+    """A group of tasks that are paused or killed together."""
+
     def __init__(self):
-        self.alive, self.paused_until, self.tasks = True, -math.inf, []
+        self.alive = True
+        self.paused_until = -math.inf
+        self.tasks = []
 
 
 class Scheduler:
-    """A task runs until it waits. The caller of `run_until` is no task, and never waits."""
+    """Runs one task at a time, until that task waits. The caller of `run_until` is no task, and never waits."""
 
     def __init__(self, seed):
         self.now = 1000.0
-        self._chance, self._due, self._home = random.Random(seed), [], getcurrent()
+        self._chance = random.Random(seed)
+        self._due = []
+        self._home = getcurrent()
 
     def spawn(self, job, process=None):
+        """Start a task, in the caller's process unless another is given."""
         task = greenlet(job, self._home)
-        task.process, task.turn = process or getcurrent().process, 0
+        task.process = process or getcurrent().process
+        task.turn = 0
         task.process.tasks.append(task)
         self.wake(task)
         return task
 
     def wake(self, task, at=None):
+        """Give a task a turn now, or at a later time. Its first turn cancels the others that it was given."""
         heapq.heappush(self._due, (at or self.now, self._chance.random(), task.turn, task))
 
     def wait(self, timeout_s=None):
@@ -55,14 +64,14 @@ class Scheduler:
         self.now = end
 
     def kill(self, process):
-        """Its `finally` blocks run, but can reach no port, disk or clock."""
+        """End every task of a process. Their `finally` blocks run, but can reach no port, disk or clock."""
         process.alive = False
         for task in process.tasks:
             while task:
                 task.throw()
 
     def modules(self):
-        """Stand-ins for the standard library's."""
+        """Return stand-ins for the standard library's modules, by name."""
         return {
             "time": SimpleNamespace(
                 monotonic=lambda: self.now,
@@ -78,15 +87,18 @@ class Scheduler:
 
 
 def stop_if_killed():
-    if (process := getattr(getcurrent(), "process", None)) and not process.alive:
+    """End the current task if its process was killed."""
+    process = getattr(getcurrent(), "process", None)
+    if process and not process.alive:
         raise GreenletExit
 
 
 class Condition:
-    """It needs no lock, since no task is interrupted."""
+    """A stand-in for threading.Condition. It needs no lock, since no task is interrupted."""
 
     def __init__(self, scheduler):
-        self._scheduler, self._waiting = scheduler, []
+        self._scheduler = scheduler
+        self._waiting = []
 
     def __enter__(self):
         pass
@@ -96,11 +108,14 @@ class Condition:
 
     def wait_for(self, happened, timeout=None):
         end = math.inf if timeout is None else self._scheduler.now + timeout
-        while not (found := happened()) and self._scheduler.now < end:
-            self._waiting.append(task := getcurrent())
+        task = getcurrent()
+        while not happened():
+            if self._scheduler.now >= end:
+                return False
+            self._waiting.append(task)
             self._scheduler.wait(None if timeout is None else end - self._scheduler.now)
             self._waiting.remove(task)
-        return found
+        return True
 
     def notify_all(self):
         for task in self._waiting:
@@ -142,7 +157,8 @@ class Lock(Condition):
 class Queue(Condition):
     def __init__(self, scheduler, size):
         super().__init__(scheduler)
-        self._items, self._size = deque(), size
+        self._items = deque()
+        self._size = size
 
     def qsize(self):
         return len(self._items)
@@ -162,8 +178,10 @@ class Queue(Condition):
 
 class Thread:
     def __init__(self, scheduler, target, name, daemon):
-        self._scheduler, self._target = scheduler, target
-        self._started, self._ended = False, Event(scheduler)
+        self._scheduler = scheduler
+        self._target = target
+        self._started = False
+        self._ended = Event(scheduler)
 
     def start(self):
         self._started = True

@@ -6,7 +6,8 @@ from tests.simulation import old_faults
 from tests.simulation.histories import History, Site, history
 from tests.simulation.hunt import broken_rule, first_failure
 
-HISTORIES, AT_ONCE = 200, 25
+HISTORIES = 200
+AT_ONCE = 25
 SITE = Site(hold_s=2, manual=False, heartbeat=True, limits="cn", echo=False, service=True, period_s=0.503)
 
 

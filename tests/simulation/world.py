@@ -29,13 +29,15 @@ from tests.simulation.scheduler import Process, Scheduler, stop_if_killed
 from tests.simulation.wires import CLEAN_AIR, Board, Node
 
 LOOK_EVERY_S = 0.25
-CONSOLE_EXPIRY_S, CONSOLE_PATIENCE_S = 2, 5
-FLOOD_FRAMES, FLOODED_VERDICT_S = 150, 0.005
+CONSOLE_EXPIRY_S = 2
+CONSOLE_PATIENCE_S = 5
+FLOOD_FRAMES = 150
+FLOODED_VERDICT_S = 0.005
 RISING = [1.3, 1.6, 2.6, 4.5]
 DAMAGED = "0.#3"
 
 
-class Publisher:
+class StandInPublisher:
     """Takes the place of standard output, systemd and the links to the surface."""
 
     dropped_lines = 0
@@ -55,20 +57,25 @@ class Publisher:
 
 class World:
     def __init__(self, history, folder):
-        self.site, self._steps, self._folder = history.site, history.steps, folder
+        self.site = history.site
+        self._steps = history.steps
+        self._folder = folder
         self.scheduler = Scheduler(history.seed)
-        self.state_dir, self._path = folder / "state", folder / "gateway.toml"
-        self.node, self.disk = Node(self.scheduler), Disk(self.scheduler, self.state_dir)
+        self.state_dir = folder / "state"
+        self._path = folder / "gateway.toml"
+        self.node = Node(self.scheduler)
+        self.disk = Disk(self.scheduler, self.state_dir)
         self.oracle = Oracle(self)
-        self.board = Board(self.scheduler, self.site.echo, self._noting(self.oracle.coil_changed))
+        self.board = Board(self.scheduler, self.site.echo, self._deferring_failure(self.oracle.coil_changed))
         self.config = Config(self.site.limits)
-        self.process, self._outside = Process(), Process()
+        self.process = Process()
+        self._outside = Process()
         self._requests = self._old_state = self._broken = None
         self._stopping = self._flooded = self._reloading = False
         self._request_count = 0
 
     def run(self):
-        """Raises AssertionError if a rule is broken."""
+        """Play the history. Raises AssertionError if a rule is broken."""
         with ExitStack() as stack:
             self._simulate_the_machine(stack)
             stack.callback(lambda: [self.scheduler.kill(each) for each in (self.process, self._outside)])
@@ -106,16 +113,16 @@ class World:
         runtime = str(self._folder / "run") if self.site.service else ""
         stack.enter_context(mock.patch.dict(os.environ, RUNTIME_DIRECTORY=runtime))
 
-    def _noting(self, judge):
-        """The daemon would take a failed assertion for a driver's fault, and carry on."""
+    def _deferring_failure(self, judge):
+        """Return a check that keeps its failure for later. The daemon would take it for a driver's fault."""
 
-        def noting(*arguments):
+        def check(*arguments):
             try:
                 judge(*arguments)
             except AssertionError as error:
                 self._broken = self._broken or error
 
-        return noting
+        return check
 
     def _wait(self, seconds):
         end = self.scheduler.now + seconds
@@ -135,19 +142,21 @@ class World:
         def run():
             loaded = load_config(self._path, simulate=False)
             storage = Storage(loaded.config, simulate=False)
-            loop = DecidingLoop(loaded, storage, Publisher(self._publish), simulate=False)
+            loop = DecidingLoop(loaded, storage, StandInPublisher(self._publish), simulate=False)
             self._requests = Requests(loop, storage, simulate=False)
             self.oracle.stopped(unreleased=loop.run(lambda: self._stopping))
 
         self._path.write_text(self.config.text(self.site))
-        self.process, self._stopping, self._reloading = Process(), False, False
+        self.process = Process()
+        self._stopping = False
+        self._reloading = False
         self.oracle.started(self.config, calibrated=(self.state_dir / "calibration.json").exists())
         self._main = self.scheduler.spawn(run, self.process)
         self.scheduler.run_until(self.scheduler.now)
 
     def _publish(self, verdict):
         stop_if_killed()
-        self._noting(self.oracle.verdict)(msgspec.to_builtins(verdict))
+        self._deferring_failure(self.oracle.verdict)(msgspec.to_builtins(verdict))
         if self._flooded:
             self.scheduler.wait(FLOODED_VERDICT_S)
 
@@ -173,34 +182,37 @@ class World:
             self._wait_for(lambda: task.dead, 6, "edge-daemon release does not end")
             self.scheduler.kill(self.process)
             self.oracle.released()
-        self._meddle(meanwhile)
+        self._change_files(meanwhile)
         self._wait(0.5)
         self._start()
 
-    def _meddle(self, how):
+    def _change_files(self, how):
         state = self.state_dir / "alarms.json"
         before = state.read_bytes() if state.exists() else None
         if how == "head":
             self.config = self.config.edited(how, self.site)
         elif how == "forget calibration":
             (self.state_dir / "calibration.json").unlink(missing_ok=True)
-        elif before and how in ("lose state", "damage state"):
-            state.unlink() if how == "lose state" else state.write_bytes(b"garbage")
+        elif before and how == "lose state":
+            state.unlink()
+            self.oracle.state_spoilt()
+        elif before and how == "damage state":
+            state.write_bytes(b"garbage")
             self.oracle.state_spoilt()
         elif before and how == "old state" and self._old_state not in (None, before):
             state.write_bytes(self._old_state)
             self.oracle.state_spoilt(older=True)
         self._old_state = self._old_state or before
 
-    def _ask(self, request, prepare=lambda: None):
-        """As a console would. Its half runs outside the daemon, so that it can give up on a paused one."""
+    def _ask(self, request):
+        """Ask as a console would. Its half runs outside the daemon, so that it can give up on a paused one."""
         self._request_count += 1
-        request.by, request.expires = f"console {self._request_count}", self.scheduler.now + CONSOLE_EXPIRY_S
+        request.by = f"console {self._request_count}"
+        request.expires = self.scheduler.now + CONSOLE_EXPIRY_S
         requests = self._requests  # of this run, even if another has started by then
         answers = []
 
         def serve():
-            prepare()
             with suppress(TimeoutError):
                 answers.append(requests.ask(request))
 
@@ -214,7 +226,9 @@ class World:
         return self.scheduler.spawn(serve, self.process)
 
     def _bring_the_power_back(self):
-        self.node.air, self.node.next_changes, self.board.losses = dict(CLEAN_AIR), [], []
+        self.node.air = dict(CLEAN_AIR)
+        self.node.next_changes = []
+        self.board.losses = []
         for part in (self.node, self.board, self.disk):
             part.set_mode("ok")
         self._wait(max(0, self.process.paused_until - self.scheduler.now))
@@ -283,7 +297,8 @@ class World:
     def _command(self, command):
         request = Request(command)
         if command == "test":
-            request.name, request.seconds = self.config.name, 3
+            request.name = self.config.name
+            request.seconds = 3
         elif command == "calibrate":
             request.name = "ch4"
             request.calibration = Calibration(("node", self.config.head, "%vol"), 0, 1.02, self.scheduler.now)
@@ -313,7 +328,7 @@ class World:
         self._restart(meanwhile)
 
     def _power_cut(self, _):
-        """Of the gateway alone. The board keeps its coils."""
+        """Cut the power of the gateway alone. The board keeps its coils."""
         self._end(power_cut=True)
         shutil.rmtree(self._folder / "run")
         (self._folder / "run").mkdir()

@@ -84,7 +84,8 @@ def test_an_alarms_end_has_its_peak_and_length_and_each_relay_change_is_an_event
     bench.until(lambda verdict: verdict["relays"] == {"power": True, "siren": False})
     bench.stop()
     events = bench.events()
-    (alarm,), (end,) = ([event for event in events if event["kind"] == kind] for kind in ("alarm", "clear"))
+    (alarm,) = (event for event in events if event["kind"] == "alarm")
+    (end,) = (event for event in events if event["kind"] == "clear")
     assert end["data"]["peak"] == 2.6 and "2.6" in end["text"] and "1.2 %" not in end["text"]
     assert end["data"]["seconds"] == pytest.approx(end["time"] - alarm["time"], abs=0.2)
     changes = [event["data"] for event in events if event["kind"] == "output"]

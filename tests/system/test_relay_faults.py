@@ -35,7 +35,8 @@ def test_an_echo_from_a_cut_cable_never_passes_for_a_release(bench, declared):
     assert "power cannot be switched" in reasons(verdict) and verdict["relays"]["power"] is None
     assert "power UNKNOWN" in bench.command("outputs")
     assert bench.board.is_on(POWER) and trip_events(bench) == [True]
-    bench.board.echoes, bench.board.cut = declared, False
+    bench.board.echoes = declared
+    bench.board.cut = False
     bench.wait_for_coil(POWER, False)
 
 
@@ -120,13 +121,15 @@ def test_the_heartbeat_stops_when_the_trip_cannot_be_released(bench, trouble):
         adding("outputs", f'beat = {{ device = "other", relay = {SPARE}, role = "heartbeat" }}'),
     )
     wait_for(lambda: len(watchdog.changes(SPARE)) >= 2, "a heartbeat")
-    bench.board.welded, bench.board.cut = {POWER}, trouble == "cut off"
+    bench.board.welded = {POWER}
+    bench.board.cut = trouble == "cut off"
     bench.gas(3.0)
     bench.until(lambda verdict: "power cannot be switched" in reasons(verdict))
     bench.watch(2.0)
     assert bench.board.is_on(POWER) and time.monotonic() - watchdog.history[-1].at > 1.5  # three beats
     beats = len(watchdog.history)
-    bench.board.welded, bench.board.cut = set(), False
+    bench.board.welded = set()
+    bench.board.cut = False
     bench.wait_for_coil(POWER, False)
     bench.wait_for_coil(SIREN, True)
     wait_for(lambda: len(watchdog.history) > beats, "the heartbeat return")
@@ -156,7 +159,8 @@ def test_a_trip_with_no_heartbeat_is_named(bench, command):
 
     assert "no heartbeat, so power can stay energised" in answer()
     bench.edit(HEARTBEAT)
-    assert "no heartbeat" not in (after := answer()) and "board" in after
+    after = answer()
+    assert "no heartbeat" not in after and "board" in after
 
 
 def test_a_start_releases_a_relay_that_the_last_run_left_on_and_the_config_has_lost(bench):

@@ -27,7 +27,10 @@ def test_an_alarm_that_latches_on_a_full_disk_outlives_a_restart(bench, killed):
     filler = bench.fill_disk()
     latch_at_full_scale(bench)
     bench.command("silence")  # which waits for the disk
-    bench.daemon.kill() if killed else bench.stop()
+    if killed:
+        bench.daemon.kill()
+    else:
+        bench.stop()
     bench.fill_disk()  # with whatever the exit freed
     verdict = restart_in_clean_air(bench)
     assert verdict["alarm"] and "over its range" in reasons(verdict)

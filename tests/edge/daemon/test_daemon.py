@@ -43,7 +43,8 @@ def test_a_latched_alarm_outlives_a_kill_until_acknowledged(tmp_path, cable, sta
 
 
 def test_saved_alarms_that_have_vanished_are_a_fault(tmp_path, cable, start_daemon):
-    feed(daemon := start_daemon(write_config(tmp_path)), cable, "ok")
+    daemon = start_daemon(write_config(tmp_path))
+    feed(daemon, cable, "ok")
     daemon.process.terminate()
     daemon.process.wait()
     (tmp_path / "state/alarms.json").unlink()
@@ -86,7 +87,7 @@ def test_no_library_starts_a_thread_or_leaves_a_file(tmp_path, either_format, ca
     env = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / ".cache"), "ORT_DISABLE_TELEMETRY": None}
     daemon = start_daemon(write_config(tmp_path, model=either_format), env=env)
     feed(daemon, cable, "ok")
-    ours = ["loop", "reader", "state writer", "recorder", "stdout", "stderr", "console server"]
+    ours = ["loop", "reader", "state writer", "journal writer", "stdout", "stderr", "console server"]
     assert len(list(Path(f"/proc/{daemon.process.pid}/task").iterdir())) == len(ours)
     assert not (tmp_path / ".cache").exists()
 
@@ -171,16 +172,10 @@ def test_each_reported_event_outlives_a_kill(tmp_path, cable, start_daemon):
     daemon.process.terminate()
     daemon.process.wait()
     events = daemon.events()
-    assert events[: len(reported)] == reported and [event["seq"] for event in events] == list(
-        range(1, len(events) + 1)
-    )
-    assert [e["kind"] for e in events if e["kind"] in ("start", "alarm", "stop")] == [
-        "start",
-        "alarm",
-        "start",
-        "alarm",
-        "stop",
-    ]
+    assert events[: len(reported)] == reported
+    assert [event["seq"] for event in events] == list(range(1, len(events) + 1))
+    kinds = [event["kind"] for event in events if event["kind"] in ("start", "alarm", "stop")]
+    assert kinds == ["start", "alarm", "start", "alarm", "stop"]
 
 
 @pytest.mark.parametrize("while_running", [False, True])

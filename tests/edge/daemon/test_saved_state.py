@@ -18,7 +18,8 @@ OLD, NEW = SavedState(1, Memory()), SavedState(2, Memory([ALARM]))
 
 @pytest.fixture(scope="module")
 def before_and_after(tmp_path_factory):
-    file, contents = AlarmsFile(tmp_path_factory.mktemp("state") / "alarms.json"), []
+    file = AlarmsFile(tmp_path_factory.mktemp("state") / "alarms.json")
+    contents = []
     for state in (OLD, NEW):
         file.write(state, 0)
         contents.append(file.path.read_bytes())
@@ -37,14 +38,16 @@ def test_a_write_that_is_torn_anywhere_leaves_the_old_state_or_the_new(before_an
 def test_damage_never_gives_another_state(before_and_after, at, flip, in_both):
     path, _, new = before_and_after
     data = bytearray(new)
-    for offset in (0, len(new) // 2)[: 1 + in_both]:
-        data[offset + at] ^= flip
+    data[at] ^= flip
+    if in_both:
+        data[len(new) // 2 + at] ^= flip
     path.write_bytes(data)
     assert AlarmsFile(path).read() in ([NEW, None] if in_both else [NEW])
 
 
 def test_a_state_that_outgrows_its_room_is_still_saved(tmp_path):
-    file, large = AlarmsFile(tmp_path / "alarms.json"), SavedState(2, Memory([ALARM] * 500))
+    file = AlarmsFile(tmp_path / "alarms.json")
+    large = SavedState(2, Memory([ALARM] * 500))
     file.write(OLD, 0)
     file.write(large, 0)
     assert AlarmsFile(file.path).read() == large

@@ -25,8 +25,9 @@ def events(count, text="methane"):
 
 
 def record(folder, journal, moments):
-    """Each moment is (uptime, the clock, methane)."""
-    monitor, batcher = monitor_for(folder), JournalBatcher()
+    """Write the verdicts of a real monitor. Each moment is (uptime, the clock, methane)."""
+    monitor = monitor_for(folder)
+    batcher = JournalBatcher()
     for now, clock, ch4 in moments:
         new, batch = batcher.note(now, monitor.step(now, Readings(SAFE | {"ch4": ch4}), time=clock))
         journal.write(new, [batch] if batch else [])
