@@ -8,8 +8,7 @@ from msgspec import UNSET
 
 from edge.monitor.alerts import Alerts
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.checks.base import Air, Check
-from edge.monitor.findings import Grade, Transient
+from edge.monitor.checks.base import Air, Check, Grade, Transient
 from edge.monitor.sensors import Sample
 from edge.monitor.verdict import ChannelVerdict, Forecast
 

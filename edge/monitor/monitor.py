@@ -4,13 +4,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from edge.errors import UserError, choices
 from edge.monitor import inputs
-from edge.monitor.alerts import Alerts
+from edge.monitor.alerts import Alerts, FaultLog
 from edge.monitor.assessment import Assessment, channel_verdicts, examine
 from edge.monitor.causes import Alert
 from edge.monitor.checks import CHECKS
 from edge.monitor.checks.base import Air, Check
 from edge.monitor.events import Details, Event
-from edge.monitor.fault_log import FaultLog
 from edge.monitor.inhibits import Inhibits
 from edge.monitor.inputs import Input, Plan, Readings
 from edge.monitor.memory import Memory, Origin

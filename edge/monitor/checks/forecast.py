@@ -9,8 +9,7 @@ import numpy as np
 from edge.durations import duration_text
 from edge.model.trends import Trends, trend_names
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.checks.base import Air, Check
-from edge.monitor.findings import Finding, Gone, Present, Unsure
+from edge.monitor.checks.base import Air, Check, Finding, Gone, Present, Unsure
 from edge.monitor.forecaster import Forecaster
 from edge.monitor.inputs import Plan
 from edge.monitor.verdict import Forecast

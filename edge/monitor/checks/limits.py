@@ -5,8 +5,7 @@ from typing import Self
 
 from edge.monitor.causes import Alert, Cause
 from edge.monitor.channel import Channel
-from edge.monitor.checks.base import Air, Check
-from edge.monitor.findings import Finding, Gone, Present, Unknowable, Unsure
+from edge.monitor.checks.base import Air, Check, Finding, Gone, Present, Unknowable, Unsure
 from edge.monitor.inputs import Plan
 from edge.monitor.limits import Limit
 from edge.monitor.sensors import Sample

@@ -5,8 +5,7 @@ from typing import Any, Self
 
 from edge.model.base import Result
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.checks.base import Air, Check
-from edge.monitor.findings import Finding, Gone, Grade, Present, Transient, Unknowable, Unsure
+from edge.monitor.checks.base import Air, Check, Finding, Gone, Grade, Present, Transient, Unknowable, Unsure
 from edge.monitor.grader import Grader
 from edge.monitor.inputs import Plan
 from firmware_bridge.readings import Quality

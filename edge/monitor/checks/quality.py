@@ -6,8 +6,7 @@ from typing import Self
 
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.channel import Channel
-from edge.monitor.checks.base import Air, Check
-from edge.monitor.findings import Finding, Gone, Present, Transient, Unsure
+from edge.monitor.checks.base import Air, Check, Finding, Gone, Present, Transient, Unsure
 from edge.monitor.inputs import Plan
 from edge.monitor.sensors import Sample
 from edge.text import amount
