@@ -20,13 +20,13 @@ from numpy import arcsinh, exp, less, multiply, square, subtract
 from edge.model.base import Result, Values
 from edge.model.card import Floats
 from edge.model.envelope import Envelope, LevelFloor
-from edge.model.fast_rules import Pick, picker
+from edge.model.fast_rules import Pick, make_picker
 from edge.model.machine import Machine
 from edge.model.scaling import Scaling
 
 Classify = Callable[[Values], Result]
 Shortcut = Callable[[Any], Result | None]
-Picker = Callable[[float], Pick]
+MakePicker = Callable[[float], Pick]
 
 NARROW_CHANNELS = 24
 LARGEST_EXPONENT = 300.0
@@ -42,7 +42,7 @@ def speed_up(
     if unusual or scaling.is_category.any() or np.any(envelope.floor == envelope.ceiling):
         return plain
     terms = _Terms(machine, scaling, envelope)
-    shortcut = _choose(terms, partial(picker, machine, results))
+    shortcut = _choose(terms, partial(make_picker, machine, results))
     if terms.warp:
         shortcut = _warped(shortcut, *terms.warp)
     if envelope.floors:
@@ -94,13 +94,13 @@ class _Terms:
         return float(2 * (errors @ np.abs(self.machine.alpha)).max())
 
 
-def _choose(terms: _Terms, picker: Picker) -> Shortcut:
+def _choose(terms: _Terms, make_picker: MakePicker) -> Shortcut:
     if terms.channels <= NARROW_CHANNELS and terms.largest_norm < LARGEST_EXPONENT:
-        return _narrow(terms, picker)
-    double = _wide(terms, picker, np.float64)
+        return _narrow(terms, make_picker)
+    double = _wide(terms, make_picker, np.float64)
     if terms.slopes.size < FLOAT32_ABOVE_CELLS or terms.slack(np.float32) > FLOAT32_SLACK:
         return double
-    single = _wide(terms, picker, np.float32)
+    single = _wide(terms, make_picker, np.float32)
     return lambda values: single(values) or double(values)
 
 
@@ -125,7 +125,7 @@ def _with_floors(inner: Shortcut, floors: list[LevelFloor], results: list[Result
     return shortcut
 
 
-def _narrow(terms: _Terms, picker: Picker) -> Shortcut:
+def _narrow(terms: _Terms, make_picker: MakePicker) -> Shortcut:
     """Matrix, exp, matrix. With few channels, extra rows are cheaper than extra calls.
 
     |u|² comes from rows ±h·u, since exp(h·u) + exp(-h·u) - 2 = (h·u)² for a small h. The range check
@@ -148,7 +148,7 @@ def _narrow(terms: _Terms, picker: Picker) -> Shortcut:
     weights[-1, -2 * channels :] = 1
 
     to_exponents = _aligned(np.c_[slopes, offsets - slopes @ terms.centre], np.float64).dot
-    to_sums, pick, factor = weights.dot, picker(slack), math.exp
+    to_sums, pick, factor = weights.dot, make_picker(slack), math.exp
     row_and_one, hidden, out = np.ones(channels + 1), _aligned(offsets, np.float64), np.empty(scores + 2)
     row, norm_at, walls_at = row_and_one[:channels], scores, scores + 1
 
@@ -162,12 +162,12 @@ def _narrow(terms: _Terms, picker: Picker) -> Shortcut:
     return shortcut
 
 
-def _wide(terms: _Terms, picker: Picker, dtype: type[np.floating]) -> Shortcut:
+def _wide(terms: _Terms, make_picker: MakePicker, dtype: type[np.floating]) -> Shortcut:
     """With many channels the matrix is the cost, so it has no extra rows."""
     channels, machine = terms.channels, terms.machine
     matrix = np.c_[terms.slopes * terms.reach, -np.ones_like(terms.offsets), terms.offsets]
     to_exponents, to_sums = _aligned(matrix, dtype).dot, np.array(machine.alpha.T, dtype, order="C").dot
-    to_norm, pick = np.square(terms.unit * terms.reach).dot, picker(terms.slack(dtype))
+    to_norm, pick = np.square(terms.unit * terms.reach).dot, make_picker(terms.slack(dtype))
     centre, per_reach, limit = terms.centre, 1 / terms.reach, np.full(channels, 1 - 1e-6)
     extended, squares = np.ones(channels + 2), np.empty(channels)
     shares, narrowed = extended[:channels], extended.astype(dtype)

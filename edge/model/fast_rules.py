@@ -12,14 +12,16 @@ from edge.model.rules import pair_numbers
 Pick = Callable[[list[float], float], Result | None]
 
 
-def picker(machine: Machine, results: list[Result], slack: float) -> Pick:
+def make_picker(machine: Machine, results: list[Result], slack: float) -> Pick:
     rule, bias = machine.rule, machine.bias.tolist()
     if rule.name == "highest":
         return _highest(bias, results, slack)
     if rule.name != "cuts":
-        return _unbeaten(bias, results, slack)
+        return _wins_every_pair(bias, results, slack)
     if len(bias) > 1:
-        return _count([cut - offset for cut, offset in zip(rule.cuts, bias, strict=True)], results, slack)
+        return _cuts_exceeded(
+            [cut - offset for cut, offset in zip(rule.cuts, bias, strict=True)], results, slack
+        )
     edges = [cut - bias[0] + side for cut in rule.cuts for side in (-slack, slack)]
     if edges != sorted(edges):
         return lambda sums, factor: None
@@ -27,7 +29,7 @@ def picker(machine: Machine, results: list[Result], slack: float) -> Pick:
     return lambda sums, factor: between[bisect(edges, sums[0] * factor)]
 
 
-def _count(cuts: list[float], results: list[Result], slack: float) -> Pick:
+def _cuts_exceeded(cuts: list[float], results: list[Result], slack: float) -> Pick:
     def pick(sums: list[float], factor: float) -> Result | None:
         gaps = [sums[index] * factor - cut for index, cut in enumerate(cuts)]
         return results[sum(gap > 0 for gap in gaps)] if min(map(abs, gaps)) > slack else None
@@ -51,7 +53,7 @@ def _highest(bias: list[float], results: list[Result], slack: float) -> Pick:
     return pick
 
 
-def _unbeaten(bias: list[float], results: list[Result], slack: float) -> Pick:
+def _wins_every_pair(bias: list[float], results: list[Result], slack: float) -> Pick:
     """A class that wins all its pairs is the answer of both `votes` and `dag`."""
     numbers = pair_numbers(len(bias)).tolist()
     pairs: list[list[tuple[int, float, float]]] = [[] for _ in results]

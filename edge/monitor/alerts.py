@@ -18,7 +18,7 @@ SETTLES_S = 5.0  # a fault that comes and goes faster than this is one event
 class Phase(Enum):
     OFF = auto()
     ON = auto()
-    FADING = auto()  # the cause has gone, and the hold time runs
+    CLEARING = auto()  # the cause has gone, and the hold time runs
     LATCHED = auto()
 
 
@@ -26,20 +26,20 @@ class Evidence(Enum):
     PRESENT = auto()
     UNSURE = auto()  # no good reading, or one within the hysteresis
     GONE = auto()
-    GONE_FOR_GOOD = auto()  # for the whole hold time
-    GONE_BUT_LATCHES = auto()
+    HOLD_ENDED = auto()  # for the whole hold time
+    HOLD_ENDED_LATCHING = auto()
     RELEASE = auto()  # by a person, while the cause is seen to be gone
 
 
 # Any pair that is not here leaves the phase as it is.
 TRANSITIONS = {
     (Phase.OFF, Evidence.PRESENT): Phase.ON,
-    (Phase.ON, Evidence.GONE): Phase.FADING,
-    (Phase.FADING, Evidence.PRESENT): Phase.ON,
-    (Phase.FADING, Evidence.UNSURE): Phase.ON,
-    (Phase.FADING, Evidence.GONE_FOR_GOOD): Phase.OFF,
-    (Phase.FADING, Evidence.GONE_BUT_LATCHES): Phase.LATCHED,
-    (Phase.FADING, Evidence.RELEASE): Phase.OFF,
+    (Phase.ON, Evidence.GONE): Phase.CLEARING,
+    (Phase.CLEARING, Evidence.PRESENT): Phase.ON,
+    (Phase.CLEARING, Evidence.UNSURE): Phase.ON,
+    (Phase.CLEARING, Evidence.HOLD_ENDED): Phase.OFF,
+    (Phase.CLEARING, Evidence.HOLD_ENDED_LATCHING): Phase.LATCHED,
+    (Phase.CLEARING, Evidence.RELEASE): Phase.OFF,
     (Phase.LATCHED, Evidence.PRESENT): Phase.ON,
     (Phase.LATCHED, Evidence.RELEASE): Phase.OFF,
 }
@@ -93,7 +93,7 @@ class Alerts:
             raised_at = self._now - max(0.0, self.time - raised_time)
             phase = Phase.LATCHED if latched else Phase.ON
             self.states[alert.cause] = AlertState(alert, phase, alert, raised_at, raised_time)
-            self._tell_of(alert, f"still in force after a restart: {alert.reason}")
+            self._record(alert, f"still in force after a restart: {alert.reason}")
 
     def saved(self) -> list[SavedAlert]:
         """Each is saved as it was at its peak, so that a steady alarm writes nothing more."""
@@ -120,25 +120,25 @@ class Alerts:
         elif not (state := self.states.get(finding.cause)):
             return
         elif isinstance(finding, Gone):
-            self._fade(state, finding)
+            self._start_clearing(state, finding)
         elif isinstance(finding, Unsure):
             state.evidence, state.waits_for = Evidence.UNSURE, finding.waits_for
             self._move(state, Evidence.UNSURE)
         else:
-            self._leave_to_a_person(state)
+            self._latch_as_gone(state)
 
     def end(self, watched: Container[Cause]) -> None:
         """Deal with the causes that had no finding. One that no check watches waits for a person."""
         for cause, state in self.states.items():
             if cause not in watched:
-                self._leave_to_a_person(state)
+                self._latch_as_gone(state)
             elif state.evidence is Evidence.UNSURE:
                 self._move(state, Evidence.UNSURE)
 
     def raise_latched(self, alert: Alert) -> None:
         """Raise something that is already over, and that only a person can clear."""
         self._raise(alert)
-        self._leave_to_a_person(self.states[alert.cause])
+        self._latch_as_gone(self.states[alert.cause])
 
     def latch(self, which: Callable[[Alert], bool]) -> None:
         """Make these alarms wait for a person, unless a reading raises them afresh."""
@@ -167,7 +167,7 @@ class Alerts:
                 self._move(state, Evidence.RELEASE)
 
     def hold_ends(self) -> list[float]:
-        return [s.gone_at + s.hold_s for s in self.states.values() if s.phase is Phase.FADING]
+        return [s.gone_at + s.hold_s for s in self.states.values() if s.phase is Phase.CLEARING]
 
     def _raise(self, alert: Alert) -> None:
         state = self.states.get(alert.cause)
@@ -175,7 +175,7 @@ class Alerts:
             state = self.states[alert.cause] = AlertState(alert, Phase.OFF, alert, self._now, self.time)
         is_new = state.phase in (Phase.OFF, Phase.LATCHED)
         if is_new:
-            self._tell_of(alert, alert.reason)
+            self._record(alert, alert.reason)
         if is_new or alert.severity >= state.hushed_at_severity + 1:
             state.hushed_until = -math.inf
         state.hushed_at_severity = min(state.hushed_at_severity, alert.severity)
@@ -184,16 +184,16 @@ class Alerts:
         state.alert, state.evidence = alert, Evidence.PRESENT
         self._move(state, Evidence.PRESENT)
 
-    def _fade(self, state: AlertState, gone: Gone) -> None:
+    def _start_clearing(self, state: AlertState, gone: Gone) -> None:
         if state.phase is Phase.ON:
             state.gone_at = self._now
         state.evidence, state.hold_s = Evidence.GONE, gone.hold_s
         state.hushed_at_severity = min(state.hushed_at_severity, gone.severity)
         self._move(state, Evidence.GONE)
         if gone.heard_at - state.gone_at >= gone.hold_s:
-            self._move(state, Evidence.GONE_BUT_LATCHES if state.alert.latching else Evidence.GONE_FOR_GOOD)
+            self._move(state, Evidence.HOLD_ENDED_LATCHING if state.alert.latching else Evidence.HOLD_ENDED)
 
-    def _leave_to_a_person(self, state: AlertState) -> None:
+    def _latch_as_gone(self, state: AlertState) -> None:
         if not state.alert.latching:
             state.alert = structs.replace(state.alert, latching=True)
         state.phase, state.evidence = Phase.LATCHED, Evidence.GONE
@@ -208,7 +208,7 @@ class Alerts:
             data = Details(peak.cause, peak=peak.value, unit=peak.unit, seconds=seconds)
             self._events.append(Event("clear", text, peak.channels, data=data))
 
-    def _tell_of(self, alert: Alert, text: str) -> None:
+    def _record(self, alert: Alert, text: str) -> None:
         data = Details(alert.cause, alert.value, unit=alert.unit)
         self._events.append(Event(alert.level, text, alert.channels, data=data))
 

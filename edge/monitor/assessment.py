@@ -8,7 +8,7 @@ from msgspec import UNSET
 
 from edge.monitor.alerts import Alerts
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.checks.base import Air, Check, Grade, Transient
+from edge.monitor.checks.base import Snapshot, Check, Grade, Transient
 from edge.monitor.sensors import Sample
 from edge.monitor.verdict import ChannelVerdict, Forecast
 
@@ -22,12 +22,12 @@ class Assessment(NamedTuple):
     forecast: Forecast | None
 
 
-def examine(air: Air, checks: Iterable[Check], alerts: Alerts) -> Assessment:
+def examine(snapshot: Snapshot, checks: Iterable[Check], alerts: Alerts) -> Assessment:
     """Give `alerts` the findings that raise and clear, and return the rest."""
     transient, grade, forecast = [], NO_GRADE, None
     for check in checks:
         try:
-            for finding in check.examine(air):
+            for finding in check.examine(snapshot):
                 if isinstance(finding, Transient):
                     transient.append(finding.alert)
                 elif isinstance(finding, Grade):
@@ -39,7 +39,7 @@ def examine(air: Air, checks: Iterable[Check], alerts: Alerts) -> Assessment:
         except Exception as error:  # whatever one check does, the others go on
             cause, reason = Cause(Source.GATEWAY, "check", check.name), f"the {check.name} failed: {error}"
             transient.append(Alert(cause, "fault", reason, cuts=check.quick))
-    return Assessment(air.samples, transient, grade, forecast)
+    return Assessment(snapshot.samples, transient, grade, forecast)
 
 
 def channel_verdicts(

@@ -25,15 +25,15 @@ class Locks:
             cause, text = Cause(Source.OUTPUT, LOCKED, trip), f"{trip} is locked off, since {reason}"
             self._alerts.raise_latched(Alert(cause, "warning", text, latching=True, needs_reset=True))
 
-    def hand_on(self, forerunners: Mapping[str, Sequence[str]]) -> None:
+    def carry_over(self, old_names: Mapping[str, Sequence[str]]) -> None:
         """Lock each trip whose forerunners were locked, so that no new name or relay gets round a lock.
 
         A trip with no forerunner is new, and takes on any lock.
         """
         locked = [state.alert.cause for state in self._alerts.states.values() if is_lock(state.alert)]
         for cause in locked:
-            heirs = [trip for trip, names in forerunners.items() if cause.name in names or not names]
-            for trip in heirs:
+            successors = [trip for trip, names in old_names.items() if cause.name in names or not names]
+            for trip in successors:
                 self.lock(trip, f"{cause.name} was locked when the config changed")
-            if heirs and cause.name not in forerunners:
+            if successors and cause.name not in old_names:
                 self._alerts.release([cause])

@@ -8,7 +8,7 @@ from edge.monitor.alerts import Alerts, FaultLog
 from edge.monitor.assessment import Assessment, channel_verdicts, examine
 from edge.monitor.causes import Alert
 from edge.monitor.checks import CHECKS
-from edge.monitor.checks.base import Air, Check
+from edge.monitor.checks.base import Snapshot, Check
 from edge.monitor.events import Details, Event
 from edge.monitor.inhibits import Inhibits
 from edge.monitor.inputs import Input, Plan, Readings
@@ -59,26 +59,26 @@ class Monitor:
         self._alerts.restore(memory.alerts)
         self._configure(plan)
 
-    def step(self, now: float, *happenings: Input | Event, time: float | None = None) -> Verdict:
+    def step(self, now: float, *items: Input | Event, time: float | None = None) -> Verdict:
         """Take what has happened, in order, and decide. An `Event` is only for the record.
 
         A command that is refused raises UserError. What came before it is kept for the next verdict.
         """
         self._alerts.advance(now, time or 0.0)
-        for happening in happenings:
-            self._take(now, happening)
+        for item in items:
+            self._take(now, item)
         return self._decide(now, time, self._assess(now))
 
     def skim(self, now: float, readings: Readings, time: float | None = None) -> Verdict | None:
         """Put a frame through the quick checks alone. It gets a verdict only if it changes something."""
         self._alerts.advance(now, time or 0.0)
         self._take(now, readings)
-        before = self._standing()
+        before = self._alert_states()
         samples, good = self._sensors.sample(now, self._inhibits.seconds_left(now), readings.values)
         self._examine(now, (check for check in self._checks if check.quick), samples, good)
         last = self._samples
         same_quality = all(name in last and last[name].quality is s.quality for name, s in samples.items())
-        if self._events or not same_quality or self._standing() != before:
+        if self._events or not same_quality or self._alert_states() != before:
             return self.step(now, time=time)
         frames, extremes = (self._skipped.frames, self._skipped.extremes) if self._skipped else (0, {})
         for name, sample in samples.items():
@@ -108,8 +108,8 @@ class Monitor:
         """Return the moments at which something may change with no new reading."""
         return self._alerts.hold_ends() + (self._proof.deadlines() if self._trips.by_name else [])
 
-    def _take(self, now: float, happening: Input | Event) -> None:
-        match happening:
+    def _take(self, now: float, item: Input | Event) -> None:
+        match item:
             case Readings(values, age_s, sender, heading):
                 heard_at = round(now - age_s, 3) if age_s else now
                 for name, reading in values.items():
@@ -121,7 +121,7 @@ class Monitor:
                 self._own_faults, self._outputs.may_power = faults, may_power
                 self._calibration_due = calibration_due
             case inputs.RelaysRead():
-                self._read_backs.hear(happening)
+                self._read_backs.hear(item)
             case inputs.Offline(channels, trouble, lost_power):
                 for name in channels:
                     self._sensors[name].lose(trouble, lost_power)
@@ -137,14 +137,14 @@ class Monitor:
             case inputs.Stop():
                 self._outputs.stopping = True
             case Plan():
-                self._configure(happening)
+                self._configure(item)
                 self._assess(now)  # on the same readings, so that whatever changes is the reload's doing
             case Event():
-                self._events.append(happening)
+                self._events.append(item)
             case _:
-                self._obey(now, happening)
+                self._run_command(now, item)
 
-    def _obey(self, now: float, command: inputs.Command) -> None:
+    def _run_command(self, now: float, command: inputs.Command) -> None:
         match command:
             case inputs.Acknowledge(by):
                 self._assess(now)
@@ -178,14 +178,14 @@ class Monitor:
             sorted({name for state in self._alerts.states.values() for name in state.alert.channels})
         )
 
-    def _standing(self) -> list[object]:
+    def _alert_states(self) -> list[object]:
         return [(state.phase, state.evidence, state.peak) for state in self._alerts.states.values()]
 
     def _configure(self, plan: Plan) -> None:
         plan = plan._replace(channels=self._origins.with_lost_calibrations(plan.channels))
         before = {type(check): check for check in self._checks}
         self._checks = [kind(plan, before.get(kind)) for kind in CHECKS]
-        self._watched = {cause for check in self._checks for cause in check.causes}
+        self._checked_causes = {cause for check in self._checks for cause in check.causes}
         self._grader, self._sensors = plan.grader, Sensors(plan.channels, self._sensors)
         scope = Scope(self._sensors.keys(), plan.grader.channels if plan.grader else ())
         changed = self._origins.configure(plan.channels, scope, self._alerts.time)
@@ -201,7 +201,7 @@ class Monitor:
         self._samples, good = self._sensors.sample(now, self._inhibits.seconds_left(now))
         found = self._examine(now, self._checks, self._samples, good)
         found.transient[:0] = [*self._own_faults, *self._outputs.faults(now)]
-        self._alerts.end(self._watched)
+        self._alerts.end(self._checked_causes)
         self._fault_log.follow(now, found.transient)
         self._proof.follow(now, self._samples, self._alerts.states.values(), self._grader)
         self._trips.follow()
@@ -212,7 +212,7 @@ class Monitor:
     ) -> Assessment:
         self._inhibits.follow(samples)
         return examine(
-            Air(now, samples, good, self._alerts.states, self._alerts.persists), checks, self._alerts
+            Snapshot(now, samples, good, self._alerts.states, self._alerts.persists), checks, self._alerts
         )
 
     def _decide(self, now: float, time: float | None, found: Assessment) -> Verdict:

@@ -36,7 +36,7 @@ class Outputs:
         self._tested_until: dict[tuple[str, int], float] = {}  # by place, which a new name does not change
         self._wanted: dict[tuple[str, int], bool] = {}
         self._beat, self._beat_at = False, -math.inf
-        self._withheld = False
+        self._heartbeat_paused = False
 
     def configure(self, outputs: Sequence[Output], scope: Scope) -> None:
         self._outputs, self._scope = {output.name: output for output in outputs}, scope
@@ -72,18 +72,18 @@ class Outputs:
             return Switching({}, ())
         unswitched = {alert.cause.name: alert for alert in alerts if alert.cause.kind == UNSWITCHED}
         kept = self._decide_trips(now, alerts, unswitched)
-        self._withheld = not all(
+        self._heartbeat_paused = not all(
             self._is_known_safe(trip, unswitched) for trip in self._trips.by_name.values()
         )
-        if not self._withheld and now - self._beat_at >= HEARTBEAT_S:
+        if not self._heartbeat_paused and now - self._beat_at >= HEARTBEAT_S:
             self._beat, self._beat_at = not self._beat, now
         for name, output in self._outputs.items():
             if output.role == "trip":
                 continue
-            if output.role == "heartbeat" and self._withheld:
+            if output.role == "heartbeat" and self._heartbeat_paused:
                 kept.append(name)  # it is not even released, since any edge would close the watchdog relay
-            elif bar := self._bar(now, name):
-                self._want(output, bar is TESTED and output.role in ("sounder", "beacon"), bar)
+            elif override := self._override(now, name):
+                self._want(output, override is TESTED and output.role in ("sounder", "beacon"), override)
             elif output.role == "heartbeat":
                 self._want(output, self._beat, None)
             else:
@@ -110,14 +110,18 @@ class Outputs:
         of_the_air = [alert for alert in alerts if alert.cause.source is not Source.OUTPUT]
         may_keep = not self._watchdog_may_be_open(now, unswitched)
         for name, trip in self._trips.by_name.items():
-            jam = unswitched.get(name)
-            bar = jam if jam and jam.cuts else self._bar(now, name) or (None if self.may_power else STARTING)
+            relay_fault = unswitched.get(name)
+            override = (
+                relay_fault
+                if relay_fault and relay_fault.cuts
+                else self._override(now, name) or (None if self.may_power else STARTING)
+            )
             is_on = bool(self._read_backs.is_energised(trip.output))
-            why = self._trips.decide(now, trip, of_the_air, bar, is_on, may_keep)
+            why = self._trips.decide(now, trip, of_the_air, override, is_on, may_keep)
             self._want(trip.output, trip.wish is not Wish.RELEASE, why)
         return [name for name, trip in self._trips.by_name.items() if trip.wish is Wish.KEEP]
 
-    def _bar(self, now: float, name: str) -> Alert | None:
+    def _override(self, now: float, name: str) -> Alert | None:
         if self.stopping:
             return STOPPING
         return TESTED if self._is_tested(now, name) else None
@@ -135,7 +139,7 @@ class Outputs:
 
     def _watchdog_may_be_open(self, now: float, unswitched: dict[str, Alert]) -> bool:
         """Then the power may be off behind an energised trip, and must not return with the heartbeat."""
-        paused = self._withheld and now - self._beat_at >= WATCHDOG_MAY_OPEN_S
+        paused = self._heartbeat_paused and now - self._beat_at >= WATCHDOG_MAY_OPEN_S
         return any(
             paused or name in unswitched or self._is_tested(now, name)
             for name, output in self._outputs.items()

@@ -55,7 +55,7 @@ class Proof:
         for name in self.in_gas:
             self._clear_since.pop(name, None)
 
-    def witnesses_of(self, alert: Alert) -> list[str]:
+    def watched_for(self, alert: Alert) -> list[str]:
         if alert.cause.source is Source.MODEL:
             return [MODEL]
         return [name for name in alert.channels if name in self._samples]
@@ -95,7 +95,7 @@ class Proof:
             return True
         return heard_at - self._clear_since[name] >= hold_s
 
-    def wanted_of(self, name: str) -> str:
+    def condition_text(self, name: str) -> str:
         """Say what a witness must do before the power can return."""
         if name not in self._samples:
             return "the model's alarm has ended" if name == MODEL else f"the fault of the {name} has ended"

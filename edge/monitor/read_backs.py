@@ -42,7 +42,7 @@ class ReadBacks:
             if energised != self._recorded.get(place, False) and not (output and output.role == "heartbeat"):
                 self._recorded[place] = energised
                 why = self._why.pop((place, energised), None if energised else LET_GO)
-                self._tell_of(output.name if output else f"relay {relay}", place, energised, why)
+                self._record(output.name if output else f"relay {relay}", place, energised, why)
 
     def is_energised(self, output: Output) -> bool | None:
         read = self._boards.get(output.board)
@@ -56,7 +56,7 @@ class ReadBacks:
             if (board, relay) in self._outputs
         }
 
-    def _tell_of(self, name: str, place: tuple[str, int], energised: bool, why: Alert | None) -> None:
+    def _record(self, name: str, place: tuple[str, int], energised: bool, why: Alert | None) -> None:
         text = f"{name} is {'energised' if energised else 'released'}"
         data = Details(why.cause if why else None, output=name, place=place, energised=energised)
         self._events.append(

@@ -21,7 +21,7 @@ class Resets:
         return [
             alert
             for alert in latched
-            if all(map(self._proof.has_held, self._proof.witnesses_of(alert)))
+            if all(map(self._proof.has_held, self._proof.watched_for(alert)))
             and not any(self._trips.holds_off(alert, name) for name in unready)
         ]
 
@@ -30,9 +30,9 @@ class Resets:
         latching = [state.alert for state in self._alerts.states.values() if state.alert.latching]
         unready = self._trips.unready(faults)
         in_the_way = {name for names in unready.values() for name in names}
-        in_the_way.update(name for alert in latching for name in self._proof.witnesses_of(alert))
+        in_the_way.update(name for alert in latching for name in self._proof.watched_for(alert))
         waits = " and ".join(
-            self._proof.wanted_of(n) for n in sorted(in_the_way) if not self._proof.has_held(n)
+            self._proof.condition_text(n) for n in sorted(in_the_way) if not self._proof.has_held(n)
         )
         if latching:
             return f"Reset is refused until {waits or 'the cause has gone'}."

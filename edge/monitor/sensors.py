@@ -51,7 +51,7 @@ class Sensor:
         if before and before.channel.signature == channel.signature:
             vars(self).update(vars(before), channel=channel)
             if self.heard_at is not None and self._latest is not Quality.OFFLINE:
-                self._judge(self.heard_at)
+                self._evaluate(self.heard_at)
 
     def hear(
         self, now: float, reading: Reading | Doubted, sender: str = "", heading: Mapping[str, str] = {}
@@ -63,15 +63,15 @@ class Sensor:
             if self._lost_power:
                 self._cold_until = self._warm_at
         # An error message often has no sender's name.
-        if not isinstance(reading, Quality) and (change := self._meet(sender, heading)):
+        if not isinstance(reading, Quality) and (change := self._check_sender(sender, heading)):
             self._change_of_sender, self._mixed_until = change, now + channel.stale_s
         self._raw, self.heard_at = reading, now
         self._lost_power, self.trouble = False, ""
-        self._judge(now)
+        self._evaluate(now)
         if isinstance(self._latest, Quality) and self._latest not in NO_ERROR:
             self.errors += 1
 
-    def _meet(self, sender: str, heading: Mapping[str, str]) -> str:
+    def _check_sender(self, sender: str, heading: Mapping[str, str]) -> str:
         """Remember the first sender, and describe the change if this is another one."""
         if self.sender is None:
             self.sender = sender
@@ -83,7 +83,7 @@ class Sensor:
                 return f"{key}={first}, then {key}={name}"
         return ""
 
-    def _judge(self, now: float) -> None:
+    def _evaluate(self, now: float) -> None:
         found = self.channel.checked(self._raw)
         self._latest, self._doubted = found if isinstance(found, Doubted) else (found, None)
         if now < self._cold_until:  # a cold head gives any number at all

@@ -54,7 +54,7 @@ class Grade(Struct, frozen=True):
 Finding = Present | Transient | Gone | Unsure | Unknowable | Grade | Forecast
 
 
-class Air(NamedTuple):
+class Snapshot(NamedTuple):
     now: float
     samples: Mapping[str, Sample]  # of every channel; for a quick check, perhaps of one frame's
     good: Mapping[str, float]
@@ -73,5 +73,5 @@ class Check:
     def __init__(self, plan: Plan, before: Self | None) -> None:
         """`before` is the check that this one replaces at a reload."""
 
-    def examine(self, air: Air) -> Iterator[Finding]:
+    def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
         raise NotImplementedError

@@ -5,7 +5,7 @@ from typing import Self
 
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.channel import Channel
-from edge.monitor.checks.base import Air, Check, Finding, Gone, Present, Unsure
+from edge.monitor.checks.base import Snapshot, Check, Finding, Gone, Present, Unsure
 from edge.monitor.inputs import Plan
 from edge.monitor.limits import Limit
 from firmware_bridge.readings import Quality
@@ -26,18 +26,18 @@ class DropoutCheck(Check):
         )  # at the last believable value
         self.causes = self._causes.values()
 
-    def examine(self, air: Air) -> Iterator[Finding]:
+    def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
         for name, highs in self._highs.items():
-            if not (sample := air.samples.get(name)):
+            if not (sample := snapshot.samples.get(name)):
                 continue
             channel, cause, value = sample.channel, self._causes[name], sample.value
             if sample.quality is Quality.WARMING:
                 value = sample.doubted
             if name not in self._was_high:  # after a start, the saved alarms tell
-                self._was_high[name] = any(air.persists(limit.cause(name)) for limit in highs)
+                self._was_high[name] = any(snapshot.persists(limit.cause(name)) for limit in highs)
             fell = value is not None and self._was_high[name] and _is_nearly_zero(channel, highs, value)
             is_high = value is not None and any(limit.breached_by(value) for limit in highs)
-            if name not in air.good:
+            if name not in snapshot.good:
                 # Test gas raises nothing, but real gas that was there before an inhibit must be seen to fall.
                 if value is not None and not fell and not (is_high and sample.inhibited_s):
                     self._was_high[name] = is_high
@@ -47,7 +47,7 @@ class DropoutCheck(Check):
             if fell:
                 reason = f"{name} fell from past its limit to nearly zero in one sample; check the sensor"
                 yield Present(Alert(cause, "alarm", reason, (name,), latching=True, cuts=True))
-            elif cause in air.raised:
+            elif cause in snapshot.raised:
                 yield Gone(cause, channel.hold_s, sample.heard_at)
 
 

@@ -9,14 +9,14 @@ import numpy as np
 from edge.durations import duration_text
 from edge.model.trends import Trends, trend_names
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.checks.base import Air, Check, Finding, Gone, Present, Unsure
+from edge.monitor.checks.base import Snapshot, Check, Finding, Gone, Present, Unsure
 from edge.monitor.forecaster import Forecaster
 from edge.monitor.inputs import Plan
 from edge.monitor.verdict import Forecast
 from edge.text import amount
 
 PAST_LIMIT, WORSE_CLASS = Cause(Source.FORECAST, "limit"), Cause(Source.FORECAST, "class")
-RECKON_EVERY_S = 1.0
+COMPUTE_EVERY_S = 1.0
 
 
 class ForecastCheck(Check):
@@ -34,34 +34,34 @@ class ForecastCheck(Check):
             self._trends = before._trends
         names = [name for name, _ in trend_names(forecaster.horizon)]
         self._used = [names.index(name) for name in forecaster.model.channels]
-        self._value, self._reckoned_at = 0.0, -math.inf
+        self._value, self._computed_at = 0.0, -math.inf
 
-    def examine(self, air: Air) -> Iterator[Finding]:
+    def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
         if not (forecaster := self._forecaster):
             return
-        if not (forecast := self._forecast(forecaster, air)):
+        if not (forecast := self._forecast(forecaster, snapshot)):
             yield from (Unsure(cause, "there is a forecast again") for cause in self.causes)
             return
         yield forecast
-        target, reasons = forecaster.target, _reasons(forecaster, forecast, air.good)
+        target, reasons = forecaster.target, _reasons(forecaster, forecast, snapshot.good)
         for cause in self.causes:
             if cause in reasons:
                 yield Present(Alert(cause, "warning", reasons[cause], (target.name,)))
             else:
-                yield Gone(cause, target.hold_s, air.now)  # a forecast moves on with the clock
+                yield Gone(cause, target.hold_s, snapshot.now)  # a forecast moves on with the clock
 
-    def _forecast(self, forecaster: Forecaster, air: Air) -> Forecast | None:
+    def _forecast(self, forecaster: Forecaster, snapshot: Snapshot) -> Forecast | None:
         name, feeds, grader = forecaster.target.name, forecaster.feeds, forecaster.grader
-        values = [value for feed in feeds if (value := feed.value(air.good)) is not None]
-        inputs = self._trends.add(air.now, values if len(values) == len(feeds) else None)
+        values = [value for feed in feeds if (value := feed.value(snapshot.good)) is not None]
+        inputs = self._trends.add(snapshot.now, values if len(values) == len(feeds) else None)
         if not inputs:
             return None
-        if self._trends.sampled or air.now - self._reckoned_at >= RECKON_EVERY_S:
+        if self._trends.sampled or snapshot.now - self._computed_at >= COMPUTE_EVERY_S:
             [value] = forecaster.model.forecast_rows(np.array([inputs])[:, self._used]).tolist()
             to_model = feeds[0].sources[name]
             self._value = float(f"{(value - to_model.offset) / to_model.scale:.6g}")
-            self._reckoned_at = air.now
-        label = grader.label_for({**air.good, name: self._value}) if grader else None
+            self._computed_at = snapshot.now
+        label = grader.label_for({**snapshot.good, name: self._value}) if grader else None
         return Forecast(name, self._value, forecaster.horizon.horizon_s, label)
 
 

@@ -5,7 +5,7 @@ from typing import Self
 
 from edge.monitor.causes import Alert, Cause
 from edge.monitor.channel import Channel
-from edge.monitor.checks.base import Air, Check, Finding, Gone, Present, Unknowable, Unsure
+from edge.monitor.checks.base import Snapshot, Check, Finding, Gone, Present, Unknowable, Unsure
 from edge.monitor.inputs import Plan
 from edge.monitor.limits import Limit
 from edge.monitor.sensors import Sample
@@ -13,7 +13,7 @@ from edge.text import amount
 from firmware_bridge.readings import Quality
 
 
-class Rule:
+class ChannelLimit:
     """One limit of one channel, with all that does not change from reading to reading."""
 
     def __init__(self, channel: Channel, limit: Limit) -> None:
@@ -43,14 +43,14 @@ class LimitCheck(Check):
     name = "limit check"
 
     def __init__(self, plan: Plan, before: Self | None) -> None:
-        self._rules = {c.name: [Rule(c, limit) for limit in c.limits] for c in plan.channels}
-        self.causes = [rule.cause for rules in self._rules.values() for rule in rules]
+        self._limits = {c.name: [ChannelLimit(c, limit) for limit in c.limits] for c in plan.channels}
+        self.causes = [rule.cause for rules in self._limits.values() for rule in rules]
 
-    def examine(self, air: Air) -> Iterator[Finding]:
-        good, raised = air.good, air.raised
-        for name, sample in air.samples.items():
+    def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
+        good, raised = snapshot.good, snapshot.raised
+        for name, sample in snapshot.samples.items():
             value = good.get(name)
-            for rule in self._rules[name]:
+            for rule in self._limits[name]:
                 if value is not None and rule.limit.breached_by(value):
                     yield Present(rule.alert(value))
                 elif sample.doubted is not None and (
@@ -61,7 +61,9 @@ class LimitCheck(Check):
                     yield _not_breached(rule, sample, value)
 
 
-def _despite_doubt(rule: Rule, sample: Sample, value: float, raised: Container[Cause]) -> Alert | None:
+def _despite_doubt(
+    rule: ChannelLimit, sample: Sample, value: float, raised: Container[Cause]
+) -> Alert | None:
     """Return the alert of a limit that a bad reading's number breaks."""
     channel, limit = rule.channel, rule.limit
     if sample.inhibited_s or not limit.breached_by(value):
@@ -77,7 +79,7 @@ def _despite_doubt(rule: Rule, sample: Sample, value: float, raised: Container[C
     return rule.alert(value, "is under its range, so it counts as" if is_bottom else "", latches)
 
 
-def _not_breached(rule: Rule, sample: Sample, value: float | None) -> Finding:
+def _not_breached(rule: ChannelLimit, sample: Sample, value: float | None) -> Finding:
     """Return the finding for a limit that is raised, and that this reading does not break."""
     if value is None:
         return _without_a_value(rule.cause, rule.limit, sample)

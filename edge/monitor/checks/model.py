@@ -5,7 +5,17 @@ from typing import Any, Self
 
 from edge.model.base import Result
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.checks.base import Air, Check, Finding, Gone, Grade, Present, Transient, Unknowable, Unsure
+from edge.monitor.checks.base import (
+    Snapshot,
+    Check,
+    Finding,
+    Gone,
+    Grade,
+    Present,
+    Transient,
+    Unknowable,
+    Unsure,
+)
 from edge.monitor.grader import Grader
 from edge.monitor.inputs import Plan
 from firmware_bridge.readings import Quality
@@ -21,30 +31,32 @@ class ModelCheck(Check):
         self._grader = plan.grader
         self.causes = (ALARM, WARNING, OUTSIDE) if plan.grader or plan.expects_model else ()
 
-    def examine(self, air: Air) -> Iterator[Finding]:
+    def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
         grader, grade = self._grader, Grade(None, "invalid")
         findings: dict[Cause, Finding] = {}
-        if grader and None not in (values := [feed.value(air.good) for feed in grader.feeds]):
+        if grader and None not in (values := [feed.value(snapshot.good) for feed in grader.feeds]):
             result = grader.model.classify(values)
             alerts = _graded(grader, result, values) if result.status == "ok" else _outside(grader, result)
             # The worst of the sensors that still work can raise an alarm, but cannot vouch for the air.
-            complete = grader.channels <= air.good.keys()
-            if complete and air.raised:
-                heard_at = min((air.samples[name].heard_at for name in grader.channels), default=air.now)
+            complete = grader.channels <= snapshot.good.keys()
+            if complete and snapshot.raised:
+                heard_at = min(
+                    (snapshot.samples[name].heard_at for name in grader.channels), default=snapshot.now
+                )
                 disproved = self.causes if result.status == "ok" else (WARNING, OUTSIDE)
                 findings = {cause: Gone(cause, grader.hold_s, heard_at) for cause in disproved}
             findings |= {alert.cause: Present(alert) for alert in alerts}
             if complete or alerts:
                 grade = Grade(result.label, result.status)
-        elif grader and ALARM in air.raised and _is_fresh_air(grader, air):
+        elif grader and ALARM in snapshot.raised and _is_fresh_air(grader, snapshot):
             findings[ALARM] = Unknowable(ALARM)
-        if findings or air.raised:
+        if findings or snapshot.raised:
             for cause in self.causes:
                 yield findings.get(cause) or Unsure(cause, "the model can grade the air")
         if grader:
             yield grade
             if grade.label is None:
-                yield from _not_computable(grader, air)
+                yield from _not_computable(grader, snapshot)
 
 
 def _graded(grader: Grader, result: Result, values: list[Any]) -> list[Alert]:
@@ -74,14 +86,14 @@ def _alarm(grader: Grader, label: str, reason: str, channels: tuple[str, ...] = 
     return Alert(ALARM, "alarm", reason, channels, latching=grader.latch, cuts=True, severity=severity)
 
 
-def _is_fresh_air(grader: Grader, air: Air) -> bool:
+def _is_fresh_air(grader: Grader, snapshot: Snapshot) -> bool:
     """Whether all that it lacks is indices that fresh air leaves not computable, so that it may never grade again."""
-    lacking = (air.samples[name] for name in grader.channels - air.good.keys())
+    lacking = (snapshot.samples[name] for name in grader.channels - snapshot.good.keys())
     return all(sample.quality is Quality.NOT_COMPUTABLE and sample.least is not None for sample in lacking)
 
 
-def _not_computable(grader: Grader, air: Air) -> Iterator[Finding]:
-    for name, sample in air.samples.items():
+def _not_computable(grader: Grader, snapshot: Snapshot) -> Iterator[Finding]:
+    for name, sample in snapshot.samples.items():
         if name in grader.channels and sample.channel.derivation and sample.quality is Quality.NOT_COMPUTABLE:
             reason = f"the model gives no class without {name}"
             yield Transient(Alert(Cause(Source.MODEL, "blind", name), "warning", reason, (name,)))

@@ -6,7 +6,7 @@ from typing import Self
 
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.channel import Channel
-from edge.monitor.checks.base import Air, Check, Finding, Gone, Present, Transient, Unsure
+from edge.monitor.checks.base import Snapshot, Check, Finding, Gone, Present, Transient, Unsure
 from edge.monitor.inputs import Plan
 from edge.monitor.sensors import Sample
 from edge.text import amount
@@ -36,8 +36,8 @@ class QualityCheck(Check):
         self._over_range = {c.name: Cause(Source.SENSOR, Quality.OVER_RANGE, c.name) for c in plan.channels}
         self.causes = self._over_range.values()
 
-    def examine(self, air: Air) -> Iterator[Finding]:
-        for name, sample in air.samples.items():
+    def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
+        for name, sample in snapshot.samples.items():
             if sample.channel.failed_calibration:  # under an inhibit too, which must not keep the power on
                 reason = f"{name} failed its calibration, and is out of service until it passes one"
                 cause = Cause(Source.SENSOR, "calibration_failed", name)
@@ -45,7 +45,7 @@ class QualityCheck(Check):
             if sample.quality is not Quality.GOOD:
                 yield Unsure(self._over_range[name])
                 yield from self._bad(sample)
-            elif air.raised and self._over_range[name] in air.raised:
+            elif snapshot.raised and self._over_range[name] in snapshot.raised:
                 yield Gone(self._over_range[name], sample.channel.hold_s, sample.heard_at)
 
     def _bad(self, sample: Sample) -> Iterator[Finding]:
@@ -60,7 +60,7 @@ class QualityCheck(Check):
         if channel.derivation and quality in (Quality.INHIBITED, Quality.NOT_COMPUTABLE):
             return  # its source says that it is inhibited, and fresh air is not computable
         if channel.hazardous and doubted is not None and doubted >= channel.full_scale:
-            yield Present(self._flooded(channel))
+            yield Present(self._over_range_alarm(channel))
             if quality is Quality.OVER_RANGE:
                 return
         if channel.failed_calibration and quality is Quality.SENSOR_FAULT and doubted is not None:
@@ -71,7 +71,7 @@ class QualityCheck(Check):
         reason = ": ".join(filter(None, [f"{name} {TROUBLE[quality]}", trouble]))
         yield Transient(Alert(cause, "fault", reason, (name,), expected=sample.awaited))
 
-    def _flooded(self, channel: Channel) -> Alert:
+    def _over_range_alarm(self, channel: Channel) -> Alert:
         return Alert(
             self._over_range[channel.name],
             "alarm",
