@@ -1,4 +1,4 @@
-"""The life of each warning and alarm. It is raised at once, and only evidence clears it."""
+"""How alerts begin and end. An alert is raised at once, and only evidence clears it."""
 
 import math
 from collections.abc import Callable, Container, Iterable
@@ -16,18 +16,22 @@ SETTLES_S = 5.0  # a fault that comes and goes faster than this is one event
 
 
 class Phase(Enum):
+    """Where an alert is between its raise and its end."""
+
     OFF = auto()
     ON = auto()
     CLEARING = auto()  # the cause has gone, and the hold time runs
-    LATCHED = auto()
+    LATCHED = auto()  # it waits only for a person
 
 
 class Evidence(Enum):
+    """What moves an alert from one phase to another."""
+
     PRESENT = auto()
     UNSURE = auto()  # no good reading, or one within the hysteresis
     GONE = auto()
-    HOLD_ENDED = auto()  # for the whole hold time
-    HOLD_ENDED_LATCHING = auto()
+    HOLD_ENDED = auto()  # gone for the whole hold time
+    HOLD_ENDED_LATCHING = auto()  # likewise, for an alert that latches
     RELEASE = auto()  # by a person, while the cause is seen to be gone
 
 
@@ -47,9 +51,11 @@ TRANSITIONS = {
 
 @dataclass
 class AlertState:
+    """One raised alert, with its phase and its timers."""
+
     alert: Alert
     phase: Phase
-    peak: Alert
+    peak: Alert  # as it was at its most severe
     raised_at: float
     raised_time: float  # by the calendar, which is all that a restart leaves of it
     evidence: Evidence = Evidence.UNSURE  # the latest
@@ -58,45 +64,58 @@ class AlertState:
     hold_s: float = 0.0
     hushed_until: float = -math.inf
     hushed_at_severity: float = 0.0
-    hush_word: str = ""
+    hush_word: str = ""  # "silenced" or "acknowledged"
 
     def sounds(self, now: float) -> bool:
+        """Return whether it is an alarm that is not hushed."""
         return self.alert.level == "alarm" and now >= self.hushed_until
 
     def explain(self, now: float) -> str:
-        command = "reset" if self.alert.needs_reset else "ack"
-        if self.evidence is Evidence.PRESENT:
-            note = self.hush_word if now < self.hushed_until else ""
-        elif self.evidence is Evidence.UNSURE:
-            note = f"held until {self.waits_for or 'a good reading'}"
-            note += f", then {command}" if self.alert.latching else ""
-        else:
-            latched = "latched; reset ends it" if self.alert.needs_reset else "latched; ack releases it"
-            note = latched if self.alert.latching else "clearing"
+        """Return its reason, with a note that says what it waits for."""
+        note = self._note(now)
         return f"{self.alert.reason} ({note})" if note else self.alert.reason
+
+    def _note(self, now: float) -> str:
+        alert = self.alert
+        if self.evidence is Evidence.PRESENT:
+            return self.hush_word if now < self.hushed_until else ""
+        if self.evidence is Evidence.UNSURE:
+            held = f"held until {self.waits_for or 'a good reading'}"
+            command = "reset" if alert.needs_reset else "ack"
+            return f"{held}, then {command}" if alert.latching else held
+        if not alert.latching:
+            return "clearing"
+        return "latched; reset ends it" if alert.needs_reset else "latched; ack releases it"
 
 
 class Alerts:
-    """The caller sets the clock, before each use, with `advance`."""
+    """The raised alerts, by cause.
+
+    Set the clock with `advance` before each use. For a verdict, call `begin`, then `apply` for each
+    finding, and then `end`.
+    """
 
     def __init__(self, events: list[Event]) -> None:
         self.states: dict[Cause, AlertState] = {}
         self._events = events
-        self._now = self.time = 0.0
+        self._now = 0.0
+        self.time = 0.0  # by the calendar
 
     def advance(self, now: float, time: float) -> None:
         self._now, self.time = now, time
 
     def restore(self, saved: Iterable[SavedAlert]) -> None:
-        for alert, raised_time, latched in ((each.alert, each.raised_time, each.latched) for each in saved):
-            raised_time = raised_time or self.time
+        """Raise again the alerts of the last run."""
+        for each in saved:
+            alert = each.alert
+            raised_time = each.raised_time or self.time
             raised_at = self._now - max(0.0, self.time - raised_time)
-            phase = Phase.LATCHED if latched else Phase.ON
+            phase = Phase.LATCHED if each.latched else Phase.ON
             self.states[alert.cause] = AlertState(alert, phase, alert, raised_at, raised_time)
             self._record(alert, f"still in force after a restart: {alert.reason}")
 
     def saved(self) -> list[SavedAlert]:
-        """Each is saved as it was at its peak, so that a steady alarm writes nothing more."""
+        """Return each alert as it was at its peak, so that a steady alarm writes nothing more."""
         return [
             SavedAlert(
                 structs.replace(state.peak, latching=state.alert.latching, cuts=state.alert.cuts),
@@ -107,30 +126,36 @@ class Alerts:
         ]
 
     def persists(self, cause: Cause) -> bool:
+        """Return whether the cause is raised, and has not been seen to go."""
         return cause in self.states and self.states[cause].phase is Phase.ON
 
     def begin(self) -> None:
         """Forget the last verdict's evidence."""
         for state in self.states.values():
-            state.evidence, state.waits_for = Evidence.UNSURE, ""
+            state.evidence = Evidence.UNSURE
+            state.waits_for = ""
 
     def apply(self, finding: Present | Gone | Unsure | Unknowable) -> None:
+        """Raise an alert, or move one that is raised, as the finding says."""
         if isinstance(finding, Present):
             self._raise(finding.alert)
-        elif not (state := self.states.get(finding.cause)):
             return
-        elif isinstance(finding, Gone):
-            self._start_clearing(state, finding)
+        state = self.states.get(finding.cause)
+        if not state:
+            return
+        if isinstance(finding, Gone):
+            self._note_gone(state, finding)
         elif isinstance(finding, Unsure):
-            state.evidence, state.waits_for = Evidence.UNSURE, finding.waits_for
+            state.evidence = Evidence.UNSURE
+            state.waits_for = finding.waits_for
             self._move(state, Evidence.UNSURE)
         else:
             self._latch_as_gone(state)
 
-    def end(self, watched: Container[Cause]) -> None:
-        """Deal with the causes that had no finding. One that no check watches waits for a person."""
+    def end(self, checked: Container[Cause]) -> None:
+        """Deal with the causes that had no finding. One that no check can clear waits for a person."""
         for cause, state in self.states.items():
-            if cause not in watched:
+            if cause not in checked:
                 self._latch_as_gone(state)
             elif state.evidence is Evidence.UNSURE:
                 self._move(state, Evidence.UNSURE)
@@ -147,47 +172,59 @@ class Alerts:
                 state.alert = structs.replace(state.alert, latching=True, cuts=True)
 
     def hush(self, seconds: float, word: str) -> None:
-        for state in (state for state in self.states.values() if state.alert.level == "alarm"):
+        """Keep each present alarm from sounding for this long. A longer hush is not shortened."""
+        for state in self.states.values():
+            if state.alert.level != "alarm":
+                continue
             if self._now >= state.hushed_until:
                 state.hushed_at_severity = state.alert.severity
             if self._now + seconds > state.hushed_until:
-                state.hushed_until, state.hush_word = self._now + seconds, word
+                state.hushed_until = self._now + seconds
+                state.hush_word = word
 
     def gone(self) -> list[Alert]:
-        """Return those whose cause is seen to be gone."""
+        """Return the alerts whose cause is seen to be gone."""
         return [state.alert for state in self.states.values() if state.evidence is Evidence.GONE]
 
     def latched(self) -> list[Alert]:
-        """Return those that have served their hold time, and wait only for a person."""
+        """Return the alerts whose hold time has ended, and that wait only for a person."""
         return [alert for alert in self.gone() if self.states[alert.cause].phase is Phase.LATCHED]
 
     def release(self, causes: Iterable[Cause]) -> None:
+        """End these alerts, if they are clearing or latched."""
         for cause in causes:
             if state := self.states.get(cause):
                 self._move(state, Evidence.RELEASE)
 
     def hold_ends(self) -> list[float]:
-        return [s.gone_at + s.hold_s for s in self.states.values() if s.phase is Phase.CLEARING]
+        """Return the moment at which each running hold time ends."""
+        return [
+            state.gone_at + state.hold_s for state in self.states.values() if state.phase is Phase.CLEARING
+        ]
 
     def _raise(self, alert: Alert) -> None:
         state = self.states.get(alert.cause)
         if not state:
-            state = self.states[alert.cause] = AlertState(alert, Phase.OFF, alert, self._now, self.time)
+            state = AlertState(alert, Phase.OFF, alert, self._now, self.time)
+            self.states[alert.cause] = state
         is_new = state.phase in (Phase.OFF, Phase.LATCHED)
         if is_new:
             self._record(alert, alert.reason)
-        if is_new or alert.severity >= state.hushed_at_severity + 1:
+        is_markedly_worse = alert.severity >= state.hushed_at_severity + 1
+        if is_new or is_markedly_worse:
             state.hushed_until = -math.inf
         state.hushed_at_severity = min(state.hushed_at_severity, alert.severity)
         if alert.severity > state.peak.severity:
             state.peak = alert
-        state.alert, state.evidence = alert, Evidence.PRESENT
+        state.alert = alert
+        state.evidence = Evidence.PRESENT
         self._move(state, Evidence.PRESENT)
 
-    def _start_clearing(self, state: AlertState, gone: Gone) -> None:
+    def _note_gone(self, state: AlertState, gone: Gone) -> None:
         if state.phase is Phase.ON:
             state.gone_at = self._now
-        state.evidence, state.hold_s = Evidence.GONE, gone.hold_s
+        state.evidence = Evidence.GONE
+        state.hold_s = gone.hold_s
         state.hushed_at_severity = min(state.hushed_at_severity, gone.severity)
         self._move(state, Evidence.GONE)
         if gone.heard_at - state.gone_at >= gone.hold_s:
@@ -196,17 +233,20 @@ class Alerts:
     def _latch_as_gone(self, state: AlertState) -> None:
         if not state.alert.latching:
             state.alert = structs.replace(state.alert, latching=True)
-        state.phase, state.evidence = Phase.LATCHED, Evidence.GONE
+        state.phase = Phase.LATCHED
+        state.evidence = Evidence.GONE
 
     def _move(self, state: AlertState, evidence: Evidence) -> None:
         state.phase = TRANSITIONS.get((state.phase, evidence), state.phase)
         if state.phase is Phase.OFF:
-            peak, seconds = state.peak, round(self._now - state.raised_at, 1)
-            del self.states[peak.cause]
-            at_peak = "" if peak.value is None else "; its peak"
-            text = f"{peak.level} cleared after {seconds:.10g} s{at_peak}: {peak.reason}"
-            data = Details(peak.cause, peak=peak.value, unit=peak.unit, seconds=seconds)
-            self._events.append(Event("clear", text, peak.channels, data=data))
+            del self.states[state.peak.cause]
+            self._record_clear(state.peak, round(self._now - state.raised_at, 1))
+
+    def _record_clear(self, peak: Alert, seconds: float) -> None:
+        at_peak = "" if peak.value is None else "; its peak"
+        text = f"{peak.level} cleared after {seconds:.10g} s{at_peak}: {peak.reason}"
+        data = Details(peak.cause, peak=peak.value, unit=peak.unit, seconds=seconds)
+        self._events.append(Event("clear", text, peak.channels, data=data))
 
     def _record(self, alert: Alert, text: str) -> None:
         data = Details(alert.cause, alert.value, unit=alert.unit)
@@ -214,25 +254,26 @@ class Alerts:
 
 
 class FaultLog:
+    """The record of transient faults: one event when each begins, and one when it has stayed away."""
+
     def __init__(self, events: list[Event]) -> None:
         self._events = events
         self._last_seen: dict[Cause, tuple[Alert, float]] = {}
         self._began_at: dict[Cause, float] = {}
 
     def follow(self, now: float, alerts: Iterable[Alert]) -> None:
+        """Take the transient alerts of one verdict."""
         for alert in alerts:
-            if alert.level == "fault" and not alert.expected:
-                if alert.cause not in self._last_seen:
-                    self._began_at[alert.cause] = now
-                    self._events.append(
-                        Event("fault", alert.reason, alert.channels, data=Details(alert.cause))
-                    )
-                self._last_seen[alert.cause] = alert, now
+            if alert.level != "fault" or alert.expected:
+                continue
+            if alert.cause not in self._last_seen:
+                self._began_at[alert.cause] = now
+                self._events.append(Event("fault", alert.reason, alert.channels, data=Details(alert.cause)))
+            self._last_seen[alert.cause] = alert, now
         for cause, (fault, seen_at) in list(self._last_seen.items()):
             if now - seen_at >= SETTLES_S:
                 del self._last_seen[cause]
                 seconds = round(seen_at - self._began_at.pop(cause), 1)
                 text = f"fault cleared after {seconds:g} s: {fault.reason}"
-                self._events.append(
-                    Event("clear", text, fault.channels, data=Details(cause, seconds=seconds))
-                )
+                data = Details(cause, seconds=seconds)
+                self._events.append(Event("clear", text, fault.channels, data=data))

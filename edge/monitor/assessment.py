@@ -8,7 +8,7 @@ from msgspec import UNSET
 
 from edge.monitor.alerts import Alerts
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.checks.base import Snapshot, Check, Grade, Transient
+from edge.monitor.checks.base import Check, Grade, Snapshot, Transient
 from edge.monitor.sensors import Sample
 from edge.monitor.verdict import ChannelVerdict, Forecast
 
@@ -16,15 +16,19 @@ NO_GRADE = Grade(None, None)
 
 
 class Assessment(NamedTuple):
+    """What the checks found at one moment, apart from the alerts that they raised and cleared."""
+
     samples: Mapping[str, Sample]
     transient: list[Alert]
     grade: Grade
     forecast: Forecast | None
 
 
-def examine(snapshot: Snapshot, checks: Iterable[Check], alerts: Alerts) -> Assessment:
+def run_checks(snapshot: Snapshot, checks: Iterable[Check], alerts: Alerts) -> Assessment:
     """Give `alerts` the findings that raise and clear, and return the rest."""
-    transient, grade, forecast = [], NO_GRADE, None
+    transient = []
+    grade = NO_GRADE
+    forecast = None
     for check in checks:
         try:
             for finding in check.examine(snapshot):
@@ -37,14 +41,15 @@ def examine(snapshot: Snapshot, checks: Iterable[Check], alerts: Alerts) -> Asse
                 else:
                     alerts.apply(finding)
         except Exception as error:  # whatever one check does, the others go on
-            cause, reason = Cause(Source.GATEWAY, "check", check.name), f"the {check.name} failed: {error}"
-            transient.append(Alert(cause, "fault", reason, cuts=check.quick))
+            cause = Cause(Source.GATEWAY, "check", check.name)
+            transient.append(Alert(cause, "fault", f"the {check.name} failed: {error}", cuts=check.quick))
     return Assessment(snapshot.samples, transient, grade, forecast)
 
 
 def channel_verdicts(
     samples: Mapping[str, Sample], alerts: Iterable[Alert], simulated: bool
 ) -> dict[str, ChannelVerdict]:
+    """Return each channel's part of the verdict."""
     raised: dict[str, set[str]] = {}
     for alert in alerts:
         for name in alert.channels:
@@ -52,17 +57,17 @@ def channel_verdicts(
     channels = {}
     for name, sample in samples.items():
         levels = raised.get(name, ())
-        flags = "warning" in levels, "fault" in levels, "alarm" in levels
-        inhibited_s = math.ceil(sample.inhibited_s)
         channels[name] = ChannelVerdict(
-            sample.value,
-            sample.channel.unit,
-            sample.quality,
-            sample.age_s,
-            sample.errors,
-            simulated,
-            *flags,
-            inhibited_s,
-            UNSET if sample.doubted is None else sample.doubted,
+            value=sample.value,
+            unit=sample.channel.unit,
+            quality=sample.quality,
+            age_s=sample.age_s,
+            errors=sample.errors,
+            simulated=simulated,
+            warning="warning" in levels,
+            fault="fault" in levels,
+            alarm="alarm" in levels,
+            inhibited_s=math.ceil(sample.inhibited_s),
+            doubted=UNSET if sample.doubted is None else sample.doubted,
         )
     return channels

@@ -1,14 +1,18 @@
-"""Why a warning, fault or alarm exists, as typed data. Its sentence is for people only."""
+"""Why a warning, fault or alarm exists, as typed data. These fields are stored in alarms.json."""
 
 from enum import StrEnum
 from typing import Literal
 
 from msgspec import Struct
 
+AlertLevel = Literal["warning", "fault", "alarm"]
+
 
 class Source(StrEnum):
-    LIMIT = "limit"
-    SENSOR = "sensor"
+    """The part that an alert is about. It decides which outputs the alert reaches."""
+
+    LIMIT = "limit"  # the air on a channel
+    SENSOR = "sensor"  # whether a channel can be trusted
     MODEL = "model"
     FORECAST = "forecast"
     OUTPUT = "output"
@@ -16,7 +20,7 @@ class Source(StrEnum):
 
 
 class Cause(Struct, frozen=True, cache_hash=True, omit_defaults=True):
-    """It stays the same from an alert's raise to its end, while the reason changes."""
+    """The identity of an alert. It stays the same from the raise to the end, while the reason changes."""
 
     source: Source
     kind: str
@@ -24,9 +28,11 @@ class Cause(Struct, frozen=True, cache_hash=True, omit_defaults=True):
 
 
 class Alert(Struct, frozen=True, omit_defaults=True):
+    """One warning, fault or alarm."""
+
     cause: Cause
-    level: Literal["warning", "fault", "alarm"]
-    reason: str
+    level: AlertLevel
+    reason: str  # for people only
     channels: tuple[str, ...] = ()
     latching: bool = False  # it waits for a person after its cause has gone
     cuts: bool = False  # it releases the trips that it concerns

@@ -15,12 +15,14 @@ MARKED_SHARE = 1 / 3  # of the way from fresh air to the limit
 
 @dataclass(frozen=True)
 class Channel:
+    """One measured or derived value, with its range, limits and calibration."""
+
     name: str
     device: str
     field: str
     quantity: str
     unit: str
-    lel: float | None
+    lel: float | None  # the %vol that is 100 %LEL
     low: float
     high: float
     drift: float  # how far below `low` a reading is still good
@@ -31,7 +33,7 @@ class Channel:
     normal: float  # fresh air's value, or else the bottom of the range
     own_hysteresis: float | None
     hold_s: float
-    latch: frozenset[str]
+    latch: frozenset[str]  # the levels whose alerts wait for a person
     calibration_days: float
     guessed: bool = False  # its quantity is only mentioned in its name, so nothing binds to it by that
     location: str = ""  # its device's driver, and where that answers
@@ -47,7 +49,7 @@ class Channel:
     signature: str = ""  # changes with any setting that makes it another sensor
 
     def cuts_power(self, limit: Limit) -> bool:
-        """A cut-off does. On a side that has none, the alarm does."""
+        """Return whether this limit releases the trips. A cut-off does, or on a side with none, the alarm."""
         return limit == self._cutoffs.get(limit.side)
 
     @cached_property
@@ -55,35 +57,43 @@ class Channel:
         return {each.side: each.cutoff for each in thresholds(self.limits) if each.cutoff}
 
     def corrected(self, raw: float) -> float:
+        """Return a raw value with the calibration applied."""
         return round((raw - self.zero) * self.gain, 9)
 
     def severity(self, limit: Limit, value: float) -> float:
-        """How far past the limit a value is, in steps that are each markedly worse."""
-        step = MARKED_SHARE * abs(self._cutoffs.get(limit.side, limit).value - self.normal) or 1.0
-        return (value - limit.value if limit.side == "high" else limit.value - value) / step
+        """Return how far past the limit a value is, in steps that are each markedly worse."""
+        cutoff = self._cutoffs.get(limit.side, limit)
+        step = MARKED_SHARE * abs(cutoff.value - self.normal) or 1.0
+        excess = value - limit.value if limit.side == "high" else limit.value - value
+        return excess / step
 
     def hysteresis(self, limit: Limit) -> float:
-        """Measured towards fresh air, since a share of the limit itself would hold an oxygen alarm for ever."""
+        """Return how far clear of the limit a reading must be before its alert clears."""
         if self.own_hysteresis is not None:
             return self.own_hysteresis
+        # Measured towards fresh air, since a share of the limit itself would hold an oxygen alarm for ever.
         return float(f"{HYSTERESIS_SHARE * abs(limit.value - self.normal):.2g}")
 
     @cached_property
     def full_scale(self) -> float:
+        """The value at which over-range begins."""
         return round(self.low + FULL_SCALE_SHARE * (self.high - self.low), 12)
 
     def checked(self, reading: Reading | Doubted) -> Reading | Doubted:
-        """Correct a raw reading, and return it if it is good."""
+        """Return the corrected value of a good reading. For a bad one, return its quality and any number."""
         if isinstance(reading, Doubted):
             value = self.corrected(reading.value)
             return Doubted(reading.quality, value) if math.isfinite(value) else reading.quality
         if isinstance(reading, Quality):
             if reading is Quality.OVER_RANGE:
                 return Doubted(reading, self.high)
-            return Doubted(reading, self.low) if reading is Quality.UNDER_RANGE else reading
+            if reading is Quality.UNDER_RANGE:
+                return Doubted(reading, self.low)
+            return reading
         if not math.isfinite(reading):
             return Quality.INVALID
-        if (self.zero or self.gain != 1) and reading < self.full_scale:  # no correction undoes saturation
+        has_correction = self.zero != 0 or self.gain != 1
+        if has_correction and reading < self.full_scale:  # no correction undoes saturation
             reading = self.corrected(reading)
         if reading >= self.full_scale:
             return Doubted(Quality.OVER_RANGE, reading)
@@ -91,4 +101,6 @@ class Channel:
             return Doubted(Quality.UNDER_RANGE, reading)
         if not self.plausible[0] <= reading <= self.plausible[1]:
             return Doubted(Quality.IMPLAUSIBLE, reading)
-        return Doubted(Quality.SENSOR_FAULT, reading) if self.failed_calibration else reading
+        if self.failed_calibration:
+            return Doubted(Quality.SENSOR_FAULT, reading)
+        return reading

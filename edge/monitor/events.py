@@ -56,8 +56,10 @@ class Details(Struct, frozen=True, omit_defaults=True):
 
 
 class Event(Struct, frozen=True):
+    """One entry for the journal. Its text is for people, and its data for programs."""
+
     kind: Kind
     text: str
     channels: tuple[str, ...] = ()
-    by: str = ""
+    by: str = ""  # who gave the command
     data: Details = Details()

@@ -9,6 +9,8 @@ from edge.monitor.grader import Feed, Grader
 
 
 class Forecaster(NamedTuple):
+    """A forecast's model, with its feeds and the channel that it forecasts."""
+
     model: Model
     feeds: list[Feed]  # they follow the model's channels, and the first is `target`
     target: Channel

@@ -1,6 +1,6 @@
 """A model, bound to the channels that feed it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from edge.model.base import Model
@@ -9,13 +9,14 @@ from edge.units import Conversion
 
 @dataclass(frozen=True)
 class Feed:
-    """Where one input of the model comes from."""
+    """Where one input of a model comes from: a constant, or the worst of some channels."""
 
-    sources: dict[str, Conversion] = field(default_factory=dict)
+    sources: dict[str, Conversion] = field(default_factory=dict)  # to the model's unit, by channel
     lowest_is_worst: bool = False
     constant: float | None = None
 
     def value(self, good: Mapping[str, float]) -> float | None:
+        """Return the input in the model's unit, or None if none of its channels is good."""
         if self.constant is not None:
             return self.constant
         values = [good[name] * to.scale + to.offset for name, to in self.sources.items() if name in good]
@@ -24,7 +25,20 @@ class Feed:
         return min(values) if self.lowest_is_worst else max(values)
 
 
+def feed_values(feeds: Iterable[Feed], good: Mapping[str, float]) -> list[float] | None:
+    """Return the value of each feed, or None if any has none."""
+    values = []
+    for feed in feeds:
+        value = feed.value(good)
+        if value is None:
+            return None
+        values.append(value)
+    return values
+
+
 class Grader:
+    """A classifier with its feeds, and the labels that raise a warning or an alarm."""
+
     def __init__(
         self,
         model: Model,
@@ -35,20 +49,30 @@ class Grader:
         hold_s: float,
         latch: bool,
     ) -> None:
-        self.hold_s, self.latch = hold_s, latch
-        self.model, self.feeds, self.warning, self.alarm = model, feeds, warning, alarm
+        self.model = model
+        self.feeds = feeds
+        self.warning = warning
+        self.alarm = alarm
+        self.hold_s = hold_s
+        self.latch = latch
+        # The gateway's channels behind each input of the model, and behind all of them.
         self.sources = {name: tuple(feed.sources) for name, feed in zip(model.channels, feeds, strict=True)}
         self.channels = {name for feed in feeds for name in feed.sources}
 
     def label_for(self, good: Mapping[str, float]) -> str | None:
-        values = [feed.value(good) for feed in self.feeds]
-        return None if None in values else self.model.classify(values).label
+        """Return the class of these values, or None if there is none."""
+        values = feed_values(self.feeds, good)
+        return None if values is None else self.model.classify(values).label
 
     def suspects(self, values: list[float]) -> list[str]:
-        """The channels nearest the dangerous ends of their training ranges."""
+        """Return the three channels that are nearest the dangerous ends of their training ranges."""
         shares = {}
-        for wanted, value in zip(self.model.card.inputs, values, strict=True):
-            share = (value - wanted.low) / (wanted.high - wanted.low)
-            share = {"high": share, "low": 1 - share, None: abs(share - 0.5)}[wanted.danger]
-            shares.update(dict.fromkeys(self.sources[wanted.name], share))
+        for model_input, value in zip(self.model.card.inputs, values, strict=True):
+            share = (value - model_input.low) / (model_input.high - model_input.low)
+            if model_input.danger == "low":
+                share = 1 - share
+            elif model_input.danger is None:
+                share = abs(share - 0.5)
+            for name in self.sources[model_input.name]:
+                shares[name] = share
         return sorted(shares, key=shares.__getitem__, reverse=True)[:3]

@@ -16,6 +16,8 @@ LONGEST_INHIBIT_S = 8 * 3600
 
 @dataclass
 class Inhibited:
+    """One channel's inhibit."""
+
     until: float
     peak: float | None = None  # the worst value past a limit
     unit: str = ""
@@ -24,42 +26,54 @@ class Inhibited:
 
 
 class Inhibits:
+    """The running inhibits, by channel."""
+
     def __init__(self, events: list[Event]) -> None:
         self._events = events
         self._inhibited: dict[str, Inhibited] = {}
 
-    def begin(self, now: float, order: Inhibit) -> None:
-        name, seconds, by = order
+    def begin(self, now: float, command: Inhibit) -> None:
+        """Start or renew an inhibit, or end it if its length is zero."""
+        name, seconds, by = command
         if not 0 <= seconds <= LONGEST_INHIBIT_S:
             raise UserError(f"An inhibit lasts at most {LONGEST_INHIBIT_S // 60} minutes.")
         if seconds:
-            self._inhibited.setdefault(name, Inhibited(now)).until = now + seconds
+            inhibited = self._inhibited.setdefault(name, Inhibited(now))  # a renewal keeps its peak
+            inhibited.until = now + seconds
             text = f"{name} inhibited for {seconds:g} s"
             self._events.append(Event("inhibit", text, (name,), by, Details(seconds=seconds)))
         else:
             self._end(name, "ended by hand", by)
 
     def seconds_left(self, now: float) -> dict[str, float]:
-        """End those that have run out, and return the rest."""
-        for name in [name for name, each in self._inhibited.items() if each.until <= now]:
-            self._end(name, "expired")
-        return {name: each.until - now for name, each in self._inhibited.items()}
+        """End the inhibits that have run out, and return how long each of the others still lasts."""
+        left = {}
+        for name, inhibited in list(self._inhibited.items()):
+            if inhibited.until <= now:
+                self._end(name, "expired")
+            else:
+                left[name] = inhibited.until - now
+        return left
 
     def follow(self, samples: Mapping[str, Sample]) -> None:
         """Record an inhibited reading when it first passes a limit, and when it gets markedly worse."""
-        for name, each in self._inhibited.items():
-            if not (sample := samples.get(name)):
+        for name, inhibited in self._inhibited.items():
+            sample = samples.get(name)
+            if not sample:
                 continue
             severity, value = _past_limit(sample)
-            if severity > each.severity:
-                each.severity, each.peak, each.unit = severity, value, sample.channel.unit
-                if severity >= each.recorded_severity + 1:
-                    each.recorded_severity = severity
-                    over = "over its range of " if sample.reading is Quality.OVER_RANGE else ""
-                    text = f"{name} read {over}{amount(value, each.unit)} while it was inhibited"
-                    self._events.append(
-                        Event("peak", text, (name,), data=Details(peak=value, unit=each.unit))
-                    )
+            if severity > inhibited.severity:
+                inhibited.severity = severity
+                inhibited.peak, inhibited.unit = value, sample.channel.unit
+                if severity >= inhibited.recorded_severity + 1:
+                    inhibited.recorded_severity = severity
+                    self._record_peak(sample, value)
+
+    def _record_peak(self, sample: Sample, value: float) -> None:
+        name, unit = sample.channel.name, sample.channel.unit
+        over = "over its range of " if sample.reading is Quality.OVER_RANGE else ""
+        text = f"{name} read {over}{amount(value, unit)} while it was inhibited"
+        self._events.append(Event("peak", text, (name,), data=Details(peak=value, unit=unit)))
 
     def _end(self, name: str, how: str, by: str = "") -> None:
         each = self._inhibited.pop(name, Inhibited(0))

@@ -1,4 +1,4 @@
-"""All that can happen to the monitor."""
+"""The inputs of `Monitor.step`: everything that the monitor can be told."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -22,6 +22,8 @@ class Plan(NamedTuple):
 
 
 class Readings(NamedTuple):
+    """One frame's readings, by channel."""
+
     values: Mapping[str, Reading | Doubted]
     age_s: float = 0.0
     sender: str = ""  # if the frame names one
@@ -52,9 +54,11 @@ class Health(NamedTuple):
 
 
 class RelaysRead(NamedTuple):
+    """What a relay board says of its relays."""
+
     board: str
-    energised: Mapping[int, bool]
-    troubles: Mapping[int, str] = {}
+    energised: Mapping[int, bool]  # by relay
+    troubles: Mapping[int, str] = {}  # why a relay cannot be read or switched
 
 
 class LockTrips(NamedTuple):
@@ -78,19 +82,25 @@ class Incident(NamedTuple):
 
 
 class Acknowledge(NamedTuple):
+    """Hush the alarms, and end each alert whose cause is seen to be gone, unless it needs `reset`."""
+
     by: str = ""
 
 
 class Silence(NamedTuple):
+    """Hush the alarms, and end nothing."""
+
     by: str = ""
 
 
 class Reset(NamedTuple):
+    """End the locks and latched alerts, if the air has been good for its hold time."""
+
     by: str = ""
 
 
 class ReleaseLatched(NamedTuple):
-    """Stands in for a person, in a log that records none."""
+    """End what `ack` or `reset` would. It stands in for a person, in a log that records none."""
 
 
 class Inhibit(NamedTuple):
@@ -102,6 +112,8 @@ class Inhibit(NamedTuple):
 
 
 class RelayTest(NamedTuple):
+    """For so long, put an output where an alarm or a fault would."""
+
     output: str
     seconds: float
     by: str = ""

@@ -17,24 +17,33 @@ COMPARE = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator
 
 
 class Limit(NamedTuple):
+    """One comparison, such as ">= 1.5", with its level."""
+
     level: Level
     operator: str
     value: float
-    clause: str
+    clause: str  # the rule that it comes from
     lets_power_return: bool = False  # a warning that lies before the restore level
 
     @property
     def side(self) -> Side:
+        """The dangerous side."""
         return "high" if self.operator[0] == ">" else "low"
 
     @property
+    def safe_side_word(self) -> str:
+        return "below" if self.side == "high" else "above"
+
+    @property
     def order(self) -> tuple[Side, float, bool]:
-        """On one side, a worsening reading meets the limit with the lower order first."""
-        return self.side, self.value if self.side == "high" else -self.value, "=" not in self.operator
+        """A key for sorting. On one side, a worsening reading meets the limit with the lower order first."""
+        towards_danger = self.value if self.side == "high" else -self.value
+        allows_equal = "=" not in self.operator
+        return self.side, towards_danger, allows_equal
 
     @property
     def raises(self) -> Literal["warning", "alarm"]:
-        """A cut-off is an alarm too, since people must know why the power went."""
+        """The level of its alert. A cut-off is an alarm too, since people must know why the power went."""
         return "warning" if self.level == "warning" else "alarm"
 
     def cause(self, channel: str) -> Cause:
@@ -44,10 +53,9 @@ class Limit(NamedTuple):
         return bool(COMPARE[self.operator](reading, self.value))
 
     def eased(self, hysteresis: float) -> "Limit":
-        """What a reading must be clear of before this limit lets go."""
-        return self._replace(
-            value=round(self.value + (-hysteresis if self.side == "high" else hysteresis), 12)
-        )
+        """Return the limit moved towards safety. A reading must be clear of that before the alert clears."""
+        shift = -hysteresis if self.side == "high" else hysteresis
+        return self._replace(value=round(self.value + shift, 12))
 
     def text(self, unit: str) -> str:
         return f"{self.operator} {amount(self.value, unit)}"
@@ -57,15 +65,17 @@ class Thresholds(NamedTuple):
     """The first limit on one side that does each thing."""
 
     side: Side
-    warning: Limit  # or more than warns
+    warning: Limit  # the first limit of any level
     alarm: Limit | None
     cutoff: Limit | None
     restore: Limit | None  # the power may return only while this one is not broken
 
 
 def thresholds(limits: Iterable[Limit]) -> list[Thresholds]:
+    """Return the thresholds of each side that has a limit."""
     found = []
-    for side, group in groupby(sorted(limits, key=lambda limit: limit.order), lambda limit: limit.side):
+    ordered = sorted(limits, key=lambda limit: limit.order)
+    for side, group in groupby(ordered, lambda limit: limit.side):
         own = list(group)
         alarm = next((limit for limit in own if limit.raises == "alarm"), None)
         cutoff = next((limit for limit in own if limit.level == "cutoff"), alarm)
@@ -75,6 +85,7 @@ def thresholds(limits: Iterable[Limit]) -> list[Thresholds]:
 
 
 def parse_limit(text: str, level: Level, clause: str) -> Limit:
+    """Read a text such as ">= 1.5". Raise UserError if it is no limit."""
     found = re.fullmatch(r"\s*([<>]=?)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*", text)
     if not found:
         raise UserError(
@@ -84,9 +95,13 @@ def parse_limit(text: str, level: Level, clause: str) -> Limit:
 
 
 def strictest(limits: Iterable[Limit]) -> list[Limit]:
-    """For each side, the first limit of each level that a worsening reading meets. An alarm hides later warnings."""
+    """Return the first limit of each side and level that a worsening reading meets.
+
+    A warning that does not come before the alarm is left out.
+    """
     kept: dict[tuple[Side, Level], Limit] = {}
     for limit in sorted(limits, key=lambda limit: (limit.order, limit.level != "alarm")):
-        if limit.level != "warning" or (limit.side, "alarm") not in kept:
+        is_late_warning = limit.level == "warning" and (limit.side, "alarm") in kept
+        if not is_late_warning:
             kept.setdefault((limit.side, limit.level), limit)
     return list(kept.values())

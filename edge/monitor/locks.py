@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from edge.monitor.alerts import Alerts
 from edge.monitor.causes import Alert, Cause, Source
 
-LOCKED = "locked"
+LOCKED = "locked"  # the kind of cause that a lock has
 
 
 def is_lock(alert: Alert) -> bool:
@@ -13,22 +13,29 @@ def is_lock(alert: Alert) -> bool:
 
 
 class Locks:
+    """The trips that wait for `reset`. Each lock is a warning of its own, so it is shown, recorded and saved."""
+
     def __init__(self, alerts: Alerts) -> None:
         self._alerts = alerts
 
     def on(self, trip: str) -> Alert | None:
-        state = self._alerts.states and self._alerts.states.get(Cause(Source.OUTPUT, LOCKED, trip))
+        """Return the lock on this trip, if it has one."""
+        if not self._alerts.states:  # the usual case, which need not build a cause
+            return None
+        state = self._alerts.states.get(Cause(Source.OUTPUT, LOCKED, trip))
         return state.alert if state else None
 
     def lock(self, trip: str, reason: str) -> None:
+        """Lock the trip. One that is already locked keeps its first reason."""
         if not self.on(trip):
-            cause, text = Cause(Source.OUTPUT, LOCKED, trip), f"{trip} is locked off, since {reason}"
+            cause = Cause(Source.OUTPUT, LOCKED, trip)
+            text = f"{trip} is locked off, since {reason}"
             self._alerts.raise_latched(Alert(cause, "warning", text, latching=True, needs_reset=True))
 
     def carry_over(self, old_names: Mapping[str, Sequence[str]]) -> None:
-        """Lock each trip whose forerunners were locked, so that no new name or relay gets round a lock.
+        """Lock each trip that was locked under an old name, so that no new name or relay gets round a lock.
 
-        A trip with no forerunner is new, and takes on any lock.
+        A trip with no old name is new, and takes on any lock.
         """
         locked = [state.alert.cause for state in self._alerts.states.values() if is_lock(state.alert)]
         for cause in locked:

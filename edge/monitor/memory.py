@@ -7,18 +7,18 @@ from edge.monitor.causes import Alert
 
 class SavedAlert(Struct, frozen=True):
     alert: Alert
-    raised_time: float = 0.0
+    raised_time: float = 0.0  # in seconds since 1970
     latched: bool = False
 
 
 class SavedTrip(Struct, frozen=True):
     board: str
     relay: int
-    owes_hold: bool
+    owes_hold: bool  # it must still wait for its hold time
 
 
 class Origin(Struct, frozen=True):
-    """What a channel's numbers come from."""
+    """Where a channel's numbers come from: its sensor, calibration and sender."""
 
     signature: str
     zero: float
@@ -33,6 +33,8 @@ class Origin(Struct, frozen=True):
 
 
 class Memory(Struct, frozen=True):
+    """The whole saved state. Origins are by channel, and trips by output."""
+
     alerts: list[SavedAlert] = []
     origins: dict[str, Origin] = {}
     trips: dict[str, SavedTrip] = {}

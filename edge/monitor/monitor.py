@@ -1,20 +1,20 @@
-"""The monitor's one door: typed inputs go in, and a frozen verdict comes out."""
+"""The monitor itself: typed inputs go in, and a frozen verdict comes out."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from edge.errors import UserError, choices
 from edge.monitor import inputs
 from edge.monitor.alerts import Alerts, FaultLog
-from edge.monitor.assessment import Assessment, channel_verdicts, examine
+from edge.monitor.assessment import Assessment, channel_verdicts, run_checks
 from edge.monitor.causes import Alert
 from edge.monitor.checks import CHECKS
-from edge.monitor.checks.base import Snapshot, Check
+from edge.monitor.checks.base import Check, Snapshot
 from edge.monitor.events import Details, Event
 from edge.monitor.inhibits import Inhibits
 from edge.monitor.inputs import Input, Plan, Readings
 from edge.monitor.memory import Memory, Origin
 from edge.monitor.origins import Origins
-from edge.monitor.output import Scope
+from edge.monitor.output import Place, Scope
 from edge.monitor.outputs import Outputs
 from edge.monitor.proof import Proof
 from edge.monitor.read_backs import ReadBacks
@@ -23,12 +23,16 @@ from edge.monitor.sensors import Sample, Sensors
 from edge.monitor.trips import Trips
 from edge.monitor.verdict import SEVERITY, Skipped, Verdict
 
-ACK_HUSHES_S, SILENCE_HUSHES_S = 600, 300
+ACK_HUSHES_S = 600
+SILENCE_HUSHES_S = 300
 NOTHING = Memory()
 
 
 class Monitor:
-    """`now` is in seconds since the start, on a clock that never steps. `time` is only for the record."""
+    """Decides the state of the air, and of the outputs, from what it is told.
+
+    `now` is in seconds since the start, on a clock that never steps. `time` is only for the record.
+    """
 
     def __init__(
         self,
@@ -38,29 +42,38 @@ class Monitor:
         simulated: bool = False,
         time: float = 0.0,
         opening: Iterable[Event] = (),
-        were_energised: Collection[tuple[str, int]] = (),
+        were_energised: Collection[Place] = (),
     ) -> None:
-        """`opening` are the run's first events, and `were_energised` the relays that the journal last had as on."""
-        self._simulated, self._seq = simulated, 0
-        self._events = list(opening)  # for the next verdict
-        self._alerts, self._proof = Alerts(self._events), Proof()
-        self._fault_log, self._inhibits = FaultLog(self._events), Inhibits(self._events)
-        self._read_backs = ReadBacks(self._events, were_energised)
-        self._trips = Trips(self._alerts, self._proof, memory.trips)
-        self._outputs = Outputs(self._trips, self._read_backs)
-        self._resets = Resets(self._alerts, self._proof, self._trips)
-        self._sensors, self._origins = Sensors(), Origins(self._alerts, memory.origins)
+        """Start a run, with the memory of the last one.
+
+        `opening` are the run's first events, and `were_energised` the relays that the journal last had as on.
+        """
+        self._simulated = simulated
+        self._seq = 0
+        self._events = list(opening)  # for the next verdict; the parts below add to it
         self._checks: list[Check] = []
         self._own_faults: Sequence[Alert] = ()
         self._calibration_due: tuple[str, ...] = ()
         self._samples: Mapping[str, Sample] = {}  # of the last verdict
         self._skipped: Skipped | None = None
+
+        self._sensors = Sensors()
+        self._inhibits = Inhibits(self._events)
+        self._alerts = Alerts(self._events)
+        self._fault_log = FaultLog(self._events)
+        self._origins = Origins(self._alerts, memory.origins)
+        self._proof = Proof()
+        self._trips = Trips(self._alerts, self._proof, memory.trips)
+        self._resets = Resets(self._alerts, self._proof, self._trips)
+        self._read_backs = ReadBacks(self._events, were_energised)
+        self._outputs = Outputs(self._trips, self._read_backs)
+
         self._alerts.advance(0.0, time)
         self._alerts.restore(memory.alerts)
         self._configure(plan)
 
     def step(self, now: float, *items: Input | Event, time: float | None = None) -> Verdict:
-        """Take what has happened, in order, and decide. An `Event` is only for the record.
+        """Take the inputs in order, and return a verdict. An `Event` is only for the record.
 
         A command that is refused raises UserError. What came before it is kept for the next verdict.
         """
@@ -70,22 +83,16 @@ class Monitor:
         return self._decide(now, time, self._assess(now))
 
     def skim(self, now: float, readings: Readings, time: float | None = None) -> Verdict | None:
-        """Put a frame through the quick checks alone. It gets a verdict only if it changes something."""
+        """Put a frame through the quick checks alone. Return a verdict only if it changes something."""
         self._alerts.advance(now, time or 0.0)
-        self._take(now, readings)
+        self._take_readings(now, readings)
         before = self._alert_states()
         samples, good = self._sensors.sample(now, self._inhibits.seconds_left(now), readings.values)
-        self._examine(now, (check for check in self._checks if check.quick), samples, good)
-        last = self._samples
-        same_quality = all(name in last and last[name].quality is s.quality for name, s in samples.items())
-        if self._events or not same_quality or self._alert_states() != before:
+        quick_checks = [check for check in self._checks if check.quick]
+        self._examine(now, quick_checks, samples, good)
+        if self._events or self._quality_changed(samples) or self._alert_states() != before:
             return self.step(now, time=time)
-        frames, extremes = (self._skipped.frames, self._skipped.extremes) if self._skipped else (0, {})
-        for name, sample in samples.items():
-            if (value := sample.value) is not None:
-                low, high = extremes.get(name, (value, value))
-                extremes[name] = min(low, value), max(high, value)
-        self._skipped = Skipped(frames + 1, extremes)
+        self._count_skipped(samples)
         return None
 
     def memory(self) -> Memory:
@@ -93,7 +100,7 @@ class Monitor:
         return Memory(self._alerts.saved(), self._origins.by_channel, self._trips.saved())
 
     def awaiting_a_person(self) -> list[Alert]:
-        """Return what `ack` or `reset` would release, with its hold time served."""
+        """Return the alerts whose hold time has ended, and that `ack` or `reset` would release."""
         releasable = self._resets.releasable(self._own_faults)
         return [alert for alert in self._alerts.latched() if not alert.needs_reset or alert in releasable]
 
@@ -102,23 +109,23 @@ class Monitor:
         return self._trips.waiting()
 
     def origins(self) -> Mapping[str, Origin]:
+        """Return where each channel's numbers come from."""
         return self._origins.by_channel
 
     def deadlines(self) -> list[float]:
         """Return the moments at which something may change with no new reading."""
-        return self._alerts.hold_ends() + (self._proof.deadlines() if self._trips.by_name else [])
+        moments = self._alerts.hold_ends()
+        if self._trips.by_name:
+            moments += self._proof.deadlines()
+        return moments
 
     def _take(self, now: float, item: Input | Event) -> None:
         match item:
-            case Readings(values, age_s, sender, heading):
-                heard_at = round(now - age_s, 3) if age_s else now
-                for name, reading in values.items():
-                    sensor = self._sensors[name]
-                    sensor.hear(heard_at, reading, sender, heading)
-                    if sender or heading:
-                        self._origins.note_sender(name, sensor.sender or "", sensor.headings)
+            case Readings():
+                self._take_readings(now, item)
             case inputs.Health(faults, may_power, calibration_due):
-                self._own_faults, self._outputs.may_power = faults, may_power
+                self._own_faults = faults
+                self._outputs.may_power = may_power
                 self._calibration_due = calibration_due
             case inputs.RelaysRead():
                 self._read_backs.hear(item)
@@ -144,6 +151,15 @@ class Monitor:
             case _:
                 self._run_command(now, item)
 
+    def _take_readings(self, now: float, readings: Readings) -> None:
+        values, age_s, sender, heading = readings
+        heard_at = round(now - age_s, 3) if age_s else now
+        for name, reading in values.items():
+            sensor = self._sensors[name]
+            sensor.hear(heard_at, reading, sender, heading)
+            if sender or heading:
+                self._origins.note_sender(name, sensor.sender or "", sensor.headings)
+
     def _run_command(self, now: float, command: inputs.Command) -> None:
         match command:
             case inputs.Acknowledge(by):
@@ -152,16 +168,12 @@ class Monitor:
                 self._alerts.hush(ACK_HUSHES_S, "acknowledged")
                 self._alerts.release(alert.cause for alert in self._alerts.gone() if not alert.needs_reset)
             case inputs.Silence(by):
-                text, data = f"silenced for {SILENCE_HUSHES_S} s", Details(seconds=SILENCE_HUSHES_S)
+                text = f"silenced for {SILENCE_HUSHES_S} s"
+                data = Details(seconds=SILENCE_HUSHES_S)
                 self._events.append(Event("silence", text, self._raised_channels(), by, data))
                 self._alerts.hush(SILENCE_HUSHES_S, "silenced")
             case inputs.Reset(by):
-                self._assess(now)
-                released = self._resets.releasable(self._own_faults)
-                if not released and (refusal := self._resets.refusal(self._own_faults)):
-                    raise UserError(refusal)
-                self._events.append(Event("reset", "reset", self._raised_channels(), by))
-                self._alerts.release(alert.cause for alert in released)
+                self._reset(now, by)
             case inputs.ReleaseLatched():
                 self._alerts.release(alert.cause for alert in self.awaiting_a_person())
             case inputs.Inhibit(name):
@@ -173,20 +185,44 @@ class Monitor:
                 data = Details(output=name, seconds=seconds)
                 self._events.append(Event("test", f"{name} tested for {seconds:g} s", (), by, data))
 
+    def _reset(self, now: float, by: str) -> None:
+        self._assess(now)
+        released = self._resets.releasable(self._own_faults)
+        if not released:
+            refusal = self._resets.refusal(self._own_faults)
+            if refusal:
+                raise UserError(refusal)
+        self._events.append(Event("reset", "reset", self._raised_channels(), by))
+        self._alerts.release(alert.cause for alert in released)
+
     def _raised_channels(self) -> tuple[str, ...]:
-        return tuple(
-            sorted({name for state in self._alerts.states.values() for name in state.alert.channels})
-        )
+        names = {name for state in self._alerts.states.values() for name in state.alert.channels}
+        return tuple(sorted(names))
 
     def _alert_states(self) -> list[object]:
         return [(state.phase, state.evidence, state.peak) for state in self._alerts.states.values()]
+
+    def _quality_changed(self, samples: Mapping[str, Sample]) -> bool:
+        last = self._samples
+        return any(name not in last or last[name].quality is not new.quality for name, new in samples.items())
+
+    def _count_skipped(self, samples: Mapping[str, Sample]) -> None:
+        skipped = self._skipped or Skipped(0, {})
+        extremes = skipped.extremes
+        for name, sample in samples.items():
+            value = sample.value
+            if value is not None:
+                low, high = extremes.get(name, (value, value))
+                extremes[name] = min(low, value), max(high, value)
+        self._skipped = Skipped(skipped.frames + 1, extremes)
 
     def _configure(self, plan: Plan) -> None:
         plan = plan._replace(channels=self._origins.with_lost_calibrations(plan.channels))
         before = {type(check): check for check in self._checks}
         self._checks = [kind(plan, before.get(kind)) for kind in CHECKS]
         self._checked_causes = {cause for check in self._checks for cause in check.causes}
-        self._grader, self._sensors = plan.grader, Sensors(plan.channels, self._sensors)
+        self._grader = plan.grader
+        self._sensors = Sensors(plan.channels, self._sensors)
         scope = Scope(self._sensors.keys(), plan.grader.channels if plan.grader else ())
         changed = self._origins.configure(plan.channels, scope, self._alerts.time)
         for name, origin in self._origins.by_channel.items():
@@ -197,6 +233,7 @@ class Monitor:
         self._outputs.configure(plan.outputs, scope)
 
     def _assess(self, now: float) -> Assessment:
+        """Run every check on the latest readings, and bring the alerts, the proof and the locks up to date."""
         self._alerts.begin()
         self._samples, good = self._sensors.sample(now, self._inhibits.seconds_left(now))
         found = self._examine(now, self._checks, self._samples, good)
@@ -211,23 +248,21 @@ class Monitor:
         self, now: float, checks: Iterable[Check], samples: Mapping[str, Sample], good: Mapping[str, float]
     ) -> Assessment:
         self._inhibits.follow(samples)
-        return examine(
-            Snapshot(now, samples, good, self._alerts.states, self._alerts.persists), checks, self._alerts
-        )
+        snapshot = Snapshot(now, samples, good, self._alerts.states, self._alerts.persists)
+        return run_checks(snapshot, checks, self._alerts)
 
     def _decide(self, now: float, time: float | None, found: Assessment) -> Verdict:
+        """Switch the outputs, and return the verdict with all events since the last one."""
         states = self._alerts.states.values()
         explained = [(state.alert, state.explain(now)) for state in states]
         explained += [(alert, alert.reason) for alert in found.transient]
-        explained.sort(key=lambda pair: (-SEVERITY[pair[0].level], not pair[0].cuts))
+        explained.sort(key=_most_severe_first)
         alerts = [alert for alert, _ in explained]
         levels = tuple([alert.level for alert in alerts])
         sounding = [state.alert for state in states if state.sounds(now)]
         switching = self._outputs.decide(now, alerts, sounding)
-        events, skipped, self._skipped = tuple(self._events), self._skipped, None
-        self._events.clear()
         self._seq += 1
-        return Verdict(
+        verdict = Verdict(
             seq=self._seq,
             time=time,
             state=levels[0] if levels else "ok",
@@ -247,6 +282,14 @@ class Monitor:
             relays=self._outputs.relays(),
             simulated=self._simulated,
             calibration_due=self._calibration_due,
-            skipped=skipped,
-            events=events,
+            skipped=self._skipped,
+            events=tuple(self._events),
         )
+        self._skipped = None
+        self._events.clear()
+        return verdict
+
+
+def _most_severe_first(explained: tuple[Alert, str]) -> tuple[int, bool]:
+    alert, _ = explained
+    return -SEVERITY[alert.level], not alert.cuts

@@ -1,4 +1,4 @@
-"""One relay, and which alerts are its business."""
+"""One relay, and which alerts concern it."""
 
 from collections.abc import Collection, Set
 from dataclasses import dataclass
@@ -7,11 +7,14 @@ from typing import Literal, NamedTuple
 from edge.monitor.causes import Alert, Source
 
 Role = Literal["trip", "sounder", "beacon", "fault", "heartbeat"]
+Place = tuple[str, int]  # a board's signature, and a relay's number on it
 UNSWITCHED = "unswitched"  # the kind of cause that a relay's fault has
 
 
 @dataclass(frozen=True)
 class Output:
+    """One entry of the config's `[outputs]`."""
+
     name: str
     role: Role
     device: str
@@ -23,28 +26,32 @@ class Output:
     manual: bool = False  # after any cut by gas, it waits for `reset`
 
     @property
-    def place(self) -> tuple[str, int]:
+    def place(self) -> Place:
         return self.board, self.relay
 
 
 class Scope(NamedTuple):
-    channels: Set[str]  # of today's config
-    graded: Collection[str]  # those that feed the model
+    """Says which alerts concern which outputs, under the present config."""
+
+    channels: Set[str]
+    graded: Collection[str]  # the channels that feed the model
 
     def channels_behind(self, alert: Alert) -> Collection[str]:
+        """Return the channels whose readings raised the alert."""
         return self.graded if alert.cause.source is Source.MODEL else alert.channels
 
     def follows_model(self, output: Output) -> bool:
+        """Return whether the model's alerts concern this output."""
         return output.by_default or not self.graded or not output.channels.isdisjoint(self.graded)
 
     def concerns(self, alert: Alert, output: Output) -> bool:
-        """What belongs to no channel of today's config concerns every output."""
-        if alert.cause.source is Source.MODEL:
+        """Return whether this output must act on the alert."""
+        source = alert.cause.source
+        if source is Source.MODEL:
             return self.follows_model(output)
-        if (
-            alert.cause.source is Source.SENSOR
-            and alert.cuts
-            and not output.sources.isdisjoint(alert.channels)
-        ):
+        if not output.channels.isdisjoint(alert.channels):
+            return True
+        if source is Source.SENSOR and alert.cuts and not output.sources.isdisjoint(alert.channels):
             return True  # a flooded or dead head makes a derived channel look safe too
-        return not output.channels.isdisjoint(alert.channels) or self.channels.isdisjoint(alert.channels)
+        # What belongs to no channel of the present config concerns every output.
+        return self.channels.isdisjoint(alert.channels)

@@ -1,4 +1,4 @@
-"""What each relay is to do."""
+"""What each relay is to do: the trips first, then the heartbeat and the signals."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from edge.errors import UserError, choices
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.output import UNSWITCHED, Output, Scope
+from edge.monitor.output import UNSWITCHED, Output, Place, Scope
 from edge.monitor.read_backs import ReadBacks
 from edge.monitor.trips import Trip, Trips
 from firmware_bridge.relays import Wish
@@ -16,6 +16,7 @@ HEARTBEAT_S = 0.5
 WATCHDOG_MAY_OPEN_S = 2.0  # of its 3 s, as the next verdict and its write may take the rest
 RELEASE_WITHIN_S = 2.0  # AQ 6201's time for a cut
 
+# Overrides: reasons from outside the air, which only the record of a relay's change shows.
 TESTED = Alert(Cause(Source.OUTPUT, "test"), "warning", "it is being tested")
 STOPPING = Alert(Cause(Source.GATEWAY, "stop"), "fault", "the daemon is stopping")
 STARTING = Alert(Cause(Source.GATEWAY, "start"), "fault", "the daemon is starting")
@@ -23,23 +24,31 @@ STALLED = Alert(Cause(Source.GATEWAY, "stall"), "fault", "the daemon stalled")
 
 
 class Switching(NamedTuple):
+    """The decision for every output, by name."""
+
     wanted: dict[str, bool]
     kept: tuple[str, ...]  # those that are to be left as they are
 
 
 class Outputs:
+    """Decides whether each output is to be energised, and finds the relays that do not follow."""
+
     def __init__(self, trips: Trips, read_backs: ReadBacks) -> None:
-        self.may_power, self.stopping = True, False
-        self._trips, self._read_backs = trips, read_backs
+        self.may_power = True
+        self.stopping = False
+        self._trips = trips
+        self._read_backs = read_backs
         self._outputs: dict[str, Output] = {}
         self._scope = Scope(set(), ())
-        self._tested_until: dict[tuple[str, int], float] = {}  # by place, which a new name does not change
-        self._wanted: dict[tuple[str, int], bool] = {}
-        self._beat, self._beat_at = False, -math.inf
+        self._tested_until: dict[Place, float] = {}  # by place, which a new name does not change
+        self._wanted: dict[Place, bool] = {}
+        self._beat = False  # the heartbeat's level
+        self._beat_at = -math.inf
         self._heartbeat_paused = False
 
     def configure(self, outputs: Sequence[Output], scope: Scope) -> None:
-        self._outputs, self._scope = {output.name: output for output in outputs}, scope
+        self._outputs = {output.name: output for output in outputs}
+        self._scope = scope
         self._read_backs.configure(outputs)
 
     def test(self, now: float, name: str, seconds: float) -> None:
@@ -51,10 +60,10 @@ class Outputs:
         self._tested_until[self._outputs[name].place] = now + seconds
 
     def faults(self, now: float) -> Iterator[Alert]:
-        """Yield one for each relay that cannot be read, or is not where it is wanted."""
+        """Yield a fault for each relay that cannot be read, or is not where it is wanted."""
         troubles = dict(self._read_backs.troubles())
         for trip in self._trips.by_name.values():
-            if self._is_overdue(now, trip) and trip.released_at > -math.inf:
+            if self._is_release_overdue(now, trip):
                 troubles.setdefault(trip.output, "it is still not read back as released")
         for output, trouble in troubles.items():
             # A trip that is seen to be released is safe, and may go on trying to return.
@@ -63,32 +72,31 @@ class Outputs:
             yield Alert(cause, "fault", f"{output.name} cannot be switched: {trouble}", cuts=unsafe)
 
     def release_trips(self) -> None:
+        """Release every trip after a stall. Each must then wait for its hold time."""
         for trip in self._trips.by_name.values():
-            trip.wish, trip.owes_hold = Wish.RELEASE, True
+            trip.wish = Wish.RELEASE
+            trip.owes_hold = True
             self._want(trip.output, False, STALLED)
 
     def decide(self, now: float, alerts: Sequence[Alert], sounding: Sequence[Alert]) -> Switching:
+        """Return what every output is to do. `sounding` are the alarms that are not hushed."""
         if not self._outputs:
             return Switching({}, ())
-        unswitched = {alert.cause.name: alert for alert in alerts if alert.cause.kind == UNSWITCHED}
-        kept = self._decide_trips(now, alerts, unswitched)
-        self._heartbeat_paused = not all(
-            self._is_known_safe(trip, unswitched) for trip in self._trips.by_name.values()
-        )
-        if not self._heartbeat_paused and now - self._beat_at >= HEARTBEAT_S:
-            self._beat, self._beat_at = not self._beat, now
+        relay_faults = {alert.cause.name: alert for alert in alerts if alert.cause.kind == UNSWITCHED}
+        kept = self._decide_trips(now, alerts, relay_faults)
+        self._advance_heartbeat(now, relay_faults)
         for name, output in self._outputs.items():
             if output.role == "trip":
                 continue
             if output.role == "heartbeat" and self._heartbeat_paused:
                 kept.append(name)  # it is not even released, since any edge would close the watchdog relay
             elif override := self._override(now, name):
-                self._want(output, override is TESTED and output.role in ("sounder", "beacon"), override)
+                shows_test = override is TESTED and output.role in ("sounder", "beacon")
+                self._want(output, shows_test, override)
             elif output.role == "heartbeat":
                 self._want(output, self._beat, None)
             else:
-                why = self._signalled(output, alerts, sounding)
-                self._want(output, bool(why) != (output.role == "fault"), why)
+                self._decide_signal(output, alerts, sounding)
         wanted = {name: self._wanted.get(output.place, False) for name, output in self._outputs.items()}
         return Switching(wanted, tuple(kept))
 
@@ -97,29 +105,53 @@ class Outputs:
         listed = (output for output in self._outputs.values() if output.role != "heartbeat")
         return {output.name: self._read_backs.is_energised(output) for output in listed}
 
-    def _signalled(self, output: Output, alerts: Sequence[Alert], sounding: Sequence[Alert]) -> Alert | None:
-        """Return the first alert that a sounder, beacon or fault relay is to show."""
-        if output.role == "sounder":
-            shown = iter(sounding)
-        else:
-            shown = (alert for alert in alerts if (alert.level == "fault") == (output.role == "fault"))
-        return next((alert for alert in shown if self._scope.concerns(alert, output)), None)
-
-    def _decide_trips(self, now: float, alerts: Sequence[Alert], unswitched: dict[str, Alert]) -> list[str]:
-        """Return those that may stay energised, but not return."""
+    def _decide_trips(self, now: float, alerts: Sequence[Alert], relay_faults: dict[str, Alert]) -> list[str]:
+        """Decide every trip. Return those that may stay energised, but may not return."""
         of_the_air = [alert for alert in alerts if alert.cause.source is not Source.OUTPUT]
-        may_keep = not self._watchdog_may_be_open(now, unswitched)
+        may_keep = not self._watchdog_may_be_open(now, relay_faults)
+        kept = []
         for name, trip in self._trips.by_name.items():
-            relay_fault = unswitched.get(name)
-            override = (
-                relay_fault
-                if relay_fault and relay_fault.cuts
-                else self._override(now, name) or (None if self.may_power else STARTING)
-            )
+            override = self._trip_override(now, name, relay_faults.get(name))
             is_on = bool(self._read_backs.is_energised(trip.output))
             why = self._trips.decide(now, trip, of_the_air, override, is_on, may_keep)
             self._want(trip.output, trip.wish is not Wish.RELEASE, why)
-        return [name for name, trip in self._trips.by_name.items() if trip.wish is Wish.KEEP]
+            if trip.wish is Wish.KEEP:
+                kept.append(name)
+        return kept
+
+    def _advance_heartbeat(self, now: float, relay_faults: dict[str, Alert]) -> None:
+        """Change its level when that is due, but only while every trip is known to be safe."""
+        trips = self._trips.by_name.values()
+        self._heartbeat_paused = not all(self._is_known_safe(trip, relay_faults) for trip in trips)
+        if not self._heartbeat_paused and now - self._beat_at >= HEARTBEAT_S:
+            self._beat = not self._beat
+            self._beat_at = now
+
+    def _decide_signal(self, output: Output, alerts: Sequence[Alert], sounding: Sequence[Alert]) -> None:
+        """Decide a sounder, a beacon or a fault relay."""
+        if output.role == "sounder":
+            why = self._first_concerning(output, sounding)
+            energised = why is not None
+        elif output.role == "beacon":
+            why = self._first_concerning(output, [alert for alert in alerts if alert.level != "fault"])
+            energised = why is not None
+        else:
+            why = self._first_concerning(output, [alert for alert in alerts if alert.level == "fault"])
+            energised = why is None  # so that a dead gateway shows as a fault too
+        self._want(output, energised, why)
+
+    def _first_concerning(self, output: Output, alerts: Sequence[Alert]) -> Alert | None:
+        for alert in alerts:
+            if self._scope.concerns(alert, output):
+                return alert
+        return None
+
+    def _trip_override(self, now: float, name: str, relay_fault: Alert | None) -> Alert | None:
+        if relay_fault and relay_fault.cuts:
+            return relay_fault
+        if override := self._override(now, name):
+            return override
+        return None if self.may_power else STARTING
 
     def _override(self, now: float, name: str) -> Alert | None:
         if self.stopping:
@@ -131,24 +163,32 @@ class Outputs:
             self._wanted[output.place] = energised
             self._read_backs.expect(output, energised, why)
 
-    def _is_known_safe(self, trip: Trip, unswitched: dict[str, Alert]) -> bool:
-        """Whether it is read back as released, or may be energised and can be released."""
+    def _is_known_safe(self, trip: Trip, relay_faults: dict[str, Alert]) -> bool:
+        """Return whether it is read back as released, or may be energised and can be released."""
         is_on = self._read_backs.is_energised(trip.output)
-        may_be_on = trip.wish is not Wish.RELEASE and trip.output.name not in unswitched
-        return is_on is False or (is_on is True and may_be_on)
+        if is_on is None:
+            return False
+        may_be_on = trip.wish is not Wish.RELEASE and trip.output.name not in relay_faults
+        return not is_on or may_be_on
 
-    def _watchdog_may_be_open(self, now: float, unswitched: dict[str, Alert]) -> bool:
-        """Then the power may be off behind an energised trip, and must not return with the heartbeat."""
-        paused = self._heartbeat_paused and now - self._beat_at >= WATCHDOG_MAY_OPEN_S
+    def _watchdog_may_be_open(self, now: float, relay_faults: dict[str, Alert]) -> bool:
+        """Return whether the watchdog relay may have opened.
+
+        Then the power may be off behind an energised trip, and must not return with the heartbeat.
+        """
+        has_paused_too_long = self._heartbeat_paused and now - self._beat_at >= WATCHDOG_MAY_OPEN_S
         return any(
-            paused or name in unswitched or self._is_tested(now, name)
+            has_paused_too_long or name in relay_faults or self._is_tested(now, name)
             for name, output in self._outputs.items()
             if output.role == "heartbeat"
         )
 
-    def _is_overdue(self, now: float, trip: Trip) -> bool:
-        is_on = self._read_backs.is_energised(trip.output)
-        return bool(is_on) and trip.wish is Wish.RELEASE and now - trip.released_at >= RELEASE_WITHIN_S
+    def _is_release_overdue(self, now: float, trip: Trip) -> bool:
+        """Return whether this run released it too long ago, and it is still read back as energised."""
+        if trip.wish is not Wish.RELEASE or trip.released_at == -math.inf:
+            return False
+        is_on = bool(self._read_backs.is_energised(trip.output))
+        return is_on and now - trip.released_at >= RELEASE_WITHIN_S
 
     def _is_tested(self, now: float, name: str) -> bool:
         return now < self._tested_until.get(self._outputs[name].place, -math.inf)

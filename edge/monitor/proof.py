@@ -1,4 +1,4 @@
-"""What each channel, and the model, can vouch for: that power may stay on, or that it may return."""
+"""The evidence that power needs: whether each channel, and the model, lets it stay on or return."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -14,12 +14,17 @@ from firmware_bridge.readings import Quality
 
 DAMAGE_LASTS_S = 2.0
 INHIBIT_KEEPS_POWER_S = 30 * 60
-MODEL = "the model"  # a witness beside the channels, whose names have no space
+MODEL = "the model"  # a trip watches it like a channel; no channel's name has a space
 
 
 class Proof:
+    """Since when each channel has been bad, or clear. In most methods, `name` may also be `MODEL`.
+
+    A channel is clear while its reading is good and below the restore level.
+    """
+
     def __init__(self) -> None:
-        self.in_gas: set[str] = set()  # the witnesses that are not known to be below the restore level
+        self.in_gas: set[str] = set()  # the names that are not known to be below the restore level
         self._samples: Mapping[str, Sample] = {}
         self._grader: Grader | None = None
         self._now = 0.0
@@ -30,17 +35,14 @@ class Proof:
     def follow(
         self, now: float, samples: Mapping[str, Sample], states: Iterable[AlertState], grader: Grader | None
     ) -> None:
-        if samples.keys() != self._samples.keys():
+        """Take the samples and the raised alerts of one verdict."""
+        if samples.keys() != self._samples.keys():  # a reload may have removed channels
             for name in self._samples.keys() - samples.keys():
                 self._bad_since.pop(name, None)
                 self._clear_since.pop(name, None)
-        self._now, self._samples, self._grader = now, samples, grader
-        self.in_gas = set()
-        for state in states:
-            alert = state.alert
-            is_past_restore = alert.cause.source is Source.LIMIT and not alert.lets_power_return
-            if state.evidence is not Evidence.GONE and (alert.cuts or is_past_restore):
-                self.in_gas.update([MODEL] if alert.cause.source is Source.MODEL else alert.channels)
+        self._now = now
+        self._samples = samples
+        self._grader = grader
         for name, sample in samples.items():
             if sample.quality is Quality.GOOD or _is_fresh_air(sample):
                 self._bad_since.pop(name, None)
@@ -52,10 +54,12 @@ class Proof:
             name: self._damaged_since.get(name, now) for name in self._bad_since if samples[name].damaged
         }
         self._clear_since.setdefault(MODEL, now)
+        self.in_gas = _in_gas(states)
         for name in self.in_gas:
             self._clear_since.pop(name, None)
 
     def watched_for(self, alert: Alert) -> list[str]:
+        """Return the names that must have held before `reset` may end this alert."""
         if alert.cause.source is Source.MODEL:
             return [MODEL]
         return [name for name in alert.channels if name in self._samples]
@@ -70,33 +74,48 @@ class Proof:
         }
 
     def may_stay(self, name: str) -> bool:
-        """Whether the channel's readings are good, or have not been bad for long enough to matter."""
+        """Return whether power may stay on: the readings are good, or have not been bad for long."""
         return name not in self._bad_since or self._now < self._grace_ends(name)
 
     def is_clear(self, name: str) -> bool:
-        """Whether it is good, and below the restore level."""
+        """Return whether it is good, and below the restore level."""
         return name in self._clear_since
 
     def is_awaited(self, name: str) -> bool:
+        """Return whether it only waits for its first reading, which is not yet late."""
         return name not in self.in_gas and name in self._samples and self._samples[name].awaited
 
     def has_held(self, name: str) -> bool:
-        """Whether it has been clear for its hold time, which only a reading can end."""
+        """Return whether it has been clear for its hold time, which only a reading can end."""
         if name not in self._clear_since:
             return False
         if name != MODEL:
-            heard_at, hold_s = self._samples[name].heard_at, self._samples[name].channel.hold_s
-        elif self._grader:
-            heard_at = min(
-                (self._samples[each].heard_at for each in self._grader.channels), default=self._now
-            )
-            hold_s = self._grader.hold_s
-        else:
+            sample = self._samples[name]
+            return sample.heard_at - self._clear_since[name] >= sample.channel.hold_s
+        if not self._grader:
             return True
-        return heard_at - self._clear_since[name] >= hold_s
+        oldest = min((self._samples[each].heard_at for each in self._grader.channels), default=self._now)
+        return oldest - self._clear_since[MODEL] >= self._grader.hold_s
 
-    def condition_text(self, name: str) -> str:
-        """Say what a witness must do before the power can return."""
+    def conditions_text(self, names: Iterable[str]) -> str:
+        """Return what must happen before the power can return. A name may also be a kind of fault."""
+        return " and ".join(map(self._condition_text, names))
+
+    def deadlines(self) -> list[float]:
+        """Return the moment at which each bad channel releases its trips."""
+        return [self._grace_ends(name) for name in self._bad_since]
+
+    def _grace_ends(self, name: str) -> float:
+        """Return until when power may stay on, for a channel that is bad."""
+        sample, bad_since = self._samples[name], self._bad_since[name]
+        longest = bad_since + INHIBIT_KEEPS_POWER_S
+        if sample.quality is Quality.INHIBITED and (sample.inhibited_s or sample.channel.derivation):
+            return longest
+        if name in self._damaged_since:
+            return min(self._damaged_since[name] + DAMAGE_LASTS_S, longest)
+        return bad_since
+
+    def _condition_text(self, name: str) -> str:
         if name not in self._samples:
             return "the model's alarm has ended" if name == MODEL else f"the fault of the {name} has ended"
         channel = self._samples[name].channel
@@ -104,23 +123,25 @@ class Proof:
         for each in thresholds(channel.limits):
             if limit := each.restore:
                 # The hysteresis counts only once a limit has been passed.
-                level = limit.eased(channel.hysteresis(limit) if name in self.in_gas else 0).value
-                wanted.append(f"{'below' if each.side == 'high' else 'above'} {amount(level, channel.unit)}")
+                hysteresis = channel.hysteresis(limit) if name in self.in_gas else 0
+                wanted.append(f"{limit.safe_side_word} {amount(limit.eased(hysteresis).value, channel.unit)}")
         return f"{name} has been {' and '.join(wanted)} for {channel.hold_s:g} s"
 
-    def deadlines(self) -> list[float]:
-        return [self._grace_ends(name) for name in self._bad_since]
 
-    def _grace_ends(self, name: str) -> float:
-        sample = self._samples[name]
-        if sample.quality is Quality.INHIBITED and (sample.inhibited_s or sample.channel.derivation):
-            return self._bad_since[name] + INHIBIT_KEEPS_POWER_S
-        if name in self._damaged_since:
-            return min(
-                self._damaged_since[name] + DAMAGE_LASTS_S, self._bad_since[name] + INHIBIT_KEEPS_POWER_S
-            )
-        return self._bad_since[name]
+def _in_gas(states: Iterable[AlertState]) -> set[str]:
+    """Return the names with an alert that cuts or lies past the restore level, and is not seen to be gone."""
+    names = set()
+    for state in states:
+        alert = state.alert
+        is_past_restore = alert.cause.source is Source.LIMIT and not alert.lets_power_return
+        if state.evidence is not Evidence.GONE and (alert.cuts or is_past_restore):
+            if alert.cause.source is Source.MODEL:
+                names.add(MODEL)
+            else:
+                names.update(alert.channels)
+    return names
 
 
 def _is_fresh_air(sample: Sample) -> bool:
-    return sample.quality is Quality.NOT_COMPUTABLE and sample.channel.derivation is not None
+    """Return whether it has no value only because the air is fresh. That counts as a good reading."""
+    return sample.is_not_computable()

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import RelaysRead
-from edge.monitor.output import Output
+from edge.monitor.output import Output, Place
 
 RESTARTED = Alert(Cause(Source.GATEWAY, "restart"), "fault", "the daemon was not running")
 REMOVED = Alert(Cause(Source.GATEWAY, "reload"), "fault", "it left the config")
@@ -13,15 +13,18 @@ LET_GO = Alert(Cause(Source.OUTPUT, "let_go"), "fault", "its board lost power, o
 
 
 class ReadBacks:
-    def __init__(self, events: list[Event], were_energised: Collection[tuple[str, int]]) -> None:
+    """The state of each relay as it was last read back."""
+
+    def __init__(self, events: list[Event], were_energised: Collection[Place]) -> None:
         self._events = events
         self._boards: dict[str, RelaysRead] = {}
-        self._outputs: dict[tuple[str, int], Output] = {}  # with those that left the config
-        self._current: set[tuple[str, int]] = set()
+        self._outputs: dict[Place, Output] = {}  # including those that left the config
+        self._current: set[Place] = set()
         self._recorded = dict.fromkeys(were_energised, True)  # as the journal has them
         # Why each is next to change to on, or to off.
-        self._why: dict[tuple[tuple[str, int], bool], Alert | None]
-        self._why = {(place, False): RESTARTED for place in were_energised}
+        self._why: dict[tuple[Place, bool], Alert | None] = {
+            (place, False): RESTARTED for place in were_energised
+        }
 
     def configure(self, outputs: Iterable[Output]) -> None:
         current = {output.place: output for output in outputs}
@@ -31,24 +34,31 @@ class ReadBacks:
         self._current = set(current)
 
     def expect(self, output: Output, energised: bool, why: Alert | None) -> None:
-        """Note why it is to change, for the event that is written once it has."""
+        """Note why a relay is to change, for the event that is written once it has."""
         self._why[output.place, energised] = why
 
     def hear(self, read: RelaysRead) -> None:
+        """Take what a board says, and record each relay that has changed."""
         self._boards[read.board] = read
         for relay, energised in read.energised.items():
             place = read.board, relay
             output = self._outputs.get(place)
-            if energised != self._recorded.get(place, False) and not (output and output.role == "heartbeat"):
-                self._recorded[place] = energised
-                why = self._why.pop((place, energised), None if energised else LET_GO)
-                self._record(output.name if output else f"relay {relay}", place, energised, why)
+            is_heartbeat = output is not None and output.role == "heartbeat"
+            if is_heartbeat or energised == self._recorded.get(place, False):
+                continue
+            self._recorded[place] = energised
+            unasked = None if energised else LET_GO
+            why = self._why.pop((place, energised), unasked)
+            name = output.name if output else f"relay {relay}"
+            self._record(name, place, energised, why)
 
     def is_energised(self, output: Output) -> bool | None:
+        """Return the state that was read back, or None if it is not known."""
         read = self._boards.get(output.board)
         return read.energised.get(output.relay) if read else None
 
     def troubles(self) -> Mapping[Output, str]:
+        """Return each output that its board cannot read or switch, with the reason."""
         return {
             self._outputs[board, relay]: trouble
             for board, read in self._boards.items()
@@ -56,9 +66,12 @@ class ReadBacks:
             if (board, relay) in self._outputs
         }
 
-    def _record(self, name: str, place: tuple[str, int], energised: bool, why: Alert | None) -> None:
+    def _record(self, name: str, place: Place, energised: bool, why: Alert | None) -> None:
         text = f"{name} is {'energised' if energised else 'released'}"
-        data = Details(why.cause if why else None, output=name, place=place, energised=energised)
-        self._events.append(
-            Event("output", f"{text}: {why.reason}" if why else text, why.channels if why else (), data=data)
-        )
+        cause = None
+        channels: tuple[str, ...] = ()
+        if why:
+            text += f": {why.reason}"
+            cause, channels = why.cause, why.channels
+        data = Details(cause, output=name, place=place, energised=energised)
+        self._events.append(Event("output", text, channels, data=data))

@@ -3,39 +3,63 @@
 from collections.abc import Sequence
 
 from edge.monitor.alerts import Alerts
-from edge.monitor.causes import Alert
+from edge.monitor.causes import Alert, Source
 from edge.monitor.proof import Proof
 from edge.monitor.trips import Trips
 
 
 class Resets:
-    """Each answer is as of the last verdict. `faults` are the gateway's own."""
+    """The rules of `reset`. Each answer is as of the last verdict, and `faults` are the gateway's own."""
 
     def __init__(self, alerts: Alerts, proof: Proof, trips: Trips) -> None:
-        self._alerts, self._proof, self._trips = alerts, proof, trips
+        self._alerts = alerts
+        self._proof = proof
+        self._trips = trips
 
     def releasable(self, faults: Sequence[Alert]) -> list[Alert]:
-        if not (latched := self._alerts.latched()):
+        """Return the latched alerts and locks that `reset` may end now.
+
+        An alert's own channels must have held, and so must every trip that it keeps off.
+        """
+        latched = self._alerts.latched()
+        if not latched:
             return []
-        unready = self._trips.unready(faults)
-        return [
-            alert
-            for alert in latched
-            if all(map(self._proof.has_held, self._proof.watched_for(alert)))
-            and not any(self._trips.holds_off(alert, name) for name in unready)
-        ]
+        blocked_trips = self._blocked_trips(faults)
+        found = []
+        for alert in latched:
+            has_held = all(map(self._proof.has_held, self._proof.watched_for(alert)))
+            if has_held and not any(self._trips.holds_off(alert, trip) for trip in blocked_trips):
+                found.append(alert)
+        return found
 
     def refusal(self, faults: Sequence[Alert]) -> str:
-        """Say why nothing can be released, or return nothing if there is nothing to refuse."""
+        """Return why nothing can be released, or an empty text if there is nothing to refuse."""
         latching = [state.alert for state in self._alerts.states.values() if state.alert.latching]
-        unready = self._trips.unready(faults)
-        in_the_way = {name for names in unready.values() for name in names}
-        in_the_way.update(name for alert in latching for name in self._proof.watched_for(alert))
-        waits = " and ".join(
-            self._proof.condition_text(n) for n in sorted(in_the_way) if not self._proof.has_held(n)
+        blocked_trips = self._blocked_trips(faults)
+        in_the_way: set[str] = set()
+        for names in blocked_trips.values():
+            in_the_way.update(names)
+        for alert in latching:
+            in_the_way.update(self._proof.watched_for(alert))
+        waits = self._proof.conditions_text(
+            name for name in sorted(in_the_way) if not self._proof.has_held(name)
         )
         if latching:
             return f"Reset is refused until {waits or 'the cause has gone'}."
-        if unready.keys() & self._trips.waiting().keys():
+        if blocked_trips.keys() & self._trips.waiting().keys():
             return f"Reset is refused, and nothing is locked. The power returns by itself once {waits}."
         return ""
+
+    def _blocked_trips(self, faults: Sequence[Alert]) -> dict[str, list[str]]:
+        """Return each trip that `reset` may not bring back, with the channels and kinds of fault in its way."""
+        fault_kinds = [fault.cause.kind for fault in faults if _blocks_every_trip(fault)]
+        blocked = {}
+        for name, trip in self._trips.by_name.items():
+            not_held = [watched for watched in trip.watched if not self._proof.has_held(watched)]
+            if in_the_way := not_held + fault_kinds:
+                blocked[name] = in_the_way
+        return blocked
+
+
+def _blocks_every_trip(fault: Alert) -> bool:
+    return fault.cause.source is Source.GATEWAY and fault.cuts and not fault.latching and not fault.channels

@@ -13,6 +13,8 @@ SEVERITY: dict[State, int] = {"ok": 0, "warning": 1, "fault": 2, "alarm": 3}
 
 
 class ChannelVerdict(Struct, frozen=True):
+    """One channel's part of a verdict."""
+
     value: float | None
     unit: str
     quality: Quality
@@ -27,6 +29,8 @@ class ChannelVerdict(Struct, frozen=True):
 
 
 class Forecast(Struct, frozen=True, omit_defaults=True):
+    """The value that a channel is expected to reach within the horizon."""
+
     channel: str
     value: float  # its highest, in its own unit
     horizon_s: float
@@ -41,6 +45,8 @@ class Skipped(Struct, frozen=True):
 
 
 class Verdict(Struct, frozen=True, kw_only=True):
+    """The state of the air and of the outputs, at one moment. Its fields are the public JSON."""
+
     seq: int
     time: float | None = None  # seconds since 1970, for the record only
     state: State
@@ -65,11 +71,18 @@ class Verdict(Struct, frozen=True, kw_only=True):
     events: tuple[Event, ...] = ()  # since the last verdict
 
     def headline(self) -> str:
-        grade = f", class {self.label}" if self.label is not None else ""
-        inhibited = "".join(
-            f" [{name} INHIBITED]" for name, channel in self.channels.items() if channel.inhibited_s
-        )
-        return f"{self.state.upper()}{grade}{inhibited}{' [SIMULATED]' * self.simulated}"
+        """Return the state and the class, with a mark for each inhibit and for a simulation."""
+        text = self.state.upper()
+        if self.label is not None:
+            text += f", class {self.label}"
+        for name, channel in self.channels.items():
+            if channel.inhibited_s:
+                text += f" [{name} INHIBITED]"
+        if self.simulated:
+            text += " [SIMULATED]"
+        return text
 
     def line(self) -> str:
-        return ": ".join(filter(None, [self.headline(), "; ".join(self.reasons)]))
+        """Return the headline and the reasons, as one line."""
+        reasons = "; ".join(self.reasons)
+        return f"{self.headline()}: {reasons}" if reasons else self.headline()

@@ -1,4 +1,4 @@
-"""Everything that can raise a warning, fault or alarm from the readings."""
+"""Everything that can raise a warning, fault or alarm from the readings. base.py says how to add one."""
 
 from edge.monitor.checks.base import Check
 from edge.monitor.checks.dropout import DropoutCheck
@@ -7,4 +7,11 @@ from edge.monitor.checks.limits import LimitCheck
 from edge.monitor.checks.model import ModelCheck
 from edge.monitor.checks.quality import QualityCheck
 
-CHECKS: list[type[Check]] = [QualityCheck, DropoutCheck, LimitCheck, ModelCheck, ForecastCheck]
+# They run in this order, and each sees what the earlier ones raised and cleared.
+CHECKS: list[type[Check]] = [
+    QualityCheck,
+    DropoutCheck,  # before the limits, since it asks which of them stood before this reading
+    LimitCheck,
+    ModelCheck,
+    ForecastCheck,
+]

@@ -9,13 +9,15 @@ import numpy as np
 from edge.durations import duration_text
 from edge.model.trends import Trends, trend_names
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.checks.base import Snapshot, Check, Finding, Gone, Present, Unsure
+from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unsure
 from edge.monitor.forecaster import Forecaster
+from edge.monitor.grader import feed_values
 from edge.monitor.inputs import Plan
 from edge.monitor.verdict import Forecast
 from edge.text import amount
 
-PAST_LIMIT, WORSE_CLASS = Cause(Source.FORECAST, "limit"), Cause(Source.FORECAST, "class")
+PAST_LIMIT = Cause(Source.FORECAST, "limit")
+WORSE_CLASS = Cause(Source.FORECAST, "class")
 COMPUTE_EVERY_S = 1.0
 
 
@@ -24,67 +26,76 @@ class ForecastCheck(Check):
     quick = False
 
     def __init__(self, plan: Plan, before: Self | None) -> None:
-        self._forecaster: Forecaster | None = plan.forecaster
-        if not (forecaster := plan.forecaster):
+        forecaster = plan.forecaster
+        self._forecaster: Forecaster | None = forecaster
+        if not forecaster:
             return
         self.causes = PAST_LIMIT, WORSE_CLASS
         self._trends: Trends = Trends(forecaster.horizon)
-        old = before._forecaster if before else None
-        if before and old and (old.horizon, old.feeds) == (forecaster.horizon, forecaster.feeds):
+        if before and before._has_same_history_as(forecaster):
             self._trends = before._trends
         names = [name for name, _ in trend_names(forecaster.horizon)]
-        self._used = [names.index(name) for name in forecaster.model.channels]
-        self._value, self._computed_at = 0.0, -math.inf
+        self._model_columns = [names.index(name) for name in forecaster.model.channels]
+        self._value = 0.0
+        self._computed_at = -math.inf
 
     def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
-        if not (forecaster := self._forecaster):
+        forecaster = self._forecaster
+        if not forecaster:
             return
-        if not (forecast := self._forecast(forecaster, snapshot)):
-            yield from (Unsure(cause, "there is a forecast again") for cause in self.causes)
+        forecast = self._forecast(forecaster, snapshot)
+        if not forecast:
+            for cause in self.causes:
+                yield Unsure(cause, "there is a forecast again")
             return
         yield forecast
-        target, reasons = forecaster.target, _reasons(forecaster, forecast, snapshot.good)
+        target = forecaster.target
+        reasons = _reasons(forecaster, forecast, snapshot.good)
         for cause in self.causes:
             if cause in reasons:
                 yield Present(Alert(cause, "warning", reasons[cause], (target.name,)))
             else:
                 yield Gone(cause, target.hold_s, snapshot.now)  # a forecast moves on with the clock
 
+    def _has_same_history_as(self, other: Forecaster) -> bool:
+        own = self._forecaster
+        return own is not None and own.horizon == other.horizon and own.feeds == other.feeds
+
     def _forecast(self, forecaster: Forecaster, snapshot: Snapshot) -> Forecast | None:
-        name, feeds, grader = forecaster.target.name, forecaster.feeds, forecaster.grader
-        values = [value for feed in feeds if (value := feed.value(snapshot.good)) is not None]
-        inputs = self._trends.add(snapshot.now, values if len(values) == len(feeds) else None)
+        """Add this moment to the history, and return the forecast if there is enough of it."""
+        name = forecaster.target.name
+        inputs = self._trends.add(snapshot.now, feed_values(forecaster.feeds, snapshot.good))
         if not inputs:
             return None
         if self._trends.sampled or snapshot.now - self._computed_at >= COMPUTE_EVERY_S:
-            [value] = forecaster.model.forecast_rows(np.array([inputs])[:, self._used]).tolist()
-            to_model = feeds[0].sources[name]
-            self._value = float(f"{(value - to_model.offset) / to_model.scale:.6g}")
+            [value] = forecaster.model.forecast_rows(np.array([inputs])[:, self._model_columns]).tolist()
+            to_model = forecaster.feeds[0].sources[name]
+            in_channel_unit = (value - to_model.offset) / to_model.scale
+            self._value = float(f"{in_channel_unit:.6g}")
             self._computed_at = snapshot.now
-        label = grader.label_for({**snapshot.good, name: self._value}) if grader else None
+        label = None
+        if forecaster.grader:
+            label = forecaster.grader.label_for({**snapshot.good, name: self._value})
         return Forecast(name, self._value, forecaster.horizon.horizon_s, label)
 
 
 def _reasons(forecaster: Forecaster, forecast: Forecast, good: Mapping[str, float]) -> dict[Cause, str]:
-    target, grader = forecaster.target, forecaster.grader
-    reasons, within = {}, f"within {duration_text(forecast.horizon_s)}"
+    """Return the reason for each warning that the forecast gives. What has already happened gives none."""
+    target = forecaster.target
+    within = f"within {duration_text(forecast.horizon_s)}"
+    reasons = {}
     for limit in target.limits:
-        if (
-            limit.side == "high"
-            and limit.breached_by(forecast.value)
-            and not limit.breached_by(good[target.name])
-        ):
+        will_be_past = limit.side == "high" and limit.breached_by(forecast.value)
+        if will_be_past and not limit.breached_by(good[target.name]):
             expected = amount(float(f"{forecast.value:.3g}"), target.unit)
             reasons[PAST_LIMIT] = (
                 f"{target.name} is forecast to reach {expected} {within}, "
                 f"past its {limit.level} limit of {limit.value:g}"
             )
-    if (
-        grader
-        and forecast.label in grader.warning | grader.alarm
-        and forecast.label != grader.label_for(good)
-    ):
-        reasons[WORSE_CLASS] = (
-            f"with {target.name} as forecast, the air would be class {forecast.label} {within}"
-        )
+    if grader := forecaster.grader:
+        will_be_raised = forecast.label in grader.warning or forecast.label in grader.alarm
+        if will_be_raised and forecast.label != grader.label_for(good):
+            reasons[WORSE_CLASS] = (
+                f"with {target.name} as forecast, the air would be class {forecast.label} {within}"
+            )
     return reasons

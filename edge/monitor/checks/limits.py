@@ -5,7 +5,7 @@ from typing import Self
 
 from edge.monitor.causes import Alert, Cause
 from edge.monitor.channel import Channel
-from edge.monitor.checks.base import Snapshot, Check, Finding, Gone, Present, Unknowable, Unsure
+from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unknowable, Unsure
 from edge.monitor.inputs import Plan
 from edge.monitor.limits import Limit
 from edge.monitor.sensors import Sample
@@ -13,17 +13,21 @@ from edge.text import amount
 from firmware_bridge.readings import Quality
 
 
-class ChannelLimit:
+class LimitRule:
     """One limit of one channel, with all that does not change from reading to reading."""
 
     def __init__(self, channel: Channel, limit: Limit) -> None:
-        self.channel, self.limit, self.cause = channel, limit, limit.cause(channel.name)
+        self.channel = channel
+        self.limit = limit
+        self.cause = limit.cause(channel.name)
         self.eased = limit.eased(channel.hysteresis(limit))
-        self._latches, self._cuts = limit.raises in channel.latch, channel.cuts_power(limit)
+        self._latches = limit.raises in channel.latch
+        self._cuts = channel.cuts_power(limit)
         source = f"cut-off; {limit.clause}" if limit.level == "cutoff" else limit.clause
         self._wording = f"{limit.text('')} ({source})"
 
     def alert(self, value: float, words: str = "", latches: bool = False) -> Alert:
+        """Return the alert for a value that breaks the limit. In its reason, `words` replace the value."""
         name, unit = self.channel.name, self.channel.unit
         return Alert(
             self.cause,
@@ -43,28 +47,31 @@ class LimitCheck(Check):
     name = "limit check"
 
     def __init__(self, plan: Plan, before: Self | None) -> None:
-        self._limits = {c.name: [ChannelLimit(c, limit) for limit in c.limits] for c in plan.channels}
-        self.causes = [rule.cause for rules in self._limits.values() for rule in rules]
+        self._rules = {
+            channel.name: [LimitRule(channel, limit) for limit in channel.limits] for channel in plan.channels
+        }
+        self.causes = [rule.cause for rules in self._rules.values() for rule in rules]
 
     def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
         good, raised = snapshot.good, snapshot.raised
         for name, sample in snapshot.samples.items():
             value = good.get(name)
-            for rule in self._limits[name]:
+            for rule in self._rules[name]:
+                alert = None
                 if value is not None and rule.limit.breached_by(value):
-                    yield Present(rule.alert(value))
-                elif sample.doubted is not None and (
-                    alert := _despite_doubt(rule, sample, sample.doubted, raised)
-                ):
+                    alert = rule.alert(value)
+                elif sample.doubted is not None:
+                    alert = _alert_of_bad_reading(rule, sample, sample.doubted, raised)
+                if alert:
                     yield Present(alert)
                 elif raised and rule.cause in raised:
                     yield _not_breached(rule, sample, value)
 
 
-def _despite_doubt(
-    rule: ChannelLimit, sample: Sample, value: float, raised: Container[Cause]
+def _alert_of_bad_reading(
+    rule: LimitRule, sample: Sample, value: float, raised: Container[Cause]
 ) -> Alert | None:
-    """Return the alert of a limit that a bad reading's number breaks."""
+    """Return the limit's alert, if the number in a bad reading breaks it."""
     channel, limit = rule.channel, rule.limit
     if sample.inhibited_s or not limit.breached_by(value):
         return None
@@ -75,24 +82,25 @@ def _despite_doubt(
         if channel.hazardous and rule.cause not in raised:
             return None
         return rule.alert(channel.high, "is over its range, so it counts as", latches)
-    is_bottom = sample.quality is Quality.UNDER_RANGE and value == channel.low  # its device gave no number
-    return rule.alert(value, "is under its range, so it counts as" if is_bottom else "", latches)
+    if sample.quality is Quality.UNDER_RANGE and value == channel.low:  # its device gave no number
+        return rule.alert(value, "is under its range, so it counts as", latches)
+    return rule.alert(value, latches=latches)
 
 
-def _not_breached(rule: ChannelLimit, sample: Sample, value: float | None) -> Finding:
+def _not_breached(rule: LimitRule, sample: Sample, value: float | None) -> Finding:
     """Return the finding for a limit that is raised, and that this reading does not break."""
     if value is None:
-        return _without_a_value(rule.cause, rule.limit, sample)
+        return _without_a_value(rule, sample)
     if rule.eased.breached_by(value):
-        side = "below" if rule.limit.side == "high" else "above"
-        return Unsure(rule.cause, f"it is {side} {rule.eased.value:.6g}")
+        return Unsure(rule.cause, f"it is {rule.limit.safe_side_word} {rule.eased.value:.6g}")
     return Gone(rule.cause, rule.channel.hold_s, sample.heard_at, rule.channel.severity(rule.limit, value))
 
 
-def _without_a_value(cause: Cause, limit: Limit, sample: Sample) -> Finding:
-    """An index that fresh air leaves not computable is held only while it may still be past its limit."""
-    if not (sample.quality is Quality.NOT_COMPUTABLE and sample.channel.derivation):
-        return Unsure(cause)
-    if sample.least is None or (limit.side == "high" and limit.breached_by(sample.least)):
-        return Unsure(cause, "it can be computed")
-    return Unknowable(cause)
+def _without_a_value(rule: LimitRule, sample: Sample) -> Finding:
+    """Return the finding for a limit that is raised, while its channel has no good value."""
+    if not sample.is_not_computable():
+        return Unsure(rule.cause)
+    # An index that fresh air leaves not computable is held only while it may still be past its limit.
+    if sample.least is None or (rule.limit.side == "high" and rule.limit.breached_by(sample.least)):
+        return Unsure(rule.cause, "it can be computed")
+    return Unknowable(rule.cause)

@@ -1,26 +1,31 @@
-"""What the model's class raises."""
+"""The model's class, and the warnings and alarms that it raises."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Self
 
 from edge.model.base import Result
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import (
-    Snapshot,
     Check,
     Finding,
     Gone,
     Grade,
     Present,
+    Snapshot,
     Transient,
     Unknowable,
     Unsure,
+    channel_alert,
 )
-from edge.monitor.grader import Grader
+from edge.monitor.grader import Grader, feed_values
 from edge.monitor.inputs import Plan
 from firmware_bridge.readings import Quality
 
-ALARM, WARNING, OUTSIDE = (Cause(Source.MODEL, kind) for kind in ("alarm", "warning", "outside"))
+ALARM = Cause(Source.MODEL, "alarm")
+WARNING = Cause(Source.MODEL, "warning")
+OUTSIDE = Cause(Source.MODEL, "outside")
+CAUSES = ALARM, WARNING, OUTSIDE
+CANNOT_GRADE = Grade(None, "invalid")
 
 
 class ModelCheck(Check):
@@ -29,37 +34,54 @@ class ModelCheck(Check):
 
     def __init__(self, plan: Plan, before: Self | None) -> None:
         self._grader = plan.grader
-        self.causes = (ALARM, WARNING, OUTSIDE) if plan.grader or plan.expects_model else ()
+        self.causes = CAUSES if plan.grader or plan.expects_model else ()
 
     def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
-        grader, grade = self._grader, Grade(None, "invalid")
-        findings: dict[Cause, Finding] = {}
-        if grader and None not in (values := [feed.value(snapshot.good) for feed in grader.feeds]):
-            result = grader.model.classify(values)
-            alerts = _graded(grader, result, values) if result.status == "ok" else _outside(grader, result)
-            # The worst of the sensors that still work can raise an alarm, but cannot vouch for the air.
-            complete = grader.channels <= snapshot.good.keys()
-            if complete and snapshot.raised:
-                heard_at = min(
-                    (snapshot.samples[name].heard_at for name in grader.channels), default=snapshot.now
-                )
-                disproved = self.causes if result.status == "ok" else (WARNING, OUTSIDE)
-                findings = {cause: Gone(cause, grader.hold_s, heard_at) for cause in disproved}
-            findings |= {alert.cause: Present(alert) for alert in alerts}
-            if complete or alerts:
-                grade = Grade(result.label, result.status)
-        elif grader and ALARM in snapshot.raised and _is_fresh_air(grader, snapshot):
-            findings[ALARM] = Unknowable(ALARM)
+        grader = self._grader
+        if not grader:
+            for cause in self.causes:
+                yield _unsure(cause)
+            return
+        grade, findings = _grade(grader, snapshot)
         if findings or snapshot.raised:
             for cause in self.causes:
-                yield findings.get(cause) or Unsure(cause, "the model can grade the air")
-        if grader:
-            yield grade
-            if grade.label is None:
-                yield from _not_computable(grader, snapshot)
+                yield findings.get(cause) or _unsure(cause)
+        yield grade
+        if grade.label is None:
+            yield from _not_computable(grader, snapshot)
 
 
-def _graded(grader: Grader, result: Result, values: list[Any]) -> list[Alert]:
+def _unsure(cause: Cause) -> Unsure:
+    return Unsure(cause, "the model can grade the air")
+
+
+def _grade(grader: Grader, snapshot: Snapshot) -> tuple[Grade, dict[Cause, Finding]]:
+    """Run the model. Return its grade, and a finding for each cause that it can say something about."""
+    findings: dict[Cause, Finding] = {}
+    values = feed_values(grader.feeds, snapshot.good)
+    if values is None:
+        if ALARM in snapshot.raised and _lacks_only_indices(grader, snapshot):
+            findings[ALARM] = Unknowable(ALARM)
+        return CANNOT_GRADE, findings
+
+    result = grader.model.classify(values)
+    is_ok = result.status == "ok"
+    alerts = _class_alerts(grader, result, values) if is_ok else _outside_alerts(grader, result)
+    # The worst of the sensors that still work can raise an alarm, but cannot show that the air is safe.
+    has_every_sensor = grader.channels <= snapshot.good.keys()
+    if has_every_sensor and snapshot.raised:
+        heard_at = min((snapshot.samples[name].heard_at for name in grader.channels), default=snapshot.now)
+        gone = CAUSES if is_ok else (WARNING, OUTSIDE)  # only a class with the status `ok` clears the alarm
+        for cause in gone:
+            findings[cause] = Gone(cause, grader.hold_s, heard_at)
+    for alert in alerts:
+        findings[alert.cause] = Present(alert)
+    if has_every_sensor or alerts:
+        return Grade(result.label, result.status), findings
+    return CANNOT_GRADE, findings
+
+
+def _class_alerts(grader: Grader, result: Result, values: list[float]) -> list[Alert]:
     if result.label not in grader.alarm and result.label not in grader.warning:
         return []
     reason = f"the model grades the air as class {result.label}; look at {', '.join(grader.suspects(values))}"
@@ -68,10 +90,11 @@ def _graded(grader: Grader, result: Result, values: list[Any]) -> list[Alert]:
     return [Alert(WARNING, "warning", reason)]
 
 
-def _outside(grader: Grader, result: Result) -> list[Alert]:
+def _outside_alerts(grader: Grader, result: Result) -> list[Alert]:
     channels = tuple(name for wanted in result.channels for name in grader.sources[wanted])
     names = ", ".join(channels)
-    reason = f"{names} {'are' if channels[1:] else 'is'} outside what the model was trained on"
+    verb = "are" if len(channels) > 1 else "is"
+    reason = f"{names} {verb} outside what the model was trained on"
     if result.label is not None:
         reason += ", so it gives its most severe class"
     alerts = [Alert(OUTSIDE, "warning", reason, channels)]
@@ -86,14 +109,15 @@ def _alarm(grader: Grader, label: str, reason: str, channels: tuple[str, ...] = 
     return Alert(ALARM, "alarm", reason, channels, latching=grader.latch, cuts=True, severity=severity)
 
 
-def _is_fresh_air(grader: Grader, snapshot: Snapshot) -> bool:
-    """Whether all that it lacks is indices that fresh air leaves not computable, so that it may never grade again."""
+def _lacks_only_indices(grader: Grader, snapshot: Snapshot) -> bool:
+    """Return whether it lacks only indices that fresh air leaves not computable. It may never grade again."""
     lacking = (snapshot.samples[name] for name in grader.channels - snapshot.good.keys())
     return all(sample.quality is Quality.NOT_COMPUTABLE and sample.least is not None for sample in lacking)
 
 
 def _not_computable(grader: Grader, snapshot: Snapshot) -> Iterator[Finding]:
+    """Yield a warning for each index that the model lacks, since such an index is no fault by itself."""
     for name, sample in snapshot.samples.items():
-        if name in grader.channels and sample.channel.derivation and sample.quality is Quality.NOT_COMPUTABLE:
-            reason = f"the model gives no class without {name}"
-            yield Transient(Alert(Cause(Source.MODEL, "blind", name), "warning", reason, (name,)))
+        if name in grader.channels and sample.is_not_computable():
+            cause = Cause(Source.MODEL, "blind", name)
+            yield Transient(channel_alert(cause, "warning", f"the model gives no class without {name}"))

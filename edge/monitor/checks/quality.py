@@ -6,7 +6,7 @@ from typing import Self
 
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.channel import Channel
-from edge.monitor.checks.base import Snapshot, Check, Finding, Gone, Present, Transient, Unsure
+from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Transient, Unsure, channel_alert
 from edge.monitor.inputs import Plan
 from edge.monitor.sensors import Sample
 from edge.text import amount
@@ -33,7 +33,9 @@ class QualityCheck(Check):
     name = "quality check"
 
     def __init__(self, plan: Plan, before: Self | None) -> None:
-        self._over_range = {c.name: Cause(Source.SENSOR, Quality.OVER_RANGE, c.name) for c in plan.channels}
+        self._over_range = {
+            channel.name: Cause(Source.SENSOR, Quality.OVER_RANGE, channel.name) for channel in plan.channels
+        }
         self.causes = self._over_range.values()
 
     def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
@@ -41,21 +43,21 @@ class QualityCheck(Check):
             if sample.channel.failed_calibration:  # under an inhibit too, which must not keep the power on
                 reason = f"{name} failed its calibration, and is out of service until it passes one"
                 cause = Cause(Source.SENSOR, "calibration_failed", name)
-                yield Transient(Alert(cause, "fault", reason, (name,), cuts=True))
+                yield Transient(channel_alert(cause, "fault", reason))
             if sample.quality is not Quality.GOOD:
                 yield Unsure(self._over_range[name])
-                yield from self._bad(sample)
+                yield from self._bad_reading(sample)
             elif snapshot.raised and self._over_range[name] in snapshot.raised:
                 yield Gone(self._over_range[name], sample.channel.hold_s, sample.heard_at)
 
-    def _bad(self, sample: Sample) -> Iterator[Finding]:
+    def _bad_reading(self, sample: Sample) -> Iterator[Finding]:
         channel, quality, doubted = sample.channel, sample.quality, sample.doubted
         name = channel.name
         cause = Cause(Source.SENSOR, quality, name)
         if sample.inhibited_s:
             minutes = math.ceil(sample.inhibited_s / 60)
             reason = f"{name} is inhibited, and NOT monitored, for {minutes} min more"
-            yield Transient(Alert(cause, "warning", reason, (name,)))
+            yield Transient(channel_alert(cause, "warning", reason))
             return
         if channel.derivation and quality in (Quality.INHIBITED, Quality.NOT_COMPUTABLE):
             return  # its source says that it is inhibited, and fresh air is not computable
@@ -65,10 +67,12 @@ class QualityCheck(Check):
                 return
         if channel.failed_calibration and quality is Quality.SENSOR_FAULT and doubted is not None:
             return  # that has its own fault
-        trouble = sample.trouble
+        reason = f"{name} {TROUBLE[quality]}"
         if quality is Quality.IMPLAUSIBLE and doubted is not None:
-            trouble = f"{amount(doubted, channel.unit)}; check the sensor, its scale and its unit"
-        reason = ": ".join(filter(None, [f"{name} {TROUBLE[quality]}", trouble]))
+            reason += f": {amount(doubted, channel.unit)}; check the sensor, its scale and its unit"
+        elif sample.trouble:
+            reason += f": {sample.trouble}"
+        # It has no `cuts`: `Proof.may_stay` releases the trips, and lets damaged frames last for a moment.
         yield Transient(Alert(cause, "fault", reason, (name,), expected=sample.awaited))
 
     def _over_range_alarm(self, channel: Channel) -> Alert:
