@@ -14,6 +14,8 @@ Values = Floats | Sequence[float | str | None]
 
 
 class Result(NamedTuple):
+    """The answer for one row."""
+
     label: str | None
     status: Status
     channels: tuple[str, ...] = ()  # those that made it outside or invalid
@@ -21,21 +23,22 @@ class Result(NamedTuple):
 
 
 class Model:
-    """Safe to share between threads."""
+    """A classifier or a forecast, ready to run. It is safe to share between threads."""
 
     def __init__(self, card: Card, checksum: str = "") -> None:
-        self.card, self.checksum = card, checksum
+        self.card = card
+        self.checksum = checksum
         self.labels = card.labels
-        self.channels = tuple(i.name for i in card.inputs)
+        self.channels = tuple(each.name for each in card.inputs)
         self.envelope = Envelope(card)
-        self._ok = [Result(label, "ok") for label in card.labels]
+        self._ok_results = [Result(label, "ok") for label in card.labels]
 
     def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
-        """For each row of raw values, an index into `labels` or -1, and a status of 0, 1 or 2."""
+        """Return two arrays for rows of raw values: an index into `labels` or -1, and a status of 0, 1 or 2."""
         raise NotImplementedError
 
     def forecast_rows(self, rows: Floats) -> Floats:
-        """For a forecast: the value for each row of trends, or NaN if one is not finite."""
+        """Return a forecast's value for each row of trends, or NaN for a row that is not finite."""
         raise NotImplementedError
 
     def classify(self, values: Values) -> Result:
@@ -49,15 +52,17 @@ class Model:
         if names := self._names(invalid):
             return Result(None, "invalid", names)
         if self._names(dangerous):
-            at_margin = int(self.classify_rows(self.envelope.hold(row))[0][0])
-            margin_label = None if at_margin == NO_CLASS else self.labels[at_margin]
-            return Result(self.labels[-1], "outside", self._names(dangerous | unknown), margin_label)
-        if (names := self._names(unknown)) or (found := int(self.classify_rows(row)[0][0])) == NO_CLASS:
+            at_margin = self._class_of(self.envelope.hold(row))
+            return Result(
+                self.labels[-1], "outside", self._names(dangerous | unknown), self._label(at_margin)
+            )
+        if names := self._names(unknown):
             return Result(None, "outside", names)
-        return self._ok[found]
+        found = self._class_of(row)
+        return Result(None, "outside") if found == NO_CLASS else self._ok_results[found]
 
     def replay_tests(self) -> None:
-        """Refuse to run where this machine's maths disagrees with the trainer's."""
+        """Run the stored test vectors. Raise DamagedModel if this machine disagrees with the trainer."""
         for number, test in enumerate(self.card.tests, 1):
             row = np.array([test.values], dtype=float)
             if not self._passes(test, row):
@@ -69,20 +74,28 @@ class Model:
         if self.card.forecast:
             return np.allclose(self.forecast_rows(row), test.scores, rtol=TIE_MARGIN, atol=TIE_MARGIN)
         classes, statuses = self.classify_rows(row)
-        label = None if test.label == NO_CLASS else self.labels[test.label]
-        answers = (classes[0], statuses[0], self.classify(row[0]).label)
-        return answers == (test.label, test.status, label) and self._scores_match(row, test.scores)
+        expected = test.label, test.status, self._label(test.label)
+        answers = classes[0], statuses[0], self.classify(row[0]).label
+        return answers == expected and self._scores_match(row, test.scores)
 
     def _scores_match(self, row: Floats, scores: Sequence[float]) -> bool:
         return True  # only the binary format shows its scores
 
+    def _class_of(self, row: Floats) -> int:
+        classes, _ = self.classify_rows(row)
+        return int(classes[0])
+
+    def _label(self, index: int) -> str | None:
+        return None if index == NO_CLASS else self.labels[index]
+
     def _row(self, values: Values) -> Floats:
         if len(values) != len(self.channels):
             raise UserError(f"the model takes {len(self.channels)} values: {', '.join(self.channels)}")
-        return np.array([list(map(_number, values, self.card.inputs))], dtype=float).reshape(1, len(values))
+        numbers = list(map(_number, values, self.card.inputs))
+        return np.array([numbers], dtype=float).reshape(1, len(values))
 
     def _matrix(self, rows: Any) -> Floats:
-        """An array, a list of rows or a DataFrame, as floats."""
+        """Return an array, a list of rows or a DataFrame, as floats."""
         if hasattr(rows, "columns") and set(rows.columns) == set(self.channels):
             rows = rows[list(self.channels)]  # names win over their order
         try:
@@ -97,6 +110,7 @@ class Model:
         return matrix
 
     def _names(self, flags: np.ndarray) -> tuple[str, ...]:
+        """Return the channels that are flagged in a matrix of one row."""
         return tuple(compress(self.channels, flags[0].tolist()))
 
 

@@ -23,11 +23,11 @@ TIE_MARGIN = 1e-6
 
 
 class Stored(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A key that this release does not know could change the answers, so it is refused."""
+    """A part of a model file. An unknown key could change the answers, so it is refused."""
 
 
 class Input(Stored, frozen=True):
-    """One channel."""
+    """One channel that a model takes, with its training range."""
 
     name: str
     unit: str
@@ -35,29 +35,36 @@ class Input(Stored, frozen=True):
     high: float
     danger: Side | None = None
     categories: tuple[str, ...] = ()
-    # Pairs of a value and a class: at that value, or on its dangerous side, the class is at least that.
+    # Level floors, as (value, class): at that value, or on its dangerous side, the class is at least that.
     at_least: tuple[tuple[float, int], ...] = ()
     derivation: str = ""  # the formula of a derived channel
 
     def codes(self) -> list[float]:
-        """The raw value of each category: its own number if they are all numbers, or else its index."""
+        """Return each category's raw value: its own number if they are all numbers, or else its index."""
         return category_numbers(self.categories) or [float(index) for index in range(len(self.categories))]
 
     def code_of(self, text: str) -> float:
-        """An unseen category gets a value that is none of the codes."""
+        """Return the raw value of a category. An unseen one gets a value that is none of the codes."""
         codes = dict(zip(self.categories, self.codes(), strict=True))
-        by_case = {category.casefold(): code for category, code in codes.items()}
-        numbers = category_numbers(self.categories) and category_numbers([text])
-        return codes.get(text, by_case.get(text.casefold(), numbers[0] if numbers else self.low - 1))
+        if text in codes:
+            return codes[text]
+        caseless = {category.casefold(): code for category, code in codes.items()}
+        if text.casefold() in caseless:
+            return caseless[text.casefold()]
+        if category_numbers(self.categories) and category_numbers([text]):
+            return float(text)
+        return self.low - 1
 
 
 def category_numbers(texts: Sequence[str]) -> list[float]:
-    """Empty unless each text is a different, plain number."""
+    """Return the texts as numbers, or an empty list unless each is a different, plain number."""
     numbers = [float(text) for text in texts if re.fullmatch(r"-?\d{1,12}(\.\d+)?", text)]
     return numbers if len(set(numbers)) == len(texts) else []
 
 
 class TestVector(Stored, frozen=True):
+    """A row with the trainer's answers, which every load checks."""
+
     values: tuple[float | None, ...]  # None stands for NaN
     label: int
     status: int
@@ -74,6 +81,8 @@ class Horizon(Stored, frozen=True):
 
 
 class Card(Stored, frozen=True):
+    """A model's inputs, labels, origin and test vectors."""
+
     inputs: tuple[Input, ...]
     labels: tuple[str, ...]  # from the least to the most severe, if `ordered`
     ordered: bool

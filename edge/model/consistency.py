@@ -4,14 +4,29 @@ import math
 from collections.abc import Mapping
 from typing import TypeVar
 
+from edge.errors import DamagedModel
 from edge.limited import MB, decode_json, size_text
-from edge.model.card import Card
+from edge.model.card import Card, Horizon
 from edge.model.rules import Rule
 
 MAX_CARD_BYTES = 4 * MB
-MAX_INPUTS, MAX_LABELS, MAX_TESTS = 4096, 100, 100
+MAX_INPUTS = 4096
+MAX_LABELS = 100
+MAX_TESTS = 100
 MAX_WINDOW = 10_000  # in samples
 T = TypeVar("T")
+
+
+def check_version_and_checksum(version: int, known_version: int, checksum_matches: bool) -> None:
+    """Raise DamagedModel unless both are right. A newer version comes first, as its checksum may differ."""
+    if version > known_version:
+        raise DamagedModel(
+            f"format version {version} is newer than this Firedamp's {known_version}; upgrade Firedamp"
+        )
+    if not checksum_matches:
+        raise DamagedModel("the checksum is wrong, so the file was cut or altered; copy it again")
+    if version != known_version:
+        raise DamagedModel(f"there is no format version {version}; export the model again")
 
 
 def decode_card(data: bytes, kind: type[T]) -> T:
@@ -22,7 +37,7 @@ def decode_card(data: bytes, kind: type[T]) -> T:
 
 
 def check_card(card: Card) -> None:
-    """Raise ValueError if it is past a limit, or contradicts itself."""
+    """Raise ValueError if the card is past a limit, or contradicts itself."""
     for name, items, most in (
         ("inputs", card.inputs, MAX_INPUTS),
         ("labels", card.labels, MAX_LABELS),
@@ -36,29 +51,36 @@ def check_card(card: Card) -> None:
         raise ValueError("an input's `low` is not below its `high`")
     if not all(0 <= level < len(card.labels) for each in card.inputs for _, level in each.at_least):
         raise ValueError("`at_least` names a class that it does not have")
-    if ahead := card.forecast:
-        if not ahead.windows or not all(2 <= window <= MAX_WINDOW for window in ahead.windows):
-            raise ValueError(f"a forecast's window must be from 2 to {MAX_WINDOW} samples")
-        if min(ahead.period_s, ahead.horizon_s) <= 0:
-            raise ValueError("a forecast's period and horizon must be above 0")
-        if len(card.inputs) != len(ahead.channels) * (1 + len(ahead.windows)):
-            raise ValueError("its inputs do not match the forecast's channels and windows")
+    if card.forecast:
+        _check_horizon(card.forecast, len(card.inputs))
+
+
+def _check_horizon(horizon: Horizon, inputs: int) -> None:
+    if not horizon.windows or not all(2 <= window <= MAX_WINDOW for window in horizon.windows):
+        raise ValueError(f"a forecast's window must be from 2 to {MAX_WINDOW} samples")
+    if min(horizon.period_s, horizon.horizon_s) <= 0:
+        raise ValueError("a forecast's period and horizon must be above 0")
+    if inputs != len(horizon.channels) * (1 + len(horizon.windows)):
+        raise ValueError("its inputs do not match the forecast's channels and windows")
 
 
 def check_shapes(shapes: Mapping[str, tuple[int, ...]], card: Card, rule: Rule) -> None:
     """Raise ValueError unless the arrays fit the card. numpy would stretch those that do not, without limit."""
-    scaled, classes = sum(len(each.categories) or 1 for each in card.inputs), len(card.labels)
+    scaled = sum(len(each.categories) or 1 for each in card.inputs)
+    classes = len(card.labels)
     if rule.name == "cuts" and len(rule.cuts) != classes - 1:
         raise ValueError("its cuts do not match its labels")
     pairs = math.comb(classes, 2)
-    scores = {
+    scores_by_rule = {
         "cuts": 1 if shapes["bias"] == (1,) else classes - 1,
         "highest": classes,
         "votes": pairs,
         "dag": pairs,
         "change": 1,
-    }[rule.name]
-    vectors, features = shapes["vectors"][0], shapes.get("components", (scaled,))[-1]
+    }
+    scores = scores_by_rule[rule.name]
+    vectors = shapes["vectors"][0]
+    features = shapes["components"][-1] if "components" in shapes else scaled
     expected = {
         "vectors": (vectors, features),
         "alpha": (vectors, scores),

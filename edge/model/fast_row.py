@@ -6,6 +6,8 @@ code, so both always give the same answer.
 
 With u the row's features and s a support vector, both centred and divided by σ, the kernel is
 exp(2 u·s - |s|² - |u|²). All of that but |u|² is linear in the row.
+
+In a shortcut, the last argument of each numpy call is the buffer that takes its result.
 """
 
 import math
@@ -28,18 +30,21 @@ Classify = Callable[[Values], Result]
 Shortcut = Callable[[Any], Result | None]
 MakePicker = Callable[[float], Pick]
 
-NARROW_CHANNELS = 24
-LARGEST_EXPONENT = 300.0
+NARROW_CHANNELS = 24  # the most for which `_narrow` is used
+LARGEST_EXPONENT = 300.0  # `_narrow` leaves |u|² out of the exponent, which must not overflow
 WALL_STEEPNESS = 100.0
-FLOAT32_ABOVE_CELLS = 16_384
-FLOAT32_SLACK = 0.1
+FLOAT32_ABOVE_CELLS = 16_384  # a matrix of this size is tried in float32 first
+FLOAT32_SLACK = 0.1  # unless its rounding error is larger than this
 
 
 def speed_up(
     plain: Classify, machine: Machine, scaling: Scaling, envelope: Envelope, results: list[Result]
 ) -> Classify:
-    unusual = machine.kernel.name != "rbf" or not results or machine.shaping.components is not None
-    if unusual or scaling.is_category.any() or np.any(envelope.floor == envelope.ceiling):
+    """Return a faster function that gives the same answers as `plain`, or `plain` if there is none.
+
+    `results` has the answer for each class, with the status `ok`.
+    """
+    if not results or not _has_shortcut(machine, scaling, envelope):
         return plain
     terms = _Terms(machine, scaling, envelope)
     shortcut = _choose(terms, partial(make_picker, machine, results))
@@ -52,7 +57,8 @@ def speed_up(
     # buffers: a second thread cannot enter it, gets RuntimeError, and takes the plain code.
     context = Context()
     context.run(np.seterr, all="ignore")
-    run, channels = context.run, terms.channels
+    run = context.run
+    channels = terms.channels
 
     def classify(values: Values) -> Result:
         try:
@@ -64,31 +70,46 @@ def speed_up(
     return classify
 
 
+def _has_shortcut(machine: Machine, scaling: Scaling, envelope: Envelope) -> bool:
+    return (
+        machine.kernel.name == "rbf"
+        and machine.shaping.components is None
+        and not scaling.is_category.any()
+        and not np.any(envelope.floor == envelope.ceiling)
+    )
+
+
 class _Terms:
     """The model, recast around the centre of its envelope. A value is raw, or warped if there is a warp."""
 
     def __init__(self, machine: Machine, scaling: Scaling, envelope: Envelope) -> None:
-        shaping, sigma = machine.shaping, math.sqrt(machine.kernel.sigma2)
+        self.machine = machine
+        self.channels = len(scaling.low)
+        shaping = machine.shaping
+        sigma = math.sqrt(machine.kernel.sigma2)
         ends = np.array([envelope.floor, envelope.ceiling])
-        corners, lost_digits = shaping(scaling(ends)), np.zeros(1)
+        corners = shaping(scaling(ends))  # the same ends, as features
+        lost_digits = np.zeros(1)
         self.warp = None
         if shaping.warp is not None:
-            self.warp = origin, rate = (
-                scaling.low + shaping.warp[0] * scaling.span,
-                shaping.warp[1] / scaling.span,
-            )
-            ends, lost_digits = np.arcsinh((ends - origin) * rate), np.abs(origin * rate)
-        self.machine, self.channels = machine, len(scaling.low)
-        self.centre, self.reach = ends.mean(axis=0), (ends[1] - ends[0]) / 2
+            origin = scaling.low + shaping.warp[0] * scaling.span
+            rate = shaping.warp[1] / scaling.span
+            self.warp = origin, rate
+            ends = np.arcsinh((ends - origin) * rate)
+            lost_digits = np.abs(origin * rate)
+        self.centre = ends.mean(axis=0)
+        self.reach = (ends[1] - ends[0]) / 2  # from the centre to each end
         self.unit = (corners[1] - corners[0]) / (2 * self.reach * sigma)  # u = (value - centre) * unit
         vectors = (machine.vectors - corners.mean(axis=0)) / sigma
-        self.slopes, self.offsets = 2 * vectors * self.unit, -np.square(vectors).sum(axis=1)
-        self.largest_norm = float(np.square(self.reach * self.unit).sum())
+        self.slopes = 2 * vectors * self.unit
+        self.offsets = -np.square(vectors).sum(axis=1)
+        self.largest_norm = float(np.square(self.reach * self.unit).sum())  # of |u|²
         self._largest_values = np.abs(self.centre) + self.reach + lost_digits
 
     def slack(self, dtype: type[np.floating]) -> float:
-        """The error of a score: rounding in each exponent, with every α pulling the same way."""
-        slopes, rest = np.abs(self.slopes), self.largest_norm + 1 - self.offsets
+        """Return the largest error of a score: rounding in each exponent, with every α pulling the same way."""
+        slopes = np.abs(self.slopes)
+        rest = self.largest_norm + 1 - self.offsets
         errors = np.finfo(dtype).eps * (slopes @ self.reach + rest)
         errors += np.finfo(float).eps * (slopes @ self._largest_values)
         return float(2 * (errors @ np.abs(self.machine.alpha)).max())
@@ -106,7 +127,13 @@ def _choose(terms: _Terms, make_picker: MakePicker) -> Shortcut:
 
 def _warped(inner: Shortcut, origin: Floats, rate: Floats) -> Shortcut:
     row = np.empty_like(origin)
-    return lambda values: inner(arcsinh(multiply(subtract(values, origin, row), rate, row), row))
+
+    def shortcut(values: Any) -> Result | None:
+        subtract(values, origin, row)
+        multiply(row, rate, row)
+        return inner(arcsinh(row, row))
+
+    return shortcut
 
 
 def _with_floors(inner: Shortcut, floors: list[LevelFloor], results: list[Result]) -> Shortcut:
@@ -126,12 +153,13 @@ def _with_floors(inner: Shortcut, floors: list[LevelFloor], results: list[Result
 
 
 def _narrow(terms: _Terms, make_picker: MakePicker) -> Shortcut:
-    """Matrix, exp, matrix. With few channels, extra rows are cheaper than extra calls.
+    """Return a shortcut of three calls: matrix, exp, matrix. With few channels, extra rows cost less than calls.
 
     |u|² comes from rows ±h·u, since exp(h·u) + exp(-h·u) - 2 = (h·u)² for a small h. The range check
     is a steep exponential wall at each margin: the walls' sum is small only inside, and never for NaN.
     """
-    channels, machine = terms.channels, terms.machine
+    channels = terms.channels
+    machine = terms.machine
     vectors, scores = machine.alpha.shape
     rounding = np.finfo(float).eps * (2 * channels + 1) ** 2
     h2 = math.sqrt(12 * rounding) / terms.largest_norm  # balances rounding against the series' next term
@@ -139,45 +167,66 @@ def _narrow(terms: _Terms, make_picker: MakePicker) -> Shortcut:
     slack = terms.slack(np.float64)
     slack += 2 * norm_error * float(np.abs(machine.bias).max() + np.abs([0, *machine.rule.cuts]).max())
 
-    norm, wall = np.diag(math.sqrt(h2) * terms.unit), np.diag(WALL_STEEPNESS / terms.reach)
+    # The first matrix has rows for the support vectors, the norm, a constant, and the walls.
+    norm = np.diag(math.sqrt(h2) * terms.unit)
+    wall = np.diag(WALL_STEEPNESS / terms.reach)
     slopes = np.vstack([terms.slopes, norm, -norm, np.zeros(channels), wall, -wall])
     offsets = np.r_[terms.offsets, np.zeros(2 * channels + 1), np.full(2 * channels, -WALL_STEEPNESS)]
+    # The second adds them up to the scores' kernel sums, -|u|², and the walls' sum.
+    norm_at, walls_at = scores, scores + 1
     weights = np.zeros((scores + 2, len(slopes)))
     weights[:scores, :vectors] = machine.alpha.T
-    weights[-2, vectors : -2 * channels] = np.r_[np.full(2 * channels, -1 / h2), 2 * channels / h2]
-    weights[-1, -2 * channels :] = 1
+    weights[norm_at, vectors : -2 * channels] = np.r_[np.full(2 * channels, -1 / h2), 2 * channels / h2]
+    weights[walls_at, -2 * channels :] = 1
 
     to_exponents = _aligned(np.c_[slopes, offsets - slopes @ terms.centre], np.float64).dot
-    to_sums, pick, factor = weights.dot, make_picker(slack), math.exp
-    row_and_one, hidden, out = np.ones(channels + 1), _aligned(offsets, np.float64), np.empty(scores + 2)
-    row, norm_at, walls_at = row_and_one[:channels], scores, scores + 1
+    to_sums = weights.dot
+    to_factor = math.exp
+    pick = make_picker(slack)
+    row_and_one = np.ones(channels + 1)
+    row = row_and_one[:channels]
+    hidden = _aligned(offsets, np.float64)
+    out = np.empty(scores + 2)
 
     def shortcut(values: Any) -> Result | None:
         row[...] = values
         to_exponents(row_and_one, hidden)
         exp(hidden, hidden)
         sums = to_sums(hidden, out).tolist()
-        return pick(sums, factor(sums[norm_at])) if sums[walls_at] < 0.5 else None
+        return pick(sums, to_factor(sums[norm_at])) if sums[walls_at] < 0.5 else None
 
     return shortcut
 
 
 def _wide(terms: _Terms, make_picker: MakePicker, dtype: type[np.floating]) -> Shortcut:
-    """With many channels the matrix is the cost, so it has no extra rows."""
-    channels, machine = terms.channels, terms.machine
+    """Return a shortcut for many channels. There the matrix is the cost, so it has no extra rows."""
+    channels = terms.channels
+    machine = terms.machine
     matrix = np.c_[terms.slopes * terms.reach, -np.ones_like(terms.offsets), terms.offsets]
-    to_exponents, to_sums = _aligned(matrix, dtype).dot, np.array(machine.alpha.T, dtype, order="C").dot
-    to_norm, pick = np.square(terms.unit * terms.reach).dot, make_picker(terms.slack(dtype))
-    centre, per_reach, limit = terms.centre, 1 / terms.reach, np.full(channels, 1 - 1e-6)
-    extended, squares = np.ones(channels + 2), np.empty(channels)
-    shares, narrowed = extended[:channels], extended.astype(dtype)
-    hidden, out = _aligned(terms.offsets, dtype), np.empty(len(machine.bias), dtype)
-    inside, all_inside = bytearray(channels), b"\x01" * channels
+    to_exponents = _aligned(matrix, dtype).dot
+    to_sums = np.array(machine.alpha.T, dtype, order="C").dot
+    to_norm = np.square(terms.unit * terms.reach).dot
+    pick = make_picker(terms.slack(dtype))
+    centre = terms.centre
+    per_reach = 1 / terms.reach
+    limit = np.full(channels, 1 - 1e-6)
+
+    extended = np.ones(channels + 2)  # each value as a share of its reach, then |u|², then 1
+    shares = extended[:channels]
+    narrowed = extended.astype(dtype)
+    squares = np.empty(channels)
+    hidden = _aligned(terms.offsets, dtype)
+    out = np.empty(len(machine.bias), dtype)
+    # The flags share their memory with bytes, which can be compared with no numpy call.
+    inside = bytearray(channels)
+    all_inside = b"\x01" * channels
     flags = np.frombuffer(inside, bool)
 
     def shortcut(values: Any) -> Result | None:
-        multiply(subtract(values, centre, shares), per_reach, shares)
-        less(square(shares, squares), limit, flags)
+        subtract(values, centre, shares)
+        multiply(shares, per_reach, shares)
+        square(shares, squares)
+        less(squares, limit, flags)
         if inside != all_inside:
             return None
         extended[channels] = to_norm(squares)
@@ -190,7 +239,7 @@ def _wide(terms: _Terms, make_picker: MakePicker, dtype: type[np.floating]) -> S
 
 
 def _aligned(array: Floats, dtype: type[np.floating]) -> np.ndarray:
-    """A column-major copy that starts on a cache line, which makes a large product a fifth faster."""
+    """Return a column-major copy that starts on a cache line. That makes a large product a fifth faster."""
     size = array.size * np.dtype(dtype).itemsize
     memory = np.empty(size + 64, np.uint8)
     start = -memory.ctypes.data % 64

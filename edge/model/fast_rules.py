@@ -13,23 +13,31 @@ Pick = Callable[[list[float], float], Result | None]
 
 
 def make_picker(machine: Machine, results: list[Result], slack: float) -> Pick:
-    rule, bias = machine.rule, machine.bias.tolist()
+    """Return the machine's rule as a function. `slack` is the largest error that a score may have."""
+    rule = machine.rule
+    bias = machine.bias.tolist()
     if rule.name == "highest":
         return _highest(bias, results, slack)
     if rule.name != "cuts":
         return _wins_every_pair(bias, results, slack)
     if len(bias) > 1:
-        return _cuts_exceeded(
-            [cut - offset for cut, offset in zip(rule.cuts, bias, strict=True)], results, slack
-        )
-    edges = [cut - bias[0] + side for cut in rule.cuts for side in (-slack, slack)]
-    if edges != sorted(edges):
+        cuts = [cut - offset for cut, offset in zip(rule.cuts, bias, strict=True)]
+        return _cuts_exceeded(cuts, results, slack)
+    return _between_cuts([cut - bias[0] for cut in rule.cuts], results, slack)
+
+
+def _between_cuts(cuts: list[float], results: list[Result], slack: float) -> Pick:
+    """Return the rule `cuts` for one score. Around each cut is a band that has no answer."""
+    edges = [cut + side for cut in cuts for side in (-slack, slack)]
+    if edges != sorted(edges):  # the bands overlap
         return lambda sums, factor: None
     between = [entry for result in results for entry in (result, None)]
     return lambda sums, factor: between[bisect(edges, sums[0] * factor)]
 
 
 def _cuts_exceeded(cuts: list[float], results: list[Result], slack: float) -> Pick:
+    """Return the rule `cuts` for a score for each cut."""
+
     def pick(sums: list[float], factor: float) -> Result | None:
         gaps = [sums[index] * factor - cut for index, cut in enumerate(cuts)]
         return results[sum(gap > 0 for gap in gaps)] if min(map(abs, gaps)) > slack else None
@@ -38,14 +46,18 @@ def _cuts_exceeded(cuts: list[float], results: list[Result], slack: float) -> Pi
 
 
 def _highest(bias: list[float], results: list[Result], slack: float) -> Pick:
-    offsets, lowest, gap = tuple(enumerate(bias)), -math.inf, 2 * slack
+    offsets = tuple(enumerate(bias))
+    lowest = -math.inf
+    gap = 2 * slack
 
     def pick(sums: list[float], factor: float) -> Result | None:
         first = second = lowest
         for index, offset in offsets:
             score = sums[index] * factor + offset
             if score > first:
-                first, second, best = score, first, index
+                second = first
+                first = score
+                best = index
             elif score > second:
                 second = score
         return results[best] if first - second > gap else None
@@ -54,8 +66,9 @@ def _highest(bias: list[float], results: list[Result], slack: float) -> Pick:
 
 
 def _wins_every_pair(bias: list[float], results: list[Result], slack: float) -> Pick:
-    """A class that wins all its pairs is the answer of both `votes` and `dag`."""
+    """Return a rule for both `votes` and `dag`. They agree on a class that wins all its pairs."""
     numbers = pair_numbers(len(bias)).tolist()
+    # For each class, each of its pairs: the score's number, the sign with which it wins, and by how much.
     pairs: list[list[tuple[int, float, float]]] = [[] for _ in results]
     for later in range(len(results)):
         for earlier in range(later):

@@ -10,6 +10,8 @@ KernelName = Literal["rbf", "linear", "poly", "sigmoid"]
 
 
 class Kernel(Stored, frozen=True):
+    """A kernel function. Calling it gives the matrix [rows, vectors]."""
+
     name: KernelName
     sigma2: float
     degree: int = 1
@@ -18,10 +20,11 @@ class Kernel(Stored, frozen=True):
         return self.of(self.compare(features, vectors))
 
     def compare(self, features: Floats, vectors: Floats) -> Floats:
-        """The part that does not depend on σ², which a search computes once."""
+        """Return the part that does not depend on σ², which a search computes once."""
         return squared_distances(features, vectors) if self.name == "rbf" else features @ vectors.T
 
     def of(self, compared: Floats) -> Floats:
+        """Return the kernel matrix, from the result of `compare`."""
         if self.name == "rbf":
             exponents = compared * (-1 / self.sigma2)
             return np.exp(exponents, out=exponents)
@@ -32,6 +35,7 @@ class Kernel(Stored, frozen=True):
 
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
+    """Return the squared distance from each row of `a` to each row of `b`."""
     distances = a @ (-2 * b.T)
     distances += np.square(a).sum(axis=1)[:, None]
     distances += np.square(b).sum(axis=1)

@@ -18,6 +18,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 
 def read_model_bytes(file: Path) -> bytes:
+    """Return the bytes of a model file. Raise DamagedModel if it is too large or cannot be read."""
     try:
         return read_limited(file, MAX_MODEL_BYTES)
     except FileNotFoundError:
@@ -31,8 +32,10 @@ def read_model_bytes(file: Path) -> bytes:
 
 
 def decode_model(data: bytes) -> Model:
+    """Return the model in a file of either format, once it has passed its test vectors."""
     try:
-        model = (lssvm_file if data.startswith(lssvm_file.MAGIC) else onnx_file).decode(data)
+        decode = lssvm_file.decode if data.startswith(lssvm_file.MAGIC) else onnx_file.decode
+        model = decode(data)
         model.replay_tests()
     except DamagedModel:
         raise

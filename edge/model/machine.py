@@ -32,6 +32,8 @@ class Shaping:
 
 @dataclass(frozen=True)
 class Machine:
+    """A trained kernel machine: all that turns scaled inputs into scores, and scores into a class."""
+
     kernel: Kernel
     rule: Rule
     vectors: Floats  # [vectors, features]
@@ -40,6 +42,7 @@ class Machine:
     shaping: Shaping = field(default_factory=Shaping)
 
     def scores(self, scaled: Floats) -> Floats:
+        """Return the matrix [rows, scores]. It works in blocks, so that many rows take little memory."""
         step = 1 + KERNEL_CELLS_PER_BLOCK // len(self.vectors)
         scores = np.empty((len(scaled), len(self.bias)))
         for start in range(0, len(scaled), step):

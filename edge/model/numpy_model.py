@@ -12,15 +12,18 @@ from edge.model.scaling import Scaling
 
 
 class NumpyModel(Model):
+    """A model run by numpy alone. The gateway uses it, and so do the trainer's scores."""
+
     def __init__(self, card: Card, machine: Machine, checksum: str = "") -> None:
         super().__init__(card, checksum)
         self.machine = machine
         self.scaling = Scaling(card.inputs)
         self.classify = speed_up(  # type: ignore[method-assign, assignment]
-            super().classify, machine, self.scaling, self.envelope, self._ok
+            super().classify, machine, self.scaling, self.envelope, self._ok_results
         )
 
     def scores(self, rows: Floats) -> Floats:
+        """Return the matrix [rows, scores] for raw rows, with each input held within its margins."""
         return self.machine.scores(self.scaling(self.envelope.hold(rows)))
 
     def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
@@ -28,9 +31,11 @@ class NumpyModel(Model):
         return self.envelope.apply(rows, self.machine.rule(self.scores(rows)))
 
     def forecast_rows(self, rows: Floats) -> Floats:
-        """The rise is reckoned at the margin, and the level is not held, so more gas is never less."""
         rows = self._matrix(rows)
-        return np.where(np.isfinite(rows).all(axis=1), rows[:, 0] + self.scores(rows)[:, 0], np.nan)
+        # The rise is computed at the margin, but the level is not held, so more gas is never less.
+        level = rows[:, 0]
+        rise = self.scores(rows)[:, 0]
+        return np.where(np.isfinite(rows).all(axis=1), level + rise, np.nan)
 
     def _scores_match(self, row: Floats, scores: Sequence[float]) -> bool:
         return not scores or np.allclose(self.scores(row)[0], scores, rtol=0, atol=TIE_MARGIN)

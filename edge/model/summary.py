@@ -2,32 +2,52 @@
 
 from edge.durations import duration_text
 from edge.model.base import Model
+from edge.model.card import Input
 from edge.model.numpy_model import NumpyModel
 from edge.text import columns
 
 
 def summarise(model: Model) -> list[str]:
-    card, envelope = model.card, model.envelope
-    facts = {"labels": " < ".join(card.labels) if card.ordered else ", ".join(card.labels) + " (no order)"}
+    """Return the lines that describe a model: its facts, and then a table of its inputs."""
+    facts = [[f"{key}:", value] for key, value in _facts(model).items()]
+    inputs = [["channel", "unit", "trained on", "outside beyond", "danger"]]
+    inputs += map(_input_row, model.card.inputs, model.envelope.floor, model.envelope.ceiling)
+    return [*columns(facts), "", *columns(inputs)]
+
+
+def _facts(model: Model) -> dict[str, str]:
+    card = model.card
+    facts = {}
     if card.forecast:
-        facts = {
-            "forecasts": f"the highest {card.forecast.channels[0][0]} within {duration_text(card.forecast.horizon_s)}"
-        }
-    facts |= card.origin | {f"derived {i.name}": i.derivation for i in card.inputs if i.derivation}
+        target, _ = card.forecast.channels[0]
+        facts["forecasts"] = f"the highest {target} within {duration_text(card.forecast.horizon_s)}"
+    elif card.ordered:
+        facts["labels"] = " < ".join(card.labels)
+    else:
+        facts["labels"] = ", ".join(card.labels) + " (no order)"
+    facts |= card.origin
+    for channel in card.inputs:
+        if channel.derivation:
+            facts[f"derived {channel.name}"] = channel.derivation
     if isinstance(model, NumpyModel):
         facts["support vectors"] = str(len(model.machine.vectors))
     for channel in card.inputs:
-        side = "<=" if channel.danger == "low" else ">="
-        if floors := [
-            f"at least {card.labels[level]} where {side} {value:.4g}" for value, level in channel.at_least
-        ]:
-            facts[f"mended {channel.name}"] = "; ".join(floors)
+        if channel.at_least:
+            facts[f"mended {channel.name}"] = _level_floors_text(channel, card.labels)
     facts["checksum"] = model.checksum[:16]
-    inputs = [["channel", "unit", "trained on", "outside beyond", "danger"]]
-    for channel, floor, ceiling in zip(card.inputs, envelope.floor, envelope.ceiling, strict=True):
-        if channel.categories:
-            inputs.append([channel.name, "category", ", ".join(channel.categories), "any other", "-"])
-        else:
-            ranges = f"{channel.low:.6g} to {channel.high:.6g}", f"{floor:.4g} to {ceiling:.4g}"
-            inputs.append([channel.name, channel.unit or "-", *ranges, channel.danger or "-"])
-    return [*columns([[key + ":", value] for key, value in facts.items()]), "", *columns(inputs)]
+    return facts
+
+
+def _level_floors_text(channel: Input, labels: tuple[str, ...]) -> str:
+    side = "<=" if channel.danger == "low" else ">="
+    return "; ".join(
+        f"at least {labels[level]} where {side} {value:.4g}" for value, level in channel.at_least
+    )
+
+
+def _input_row(channel: Input, floor: float, ceiling: float) -> list[str]:
+    if channel.categories:
+        return [channel.name, "category", ", ".join(channel.categories), "any other", "-"]
+    trained_on = f"{channel.low:.6g} to {channel.high:.6g}"
+    margins = f"{floor:.4g} to {ceiling:.4g}"
+    return [channel.name, channel.unit or "-", trained_on, margins, channel.danger or "-"]
