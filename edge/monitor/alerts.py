@@ -155,6 +155,8 @@ class Alerts:
     def end(self, checked: Container[Cause]) -> None:
         """Deal with the causes that had no finding. One that no check can clear waits for a person."""
         for cause, state in self.states.items():
+            if state.evidence is Evidence.PRESENT:
+                continue
             if cause not in checked:
                 self._latch_as_gone(state)
             elif state.evidence is Evidence.UNSURE:

@@ -61,6 +61,10 @@ class Transient(Struct, frozen=True):
 
     alert: Alert
 
+    def __post_init__(self) -> None:
+        if self.alert.level == "alarm":  # it would neither sound nor outlive a restart
+            raise ValueError("an alarm must be Present, not Transient")
+
 
 class Gone(Struct, frozen=True):
     """A good reading shows that the cause has gone. Its alert ends once that has lasted for `hold_s`."""
