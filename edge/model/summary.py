@@ -33,7 +33,7 @@ def _facts(model: Model) -> dict[str, str]:
         facts["support vectors"] = str(len(model.machine.vectors))
     for channel in card.inputs:
         if channel.at_least:
-            facts[f"mended {channel.name}"] = _level_floors_text(channel, card.labels)
+            facts[f"level floors of {channel.name}"] = _level_floors_text(channel, card.labels)
     facts["checksum"] = model.checksum[:16]
     return facts
 
