@@ -6,7 +6,7 @@ import random
 import time
 
 from trials import journal_audit, relay_board, trip_audit
-from trials.lives import ALARM, CLEAN, WARNING, Frame, Life, frame_number
+from trials.daemon_runs import ALARM, CLEAN, WARNING, DaemonRun, Frame, frame_number
 from trials.waiting import wait_for
 
 HOLD_S = 0.1  # so that alarms come and go quickly, and many crashes fall near a write
@@ -37,13 +37,13 @@ latched = {{ device = "board", relay = {LATCHED_TRIP}, role = "trip", channels =
 """
 
 
-class Witness:
-    """Plays the node, and remembers what was sent and printed in each of the daemon's lives."""
+class CrashRecorder:
+    """Plays the node, and remembers what was sent and printed in each of the daemon's runs."""
 
     def __init__(self, send, board, frames_a_second):
         self._send, self._board, self._period_s = send, board, 1 / frames_a_second
         self._random, self._numbers, self._methane = random.Random(0), itertools.count(1), CLEAN
-        self._lives, self._frames = [], []
+        self._runs, self._frames = [], []
         self._lasting_since = None
 
     def raise_lasting_alarms(self, verdicts):
@@ -68,15 +68,19 @@ class Witness:
             self._send_frame("h2s=1")
             time.sleep(min(left, self._period_s))
 
-    def bury(self, verdicts):
-        """Call it once the board has heard the last of this life."""
-        self._lives.append(Life(self._frames, list(verdicts.seen), time.monotonic()))
+    def end_run(self, verdicts):
+        """Call it once the board has heard the last of this run."""
+        self._runs.append(DaemonRun(self._frames, list(verdicts.seen), time.monotonic()))
         self._frames = []
 
     def audit(self, events_json, readings_csv):
         events = [json.loads(line) for line in events_json.splitlines()]
-        spoke = [life for life in self._lives if life.verdicts]
-        broken = _audit_journal(spoke, events, readings_csv) | _audit_alarms(spoke) | self._audit_trips()
+        with_verdicts = [run for run in self._runs if run.verdicts]
+        broken = (
+            _audit_journal(with_verdicts, events, readings_csv)
+            | _audit_alarms(with_verdicts)
+            | self._audit_trips()
+        )
         broken = {what: cases for what, cases in broken.items() if cases}
         assert not broken, "\n".join(f"{what}: {cases}" for what, cases in broken.items())
 
@@ -86,38 +90,38 @@ class Witness:
         self._send(f"ch4={frame.methane},{other_gases},frame={frame.number}\n".encode())
 
     def _audit_trips(self):
-        lives, board = self._lives, self._board
+        runs, board = self._runs, self._board
         returns = [change for change in board.history if change.on and change.at > self._lasting_since]
         returns_at = [change.at for change in returns if change.coil == METHANE_TRIP]
         forbidden = [change for change in returns if change.coil != METHANE_TRIP]
-        unjustified = list(trip_audit.unjustified_returns(lives, returns_at, HOLD_S))
-        cuts_s = list(trip_audit.cut_times_s(lives, board, METHANE_TRIP))
+        unjustified = list(trip_audit.unjustified_returns(runs, returns_at, HOLD_S))
+        cuts_s = list(trip_audit.cut_times_s(runs, board, METHANE_TRIP))
         print(
             f"The methane trip returned {len(returns_at)} times, {len(unjustified)} unjustified;"
             f" {len(cuts_s)} cuts, the slowest in {max(cuts_s, default=0):.2f} s;"
-            f" {sum(board.was_on(METHANE_TRIP, life.dead_at) for life in lives)} lives ended with it on;"
+            f" {sum(board.was_on(METHANE_TRIP, run.ended_at) for run in runs)} runs ended with it on;"
             f" the other trips returned {len(forbidden)} times"
         )
         # A trip that stays off would pass every other check.
-        returned_late = any(at > lives[len(lives) * 2 // 3].dead_at for at in returns_at)
+        returned_late = any(at > runs[len(runs) * 2 // 3].ended_at for at in returns_at)
         return {
-            "too few returns": len(returns_at) < len(lives) / 5 or not returned_late,
+            "too few returns": len(returns_at) < len(runs) / 5 or not returned_late,
             "returns under a lasting alarm": forbidden,
             "unjustified returns": unjustified,
             "slow cuts": [seconds for seconds in cuts_s if seconds > trip_audit.CUT_WITHIN_S],
         }
 
 
-def _audit_journal(lives, events, readings_csv):
-    listed, lost = journal_audit.lost_events(lives, events)
-    flags = journal_audit.unrecorded_flags(lives, events)
-    switched, relays = journal_audit.unrecorded_relays(lives, events)
-    losses_s = list(journal_audit.seconds_lost(lives, readings_csv))
+def _audit_journal(runs, events, readings_csv):
+    listed, lost = journal_audit.lost_events(runs, events)
+    flags = journal_audit.unrecorded_flags(runs, events)
+    switched, relays = journal_audit.unrecorded_relays(runs, events)
+    losses_s = list(journal_audit.seconds_lost(runs, readings_csv))
     print(
         f"\n{listed} events reported, {len(lost)} lost; {len(flags)} flags unrecorded;"
         f" {switched} relay changes shown, {len(relays)} unrecorded;"
-        f" at most {max(losses_s):.1f} s of readings lost; longest life"
-        f" {max(life.verdicts[-1]['time'] - life.verdicts[0]['time'] for life in lives):.0f} s"
+        f" at most {max(losses_s):.1f} s of readings lost; longest run"
+        f" {max(run.verdicts[-1]['time'] - run.verdicts[0]['time'] for run in runs):.0f} s"
     )
     return {
         "gaps in seq": [event["seq"] for seq, event in enumerate(events, 1) if event["seq"] != seq][:1],
@@ -128,20 +132,20 @@ def _audit_journal(lives, events, readings_csv):
     }
 
 
-def _audit_alarms(lives):
+def _audit_alarms(runs):
     cleared = [
-        (name, life.verdicts[0]["time"])
-        for life, name in itertools.product(lives[1:], ("co", "h2s"))
-        if not all(verdict["channels"][name]["alarm"] for verdict in life.verdicts)
+        (name, run.verdicts[0]["time"])
+        for run, name in itertools.product(runs[1:], ("co", "h2s"))
+        if not all(verdict["channels"][name]["alarm"] for verdict in run.verdicts)
     ]
-    firsts = [after.verdicts[0] for life, after in itertools.pairwise(lives) if _ended_in_methane(life)]
+    firsts = [after.verdicts[0] for run, after in itertools.pairwise(runs) if _ended_in_methane(run)]
     cleared += [("ch4", first["time"]) for first in firsts if not first["channels"]["ch4"]["alarm"]]
     print(f"{len(cleared)} alarms cleared ({len(firsts)} crashes in a methane alarm)")
     return {"cleared alarms": cleared}
 
 
-def _ended_in_methane(life):
+def _ended_in_methane(run):
     """Whether its last verdict has a methane alarm, and no cleaner air was sent after that."""
-    last = life.verdicts[-1]
-    since = {frame.methane for frame in life.frames if frame.number >= frame_number(last)}
+    last = run.verdicts[-1]
+    since = {frame.methane for frame in run.frames if frame.number >= frame_number(last)}
     return frame_number(last) and last["channels"]["ch4"]["alarm"] and since == {ALARM}

@@ -30,14 +30,14 @@ def air(now, noise):
     return values | {"ch4": round(0.25 + 1.5 * math.sin(now / 2000) ** 200 + noise.gauss(0, 0.01), 3)}
 
 
-def vitals(pid, state):
+def resource_use(pid, state):
     """Megabytes of memory, open descriptors and megabytes of journal."""
     memory = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     stored = sum(path.stat().st_size for path in state.glob("journal*"))
     return memory / 1e6, len(list(Path(f"/proc/{pid}/fd").iterdir())), stored / 1e6
 
 
-def conclude(samples, state, cap_mb):
+def report(samples, state, cap_mb):
     settled = samples[len(samples) // 10 :]
     memory, descriptors, stored = zip(*settled, strict=True)
     with open_journal(state / "journal.db") as reader:
@@ -56,20 +56,20 @@ def conclude(samples, state, cap_mb):
 
 def year(folder):
     monitor = monitor_for(folder, device="stale_s = 100", hold_s=5)
-    scribe, noise, samples = JournalBatcher(), random.Random(0), []
+    batcher, noise, samples = JournalBatcher(), random.Random(0), []
     with closing(Journal(folder / "journal.db", YEAR_CAP_MB * 10**6)) as journal:
         for now in range(0, 365 * 86_400, YEAR_PERIOD_S):
             if now % 86_400 == 0:
                 heard = Offline(SAFE, "the simulated cable is unplugged")
-                samples.append(vitals(os.getpid(), folder))
+                samples.append(resource_use(os.getpid(), folder))
             else:
                 heard = Readings(air(now, noise))
-            events, batch = scribe.note(now, monitor.step(now, heard, time=1.8e9 + now))
+            events, batch = batcher.note(now, monitor.step(now, heard, time=1.8e9 + now))
             if events or batch:
                 journal.write(events, [batch] if batch else [])
                 while journal.is_over_cap():
                     journal.make_room()
-    return conclude(samples, folder, YEAR_CAP_MB)
+    return report(samples, folder, YEAR_CAP_MB)
 
 
 def hour(folder, minutes=60):
@@ -88,12 +88,12 @@ def hour(folder, minutes=60):
         else:
             cable.unplug()
         if within == 0 and second % 10 == 5:
-            samples.append(vitals(daemon.process.pid, folder / "state"))
+            samples.append(resource_use(daemon.process.pid, folder / "state"))
         while not daemon.verdicts.empty():
             daemon.verdicts.get()
     print(daemon.console("latency").stdout, end="")
     daemon.kill()
-    return conclude(samples, folder / "state", HOUR_CAP_MB)
+    return report(samples, folder / "state", HOUR_CAP_MB)
 
 
 if __name__ == "__main__":

@@ -5,27 +5,27 @@ import io
 import itertools
 from collections import Counter
 
-from trials.lives import frame_number
+from trials.daemon_runs import frame_number
 
 
-def lost_events(lives, events):
+def lost_events(runs, events):
     """How many events the verdicts listed, and those that the journal lacks."""
-    listed = Counter(_whole(v["time"], e) for life in lives for v in life.verdicts for e in v["events"])
-    return listed.total(), list(listed - Counter(_whole(event["time"], event) for event in events))
+    listed = Counter(_event_key(v["time"], e) for run in runs for v in run.verdicts for e in v["events"])
+    return listed.total(), list(listed - Counter(_event_key(event["time"], event) for event in events))
 
 
-def unrecorded_flags(lives, events):
+def unrecorded_flags(runs, events):
     """Starts, and flags that rose or fell, with no event. An event bears the time of the verdict that showed it."""
     stored = {(e["time"], e["kind"], name) for e in events for name in ["", *e["channels"]]}
-    return [change for life in lives for change in _flag_changes(life.verdicts) if change not in stored]
+    return [change for run in runs for change in _flag_changes(run.verdicts) if change not in stored]
 
 
-def unrecorded_relays(lives, events):
+def unrecorded_relays(runs, events):
     """How many changes `relays` showed, across crashes too, and those with no event since the state before."""
     stored = {}
     for event in (event for event in events if event["kind"] == "output"):
         stored.setdefault((event["data"]["output"], event["data"]["energised"]), []).append(event["time"])
-    changes = list(_relay_changes(verdict for life in lives for verdict in life.verdicts))
+    changes = list(_relay_changes(verdict for run in runs for verdict in run.verdicts))
     return len(changes), [
         (name, on, since, until)
         for name, on, since, until in changes
@@ -33,16 +33,16 @@ def unrecorded_relays(lives, events):
     ]
 
 
-def seconds_lost(lives, readings_csv):
-    """For each life, from the first reading that is not in the journal to the crash."""
+def seconds_lost(runs, readings_csv):
+    """For each run, from the first reading that is not in the journal to the crash."""
     cells = (row["frame (count)"] for row in csv.DictReader(io.StringIO(readings_csv)))
     kept = {0} | {int(float(cell)) for cell in cells if cell[:1].isdigit()}
-    for verdicts in (life.verdicts for life in lives):
+    for verdicts in (run.verdicts for run in runs):
         missing = (verdict for verdict in verdicts if frame_number(verdict) not in kept)
         yield verdicts[-1]["time"] - next(missing, verdicts[-1])["time"]
 
 
-def _whole(time, event):
+def _event_key(time, event):
     return time, event["kind"], event["text"], *event["channels"]
 
 

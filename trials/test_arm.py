@@ -62,17 +62,17 @@ def test_the_gateways_tests(product, arm_python):
 
 def simulated_history():
     """The air drifts across every class boundary and beyond the table, with gaps, NaN and over-range."""
-    chance = random.Random(0)
+    rng = random.Random(0)
     for second in range(ROWS):
         badness = 0.45 - 0.75 * math.cos(second / 90)
         readings = {
-            name: abs(safe + (BAD[name] - safe) * (badness + chance.gauss(0, 0.05)))
+            name: abs(safe + (BAD[name] - safe) * (badness + rng.gauss(0, 0.05)))
             for name, safe in SAFE.items()
         }
         if second < ROWS / 2:
             readings.update(o2=SAFE["o2"], h2s=SAFE["h2s"])  # their limits alarm before the model warns
-        if chance.random() < 0.01:
-            readings[chance.choice(list(SAFE))] = chance.choice([math.nan, math.inf, -50.0, 5000.0])
+        if rng.random() < 0.01:
+            readings[rng.choice(list(SAFE))] = rng.choice([math.nan, math.inf, -50.0, 5000.0])
         if second % 1000 > 980:
             del readings["co"]
         yield second, readings, second % 60 == 0
@@ -88,11 +88,11 @@ def test_same_verdicts(product, arm_python, tmp_path, kernel):
     there, *got = output(arm_python, HISTORY, config, history).splitlines()
 
     differing = [pair for pair in zip(expected, got, strict=True) if pair[0] != pair[1]]
-    tallies = {
+    counts = {
         key: collections.Counter(json.loads(line)[key] for line in got)
         for key in ("state", "class", "model_status")
     }
-    print(f"\n{len(differing)} of {len(got)} verdicts differ; {tallies}")
+    print(f"\n{len(differing)} of {len(got)} verdicts differ; {counts}")
     assert (here, there, len(got)) == ("x86_64", "aarch64", ROWS)
-    assert len(tallies["state"]) == 4 and len(tallies["class"]) == 6, "the history must reach them all"
+    assert len(counts["state"]) == 4 and len(counts["class"]) == 6, "the history must reach them all"
     assert not differing

@@ -15,7 +15,7 @@ from trials.relay_board import RelayBoard
 from trials.waiting import Verdicts, wait_for
 
 KILLS = 1000
-LONG_LIVES_S = {300: 49, 700: 70}  # a short life cannot lose 60 s of readings
+LONG_RUNS_S = {300: 49, 700: 70}  # a short run cannot lose 60 s of readings
 RELEASED_SHARE = 0.7  # of the kills; after the others, the next start finds the coils as they were
 
 
@@ -39,7 +39,7 @@ def test_kills(product, board, tmp_path):
     def console(*command, **options):
         return output(commands / "edge-console", "--config", config, *command, **options)
 
-    witness, chance, start_up_s = crashes.Witness(send, board, frames_a_second=20), random.Random(1), 0
+    recorder, rng, start_up_s = crashes.CrashRecorder(send, board, frames_a_second=20), random.Random(1), 0
     found_on = []  # by each release
     for number in range(KILLS):
         command, began = [commands / "edge-daemon", "run", config, "--jsonl"], time.monotonic()
@@ -47,27 +47,27 @@ def test_kills(product, board, tmp_path):
         verdicts = Verdicts(daemon.stdout)
         try:
             if number % 4 == 2:  # while it starts, and recovers from the last kill
-                time.sleep(chance.uniform(0.5, 1) * start_up_s)
+                time.sleep(rng.uniform(0.5, 1) * start_up_s)
             else:
                 wait_for(lambda seen=verdicts.seen: seen, f"a start after kill {number}")
                 start_up_s = verdicts.seen[0]["received_at"] - began
                 if number == 0:
-                    witness.raise_lasting_alarms(verdicts)
-                witness.feed(LONG_LIVES_S.get(number) or chance.uniform(0, 0.7))
+                    recorder.raise_lasting_alarms(verdicts)
+                recorder.feed(LONG_RUNS_S.get(number) or rng.uniform(0, 0.7))
             assert daemon.poll() is None, f"the daemon gave up after kill {number}"
         finally:
             daemon.kill()
             daemon.wait()
         verdicts.join()
         board.catch_up()
-        witness.bury(verdicts)
-        if chance.random() < RELEASED_SHARE:  # as the unit's ExecStopPost does
+        recorder.end_run(verdicts)
+        if rng.random() < RELEASED_SHARE:  # as the unit's ExecStopPost does
             found_on.append(bool(board.energised))
             output(commands / "edge-daemon", "release", config)
             assert not board.energised, f"a coil is on after kill {number + 1} and `release`"
 
     print(f"\n`release` ran {len(found_on)} times, and found a coil on {sum(found_on)} times")
-    witness.audit(console("events", "--json"), console("export", "readings"))
+    recorder.audit(console("events", "--json"), console("export", "readings"))
     assert any(found_on)
     assert not list(tmp_path.glob("state/*.corrupt-*")) + list(tmp_path.glob("state/*.unreadable-*"))
     assert "chain whole" in console("doctor", check=False)  # it fails, rightly, with no daemon

@@ -40,7 +40,7 @@ def has_latched_alarm(verdict):
     return verdict["channels"]["co"]["alarm"] and any("over its range" in r for r in verdict["reasons"])
 
 
-def doubts_its_state(verdict):
+def distrusts_saved_alarms(verdict):
     return any("the saved alarms" in reason for reason in verdict["reasons"])
 
 
@@ -91,7 +91,7 @@ def test_alarm_latched_on_a_full_disk_survives_a_restart(machine):
     with full_disk(machine):
         latch_an_alarm(machine)
         verdict = restart(machine, between=f"rm {SPARE}/*")
-    assert has_latched_alarm(verdict) and not doubts_its_state(verdict), verdict
+    assert has_latched_alarm(verdict) and not distrusts_saved_alarms(verdict), verdict
 
 
 @pytest.mark.parametrize("when", ["running", "stopped"])
@@ -122,4 +122,4 @@ def test_alarm_latched_on_a_read_only_disk_survives_a_restart(machine):
         verdict = restart(machine)
         holders = machine.run(f"grep --files-with-matches 'over its range' {STATE}/alarms.json {SPARE}/*")
     assert holders.startswith(SPARE), holders
-    assert has_latched_alarm(verdict) and doubts_its_state(verdict), verdict
+    assert has_latched_alarm(verdict) and distrusts_saved_alarms(verdict), verdict

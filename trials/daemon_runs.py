@@ -12,10 +12,10 @@ class Frame(NamedTuple):
     methane: float
 
 
-class Life(NamedTuple):
+class DaemonRun(NamedTuple):
     frames: list[Frame]
     verdicts: list[dict]
-    dead_at: float
+    ended_at: float
 
 
 def frame_number(verdict):
