@@ -39,9 +39,10 @@ wind_speed = { device = "node", unit = "m/s", range = [0, 20] }
 
 
 def write_config(folder, top='limits = "cn"\nplace = "face"', model=None, device="", rest=CHANNELS, hold_s=0):
-    section = (
-        f'[model]\npath = "{model}"\nwarning = ["3", "4"]\nalarm = ["5"]\nhold_s = {hold_s}' if model else ""
-    )
+    """Write a gateway.toml with one `lines` device on the folder's `port`, and return its path."""
+    section = ""
+    if model:
+        section = f'[model]\npath = "{model}"\nwarning = ["3", "4"]\nalarm = ["5"]\nhold_s = {hold_s}'
     path = folder / "gateway.toml"
     path.write_text(
         f'hold_s = {hold_s}\n{top}\n{section}\n[devices.node]\ndriver = "lines"\nport = "port"\n{device}\n{rest}',
@@ -51,47 +52,53 @@ def write_config(folder, top='limits = "cn"\nplace = "face"', model=None, device
 
 
 def train(*arguments):
-    """edge-train in this process, which is quicker. A traceback fails the test."""
+    """Run edge-train in this process, which is quicker. A traceback fails the test."""
     return CliRunner().invoke(edge_train, list(map(str, arguments)), catch_exceptions=False)
 
 
 def export(table, prefix, *options):
+    """Export a model, and return the path of its .lssvm file."""
     result = train("export", table, "-o", prefix, *options)
     assert result.exit_code == 0, result.output
     return Path(f"{prefix}.lssvm")
 
 
 def predictions(model, table, *options):
+    """Return the class and the status that `predict` gives each row."""
     result = train("predict", model, table, *options)
     assert result.exit_code == 0, result.output
     return [(row["class"], row["status"]) for row in csv.DictReader(io.StringIO(result.stdout))]
 
 
 def saved(folder, text, name="table.csv"):
+    """Write the text to a file in the folder, and return its path."""
     (folder / name).write_text(text, "utf-8")
     return folder / name
 
 
 def simulated_table(folder, rows, labels, names=None, name="simulated.csv"):
-    header = ",".join([*(names or (f"c{index}" for index in range(len(rows[0])))), "y"])
+    """Write rows as a CSV file whose label column is `y`, and return its path."""
+    names = names or [f"c{index}" for index in range(len(rows[0]))]
+    header = ",".join([*names, "y"])
     lines = (",".join(map(str, [*row, label])) for row, label in zip(rows, labels, strict=True))
     return saved(folder, "\n".join([header, *lines]), name)
 
 
 def summary(table, prefix, *options):
-    """What export prints, by key."""
+    """Export a model, and return what the command prints, by key."""
     result = train("export", table, "-o", prefix, *options)
     assert result.exit_code == 0, result.output
-    return {
-        key: value.strip() for key, _, value in (line.partition(":") for line in result.stdout.splitlines())
-    }
+    lines = (line.partition(":") for line in result.stdout.splitlines())
+    return {key: value.strip() for key, _, value in lines}
 
 
 def installed(name):
+    """Return the path of a command in this Python's environment."""
     return str(Path(sys.executable).with_name(name))
 
 
 def run(name, *arguments, **options):
+    """Run an installed command to its end, and capture its output."""
     command = [installed(name), *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S, **options)
 
@@ -119,6 +126,8 @@ class Cable:
 
 
 class RunningDaemon:
+    """`edge-daemon run --jsonl` in a process of its own. A value of None in `env` removes that variable."""
+
     def __init__(self, config, *options, env=None):
         env = {name: value for name, value in (os.environ | (env or {})).items() if value is not None}
         self.config = config
@@ -134,8 +143,9 @@ class RunningDaemon:
             self.verdicts.put(json.loads(line))
 
     def until(self, wanted, meanwhile=lambda: None):
-        """The next verdict that is `wanted`: a state, or a test."""
-        deadline, verdict = time.monotonic() + PATIENCE_S, None
+        """Return the next verdict that is `wanted`, which is a state or a function of the verdict."""
+        deadline = time.monotonic() + PATIENCE_S
+        verdict = None
         while time.monotonic() < deadline:
             try:
                 verdict = self.verdicts.get(timeout=0.1)
@@ -150,6 +160,7 @@ class RunningDaemon:
         return run("edge-console", "--config", self.config, *command, **options)
 
     def events(self, *kinds):
+        """Return the journal's events of these kinds, or all of them."""
         found = map(json.loads, self.console("events", "--json").stdout.splitlines())
         return [event for event in found if event["kind"] in kinds or not kinds]
 
@@ -164,7 +175,7 @@ def feed(daemon, cable, wanted, **changes):
 
 
 def program(name):
-    """An outside program, which a user may lack and CI may not."""
+    """Return the name of an outside program. If it is missing, skip the test, except in CI."""
     if not shutil.which(name) and os.environ.get("CI") != "true":
         pytest.skip(f"{name} is not installed")
     return name

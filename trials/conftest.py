@@ -25,6 +25,8 @@ def product(request, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def debian_root(request):
+    """A function that returns the folder of a Debian root for an architecture, and makes it if needed."""
+
     def make(arch):
         root = request.config.option.roots.resolve() / arch
         output(Path(__file__).with_name("roots.sh"), arch, root, request.config.option.mirror)

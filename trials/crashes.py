@@ -14,6 +14,7 @@ METHANE_TRIP, HELD_TRIP, LATCHED_TRIP = range(3)
 
 
 def config(state_dir, node_port, board_port):
+    """Return a gateway config with three trips, on methane, CO and H2S."""
     return f"""
 limits = "cn"
 place = "face"
@@ -41,13 +42,21 @@ class CrashRecorder:
     """Plays the node, and remembers what was sent and printed in each of the daemon's runs."""
 
     def __init__(self, send, board, frames_a_second):
-        self._send, self._board, self._period_s = send, board, 1 / frames_a_second
-        self._random, self._numbers, self._methane = random.Random(0), itertools.count(1), CLEAN
-        self._runs, self._frames = [], []
+        self._send = send
+        self._board = board
+        self._period_s = 1 / frames_a_second
+        self._random = random.Random(0)
+        self._numbers = itertools.count(1)
+        self._methane = CLEAN
+        self._runs = []
+        self._frames = []
         self._lasting_since = None
 
     def raise_lasting_alarms(self, verdicts):
-        """CO is never heard of again, so its alarm must be held. H2S goes over its range, and latches."""
+        """Raise two alarms that must outlast every crash.
+
+        CO is never reported again, so its alarm must be held. H2S goes over its range, and latches.
+        """
         wait_for(
             lambda: self._board.energised == {METHANE_TRIP, HELD_TRIP, LATCHED_TRIP},
             "every trip to be energised",
@@ -61,26 +70,27 @@ class CrashRecorder:
         self._lasting_since = time.monotonic()
 
     def feed(self, seconds):
+        """Send frames for that long, with methane moving at random between clean, warning and alarm."""
         end = time.monotonic() + seconds
-        while (left := end - time.monotonic()) > 0:
+        while time.monotonic() < end:
             if self._random.random() < 0.25:
                 self._methane = self._random.choice([CLEAN, CLEAN, WARNING, ALARM])
             self._send_frame("h2s=1")
-            time.sleep(min(left, self._period_s))
+            left_s = max(0, end - time.monotonic())
+            time.sleep(min(left_s, self._period_s))
 
     def end_run(self, verdicts):
-        """Call it once the board has heard the last of this run."""
+        """Record a run that has ended. Call it once the board has obeyed the run's last request."""
         self._runs.append(DaemonRun(self._frames, list(verdicts.seen), time.monotonic()))
         self._frames = []
 
     def audit(self, events_json, readings_csv):
+        """Print the trial's figures, and fail if the journal, an alarm or a trip broke a rule."""
         events = [json.loads(line) for line in events_json.splitlines()]
         with_verdicts = [run for run in self._runs if run.verdicts]
-        broken = (
-            _audit_journal(with_verdicts, events, readings_csv)
-            | _audit_alarms(with_verdicts)
-            | self._audit_trips()
-        )
+        broken = _audit_journal(with_verdicts, events, readings_csv)
+        broken |= _audit_alarms(with_verdicts)
+        broken |= self._audit_trips()
         broken = {what: cases for what, cases in broken.items() if cases}
         assert not broken, "\n".join(f"{what}: {cases}" for what, cases in broken.items())
 
@@ -90,20 +100,23 @@ class CrashRecorder:
         self._send(f"ch4={frame.methane},{other_gases},frame={frame.number}\n".encode())
 
     def _audit_trips(self):
-        runs, board = self._runs, self._board
+        runs = self._runs
+        board = self._board
         returns = [change for change in board.history if change.on and change.at > self._lasting_since]
         returns_at = [change.at for change in returns if change.coil == METHANE_TRIP]
         forbidden = [change for change in returns if change.coil != METHANE_TRIP]
         unjustified = list(trip_audit.unjustified_returns(runs, returns_at, HOLD_S))
         cuts_s = list(trip_audit.cut_times_s(runs, board, METHANE_TRIP))
+        ended_on = sum(board.was_on(METHANE_TRIP, run.ended_at) for run in runs)
         print(
             f"The methane trip returned {len(returns_at)} times, {len(unjustified)} unjustified;"
             f" {len(cuts_s)} cuts, the slowest in {max(cuts_s, default=0):.2f} s;"
-            f" {sum(board.was_on(METHANE_TRIP, run.ended_at) for run in runs)} runs ended with it on;"
+            f" {ended_on} runs ended with it on;"
             f" the other trips returned {len(forbidden)} times"
         )
         # A trip that stays off would pass every other check.
-        returned_late = any(at > runs[len(runs) * 2 // 3].ended_at for at in returns_at)
+        last_third_at = runs[len(runs) * 2 // 3].ended_at
+        returned_late = any(at > last_third_at for at in returns_at)
         return {
             "too few returns": len(returns_at) < len(runs) / 5 or not returned_late,
             "returns under a lasting alarm": forbidden,
@@ -117,11 +130,11 @@ def _audit_journal(runs, events, readings_csv):
     flags = journal_audit.unrecorded_flags(runs, events)
     switched, relays = journal_audit.unrecorded_relays(runs, events)
     losses_s = list(journal_audit.seconds_lost(runs, readings_csv))
+    longest_s = max(run.verdicts[-1]["time"] - run.verdicts[0]["time"] for run in runs)
     print(
         f"\n{listed} events reported, {len(lost)} lost; {len(flags)} flags unrecorded;"
         f" {switched} relay changes shown, {len(relays)} unrecorded;"
-        f" at most {max(losses_s):.1f} s of readings lost; longest run"
-        f" {max(run.verdicts[-1]['time'] - run.verdicts[0]['time'] for run in runs):.0f} s"
+        f" at most {max(losses_s):.1f} s of readings lost; longest run {longest_s:.0f} s"
     )
     return {
         "gaps in seq": [event["seq"] for seq, event in enumerate(events, 1) if event["seq"] != seq][:1],
@@ -145,7 +158,7 @@ def _audit_alarms(runs):
 
 
 def _ended_in_methane(run):
-    """Whether its last verdict has a methane alarm, and no cleaner air was sent after that."""
+    """Return whether its last verdict has a methane alarm, and no cleaner air was sent after that."""
     last = run.verdicts[-1]
     since = {frame.methane for frame in run.frames if frame.number >= frame_number(last)}
     return frame_number(last) and last["channels"]["ch4"]["alarm"] and since == {ALARM}

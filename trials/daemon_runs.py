@@ -19,5 +19,5 @@ class DaemonRun(NamedTuple):
 
 
 def frame_number(verdict):
-    """Of the frame that it shows, or 0."""
+    """Return the number of the frame that the verdict shows, or 0."""
     return int(verdict["channels"]["frame"]["value"] or 0)

@@ -20,28 +20,33 @@ from edge.monitor.inputs import Offline, Readings
 from tests.monitors import monitor_for
 from tests.support import GAS_OPTIONS, GAS_TABLE, SAFE, Cable, RunningDaemon, export, write_config
 
-YEAR_PERIOD_S, YEAR_CAP_MB = 30, 16
-HOUR_RATE, HOUR_CAP_MB = 100, 2
+YEAR_PERIOD_S = 30
+YEAR_CAP_MB = 16
+HOUR_RATE = 100
+HOUR_CAP_MB = 2
 
 
 def air(now, noise):
-    """Simulated: methane passes its limit about every 100 minutes."""
+    """Return simulated readings, in which methane passes its limit about every 100 minutes."""
     values = {name: round(value * noise.gauss(1, 0.003), 3) for name, value in SAFE.items()}
     return values | {"ch4": round(0.25 + 1.5 * math.sin(now / 2000) ** 200 + noise.gauss(0, 0.01), 3)}
 
 
 def resource_use(pid, state):
-    """Megabytes of memory, open descriptors and megabytes of journal."""
+    """Return a process's megabytes of memory, its open descriptors, and the megabytes of its journal."""
     memory = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     stored = sum(path.stat().st_size for path in state.glob("journal*"))
-    return memory / 1e6, len(list(Path(f"/proc/{pid}/fd").iterdir())), stored / 1e6
+    descriptors = len(list(Path(f"/proc/{pid}/fd").iterdir()))
+    return memory / 1e6, descriptors, stored / 1e6
 
 
 def report(samples, state, cap_mb):
+    """Print the figures. Return whether memory and descriptors stayed flat, and the journal whole and in its cap."""
     settled = samples[len(samples) // 10 :]
     memory, descriptors, stored = zip(*settled, strict=True)
     with open_journal(state / "journal.db") as reader:
-        chain, broken = reader.chain(), reader.first_break()
+        chain = reader.chain()
+        broken = reader.first_break()
     print(
         f"memory {memory[0]:.1f} MB after the first tenth, {memory[-1]:.1f} MB at the end, {max(memory):.1f} at most"
     )
@@ -51,12 +56,15 @@ def report(samples, state, cap_mb):
     print(f"{chain.last_seq} events, {chain.dropped_events} dropped")
     print(f"{chain.dropped_seconds / 86_400:.1f} days of trends dropped")
     flat = max(memory) - memory[0] < 2 and max(descriptors) - min(descriptors) <= 6  # pyserial opens five
-    return not (flat and max(stored) <= cap_mb and broken is None)
+    return flat and max(stored) <= cap_mb and broken is None
 
 
 def year(folder):
+    """Send a simulated year through the monitor and the journal, with an unplug each day."""
     monitor = monitor_for(folder, device="stale_s = 100", hold_s=5)
-    batcher, noise, samples = JournalBatcher(), random.Random(0), []
+    batcher = JournalBatcher()
+    noise = random.Random(0)
+    samples = []
     with closing(Journal(folder / "journal.db", YEAR_CAP_MB * 10**6)) as journal:
         for now in range(0, 365 * 86_400, YEAR_PERIOD_S):
             if now % 86_400 == 0:
@@ -73,11 +81,15 @@ def year(folder):
 
 
 def hour(folder, minutes=60):
-    model, cable = export(GAS_TABLE, folder / "mine", *GAS_OPTIONS), Cable(folder / "port")
+    """Flood the real daemon with frames, and pull its cable for 3 s of each minute."""
+    model = export(GAS_TABLE, folder / "mine", *GAS_OPTIONS)
+    cable = Cable(folder / "port")
     top = f'limits = "cn"\nplace = "face"\njournal_mb = {HOUR_CAP_MB}'
     daemon = RunningDaemon(write_config(folder, top, model, hold_s=5))
     daemon.until("ok", lambda: cable.send(SAFE))
-    noise, samples, start = random.Random(0), [], time.monotonic()
+    noise = random.Random(0)
+    samples = []
+    start = time.monotonic()
     for tick in range(60 * minutes * HOUR_RATE):
         time.sleep(max(0, start + tick / HOUR_RATE - time.monotonic()))
         second, within = divmod(tick, HOUR_RATE)
@@ -97,6 +109,9 @@ def hour(folder, minutes=60):
 
 
 if __name__ == "__main__":
+    trial = {"year": year, "hour": hour}[sys.argv[1]]
+    minutes = map(int, sys.argv[2:])
     # The year is half a million synced writes, so it goes to memory.
-    with tempfile.TemporaryDirectory(dir="/dev/shm" if sys.argv[1] == "year" else None) as scratch:
-        sys.exit({"year": year, "hour": hour}[sys.argv[1]](Path(scratch), *map(int, sys.argv[2:])))
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if trial is year else None) as scratch:
+        passed = trial(Path(scratch), *minutes)
+    sys.exit(0 if passed else 1)

@@ -9,6 +9,7 @@ support.PATIENCE_S *= 4  # the processor is emulated
 
 
 def train_on_x86(*arguments):
+    """Run edge-train in a process of its own, and return what `support.train` would."""
     command = [support.installed("edge-train"), *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True)
     return SimpleNamespace(

@@ -12,12 +12,14 @@ VENV_PACKAGES = ["python3.11-venv", "python3-pip-whl", "python3-setuptools-whl",
 
 
 def output(*command, check=True, **options):
+    """Run a command, and return what it printed."""
     return subprocess.run(command, check=check, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
 class Product:
     def __init__(self, folder, revision):
-        self.folder, self.clone = folder, folder / "clone"
+        self.folder = folder
+        self.clone = folder / "clone"
         self.commit = output("git", "-C", CHECKOUT, "rev-parse", "--short", revision).strip()
         output("git", "clone", "--quiet", "--no-checkout", CHECKOUT, self.clone)
         output("git", "-C", self.clone, "switch", "--quiet", "--detach", self.commit)
@@ -26,14 +28,16 @@ class Product:
         }
 
     def bundle(self, arch):
+        """Return the path of the bundle for that architecture, which is made once."""
         path = self.folder / f"firedamp-{arch}-py3.11.tar.gz"
         if not path.exists():
             output(sys.executable, self.clone / "systemd/bundle.py", "--arch", arch, "--output", self.folder)
         return path
 
     def clone_with_downloads(self):
-        """The clone, and what the installer would download for it on a gateway that had a network."""
-        downloads, path = self.folder / "downloads", self.folder / "clone.tar"
+        """Return an archive of the clone, and of what its installer would download beside a bundle's wheels."""
+        downloads = self.folder / "downloads"
+        path = self.folder / "clone.tar"
         build_tools = self.clone / "systemd/locks/build.txt"
         output(sys.executable, "-m", "pip", "download", "--quiet", "--dest", downloads, "-r", build_tools)
         output("apt-get", "download", "-qq", *VENV_PACKAGES, cwd=downloads)
@@ -41,7 +45,7 @@ class Product:
         return path
 
     def install_here(self):
-        """The folder of its commands."""
+        """Install the locked gateway on this machine, once, and return the folder of its commands."""
         venv = self.folder / "venv"
         if not venv.exists():
             output(sys.executable, "-m", "venv", venv)

@@ -12,6 +12,7 @@ from firmware_bridge.simulated.modbus import with_crc
 
 REQUEST_BYTES = 8
 READ_COILS, WRITE_COIL = 1, 5
+COIL_ON = 0xFF00
 
 DEVICE = """
 [devices.board]
@@ -29,13 +30,18 @@ class Change(NamedTuple):
 
 class RelayBoard:
     def __init__(self):
-        self.energised, self.history = frozenset(), []
-        self._descriptor, self._heard, self._lock = None, b"", threading.Lock()
+        self.energised = frozenset()
+        self.history = []
+        self._descriptor = None
+        self._last_bytes = b""
+        self._lock = threading.Lock()
 
     @contextmanager
     def plugged_into(self, descriptor):
-        """Answers on a pseudo-terminal or a socket."""
-        self._descriptor, self._heard, unplugged = descriptor, b"", threading.Event()
+        """Answer requests on a pseudo-terminal or a socket, for the length of the `with` block."""
+        self._descriptor = descriptor
+        self._last_bytes = b""
+        unplugged = threading.Event()
 
         def serve():
             while not unplugged.is_set() and self.catch_up():
@@ -51,28 +57,34 @@ class RelayBoard:
             self.catch_up()
 
     def catch_up(self):
-        """Obeys all that was sent so far, as by a daemon that has just died. False once the far end has gone."""
+        """Obey all that was sent so far, as by a daemon that has just died. Return False if the far end has gone."""
         with self._lock, suppress(ConnectionError):
             while select.select([self._descriptor], [], [], 0)[0]:
-                if not (data := os.read(self._descriptor, 4096)):
+                data = os.read(self._descriptor, 4096)
+                if not data:
                     return False
-                self._hear(data)
+                self._receive(data)
             return True
         return False
 
     def was_on(self, coil, at):
-        return next((c.on for c in reversed(self.history) if c.coil == coil and c.at <= at), False)
+        """Return whether the coil was on at that moment."""
+        for change in reversed(self.history):
+            if change.coil == coil and change.at <= at:
+                return change.on
+        return False
 
-    def _hear(self, data):
+    def _receive(self, data):
         for byte in data:
-            request = self._heard = (self._heard + bytes([byte]))[-REQUEST_BYTES:]
+            request = self._last_bytes = (self._last_bytes + bytes([byte]))[-REQUEST_BYTES:]
             if len(request) == REQUEST_BYTES and request == with_crc(request[:6]):
                 reply = self._reply(*struct.unpack(">BHH", request[1:6]))
                 os.write(self._descriptor, with_crc(request[:1] + reply))
 
     def _reply(self, function, address, argument):
         if function == WRITE_COIL:
-            if (on := argument == 0xFF00) != (address in self.energised):
+            on = argument == COIL_ON
+            if on != (address in self.energised):
                 self.history.append(Change(time.monotonic(), address, on))
                 self.energised ^= {address}
             return struct.pack(">BHH", function, address, argument)

@@ -22,18 +22,18 @@ TEST_TOOLS = "charset-normalizer gpiod hypothesis onnx paho-mqtt pandas pymodbus
 GATEWAY_TESTS = [
     *("tests/edge", "tests/firmware_bridge", "tests/system"),
     *("--ignore", "tests/system/test_manual.py"),  # most of it is the trainer's
-    *(
-        "-k",
-        "not onnx and not starts_a_thread",
-    ),  # the emulator crashes onnxruntime, and has a thread of its own
+    # The emulator crashes onnxruntime, and has a thread of its own.
+    *("-k", "not onnx and not starts_a_thread"),
 ]
 
 
 @pytest.fixture(scope="module")
 def arm_python(product, debian_root, tmp_path_factory):
     """The Python of a virtual environment with the arm64 bundle's wheels. Its edge-train is x86's."""
-    root, venv = debian_root("arm64"), tmp_path_factory.mktemp("arm64")
-    packages, python = venv / "lib/python3.11/site-packages", venv / "bin/python"
+    root = debian_root("arm64")
+    venv = tmp_path_factory.mktemp("arm64")
+    packages = venv / "lib/python3.11/site-packages"
+    python = venv / "bin/python"
     tools = [f"{name}=={version(name)}" for name in TEST_TOOLS]
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", packages]
     output(*pip, *wheel_options("aarch64", "3.11"), *tools)
@@ -61,7 +61,10 @@ def test_the_gateways_tests(product, arm_python):
 
 
 def simulated_history():
-    """The air drifts across every class boundary and beyond the table, with gaps, NaN and over-range."""
+    """Yield the time, the readings, and whether someone acknowledges, for each row.
+
+    The air drifts across every class boundary and beyond the table, with gaps, NaN and over-range.
+    """
     rng = random.Random(0)
     for second in range(ROWS):
         badness = 0.45 - 0.75 * math.cos(second / 90)

@@ -28,7 +28,9 @@ def board(tmp_path):
 
 
 def test_kills(product, board, tmp_path):
-    commands, config, cable = product.install_here(), tmp_path / "gateway.toml", Cable(tmp_path / "node")
+    commands = product.install_here()
+    config = tmp_path / "gateway.toml"
+    cable = Cable(tmp_path / "node")
     config.write_text(crashes.config("state", "node", "board"))
     os.set_blocking(cable.far, False)
 
@@ -39,10 +41,13 @@ def test_kills(product, board, tmp_path):
     def console(*command, **options):
         return output(commands / "edge-console", "--config", config, *command, **options)
 
-    recorder, rng, start_up_s = crashes.CrashRecorder(send, board, frames_a_second=20), random.Random(1), 0
+    recorder = crashes.CrashRecorder(send, board, frames_a_second=20)
+    rng = random.Random(1)
+    start_up_s = 0
     found_on = []  # by each release
     for number in range(KILLS):
-        command, began = [commands / "edge-daemon", "run", config, "--jsonl"], time.monotonic()
+        command = [commands / "edge-daemon", "run", config, "--jsonl"]
+        began = time.monotonic()
         daemon = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         verdicts = Verdicts(daemon.stdout)
         try:
@@ -69,5 +74,6 @@ def test_kills(product, board, tmp_path):
     print(f"\n`release` ran {len(found_on)} times, and found a coil on {sum(found_on)} times")
     recorder.audit(console("events", "--json"), console("export", "readings"))
     assert any(found_on)
-    assert not list(tmp_path.glob("state/*.corrupt-*")) + list(tmp_path.glob("state/*.unreadable-*"))
+    assert not list(tmp_path.glob("state/*.corrupt-*"))
+    assert not list(tmp_path.glob("state/*.unreadable-*"))
     assert "chain whole" in console("doctor", check=False)  # it fails, rightly, with no daemon

@@ -9,13 +9,14 @@ from tests.simulation.histories import history
 from tests.simulation.hunt import broken_rule, first_failure
 from tests.simulation.old_faults import FAULTS
 
-HISTORIES, AT_ONCE = 20_000, 100
+HISTORIES = 20_000
+AT_ONCE = 100
 
 
 def test_no_rule_is_broken():
     shares = [range(first, first + AT_ONCE) for first in range(0, HISTORIES, AT_ONCE)]
     with ProcessPoolExecutor(os.cpu_count()) as pool:
-        failures = list(filter(None, pool.map(first_failure, shares)))
+        failures = [failure for failure in pool.map(first_failure, shares) if failure]
     assert not failures, "\n".join(failures)
 
 

@@ -9,6 +9,7 @@ PATIENCE_S = 240
 
 
 def wait_for(happened, what, meanwhile=lambda: None):
+    """Return the first true result of `happened()`, and call `meanwhile()` between tries."""
     deadline = time.monotonic() + PATIENCE_S
     while not (result := happened()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
@@ -18,11 +19,12 @@ def wait_for(happened, what, meanwhile=lambda: None):
 
 
 class Verdicts(threading.Thread):
-    """Every whole line that `edge-daemon run --jsonl` has printed, with the moment it came as `received_at`."""
+    """Collects each whole line that `edge-daemon run --jsonl` prints, with the moment it came as `received_at`."""
 
     def __init__(self, stream):
         super().__init__(daemon=True)
-        self.seen, self._stream = [], stream
+        self.seen = []
+        self._stream = stream
         self.start()
 
     def run(self):
@@ -33,9 +35,13 @@ class Verdicts(threading.Thread):
                     self.seen.append(json.loads(line) | {"received_at": time.monotonic()})
 
     def until(self, wanted, meanwhile=lambda: None):
-        """The first verdict from now on that is `wanted`."""
+        """Return the first verdict from now on that is `wanted`."""
         start = len(self.seen)
+
+        def first_wanted():
+            return next(filter(wanted, self.seen[start:]), None)
+
         try:
-            return wait_for(lambda: next(filter(wanted, self.seen[start:]), None), "a verdict", meanwhile)
+            return wait_for(first_wanted, "a verdict", meanwhile)
         except AssertionError as error:
             raise AssertionError(f"{error}; the last was {self.seen[-1:]}") from None

@@ -14,13 +14,14 @@ UNITS = ["firedamp.service", "firedamp-console@.service"]
 
 
 def tool(name, *arguments):
+    """Run an outside program, or skip the test if it is missing."""
     if not shutil.which(name):
         pytest.skip(f"{name} is not installed")
     return subprocess.run([name, *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
 def complaints(folder, name, text):
-    """systemd only warns of a key or value that it does not know, so any word about the unit counts."""
+    """Return what systemd says against the unit. It only warns of an unknown key or value, so any word counts."""
     path = folder / name.replace("@.", "@ttyS0.")
     path.write_text(text.replace("/opt/firedamp/current/bin/", installed("x").removesuffix("x")))
     result = tool("systemd-analyze", "verify", "--man=no", path)

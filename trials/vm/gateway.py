@@ -41,10 +41,12 @@ StandardError=journal
 
 
 def frame(**changes):
+    """Return the sensor node's line for fresh air, with changes."""
     return ",".join(f"{name}={value}" for name, value in (SAFE | changes).items()).encode() + b"\n"
 
 
 def start_afresh(machine, config=WITH_MODEL, drop_in=""):
+    """Restart the service with this config, the RBF model, and no saved state."""
     machine.run(f"systemctl stop firedamp; find {STATE} -mindepth 1 -delete; rm -rf {SPARE}")
     machine.run(f"install -o firedamp -g firedamp /root/rbf.lssvm {MODEL}")
     machine.write(CONFIG, config)

@@ -25,15 +25,18 @@ PORTS = {
 
 
 def unpacked(kernel):
-    """Under emulation, a kernel takes several seconds of each boot to unpack itself."""
+    """Return the kernel unpacked, since under emulation it takes several seconds of each boot to do that itself."""
     packed = kernel.read_bytes()
     return lzma.LZMADecompressor().decompress(packed[packed.index(b"\xfd7zXZ\0") :])
 
 
 class Machine:
     def __init__(self, root, folder, bundle, other_files):
-        self._root, self._folder, self._qemu = root, folder, None
-        self.board, self._board_cable = RelayBoard(), ExitStack()
+        self._root = root
+        self._folder = folder
+        self._qemu = None
+        self.board = RelayBoard()
+        self._board_cable = ExitStack()
         (folder / "vmlinux").write_bytes(unpacked(root / "vmlinuz"))
         output("mkfs.ext4", "-q", "-d", root, folder / "disk.img", "2G")
         files = {
@@ -63,7 +66,7 @@ class Machine:
         self._board_cable.enter_context(self.board.plugged_into(self._ports["board"].fileno()))
 
     def cut_power(self):
-        """Whatever the guest has not handed to its disk is lost."""
+        """Kill the machine. Whatever the guest has not handed to its disk is lost."""
         if self._qemu:
             self._qemu.kill()
             self._qemu.wait()
@@ -74,11 +77,12 @@ class Machine:
         self._qemu = None
 
     def attempt(self, command):
-        """Its exit status and its output."""
+        """Run a shell command as root, and return its exit status and its output."""
         self._ports["control"].sendall(json.dumps(command).encode() + b"\n")
         return json.loads(self._replies.readline())
 
     def run(self, command):
+        """Run a shell command that must succeed, and return its output."""
         status, text = self.attempt(command)
         assert status == 0, f"{command}\n{text}"
         return text.strip()
@@ -90,12 +94,14 @@ class Machine:
         return self.run(f"systemctl show --value --property {name} {unit}")
 
     def send(self, line):
-        """As the simulated sensor node."""
+        """Send a line as the simulated sensor node."""
         self._ports["node"].sendall(line)
 
     def type(self, line, expected):
-        """As a technician on the serial cable. Returns the screen once it shows `expected`."""
-        port, screen, deadline = self._ports["console"], "", time.monotonic() + PATIENCE_S
+        """Type a line on the serial console, and return the screen once it shows `expected`."""
+        port = self._ports["console"]
+        screen = ""
+        deadline = time.monotonic() + PATIENCE_S
         port.settimeout(1)
         self._read(port)
         port.sendall(line.encode() + b"\r")

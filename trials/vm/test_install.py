@@ -29,7 +29,8 @@ def test_second_install_keeps_everything(machine):
     )
     machine.send(frame())
     machine.run(r"printf '246813\n246813\n' | edge-console pin")
-    kept, events = machine.run(KEPT), machine.run("edge-console events --json")
+    kept = machine.run(KEPT)
+    events = machine.run("edge-console events --json")
     release = machine.run("readlink /opt/firedamp/current")
 
     machine.run(INSTALL)
@@ -49,7 +50,8 @@ def test_second_install_keeps_everything(machine):
     ids=["damaged wheel", "replaced wheel", "daemon that cannot start"],
 )
 def test_failed_install_leaves_the_old_one(machine, damage, complaint, restarts):
-    before, pid = machine.run(INSTALLED), machine.unit_property("MainPID")
+    before = machine.run(INSTALLED)
+    pid = machine.unit_property("MainPID")
     machine.run(f"rm -rf /root/bad; cp -a /root/bundle /root/bad; cd /root/bad; {damage}")
     status, text = machine.attempt("/root/bad/systemd/install.sh")
     assert status != 0 and complaint in text and "not installed" in text, text
@@ -62,7 +64,8 @@ def test_install_from_a_clone(machine):
     """With no network it names the cure. Given its downloads in a folder, it installs."""
     install = "/root/clone/systemd/install.sh"
     machine.run("tar -xf /root/clone.tar -C /root")
-    before, kept = machine.run(INSTALLED), machine.run(f"sha256sum {CONFIG}")
+    before = machine.run(INSTALLED)
+    kept = machine.run(f"sha256sum {CONFIG}")
     from_bundle = machine.run(PACKAGES)
     status, text = machine.attempt(install)
     assert status != 0 and "use a bundle" in text, text

@@ -12,7 +12,8 @@ LONG_RUNS_S = {5: 49, 15: 70}  # a short run cannot lose 60 s of readings
 
 def test_power_cuts(machine):
     start_afresh(machine, crashes.config(STATE, "/dev/ttyS1", BOARD_PORT), PRINT_VERDICTS)
-    recorder, rng = crashes.CrashRecorder(machine.send, machine.board, frames_a_second=10), random.Random(2)
+    recorder = crashes.CrashRecorder(machine.send, machine.board, frames_a_second=10)
+    rng = random.Random(2)
     recorder.raise_lasting_alarms(machine.verdicts)
     for number in range(CUTS):
         recorder.feed(LONG_RUNS_S.get(number) or rng.uniform(0, 6))

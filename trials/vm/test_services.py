@@ -27,6 +27,7 @@ ExecStopPost=
 
 
 def shown(machine, text, command="status", meanwhile=lambda: None):
+    """Type the command on the serial console until its answer holds the text."""
     wait_for(lambda: text in machine.type(command, "firedamp> "), f"{text} on the console", meanwhile)
 
 
@@ -99,7 +100,8 @@ def test_i2c(machine):
 def test_watchdog_restarts_a_frozen_daemon(machine):
     start_afresh(machine)
     shown(machine, "ALARM", meanwhile=lambda: machine.send(frame(ch4=2)))
-    pid, frozen_at = machine.unit_property("MainPID"), time.monotonic()
+    pid = machine.unit_property("MainPID")
+    frozen_at = time.monotonic()
     machine.run(f"kill -STOP {pid}")
     wait_for(lambda: machine.unit_property("MainPID") not in (pid, "0"), "a new daemon")
     wait_for(lambda: machine.unit_property("SubState") == "running", "it to be ready")

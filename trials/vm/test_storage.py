@@ -16,7 +16,10 @@ def healthy(machine):
 
 
 def alarms_and_names(machine, fault, **gas):
-    """Each call takes another gas, so that an alarm kept from before cannot pass for a new one."""
+    """Send the gas, and wait for a verdict with both its limit alarm and the fault.
+
+    Each call takes another gas, so that an alarm kept from before cannot pass for a new one.
+    """
     ((name, value),) = gas.items()
 
     def named(verdict):
@@ -31,7 +34,7 @@ def alarms_and_names(machine, fault, **gas):
 
 
 def latch_an_alarm(machine):
-    """CO goes over its range, and comes back."""
+    """Take CO over its range, and bring it back."""
     machine.verdicts.until(has_latched_alarm, lambda: machine.send(frame(co=2000)))
     machine.verdicts.until(lambda v: v["channels"]["co"]["quality"] == "good", lambda: machine.send(frame()))
 
@@ -45,7 +48,7 @@ def distrusts_saved_alarms(verdict):
 
 
 def restart(machine, between="true"):
-    """The new daemon's verdict on clean air."""
+    """Restart the service, and return the new daemon's verdict on clean air."""
     machine.run(f"systemctl stop firedamp; {between}; systemctl start firedamp")
     return machine.verdicts.until(
         lambda verdict: verdict["channels"]["co"]["value"] == 3, lambda: machine.send(frame(co=3))
@@ -56,10 +59,8 @@ def restart(machine, between="true"):
 def full_disk(machine):
     try:
         machine.run("fallocate -l $(df -B1 --output=avail / | tail -n 1) /ballast")
-        assert (
-            "No space left"
-            in machine.attempt("cat /dev/zero > /ballast2; sync; cat /dev/zero >> /ballast2")[1]
-        )
+        _, text = machine.attempt("cat /dev/zero > /ballast2; sync; cat /dev/zero >> /ballast2")
+        assert "No space left" in text
         yield
     finally:
         machine.run("rm -f /ballast /ballast2")
@@ -67,7 +68,7 @@ def full_disk(machine):
 
 @contextmanager
 def read_only_disk(machine):
-    """As the kernel leaves a failing card."""
+    """Make the disk read-only, as the kernel does with a failing card. Reboot afterwards."""
     try:
         machine.run("sync; echo u > /proc/sysrq-trigger; while touch /probe; do sleep 1; done")
         yield
