@@ -18,13 +18,17 @@ declare -A system_files=(
     [watchdog.conf]=/etc/systemd/system.conf.d/50-firedamp.conf
 )
 consoles=()
-# An upgrade keeps the extras, or an .onnx model would lose its runtime.
-extras=$(cat "$home/current/extras" 2> /dev/null || cat "$wheels/extras" 2> /dev/null || true)
 switched=false
 
 fail() {
     echo "install.sh: $*" >&2
     exit 1
+}
+
+# An upgrade keeps the extras, or an .onnx model would lose its runtime. A bundle adds its own.
+default_extras() {
+    { grep --no-messages --no-filename --only-matching '[^, ]*' "$home/current/extras" "$wheels/extras" || true; } |
+        sort --unique | paste --serial --delimiters ,
 }
 
 read_options() {
@@ -217,6 +221,7 @@ finish() {
     [ ${#consoles[@]} = 0 ] || systemctl start "${consoles[@]}"
 }
 
+extras=$(default_extras)
 read_options "$@"
 check_machine
 check_64_bits

@@ -77,6 +77,25 @@ def test_an_extra_must_be_locked_and_in_the_bundle(bundle, extras, complaint):
     assert result.returncode == bool(complaint) and complaint in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("installed", "bundled", "expected"),
+    [
+        (None, None, ""),
+        (None, "onnx", "onnx"),
+        ("onnx\n", None, "onnx"),
+        ("\n", "mqtt", "mqtt"),
+        ("onnx\n", "mqtt,onnx", "mqtt,onnx"),
+    ],
+)
+def test_an_upgrade_keeps_its_extras_and_gains_those_of_the_bundle(tmp_path, installed, bundled, expected):
+    for folder, extras in {"opt/current": installed, "wheels": bundled}.items():
+        if extras is not None:
+            (tmp_path / folder).mkdir(parents=True)
+            (tmp_path / folder / "extras").write_text(extras)
+    result = call(tmp_path, "default_extras")
+    assert (result.returncode, result.stdout.strip()) == (0, expected)
+
+
 @pytest.mark.parametrize("name", ["firedamp-1.whl", "pip-1.whl", "added-1.whl"])
 def test_a_changed_wheel_is_refused_by_name(bundle, name):
     assert call(bundle, "check_wheels").returncode == 0
