@@ -28,23 +28,27 @@ METHODS = {
 
 
 def accuracy_and_seconds(method, rows, labels):
+    """Return the held-out accuracy in per cent, and the CPU seconds for one fit."""
     start = time.process_time()
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=UserWarning):
         answers = cross_val_predict(method, rows, labels, cv=FOLDS)
     return 100 * np.mean(answers == labels), (time.process_time() - start) / FOLDS.n_splits
 
 
+def print_row(name, cells):
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
 def main(folder):
-    print("| Set | " + " | ".join(METHODS) + " |\n|---" + "|---" * len(METHODS) + "|")
+    print_row("Set", METHODS)
+    print("|---" * (1 + len(METHODS)) + "|")
     results = []
     for name, (rows, labels) in uci_sets(folder).items():
         results.append([accuracy_and_seconds(method, rows, labels) for method in METHODS.values()])
-        print(
-            f"| {name} | " + " | ".join(f"{accuracy:.1f}" for accuracy, _ in results[-1]) + " |", flush=True
-        )
+        print_row(name, [f"{accuracy:.1f}" for accuracy, _ in results[-1]])
     accuracies, seconds = np.mean(results, axis=0).T
-    print("| **Mean** | " + " | ".join(f"**{accuracy:.2f}**" for accuracy in accuracies) + " |")
-    print("| CPU seconds a fit | " + " | ".join(f"{value:.3f}" for value in seconds) + " |")
+    print_row("**Mean**", [f"**{accuracy:.2f}**" for accuracy in accuracies])
+    print_row("CPU seconds a fit", [f"{value:.3f}" for value in seconds])
 
 
 if __name__ == "__main__":

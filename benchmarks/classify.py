@@ -3,12 +3,10 @@
 python -m benchmarks.classify
 """
 
-import io
 import sys
 import tempfile
 import time
 import warnings
-from contextlib import redirect_stderr
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +16,11 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from edge import load_model
-from trainer.cli import main as edge_train
+from trainer import export_model
 
-TARGETS = {(20, 6): 3, (500, 16): 2, (512, 128): 4}
-CALLS, ROUNDS = 1000, 60
+TARGETS = {(20, 6): 3, (500, 16): 2, (512, 128): 4}  # how many times as quick, by vectors and channels
+CALLS = 1000
+ROUNDS = 60
 
 
 def simulated_table(vectors, channels, classes):
@@ -31,19 +30,18 @@ def simulated_table(vectors, channels, classes):
     return rows, np.argsort(np.argsort(danger)) * classes // vectors
 
 
-def our_model(rows, labels, options):
-    """Through the real command and the real file, as the daemon gets it."""
+def our_model(rows, labels, levels):
+    """Export a model and load its file, as the daemon does."""
     with tempfile.TemporaryDirectory() as folder:
-        table, prefix = Path(folder, "simulated.csv"), f"{folder}/model"
+        table = Path(folder, "simulated.csv")
         header = ",".join([*(f"c{i}" for i in range(rows.shape[1])), "label"])
         np.savetxt(table, np.c_[rows, labels], "%.17g", ",", header=header, comments="")
-        command = ["export", str(table), "--label", "label", "-o", prefix, "--quiet", *options]
-        with redirect_stderr(io.StringIO()):  # notices about the simulated table would break up ours
-            edge_train(command, standalone_mode=False)
-        return load_model(prefix + ".lssvm")
+        exported = export_model(table, label="label", levels=levels, output=Path(folder, "model"))
+        return load_model(exported.lssvm_path)
 
 
 def peer_session(rows, labels):
+    """Return an onnxruntime session of an SVC, and its number of support vectors."""
     svc = SVC(C=1e-3, decision_function_shape="ovo").fit(rows, labels)  # so small a C keeps every row
     with warnings.catch_warnings(action="ignore"):
         graph = to_onnx(svc, rows[:1].astype(np.float32), options={"zipmap": False}, target_opset=17)
@@ -55,7 +53,7 @@ def peer_session(rows, labels):
 
 
 def microseconds(model, session, rows):
-    """The best of alternating rounds for each side, over different rows."""
+    """Return the time of one call for each side: the best of alternating rounds, over different rows."""
     calls = list(np.resize(rows, (CALLS, rows.shape[1])))
     feeds = [{"X": row[None].astype(np.float32)} for row in calls]
     rounds = []
@@ -73,13 +71,14 @@ def microseconds(model, session, rows):
 def main():
     print("| Vectors × channels | Classes | Firedamp, µs | SVC in onnxruntime, µs | Ratio | Target |")
     print("|---|---|---|---|---|---|")
-    kinds = [("2", 2, []), ("4 levels", 4, ["--levels", "0,1,2,3"]), ("4", 4, []), ("2, long tails", 2, [])]
+    kinds = [("2", 2, None), ("4 levels", 4, [0, 1, 2, 3]), ("4", 4, None), ("2, long tails", 2, None)]
     missed = False
     for (vectors, channels), target in TARGETS.items():
-        for kind, classes, options in kinds:
+        for kind, classes, levels in kinds:
             rows, labels = simulated_table(vectors, channels, classes)
-            rows = 1 / (1.001 - rows) if "tails" in kind else rows
-            model = our_model(rows, labels, options)
+            if "tails" in kind:
+                rows = 1 / (1.001 - rows)
+            model = our_model(rows, labels, levels)
             session, peer_vectors = peer_session(rows, labels)
             assert len(model.machine.vectors) == peer_vectors == vectors
             with threadpool_limits(1):

@@ -20,12 +20,19 @@ from trainer.pipeline.forecast import VECTORS
 from trainer.recipe import Recipe
 
 CHANNELS = ["MM116", "MM31", "AS038", "PG072", "PD", "BA13"]
-PERIOD_S, HORIZON_S, LIMIT = 30, 180, 1.0
-LSTM_STEPS, LSTM_UNITS, LSTM_EPOCHS = 10, 32, 15
+PERIOD_S = 30
+HORIZON_S = 180
+LIMIT = 1.0
+LSTM_STEPS = 10
+LSTM_UNITS = 32
+LSTM_EPOCHS = 15
 
 
 def lstm(before, after):
-    """Over the same inputs at the last ten moments. The end of the training part says when to stop."""
+    """Return an LSTM's forecast from the same inputs at the last ten moments.
+
+    The last fifth of the training part says which epoch to keep.
+    """
     torch.manual_seed(0)
     torch.set_num_threads(1)
     mean, spread = before.inputs.mean(axis=0), before.inputs.std(axis=0)
@@ -35,13 +42,13 @@ def lstm(before, after):
         return torch.tensor((part.inputs - mean) / spread, dtype=torch.float32)[steps]
 
     change = before.highest - before.level
-    x, y, cut = (
-        sequences(before),
-        torch.tensor(change / change.std(), dtype=torch.float32),
-        len(change) * 4 // 5,
-    )
-    memory, head = torch.nn.LSTM(x.shape[2], LSTM_UNITS, batch_first=True), torch.nn.Linear(LSTM_UNITS, 1)
-    optimiser, trials = torch.optim.Adam([*memory.parameters(), *head.parameters()], 2e-3), []
+    x = sequences(before)
+    y = torch.tensor(change / change.std(), dtype=torch.float32)
+    cut = len(change) * 4 // 5
+    memory = torch.nn.LSTM(x.shape[2], LSTM_UNITS, batch_first=True)
+    head = torch.nn.Linear(LSTM_UNITS, 1)
+    optimiser = torch.optim.Adam([*memory.parameters(), *head.parameters()], 2e-3)
+    epochs = []
 
     def run(batch):
         return head(memory(batch)[0][:, -1])[:, 0]
@@ -52,8 +59,10 @@ def lstm(before, after):
             torch.nn.functional.mse_loss(run(x[rows]), y[rows]).backward()
             optimiser.step()
         with torch.no_grad():
-            trials.append((float((run(x[cut:]) - y[cut:]).square().mean()), run(sequences(after)).numpy()))
-    return after.level + change.std() * min(trials, key=lambda trial: trial[0])[1]
+            error = float((run(x[cut:]) - y[cut:]).square().mean())
+            epochs.append((error, run(sequences(after)).numpy()))
+    _, best = min(epochs, key=lambda epoch: epoch[0])
+    return after.level + change.std() * best
 
 
 def main(folder):
@@ -74,9 +83,8 @@ def main(folder):
     print("| | RMSE, %vol | Below 'nothing changes' | AUC for reaching 1.0 % |\n|---|---|---|---|")
     for name, forecast in forecasts.items():
         error = rmse(after, forecast)
-        print(
-            f"| {name} | {error:.4f} | {1 - error / rmse(after, after.level):.1%} | {auc(after, forecast, LIMIT):.3f} |"
-        )
+        gain = 1 - error / rmse(after, after.level)
+        print(f"| {name} | {error:.4f} | {gain:.1%} | {auc(after, forecast, LIMIT):.3f} |")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ SVC_TUNING_ROWS = 6000
 
 
 def export(train, *options):
-    """The model, seconds and peak gigabytes of the real command, report and all."""
+    """Run the real command, report and all, and return its model, its seconds and its peak gigabytes."""
     with tempfile.TemporaryDirectory() as folder:
         train.to_csv(f"{folder}/table.csv", index=False)
         command = [installed("edge-train"), "export", "table.csv", "--label", "label", "-o", "m", *options]
@@ -34,7 +34,8 @@ def export(train, *options):
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit(f"failed: {command}")
-        return load_model(f"{folder}/m.lssvm"), time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+        seconds = time.perf_counter() - start
+        return load_model(f"{folder}/m.lssvm"), seconds, usage.ru_maxrss * 1024 / 1e9
 
 
 def tuned_svc_accuracy(train, test):
@@ -49,6 +50,7 @@ def tuned_svc_accuracy(train, test):
 
 
 def show(name, train, test, *options, peer=True):
+    """Print one row of the results."""
     model, seconds, gigabytes = export(train, *options)
     classes, _ = model.classify_rows(test.drop(columns="label").to_numpy(float))
     right = np.array(model.labels)[classes] == test["label"].astype(str).to_numpy()
@@ -56,10 +58,9 @@ def show(name, train, test, *options, peer=True):
     cells = [
         f"{len(train):,} / {len(test):,}",
         f"{len(model.machine.vectors):,}",
-        *(
-            f"{share:.2%}"
-            for share in (right[answered].mean(), 1 - answered.mean(), (right & answered).mean())
-        ),
+        f"{right[answered].mean():.2%}",
+        f"{1 - answered.mean():.2%}",
+        f"{(right & answered).mean():.2%}",
         f"{tuned_svc_accuracy(train, test):.2%}" if peer else "",
         f"{seconds:.0f}",
         f"{gigabytes:.2f}",
@@ -68,8 +69,9 @@ def show(name, train, test, *options, peer=True):
 
 
 def simulated_array(rows, seed):
-    """16 simulated metal-oxide sensors in a mixture of two gases, humidity and heat. Is the first gas high?"""
-    sensors, random = np.random.default_rng(0), np.random.default_rng(seed)
+    """Simulate 16 metal-oxide sensors in two gases, humidity and heat. The label is whether the first is high."""
+    sensors = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     air = random.random((rows, 4))
     response = (air[:, :2] @ sensors.uniform(0.2, 2, (2, 16)) + 0.1) ** sensors.uniform(0.3, 0.9, 16)
     response *= np.exp(air[:, 2:] @ sensors.normal(0, 0.5, (2, 16)))
