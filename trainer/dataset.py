@@ -12,6 +12,8 @@ from edge.model.card import Card, Floats, Input, Ints
 
 @dataclass(frozen=True)
 class Dataset:
+    """Rows of raw values with their classes. Every array in it has one entry for each row."""
+
     inputs: tuple[Input, ...]
     rows: Floats
     classes: Ints  # indices into `labels`
@@ -26,44 +28,51 @@ class Dataset:
     pooled: np.ndarray | None = None  # whether each row is from there
 
     def subset(self, indices: Ints) -> "Dataset":
+        """Return only these rows."""
         arrays: dict[str, Any] = {
             name: value[indices] for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }
         return replace(self, **arrays)
 
     def pooled_with(self, other: "Dataset", weight: float) -> "Dataset":
-        """The other's rows come last."""
-        weights = np.r_[np.ones(len(self.rows)), np.full(len(other.rows), weight)]
-        groups = (
-            None
-            if self.groups is None
-            else np.r_[self.groups, self.groups.max() + 1 + np.arange(len(other.rows))]
-        )
-        rows, classes = np.vstack([self.rows, other.rows]), np.r_[self.classes, other.classes]
-        pooled = np.arange(len(rows)) >= len(self.rows)
+        """Return these rows and then the other's, each of which counts `weight` and is a group of its own."""
+        pooled = np.arange(len(self.rows) + len(other.rows)) >= len(self.rows)
+        groups = self.groups
+        if groups is not None:
+            groups = np.r_[groups, groups.max() + 1 + np.arange(len(other.rows))]
         return replace(
-            self, rows=rows, classes=classes, row_numbers=None, groups=groups, weights=weights, pooled=pooled
+            self,
+            rows=np.vstack([self.rows, other.rows]),
+            classes=np.r_[self.classes, other.classes],
+            row_numbers=None,
+            groups=groups,
+            weights=np.where(pooled, weight, 1.0),
+            pooled=pooled,
         )
 
     def own_rows(self) -> Floats:
-        """Only these set the model's range: another mine's rows must not make strange air look familiar."""
+        """Return the rows that are not pooled.
+
+        Only these set the model's range: another mine's rows must not make strange air look familiar.
+        """
         return self.rows if self.pooled is None else self.rows[~self.pooled]
 
     def without(self, indices: Ints) -> "Dataset":
+        """Return all but these rows."""
         return self.subset(np.delete(np.arange(len(self.rows)), indices))
 
     def with_inputs(self, indices: Sequence[int] | Ints) -> "Dataset":
-        return replace(
-            self, inputs=tuple(self.inputs[index] for index in indices), rows=self.rows[:, indices]
-        )
+        """Return only these columns."""
+        inputs = tuple(self.inputs[index] for index in indices)
+        return replace(self, inputs=inputs, rows=self.rows[:, indices])
 
     def rows_for(self, card: Card) -> Floats:
-        """The columns that a model takes, which may be fewer."""
+        """Return the rows with only the columns that a model takes."""
         names = [channel.name for channel in self.inputs]
         return self.rows[:, [names.index(channel.name) for channel in card.inputs]]
 
     def card(self) -> Card:
-        """With the ranges of these rows alone, so that a fold learns nothing from the rows it holds out."""
+        """Return a model card with the ranges of these rows alone, so that held-out rows teach a fold nothing."""
         rows = self.own_rows()
         lows, highs = np.min(rows, axis=0).tolist(), np.max(rows, axis=0).tolist()
         inputs = tuple(
@@ -74,5 +83,5 @@ class Dataset:
 
 
 def varies(rows: Floats) -> np.ndarray:
-    """For each column, whether it changes by more than rounding does."""
+    """Return for each column whether it changes by more than rounding does."""
     return np.ptp(rows, axis=0) > 1e-13 * np.abs(rows).max(axis=0) + 1e-100

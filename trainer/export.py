@@ -12,11 +12,15 @@ from trainer import onnx_graph
 
 CHECKED_ROWS = 500
 TESTED_CLASSES = 3
+TESTED_FORECASTS = 3
 DISAGREES = "the {} model disagrees with the trainer, so nothing was written; try another --seed"
 
 
 def encode_checked(fitted: NumpyModel, rows: Floats, origin: dict[str, str]) -> dict[str, bytes]:
-    """The bytes of each format, by suffix. `rows` are the training rows."""
+    """Return a classifier's bytes in each format, by suffix, once each is seen to answer as `fitted` does.
+
+    `rows` are the training rows.
+    """
     trials = trial_rows(fitted, rows)
     trials = trials[fitted.machine.rule.margins(fitted.scores(trials)) > TIE_MARGIN]
     card = replace(fitted.card, origin=origin, tests=_test_vectors(fitted, trials))
@@ -32,17 +36,17 @@ def encode_checked(fitted: NumpyModel, rows: Floats, origin: dict[str, str]) -> 
 
 
 def encode_forecast_checked(fitted: NumpyModel, rows: Floats) -> dict[str, bytes]:
+    """Return a forecast's bytes in each format, by suffix, once each is seen to answer as `fitted` does."""
     trials = trial_rows(fitted, rows)
     expected = fitted.forecast_rows(trials)
     tests = (
         TestVector(tuple(trials[at].tolist()), NO_CLASS, OK, (float(expected[at]),))
-        for at in range(TESTED_CLASSES)
+        for at in range(TESTED_FORECASTS)
     )
     files = _encode(NumpyModel(replace(fitted.card, tests=tuple(tests)), fitted.machine))
     for suffix, data in files.items():
-        if not np.allclose(
-            decode_model(data).forecast_rows(trials), expected, TIE_MARGIN, TIE_MARGIN, equal_nan=True
-        ):
+        found = decode_model(data).forecast_rows(trials)
+        if not np.allclose(found, expected, rtol=TIE_MARGIN, atol=TIE_MARGIN, equal_nan=True):
             raise UserError(DISAGREES.format(suffix))
     return files
 
@@ -55,7 +59,7 @@ def _encode(model: NumpyModel) -> dict[str, bytes]:
 
 
 def trial_rows(model: NumpyModel, rows: Floats) -> Floats:
-    """Training rows, blends of them, and rows at, past and far beyond each margin."""
+    """Return training rows, blends of them, and rows at, past and far beyond each margin."""
     random = np.random.default_rng(0)
     envelope = model.envelope
     sample = rows[random.permutation(len(rows))[:CHECKED_ROWS]]
@@ -70,16 +74,15 @@ def trial_rows(model: NumpyModel, rows: Floats) -> Floats:
 
 
 def _test_vectors(model: NumpyModel, trials: Floats) -> tuple[TestVector, ...]:
-    """A row for each of a few classes, one that is outside and one that is invalid."""
+    """Return a row for each of a few classes, one that is outside and one that is invalid."""
     trials = trials[~np.isinf(trials).any(axis=1)]
     classes, statuses = model.classify_rows(trials)
-    kinds, firsts = np.unique(np.where(statuses == OK, classes, -statuses), return_index=True)
-    return tuple(
-        TestVector(
-            tuple(None if np.isnan(value) else value for value in trials[index].tolist()),
-            int(classes[index]),
-            int(statuses[index]),
-            tuple(model.scores(trials[[index]])[0].round(9).tolist()) if statuses[index] == OK else (),
-        )
-        for index in [*firsts[kinds >= 0][-TESTED_CLASSES:], *firsts[kinds < 0]]
-    )
+    # A row's kind is its class if its status is OK, and otherwise minus its status.
+    kinds, first_rows = np.unique(np.where(statuses == OK, classes, -statuses), return_index=True)
+    chosen = [*first_rows[kinds >= 0][-TESTED_CLASSES:], *first_rows[kinds < 0]]
+    vectors = []
+    for index in chosen:
+        values = tuple(None if np.isnan(value) else value for value in trials[index].tolist())
+        scores = model.scores(trials[[index]])[0].round(9).tolist() if statuses[index] == OK else []
+        vectors.append(TestVector(values, int(classes[index]), int(statuses[index]), tuple(scores)))
+    return tuple(vectors)

@@ -7,7 +7,7 @@ from trainer.dataset import Dataset
 
 
 def fold_numbers(data: Dataset, count: int, seed: int) -> Ints:
-    """Each row's fold, from 0. With few rows or groups there are fewer than `count`."""
+    """Return each row's fold, from 0. With few rows or groups there are fewer than `count`."""
     random = np.random.default_rng(seed)
     if data.groups is None:
         return stratified_folds(data.classes, count, random)
@@ -15,15 +15,18 @@ def fold_numbers(data: Dataset, count: int, seed: int) -> Ints:
     if data.in_time:
         fold_of = (np.cumsum(sizes) - sizes / 2) * count // len(groups)
     else:
-        fold_of, filled = np.empty(len(sizes)), np.zeros(count)
+        fold_of = np.empty(len(sizes))
+        filled = np.zeros(count)
         for group in np.lexsort((random.random(len(sizes)), -sizes)):  # largest first, to the emptiest fold
             fold_of[group] = filled.argmin()
             filled[filled.argmin()] += sizes[group]
-    return np.unique(fold_of, return_inverse=True)[1][groups]
+    _, without_empty_folds = np.unique(fold_of, return_inverse=True)
+    return without_empty_folds[groups]
 
 
 def stratified_folds(classes: Ints, count: int, random: np.random.Generator) -> Ints:
-    """Each class is dealt out like cards, so one with fewer rows than folds is no trouble."""
+    """Return each row's fold, with each class spread evenly. A class may have fewer rows than folds."""
     folds = np.empty_like(classes)
-    folds[np.lexsort((random.random(len(classes)), classes))] = np.arange(len(classes)) % count
+    shuffled_by_class = np.lexsort((random.random(len(classes)), classes))
+    folds[shuffled_by_class] = np.arange(len(classes)) % count
     return folds

@@ -20,7 +20,8 @@ from edge.model.numpy_model import NumpyModel
 from edge.model.rules import TIE_BREAK, pair_numbers, pair_sides
 
 # Set here, since onnx would stamp its own newest, which a gateway's older runtime refuses.
-IR_VERSION, OPSET = 8, 17
+IR_VERSION = 8
+OPSET = 17
 
 
 class Graph:
@@ -47,10 +48,12 @@ class Graph:
         return self("Cast", flags, to=TensorProto.INT64)
 
     def count(self, flags: str, height: int) -> str:
+        """Add nodes that count the true flags in each column, which has `height` of them."""
         floats = self("Cast", flags, to=TensorProto.FLOAT)
         return self.as_ints(self("MatMul", np.ones(height, np.float32), floats))
 
     def any_of(self, flags: str) -> str:
+        """Add nodes that say whether each column has a true flag."""
         return self("Greater", self("ReduceSum", self.as_floats(flags), [0], keepdims=0), 0.0)
 
 
@@ -59,8 +62,10 @@ def _column(values: Any) -> np.ndarray:
 
 
 def encode(model: NumpyModel) -> bytes:
+    """Return the bytes of a model's .onnx file."""
     graph = Graph()
-    x, envelope = graph("Transpose", "x"), model.envelope
+    envelope = model.envelope
+    x = graph("Transpose", "x")
     # NaN and infinity both fail this test.
     broken = graph("Not", graph("Less", graph("Abs", x), np.inf))
     held = graph("Min", graph("Max", x, _column(envelope.floor)), _column(envelope.ceiling))
@@ -68,14 +73,11 @@ def encode(model: NumpyModel) -> bytes:
     if model.card.forecast:
         value = graph("Add", graph("Gather", x, 0), graph("Gather", scores, 0))
         graph("Where", graph.any_of(broken), np.nan, value, output="value")
+        kinds = {"value": TensorProto.DOUBLE}
     else:
-        classes = _mended(graph, envelope, x, _classes(graph, model.machine, scores))
+        classes = _with_level_floors(graph, envelope, x, _classes(graph, model.machine, scores))
         _apply_envelope(graph, envelope, x, broken, classes)
-    kinds = (
-        {"value": TensorProto.DOUBLE}
-        if model.card.forecast
-        else dict.fromkeys(("class", "status"), TensorProto.INT64)
-    )
+        kinds = {"class": TensorProto.INT64, "status": TensorProto.INT64}
 
     inputs = [helper.make_tensor_value_info("x", TensorProto.DOUBLE, ["rows", len(model.channels)])]
     outputs = [helper.make_tensor_value_info(name, kind, ["rows"]) for name, kind in kinds.items()]
@@ -98,7 +100,8 @@ def encode(model: NumpyModel) -> bytes:
 
 
 def _features(graph: Graph, model: NumpyModel, held: str) -> str:
-    scaling, shaping = model.scaling, model.machine.shaping
+    scaling = model.scaling
+    shaping = model.machine.shaping
     if scaling.is_category.any():
         held = graph("Gather", held, scaling.source)
     features = graph("Div", graph("Sub", held, _column(scaling.low)), _column(scaling.span))
@@ -113,11 +116,14 @@ def _features(graph: Graph, model: NumpyModel, held: str) -> str:
     for operator, array in (("Sub", shaping.shift), ("Mul", shaping.gains)):
         if array is not None:
             features = graph(operator, features, _column(array))
-    return features if shaping.components is None else graph("MatMul", shaping.components.T, features)
+    if shaping.components is not None:
+        features = graph("MatMul", shaping.components.T, features)
+    return features
 
 
 def _scores(graph: Graph, machine: Machine, features: str) -> str:
-    vectors, (name, sigma2, degree) = machine.vectors, msgspec.structs.astuple(machine.kernel)
+    vectors = machine.vectors
+    name, sigma2, degree = msgspec.structs.astuple(machine.kernel)
     if name == "rbf":
         # -|x - s|²/σ² as one product: [2s, -1, -|s|²] against [x, |x|², 1], all over σ².
         adders = np.outer([1.0, 0.0], np.ones(vectors.shape[1]))
@@ -129,18 +135,19 @@ def _scores(graph: Graph, machine: Machine, features: str) -> str:
     if name == "poly":
         kernel = graph("Pow", graph("Add", kernel, 1.0), float(degree))
     if name == "sigmoid":  # tanh, for which older runtimes have no float64
-        kernel = graph(
-            "Sub", 1.0, graph("Div", 2.0, graph("Add", graph("Exp", graph("Add", kernel, kernel)), 1.0))
-        )
+        exponential = graph("Exp", graph("Add", kernel, kernel))
+        kernel = graph("Sub", 1.0, graph("Div", 2.0, graph("Add", exponential, 1.0)))
     return graph("Add", graph("MatMul", machine.alpha.T, kernel), _column(machine.bias))
 
 
 def _classes(graph: Graph, machine: Machine, scores: str) -> str:
-    rule, pairs = machine.rule, len(machine.bias)
+    rule = machine.rule
+    pairs = len(machine.bias)
     if rule.name == "cuts":
         return graph.count(graph("Greater", scores, _column(rule.cuts)), len(rule.cuts))
     if rule.name == "dag":
-        numbers, later_wins = pair_numbers(pairs), graph.as_ints(graph("Greater", scores, 0.0))
+        numbers = pair_numbers(pairs)
+        later_wins = graph.as_ints(graph("Greater", scores, 0.0))
         first = graph("Gather", later_wins, [numbers[0, -1]])
         for gap in range(len(numbers) - 2, 0, -1):
             pair = graph("Gather", np.diagonal(numbers, gap), first)
@@ -153,7 +160,7 @@ def _classes(graph: Graph, machine: Machine, scores: str) -> str:
     return graph("ArgMax", scores, axis=0, keepdims=0)
 
 
-def _mended(graph: Graph, envelope: Envelope, x: str, classes: str) -> str:
+def _with_level_floors(graph: Graph, envelope: Envelope, x: str, classes: str) -> str:
     if not envelope.floors:
         return classes
     inputs, signs, thresholds, levels = zip(*envelope.floors, strict=True)
@@ -164,15 +171,18 @@ def _mended(graph: Graph, envelope: Envelope, x: str, classes: str) -> str:
 
 
 def _apply_envelope(graph: Graph, envelope: Envelope, x: str, broken: str, classes: str) -> None:
-    below, above = graph("Less", x, _column(envelope.floor)), graph("Greater", x, _column(envelope.ceiling))
-    flags, unseen = [below, above, broken], len(envelope.codes)
+    below = graph("Less", x, _column(envelope.floor))
+    above = graph("Greater", x, _column(envelope.ceiling))
+    flags = [below, above, broken]
     for index, codes in envelope.codes.items():
         seen = graph.any_of(graph("Equal", graph("Gather", x, [index]), _column(codes)))
         flags.append(graph("Unsqueeze", graph("Not", seen), [0]))
 
     # One product counts the flags, as it is far quicker than Or, And and Where. Each kind of breach
     # includes the graver ones, so the number of kinds found is 0, 1 unknown, 2 dangerous or 3 invalid.
-    unknown, channels = envelope.side_unknown, len(envelope.floor)
+    unknown = envelope.side_unknown
+    channels = len(envelope.floor)
+    unseen = len(envelope.codes)
     invalid = np.r_[np.zeros(2 * channels), np.ones(channels), np.zeros(unseen)]
     dangerous = invalid + np.r_[envelope.danger_low, envelope.danger_high, np.zeros(channels + unseen)]
     outside = dangerous + np.r_[unknown, unknown, np.zeros(channels), np.ones(unseen)]

@@ -17,12 +17,15 @@ FOLDS = 5
 # its class, and random labels score far below chance.
 LEAVE_ONE_OUT_ROWS = 30
 ONE_FOLD_ABOVE_ROWS = 20_000  # one fold of such a table already gives a narrow interval
-# Folds share most of their training rows, so their errors go together and the score varies more.
-WORTH_OF_A_ROW_IN_FOLDS = 0.5
+# How much of an independent row each counts. Folds share most of their training rows, so their errors go
+# together and the score varies more.
+ROW_SHARE_IN_FOLDS = 0.5
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """Held-out scores, and how they were found."""
+
     method: str  # such as "5 shuffled folds"
     data: Dataset  # the rows that were scored
     scores: Scores
@@ -31,43 +34,49 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Split:
+    """The rows that each outer fold holds out, and that method in words."""
+
     method: str
     held_out: list[Ints]
 
 
 def outer_split(data: Dataset, seed: int, folds: int | None = None) -> Split:
-    singly = data.groups is None and len(data.rows) <= LEAVE_ONE_OUT_ROWS and len(data.labels) >= FOLDS
-    numbers = fold_numbers(data, folds or (len(data.rows) if singly else FOLDS), seed)
+    """Divide the rows into outer folds. Without `folds`, the table's size decides how many."""
+    one_by_one = data.groups is None and len(data.rows) <= LEAVE_ONE_OUT_ROWS and len(data.labels) >= FOLDS
+    usual_folds = len(data.rows) if one_by_one else FOLDS
+    numbers = fold_numbers(data, folds or usual_folds, seed)
     held_out = [np.flatnonzero(numbers == fold) for fold in range(numbers.max() + 1)]
     if len(held_out) < 2:
         raise UserError("all the rows are one group, so none can be held out; check --group, or give --test")
-    kind = (
-        "shuffled folds"
-        if data.groups is None
-        else "blocks of time"
-        if data.in_time
-        else "folds of whole groups"
-    )
+    method = f"{len(held_out)} {_kind_of_folds(data)}"
     if folds is None and len(data.rows) > ONE_FOLD_ABOVE_ROWS:
-        return Split(f"the last of {len(held_out)} {kind}", held_out[-1:])
-    return Split(
-        "nested leave-one-out" if len(held_out) == len(numbers) else f"{len(held_out)} {kind}", held_out
-    )
+        return Split(f"the last of {method}", held_out[-1:])
+    if len(held_out) == len(data.rows):
+        return Split("nested leave-one-out", held_out)
+    return Split(method, held_out)
+
+
+def _kind_of_folds(data: Dataset) -> str:
+    if data.groups is None:
+        return "shuffled folds"
+    return "blocks of time" if data.in_time else "folds of whole groups"
 
 
 def score_folds(data: Dataset, split: Split, fits: Sequence[Fitted]) -> Evaluation:
+    """Score each fold's model on the rows that it held out. The result is in the table's order."""
     answers = [_answer(fitted, data.subset(rows)) for fitted, rows in zip(fits, split.held_out, strict=True)]
     rows = np.concatenate(split.held_out)
-    scored, (classes, statuses) = data.subset(np.sort(rows)), np.hstack(answers)[:, np.argsort(rows)]
-    worth = min(WORTH_OF_A_ROW_IN_FOLDS * len(rows), _worth(scored, classes))
-    return Evaluation(
-        split.method, scored, Scores(scored.classes, classes, statuses, len(data.labels), worth)
-    )
+    scored = data.subset(np.sort(rows))
+    classes, statuses = np.hstack(answers)[:, np.argsort(rows)]
+    effective_rows = min(ROW_SHARE_IN_FOLDS * len(rows), _effective_rows(scored, classes))
+    scores = Scores(scored.classes, classes, statuses, len(data.labels), effective_rows)
+    return Evaluation(split.method, scored, scores)
 
 
 def score_table(test: Dataset, fitted: Fitted, name: str) -> Evaluation:
+    """Score a model on a test table."""
     classes, statuses = _answer(fitted, test)
-    scores = Scores(test.classes, classes, statuses, len(test.labels), _worth(test, classes))
+    scores = Scores(test.classes, classes, statuses, len(test.labels), _effective_rows(test, classes))
     return Evaluation(f"the test table {name}", test, scores, by_test_table=True)
 
 
@@ -75,10 +84,13 @@ def _answer(fitted: Fitted, data: Dataset) -> Ints:
     return np.array(fitted.model().classify_rows(data.rows_for(fitted.card)))
 
 
-def _worth(data: Dataset, answers: Ints) -> float:
-    """Rows of a group, or of one stretch of time, tend to be right or wrong together."""
+def _effective_rows(data: Dataset, answers: Ints) -> float:
+    """Return how many independent rows these count as.
+
+    Rows of a group, or of one stretch of time, tend to be right or wrong together.
+    """
     right = answers == data.classes
-    if data.groups is None or not np.ptp(right * 1):
+    if data.groups is None or right.all() or not right.any():
         return len(right)
     clusters = fold_numbers(data, 20, seed=0)
     count = clusters.max() + 1

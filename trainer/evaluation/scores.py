@@ -12,22 +12,25 @@ Z_95 = 1.96
 
 @dataclass(frozen=True)
 class Scores:
+    """The true class, the answer and the status of each row, and the measures that follow from them."""
+
     truth: Ints
     answers: Ints
     statuses: Ints
     classes: int
-    # How many independent rows these are worth, which is fewer when folds share rows or rows are alike.
-    worth: float
+    # How many independent rows these count as, which is fewer when folds share rows or rows are alike.
+    effective_rows: float
 
     @cached_property
     def confusion(self) -> Ints:
-        """[true class, answer]. The last column is 'no class'."""
+        """The number of rows by [true class, answer]. The last column is 'no class'."""
         counts = np.zeros((self.classes, self.classes + 1), dtype=np.int64)
         np.add.at(counts, (self.truth, self.answers), 1)
         return counts
 
     @property
     def right(self) -> int:
+        """The number of right answers."""
         return int(np.sum(self.truth == self.answers))
 
     @property
@@ -36,7 +39,8 @@ class Scores:
 
     @property
     def interval(self) -> tuple[float, float]:
-        return wilson(self.accuracy, self.worth)
+        """The 95 % interval of the accuracy."""
+        return wilson(self.accuracy, self.effective_rows)
 
     @property
     def commonest_share(self) -> float:
@@ -45,11 +49,12 @@ class Scores:
 
     @property
     def support(self) -> Ints:
+        """The number of rows of each true class."""
         return self.confusion.sum(axis=1)
 
     @property
     def sensitivity(self) -> Floats:
-        """For each class, as are the next four. NaN where it is not defined."""
+        """The share of each class's rows that got it. This and the next four are by class, or NaN if undefined."""
         return _share(self._hits, self.support)
 
     @property
@@ -69,7 +74,7 @@ class Scores:
         return self.sensitivity + self.specificity - 1
 
     def mean(self, by_class: Floats) -> float:
-        """Over the classes that have rows."""
+        """Return the mean of a measure over the classes that have rows."""
         return float(np.nan_to_num(by_class[self.support > 0]).mean())
 
     @property
@@ -78,14 +83,17 @@ class Scores:
 
     @property
     def balanced_interval(self) -> tuple[float, float]:
+        """The 95 % interval of the balanced accuracy, which a rare class widens."""
         counts = self.support[self.support > 0]
-        return wilson(
-            self.balanced_accuracy, len(counts) ** 2 / np.sum(1 / counts) * self.worth / len(self.truth)
-        )
+        even_rows = len(counts) ** 2 / np.sum(1 / counts)  # as many in even classes would be as certain
+        return wilson(self.balanced_accuracy, even_rows * self.effective_rows / len(self.truth))
 
     @property
     def mcc(self) -> float:
-        total, true, answered = float(len(self.truth)), self.support * 1.0, self.confusion.sum(axis=0) * 1.0
+        """The Matthews correlation coefficient."""
+        total = float(len(self.truth))
+        true = self.support.astype(float)
+        answered = self.confusion.sum(axis=0).astype(float)
         spread = (total**2 - true @ true) * (total**2 - answered @ answered)
         return float((self.right * total - true @ answered[:-1]) / np.sqrt(spread)) if spread else 0.0
 
@@ -104,12 +112,12 @@ class Scores:
 
 
 def wilson(share: float, rows: float) -> tuple[float, float]:
-    """The 95 % Wilson interval."""
+    """Return the 95 % Wilson interval of a share of so many rows."""
     pull = Z_95**2 / rows
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return max(0.0, float(share + pull / 2 - half) / (1 + pull)), min(
-        1.0, float(share + pull / 2 + half) / (1 + pull)
-    )
+    low = float(share + pull / 2 - half) / (1 + pull)
+    high = float(share + pull / 2 + half) / (1 + pull)
+    return max(0.0, low), min(1.0, high)
 
 
 def _share(part: Ints, whole: Ints) -> Floats:

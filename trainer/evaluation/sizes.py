@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edge.model import lssvm_file
-from edge.model.machine import Shaping
+from edge.model.machine import Machine, Shaping
 from edge.model.numpy_model import NumpyModel
 from trainer.dataset import Dataset
 from trainer.fitting.training import Fitted
 from trainer.fitting.tuning import TUNING_ROWS, within_cap
 from trainer.recipe import Recipe
+from trainer.solvers.base import Problem
 from trainer.solvers.reduced import ReducedLssvm, centres
 
 SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
@@ -19,6 +20,8 @@ SCORED_ROWS = 20_000
 
 @dataclass(frozen=True)
 class SizedModel:
+    """A model, the size of its .lssvm file, and its held-out accuracy."""
+
     model: NumpyModel
     size_bytes: int
     accuracy: float
@@ -27,22 +30,29 @@ class SizedModel:
 def smaller_models(
     fitted: Fitted, trained_on: Dataset, held_out: Dataset, recipe: Recipe
 ) -> list[SizedModel]:
-    """With its γ and σ², from the fewest vectors up to `fitted` itself. It never saw `held_out`."""
-    problem, machine = fitted.problem(trained_on, recipe).sample(TUNING_ROWS), fitted.machine
-    machines = []
-    for count in sorted(
-        {max(2, round(share * len(machine.vectors))) for share in SHARES} - {len(machine.vectors)}
-    ):
-        if recipe.is_exact_lssvm:
-            smaller = ReducedLssvm(problem, centres(problem, count)).fit(fitted.gamma, machine.kernel)
-        else:
-            plain = replace(machine, shaping=Shaping())
-            smaller = within_cap(plain, replace(problem, recipe=replace(recipe, max_vectors=count)))
-        machines.append(replace(smaller, shaping=machine.shaping))
-    held_out = held_out.subset(np.arange(0, len(held_out.rows), 1 + len(held_out.rows) // SCORED_ROWS))
+    """Refit with fewer vectors and the same γ and σ², and score each model, up to `fitted` itself.
+
+    `fitted` must never have seen `held_out`.
+    """
+    problem = fitted.problem(trained_on, recipe).sample(TUNING_ROWS)
+    full_count = len(fitted.machine.vectors)
+    counts = {max(2, round(share * full_count)) for share in SHARES} - {full_count}
+    machines = [_with_fewer_vectors(fitted, problem, count) for count in sorted(counts)]
+    sample = held_out.subset(np.arange(0, len(held_out.rows), 1 + len(held_out.rows) // SCORED_ROWS))
     sized = []
-    for each in [*machines, machine]:
-        model = NumpyModel(fitted.card, each)
-        accuracy = float(np.mean(model.classify_rows(held_out.rows_for(fitted.card))[0] == held_out.classes))
-        sized.append(SizedModel(model, len(lssvm_file.encode(fitted.card, each)), accuracy))
+    for machine in [*machines, fitted.machine]:
+        model = NumpyModel(fitted.card, machine)
+        classes, _ = model.classify_rows(sample.rows_for(fitted.card))
+        accuracy = float(np.mean(classes == sample.classes))
+        sized.append(SizedModel(model, len(lssvm_file.encode(fitted.card, machine)), accuracy))
     return sized
+
+
+def _with_fewer_vectors(fitted: Fitted, problem: Problem, count: int) -> Machine:
+    machine = fitted.machine
+    if problem.recipe.is_exact_lssvm:
+        smaller = ReducedLssvm(problem, centres(problem, count)).fit(fitted.gamma, machine.kernel)
+    else:
+        capped = replace(problem, recipe=replace(problem.recipe, max_vectors=count))
+        smaller = within_cap(replace(machine, shaping=Shaping()), capped)  # the features are already shaped
+    return replace(smaller, shaping=machine.shaping)

@@ -13,6 +13,8 @@ from trainer.recipe import Recipe
 
 @dataclass(frozen=True)
 class Study:
+    """The rows, the method, the model and its scores."""
+
     table_name: str
     label_name: str
     data: Dataset  # the training rows, with every input that was offered to the model

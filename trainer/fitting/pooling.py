@@ -9,26 +9,36 @@ from trainer.dataset import Dataset
 
 
 def rows_to_pool(offered: Dataset, own: Dataset, test: Dataset | None) -> tuple[Dataset, str]:
-    """The rows to keep, and in words those that are left out."""
-    scored = {_key(row) for data in (own, test) if data for row in data.rows}
-    copies = np.array([_key(row) in scored for row in offered.rows])  # each would give away a held-out row
+    """Return the offered rows to keep, and in words those that are left out.
+
+    A copy of an own or a test row would give a held-out row away. A row outside the own rows' range is one
+    that the model will not grade.
+    """
+    scored = {_key(row) for row in own.rows}
+    if test:
+        scored |= {_key(row) for row in test.rows}
+    copies = np.array([_key(row) in scored for row in offered.rows])
+
     envelope = Envelope(own.card())
-    strange = (offered.rows < envelope.floor) | (offered.rows > envelope.ceiling)
-    strange |= envelope.breaches(offered.rows)[2]  # which adds unseen categories
-    strange[copies] = False
-    outside = strange.any(axis=1)
-    names = ", ".join(
-        channel.name for channel, found in zip(own.inputs, strange.any(axis=0), strict=True) if found
-    )
-    reasons = {"that you already have": copies, f"outside your own rows' range of {names}": outside}
-    left_out = "; ".join(
-        f"{rows.sum():,} of {len(rows):,} rows {why}" for why, rows in reasons.items() if rows.any()
-    )
-    if (copies | outside).all():
+    strange_cells = (offered.rows < envelope.floor) | (offered.rows > envelope.ceiling)
+    strange_cells |= envelope.breaches(offered.rows)[2]  # which adds unseen categories
+    strange_cells[copies] = False
+    outside = strange_cells.any(axis=1)
+
+    reasons = []
+    if copies.any():
+        reasons.append(f"{copies.sum():,} of {len(copies):,} rows that you already have")
+    if outside.any():
+        names = ", ".join(own.inputs[index].name for index in np.flatnonzero(strange_cells.any(axis=0)))
+        reasons.append(f"{outside.sum():,} of {len(outside):,} rows outside your own rows' range of {names}")
+    left_out = "; ".join(reasons)
+
+    kept = np.flatnonzero(~(copies | outside))
+    if not kept.size:
         raise UserError(f"no row is left to pool ({left_out}); check the table and its units, or drop --pool")
-    return offered.subset(np.flatnonzero(~(copies | outside))), left_out
+    return offered.subset(kept), left_out
 
 
 def _key(row: Floats) -> str:
-    """Rounded, so that a copy in another unit is still a copy."""
+    """Return the row as rounded text, so that a copy in another unit is still a copy."""
     return " ".join(f"{value + 0.0:.10g}" for value in row.tolist())

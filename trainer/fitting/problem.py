@@ -13,13 +13,14 @@ TUNING_BLOCKS = 8
 
 
 def pose(data: Dataset, features: Floats, recipe: Recipe) -> Problem:
+    """Return the problem of learning the dataset's classes or targets from `features`, its scaled rows."""
     blocks = None if data.groups is None else fold_numbers(data, TUNING_BLOCKS, recipe.seed)
     return Problem(features, data.classes, code(data, recipe), _weights(data, recipe), blocks, recipe)
 
 
 def _weights(data: Dataset, recipe: Recipe) -> Floats:
     weights = np.ones(len(data.classes)) if data.weights is None else data.weights
-    if isinstance(recipe.class_weight, str):
+    if isinstance(recipe.class_weight, str):  # "balanced"
         weights = weights / np.bincount(data.classes, weights)[data.classes]
     elif recipe.class_weight is not None:
         weights = weights * np.asarray(recipe.class_weight, dtype=float)[data.classes]

@@ -21,11 +21,10 @@ MI_TRIALS = [(0, 0), (1, -0.5), (1, 0), (2, 0.5), (2.5, 1.2)]  # log γ, and log
 
 
 def select_inputs(data: Dataset, recipe: Recipe) -> Ints:
-    """The indices of the inputs to keep."""
-    data = data.subset(
-        np.sort(np.random.default_rng(recipe.seed).permutation(len(data.rows))[:SELECTION_ROWS])
-    )
-    judge = replace(
+    """Return the indices of the inputs to keep."""
+    sample = np.random.default_rng(recipe.seed).permutation(len(data.rows))[:SELECTION_ROWS]
+    data = data.subset(np.sort(sample))
+    quick_recipe = replace(
         recipe,
         machine="lssvm",
         solver="exact",
@@ -35,9 +34,10 @@ def select_inputs(data: Dataset, recipe: Recipe) -> Ints:
         sigma2=None,
         sigma2_range=None,
     )
-    scaling, count = Scaling(data.card().inputs), len(data.inputs)
+    count = len(data.inputs)
+    scaling = Scaling(data.card().inputs)
     scaled = scaling(data.rows)
-    problem = pose(data, first_shaping(scaled, judge)(scaled), judge)
+    problem = pose(data, first_shaping(scaled, quick_recipe)(scaled), quick_recipe)
     least = min(recipe.pca or 1, count)
 
     def loss(kept: Ints, log_gamma: float, log_sigma2: float) -> float:
@@ -48,21 +48,23 @@ def select_inputs(data: Dataset, recipe: Recipe) -> Ints:
     if recipe.select == "mi":
         ranked = np.argsort(-_information(data, recipe.seed), kind="stable")
         sizes = np.unique(np.geomspace(least, count, SIZES_TRIED).round().astype(int))
-        return np.sort(
-            min((ranked[:size] for size in sizes), key=lambda k: min(loss(k, *t) for t in MI_TRIALS))
-        )
+        losses = [min(loss(ranked[:size], *trial) for trial in MI_TRIALS) for size in sizes]
+        return np.sort(ranked[: sizes[np.argmin(losses)]])
 
     def chosen(point: Floats) -> Ints:
-        wishes = point[2:]
-        return np.sort(np.argsort(-wishes, kind="stable")[: max(least, int(np.sum(wishes > 0.5)))])
+        """Return the inputs whose mark is over a half. A point is log γ, log σ², and a mark for each input."""
+        marks = point[2:]
+        size = max(least, int(np.sum(marks > 0.5)))
+        return np.sort(np.argsort(-marks, kind="stable")[:size])
 
     bounds = [ExactLssvm.log_gamma, LOG_SIGMA2] + [(0.0, 1.0)] * count
     search = new_search(problem, bounds, SWARM_BUDGETS * (recipe.budget or ExactLssvm.budget))
-    return chosen(search.minimise(lambda point: loss(chosen(point), *point[:2].tolist())))
+    best = search.minimise(lambda point: loss(chosen(point), *point[:2].tolist()))
+    return chosen(best)
 
 
 def _information(data: Dataset, seed: int) -> Floats:
-    from sklearn.feature_selection import mutual_info_classif
+    from sklearn.feature_selection import mutual_info_classif  # scikit-learn takes a second to import
 
     if np.bincount(data.classes).max() < 2:
         return np.zeros(len(data.inputs))

@@ -16,6 +16,7 @@ LEAST_GAIN = 1e-3
 
 
 def first_shaping(scaled: Floats, recipe: Recipe) -> Shaping:
+    """Return the shaping that needs no fitted model: a warp, a shift and principal components, as wanted."""
     shaping = _warp(scaled) if recipe.shapes_inputs and len(scaled) >= SHAPE_FROM_ROWS else Shaping()
     if recipe.pca or (recipe.kernel != "rbf" and recipe.shapes_inputs):
         shaping = replace(shaping, shift=Shaping(shaping.warp)(scaled).mean(axis=0))
@@ -23,14 +24,16 @@ def first_shaping(scaled: Floats, recipe: Recipe) -> Shaping:
         if recipe.pca > scaled.shape[1]:
             raise UserError(f"--pca {recipe.pca} is more than the {scaled.shape[1]} inputs; ask for fewer")
         centred = shaping(scaled)
-        shaping = replace(
-            shaping, components=np.linalg.eigh(centred.T @ centred)[1][:, : -recipe.pca - 1 : -1]
-        )
+        _, axes = np.linalg.eigh(centred.T @ centred)  # from the least variance to the most
+        shaping = replace(shaping, components=axes[:, ::-1][:, : recipe.pca])
     return shaping
 
 
 def _warp(scaled: Floats) -> Shaping:
-    """With one far reading, min/max scaling alone would squeeze all the others into a corner."""
+    """Return an asinh warp if a column has a long tail.
+
+    With one far reading, min/max scaling alone would squeeze all the others into a corner.
+    """
     low, middle, high = np.quantile(scaled, [0.1, 0.5, 0.9], axis=0)
     rate = 2.56 / np.where(high - low > 1e-9, high - low, 1)
     if np.max(np.maximum(middle, 1 - middle) * rate) < LONG_TAIL:
@@ -45,14 +48,14 @@ def with_widths(shaping: Shaping, machine: Machine, features: Floats) -> Shaping
     Its gradient at x is proportional to Σ α K(x, s) (s - x). The fourth root keeps the step modest.
     """
     sample = features[:: 1 + len(features) // GRADIENT_ROWS]
-    kernel, energy = machine.kernel(sample, machine.vectors), np.zeros(features.shape[1])
+    kernel = machine.kernel(sample, machine.vectors)
+    energy = np.zeros(features.shape[1])
     for alpha in machine.alpha.T:
         gradient = kernel @ (alpha[:, None] * machine.vectors) - (kernel @ alpha)[:, None] * sample
         energy += np.square(gradient).mean(axis=0)
     if not energy.max() > 0:
         return shaping
-    return replace(shaping, gains=(1 if shaping.gains is None else shaping.gains) * _step(energy))
-
-
-def _step(energy: Floats) -> Floats:
-    return np.maximum((energy / energy.max()) ** 0.25, LEAST_GAIN)
+    gains = np.maximum((energy / energy.max()) ** 0.25, LEAST_GAIN)
+    if shaping.gains is not None:
+        gains = shaping.gains * gains
+    return replace(shaping, gains=gains)

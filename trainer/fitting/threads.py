@@ -9,4 +9,5 @@ _controller = cache(ThreadpoolController)  # finding the libraries takes longer 
 
 
 def one_thread() -> AbstractContextManager[object]:
+    """Limit this process to one BLAS thread, at once. As a context manager, it undoes that on exit."""
     return _controller().limit(limits=1)

@@ -18,13 +18,18 @@ from trainer.fitting.tuning import solver_for, tune, within_cap
 from trainer.recipe import Recipe
 from trainer.solvers.base import Problem
 
-SCOUTING_BUDGET = 12
-SCOUTING_EXACT_ROWS, SCOUTING_ROWS, SCOUTING_VECTORS = 1500, 6000, 128
+# Of the quick first model, from which each input gets its width.
+FIRST_BUDGET = 12
+FIRST_EXACT_ROWS = 1500
+FIRST_ROWS = 6000
+FIRST_VECTORS = 128
 WIDTH_ROUNDS = 2
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """A tuned model, and the trials that led to it."""
+
     card: Card
     machine: Machine
     gamma: float
@@ -32,6 +37,10 @@ class Fitted:
 
     def model(self) -> NumpyModel:
         return NumpyModel(self.card, self.machine)
+
+    def trial_losses(self) -> Floats:
+        """Return the loss of each trial of the search, in order. It is empty if nothing was searched."""
+        return np.array([loss for _, losses in self.rounds for loss in losses])
 
     def describe(self, recipe: Recipe) -> dict[str, str]:
         """Return the method and the tuned parameters in words, for the origin on a model's card."""
@@ -41,12 +50,15 @@ class Fitted:
         }
 
     def problem(self, data: Dataset, recipe: Recipe) -> Problem:
-        """What the last search worked on."""
-        return pose(data, self.machine.shaping(Scaling(self.card.inputs)(data.rows_for(self.card))), recipe)
+        """Return the problem that the last search worked on."""
+        scaled = Scaling(self.card.inputs)(data.rows_for(self.card))
+        return pose(data, self.machine.shaping(scaled), recipe)
 
 
 def train(data: Dataset, recipe: Recipe, on_step: Callable[[], object] = lambda: None) -> Fitted:
-    data = data.with_inputs(np.flatnonzero(varies(data.own_rows())).tolist() or [0])
+    """Select, scale and shape the inputs, tune a model on them, and give an ordered one its level floors."""
+    varying = np.flatnonzero(varies(data.own_rows())).tolist()
+    data = data.with_inputs(varying or [0])  # a model needs one input, even in a fold where none varies
     if recipe.select != "all":
         data = data.with_inputs(select_inputs(data, recipe))
     card = data.card()
@@ -58,21 +70,23 @@ def train(data: Dataset, recipe: Recipe, on_step: Callable[[], object] = lambda:
         problem = replace(problem, features=shaping(scaled))
     tuned = tune(problem)
     machine = replace(within_cap(tuned.machine, problem), shaping=shaping)
-    return Fitted(
-        hazard.with_floors(card, machine, data) if data.ordered else card, machine, tuned.gamma, tuned.rounds
-    )
+    if data.ordered:
+        card = hazard.with_floors(card, machine, data)
+    return Fitted(card, machine, tuned.gamma, tuned.rounds)
 
 
 def _fit_widths(problem: Problem, shaping: Shaping, scaled: Floats) -> Shaping:
-    """From a quick exact LS-SVM, whatever the final machine."""
-    cap = SCOUTING_VECTORS if len(scaled) > SCOUTING_EXACT_ROWS else None
+    """Return the shaping with a width for each input, from a quick exact LS-SVM, whatever the final machine."""
+    cap = FIRST_VECTORS if len(scaled) > FIRST_EXACT_ROWS else None
     recipe = replace(problem.recipe, machine="lssvm", solver="exact", max_vectors=cap)
-    problem = replace(problem, features=scaled, recipe=recipe).sample(SCOUTING_ROWS)
-    scaled, problem = problem.features, replace(problem, features=shaping(problem.features))
-    scout = tune(problem, SCOUTING_BUDGET)
-    machine, width = scout.machine, scout.machine.kernel.sigma2 / problem.typical_distance
+    problem = replace(problem, features=scaled, recipe=recipe).sample(FIRST_ROWS)
+    scaled = problem.features
+    problem = replace(problem, features=shaping(scaled))
+    first = tune(problem, FIRST_BUDGET)
+    machine = first.machine
+    width = machine.kernel.sigma2 / problem.typical_distance
     for _ in range(WIDTH_ROUNDS - 1):
         shaping = with_widths(shaping, machine, problem.features)
         problem = replace(problem, features=shaping(scaled))
-        machine = solver_for(problem).fit(scout.gamma, problem.kernel(width * problem.typical_distance))
+        machine = solver_for(problem).fit(first.gamma, problem.kernel(width * problem.typical_distance))
     return with_widths(shaping, machine, problem.features)

@@ -20,12 +20,15 @@ from trainer.solvers.reduced import ReducedLssvm, centres
 
 POPULATION = 6
 LOG_SIGMA2 = (-1.3, 1.3)  # around the median squared distance between rows
-TUNING_ROWS, TUNING_VECTORS = 20_000, 512  # of a reduced set
+TUNING_ROWS = 20_000  # at most, in the trials of a reduced set
+TUNING_VECTORS = 512  # likewise
 IMITATION_GAMMA = 1e5
 
 
 @dataclass(frozen=True)
 class Tuned:
+    """The machine with the best parameters that a search found."""
+
     machine: Machine
     gamma: float
     rounds: list[tuple[Floats, Floats]]  # each round's log10 of (γ, σ²), and their losses
@@ -33,6 +36,8 @@ class Tuned:
 
 @dataclass(frozen=True)
 class Landscape:
+    """The held-out loss on a grid of γ and σ²."""
+
     log_gamma: Floats
     log_sigma2: Floats
     losses: Floats  # [log_sigma2, log_gamma]
@@ -42,12 +47,14 @@ class Space:
     """The box to search. A parameter that is fixed has a box of no width, and no axis in the search."""
 
     def __init__(self, solver: Solver) -> None:
-        self.problem, recipe = solver.problem, solver.problem.recipe
+        self.problem = solver.problem
+        recipe = self.problem.recipe
         typical = self.problem.typical_distance
-        gammas = (recipe.gamma,) * 2 if recipe.gamma else recipe.gamma_range
-        sigmas = (recipe.sigma2,) * 2 if recipe.sigma2 else recipe.sigma2_range
+        gammas = (recipe.gamma, recipe.gamma) if recipe.gamma else recipe.gamma_range
+        sigmas = (recipe.sigma2, recipe.sigma2) if recipe.sigma2 else recipe.sigma2_range
         if recipe.kernel == "linear":
-            sigmas = (typical if recipe.shapes_inputs else 1.0,) * 2
+            scale = typical if recipe.shapes_inputs else 1.0
+            sigmas = (scale, scale)
         self.box = np.array(
             [
                 np.log10(gammas) if gammas else solver.log_gamma,
@@ -58,29 +65,35 @@ class Space:
         self.bounds: list[tuple[float, float]] = list(map(tuple, self.box[self._free]))
 
     def logs(self, point: Floats) -> Floats:
+        """Return log10 of γ and σ² at a point of the search."""
         logs = self.box[:, 0].copy()
         logs[self._free] = point[: len(self.bounds)]
         return logs
 
     def parameters(self, point: Floats) -> tuple[float, Kernel]:
-        (gamma, sigma2), recipe = (10 ** self.logs(point)).tolist(), self.problem.recipe
+        """Return γ and the kernel at a point. A fixed value is used as given, with no rounding by the logarithm."""
+        recipe = self.problem.recipe
+        gamma, sigma2 = (10 ** self.logs(point)).tolist()
         return recipe.gamma or gamma, self.problem.kernel(recipe.sigma2 or sigma2)
 
     def trace(self, search: Search) -> list[tuple[Floats, Floats]]:
+        """Return each round of a search, as log10 of its trials' γ and σ², and their losses."""
         return [(np.array(list(map(self.logs, points))), losses) for points, losses in search.rounds]
 
 
 def solver_for(problem: Problem, *, for_trials: bool = False) -> Solver:
+    """Return the solver that the recipe asks for. For the trials of a search, a large problem is made smaller."""
     recipe = problem.recipe
     if recipe.is_exact_lssvm:
-        if not (size := recipe.reduced_size(len(problem.features))):
+        size = recipe.reduced_size(len(problem.features))
+        if not size:
             return ExactLssvm(problem)
         if for_trials:
-            problem, size = problem.sample(TUNING_ROWS), min(size, TUNING_VECTORS)
+            problem = problem.sample(TUNING_ROWS)
+            size = min(size, TUNING_VECTORS)
             if len(problem.coding.tasks) > 1:  # one pass over the rows, and not one for each pair
-                problem = replace(
-                    problem, coding=one_against_rest(problem.classes, problem.classes.max() + 1)
-                )
+                coding = one_against_rest(problem.classes, problem.classes.max() + 1)
+                problem = replace(problem, coding=coding)
         return ReducedLssvm(problem, centres(problem, size))
     problem = problem.sample(EXACT_ROWS)  # the others need the whole kernel matrix
     if recipe.machine == "svm":
@@ -91,6 +104,7 @@ def solver_for(problem: Problem, *, for_trials: bool = False) -> Solver:
 
 
 def new_search(problem: Problem, bounds: list[tuple[float, float]], budget: int) -> Search:
+    """Return the search that the recipe asks for."""
     recipe = problem.recipe
     population = recipe.population or POPULATION
     return Search(
@@ -99,6 +113,7 @@ def new_search(problem: Problem, bounds: list[tuple[float, float]], budget: int)
 
 
 def tune(problem: Problem, budget: int | None = None) -> Tuned:
+    """Search for the γ and σ² with the lowest held-out loss, and fit a machine with them."""
     solver = solver_for(problem, for_trials=True)
     space = Space(solver)
     if problem.recipe.solver == "firefly":
@@ -108,7 +123,8 @@ def tune(problem: Problem, budget: int | None = None) -> Tuned:
         problem.on_step()
         return solver.loss(*space.parameters(point))
 
-    best, rounds = np.empty(0), []
+    best = np.empty(0)
+    rounds = []
     if space.bounds:
         budget = budget or problem.recipe.budget or max(solver.budget, 5 * (problem.recipe.population or 0))
         search = new_search(problem, space.bounds, budget)
@@ -116,8 +132,10 @@ def tune(problem: Problem, budget: int | None = None) -> Tuned:
         rounds = space.trace(search)
     gamma, kernel = space.parameters(best)
     if isinstance(solver, ReducedLssvm):  # the trials saw a sample; this sees every row
-        more = len(solver.vectors) < (problem.recipe.reduced_size(len(problem.features)) or 0)
-        solver = solver_for(problem) if more else ReducedLssvm(problem, solver.vectors)
+        final_size = problem.recipe.reduced_size(len(problem.features)) or 0
+        solver = (
+            solver_for(problem) if len(solver.vectors) < final_size else ReducedLssvm(problem, solver.vectors)
+        )
     try:
         return Tuned(solver.fit(gamma, kernel), gamma, rounds)
     except np.linalg.LinAlgError:
@@ -127,16 +145,20 @@ def tune(problem: Problem, budget: int | None = None) -> Tuned:
 
 
 def _tune_together(solver: Any, space: Space) -> Tuned:
+    """Let a solver that searches for its multipliers search for the parameters with them."""
+
     def at(point: Floats) -> tuple[float, Machine]:
         return solver.at(*space.parameters(point), point[len(space.bounds) :])
 
     search = solver.search(space.bounds)
     best = search.minimise(lambda point: at(point)[0])
-    return Tuned(at(best)[1], space.parameters(best)[0], space.trace(search))
+    _, machine = at(best)
+    gamma, _ = space.parameters(best)
+    return Tuned(machine, gamma, space.trace(search))
 
 
 def within_cap(machine: Machine, problem: Problem) -> Machine:
-    """If a solver kept more vectors than --max-vectors, fit a reduced set to its scores."""
+    """Return the machine, or if it has more vectors than --max-vectors, a reduced set fitted to its scores."""
     cap = problem.recipe.max_vectors
     if not cap or len(machine.vectors) <= cap:
         return machine
@@ -147,7 +169,7 @@ def within_cap(machine: Machine, problem: Problem) -> Machine:
 
 
 def landscape(problem: Problem, steps: int) -> Landscape:
-    """The held-out loss on a grid over the whole box, for the report."""
+    """Return the held-out loss on a grid over the whole box, for the report."""
     solver = solver_for(problem, for_trials=True)
     gammas, sigmas = (np.unique(np.linspace(low, high, steps)) for low, high in Space(solver).box)
     losses = [[solver.loss(10**gamma, problem.kernel(10**sigma2)) for gamma in gammas] for sigma2 in sigmas]

@@ -23,6 +23,8 @@ class Warnings(NamedTuple):
 
 @dataclass(frozen=True)
 class Judgement:
+    """The scores of a forecast and of its rivals, on the part of the log that it never saw."""
+
     limit: float
     rmse: float
     still_rmse: float  # of "nothing changes"
@@ -33,78 +35,101 @@ class Judgement:
     threshold: Warnings
 
     def opening(self) -> list[str]:
-        """The bad news comes first."""
-        ours, rival, gain = self.forecast, self.threshold, 1 - self.rmse / (self.still_rmse or 1)
-        error = f"Its error is {abs(gain):.1%} {'below' if gain > 0 else 'above'} that of 'nothing changes'."
-        tally = (
+        """Return sentences that say whether the forecast beats its rivals, with any bad news first."""
+        ours = self.forecast
+        rival = self.threshold
+        gain = 1 - self.rmse / (self.still_rmse or 1)
+        direction = "below" if gain > 0 else "above"
+        error = f"Its error is {abs(gain):.1%} {direction} that of 'nothing changes'."
+        counts = (
             f"It caught {ours.caught} of {ours.crossings} crossings, with {ours.false_a_day:.1f} false warnings a day. "
             f"A {rival.name} caught {rival.caught}, with {rival.false_a_day:.1f}."
         )
         if gain <= 0.01:
-            return ["This forecast does not beat 'nothing changes'. Do not use it.", error, tally]
+            return ["This forecast does not beat 'nothing changes'. Do not use it.", error, counts]
         if not ours.crossings:
             return [
                 f"This forecast does not beat a plain threshold here: nothing in the test crosses {self.limit:g}.",
                 error,
             ]
         if ours.caught <= rival.caught or ours.false_a_day > rival.false_a_day:
-            return ["As a warning, this forecast does not beat a plain lower threshold.", tally, error]
-        few = ["So few crossings prove little."] if ours.crossings < FEW_CROSSINGS else []
-        return ["This forecast beats both 'nothing changes' and a plain lower threshold.", error, tally, *few]
+            return ["As a warning, this forecast does not beat a plain lower threshold.", counts, error]
+        sentences = ["This forecast beats both 'nothing changes' and a plain lower threshold.", error, counts]
+        if ours.crossings < FEW_CROSSINGS:
+            sentences.append("So few crossings prove little.")
+        return sentences
 
 
 def judge(before: Examples, fitted: Floats, after: Examples, forecast: Floats, limit: float) -> Judgement:
-    """`fitted` is the forecast on the training part, where the rival's threshold is chosen."""
-    allowed = warnings("", before, fitted >= limit, limit).false_a_day
-    below = np.unique(before.level[before.level < limit])
-    candidates = (
-        np.unique(np.quantile(below, np.linspace(0.5, 1, 60), method="nearest"))[::-1]
-        if below.size
-        else [limit]
-    )
-    # The highest threshold that gives at least as many false warnings as the forecast.
-    lower = next(
-        (t for t in candidates if warnings("", before, before.level >= t, limit).false_a_day >= allowed),
-        candidates[-1],
-    )
+    """Score `forecast` on the test part, `after`, beside its rivals.
+
+    `fitted` is the forecast on the training part, `before`, where the rival's threshold is chosen.
+    """
+    lower = _rival_threshold(before, fitted, limit)
     return Judgement(
-        limit,
-        rmse(after, forecast),
-        rmse(after, after.level),
-        auc(after, forecast, limit),
-        auc(after, after.level, limit),
-        warnings("forecast", after, forecast >= limit, limit),
-        warnings("nothing changes", after, after.level >= limit, limit),
-        warnings(f"threshold at {lower:.4g}", after, after.level >= lower, limit),
+        limit=limit,
+        rmse=rmse(after, forecast),
+        still_rmse=rmse(after, after.level),
+        auc=auc(after, forecast, limit),
+        still_auc=auc(after, after.level, limit),
+        forecast=warnings("forecast", after, forecast >= limit, limit),
+        still=warnings("nothing changes", after, after.level >= limit, limit),
+        threshold=warnings(f"threshold at {lower:.4g}", after, after.level >= lower, limit),
     )
+
+
+def _rival_threshold(part: Examples, forecast: Floats, limit: float) -> float:
+    """Return the highest threshold on the reading that gives at least as many false warnings as the forecast."""
+    allowed = warnings("", part, forecast >= limit, limit).false_a_day
+    below = np.unique(part.level[part.level < limit])
+    if not below.size:
+        return limit
+    candidates = np.unique(np.quantile(below, np.linspace(0.5, 1, 60), method="nearest"))
+    for threshold in candidates[::-1]:
+        if warnings("", part, part.level >= threshold, limit).false_a_day >= allowed:
+            return threshold
+    return candidates[0]
 
 
 def rmse(part: Examples, forecast: Floats) -> float:
+    """Return the root mean square error against the highest values that followed."""
     return float(np.sqrt(np.mean(np.square(forecast - part.highest))))
 
 
 def auc(part: Examples, forecast: Floats, limit: float) -> float | None:
-    from sklearn.metrics import roc_auc_score
+    """Return the area under the ROC curve for reaching the limit from below; None if all or no moments do."""
+    from sklearn.metrics import roc_auc_score  # scikit-learn takes a second to import
 
     below = part.level < limit
     reaches = part.highest[below] >= limit
-    return float(roc_auc_score(reaches, forecast[below])) if 0 < reaches.sum() < len(reaches) else None
+    if reaches.all() or not reaches.any():
+        return None
+    return float(roc_auc_score(reaches, forecast[below]))
 
 
 def warnings(name: str, part: Examples, warns: np.ndarray, limit: float) -> Warnings:
-    """A crossing is a run of moments from which the limit is reached within the horizon."""
-    below, period_s = part.level < limit, part.horizon.period_s
-    coming, warns = below & (part.highest >= limit), warns & below
-    leads = []
-    for start, end in (crossings := _runs(coming, part)):
+    """Count the crossings caught and the false warnings, given whether there was a warning at each moment.
+
+    A crossing is a run of moments from which the limit is reached within the horizon.
+    """
+    period_s = part.horizon.period_s
+    below = part.level < limit
+    coming = below & (part.highest >= limit)
+    warns = warns & below
+    crossings = _runs(coming, part)
+    minutes_ahead = []
+    for start, end in crossings:
         if warns[start:end].any():
-            leads.append((end - start - int(np.argmax(warns[start:end]))) * period_s / 60)
-    false = sum(not coming[start:end].any() for start, end in _runs(warns, part))
+            first_warning = start + int(np.argmax(warns[start:end]))
+            minutes_ahead.append((end - first_warning) * period_s / 60)
+    minutes = float(np.median(minutes_ahead)) if minutes_ahead else 0.0
+    false_warnings = sum(not coming[start:end].any() for start, end in _runs(warns, part))
     days = len(part.times) * period_s / 86_400
-    return Warnings(name, len(crossings), len(leads), float(np.median(leads)) if leads else 0.0, false / days)
+    return Warnings(name, len(crossings), len(minutes_ahead), minutes, false_warnings / days)
 
 
 def _runs(flags: np.ndarray, part: Examples) -> list[tuple[int, int]]:
+    """Return the start and end of each run of true flags. A gap in time ends a run."""
     joined = flags[1:] & flags[:-1] & (np.diff(part.times) < 2 * part.horizon.period_s)
     starts = np.flatnonzero(flags & ~np.r_[False, joined])
     ends = np.flatnonzero(flags & ~np.r_[joined, False]) + 1

@@ -16,11 +16,13 @@ SAMPLES_IN_A_HORIZON = 6
 WINDOWS = (1 / 3, 1, 10 / 3)  # in horizons
 TEST_SHARE = 0.3
 FEWEST_EXAMPLES = 100
-KNOWS_THE_FUTURE = 0.9
+KNOWS_THE_FUTURE = 0.9  # the share of moments at which such a channel equals the answer
 
 
 @dataclass(frozen=True)
 class Examples:
+    """Moments of a log, each with the forecast's inputs and its right answer."""
+
     horizon: Horizon
     times: Floats
     inputs: Floats  # the first is the target's level
@@ -28,16 +30,19 @@ class Examples:
 
     @property
     def level(self) -> Floats:
+        """The target's reading at each moment."""
         return self.inputs[:, 0]
 
     def subset(self, rows: np.ndarray) -> "Examples":
         return Examples(self.horizon, self.times[rows], self.inputs[rows], self.highest[rows])
 
     def split(self, at: float | None = None) -> tuple["Examples", "Examples"]:
-        """By time, with a gap, so that the two parts share no reading."""
-        at = float(np.quantile(self.times, 1 - TEST_SHARE)) if at is None else at
+        """Return the moments before and after a time, with a gap, so that the two parts share no reading."""
+        if at is None:
+            at = float(np.quantile(self.times, 1 - TEST_SHARE))
         gap = self.horizon.horizon_s + max(self.horizon.windows) * self.horizon.period_s
-        before, after = self.subset(self.times < at - gap), self.subset(self.times >= at)
+        before = self.subset(self.times < at - gap)
+        after = self.subset(self.times >= at)
         if len(before.times) < FEWEST_EXAMPLES / 2 or not np.ptp(before.level):
             raise UserError(
                 "its first part is too short, or its target never changes there; give a longer log"
@@ -49,7 +54,10 @@ class Examples:
         return model.forecast_rows(self.dataset().rows_for(model.card))
 
     def dataset(self) -> Dataset:
-        """The change is learned, and not the level, which a kernel could not carry beyond its data."""
+        """Return the moments as a regression on how far the target rises.
+
+        The change is learned, and not the level, which a kernel could not carry beyond its data.
+        """
         inputs = tuple(Input(name, unit, 0, 1) for name, unit in trend_names(self.horizon))
         count = len(self.times)
         classes: Ints = np.zeros(count, dtype=np.int64)
@@ -60,14 +68,18 @@ class Examples:
 
 
 def examples(log: Log, horizon_s: float) -> Examples:
+    """Return each sampled moment of a log that has an unbroken history before it and a whole horizon after."""
     step_s = log.step_s() if len(log.times) > 1 else horizon_s
     if horizon_s < 0.99 * step_s:
         raise UserError(f"its rows are {step_s:g} s apart; give a --horizon of at least that")
-    period_s = float(f"{step_s * max(1, math.floor(horizon_s / SAMPLES_IN_A_HORIZON / step_s + 0.01)):.4g}")
+    rows_per_sample = max(1, math.floor(horizon_s / SAMPLES_IN_A_HORIZON / step_s + 0.01))
+    period_s = float(f"{step_s * rows_per_sample:.4g}")
     windows = tuple(sorted({max(2, round(share * horizon_s / period_s)) for share in WINDOWS}))
     horizon = Horizon(log.channels, horizon_s, period_s, windows)
 
-    trends, rows, inputs = Trends(horizon), [], []
+    trends = Trends(horizon)
+    rows = []
+    inputs = []
     whole = np.isfinite(log.values.sum(axis=1))
     for row, (now, values) in enumerate(zip(log.times.tolist(), log.values, strict=True)):
         found = trends.add(now, values.tolist() if whole[row] else None)
@@ -85,7 +97,7 @@ def examples(log: Log, horizon_s: float) -> Examples:
 
 
 def channels_that_know_the_future(found: Examples) -> list[int]:
-    """Those that mostly equal the answer while the target moves, such as a label made from later rows."""
+    """Return the channels that mostly equal the answer while the target moves, as a label from later rows does."""
     moving = found.subset(found.highest != found.level)
     levels = moving.inputs[:, :: 1 + len(found.horizon.windows)]
     matches = np.sum(levels == moving.highest[:, None], axis=0)
@@ -93,10 +105,13 @@ def channels_that_know_the_future(found: Examples) -> list[int]:
 
 
 def _highest_after(log: Log, row: int, horizon_s: float, step_s: float) -> float:
-    """NaN unless the whole horizon was seen."""
+    """Return the target's highest value in the horizon after a row, or NaN unless all of it was seen."""
     now = log.times[row]
     end = int(np.searchsorted(log.times, now + horizon_s + step_s / 4, side="right"))
     seen = log.times[row:end]
-    if len(seen) < 2 or max(np.diff(seen).max(), now + horizon_s - seen[-1] + step_s) > LONGEST_GAP * step_s:
+    if len(seen) < 2:
+        return math.nan
+    gap_at_end = now + horizon_s - seen[-1] + step_s
+    if max(np.diff(seen).max(), gap_at_end) > LONGEST_GAP * step_s:
         return math.nan
     return float(log.values[row + 1 : end, 0].max())

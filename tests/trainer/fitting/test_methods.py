@@ -113,7 +113,7 @@ def methane_table(folder, level_at):
 
 
 @pytest.mark.parametrize("suffix", [".lssvm", ".onnx"])
-def test_a_dip_in_the_hazard_sweep_is_mended(tmp_path, suffix):
+def test_a_dip_in_the_hazard_sweep_gets_a_level_floor(tmp_path, suffix):
     table = methane_table(tmp_path, lambda ch4: 1 if ch4 < 0.5 or 1 < ch4 < 1.15 else 2 if ch4 < 0.8 else 3)
     model = load_model(export(table, tmp_path / "m", "--label", "y", "--levels", "1,2,3").with_suffix(suffix))
     levels = [model.classify([ch4]).label for ch4 in np.linspace(0.2, 3, 300)]
