@@ -16,6 +16,7 @@ import click
 from edge import __version__
 from edge.cli_errors import reported
 from edge.config.document import state_dir_of
+from edge.console import dispatch
 from edge.console.pin import Gate
 from edge.console.session import Session
 from edge.console.terminal import Terminal
@@ -42,7 +43,9 @@ def main(config: Path, port: str | None, baud: int, command: tuple[str, ...]) ->
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # it times a new model as the daemon would run it
     with reported():
         state_dir = Path() if command[:1] in (("help",), ("fleet",)) else _state_dir(config)
-        start = partial(Session, config=config, state_dir=state_dir, gate=Gate(state_dir, time.monotonic()))
+        start = partial(
+            Session, config_path=config, state_dir=state_dir, gate=Gate(state_dir, time.monotonic())
+        )
         if port:
             sys.exit(not _on_port(port, baud, start, list(command)))
         session = start(Terminal(0, 1), interactive=not command)
@@ -51,8 +54,8 @@ def main(config: Path, port: str | None, baud: int, command: tuple[str, ...]) ->
             suppress(EOFError),
         ):
             if not command:
-                session.prompt()
-            elif session.run(list(command)):
+                dispatch.prompt(session)
+            elif dispatch.run(session, list(command)):
                 return
         sys.exit(1 if command else 0)
 
@@ -72,9 +75,9 @@ def _on_port(path: str, baud: int, start: Callable[..., Session], command: list[
                 opened = True
                 session = start(Terminal(port.fileno(), port.fileno(), is_serial=True), interactive=True)
                 if command:
-                    return session.run(command)
+                    return dispatch.run(session, command)
                 while True:
-                    session.prompt()
+                    dispatch.prompt(session)
         except (OSError, EOFError) as error:
             if command or not opened:
                 raise UserError(str(error) or f"{path} was lost; check the cable") from None

@@ -1,15 +1,16 @@
 """The PIN that guards changes from the serial port. There is none until someone sets it."""
 
+import fcntl
 import hashlib
 import hmac
 import math
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
-from edge.console.turns import my_turn
 from edge.errors import UserError
 from edge.limited import KB
 from edge.state import StateFile, StateFolder
@@ -44,7 +45,7 @@ class Gate:
             raise UserError("A PIN has 4 to 32 characters.")
         salt = os.urandom(16)
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        with my_turn(self._folder):
+        with write_lock(self._folder):
             self._store(StoredPin(VERSION, salt, _hashed(pin, salt)))
 
     def refuse_if_too_soon(self, now: float) -> None:
@@ -62,7 +63,7 @@ class Gate:
         if stored.failures != self._failures:
             # It is read again, or a PIN that was set meanwhile would be undone.
             with (
-                my_turn(self._folder),
+                write_lock(self._folder),
                 suppress(OSError),
             ):  # on a full disk the count lives in this process
                 self._store(msgspec.structs.replace(self._stored(), failures=self._failures))
@@ -99,3 +100,15 @@ class Gate:
 
 def _hashed(pin: str, salt: bytes) -> bytes:
     return hashlib.scrypt(pin.encode(), salt=salt, n=1 << 14, r=8, p=1, dklen=32)
+
+
+@contextmanager
+def write_lock(folder: StateFolder) -> Iterator[None]:
+    with ExitStack() as stack:
+        with suppress(OSError):  # where no lock can be made, the write itself fails, and says why
+            flags = os.O_RDONLY | os.O_CREAT | os.O_NONBLOCK  # a pipe in its place must not hang the console
+            descriptor = os.open(folder.console_lock, flags, 0o664)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            os.fchmod(descriptor, 0o664)  # whatever the umask of the first console was
+        yield

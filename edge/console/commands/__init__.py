@@ -1,23 +1,41 @@
 """The console's commands. Each is a function of the session and the words after its name."""
 
+from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import NamedTuple
+
+from edge.console.session import Session
+from edge.text import columns
 
 
 class Command(NamedTuple):
-    function: str  # in this package; imported when it is first used
+    function: str | Callable[..., None]  # "module:name" in this package
     usage: str
     help: str
     changes: bool = False  # on a serial port, it needs a login
 
+    def load(self) -> Callable[..., None]:
+        """Return the function. It is imported late, so that the prompt starts fast and outlives a broken command."""
+        if isinstance(self.function, str):
+            return resolve_name(f"{__name__}.{self.function}")
+        return self.function
+
+
+def list_commands(session: Session) -> None:
+    rows = [
+        [" *"[command.changes], f"{name} {command.usage}", command.help] for name, command in COMMANDS.items()
+    ]
+    session.terminal.show([*columns(rows), "* changes something, so on a serial port it needs a login"])
+
 
 COMMANDS = {
-    "status": Command("live:status", "", "the state, and its main reasons"),
-    "sensors": Command("live:sensors", "", "each channel and device, with error counts"),
-    "why": Command("live:why", "", "everything that sets the state"),
-    "watch": Command("live:watch", "", "the readings every second, until a key"),
-    "limits": Command("limits:limits", "", "where each channel sounds, cuts and restores"),
-    "latency": Command("live:latency", "", "the time from a frame to its verdict"),
-    "model": Command("live:model", "", "the model in use"),
+    "status": Command("status:status", "", "the state, and its main reasons"),
+    "sensors": Command("status:sensors", "", "each channel and device, with error counts"),
+    "why": Command("status:why", "", "everything that sets the state"),
+    "watch": Command("status:watch", "", "the readings every second, until a key"),
+    "limits": Command("status:limits", "", "where each channel sounds, cuts and restores"),
+    "latency": Command("status:latency", "", "the time from a frame to its verdict"),
+    "model": Command("status:model", "", "the model in use"),
     "events": Command("records:events", "[N] [--json]", "the last N events"),
     "history": Command("records:history", "[CHANNEL] [8h]", "a channel's trend"),
     "export": Command("export:export", "[WHAT] [8h]", "readings, trends, events or moments, as CSV"),
@@ -30,21 +48,21 @@ COMMANDS = {
     "calibrate": Command(
         "calibrate:calibrate", "CHANNEL GAS [NOTE]", "zero and span; GAS is in its unit", changes=True
     ),
-    "silence": Command("live:silence", "", "hush the sounder for 5 minutes; no PIN"),
-    "ack": Command("live:ack", "", "hush; release alarms whose cause has gone", changes=True),
-    "reset": Command("live:reset", "", "let a locked trip bring the power back", changes=True),
+    "silence": Command("actions:silence", "", "hush the sounder for 5 minutes; no PIN"),
+    "ack": Command("actions:ack", "", "hush; release alarms whose cause has gone", changes=True),
+    "reset": Command("actions:reset", "", "let a locked trip bring the power back", changes=True),
     "inhibit": Command(
-        "live:inhibit", "CHANNEL [15m|off]", "set a channel aside for maintenance", changes=True
+        "actions:inhibit", "CHANNEL [15m|off]", "set a channel aside for maintenance", changes=True
     ),
-    "reload": Command("live:reload", "", "read the config and the model again", changes=True),
+    "reload": Command("actions:reload", "", "read the config and the model again", changes=True),
     "model receive": Command("models:receive", "", "install a model sent by XMODEM", changes=True),
     "model install": Command(
         "models:install", "FILE", "install a model (not on a serial port)", changes=True
     ),
     "rollback": Command("models:rollback", "", "bring the last model back", changes=True),
-    "login": Command("access:login", "", "give the PIN, to make changes"),
-    "logout": Command("access:logout", "", ""),
-    "pin": Command("access:set_pin", "", "set the PIN (not on a serial port)", changes=True),
-    "help": Command("basics:list_commands", "", ""),
-    "quit": Command("access:logout", "", "leave the console; the daemon goes on"),
+    "login": Command("actions:login", "", "give the PIN, to make changes"),
+    "logout": Command("actions:logout", "", ""),
+    "pin": Command("actions:set_pin", "", "set the PIN (not on a serial port)", changes=True),
+    "help": Command(list_commands, "", ""),
+    "quit": Command("actions:logout", "", "leave the console; the daemon goes on"),
 }

@@ -94,7 +94,7 @@ def _ending_the_inhibit_if_cut_off(session: Session, channel: Channel) -> Iterat
 
 def _ready_channel(session: Session, name: str) -> Channel:
     """Return the channel, if it can be calibrated now."""
-    config, snapshot = read_config(session.config), session.ask()
+    config, snapshot = read_config(session.config_path), session.ask()
     session.refuse_edits(config.edited_since(snapshot.config))
     channels, verdict = config.sensed, snapshot.verdict
     if name not in channels or name not in verdict.channels:

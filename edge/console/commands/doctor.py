@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from edge.config.gateway import Config, no_heartbeat, read_config
 from edge.config.model import load_forecaster, load_grader
-from edge.console.commands.basics import clock_text
-from edge.console.commands.live import link_line, power_lines
+from edge.console.display import clock_text, link_line, power_lines
 from edge.console.session import Session
 from edge.control import Snapshot
 from edge.errors import UserError
@@ -42,11 +41,11 @@ def _findings(session: Session) -> Iterator[Finding]:
     except UserError as error:
         yield Finding("FAIL", "daemon", " ".join(str(error).splitlines()))
     try:
-        config = read_config(session.config)
+        config = read_config(session.config_path)
         if snapshot and (edited := config.edited_since(snapshot.config)):
             yield Finding("FAIL", "config", f"edits to {', '.join(edited)} are not in force. Type reload")
         else:
-            yield Finding("ok", "config", str(session.config))
+            yield Finding("ok", "config", str(session.config_path))
         yield _model(config, snapshot)
         yield from _forecast(config)
         yield from _devices(config, snapshot)

@@ -8,9 +8,8 @@ from datetime import UTC, datetime
 from itertools import starmap
 from pathlib import Path
 
-from edge.console.commands.basics import DURATION
 from edge.console.session import Session
-from edge.durations import parse_duration
+from edge.durations import DURATION, parse_duration
 from edge.errors import UserError, choices
 from edge.journal.actions import ACTIONS_HEADER, UPTIME_HEADER, actions_cell, rows_with_actions
 from edge.journal.reader import JournalReader
@@ -27,7 +26,7 @@ def export(session: Session, what: str = "readings", length: str = "") -> None:
     with session.journal(flush=True) as (journal, simulated):
         seconds = parse_duration(length, "min") if length else math.inf
         if what.lower() == "moments":
-            rows, mark = _moments(journal, seconds, session.config), "# simulated"
+            rows, mark = _moments(journal, seconds, session.config_path), "# simulated"
         else:
             rows, mark = TABLES[what.lower()](journal, seconds), "simulated"
         session.terminal.stream([_line([*next(rows), *[mark] * simulated])])
@@ -52,7 +51,7 @@ def _readings(journal: JournalReader, seconds: float) -> Rows:
 def _moments(journal: JournalReader, seconds: float, config: Path) -> Rows:
     """A table to label, which `edge-train export` reads."""
     from edge.config.loaded import load_strictly
-    from edge.console.commands.uncertain_rows import pick_moments
+    from edge.console.uncertain_rows import pick_uncertain_rows
 
     loaded = load_strictly(config)
     if not loaded.grader:
@@ -62,7 +61,7 @@ def _moments(journal: JournalReader, seconds: float, config: Path) -> Rows:
     inputs = loaded.grader.model.card.inputs
     first = min((number for number, _ in journal.recent_summaries(seconds)), default=0)
     yield ["time", *(_header(wanted.name, wanted.unit) for wanted in inputs), "label", "# class", "# why"]
-    for moment in pick_moments(journal.rows(first), loaded.config, loaded.grader):
+    for moment in pick_uncertain_rows(journal.rows(first), loaded.config, loaded.grader):
         cells = (
             dict(zip(wanted.codes(), wanted.categories, strict=True)).get(value, float(f"{value:.9g}"))
             for wanted, value in zip(inputs, moment.values, strict=True)

@@ -11,9 +11,9 @@ import xmodem
 from edge.config.gateway import read_config
 from edge.config.model import bind
 from edge.console.client import DaemonDown
+from edge.console.pin import write_lock
 from edge.console.session import Session
 from edge.console.terminal import CTRL_C, CTRL_D, Terminal
-from edge.console.turns import my_turn
 from edge.control import Request
 from edge.errors import DamagedModel, UserError, at
 from edge.files import write_atomically
@@ -96,14 +96,16 @@ def _unpadded(data: bytes) -> bytes:
 
 
 def _swap_in(session: Session, data: bytes) -> None:
-    with my_turn(session.folder):
+    with write_lock(session.folder):
         _check_and_swap(session, data)
 
 
 def _check_and_swap(session: Session, data: bytes) -> None:
-    config = read_config(session.config)
+    config = read_config(session.config_path)
     if (keys := config.settings.model) is None:
-        raise UserError(f"{session.config} has no [model]; add one that says which classes warn and alarm")
+        raise UserError(
+            f"{session.config_path} has no [model]; add one that says which classes warn and alarm"
+        )
     model, path = decode_model(data), config.path.parent / keys.path
     if model.card.forecast:
         raise UserError(

@@ -5,9 +5,9 @@ import math
 
 import msgspec
 
-from edge.console.commands.basics import DURATION, clock_text
+from edge.console.display import clock_text
 from edge.console.session import Session
-from edge.durations import parse_duration
+from edge.durations import DURATION, parse_duration
 from edge.errors import UserError, choices
 from edge.journal.records import Summary, merged
 from edge.text import columns

@@ -8,7 +8,7 @@ from serial.tools import list_ports
 
 from edge.config.gateway import read_config
 from edge.console.client import DaemonDown
-from edge.console.commands.live import answer, power_lines
+from edge.console.display import power_lines, show_answer
 from edge.console.session import Session
 from edge.control import Request
 from edge.durations import parse_duration
@@ -23,7 +23,7 @@ LOOK_EVERY_S = 0.2
 
 
 def ports(session: Session) -> None:
-    devices = read_config(session.config).devices
+    devices = read_config(session.config_path).devices
     used = {Path(device.device_file()).resolve(): name for name, device in devices.items()}
     stable = {link.resolve(): link for link in sorted(Path("/dev/serial/by-path").glob("*"), reverse=True)}
     lines = []
@@ -47,13 +47,13 @@ def ports(session: Session) -> None:
 
 def raw(session: Session, device: str) -> None:
     snapshot = session.ask(Request("raw", name=device))
-    answer(session, snapshot, snapshot.lines)
+    show_answer(session, snapshot, snapshot.lines)
 
 
 def outputs(session: Session) -> None:
     snapshot = session.ask()
     rows = [[name, _position(snapshot.verdict, name)] for name in snapshot.verdict.outputs]
-    answer(session, snapshot, [*(columns(rows) or ["There are no outputs."]), *power_lines(snapshot)])
+    show_answer(session, snapshot, [*(columns(rows) or ["There are no outputs."]), *power_lines(snapshot)])
 
 
 def test(session: Session, output: str, length: str = "5s") -> None:
@@ -73,7 +73,7 @@ def test(session: Session, output: str, length: str = "5s") -> None:
     done = f"{output} is {_word(wanted)} for {seconds:g} s, and then returns by itself."
     if before == wanted:
         done = f"{output} was already {_word(wanted)}, so the test does not move it."
-    answer(session, snapshot, [done])
+    show_answer(session, snapshot, [done])
 
 
 def _position(verdict: Verdict, output: str) -> str:

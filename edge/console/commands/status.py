@@ -1,13 +1,15 @@
-"""Commands that ask the daemon."""
+"""Commands that show what the daemon sees now."""
 
 import time
 from contextlib import suppress
 
+from edge.config.gateway import read_config
+from edge.config.limit_table import limit_lines
 from edge.console.client import DaemonDown
+from edge.console.display import link_line, power_lines, reason_lines, show_answer
 from edge.console.session import Session
-from edge.control import LinkReport, Request, Snapshot
-from edge.durations import parse_duration
-from edge.monitor.verdict import ChannelVerdict, Verdict
+from edge.control import Request
+from edge.monitor.verdict import ChannelVerdict
 from edge.text import amount, columns
 
 WATCH_PERIOD_S = 1.0
@@ -17,7 +19,7 @@ def status(session: Session) -> None:
     snapshot = session.ask()
     verdict, minutes = snapshot.verdict, int(snapshot.uptime_s // 60)
     good = sum(channel.quality in ("good", "not_computable") for channel in verdict.channels.values())
-    reasons = _reasons(verdict)
+    reasons = reason_lines(verdict)
     health = (
         f"{good} of {len(verdict.channels)} channels good, {snapshot.latency.overruns} latency overruns, "
         f"up {minutes // 1440} d {minutes // 60 % 24} h {minutes % 60} min"
@@ -30,7 +32,7 @@ def status(session: Session) -> None:
         else []
     )
     more = [f"and {len(reasons) - 3} more; type why"] if reasons[3:] else []
-    answer(
+    show_answer(
         session,
         snapshot,
         [*reasons[:3], *more, *power_lines(snapshot), *ahead, health, *map(link_line, snapshot.links), *due],
@@ -39,8 +41,8 @@ def status(session: Session) -> None:
 
 def why(session: Session) -> None:
     snapshot = session.ask()
-    reasons = _reasons(snapshot.verdict) or ["Every reading is good and within its limits."]
-    answer(session, snapshot, [*reasons, *power_lines(snapshot)])
+    reasons = reason_lines(snapshot.verdict) or ["Every reading is good and within its limits."]
+    show_answer(session, snapshot, [*reasons, *power_lines(snapshot)])
 
 
 def sensors(session: Session) -> None:
@@ -58,12 +60,12 @@ def sensors(session: Session) -> None:
             [d.name, d.driver, *map(str, (d.frames, d.bad_frames, d.lost_frames, d.link_errors, d.reboots))]
         )
     troubles = [f"{device.name}: {device.trouble}" for device in snapshot.devices if device.trouble]
-    answer(session, snapshot, [*columns(channels), "", *columns(devices), *troubles])
+    show_answer(session, snapshot, [*columns(channels), "", *columns(devices), *troubles])
 
 
 def model(session: Session) -> None:
     snapshot = session.ask()
-    answer(session, snapshot, snapshot.model)
+    show_answer(session, snapshot, snapshot.model)
 
 
 def latency(session: Session) -> None:
@@ -76,7 +78,7 @@ def latency(session: Session) -> None:
         f"frames that came too fast, and only the limits saw: {report.skipped}",
         f"output lines dropped for a slow reader: {snapshot.dropped_lines}",
     ]
-    answer(session, snapshot, lines)
+    show_answer(session, snapshot, lines)
 
 
 def watch(session: Session) -> None:
@@ -95,54 +97,15 @@ def watch(session: Session) -> None:
                 return
 
 
-def ack(session: Session) -> None:
-    _released(session, session.ask(Request("ack")), "Nothing was released.")
-
-
-def reset(session: Session) -> None:
-    _released(session, session.ask(Request("reset")), "Nothing is locked or latched.")
-
-
-def silence(session: Session) -> None:
-    snapshot = session.ask(Request("silence"))
-    if snapshot.verdict.alarm:
-        done = "Silenced for 5 minutes, unless the gas gets markedly worse. Nothing is cleared."
-    else:
-        done = "There is no alarm to silence."
-    answer(session, snapshot, [done, *_reasons(snapshot.verdict)])
-
-
-def _released(session: Session, snapshot: Snapshot, nothing: str) -> None:
-    remaining = ["Still in force:", *_reasons(snapshot.verdict)] if snapshot.verdict.reasons else []
-    answer(session, snapshot, [*(snapshot.lines or [nothing]), *remaining, *power_lines(snapshot)])
-
-
-def inhibit(session: Session, channel: str, length: str = "15m") -> None:
-    seconds = 0 if length.lower() == "off" else parse_duration(length, "min")
-    snapshot = session.ask(Request("inhibit", name=channel, seconds=seconds))
-    answer(session, snapshot, _reasons(snapshot.verdict))
-
-
-def reload(session: Session) -> None:
-    answer(session, session.ask(Request("reload")), ["Reloaded."])
-
-
-def answer(session: Session, snapshot: Snapshot, lines: list[str]) -> None:
-    """Each opens with the state, which also shows any inhibit, and whether the devices are simulated."""
-    session.terminal.show([f"State: {snapshot.verdict.headline()}", *lines])
-
-
-def power_lines(snapshot: Snapshot) -> list[str]:
-    return [f"{name} is to stay off {waits}." for name, waits in snapshot.power_off.items()]
-
-
-def link_line(link: LinkReport) -> str:
-    return f"{link.name}: {link.state}, backlog {link.backlog}{link.trouble and '; '}{link.trouble}"
-
-
-def _reasons(verdict: Verdict) -> list[str]:
-    return [f"{level:<8} {reason}" for level, reason in zip(verdict.levels, verdict.reasons, strict=True)]
-
-
 def _value(channel: ChannelVerdict) -> str:
     return "-" if channel.value is None else amount(channel.value, "")
+
+
+def limits(session: Session) -> None:
+    try:
+        snapshot = session.ask(Request("limits"))
+    except DaemonDown:
+        lines = limit_lines(read_config(session.config_path).channels.values())
+        session.terminal.show(["The daemon does not answer, so these are from the config file.", *lines])
+    else:
+        show_answer(session, snapshot, snapshot.lines)

@@ -24,7 +24,7 @@ MOST_ROWS = 300
 NEAR_COPY = 0.05  # of the training span, on every channel
 
 
-class Moment(NamedTuple):
+class UncertainRow(NamedTuple):
     time: float
     values: list[float]  # in the model's order and units
     label: str | None
@@ -32,11 +32,11 @@ class Moment(NamedTuple):
     interest: float  # among moments with the same `why`
 
 
-def pick_moments(
+def pick_uncertain_rows(
     batches: Iterable[tuple[Summary, list[Row]]], config: Config, grader: Grader
-) -> list[Moment]:
+) -> list[UncertainRow]:
     spans = np.array([wanted.high - wanted.low for wanted in grader.model.card.inputs])
-    picked: list[Moment] = []
+    picked: list[UncertainRow] = []
     for episode in _episodes(_doubtful(batches, config, grader, spans)):
         picked += _most_unlike(episode, picked, spans, ROWS_AN_EPISODE)
         if len(picked) > 2 * MOST_ROWS:
@@ -48,7 +48,7 @@ def pick_moments(
 
 def _doubtful(
     batches: Iterable[tuple[Summary, list[Row]]], config: Config, grader: Grader, spans: Floats
-) -> Iterator[Moment]:
+) -> Iterator[UncertainRow]:
     model, previous = grader.model, NO_CLASS
     seen_at: dict[int, float] = {}
     for summary, rows in batches:
@@ -74,7 +74,7 @@ def _doubtful(
                 previous, seen_at[number] = number, time
             if why:
                 label = None if number == NO_CLASS else model.labels[number]
-                yield Moment(time, values[at].tolist(), label, why, interest)
+                yield UncertainRow(time, values[at].tolist(), label, why, interest)
 
 
 def _inputs(summary: Summary, rows: list[Row], config: Config, grader: Grader) -> tuple[list[float], Floats]:
@@ -104,8 +104,8 @@ def _margins(model: Model, values: Floats, classes: Ints) -> Floats:
     return rule.margins(scores) / (float(steps.mean()) if steps.size else 2)
 
 
-def _episodes(moments: Iterable[Moment]) -> Iterator[list[Moment]]:
-    running: dict[str, list[Moment]] = {}
+def _episodes(moments: Iterable[UncertainRow]) -> Iterator[list[UncertainRow]]:
+    running: dict[str, list[UncertainRow]] = {}
     for moment in moments:
         episode = running.get(moment.why)
         if episode and (
@@ -116,13 +116,15 @@ def _episodes(moments: Iterable[Moment]) -> Iterator[list[Moment]]:
     yield from running.values()
 
 
-def _most_unlike(moments: list[Moment], taken: list[Moment], spans: Floats, most: int) -> list[Moment]:
+def _most_unlike(
+    moments: list[UncertainRow], taken: list[UncertainRow], spans: Floats, most: int
+) -> list[UncertainRow]:
     """The most interesting, and then each time the one furthest from all so far. Never a near copy."""
     points = np.array([moment.values for moment in moments]) / spans
     distances = np.full(len(moments), np.inf)
     for moment in taken:
         distances = np.minimum(distances, np.abs(points - moment.values / spans).max(axis=1))
-    chosen: list[Moment] = []
+    chosen: list[UncertainRow] = []
     while len(chosen) < most and (fresh := distances > NEAR_COPY).any():
         merit = distances if chosen else np.where(fresh, [moment.interest for moment in moments], -np.inf)
         best = int(np.argmax(merit))
