@@ -1,4 +1,4 @@
-"""edge-console."""
+"""The edge-console program: it opens a terminal or a serial port, and starts a session there."""
 
 import os
 import signal
@@ -24,6 +24,10 @@ from edge.errors import UserError
 from firmware_bridge.serial_port import open_port
 
 REOPEN_S = 1.0
+NEED_NO_CONFIG = ("help", "fleet")
+ASK_QUESTIONS = ("pin", "calibrate")
+
+NewSession = Callable[..., Session]  # takes a terminal, and `interactive`
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -42,22 +46,12 @@ def main(config: Path, port: str | None, baud: int, command: tuple[str, ...]) ->
     """Ask a running daemon what it sees. With no COMMAND, give a prompt; `help` lists the commands."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # it times a new model as the daemon would run it
     with reported():
-        state_dir = Path() if command[:1] in (("help",), ("fleet",)) else _state_dir(config)
-        start = partial(
-            Session, config_path=config, state_dir=state_dir, gate=Gate(state_dir, time.monotonic())
-        )
-        if port:
-            sys.exit(not _on_port(port, baud, start, list(command)))
-        session = start(Terminal(0, 1), interactive=not command)
-        with (
-            _keys_as_pressed() if command[:1] in ((), ("pin",), ("calibrate",)) else nullcontext(),
-            suppress(EOFError),
-        ):
-            if not command:
-                dispatch.prompt(session)
-            elif dispatch.run(session, list(command)):
-                return
-        sys.exit(1 if command else 0)
+        state_dir = Path() if command and command[0] in NEED_NO_CONFIG else _state_dir(config)
+        gate = Gate(state_dir, time.monotonic())
+        new_session = partial(Session, config_path=config, state_dir=state_dir, gate=gate)
+        words = list(command)
+        worked = _run_on_port(port, baud, new_session, words) if port else _run_here(new_session, words)
+        sys.exit(0 if worked else 1)
 
 
 def _state_dir(config: Path) -> Path:
@@ -66,14 +60,26 @@ def _state_dir(config: Path) -> Path:
     return state_dir_of(config)
 
 
-def _on_port(path: str, baud: int, start: Callable[..., Session], command: list[str]) -> bool:
-    """With no command, serve the port for good, through every quit and unplug."""
+def _run_here(new_session: NewSession, command: list[str]) -> bool:
+    """Run the command on standard input and output, or give a prompt if there is none."""
+    session = new_session(Terminal(0, 1), interactive=not command)
+    reads_keys = not command or command[0] in ASK_QUESTIONS
+    with _cbreak_mode() if reads_keys else nullcontext(), suppress(EOFError):
+        if command:
+            return dispatch.run(session, command)
+        dispatch.prompt(session)
+    return not command  # the end of the input ends a prompt, and makes a command fail
+
+
+def _run_on_port(path: str, baud: int, new_session: NewSession, command: list[str]) -> bool:
+    """Run the command on a serial port. With none, give a prompt for good, through every quit and unplug."""
     opened = False
     while True:
         try:
             with open_port(path, baud, timeout_s=0) as port:
                 opened = True
-                session = start(Terminal(port.fileno(), port.fileno(), is_serial=True), interactive=True)
+                terminal = Terminal(port.fileno(), port.fileno(), is_serial=True)
+                session = new_session(terminal, interactive=True)
                 if command:
                     return dispatch.run(session, command)
                 while True:
@@ -85,7 +91,8 @@ def _on_port(path: str, baud: int, start: Callable[..., Session], command: list[
 
 
 @contextmanager
-def _keys_as_pressed() -> Iterator[None]:
+def _cbreak_mode() -> Iterator[None]:
+    """Make the terminal pass on each key as it is pressed, with no echo."""
     if not os.isatty(0):
         yield
         return

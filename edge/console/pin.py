@@ -1,4 +1,4 @@
-"""The PIN that guards changes from the serial port. There is none until someone sets it."""
+"""Who may change things: the PIN that guards the serial port, and the lock that keeps two consoles apart."""
 
 import fcntl
 import hashlib
@@ -32,13 +32,17 @@ FILE = StateFile(StoredPin, (VERSION,), MAX_PIN_BYTES, cure="set it again: edge-
 
 
 class Gate:
-    """`now` is in seconds, on a clock that never steps."""
+    """Checks the PIN, and remembers a login. There is no PIN until someone sets it.
+
+    `now` is in seconds, on a clock that never steps.
+    """
 
     def __init__(self, state_dir: Path, now: float) -> None:
         self._folder = StateFolder(state_dir)
         self._path = self._folder.pin
-        self._open_until = -math.inf
-        self._failures, self._failed_at = 0, now
+        self._logged_in_until = -math.inf
+        self._failures = 0
+        self._last_try_at = now
 
     def set_pin(self, pin: str) -> None:
         if not 4 <= len(pin) <= 32:
@@ -49,23 +53,25 @@ class Gate:
             self._store(StoredPin(VERSION, salt, _hashed(pin, salt)))
 
     def refuse_if_too_soon(self, now: float) -> None:
+        """Raise UserError during the wait that follows a wrong PIN. Each wrong one doubles it."""
         self._failures = max(self._failures, self._stored().failures)
-        wait = self._failed_at + min(2.0 ** min(self._failures, 10), LONGEST_WAIT_S) - now
-        if self._failures and wait > 0:
-            raise UserError(f"After a wrong PIN, wait {math.ceil(wait)} s more.")
+        wait_s = min(2.0 ** min(self._failures, 10), LONGEST_WAIT_S)
+        left_s = self._last_try_at + wait_s - now
+        if self._failures and left_s > 0:
+            raise UserError(f"After a wrong PIN, wait {math.ceil(left_s)} s more.")
 
     def log_in(self, pin: str, now: float) -> bool:
+        """Try a PIN, and return whether it was right. A wrong one also ends any login."""
         self.refuse_if_too_soon(now)
         stored = self._stored()
         right = hmac.compare_digest(_hashed(pin, stored.salt), stored.scrypt)
-        self._failures, self._failed_at = 0 if right else self._failures + 1, now
-        self._open_until = now + LOGIN_LASTS_S if right else -math.inf
+        self._last_try_at = now
+        self._failures = 0 if right else self._failures + 1
+        self._logged_in_until = now + LOGIN_LASTS_S if right else -math.inf
         if stored.failures != self._failures:
-            # It is read again, or a PIN that was set meanwhile would be undone.
-            with (
-                write_lock(self._folder),
-                suppress(OSError),
-            ):  # on a full disk the count lives in this process
+            # On a full disk the count lives in this process alone.
+            with write_lock(self._folder), suppress(OSError):
+                # It is read again, or a PIN that was set meanwhile would be undone.
                 self._store(msgspec.structs.replace(self._stored(), failures=self._failures))
         return right
 
@@ -74,13 +80,14 @@ class Gate:
         self._stored()
 
     def log_out(self) -> None:
-        self._open_until = -math.inf
+        self._logged_in_until = -math.inf
 
     def pass_through(self, now: float) -> None:
-        if now >= self._open_until:
+        """Raise UserError unless someone is logged in, and make the login last longer."""
+        if now >= self._logged_in_until:
             self.check()
             raise UserError("A change needs the PIN. Type login first.")
-        self._open_until = now + LOGIN_LASTS_S
+        self._logged_in_until = now + LOGIN_LASTS_S
 
     def _stored(self) -> StoredPin:
         try:
@@ -104,6 +111,7 @@ def _hashed(pin: str, salt: bytes) -> bytes:
 
 @contextmanager
 def write_lock(folder: StateFolder) -> Iterator[None]:
+    """Wait until no other console is writing the PIN or the model, and keep others out meanwhile."""
     with ExitStack() as stack:
         with suppress(OSError):  # where no lock can be made, the write itself fails, and says why
             flags = os.O_RDONLY | os.O_CREAT | os.O_NONBLOCK  # a pipe in its place must not hang the console

@@ -1,4 +1,4 @@
-"""One person's time at the console."""
+"""What every command is given: the terminal, the daemon and the gateway's files."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,15 +14,21 @@ from edge.state import StateFolder
 
 
 class Session:
+    """One person's use of the console, on the gateway's own terminal or on a serial port."""
+
     def __init__(
         self, terminal: Terminal, config_path: Path, state_dir: Path, gate: Gate, *, interactive: bool
     ) -> None:
-        self.terminal, self.config_path, self.state_dir, self.gate = terminal, config_path, state_dir, gate
+        self.terminal = terminal
+        self.config_path = config_path
+        self.state_dir = state_dir
+        self.gate = gate
         self.folder = StateFolder(state_dir)
         self.interactive = interactive  # keys can be read
         self.on_port = terminal.is_serial
 
     def ask(self, request: Request | None = None) -> Snapshot:
+        """Send the daemon a request, by default only to look. Raises UserError if it refuses, or is down."""
         request = request or Request()
         request.by = "serial console" if self.on_port else "local console"
         snapshot = client.ask(self.state_dir, request)
@@ -31,16 +37,20 @@ class Session:
         return snapshot
 
     def note(self, text: str) -> None:
-        """For the journal, which only a running daemon writes."""
+        """Record the text in the journal. Only the daemon writes there, so the text is lost if it is down."""
         with suppress(client.DaemonDown):
             self.ask(Request("note", text=text))
 
     def refuse_on_port(self, message: str) -> None:
+        """Raise UserError with this message if the session is on a serial port."""
         if self.on_port:
             raise UserError(message)
 
     def refuse_edits(self, keys: list[str]) -> None:
-        """For a command that ends in a reload, which must not put a half-made edit into force."""
+        """Raise UserError if any config keys were edited since the daemon read them.
+
+        A command that ends in a reload must not put a half-made edit into force.
+        """
         if keys:
             raise UserError(
                 f"{self.config_path} was edited since the daemon read it ({', '.join(keys)}); "
@@ -49,11 +59,14 @@ class Session:
 
     @contextmanager
     def journal(self, *, flush: bool = False) -> Iterator[tuple[JournalReader, bool]]:
-        """The journal, and whether it is a simulation's. `flush` asks for the last minute's readings too."""
+        """Open the journal, and yield it with whether it is a simulation's.
+
+        `flush` first has the daemon write the last minute's readings.
+        """
         try:
             simulated = self.ask(Request("flush" if flush else "look")).verdict.simulated
         except client.DaemonDown:
-            real, other = (StateFolder(self.state_dir, kind).journal.exists() for kind in (False, True))
-            simulated = other and not real
+            simulation = StateFolder(self.state_dir, simulated=True)
+            simulated = simulation.journal.exists() and not self.folder.journal.exists()
         with open_journal(StateFolder(self.state_dir, simulated).journal) as journal:
             yield journal, simulated

@@ -15,24 +15,39 @@ from edge.text import printable
 
 WIDTH = 79  # some terminals wrap on reaching column 80
 MAX_LINE = 250
-CTRL_C, CTRL_D, BACKSPACE, LF, CR, CTRL_U, ESCAPE, DELETE = 3, 4, 8, 10, 13, 21, 27, 127
-CANCEL, LEAVE = chr(CTRL_C), chr(CTRL_D)  # in place of a line; no typed line can equal them
 ANSWER_WAIT_S = 15 * 60
+
+CTRL_C = 3
+CTRL_D = 4
+BACKSPACE = 8
+LF = 10
+CR = 13
+CTRL_U = 21
+ESCAPE = 27
+DELETE = 127
+
+# These are returned in place of a line. No typed line can equal them.
+CANCEL = chr(CTRL_C)
+LEAVE = chr(CTRL_D)
 
 
 class Cancelled(UserError):
     """A question got no answer, so its command must not go on."""
 
+    def __init__(self) -> None:
+        super().__init__("Cancelled. Nothing changed.")
+
 
 def as_ascii(line: str) -> str:
-    plain = unicodedata.normalize("NFKD", re.sub(r"°([CF])(  (?= ))?", r"deg\1", printable(line)))
-    return (
-        "".join(c for c in plain if not unicodedata.combining(c)).encode("ascii", "backslashreplace").decode()
-    )
+    """Return the line in printable ASCII. Accents are dropped, and other characters are escaped."""
+    # degC is two characters wider than °C, so it takes two spaces of a column's padding if it can.
+    spelled = re.sub(r"°([CF])(  (?= ))?", r"deg\1", printable(line))
+    letters = (c for c in unicodedata.normalize("NFKD", spelled) if not unicodedata.combining(c))
+    return "".join(letters).encode("ascii", "backslashreplace").decode()
 
 
 def fit(line: str) -> list[str]:
-    """Any text as safe ASCII lines."""
+    """Wrap any text into safe ASCII lines that fit the terminal."""
     return textwrap.wrap(as_ascii(line), WIDTH, subsequent_indent=" " * 9, break_on_hyphens=False) or [""]
 
 
@@ -44,22 +59,20 @@ class Mode(Enum):
 
 
 class LineEditor:
-    """One key in; out come what to echo, and the line if that key ended it."""
+    """Builds lines from single keys. It does no I/O."""
 
     def __init__(self) -> None:
         self._line = ""
         self._mode = Mode.TYPING
 
     def press(self, key: int) -> tuple[str, str | None]:
-        mode, self._mode = self._mode, Mode.TYPING
+        """Take one key. Return what to echo, and the line if that key ended it."""
+        mode = self._mode
+        self._mode = Mode.TYPING
         if key == LF and mode is Mode.AFTER_CR:
             return "", None
         if key in (CR, LF, CTRL_C, CTRL_D):
-            line, self._line = self._line, ""
-            self._mode = Mode.AFTER_CR if key == CR else Mode.TYPING
-            if key in (CR, LF):
-                return "\n", line
-            return "\n", LEAVE if key == CTRL_D and not line else CANCEL
+            return "\n", self._end_line(key)
         if key == ESCAPE:
             self._mode = Mode.AFTER_ESCAPE
         elif mode is Mode.AFTER_ESCAPE and chr(key) in "[O":
@@ -75,22 +88,35 @@ class LineEditor:
             return chr(key), None
         return "", None
 
+    def _end_line(self, key: int) -> str:
+        line = self._line
+        self._line = ""
+        if key == CR:
+            self._mode = Mode.AFTER_CR
+        if key in (CR, LF):
+            return line
+        return LEAVE if key == CTRL_D and not line else CANCEL
+
 
 class Terminal:
-    """Over any pair of descriptors: a serial port, a terminal in cbreak mode, or pipes."""
+    """Reads and writes any pair of descriptors: a serial port, a terminal in cbreak mode, or pipes."""
 
     def __init__(self, source: int, sink: int, *, is_serial: bool = False) -> None:
-        self._source, self._sink, self.is_serial = source, sink, is_serial
+        self._source = source
+        self._sink = sink
+        self.is_serial = is_serial
         self._editor = LineEditor()
 
     def show(self, lines: Iterable[str]) -> None:
+        """Write lines for a person to read, wrapped and in ASCII."""
         self.write("".join(part + "\n" for line in lines for part in fit(line)))
 
     def write(self, text: str) -> None:
+        """Write the text as it is, but with CR LF line ends on a serial port."""
         self.write_bytes((text.replace("\n", "\r\n") if self.is_serial else text).encode())
 
     def stream(self, lines: Iterable[str]) -> None:
-        """Data, unwrapped. A serial line may take hours over it, so there Ctrl-C stops it."""
+        """Write lines of data, unwrapped. A serial line may take hours over it, so there Ctrl-C stops it."""
         for line in lines:
             self.write((as_ascii(line) if self.is_serial else line) + "\n")
             if self.is_serial and CTRL_C in self.read_bytes(64, 0):
@@ -104,61 +130,68 @@ class Terminal:
         return sent
 
     def read_bytes(self, count: int, timeout_s: float) -> bytes:
-        """Fewer, if the line goes quiet."""
+        """Read `count` bytes, or fewer if none comes for `timeout_s`."""
         data = bytearray()
-        while len(data) < count and select.select([self._source], [], [], timeout_s)[0]:
-            data.append(self._key())
+        while len(data) < count and self._wait_for_key(timeout_s):
+            data.append(self._read_key())
         return bytes(data)
 
     def read_secret(self, prompt: str) -> str:
+        """Ask a question, and do not echo the answer."""
         return self.read_answer(prompt, echo=False)
 
     def read_answer(self, prompt: str, *, echo: bool = True, within_s: float = ANSWER_WAIT_S) -> str:
-        """Raises Cancelled on Ctrl-C, Ctrl-D or a long silence."""
+        """Ask a question, and return the answer. Raises Cancelled on Ctrl-C, Ctrl-D or a long silence."""
         with self._interruptible():
             self.write(prompt)
             answer = self.read_line(echo=echo, within_s=within_s)
         if answer in (CANCEL, LEAVE):
-            raise Cancelled("Cancelled. Nothing changed.")
+            raise Cancelled
         return answer
 
     def read_line(self, *, echo: bool = True, within_s: float | None = None) -> str:
-        """A line, CANCEL or LEAVE. Raises EOFError when the other end has gone."""
+        """Return a typed line, CANCEL or LEAVE. Raises EOFError when the other end has gone."""
         while True:
-            key = self._key() if select.select([self._source], [], [], within_s)[0] else CTRL_C
+            key = self._read_key() if self._wait_for_key(within_s) else CTRL_C
             shown, line = self._editor.press(key)
             self.write(shown if echo or line is not None else "")
             if line is not None:
                 return line
 
     def pause(self, seconds: float) -> None:
-        """Raises Cancelled if Ctrl-C or Ctrl-D is pressed meanwhile. A pipe keeps its answers for later."""
+        """Wait, and raise Cancelled if Ctrl-C or Ctrl-D was pressed. A pipe keeps its answers for later."""
         with self._interruptible():
             time.sleep(seconds)
         if os.isatty(self._source) and {CTRL_C, CTRL_D} & set(self.read_bytes(MAX_LINE, 0)):
-            raise Cancelled("Cancelled. Nothing changed.")
-
-    @contextmanager
-    def _interruptible(self) -> Iterator[None]:
-        """On the gateway's own terminal, Ctrl-C comes as a signal and not as a key."""
-        try:
-            yield
-        except KeyboardInterrupt:
-            if self.is_serial:
-                raise
-            self.write("\n")
-            raise Cancelled("Cancelled. Nothing changed.") from None
+            raise Cancelled
 
     def key_pressed(self, within_s: float) -> bool:
-        while select.select([self._source], [], [], within_s)[0]:
-            key = self._key()
+        """Wait for any key, and return whether one came. The key is discarded."""
+        while self._wait_for_key(within_s):
+            key = self._read_key()
             ended_line = self._editor.press(key)[1] is not None
             if ended_line or key != LF:  # the LF of the CR LF that started this command is no key
                 self._editor.press(CTRL_U)
                 return True
         return False
 
-    def _key(self) -> int:
-        if not (data := os.read(self._source, 1)):
+    @contextmanager
+    def _interruptible(self) -> Iterator[None]:
+        """Turn Ctrl-C into Cancelled. On the gateway's own terminal it comes as a signal, and not as a key."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            if self.is_serial:
+                raise
+            self.write("\n")
+            raise Cancelled from None
+
+    def _wait_for_key(self, within_s: float | None) -> bool:
+        readable, _, _ = select.select([self._source], [], [], within_s)
+        return bool(readable)
+
+    def _read_key(self) -> int:
+        data = os.read(self._source, 1)
+        if not data:
             raise EOFError
         return data[0]

@@ -1,4 +1,7 @@
-"""The console's commands. Each is a function of the session and the words after its name."""
+"""The console's commands. A new one is a function in this package, and a line in COMMANDS.
+
+The function takes the session, and then each word after the command's name. It fails by raising UserError.
+"""
 
 from collections.abc import Callable
 from pkgutil import resolve_name
@@ -22,9 +25,10 @@ class Command(NamedTuple):
 
 
 def list_commands(session: Session) -> None:
-    rows = [
-        [" *"[command.changes], f"{name} {command.usage}", command.help] for name, command in COMMANDS.items()
-    ]
+    rows = []
+    for name, command in COMMANDS.items():
+        mark = "*" if command.changes else " "
+        rows.append([mark, f"{name} {command.usage}", command.help])
     session.terminal.show([*columns(rows), "* changes something, so on a serial port it needs a login"])
 
 

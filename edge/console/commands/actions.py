@@ -10,6 +10,7 @@ from edge.errors import UserError
 
 
 def silence(session: Session) -> None:
+    """Hush the sounder, and clear nothing."""
     snapshot = session.ask(Request("silence"))
     if snapshot.verdict.alarm:
         done = "Silenced for 5 minutes, unless the gas gets markedly worse. Nothing is cleared."
@@ -19,34 +20,43 @@ def silence(session: Session) -> None:
 
 
 def ack(session: Session) -> None:
-    _released(session, session.ask(Request("ack")), "Nothing was released.")
+    """Hush the sounder, and release each alarm whose cause has gone."""
+    _show_released(session, session.ask(Request("ack")), "Nothing was released.")
 
 
 def reset(session: Session) -> None:
-    _released(session, session.ask(Request("reset")), "Nothing is locked or latched.")
+    """Let locked trips return, and release latched alarms."""
+    _show_released(session, session.ask(Request("reset")), "Nothing is locked or latched.")
 
 
-def _released(session: Session, snapshot: Snapshot, nothing: str) -> None:
-    remaining = ["Still in force:", *reason_lines(snapshot.verdict)] if snapshot.verdict.reasons else []
-    show_answer(session, snapshot, [*(snapshot.lines or [nothing]), *remaining, *power_lines(snapshot)])
+def _show_released(session: Session, snapshot: Snapshot, if_nothing: str) -> None:
+    """Show what a command released, and what it did not."""
+    lines = list(snapshot.lines or [if_nothing])
+    if snapshot.verdict.reasons:
+        lines += ["Still in force:", *reason_lines(snapshot.verdict)]
+    show_answer(session, snapshot, [*lines, *power_lines(snapshot)])
 
 
 def inhibit(session: Session, channel: str, length: str = "15m") -> None:
+    """Set a channel aside for a time, or end that with `off`."""
     seconds = 0 if length.lower() == "off" else parse_duration(length, "min")
     snapshot = session.ask(Request("inhibit", name=channel, seconds=seconds))
     show_answer(session, snapshot, reason_lines(snapshot.verdict))
 
 
 def reload(session: Session) -> None:
+    """Make the daemon read its config and its model again."""
     show_answer(session, session.ask(Request("reload")), ["Reloaded."])
 
 
 def login(session: Session) -> None:
+    """Ask for the PIN, which a serial port needs before any change."""
     if not session.on_port:
         session.terminal.show(["No login is needed here: file permissions decide."])
         return
     session.gate.refuse_if_too_soon(time.monotonic())
-    right = session.gate.log_in(session.terminal.read_secret("PIN: "), time.monotonic())
+    pin = session.terminal.read_secret("PIN: ")
+    right = session.gate.log_in(pin, time.monotonic())
     session.note("logged in" if right else "a wrong PIN was given")
     if not right:
         raise UserError("Wrong PIN.")
@@ -58,6 +68,7 @@ def logout(session: Session) -> None:
 
 
 def set_pin(session: Session) -> None:
+    """Ask twice for a new PIN, and store it."""
     session.refuse_on_port("Set the PIN on the gateway itself: edge-console pin")
     pin = session.terminal.read_secret("New PIN: ")
     if pin != session.terminal.read_secret("Again: "):

@@ -24,13 +24,17 @@ from edge.state import StateFolder
 from edge.text import amount
 
 INHIBIT_S = 15 * 60
-SAMPLES, SAMPLE_PERIOD_S = 6, 0.5
+SAMPLES = 6
+SAMPLE_PERIOD_S = 0.5
 STEADY_SHARE = 0.05  # of the span gas
 LONGEST_NOTE = 200
 
 
 def calibrate(session: Session, name: str, span_gas: str, *words: str) -> None:
-    channel, gas, note = _ready_channel(session, name), _number(span_gas), " ".join(words)
+    """Calibrate a channel, which is inhibited meanwhile. Any words after the gas are a note for the record."""
+    channel = _ready_channel(session, name)
+    gas = _parse_span_gas(span_gas)
+    note = " ".join(words)
     calibration.refuse_weak_span_gas(channel, gas)
     if channel.low > 0:
         raise UserError(f"{name} cannot read zero, so calibrate it at the sensor itself.")
@@ -45,15 +49,16 @@ def calibrate(session: Session, name: str, span_gas: str, *words: str) -> None:
 
 
 def _guide(session: Session, channel: Channel, gas: float, note: str) -> None:
+    """Run the gas test, give the daemon its result, and end the inhibit. Raises UserError unless it passed."""
     name = channel.name
     session.terminal.show(
         [f"{name} is inhibited for {INHIBIT_S // 60} minutes. Ctrl-C stops the calibration."]
     )
     try:
-        found, fault = _test(session, channel, gas, note)
+        result, fault = _run_gas_test(session, channel, gas, note)
         if fault and not channel.needs_calibration:  # it is no gas sensor, and may have no way to pass
             raise UserError(f"{fault} Nothing changed.")
-        session.ask(Request("calibrate", name=name, calibration=found))
+        session.ask(Request("calibrate", name=name, calibration=result))
     except UserError as error:
         session.note(f"calibration of {name} not made: {error}")
         session.terminal.show([str(error)])
@@ -65,7 +70,7 @@ def _guide(session: Session, channel: Channel, gas: float, note: str) -> None:
         session.terminal.show([f"{fault} Check the gas and its flow, or replace the sensor."])
     else:
         due = f"The next is due in {channel.calibration_days:g} days."
-        session.terminal.show([f"Calibrated: zero {found.zero:.4g}, gain {found.gain:.4g}. {due}"])
+        session.terminal.show([f"Calibrated: zero {result.zero:.4g}, gain {result.gain:.4g}. {due}"])
     _wait_for_clean_air(session)
     _end_inhibit(session, channel)
     if fault:
@@ -74,7 +79,7 @@ def _guide(session: Session, channel: Channel, gas: float, note: str) -> None:
 
 @contextmanager
 def _ending_the_inhibit_if_cut_off(session: Session, channel: Channel) -> Iterator[None]:
-    """A terminal that goes away must not leave the channel unmonitored."""
+    """End the inhibit if the terminal goes away, which must not leave the channel unmonitored."""
 
     def hang_up(*_: object) -> None:
         raise SystemExit(1)
@@ -94,14 +99,17 @@ def _ending_the_inhibit_if_cut_off(session: Session, channel: Channel) -> Iterat
 
 def _ready_channel(session: Session, name: str) -> Channel:
     """Return the channel, if it can be calibrated now."""
-    config, snapshot = read_config(session.config_path), session.ask()
+    config = read_config(session.config_path)
+    snapshot = session.ask()
     session.refuse_edits(config.edited_since(snapshot.config))
-    channels, verdict = config.sensed, snapshot.verdict
+    channels = config.sensed
+    verdict = snapshot.verdict
     if name not in channels or name not in verdict.channels:
         raise UserError(f"There is no channel '{name}'; {choices(name, verdict.channels)}")
     path = StateFolder(session.state_dir, verdict.simulated).calibration
     calibration.load(path, channels.values())  # a file that cannot be read could not take the result
-    channel, shown = channels[name], verdict.channels[name]
+    channel = channels[name]
+    shown = verdict.channels[name]
     # Only a good reading ends an alarm, and a sensor that is out of service gives none.
     is_stuck = shown.value is None and not _is_past_a_limit(channel, shown)
     if _number_in(shown) is None or (shown.alarm and not is_stuck):
@@ -109,14 +117,14 @@ def _ready_channel(session: Session, name: str) -> Channel:
     return channel
 
 
-def _number(text: str) -> float:
+def _parse_span_gas(text: str) -> float:
     try:
         return float(text)
     except ValueError:
         raise UserError("Give the span gas as a number in the channel's unit, such as 2.5") from None
 
 
-def _test(session: Session, channel: Channel, gas: float, note: str) -> tuple[Calibration, str]:
+def _run_gas_test(session: Session, channel: Channel, gas: float, note: str) -> tuple[Calibration, str]:
     """Guide a person through both gases. Return the result, and what is wrong if it failed."""
     zero = _steady_reading(session, channel, gas, "Apply zero gas")
     test = GasTest(gas, _rounded(channel.corrected(zero)), note=note)
@@ -129,13 +137,16 @@ def _test(session: Session, channel: Channel, gas: float, note: str) -> tuple[Ca
         return calibration.failed(channel, test, time.time()), fault
     if max(at_span, as_found) >= channel.full_scale:
         raise UserError("The span gas takes it over its range; use a weaker one. Nothing changed.")
-    found = calibration.passed(channel, zero, at_span, test, time.time())
-    as_left = (_raw_reading(session, channel) - found.zero) * found.gain  # a new one, and not the fitted one
-    found.test = structs.replace(test, as_left=_rounded(as_left))
-    return found, ""
+    result = calibration.passed(channel, zero, at_span, test, time.time())
+    as_left = (
+        _raw_reading(session, channel) - result.zero
+    ) * result.gain  # a new one, and not the fitted one
+    result.test = structs.replace(test, as_left=_rounded(as_left))
+    return result, ""
 
 
 def _steady_reading(session: Session, channel: Channel, gas: float, instruction: str) -> float:
+    """Give the instruction, and return the mean raw reading. Ask again while the reading still moves."""
     while True:
         if session.terminal.read_answer(f"{instruction}, let it settle, and press Enter: ").strip():
             raise UserError("Stopped. Nothing changed.")
@@ -149,8 +160,10 @@ def _steady_reading(session: Session, channel: Channel, gas: float, instruction:
 
 
 def _raw_reading(session: Session, channel: Channel) -> float:
+    """Return the reading now, with the old correction taken out."""
     shown = session.ask().verdict.channels[channel.name]
-    if not shown.inhibited_s or (value := _number_in(shown)) is None:
+    value = _number_in(shown)
+    if not shown.inhibited_s or value is None:
         raise UserError("The inhibit has ended, or the sensor gives no reading. Nothing changed.")
     return value / channel.gain + channel.zero
 
@@ -177,6 +190,7 @@ def _wait_for_clean_air(session: Session) -> None:
 
 
 def _end_inhibit(session: Session, channel: Channel) -> None:
+    """End the inhibit, unless the test gas would still raise an alarm."""
     if _is_past_a_limit(channel, session.ask().verdict.channels[channel.name]):
         session.terminal.show(
             [

@@ -6,13 +6,13 @@ import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from edge.config.gateway import Config, no_heartbeat, read_config
 from edge.config.model import load_forecaster, load_grader
 from edge.console.display import clock_text, link_line, power_lines
 from edge.console.session import Session
-from edge.control import Snapshot
+from edge.control import DeviceReport, Snapshot
 from edge.errors import UserError
 from edge.monitor.verdict import Verdict
 
@@ -21,12 +21,13 @@ CLOCK_SLACK_S = 120
 
 
 class Finding(NamedTuple):
-    mark: str  # ok, note or FAIL
+    mark: Literal["ok", "note", "FAIL"]
     subject: str
     text: str
 
 
 def doctor(session: Session) -> None:
+    """Show the result of every check, and fail if any check did."""
     findings = list(_findings(session))
     session.terminal.show(f"{mark:<4} {subject}: {text}" for mark, subject, text in findings)
     if failed := sum(finding.mark == "FAIL" for finding in findings):
@@ -39,44 +40,47 @@ def _findings(session: Session) -> Iterator[Finding]:
         snapshot = session.ask()
         yield _daemon(snapshot.verdict)
     except UserError as error:
-        yield Finding("FAIL", "daemon", " ".join(str(error).splitlines()))
+        yield Finding("FAIL", "daemon", str(error).replace("\n", " "))
     try:
-        config = read_config(session.config_path)
-        if snapshot and (edited := config.edited_since(snapshot.config)):
-            yield Finding("FAIL", "config", f"edits to {', '.join(edited)} are not in force. Type reload")
-        else:
-            yield Finding("ok", "config", str(session.config_path))
-        yield _model(config, snapshot)
-        yield from _forecast(config)
-        yield from _devices(config, snapshot)
-        if advice := no_heartbeat(config):
-            yield Finding("note", "outputs", advice)
+        yield from _config(session.config_path, snapshot)
     except (UserError, OSError) as error:
         yield Finding("FAIL", "config", str(error))
-    for line in power_lines(snapshot) if snapshot else ():
-        yield Finding("note", "power", line)
-    for link in snapshot.links if snapshot else ():
-        yield Finding("FAIL" if link.trouble else "ok", "link", link_line(link))
-    if snapshot and (due := snapshot.verdict.calibration_due):
-        mark = "FAIL" if snapshot.overdue else "note"
-        yield Finding(mark, "calibration", f"due for {', '.join(due)}. Type: calibrate CHANNEL GAS")
+    if snapshot:
+        yield from _power_links_and_calibration(snapshot)
     yield _disk(session.state_dir)
-    yield from _journal_and_clock(session)
+    journal, last_event_time = _journal(session)
+    yield journal
+    yield _clock(last_event_time)
     yield _pin(session)
 
 
-def _pin(session: Session) -> Finding:
-    if not session.folder.pin.exists():
-        return Finding("note", "PIN", "none, so the serial port can only look. Run: edge-console pin")
-    try:
-        session.gate.check()
-    except UserError as error:
-        return Finding("FAIL", "PIN", str(error))
-    return Finding("ok", "PIN", "set")
+def _config(path: Path, snapshot: Snapshot | None) -> Iterator[Finding]:
+    """Check the config file, and the models, devices and outputs that it names."""
+    config = read_config(path)
+    edited = config.edited_since(snapshot.config) if snapshot else []
+    if edited:
+        yield Finding("FAIL", "config", f"edits to {', '.join(edited)} are not in force. Type reload")
+    else:
+        yield Finding("ok", "config", str(path))
+    yield _model(config, snapshot)
+    yield from _forecast(config)
+    yield from _devices(config, snapshot)
+    if advice := no_heartbeat(config):
+        yield Finding("note", "outputs", advice)
+
+
+def _power_links_and_calibration(snapshot: Snapshot) -> Iterator[Finding]:
+    for line in power_lines(snapshot):
+        yield Finding("note", "power", line)
+    for link in snapshot.links:
+        yield Finding("FAIL" if link.trouble else "ok", "link", link_line(link))
+    if due := snapshot.verdict.calibration_due:
+        text = f"due for {', '.join(due)}. Type: calibrate CHANNEL GAS"
+        yield Finding("FAIL" if snapshot.overdue else "note", "calibration", text)
 
 
 def _daemon(verdict: Verdict) -> Finding:
-    """An alarm outranks a fault in the state, and must not hide it here."""
+    """Report the state with every fault. An alarm outranks a fault in the state, and must not hide it here."""
     faults = [why for level, why in zip(verdict.levels, verdict.reasons, strict=True) if level == "fault"]
     text = "; ".join([f"running; state {verdict.headline()}", *faults])
     return Finding("FAIL" if verdict.fault else "ok", "daemon", text)
@@ -103,26 +107,34 @@ def _model(config: Config, snapshot: Snapshot | None) -> Finding:
 def _devices(config: Config, snapshot: Snapshot | None) -> Iterator[Finding]:
     reports = {report.name: report for report in snapshot.devices} if snapshot else {}
     for name, device in config.devices.items():
-        file, report = Path(device.device_file()), reports.get(name)
-        channels = snapshot.verdict.channels if snapshot else {}
-        bad = [
-            f"{n} is {c.quality}" for n, c in channels.items() if c.fault and n in config.channels_of(name)
-        ]
-        if report and report.trouble:
-            yield Finding("FAIL", name, report.trouble)
-        elif report and bad:
-            yield Finding(
-                "FAIL", name, f"{', '.join(bad)}. Check the sensor, its power and its wiring; see why"
-            )
-        elif report:
-            yield Finding("ok", name, f"{report.frames} frames from {report.location}")
-        elif not file.exists():
-            yield Finding("FAIL", name, f"{file} is absent. Check the cable and the name, or enable the bus")
-        elif not os.access(file, os.R_OK | os.W_OK):
-            group = grp.getgrgid(file.stat().st_gid).gr_name
-            yield Finding("FAIL", name, f"this user may not open {file}. Add the user to the group {group}")
+        if snapshot and name in reports:
+            yield _running_device(reports[name], config, snapshot.verdict)
         else:
-            yield Finding("ok", name, f"{file} can be opened")
+            yield _device_file(name, Path(device.device_file()))
+
+
+def _running_device(report: DeviceReport, config: Config, verdict: Verdict) -> Finding:
+    if report.trouble:
+        return Finding("FAIL", report.name, report.trouble)
+    faults = [
+        f"{name} is {channel.quality}"
+        for name, channel in verdict.channels.items()
+        if channel.fault and name in config.channels_of(report.name)
+    ]
+    if faults:
+        cure = "Check the sensor, its power and its wiring; see why"
+        return Finding("FAIL", report.name, f"{', '.join(faults)}. {cure}")
+    return Finding("ok", report.name, f"{report.frames} frames from {report.location}")
+
+
+def _device_file(name: str, file: Path) -> Finding:
+    """Check the port or bus of a device that no daemon is reading."""
+    if not file.exists():
+        return Finding("FAIL", name, f"{file} is absent. Check the cable and the name, or enable the bus")
+    if not os.access(file, os.R_OK | os.W_OK):
+        group = grp.getgrgid(file.stat().st_gid).gr_name
+        return Finding("FAIL", name, f"this user may not open {file}. Add the user to the group {group}")
+    return Finding("ok", name, f"{file} can be opened")
 
 
 def _disk(folder: Path) -> Finding:
@@ -138,30 +150,45 @@ def _disk(folder: Path) -> Finding:
     return Finding("ok", "disk", f"{free_mb:,.0f} MB free")
 
 
-def _journal_and_clock(session: Session) -> Iterator[Finding]:
-    latest = Path(__file__).stat().st_mtime  # it cannot be earlier than this program's installation
+def _journal(session: Session) -> tuple[Finding, float]:
+    """Check the journal. Also return the time of its last event, or 0 if that is unknown."""
+    last_time = 0.0
     try:
         with session.journal() as (journal, _):
             chain = journal.chain()
-            latest = max([latest, *(event.time for event in journal.events(after=chain.last_seq - 1))])
-            keep = "Keep a copy of the file, then move it away; the daemon starts a new one"
+            last_time = max((event.time for event in journal.events(after=chain.last_seq - 1)), default=0.0)
+            cure = "Keep a copy of the file, then move it away; the daemon starts a new one"
             if not journal.is_sound():
-                yield Finding("FAIL", "journal", f"the file is damaged. {keep}")
+                finding = Finding("FAIL", "journal", f"the file is damaged. {cure}")
             elif broken := journal.first_break():
-                yield Finding("FAIL", "journal", f"event {broken} was changed or removed. {keep}")
+                finding = Finding("FAIL", "journal", f"event {broken} was changed or removed. {cure}")
             else:
-                dropped = (
-                    f"{chain.dropped_events} events and {chain.dropped_seconds / 3600:.0f} h of readings"
+                text = (
+                    f"{chain.last_seq} events, chain whole; {chain.dropped_events} events and "
+                    f"{chain.dropped_seconds / 3600:.0f} h of readings dropped for room"
                 )
-                yield Finding(
-                    "ok", "journal", f"{chain.last_seq} events, chain whole; {dropped} dropped for room"
-                )
+                finding = Finding("ok", "journal", text)
     except UserError as error:
-        yield Finding("FAIL", "journal", str(error))
-    shown = f"{clock_text(time.time())} UTC"
-    if time.time() < latest - CLOCK_SLACK_S:
-        yield Finding(
-            "FAIL", "clock", f"{shown} is in the past. Set it with timedatectl; alarms do not depend on it"
-        )
-    else:
-        yield Finding("ok", "clock", f"{shown}; compare it with your watch")
+        finding = Finding("FAIL", "journal", str(error))
+    return finding, last_time
+
+
+def _clock(last_event_time: float) -> Finding:
+    """Check that the clock is not behind the last event, or this program's installation."""
+    earliest = max(last_event_time, Path(__file__).stat().st_mtime)
+    now = time.time()
+    shown = f"{clock_text(now)} UTC"
+    if now < earliest - CLOCK_SLACK_S:
+        cure = "Set it with timedatectl; alarms do not depend on it"
+        return Finding("FAIL", "clock", f"{shown} is in the past. {cure}")
+    return Finding("ok", "clock", f"{shown}; compare it with your watch")
+
+
+def _pin(session: Session) -> Finding:
+    if not session.folder.pin.exists():
+        return Finding("note", "PIN", "none, so the serial port can only look. Run: edge-console pin")
+    try:
+        session.gate.check()
+    except UserError as error:
+        return Finding("FAIL", "PIN", str(error))
+    return Finding("ok", "PIN", "set")

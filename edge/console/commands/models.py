@@ -8,12 +8,12 @@ from pathlib import Path
 
 import xmodem
 
-from edge.config.gateway import read_config
+from edge.config.gateway import Config, read_config
 from edge.config.model import bind
 from edge.console.client import DaemonDown
 from edge.console.pin import write_lock
 from edge.console.session import Session
-from edge.console.terminal import CTRL_C, CTRL_D, Terminal
+from edge.console.terminal import CTRL_C, CTRL_D, Cancelled, Terminal
 from edge.control import Request
 from edge.errors import DamagedModel, UserError, at
 from edge.files import write_atomically
@@ -27,66 +27,80 @@ STALL_S = 10.0
 
 
 def install(session: Session, file: str) -> None:
+    """Install a model from a file on the gateway."""
     session.refuse_on_port("This port cannot name files. Use: model receive")
     with at(file):
-        _swap_in(session, read_model_bytes(Path(file)))
+        _install(session, read_model_bytes(Path(file)))
 
 
 def rollback(session: Session) -> None:
-    """The model that it replaces becomes the previous one, so a second rollback undoes the first."""
+    """Install the previous model. The one that it replaces is kept, so a second rollback undoes the first."""
     if not session.folder.previous_model.exists():
         raise UserError("There is no earlier model to go back to.")
     with at(session.folder.previous_model):
-        _swap_in(session, read_model_bytes(session.folder.previous_model))
+        _install(session, read_model_bytes(session.folder.previous_model))
 
 
 def receive(session: Session) -> None:
+    """Install a model that is sent over the serial port by XMODEM."""
     if not session.terminal.is_serial:
         raise UserError("XMODEM needs edge-console --port. Here, use: model install FILE")
     session.terminal.show(["Send the model by XMODEM now. Ctrl-X twice cancels."])
     logging.getLogger("xmodem.XMODEM").disabled = True
-    terminal, received = session.terminal, io.BytesIO()
-    modem = xmodem.XMODEM(_Line(terminal, received).read, lambda data, timeout=1: terminal.write_bytes(data))
+    received = io.BytesIO()
+    line = _XmodemLine(session.terminal, received)
+    modem = xmodem.XMODEM(line.read, line.write)
     try:
         size = modem.recv(received, retry=20, timeout=3, quiet=True)
     except UserError:
         modem.abort()
         raise
     finally:
-        while terminal.read_bytes(
-            1024, 0.5
-        ):  # let the sender finish, and take none of its bytes for a command
+        # Let the sender finish, and take none of its bytes for a command.
+        while session.terminal.read_bytes(1024, 0.5):
             pass
     if not size:
         raise UserError("No model arrived, so nothing changed.")
-    _swap_in(session, _unpadded(received.getvalue()))
+    _install(session, _unpadded(received.getvalue()))
 
 
-class _Line:
-    """Inside a block, xmodem takes Ctrl-X for data, and then retries for minutes."""
+class _XmodemLine:
+    """The serial port for xmodem, which ends a transfer that is cancelled, stalled or too large.
+
+    Inside a block, xmodem itself takes Ctrl-X for data, and then retries for minutes.
+    """
 
     def __init__(self, terminal: Terminal, received: io.BytesIO) -> None:
-        self._terminal, self._received = terminal, received
-        self._tail, self._heard_at, self._begun = b"", time.monotonic(), False
+        self._terminal = terminal
+        self._received = received
+        self._last_two_bytes = b""
+        self._heard_at = time.monotonic()
+        self._begun = False
 
     def read(self, count: int, timeout: float = 1) -> bytes | None:
         if self._received.tell() > MAX_MODEL_BYTES:
             raise UserError(f"A model is at most {MAX_MODEL_BYTES >> 20} MB.")
-        self._begun |= count > 1  # only a block is read in bulk
-        if data := self._terminal.read_bytes(count, timeout):
-            self._tail, self._heard_at = (self._tail + data)[-2:], time.monotonic()
+        if count > 1:  # only a block is read in bulk
+            self._begun = True
+        data = self._terminal.read_bytes(count, timeout)
+        if data:
+            self._last_two_bytes = (self._last_two_bytes + data)[-2:]
+            self._heard_at = time.monotonic()
         # A block may hold any bytes, so there Ctrl-X counts only if silence follows it.
-        if (len(data) < count and self._tail == xmodem.CAN * 2) or (
-            not self._begun and {CTRL_C, CTRL_D} & set(data)
-        ):
-            raise UserError("Cancelled. Nothing changed.")
+        if len(data) < count and self._last_two_bytes == xmodem.CAN * 2:
+            raise Cancelled
+        if not self._begun and (CTRL_C in data or CTRL_D in data):
+            raise Cancelled
         if self._begun and time.monotonic() - self._heard_at >= STALL_S:
             raise UserError("The sender went quiet, so nothing changed. Send the model again.")
         return data or None
 
+    def write(self, data: bytes, timeout: float = 1) -> int:
+        return self._terminal.write_bytes(data)
+
 
 def _unpadded(data: bytes) -> bytes:
-    """XMODEM fills its last block, and a checksum may itself end in the filling byte."""
+    """Remove the bytes that fill XMODEM's last block. The model's checksum may itself end in some."""
     bare = data.rstrip(XMODEM_PADDING)
     for extra in range(4):
         with suppress(DamagedModel):
@@ -95,47 +109,61 @@ def _unpadded(data: bytes) -> bytes:
     return bare
 
 
-def _swap_in(session: Session, data: bytes) -> None:
+def _install(session: Session, data: bytes) -> None:
+    """Check a model, put it in place of the configured one, and have the daemon load it."""
     with write_lock(session.folder):
-        _check_and_swap(session, data)
+        config = read_config(session.config_path)
+        settings = config.settings.model
+        if settings is None:
+            raise UserError(
+                f"{session.config_path} has no [model]; add one that says which classes warn and alarm"
+            )
+        model = decode_model(data)
+        if model.card.forecast:
+            raise UserError(
+                "it is a forecast, and only a classifier is installed this way; name it under [forecast], and reload"
+            )
+        bind(model, settings, config)
+        milliseconds = _latency_within_budget_ms(model, config)
+        with suppress(DaemonDown):  # [model] may change, since a new model can need other labels or inputs
+            edited = config.edited_since(session.ask().config)
+            session.refuse_edits([key for key in edited if key != "model"])
+        lines = _replace_and_reload(session, config.path.parent / settings.path, data, model.checksum)
+        session.terminal.show(
+            [f"Installed model {model.checksum[:16]}, {milliseconds:.2g} ms a row.", *lines]
+        )
 
 
-def _check_and_swap(session: Session, data: bytes) -> None:
-    config = read_config(session.config_path)
-    if (keys := config.settings.model) is None:
-        raise UserError(
-            f"{session.config_path} has no [model]; add one that says which classes warn and alarm"
-        )
-    model, path = decode_model(data), config.path.parent / keys.path
-    if model.card.forecast:
-        raise UserError(
-            "it is a forecast, and only a classifier is installed this way; name it under [forecast], and reload"
-        )
-    bind(model, keys, config)
-    if (milliseconds := _latency_ms(model)) > config.settings.latency_budget_ms:
-        raise UserError(
-            f"it takes {milliseconds:.3g} ms here, and the budget is {config.settings.latency_budget_ms:g} ms; "
-            "export it with a smaller --max-vectors"
-        )
-    with suppress(DaemonDown):  # [model] may change, since a new model can need other labels or inputs
-        session.refuse_edits([key for key in config.edited_since(session.ask().config) if key != "model"])
-    files, old = {path: data}, None
+def _replace_and_reload(session: Session, path: Path, data: bytes, checksum: str) -> list[str]:
+    """Write the model's file, and return the lines to show. If the daemon refuses it, put the old one back."""
+    files = {}
+    old = None
     with suppress(DamagedModel):  # a damaged model must not push out the last good one
-        if decode_model(old := read_model_bytes(path)).checksum != model.checksum:
-            files = {session.folder.previous_model: old, **files}
+        old = read_model_bytes(path)
+        if decode_model(old).checksum != checksum:
+            files[session.folder.previous_model] = old
+    files[path] = data
     session.state_dir.mkdir(parents=True, exist_ok=True)
     write_atomically(files, MODEL_MODE)
     try:
-        lines = [f"State: {session.ask(Request('reload')).verdict.headline()}", "The daemon is using it."]
+        verdict = session.ask(Request("reload")).verdict
     except DaemonDown:
-        lines = ["The daemon does not answer. It will use this model when it starts."]
+        return ["The daemon does not answer. It will use this model when it starts."]
     except UserError:
         if old:
             write_atomically({path: old}, MODEL_MODE)
         raise
-    session.terminal.show([f"Installed model {model.checksum[:16]}, {milliseconds:.2g} ms a row.", *lines])
+    return [f"State: {verdict.headline()}", "The daemon is using it."]
 
 
-def _latency_ms(model: Model) -> float:
-    """Time the model on its slowest kind of row, which is one outside its training range."""
-    return 1000 * median_call_s(model.classify, model.envelope.ceiling + 1)
+def _latency_within_budget_ms(model: Model, config: Config) -> float:
+    """Time the model, and raise UserError if it is too slow."""
+    slowest_row = model.envelope.ceiling + 1  # outside its training range
+    milliseconds = 1000 * median_call_s(model.classify, slowest_row)
+    budget_ms = config.settings.latency_budget_ms
+    if milliseconds > budget_ms:
+        raise UserError(
+            f"it takes {milliseconds:.3g} ms here, and the budget is {budget_ms:g} ms; "
+            "export it with a smaller --max-vectors"
+        )
+    return milliseconds

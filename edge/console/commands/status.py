@@ -8,44 +8,54 @@ from edge.config.limit_table import limit_lines
 from edge.console.client import DaemonDown
 from edge.console.display import link_line, power_lines, reason_lines, show_answer
 from edge.console.session import Session
-from edge.control import Request
-from edge.monitor.verdict import ChannelVerdict
+from edge.control import Request, Snapshot
+from edge.monitor.verdict import ChannelVerdict, Verdict
 from edge.text import amount, columns
 
 WATCH_PERIOD_S = 1.0
+STATUS_REASONS = 3  # `why` shows them all
 
 
 def status(session: Session) -> None:
+    """Show the state with its main reasons, and the gateway's health."""
     snapshot = session.ask()
-    verdict, minutes = snapshot.verdict, int(snapshot.uptime_s // 60)
-    good = sum(channel.quality in ("good", "not_computable") for channel in verdict.channels.values())
+    verdict = snapshot.verdict
     reasons = reason_lines(verdict)
-    health = (
-        f"{good} of {len(verdict.channels)} channels good, {snapshot.latency.overruns} latency overruns, "
-        f"up {minutes // 1440} d {minutes // 60 % 24} h {minutes % 60} min"
-    )
-    due = [f"Calibration is due: {', '.join(verdict.calibration_due)}"] if verdict.calibration_due else []
-    forecast = verdict.forecast
-    ahead = (
-        [f"Forecast: {forecast.channel} up to {forecast.value:.3g} within {forecast.horizon_s:g} s"]
-        if forecast
-        else []
-    )
-    more = [f"and {len(reasons) - 3} more; type why"] if reasons[3:] else []
-    show_answer(
-        session,
-        snapshot,
-        [*reasons[:3], *more, *power_lines(snapshot), *ahead, health, *map(link_line, snapshot.links), *due],
+    lines = reasons[:STATUS_REASONS]
+    if len(reasons) > STATUS_REASONS:
+        lines.append(f"and {len(reasons) - STATUS_REASONS} more; type why")
+    lines += power_lines(snapshot)
+    if forecast := verdict.forecast:
+        lines.append(
+            f"Forecast: {forecast.channel} up to {forecast.value:.3g} within {forecast.horizon_s:g} s"
+        )
+    lines.append(_health_line(snapshot))
+    lines += map(link_line, snapshot.links)
+    if verdict.calibration_due:
+        lines.append(f"Calibration is due: {', '.join(verdict.calibration_due)}")
+    show_answer(session, snapshot, lines)
+
+
+def _health_line(snapshot: Snapshot) -> str:
+    channels = snapshot.verdict.channels.values()
+    good = sum(channel.quality in ("good", "not_computable") for channel in channels)
+    hours, minutes = divmod(int(snapshot.uptime_s // 60), 60)
+    days, hours = divmod(hours, 24)
+    return (
+        f"{good} of {len(channels)} channels good, {snapshot.latency.overruns} latency overruns, "
+        f"up {days} d {hours} h {minutes} min"
     )
 
 
 def why(session: Session) -> None:
+    """Show everything that sets the state."""
     snapshot = session.ask()
     reasons = reason_lines(snapshot.verdict) or ["Every reading is good and within its limits."]
     show_answer(session, snapshot, [*reasons, *power_lines(snapshot)])
 
 
 def sensors(session: Session) -> None:
+    """Show a table of the channels, and one of the devices."""
     snapshot = session.ask()
     channels = [["channel", "value", "unit", "quality", "age", "errors", "raises"]]
     for name, channel in snapshot.verdict.channels.items():
@@ -55,20 +65,21 @@ def sensors(session: Session) -> None:
             [name, _value(channel), channel.unit, channel.quality, age, str(channel.errors), raised]
         )
     devices = [["device", "driver", "frames", "bad", "lost", "link errors", "reboots"]]
-    for d in snapshot.devices:
-        devices.append(
-            [d.name, d.driver, *map(str, (d.frames, d.bad_frames, d.lost_frames, d.link_errors, d.reboots))]
-        )
+    for device in snapshot.devices:
+        counts = (device.frames, device.bad_frames, device.lost_frames, device.link_errors, device.reboots)
+        devices.append([device.name, device.driver, *map(str, counts)])
     troubles = [f"{device.name}: {device.trouble}" for device in snapshot.devices if device.trouble]
     show_answer(session, snapshot, [*columns(channels), "", *columns(devices), *troubles])
 
 
 def model(session: Session) -> None:
+    """Describe the models in use."""
     snapshot = session.ask()
     show_answer(session, snapshot, snapshot.model)
 
 
 def latency(session: Session) -> None:
+    """Show the time from a frame to its verdict."""
     snapshot = session.ask()
     report = snapshot.latency
     lines = [
@@ -82,26 +93,30 @@ def latency(session: Session) -> None:
 
 
 def watch(session: Session) -> None:
+    """Show the readings every second, until a key is pressed."""
     with suppress(KeyboardInterrupt):
         while True:
             try:
-                verdict = session.ask().verdict
-                channels = verdict.channels.items()
-                values = (f"{name}={_value(c) if c.quality == 'good' else c.quality}" for name, c in channels)
-                session.terminal.show([" ".join([verdict.headline() + ":", *values])])
+                line = _readings_line(session.ask().verdict)
             except DaemonDown as error:
-                session.terminal.show(str(error).splitlines()[:1])
+                line = error.problem
+            session.terminal.show([line])
             if not session.interactive:
                 time.sleep(WATCH_PERIOD_S)
             elif session.terminal.key_pressed(WATCH_PERIOD_S):
                 return
 
 
-def _value(channel: ChannelVerdict) -> str:
-    return "-" if channel.value is None else amount(channel.value, "")
+def _readings_line(verdict: Verdict) -> str:
+    words = [f"{verdict.headline()}:"]
+    for name, channel in verdict.channels.items():
+        shown = _value(channel) if channel.quality == "good" else channel.quality
+        words.append(f"{name}={shown}")
+    return " ".join(words)
 
 
 def limits(session: Session) -> None:
+    """Show the limits in force, or those in the config file if the daemon is down."""
     try:
         snapshot = session.ask(Request("limits"))
     except DaemonDown:
@@ -109,3 +124,7 @@ def limits(session: Session) -> None:
         session.terminal.show(["The daemon does not answer, so these are from the config file.", *lines])
     else:
         show_answer(session, snapshot, snapshot.lines)
+
+
+def _value(channel: ChannelVerdict) -> str:
+    return "-" if channel.value is None else amount(channel.value, "")

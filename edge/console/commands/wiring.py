@@ -23,79 +23,94 @@ LOOK_EVERY_S = 0.2
 
 
 def ports(session: Session) -> None:
+    """Show this machine's serial ports, and whether each configured device is present."""
     devices = read_config(session.config_path).devices
-    used = {Path(device.device_file()).resolve(): name for name, device in devices.items()}
-    stable = {link.resolve(): link for link in sorted(Path("/dev/serial/by-path").glob("*"), reverse=True)}
-    lines = []
-    for port in sorted(list_ports.comports()):
-        file = Path(port.device).resolve()
-        lines.append(
-            f"{port.device}: {port.description}; " + (f"used by {used[file]}" if file in used else "free")
-        )
-        lines += [f"  {stable[file]}"] if file in stable else []
+    users = {Path(device.device_file()).resolve(): name for name, device in devices.items()}
+    lines = _port_lines(users) or ["No serial port was found."]
     rows = [["device", "driver", "present", "at"]]
     for name, device in devices.items():
-        rows.append(
-            [name, device.driver, "yes" if Path(device.device_file()).exists() else "NO", device.location()]
-        )
-    lines = [*(lines or ["No serial port was found."]), "", *columns(rows)]
+        present = "yes" if Path(device.device_file()).exists() else "NO"
+        rows.append([name, device.driver, present, device.location()])
+    lines += ["", *columns(rows)]
     with suppress(DaemonDown):
         if session.ask().verdict.simulated:
             lines.append("The daemon is reading SIMULATED devices, and none of these.")
     session.terminal.show(lines)
 
 
+def _port_lines(users: dict[Path, str]) -> list[str]:
+    """Describe each serial port, with the device that uses it and its stable name."""
+    links = sorted(Path("/dev/serial/by-path").glob("*"), reverse=True)
+    stable_names = {link.resolve(): link for link in links}
+    lines = []
+    for port in sorted(list_ports.comports()):
+        file = Path(port.device).resolve()
+        use = f"used by {users[file]}" if file in users else "free"
+        lines.append(f"{port.device}: {port.description}; {use}")
+        if file in stable_names:
+            lines.append(f"  {stable_names[file]}")
+    return lines
+
+
 def raw(session: Session, device: str) -> None:
+    """Show a device's last frames, beside what they decode to."""
     snapshot = session.ask(Request("raw", name=device))
     show_answer(session, snapshot, snapshot.lines)
 
 
 def outputs(session: Session) -> None:
+    """Show each relay as it was read back, and what each released trip waits for."""
     snapshot = session.ask()
-    rows = [[name, _position(snapshot.verdict, name)] for name in snapshot.verdict.outputs]
-    show_answer(session, snapshot, [*(columns(rows) or ["There are no outputs."]), *power_lines(snapshot)])
+    rows = [[name, _output_text(snapshot.verdict, name)] for name in snapshot.verdict.outputs]
+    lines = columns(rows) or ["There are no outputs."]
+    show_answer(session, snapshot, [*lines, *power_lines(snapshot)])
 
 
 def test(session: Session, output: str, length: str = "5s") -> None:
+    """Put a relay where an alarm would for a short time, and read it back."""
     seconds = parse_duration(length, "s")
     snapshot = session.ask(Request("test", name=output, seconds=seconds))
-    wanted, deadline = snapshot.verdict.outputs[output], time.monotonic() + SWITCH_S
+    deadline = time.monotonic() + SWITCH_S
+    wanted = snapshot.verdict.outputs[output]
     before = snapshot.verdict.relays.get(output)
     # A change proves that it works. One that was already there, or a heartbeat, can only fail to answer.
     while time.monotonic() < deadline and not _is_unswitched(snapshot.verdict, output):
         time.sleep(LOOK_EVERY_S)
         snapshot = session.ask()
-        if snapshot.verdict.relays.get(output) == wanted != before:
+        if before != wanted and snapshot.verdict.relays.get(output) == wanted:
             break
     if _is_unswitched(snapshot.verdict, output):
         session.ask(Request("test", name=output, seconds=0))  # or it would act when the board returns
         raise UserError(f"{output} cannot be switched, so the test has ended; type why")
-    done = f"{output} is {_word(wanted)} for {seconds:g} s, and then returns by itself."
+    done = f"{output} is {_relay_state(wanted)} for {seconds:g} s, and then returns by itself."
     if before == wanted:
-        done = f"{output} was already {_word(wanted)}, so the test does not move it."
+        done = f"{output} was already {_relay_state(wanted)}, so the test does not move it."
     show_answer(session, snapshot, [done])
 
 
-def _position(verdict: Verdict, output: str) -> str:
-    wanted, unswitched = verdict.outputs[output], _is_unswitched(verdict, output)
+def _output_text(verdict: Verdict, output: str) -> str:
+    wanted = verdict.outputs[output]
+    unswitched = _is_unswitched(verdict, output)
     if output not in verdict.relays:  # a heartbeat
         if unswitched:
             return "UNKNOWN: it cannot be switched; type why"
-        return (
-            "STOPPED, until each trip is read back where it may be" if output in verdict.kept else "beating"
-        )
+        if output in verdict.kept:
+            return "STOPPED, until each trip is read back where it may be"
+        return "beating"
     read = verdict.relays[output]
     if unswitched:
-        found = "UNKNOWN" if read is None else _word(read).upper()
-        return f"{found}: it should be {_word(wanted)}, and cannot be switched; type why"
+        found = "UNKNOWN" if read is None else _relay_state(read).upper()
+        return f"{found}: it should be {_relay_state(wanted)}, and cannot be switched; type why"
     if read is None:
         return "UNKNOWN: it has not been read back yet"
-    return f"{_word(read)}, read back" + ("" if read == wanted else f"; it is being {_word(wanted)}")
+    if read != wanted:
+        return f"{_relay_state(read)}, read back; it is being {_relay_state(wanted)}"
+    return f"{_relay_state(read)}, read back"
 
 
 def _is_unswitched(verdict: Verdict, output: str) -> bool:
     return Cause(Source.OUTPUT, UNSWITCHED, output) in verdict.causes
 
 
-def _word(energised: bool) -> str:
+def _relay_state(energised: bool) -> str:
     return "energised" if energised else "released"
