@@ -8,28 +8,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trainer.searches.base import Plan, Steps
-from trainer.searches.population import Members, Population, scattered
+from trainer.searches.population import Indices, Population, first_population
 
 LIMIT = 20  # failed visits in a row, after which a source is abandoned
 
 
 def abc(plan: Plan) -> Steps:
-    sources = yield from scattered(plan)
+    sources = yield from first_population(plan)
     failures = np.zeros(plan.population, dtype=np.intp)
     while True:
-        yield from _visit(plan, sources, sources.everyone, failures)  # employed bees
+        yield from _visit(plan, sources, sources.members, failures)  # employed bees
         yield from _visit(plan, sources, sources.roulette(plan.population), failures)  # onlookers
         spent = failures >= LIMIT
         if spent.any():
-            sources.points[spent], failures[spent] = plan.scatter(spent.sum()), 0
+            sources.points[spent], failures[spent] = plan.latin_hypercube(spent.sum()), 0
             sources.losses[spent] = yield sources.points[spent]
 
 
-def _visit(plan: Plan, sources: Population, visited: Members, failures: NDArray[np.intp]) -> Steps:
+def _visit(plan: Plan, sources: Population, visited: Indices, failures: NDArray[np.intp]) -> Steps:
     """Each bee steps along one axis, towards or away from another source."""
-    apart = sources.points[visited] - sources.points[sources.others(visited)]
+    difference = sources.points[visited] - sources.points[sources.others(visited)]
     along = np.arange(plan.dimensions) == plan.random.integers(plan.dimensions, size=(len(visited), 1))
-    points = sources.moved(visited, along * apart * plan.random.uniform(-1, 1, (len(visited), 1)))
+    points = sources.moved(visited, along * difference * plan.random.uniform(-1, 1, (len(visited), 1)))
     losses = yield points
     # One at a time, because several onlookers may choose the same source.
     for source, point, loss in zip(visited, points, losses, strict=True):

@@ -15,7 +15,7 @@ class Plan:
     budget: int
     random: np.random.Generator
 
-    def scatter(self, count: int) -> Floats:
+    def latin_hypercube(self, count: int) -> Floats:
         """Random points, one in each of `count` slices of every axis, so that few still cover the box."""
         slices = self.random.permuted(np.tile(np.arange(count)[:, None], self.dimensions), axis=0)
         return np.asarray((slices + self.random.random(slices.shape)) / count)

@@ -6,14 +6,14 @@ each stage half of what the first nests leave of the budget.
 
 from trainer.searches.base import Plan, Steps
 from trainer.searches.cuckoo import generation, generation_cost
-from trainer.searches.population import scattered
+from trainer.searches.population import first_population
 from trainer.searches.pso import fly
 
-OWN_PULL, SWARM_PULL = 1.5, 1.7
+COGNITIVE, SOCIAL = 1.5, 1.7
 
 
 def cs_pso(plan: Plan) -> Steps:
-    nests = yield from scattered(plan)
+    nests = yield from first_population(plan)
     for _ in range(round((plan.budget - plan.population) / 2 / generation_cost(plan))):
         yield from generation(plan, nests)
-    yield from fly(plan, nests, OWN_PULL, SWARM_PULL)
+    yield from fly(plan, nests, COGNITIVE, SOCIAL)

@@ -9,18 +9,20 @@ from math import gamma, pi, sin
 import numpy as np
 
 from trainer.searches.base import Plan, Steps
-from trainer.searches.population import Population, scattered
+from trainer.searches.population import Population, first_population
 
-DISCOVERED = 0.25  # the share of nests abandoned in each generation
-TAIL = 1.5  # the Lévy exponent
-STRIDE = 0.5  # of the way to another nest, so that flights shorten as the nests gather
-MANTEGNA = (
-    gamma(1 + TAIL) * sin(pi * TAIL / 2) / (gamma((1 + TAIL) / 2) * TAIL * 2 ** ((TAIL - 1) / 2))
-) ** (1 / TAIL)
+ABANDONED_SHARE = 0.25  # the share of nests abandoned in each generation
+LEVY_EXPONENT = 1.5  # the Lévy exponent
+STEP_SIZE = 0.5  # of the way to another nest, so that flights shorten as the nests gather
+MANTEGNA_SIGMA = (
+    gamma(1 + LEVY_EXPONENT)
+    * sin(pi * LEVY_EXPONENT / 2)
+    / (gamma((1 + LEVY_EXPONENT) / 2) * LEVY_EXPONENT * 2 ** ((LEVY_EXPONENT - 1) / 2))
+) ** (1 / LEVY_EXPONENT)
 
 
 def cuckoo(plan: Plan) -> Steps:
-    nests = yield from scattered(plan)
+    nests = yield from first_population(plan)
     while True:
         yield from generation(plan, nests)
 
@@ -32,19 +34,19 @@ def generation_cost(plan: Plan) -> int:
 def generation(plan: Plan, nests: Population) -> Steps:
     """Lay an egg in every nest, then replace the worst nests."""
     layers = plan.random.permutation(plan.population)
-    apart = nests.points[layers] - nests.points[nests.others(layers)]
-    above, below = plan.random.standard_normal((2, *apart.shape))
-    flights = MANTEGNA * above / np.maximum(np.abs(below), 1e-12) ** (1 / TAIL)
-    eggs = nests.moved(layers, STRIDE * flights * apart)
+    difference = nests.points[layers] - nests.points[nests.others(layers)]
+    above, below = plan.random.standard_normal((2, *difference.shape))
+    flights = MANTEGNA_SIGMA * above / np.maximum(np.abs(below), 1e-12) ** (1 / LEVY_EXPONENT)
+    eggs = nests.moved(layers, STEP_SIZE * flights * difference)
     nests.keep_better(eggs, (yield eggs))
 
     count, ranking = _abandoned(plan), nests.ranking()
     best, worst = ranking[:count], ranking[-count:]
     some = plan.random.integers(plan.population, size=count)
-    apart = nests.points[some] - nests.points[nests.others(some)]
-    nests.points[worst] = nests.moved(best, plan.random.random((count, 1)) * apart)
+    difference = nests.points[some] - nests.points[nests.others(some)]
+    nests.points[worst] = nests.moved(best, plan.random.random((count, 1)) * difference)
     nests.losses[worst] = yield nests.points[worst]
 
 
 def _abandoned(plan: Plan) -> int:
-    return max(1, round(DISCOVERED * plan.population))
+    return max(1, round(ABANDONED_SHARE * plan.population))

@@ -19,7 +19,7 @@ Genes = NDArray[np.bool_]  # a row of bits for each member
 
 
 def ga(plan: Plan) -> Steps:
-    points = _decode(_encode(plan.scatter(plan.population)))
+    points = _decode(_encode(plan.latin_hypercube(plan.population)))
     parents = Population(plan, points, (yield points))
     while True:
         mothers, fathers = (_encode(parents.points[parents.roulette(plan.population)]) for _ in range(2))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from edge.model.card import Floats
 from trainer.searches.base import Plan
 
-Members = NDArray[np.intp]
+Indices = NDArray[np.intp]
 
 
 @dataclass
@@ -19,29 +19,29 @@ class Population:
     losses: Floats
 
     @property
-    def everyone(self) -> Members:
+    def members(self) -> Indices:
         return np.arange(len(self.points))
 
     @property
-    def leader(self) -> Floats:
+    def best_point(self) -> Floats:
         return self.points[self.losses.argmin()]
 
-    def ranking(self) -> Members:
+    def ranking(self) -> Indices:
         """Best first."""
         return self.losses.argsort(kind="stable")
 
-    def others(self, members: Members) -> Members:
+    def others(self, members: Indices) -> Indices:
         """For each member, a random one that is not itself."""
         size = len(self.points)
         return (members + self.plan.random.integers(1, size, len(members))) % size
 
-    def roulette(self, count: int) -> Members:
+    def roulette(self, count: int) -> Indices:
         """Members drawn in proportion to fitness: equations 11 and 15 of the gas monitoring paper."""
         size = np.minimum(np.abs(self.losses), 1e100)  # finite, so that a wheel of failures still turns
         fitness = np.where(self.losses < 0, 1 + size, 1 / (1 + size))
-        return self.plan.random.choice(self.everyone, count, p=fitness / fitness.sum())
+        return self.plan.random.choice(self.members, count, p=fitness / fitness.sum())
 
-    def moved(self, members: Members, steps: Floats) -> Floats:
+    def moved(self, members: Indices, steps: Floats) -> Floats:
         """Where the steps lead. One that goes nowhere would waste an evaluation, so it lands at random."""
         points = np.abs(self.points[members] + steps) % 2
         points = np.minimum(points, 2 - points)  # bounce, since stopping at a wall would revisit it
@@ -55,6 +55,6 @@ class Population:
         self.points[better], self.losses[better] = points[better], losses[better]
 
 
-def scattered(plan: Plan) -> Generator[Floats, Floats, Population]:
-    points = plan.scatter(plan.population)
+def first_population(plan: Plan) -> Generator[Floats, Floats, Population]:
+    points = plan.latin_hypercube(plan.population)
     return Population(plan, points.copy(), (yield points))

@@ -23,10 +23,10 @@ class ApsoLssvm(ExactLssvm):
 
     def solve(self, kernel: Floats, task: Task, gamma: float) -> tuple[Floats, Floats]:
         system = kernel + np.diag(1 / (gamma * self.problem.weights[task.rows]))
-        alpha = np.column_stack([self._multipliers(system, targets) for targets in task.targets.T])
+        alpha = np.column_stack([self._search_multipliers(system, targets) for targets in task.targets.T])
         return alpha, np.mean(task.targets - system @ alpha, axis=0)
 
-    def _multipliers(self, system: Floats, targets: Floats) -> Floats:
+    def _search_multipliers(self, system: Floats, targets: Floats) -> Floats:
         def at_best_length(points: Floats) -> tuple[Floats, Floats]:
             """A particle is a direction. The best length along it has a closed form, so no bound is needed."""
             directions = points - points.mean(axis=1, keepdims=True)

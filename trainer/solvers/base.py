@@ -94,7 +94,7 @@ class Solver:
 
     def loss(self, gamma: float, kernel: Kernel) -> float:
         total = 0.0
-        for task, compared in zip(self.problem.coding.tasks, self._compared, strict=True):
+        for task, compared in zip(self.problem.coding.tasks, self._comparisons, strict=True):
             if can_learn(task):
                 try:
                     scores = self.held_out(self.trial_kernel(kernel, compared, gamma), task, gamma)
@@ -107,7 +107,7 @@ class Solver:
         return kernel.of(compared)
 
     def fit(self, gamma: float, kernel: Kernel) -> Machine:
-        tasks = zip(self.problem.coding.tasks, self._compared, strict=True)
+        tasks = zip(self.problem.coding.tasks, self._comparisons, strict=True)
         return self.assemble(
             kernel, [self.solve(kernel.of(c), task, gamma) if can_learn(task) else None for task, c in tasks]
         )
@@ -124,7 +124,7 @@ class Solver:
         return Machine(kernel, self.problem.coding.rule, features[support], alpha[support], np.hstack(biases))
 
     @cached_property
-    def _compared(self) -> list[Floats]:
+    def _comparisons(self) -> list[Floats]:
         features, compare = self.problem.features, self.problem.kernel(1).compare
         return [compare(features[task.rows], features[task.rows]) for task in self.problem.coding.tasks]
 

@@ -34,13 +34,13 @@ class FireflySvm(Libsvm):
     def at(self, gamma: float, kernel: Kernel, shares: Floats) -> tuple[float, Machine]:
         """The loss, which is minus the dual, and the machine at one position."""
         dual, start, solutions = 0.0, 0, []
-        for task, compared in zip(self.problem.coding.tasks, self._compared, strict=True):
+        for task, compared in zip(self.problem.coding.tasks, self._comparisons, strict=True):
             sides, weights = task.targets, self.problem.weights[task.rows, None]
             alpha = gamma * weights * shares[start : start + sides.size].reshape(sides.shape)
             start += sides.size
             above, below = (np.sum(alpha * (sides == side), axis=0) + 1e-300 for side in (1, -1))
             signed = alpha * np.where(sides > 0, np.minimum(1, below / above), -np.minimum(1, above / below))
-            pulls = kernel.of(compared) @ signed
-            dual += float(np.sum(np.abs(signed) - signed * pulls / 2))
-            solutions.append((signed, np.sum(weights * (sides - pulls), axis=0) / (weights.sum() or 1)))
+            scores = kernel.of(compared) @ signed
+            dual += float(np.sum(np.abs(signed) - signed * scores / 2))
+            solutions.append((signed, np.sum(weights * (sides - scores), axis=0) / (weights.sum() or 1)))
         return -dual, self.assemble(kernel, list(solutions))

@@ -41,7 +41,7 @@ def solve(kernel: Floats, targets: Floats, penalties: Floats | float) -> Solutio
     return Solution(solved[:, 1:] - v[:, None] * bias, bias, factor, v)
 
 
-def misses(solution: Solution, blocks: Ints | None) -> Floats:
+def held_out_residuals(solution: Solution, blocks: Ints | None) -> Floats:
     """By how much each target is missed when its row, or its whole block, is left out."""
     alpha, _, factor, v = solution
     root = get_lapack_funcs("trtri", (factor,))(factor, lower=True, overwrite_c=True)[0]  # H⁻¹ = rootᵀ root
@@ -61,7 +61,7 @@ class ExactLssvm(Solver):
     def held_out(self, kernel: Floats, task: Task, gamma: float) -> Floats:
         weights, blocks = self.problem.weights, self.problem.blocks
         solution = solve(kernel, task.targets, gamma * weights[task.rows])
-        return task.targets - misses(solution, None if blocks is None else blocks[task.rows])
+        return task.targets - held_out_residuals(solution, None if blocks is None else blocks[task.rows])
 
     def trial_kernel(self, kernel: Kernel, compared: Floats, gamma: float) -> Floats:
         rows = len(compared)

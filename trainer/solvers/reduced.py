@@ -63,7 +63,7 @@ class ReducedLssvm(Solver):
             parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
             blocks = [design[task.rows[part]] for part in parts]
             weights = [self.problem.weights[task.rows[part]] for part in parts]
-            moments = list(map(_moments, blocks, (task.targets[part] for part in parts), weights))
+            moments = list(map(_normal_equations, blocks, (task.targets[part] for part in parts), weights))
             whole = sum(moments)
             for part, block, own in zip(parts, blocks, moments, strict=True):
                 scores[part] = block @ _solve(whole - own, penalty)
@@ -80,7 +80,7 @@ class ReducedLssvm(Solver):
         whole = np.zeros((size, size + task.targets.shape[1]))
         kept = list(self._blocks(task, kernel)) if len(weights) * size <= KEPT_CELLS else None
         for rows, design in kept or self._blocks(task, kernel):
-            whole += _moments(design, task.targets[rows], weights[rows])
+            whole += _normal_equations(design, task.targets[rows], weights[rows])
         betas = _solve(whole, penalty)
         if betas.shape[1] > 1 or np.isinf(self.problem.coding.ends).all():
             return betas
@@ -89,7 +89,7 @@ class ReducedLssvm(Solver):
             moments = PAST_WEIGHT * whole
             for rows, design in kept or self._blocks(task, kernel):
                 near = ~self.problem.coding.past_target(task.targets[rows], design @ betas)[:, 0]
-                moments += _moments(design[near], task.targets[rows][near], weights[rows][near])
+                moments += _normal_equations(design[near], task.targets[rows][near], weights[rows][near])
             betas = _solve(moments, penalty)
         return betas
 
@@ -119,7 +119,7 @@ class ReducedLssvm(Solver):
         return stratified_folds(problem.classes, INNER_FOLDS, np.random.default_rng(problem.recipe.seed))
 
 
-def _moments(design: Floats, targets: Floats, weights: Floats) -> Floats:
+def _normal_equations(design: Floats, targets: Floats, weights: Floats) -> Floats:
     """[ΦᵀWΦ, ΦᵀWy], side by side."""
     roots = np.sqrt(weights)[:, None]
     weighted = design * roots

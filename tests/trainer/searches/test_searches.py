@@ -121,7 +121,7 @@ def test_a_flat_loss_gives_finite_points(name, level):
 
 def test_roulette_follows_the_papers_fitness():
     plan = Plan(1, 4, 4, np.random.default_rng(0))
-    drawn = Population(plan, plan.scatter(4), np.array([-1.5, 0, 1, np.inf])).roulette(20_000)
+    drawn = Population(plan, plan.latin_hypercube(4), np.array([-1.5, 0, 1, np.inf])).roulette(20_000)
     assert np.bincount(drawn, minlength=4) / 20_000 == pytest.approx([2.5 / 4, 1 / 4, 0.5 / 4, 0], abs=0.01)
 
 

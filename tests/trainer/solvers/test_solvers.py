@@ -34,7 +34,7 @@ def test_held_out_scores_equal_real_refits(blocks):
     kernel = Kernel("rbf", 0.7)(ROWS[:15], ROWS[:15])
     solution = lssvm.solve(kernel.copy(), targets, penalties)
     assert all(map(np.allclose, solution[:2], bordered_solve(kernel, targets, penalties)))
-    held_out = targets - lssvm.misses(solution, blocks)
+    held_out = targets - lssvm.held_out_residuals(solution, blocks)
     for row in range(15):
         rest = np.arange(15) != row if blocks is None else blocks != blocks[row]
         alpha, bias = bordered_solve(kernel[rest][:, rest], targets[rest], penalties[rest])
