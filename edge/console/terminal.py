@@ -34,8 +34,8 @@ LEAVE = chr(CTRL_D)
 class Cancelled(UserError):
     """A question got no answer, so its command must not go on."""
 
-    def __init__(self) -> None:
-        super().__init__("Cancelled. Nothing changed.")
+    def __init__(self, message: str = "Cancelled. Nothing changed.") -> None:
+        super().__init__(message)
 
 
 def as_ascii(line: str) -> str:
