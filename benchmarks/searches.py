@@ -31,7 +31,7 @@ REACH = {rosenbrock: 100, schwefel: 500, penalized: 50}  # each axis runs from m
 
 
 def run(name, loss, bounds, population, budget, seed=0):
-    """A finished search. `loss` scores a whole batch."""
+    """Run a search to its end, and return it. `loss` scores a whole batch."""
     search = Search(strategy(name), bounds, population=population, budget=budget, seed=seed)
     while not search.done:
         search.tell(loss(search.ask()))
@@ -39,10 +39,10 @@ def run(name, loss, bounds, population, budget, seed=0):
 
 
 def median_best(name, function, dimensions, population, budget, seeds=SEEDS):
+    """Return the median, over the seeds, of the lowest value that the search finds."""
     bounds = [(-REACH[function], REACH[function])] * dimensions
-    return np.median(
-        [run(name, function, bounds, population, budget, seed).best()[1] for seed in range(seeds)]
-    )
+    searches = (run(name, function, bounds, population, budget, seed) for seed in range(seeds))
+    return np.median([search.best()[1] for search in searches])
 
 
 def main():

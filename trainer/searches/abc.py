@@ -19,20 +19,26 @@ def abc(plan: Plan) -> Steps:
     while True:
         yield from _visit(plan, sources, sources.members, failures)  # employed bees
         yield from _visit(plan, sources, sources.roulette(plan.population), failures)  # onlookers
-        spent = failures >= LIMIT
-        if spent.any():
-            sources.points[spent], failures[spent] = plan.latin_hypercube(spent.sum()), 0
-            sources.losses[spent] = yield sources.points[spent]
+        abandoned = failures >= LIMIT
+        if abandoned.any():  # scouts
+            failures[abandoned] = 0
+            sources.points[abandoned] = plan.latin_hypercube(abandoned.sum())
+            sources.losses[abandoned] = yield sources.points[abandoned]
 
 
 def _visit(plan: Plan, sources: Population, visited: Indices, failures: NDArray[np.intp]) -> Steps:
-    """Each bee steps along one axis, towards or away from another source."""
+    """Send a bee to each visited source. It steps along one axis, towards or away from another source."""
     difference = sources.points[visited] - sources.points[sources.others(visited)]
-    along = np.arange(plan.dimensions) == plan.random.integers(plan.dimensions, size=(len(visited), 1))
-    points = sources.moved(visited, along * difference * plan.random.uniform(-1, 1, (len(visited), 1)))
+    axes = plan.random.integers(plan.dimensions, size=(len(visited), 1))
+    on_axis = np.arange(plan.dimensions) == axes
+    steps = on_axis * difference * plan.random.uniform(-1, 1, (len(visited), 1))
+    points = sources.moved(visited, steps)
     losses = yield points
     # One at a time, because several onlookers may choose the same source.
     for source, point, loss in zip(visited, points, losses, strict=True):
-        failures[source] += 1
         if loss < sources.losses[source]:
-            sources.points[source], sources.losses[source], failures[source] = point, loss, 0
+            sources.points[source] = point
+            sources.losses[source] = loss
+            failures[source] = 0
+        else:
+            failures[source] += 1

@@ -13,24 +13,28 @@ from trainer.searches.population import first_population
 from trainer.searches.pso import COGNITIVE, MAX_VELOCITY, SOCIAL
 
 MAX_INERTIA, MIN_INERTIA = 0.9, 0.2
-TARGET, SOURCE = 0.8, 0.2
-CONSTRAINT = 0.95  # the share of its speed that a particle travels; much less and the swarm stalls
+TARGET = 0.8  # the weight of this round's bests
+SOURCE = 0.2  # and of the last round's
+CONSTRAINT = 0.95  # the share of its velocity that a particle travels; much less and the swarm stalls
 
 
 def apso(plan: Plan) -> Steps:
-    best = yield from first_population(plan)
-    position, losses = best.points.copy(), best.losses.copy()
+    swarm = yield from first_population(plan)  # each particle's best
+    position = swarm.points.copy()
+    losses = swarm.losses.copy()
     velocity = plan.random.uniform(-MAX_VELOCITY, MAX_VELOCITY, position.shape)
-    earlier, earlier_leader = best.points.copy(), best.best_point.copy()
+    last_points = swarm.points.copy()
+    last_best = swarm.best_point.copy()
     for progress in plan.progress():
         falling = MAX_INERTIA - (MAX_INERTIA - MIN_INERTIA) * progress
-        inertia = np.where(losses <= best.losses.min(), MIN_INERTIA, falling)
-        to_own = TARGET * best.points + SOURCE * earlier - position
-        to_leader = TARGET * best.best_point + SOURCE * earlier_leader - position
-        own, swarm = plan.random.random((2, *position.shape))
-        pull = COGNITIVE * own * to_own + SOCIAL * swarm * to_leader
+        inertia = np.where(losses <= swarm.losses.min(), MIN_INERTIA, falling)
+        to_own_best = TARGET * swarm.points + SOURCE * last_points - position
+        to_swarm_best = TARGET * swarm.best_point + SOURCE * last_best - position
+        r1, r2 = plan.random.random((2, *position.shape))
+        pull = COGNITIVE * r1 * to_own_best + SOCIAL * r2 * to_swarm_best
         velocity = np.clip(inertia[:, None] * velocity + pull, -MAX_VELOCITY, MAX_VELOCITY)
         position = np.clip(position + CONSTRAINT * velocity, 0, 1)
-        earlier, earlier_leader = best.points.copy(), best.best_point.copy()
+        last_points = swarm.points.copy()
+        last_best = swarm.best_point.copy()
         losses = yield position
-        best.keep_better(position, losses)
+        swarm.keep_better(position, losses)

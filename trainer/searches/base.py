@@ -1,4 +1,25 @@
-"""The ask/tell interface that every search sits behind."""
+"""The ask/tell interface that every search sits behind, and how to write a new search.
+
+A search method is a generator function, called a strategy. It takes a `Plan`, yields a batch of points, and
+gets their losses back as the value of that `yield`. Lower is better. This one looks around the best of its last batch:
+
+    def climb(plan: Plan) -> Steps:
+        points = plan.latin_hypercube(plan.population)
+        while True:
+            losses = yield points
+            best = points[losses.argmin()]
+            points = np.clip(best + plan.random.normal(0, 0.1, points.shape), 0, 1)
+
+- A batch is an array [points, plan.dimensions] of at least one point, with every value from 0 to 1.
+  `Search` scales it to the caller's bounds.
+- Yield at least `plan.budget` points; an endless loop is simplest. `Search` stops at the budget, which may
+  be in the middle of a batch, and remembers the best point.
+- A loss may be negative or infinite, and is never NaN.
+- Take every random number from `plan.random`, so that the seed decides the result.
+
+Put it in a file of its own in this folder, and add a line to SEARCHES in `__init__.py`. That gives it to
+`--search`, the benchmark and the tests. population.py has what most searches need, and pso.py is a short one.
+"""
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
@@ -10,27 +31,34 @@ from edge.model.card import Floats
 
 @dataclass(frozen=True)
 class Plan:
+    """What a strategy is told about its search."""
+
     dimensions: int
-    population: int
-    budget: int
+    population: int  # at least 2
+    budget: int  # how many points will be scored in all
     random: np.random.Generator
 
     def latin_hypercube(self, count: int) -> Floats:
-        """Random points, one in each of `count` slices of every axis, so that few still cover the box."""
-        slices = self.random.permuted(np.tile(np.arange(count)[:, None], self.dimensions), axis=0)
-        return np.asarray((slices + self.random.random(slices.shape)) / count)
+        """Return random points, one in each of `count` slices of every axis, so that few still cover the box."""
+        in_order = np.tile(np.arange(count)[:, None], self.dimensions)
+        slices = self.random.permuted(in_order, axis=0)
+        return (slices + self.random.random(slices.shape)) / count
 
     def progress(self) -> Floats:
-        """The share of the budget spent before each whole-population round, from the second on."""
+        """Return the share of the budget spent before each whole-population round, from the second on."""
         return np.arange(self.population, self.budget, self.population) / self.budget
 
 
-# A strategy yields points in the unit cube, and is sent their losses.
-Steps = Generator[Floats, Floats, None]
+Steps = Generator[Floats, Floats, None]  # yields points in the unit cube, and is sent their losses
 Strategy = Callable[[Plan], Steps]
 
 
 class Search:
+    """One run of a strategy inside `bounds`, which are a (low, high) for each axis.
+
+    Call `ask` and `tell` in turn until it is `done`, or let `minimise` do that.
+    """
+
     def __init__(
         self,
         strategy: Strategy,
@@ -43,31 +71,36 @@ class Search:
         self._low, self._high = np.array(bounds, dtype=float).reshape(-1, 2).T
         population = max(2, min(population, budget))  # members learn from each other, so one is too few
         self._steps = strategy(Plan(len(bounds), population, budget, np.random.default_rng(seed)))
-        self._next = next(self._steps)
-        self._left = budget
+        self._batch = next(self._steps)
+        self._budget_left = budget
         self.rounds: list[tuple[Floats, Floats]] = []  # points and their losses
 
     @property
     def done(self) -> bool:
-        return self._left <= 0
+        return self._budget_left <= 0
 
     def ask(self) -> Floats:
-        points: Floats = self._low + self._next[: self._left] * (self._high - self._low)
+        """Return the points to score next, [points, axes]. They stay the same until `tell`."""
+        points: Floats = self._low + self._batch[: self._budget_left] * (self._high - self._low)
         return points.clip(self._low, self._high)  # after scaling, which can round past a bound
 
     def tell(self, losses: Sequence[float] | Floats) -> None:
+        """Take a loss for each point from `ask`, in the same order. NaN counts as infinity."""
         told = np.array(losses, dtype=float)
         told[np.isnan(told)] = np.inf  # a failed fit must not win
         self.rounds.append((self.ask(), told))
-        self._left -= len(told)
+        self._budget_left -= len(told)
         if not self.done:
-            self._next = self._steps.send(told.copy())
+            self._batch = self._steps.send(told.copy())
 
     def best(self) -> tuple[Floats, float]:
+        """Return the point with the lowest loss so far, and that loss."""
         points, losses = min(self.rounds, key=lambda scored: scored[1].min())
         return points[losses.argmin()].copy(), float(losses.min())
 
     def minimise(self, loss: Callable[[Floats], float]) -> Floats:
+        """Spend the whole budget on `loss`, which scores one point, and return the best point."""
         while not self.done:
             self.tell([loss(point) for point in self.ask()])
-        return self.best()[0]
+        point, _ = self.best()
+        return point

@@ -11,14 +11,12 @@ import numpy as np
 from trainer.searches.base import Plan, Steps
 from trainer.searches.population import Population, first_population
 
-ABANDONED_SHARE = 0.25  # the share of nests abandoned in each generation
-LEVY_EXPONENT = 1.5  # the Lévy exponent
+ABANDONED_SHARE = 0.25  # of the nests, in each generation
 STEP_SIZE = 0.5  # of the way to another nest, so that flights shorten as the nests gather
+BETA = 1.5  # the Lévy exponent
 MANTEGNA_SIGMA = (
-    gamma(1 + LEVY_EXPONENT)
-    * sin(pi * LEVY_EXPONENT / 2)
-    / (gamma((1 + LEVY_EXPONENT) / 2) * LEVY_EXPONENT * 2 ** ((LEVY_EXPONENT - 1) / 2))
-) ** (1 / LEVY_EXPONENT)
+    gamma(1 + BETA) * sin(pi * BETA / 2) / (gamma((1 + BETA) / 2) * BETA * 2 ** ((BETA - 1) / 2))
+) ** (1 / BETA)
 
 
 def cuckoo(plan: Plan) -> Steps:
@@ -28,25 +26,28 @@ def cuckoo(plan: Plan) -> Steps:
 
 
 def generation_cost(plan: Plan) -> int:
-    return plan.population + _abandoned(plan)
+    """Return how many points one generation scores."""
+    return plan.population + _abandoned_count(plan)
 
 
 def generation(plan: Plan, nests: Population) -> Steps:
     """Lay an egg in every nest, then replace the worst nests."""
-    layers = plan.random.permutation(plan.population)
-    difference = nests.points[layers] - nests.points[nests.others(layers)]
-    above, below = plan.random.standard_normal((2, *difference.shape))
-    flights = MANTEGNA_SIGMA * above / np.maximum(np.abs(below), 1e-12) ** (1 / LEVY_EXPONENT)
-    eggs = nests.moved(layers, STEP_SIZE * flights * difference)
-    nests.keep_better(eggs, (yield eggs))
+    parents = plan.random.permutation(plan.population)
+    difference = nests.points[parents] - nests.points[nests.others(parents)]
+    u, v = plan.random.standard_normal((2, *difference.shape))
+    flights = MANTEGNA_SIGMA * u / np.maximum(np.abs(v), 1e-12) ** (1 / BETA)
+    eggs = nests.moved(parents, STEP_SIZE * flights * difference)
+    losses = yield eggs
+    nests.keep_better(eggs, losses)
 
-    count, ranking = _abandoned(plan), nests.ranking()
+    count = _abandoned_count(plan)
+    ranking = nests.ranking()
     best, worst = ranking[:count], ranking[-count:]
-    some = plan.random.integers(plan.population, size=count)
-    difference = nests.points[some] - nests.points[nests.others(some)]
+    drawn = plan.random.integers(plan.population, size=count)
+    difference = nests.points[drawn] - nests.points[nests.others(drawn)]
     nests.points[worst] = nests.moved(best, plan.random.random((count, 1)) * difference)
     nests.losses[worst] = yield nests.points[worst]
 
 
-def _abandoned(plan: Plan) -> int:
+def _abandoned_count(plan: Plan) -> int:
     return max(1, round(ABANDONED_SHARE * plan.population))

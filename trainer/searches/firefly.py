@@ -10,7 +10,8 @@ import numpy as np
 from trainer.searches.base import Plan, Steps
 from trainer.searches.population import first_population
 
-ATTRACTION, ABSORPTION = 1.0, 1.0
+ATTRACTION = 1.0  # β₀
+ABSORPTION = 1.0  # γ
 FIRST_WALK = 0.25  # of the box
 
 
@@ -19,15 +20,17 @@ def firefly(plan: Plan) -> Steps:
     last_walk = FIRST_WALK * plan.population / plan.budget  # a longer search can afford a finer finish
     for progress in plan.progress():
         ranking = swarm.ranking()
-        guides = ranking[plan.random.integers(np.maximum(ranking.argsort(), 1))]  # the brightest is its own
+        brighter_count = ranking.argsort()  # for each firefly
+        guides = ranking[plan.random.integers(np.maximum(brighter_count, 1))]  # the brightest is its own
         difference = swarm.points[guides] - swarm.points
-        # The mean, since a sum over hundreds of axes would put every light out of sight.
-        attraction = ATTRACTION * np.exp(-ABSORPTION * np.mean(difference**2, axis=1, keepdims=True))
-        walk = (
-            FIRST_WALK ** (1 - progress) * last_walk**progress * plan.random.uniform(-1, 1, difference.shape)
-        )
+        # The mean, since with a sum over hundreds of axes no firefly would attract another.
+        r_squared = np.mean(difference**2, axis=1, keepdims=True)
+        attraction = ATTRACTION * np.exp(-ABSORPTION * r_squared)
+        walk_size = FIRST_WALK ** (1 - progress) * last_walk**progress
+        walk = walk_size * plan.random.uniform(-1, 1, difference.shape)
         points = swarm.moved(swarm.members, attraction * difference + walk)
         losses = yield points
         swarm.keep_better(points, losses)
         dimmer = ranking[1:]  # only the brightest may refuse a move for the worse
-        swarm.points[dimmer], swarm.losses[dimmer] = points[dimmer], losses[dimmer]
+        swarm.points[dimmer] = points[dimmer]
+        swarm.losses[dimmer] = losses[dimmer]

@@ -11,22 +11,29 @@ from edge.model.card import Floats
 from trainer.searches.base import Plan, Steps
 from trainer.searches.population import Population
 
-BITS, CROSSOVER, MUTATION = 20, 0.8, 0.1
+BITS = 20  # for each axis
+CROSSOVER = 0.8
+MUTATION = 0.1
 MOST_FLIPS = 4  # a child's average with the paper's two parameters; more would scramble a long chromosome
-PLACES, LARGEST = 1 << np.arange(BITS)[::-1], 2**BITS - 1
+BIT_VALUES = 1 << np.arange(BITS)[::-1]
+LARGEST_CODE = 2**BITS - 1
 
 Genes = NDArray[np.bool_]  # a row of bits for each member
 
 
 def ga(plan: Plan) -> Steps:
     points = _decode(_encode(plan.latin_hypercube(plan.population)))
-    parents = Population(plan, points, (yield points))
+    losses = yield points
+    parents = Population(plan, points, losses)
     while True:
-        mothers, fathers = (_encode(parents.points[parents.roulette(plan.population)]) for _ in range(2))
+        mothers = _encode(parents.points[parents.roulette(plan.population)])
+        fathers = _encode(parents.points[parents.roulette(plan.population)])
         children = _decode(_breed(plan, mothers, fathers))
-        losses = np.concatenate([(yield children), parents.losses])
+        children_losses = yield children
+        points = np.concatenate([children, parents.points])
+        losses = np.concatenate([children_losses, parents.losses])
         fittest = losses.argsort(kind="stable")[: plan.population]
-        parents = Population(plan, np.concatenate([children, parents.points])[fittest], losses[fittest])
+        parents = Population(plan, points[fittest], losses[fittest])
 
 
 def _breed(plan: Plan, mothers: Genes, fathers: Genes) -> Genes:
@@ -42,8 +49,10 @@ def _breed(plan: Plan, mothers: Genes, fathers: Genes) -> Genes:
 
 
 def _encode(points: Floats) -> Genes:
-    return (np.rint(points * LARGEST).astype(int)[..., None] & PLACES).reshape(len(points), -1) > 0
+    codes = np.rint(points * LARGEST_CODE).astype(int)
+    bits = (codes[..., None] & BIT_VALUES) > 0
+    return bits.reshape(len(points), -1)
 
 
 def _decode(genes: Genes) -> Floats:
-    return genes.reshape(len(genes), -1, BITS) @ PLACES / LARGEST
+    return genes.reshape(len(genes), -1, BITS) @ BIT_VALUES / LARGEST_CODE

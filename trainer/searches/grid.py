@@ -10,7 +10,8 @@ from trainer.searches.random import random
 
 def grid(plan: Plan) -> Steps:
     sides = _sides(plan)
-    cells, strides = prod(sides), np.cumprod([1, *sides[:-1]])
+    cells = prod(sides)
+    strides = np.cumprod([1, *sides[:-1]])
     for start in range(0, cells, plan.population):
         numbers = np.arange(start, min(start + plan.population, cells))[:, None]
         yield (numbers // strides % sides + 0.5) / sides
@@ -18,7 +19,7 @@ def grid(plan: Plan) -> Steps:
 
 
 def _sides(plan: Plan) -> list[int]:
-    """Cells along each axis. Axes that the budget cannot split get one, and so stay at their middle."""
+    """Return how many cells each axis gets. One that the budget cannot split gets 1, and stays at its middle."""
     sides = [int(plan.budget ** (1 / plan.dimensions))] * plan.dimensions
     for axis, side in enumerate(sides):
         if prod(sides) // side * (side + 1) <= plan.budget:

@@ -8,21 +8,25 @@ import numpy as np
 from trainer.searches.base import Plan, Steps
 from trainer.searches.population import Population, first_population
 
-INERTIA, COGNITIVE, SOCIAL = 0.6, 2.0, 2.0
+INERTIA = 0.6
+COGNITIVE = 2.0  # c₁, the pull to a particle's own best
+SOCIAL = 2.0  # c₂, the pull to the swarm's best
 MAX_VELOCITY = 0.2  # of the box, in one step
 
 
 def pso(plan: Plan) -> Steps:
-    yield from fly(plan, (yield from first_population(plan)), COGNITIVE, SOCIAL)
+    swarm = yield from first_population(plan)
+    yield from fly(plan, swarm, COGNITIVE, SOCIAL)
 
 
-def fly(plan: Plan, best: Population, own_pull: float, swarm_pull: float) -> Steps:
-    """Start from points that are already scored. `best` then holds each particle's best."""
-    position = best.points.copy()
+def fly(plan: Plan, swarm: Population, c1: float, c2: float) -> Steps:
+    """Run PSO from points that are already scored. `swarm` then holds each particle's best."""
+    position = swarm.points.copy()
     velocity = plan.random.uniform(-MAX_VELOCITY, MAX_VELOCITY, position.shape)
     while True:
-        own, swarm = plan.random.random((2, *position.shape))
-        pull = own_pull * own * (best.points - position) + swarm_pull * swarm * (best.best_point - position)
+        r1, r2 = plan.random.random((2, *position.shape))
+        pull = c1 * r1 * (swarm.points - position) + c2 * r2 * (swarm.best_point - position)
         velocity = np.clip(INERTIA * velocity + pull, -MAX_VELOCITY, MAX_VELOCITY)
         position = np.clip(position + velocity, 0, 1)
-        best.keep_better(position, (yield position))
+        losses = yield position
+        swarm.keep_better(position, losses)

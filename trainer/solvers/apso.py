@@ -10,35 +10,52 @@ import numpy as np
 from edge.model.card import Floats
 from trainer import searches
 from trainer.searches.base import Search
+from trainer.solvers.base import Coefficients
 from trainer.solvers.coding import Task
 from trainer.solvers.lssvm import ExactLssvm
 
-PARTICLES, ITERATIONS = 25, 300
+PARTICLES = 25
+ITERATIONS = 300
 
 
 class ApsoLssvm(ExactLssvm):
-    """γ and σ² are still scored by exact leave-one-out: a swarm inside every trial would take hours."""
+    """An LS-SVM whose final α is found by a swarm.
+
+    γ and σ² are still scored by exact leave-one-out: a swarm inside every trial would take hours.
+    """
 
     log_gamma = (-1.0, 1.5)  # a larger γ makes a valley too narrow for a swarm
 
-    def solve(self, kernel: Floats, task: Task, gamma: float) -> tuple[Floats, Floats]:
+    def solve(self, kernel: Floats, task: Task, gamma: float) -> Coefficients:
         system = kernel + np.diag(1 / (gamma * self.problem.weights[task.rows]))
         alpha = np.column_stack([self._search_multipliers(system, targets) for targets in task.targets.T])
         return alpha, np.mean(task.targets - system @ alpha, axis=0)
 
     def _search_multipliers(self, system: Floats, targets: Floats) -> Floats:
-        def at_best_length(points: Floats) -> tuple[Floats, Floats]:
-            """A particle is a direction. The best length along it has a closed form, so no bound is needed."""
-            directions = points - points.mean(axis=1, keepdims=True)
-            pull, stiffness = directions @ targets, np.einsum("ij,ij->i", directions @ system, directions)
-            lengths = pull / np.maximum(stiffness, 1e-300)
-            return directions * lengths[:, None], -lengths * pull / 2
-
         # Each αᵢ is γ wᵢ times that row's error, which mostly has the sign of its target.
-        leaning = np.sign(targets - targets.mean())
-        bounds = list(zip(leaning / 2 - 1, leaning / 2 + 1, strict=True))
-        seed, budget = self.problem.recipe.seed, PARTICLES * ITERATIONS
-        search = Search(searches.strategy("apso"), bounds, population=PARTICLES, budget=budget, seed=seed)
+        centres = np.sign(targets - targets.mean()) / 2
+        search = Search(
+            searches.strategy("apso"),
+            list(zip(centres - 1, centres + 1, strict=True)),
+            population=PARTICLES,
+            budget=PARTICLES * ITERATIONS,
+            seed=self.problem.recipe.seed,
+        )
         while not search.done:
-            search.tell(at_best_length(search.ask())[1])
-        return at_best_length(search.best()[0][None])[0][0]
+            _, losses = _at_best_length(search.ask(), system, targets)
+            search.tell(losses)
+        best, _ = search.best()
+        alphas, _ = _at_best_length(best[None], system, targets)
+        return alphas[0]
+
+
+def _at_best_length(points: Floats, system: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """Return the α that each particle stands for, and its loss.
+
+    A particle is a direction. The best length along it has a closed form, so no bound is needed.
+    """
+    directions = points - points.mean(axis=1, keepdims=True)  # so that Σα = 0
+    slopes = directions @ targets
+    curvatures = np.einsum("ij,ij->i", directions @ system, directions)
+    lengths = slopes / np.maximum(curvatures, 1e-300)
+    return directions * lengths[:, None], -lengths * slopes / 2

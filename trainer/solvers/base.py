@@ -1,6 +1,6 @@
 """What every solver is given, and what it gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,10 +16,15 @@ from trainer.solvers.coding import Coding, Task
 # a tiny table that separates perfectly would drive γ to its bound.
 OVERSHOOT_COST = 0.1
 DISTANCE_SAMPLE = 300
+INNER_FOLDS = 5  # for a solver that has no formula for its held-out scores
+
+Coefficients = tuple[Floats, Floats]  # α [rows, scores] and b [scores]
 
 
 @dataclass(frozen=True)
 class Problem:
+    """The rows to learn from, ready for a solver: scaled features, and targets in a coding."""
+
     features: Floats
     classes: Ints
     coding: Coding
@@ -29,7 +34,10 @@ class Problem:
     on_step: Callable[[], object] = lambda: None  # called often, for a progress bar
 
     def sample(self, count: int) -> "Problem":
-        """At most `count` rows. The commonest classes give way first, and weigh more to make up."""
+        """Return the problem with at most `count` rows.
+
+        The commonest classes lose rows first, and their other rows weigh more to make up.
+        """
         if len(self.classes) <= count:
             return self
         sizes = np.bincount(self.classes)
@@ -39,8 +47,8 @@ class Problem:
         rows = np.sort(by_class[np.argsort(rank_in_class, kind="stable")[:count]])
         tasks = []
         for task in self.coding.tasks:
-            _, here, there = np.intersect1d(rows, task.rows, assume_unique=True, return_indices=True)
-            tasks.append(Task(here, task.targets[there]))
+            _, in_sample, in_task = np.intersect1d(rows, task.rows, assume_unique=True, return_indices=True)
+            tasks.append(Task(in_sample, task.targets[in_task]))
         classes = self.classes[rows]
         weights = self.weights[rows] * sizes[classes] / np.bincount(classes)[classes]
         return replace(
@@ -61,22 +69,29 @@ class Problem:
         return float(np.median(apart)) if apart.size else 1.0
 
     def kernel(self, sigma2: float) -> Kernel:
+        """Return the recipe's kernel with this width."""
         degree = self.recipe.degree if self.recipe.kernel == "poly" else 1
         return Kernel(self.recipe.kernel, float(sigma2), degree)  # type: ignore[arg-type]
 
     def task_loss(self, task: Task, scores: Floats) -> float:
-        """A smooth loss, since accuracy is flat almost everywhere."""
+        """Return one task's share of the weighted squared error.
+
+        This loss is smooth, where accuracy would be flat almost everywhere.
+        """
         past = self.coding.past_target(task.targets, scores)
         errors = np.square(scores - task.targets) * np.where(past, OVERSHOOT_COST, 1)
-        return float(self.weights[task.rows] @ errors.sum(axis=1)) / self._targets
+        return float(self.weights[task.rows] @ errors.sum(axis=1)) / self._target_count
 
     @cached_property
-    def _targets(self) -> int:
+    def _target_count(self) -> int:
         return sum(task.targets.size for task in self.coding.tasks)
 
 
 class Solver:
-    """A subclass solves one task. This class shares the kernel between tasks, and joins the results."""
+    """Fits a machine to a problem, and scores a choice of γ and kernel for a search.
+
+    A subclass gives `solve` and `held_out` for one task. This class runs them for every task, and joins the results.
+    """
 
     log_gamma = (-1.0, 3.0)  # where to search, in powers of ten
     budget = 30  # trials
@@ -84,15 +99,16 @@ class Solver:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
 
-    def solve(self, kernel: Floats, task: Task, gamma: float) -> tuple[Floats, Floats]:
-        """α [rows, scores] and b [scores]."""
+    def solve(self, kernel: Floats, task: Task, gamma: float) -> Coefficients:
+        """Return α and b for one task. `kernel` is the matrix between the task's rows, and may be overwritten."""
         raise NotImplementedError
 
     def held_out(self, kernel: Floats, task: Task, gamma: float) -> Floats:
-        """Each row's scores from a model that was fitted without it."""
+        """Return each row's scores from a model that was fitted without it."""
         raise NotImplementedError
 
     def loss(self, gamma: float, kernel: Kernel) -> float:
+        """Return the held-out loss over all tasks, or infinity if one cannot be solved."""
         total = 0.0
         for task, compared in zip(self.problem.coding.tasks, self._comparisons, strict=True):
             if can_learn(task):
@@ -104,31 +120,43 @@ class Solver:
         return total if np.isfinite(total) else np.inf
 
     def trial_kernel(self, kernel: Kernel, compared: Floats, gamma: float) -> Floats:
+        """Return the kernel matrix for one trial of a search. A subclass may give a faster, less exact one."""
         return kernel.of(compared)
 
     def fit(self, gamma: float, kernel: Kernel) -> Machine:
-        tasks = zip(self.problem.coding.tasks, self._comparisons, strict=True)
-        return self.assemble(
-            kernel, [self.solve(kernel.of(c), task, gamma) if can_learn(task) else None for task, c in tasks]
-        )
+        """Solve every task with all its rows, and return the machine."""
+        solutions = [
+            self.solve(kernel.of(compared), task, gamma) if can_learn(task) else None
+            for task, compared in zip(self.problem.coding.tasks, self._comparisons, strict=True)
+        ]
+        return self.assemble(kernel, solutions)
 
-    def assemble(self, kernel: Kernel, solutions: list[tuple[Floats, Floats] | None]) -> Machine:
-        features, alphas, biases = self.problem.features, [], []
+    def assemble(self, kernel: Kernel, solutions: Sequence[Coefficients | None]) -> Machine:
+        """Join the tasks' solutions into one machine. A task with none always gives its mean target."""
+        features = self.problem.features
+        alphas = []
+        biases = []
         for task, solution in zip(self.problem.coding.tasks, solutions, strict=True):
-            alphas.append(np.zeros((len(features), task.targets.shape[1])))
+            alpha = np.zeros((len(features), task.targets.shape[1]))
             if solution:
-                alphas[-1][task.rows] = solution[0]
-            biases.append(solution[1] if solution else task.targets.sum(axis=0) / max(1, len(task.rows)))
+                alpha[task.rows], bias = solution
+            else:
+                bias = task.targets.sum(axis=0) / max(1, len(task.rows))
+            alphas.append(alpha)
+            biases.append(bias)
         alpha = np.hstack(alphas)
+        # A machine needs at least one vector.
         support = alpha.any(axis=1) if alpha.any() else np.arange(len(alpha)) == 0
         return Machine(kernel, self.problem.coding.rule, features[support], alpha[support], np.hstack(biases))
 
     @cached_property
     def _comparisons(self) -> list[Floats]:
-        features, compare = self.problem.features, self.problem.kernel(1).compare
+        """For each task, the part of its kernel matrix that does not depend on σ², so every trial shares it."""
+        features = self.problem.features
+        compare = self.problem.kernel(1).compare
         return [compare(features[task.rows], features[task.rows]) for task in self.problem.coding.tasks]
 
 
 def can_learn(task: Task) -> bool:
-    """A fold may lack a class, and then a task has rows of one side or none."""
+    """Return whether the task's targets differ. A fold may lack a class, and leave rows of one side or none."""
     return len(task.rows) > 1 and bool(np.ptp(task.targets, axis=0).any())

@@ -13,34 +13,50 @@ from trainer import searches
 from trainer.searches.base import Search
 from trainer.solvers.svm import Libsvm
 
-FIREFLIES, ITERATIONS = 20, 30
+FIREFLIES = 20
+ITERATIONS = 30
 
 
 class FireflySvm(Libsvm):
+    """A C-SVM that one search both tunes and solves."""
+
     log_gamma = (-2.0, 2.0)
 
     def search(self, bounds: list[tuple[float, float]]) -> Search:
-        """A position is the parameters in `bounds`, then each α as a share of its C."""
-        recipe, shares = self.problem.recipe, sum(task.targets.size for task in self.problem.coding.tasks)
+        """Return a search whose position is the parameters in `bounds`, then each α as a share of its C."""
+        recipe = self.problem.recipe
+        alpha_count = sum(task.targets.size for task in self.problem.coding.tasks)
         population = recipe.population or FIREFLIES
         return Search(
             searches.strategy("firefly"),
-            bounds + [(0.0, 1.0)] * shares,
+            bounds + [(0.0, 1.0)] * alpha_count,
             population=population,
             budget=recipe.budget or population * ITERATIONS,
             seed=recipe.seed,
         )
 
     def at(self, gamma: float, kernel: Kernel, shares: Floats) -> tuple[float, Machine]:
-        """The loss, which is minus the dual, and the machine at one position."""
-        dual, start, solutions = 0.0, 0, []
+        """Return the loss, which is minus the dual, and the machine at one position."""
+        dual = 0.0
+        start = 0
+        solutions = []
         for task, compared in zip(self.problem.coding.tasks, self._comparisons, strict=True):
-            sides, weights = task.targets, self.problem.weights[task.rows, None]
+            sides = task.targets
+            weights = self.problem.weights[task.rows, None]
             alpha = gamma * weights * shares[start : start + sides.size].reshape(sides.shape)
             start += sides.size
-            above, below = (np.sum(alpha * (sides == side), axis=0) + 1e-300 for side in (1, -1))
-            signed = alpha * np.where(sides > 0, np.minimum(1, below / above), -np.minimum(1, above / below))
+            signed = _balanced(alpha, sides)
             scores = kernel.of(compared) @ signed
             dual += float(np.sum(np.abs(signed) - signed * scores / 2))
-            solutions.append((signed, np.sum(weights * (sides - scores), axis=0) / (weights.sum() or 1)))
-        return -dual, self.assemble(kernel, list(solutions))
+            bias = np.sum(weights * (sides - scores), axis=0) / (weights.sum() or 1)
+            solutions.append((signed, bias))
+        return -dual, self.assemble(kernel, solutions)
+
+
+def _balanced(alpha: Floats, sides: Floats) -> Floats:
+    """Return αy, with the heavier side scaled down so that Σαy = 0."""
+    positive = np.sum(alpha * (sides == 1), axis=0) + 1e-300
+    negative = np.sum(alpha * (sides == -1), axis=0) + 1e-300
+    return alpha * np.where(
+        sides > 0, np.minimum(1, negative / positive), -np.minimum(1, positive / negative)
+    )

@@ -12,7 +12,7 @@ from scipy.linalg import get_lapack_funcs
 
 from edge.model.card import Floats, Ints
 from edge.model.kernels import Kernel
-from trainer.solvers.base import Solver
+from trainer.solvers.base import Coefficients, Solver
 from trainer.solvers.coding import Task
 
 FLOAT32_FROM_ROWS = 100
@@ -23,44 +23,51 @@ class Solution(NamedTuple):
     alpha: Floats
     bias: Floats
     factor: Floats  # Cholesky's, of H
-    v: Floats
+    v: Floats  # H⁻¹1
 
 
 def solve(kernel: Floats, targets: Floats, penalties: Floats | float) -> Solution:
-    """`penalties` is γ w. The kernel matrix is overwritten."""
+    """Solve the system for each column of targets. `penalties` is γ w. The kernel matrix is overwritten."""
     factorise, back_solve = get_lapack_funcs(("potrf", "potrs"), (kernel,))
     kernel.flat[:: len(kernel) + 1] += 1 / penalties
     factor, failed = factorise(kernel.T, lower=True, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("the kernel matrix is not positive definite")
-    solved = back_solve(factor, np.column_stack([np.ones(len(targets)), targets]), lower=True)[0].astype(
-        float
-    )
+    right_sides = np.column_stack([np.ones(len(targets)), targets])
+    solved, _ = back_solve(factor, right_sides, lower=True)
+    solved = solved.astype(float)  # a trial's kernel may be float32
     v = solved[:, 0]
     bias = v @ targets / v.sum()
     return Solution(solved[:, 1:] - v[:, None] * bias, bias, factor, v)
 
 
 def held_out_residuals(solution: Solution, blocks: Ints | None) -> Floats:
-    """By how much each target is missed when its row, or its whole block, is left out."""
+    """Return each target's error when its row, or its whole block, is left out. The factor is overwritten."""
     alpha, _, factor, v = solution
-    root = get_lapack_funcs("trtri", (factor,))(factor, lower=True, overwrite_c=True)[0]  # H⁻¹ = rootᵀ root
+    invert = get_lapack_funcs("trtri", (factor,))
+    root, _ = invert(factor, lower=True, overwrite_c=True)  # H⁻¹ = rootᵀ root
     if blocks is None or np.ptp(blocks) == 0:
-        return alpha / (np.einsum("ij,ij->j", root, root) - v**2 / v.sum())[:, None]
-    missed = np.empty_like(alpha)
-    for rows in (blocks == block for block in np.unique(blocks)):
+        c_diagonal = np.einsum("ij,ij->j", root, root) - v**2 / v.sum()
+        return alpha / c_diagonal[:, None]
+    residuals = np.empty_like(alpha)
+    for block in np.unique(blocks):
+        rows = blocks == block
         part = root[:, rows]
-        missed[rows] = np.linalg.solve(part.T @ part - np.outer(v[rows], v[rows]) / v.sum(), alpha[rows])
-    return missed
+        c_block = part.T @ part - np.outer(v[rows], v[rows]) / v.sum()
+        residuals[rows] = np.linalg.solve(c_block, alpha[rows])
+    return residuals
 
 
 class ExactLssvm(Solver):
-    def solve(self, kernel: Floats, task: Task, gamma: float) -> tuple[Floats, Floats]:
-        return solve(kernel, task.targets, gamma * self.problem.weights[task.rows])[:2]
+    """An LS-SVM that keeps every row as a vector."""
+
+    def solve(self, kernel: Floats, task: Task, gamma: float) -> Coefficients:
+        solution = solve(kernel, task.targets, gamma * self.problem.weights[task.rows])
+        return solution.alpha, solution.bias
 
     def held_out(self, kernel: Floats, task: Task, gamma: float) -> Floats:
-        weights, blocks = self.problem.weights, self.problem.blocks
-        solution = solve(kernel, task.targets, gamma * weights[task.rows])
+        blocks = self.problem.blocks
+        solution = solve(kernel, task.targets, gamma * self.problem.weights[task.rows])
         return task.targets - held_out_residuals(solution, None if blocks is None else blocks[task.rows])
 
     def trial_kernel(self, kernel: Kernel, compared: Floats, gamma: float) -> Floats:

@@ -17,37 +17,45 @@ from edge.model.card import Floats, Ints
 from edge.model.kernels import Kernel
 from edge.model.machine import Machine
 from trainer.folds import stratified_folds
-from trainer.solvers.base import Problem, Solver, can_learn
+from trainer.solvers.base import INNER_FOLDS, Problem, Solver, can_learn
 from trainer.solvers.coding import Task
 
 BLOCK_ROWS = 2048
 KEPT_CELLS = 16_000_000  # of Φ, between passes; beyond this it is computed again
-INNER_FOLDS = 5
 ROWS_FOR_EACH_CENTRE = 16
 JITTER = 1e-12  # of the mean diagonal: wide kernels make the columns of Φ nearly equal
-REWEIGHTINGS, PAST_WEIGHT = 3, 0.01
+REWEIGHTINGS = 3
+PAST_WEIGHT = 0.01  # of a row whose score is already past its target
 
 
 def centres(problem: Problem, count: int) -> Floats:
-    """k-means centres of each class. Shares go by the root of its size, so that rare classes get some."""
-    from sklearn.cluster import KMeans
+    """Return up to `count` vectors to stand for the rows: the k-means centres of each class."""
+    from sklearn.cluster import KMeans  # scikit-learn takes a second to import
 
     sample = problem.sample(ROWS_FOR_EACH_CENTRE * count)
-    groups = [np.unique(sample.features[sample.classes == c], axis=0) for c in np.unique(sample.classes)]
-    claims = [
-        (rank / len(rows) ** 0.5, index) for index, rows in enumerate(groups) for rank in range(len(rows))
-    ]
-    shares = np.bincount([index for _, index in sorted(claims)[:count]], minlength=len(groups))
+    by_class = [np.unique(sample.features[sample.classes == c], axis=0) for c in np.unique(sample.classes)]
+    shares = _shares([len(rows) for rows in by_class], count)
+    found = []
     with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore"):
-        clusterings = (
-            KMeans(share, n_init=1, max_iter=10, random_state=problem.recipe.seed).fit(rows)
-            for rows, share in zip(groups, shares, strict=True)
-            if share
-        )
-        return np.vstack([clustering.cluster_centers_ for clustering in clusterings])
+        for rows, share in zip(by_class, shares, strict=True):
+            if share:
+                clustering = KMeans(share, n_init=1, max_iter=10, random_state=problem.recipe.seed)
+                found.append(clustering.fit(rows).cluster_centers_)
+    return np.vstack(found)
+
+
+def _shares(sizes: list[int], count: int) -> Ints:
+    """Share `count` among classes by the square root of their sizes, so that rare classes get some.
+
+    No class gets more than its size.
+    """
+    queue = sorted((rank / size**0.5, index) for index, size in enumerate(sizes) for rank in range(size))
+    return np.bincount([index for _, index in queue[:count]], minlength=len(sizes))
 
 
 class ReducedLssvm(Solver):
+    """An LS-SVM that learns from every row, and keeps only `vectors`."""
+
     log_gamma = (-1.0, 5.0)
     budget = 18
 
@@ -56,18 +64,11 @@ class ReducedLssvm(Solver):
         self.vectors = vectors
 
     def loss(self, gamma: float, kernel: Kernel) -> float:
-        design, total = np.c_[kernel.of(self._to_vectors), np.ones(len(self._folds))], 0.0
+        design = _with_ones(kernel.of(self._to_vectors))
         penalty = self._penalty(gamma, kernel)
+        total = 0.0
         for task in filter(can_learn, self.problem.coding.tasks):
-            folds, scores = self._folds[task.rows], np.zeros_like(task.targets)
-            parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
-            blocks = [design[task.rows[part]] for part in parts]
-            weights = [self.problem.weights[task.rows[part]] for part in parts]
-            moments = list(map(_normal_equations, blocks, (task.targets[part] for part in parts), weights))
-            whole = sum(moments)
-            for part, block, own in zip(parts, blocks, moments, strict=True):
-                scores[part] = block @ _solve(whole - own, penalty)
-            total += self.problem.task_loss(task, scores)
+            total += self.problem.task_loss(task, self._fold_scores(task, design, penalty))
         return total
 
     def fit(self, gamma: float, kernel: Kernel) -> Machine:
@@ -75,32 +76,52 @@ class ReducedLssvm(Solver):
         betas = np.hstack([self._fit_task(task, kernel, penalty) for task in self.problem.coding.tasks])
         return Machine(kernel, self.problem.coding.rule, self.vectors, betas[:-1], betas[-1])
 
+    def _fold_scores(self, task: Task, design: Floats, penalty: Floats) -> Floats:
+        """Return each row's scores from a fit without its fold."""
+        folds = self._folds[task.rows]
+        parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+        blocks = [design[task.rows[part]] for part in parts]
+        equations = [
+            _normal_equations(block, task.targets[part], self.problem.weights[task.rows[part]])
+            for part, block in zip(parts, blocks, strict=True)
+        ]
+        whole = sum(equations)
+        scores = np.zeros_like(task.targets)
+        for part, block, own in zip(parts, blocks, equations, strict=True):
+            scores[part] = block @ _solve(whole - own, penalty)
+        return scores
+
     def _fit_task(self, task: Task, kernel: Kernel, penalty: Floats) -> Floats:
-        weights, size = self.problem.weights[task.rows], len(penalty)
+        """Return β [vectors + 1, scores], whose last row is the bias."""
+        weights = self.problem.weights[task.rows]
+        size = len(penalty)
         whole = np.zeros((size, size + task.targets.shape[1]))
         kept = list(self._blocks(task, kernel)) if len(weights) * size <= KEPT_CELLS else None
         for rows, design in kept or self._blocks(task, kernel):
             whole += _normal_equations(design, task.targets[rows], weights[rows])
         betas = _solve(whole, penalty)
-        if betas.shape[1] > 1 or np.isinf(self.problem.coding.ends).all():
+        is_regression = np.isinf(self.problem.coding.ends).all()
+        if betas.shape[1] > 1 or is_regression:
             return betas
-        # Few vectors are best spent near the boundary, so rows that are already past their target give way.
+        # Few vectors are best spent near the boundary, so rows that are already past their target weigh less.
         for _ in range(REWEIGHTINGS):
-            moments = PAST_WEIGHT * whole
+            equations = PAST_WEIGHT * whole
             for rows, design in kept or self._blocks(task, kernel):
                 near = ~self.problem.coding.past_target(task.targets[rows], design @ betas)[:, 0]
-                moments += _normal_equations(design[near], task.targets[rows][near], weights[rows][near])
-            betas = _solve(moments, penalty)
+                equations += _normal_equations(design[near], task.targets[rows][near], weights[rows][near])
+            betas = _solve(equations, penalty)
         return betas
 
     def _blocks(self, task: Task, kernel: Kernel) -> Iterator[tuple[slice, Floats]]:
+        """Yield Φ for a block of the task's rows at a time."""
         for start in range(0, len(task.rows), BLOCK_ROWS):
             rows = slice(start, start + BLOCK_ROWS)
             features = self.problem.features[task.rows[rows]]
-            yield rows, np.c_[kernel(features, self.vectors), np.ones(len(features))]
+            yield rows, _with_ones(kernel(features, self.vectors))
             self.problem.on_step()
 
     def _penalty(self, gamma: float, kernel: Kernel) -> Floats:
+        """Return K / γ, with a row and a column of zeros for the bias."""
         return np.pad(kernel.of(self._between_vectors) / gamma, (0, 1))
 
     @cached_property
@@ -119,15 +140,20 @@ class ReducedLssvm(Solver):
         return stratified_folds(problem.classes, INNER_FOLDS, np.random.default_rng(problem.recipe.seed))
 
 
+def _with_ones(kernel: Floats) -> Floats:
+    """Return Φ: the kernel between rows and vectors, and a column of ones for the bias."""
+    return np.c_[kernel, np.ones(len(kernel))]
+
+
 def _normal_equations(design: Floats, targets: Floats, weights: Floats) -> Floats:
-    """[ΦᵀWΦ, ΦᵀWy], side by side."""
+    """Return ΦᵀWΦ and ΦᵀWy, side by side."""
     roots = np.sqrt(weights)[:, None]
     weighted = design * roots
     return np.hstack([weighted.T @ weighted, weighted.T @ (targets * roots)])
 
 
-def _solve(moments: Floats, penalty: Floats) -> Floats:
+def _solve(equations: Floats, penalty: Floats) -> Floats:
     size = len(penalty)
-    system = moments[:, :size] + penalty
+    system = equations[:, :size] + penalty
     system.flat[:: size + 1] += JITTER * (1 + np.trace(system) / size) * size
-    return cho_solve((np.linalg.cholesky(system).T, False), moments[:, size:], check_finite=False)
+    return cho_solve((np.linalg.cholesky(system).T, False), equations[:, size:], check_finite=False)

@@ -1,10 +1,13 @@
+"""Each search in SEARCHES is tested here. A new one is held to the swarms' standard, unless it is listed apart."""
+
+import textwrap
 from functools import cache
 
 import numpy as np
 import pytest
 
 from benchmarks.searches import REACH, median_best, penalized, rosenbrock, run, schwefel
-from trainer.searches import SEARCHES
+from trainer.searches import SEARCHES, base
 from trainer.searches.base import Plan
 from trainer.searches.population import Population
 
@@ -144,3 +147,11 @@ def test_grid_splits_only_the_axes_that_it_can_afford():
     points = visited(run("grid", bowl(0), [(0, 1)] * 1000, 6, 32))
     assert len(np.unique(points[:, :5], axis=0)) == 32
     assert (points[:, 5:] == 0.5).all()
+
+
+def test_the_example_for_newcomers_is_a_working_search():
+    [example] = [part for part in base.__doc__.split("\n\n") if "def climb" in part]
+    names = vars(base).copy()
+    exec(textwrap.dedent(example), names)
+    search = base.Search(names["climb"], SQUARE, population=6, budget=100, seed=0)
+    assert search.minimise(lambda point: np.sum((point - 0.3) ** 2)) == pytest.approx([0.3, 0.3], abs=0.05)
