@@ -24,16 +24,17 @@ WITH_DECIMAL_MARK = {
 
 
 def tidy(cell: str) -> str:
+    """Return the cell with full-width characters and minus signs made plain, and no spaces around it."""
     return unicodedata.normalize("NFKC", cell).replace("−", "-").strip()
 
 
 def plain_number(text: str) -> str:
-    """'3.0' and '3,00' are the category '3'."""
+    """Drop a whole number's decimals, so that '3.0' and '3,00' are the category '3'."""
     return re.sub(r"\A(-?\d+)[.,]0{1,2}\Z", r"\1", text)
 
 
 def readings(cell: str) -> dict[str, float]:
-    """What a cell means under each decimal mark that fits it."""
+    """Return what a cell means under each decimal mark that fits it."""
     return {
         mark: float(re.sub(rf"[^\deE+\-{mark}]", "", cell).replace(",", "."))
         for mark, pattern in WITH_DECIMAL_MARK.items()
@@ -42,8 +43,9 @@ def readings(cell: str) -> dict[str, float]:
 
 
 def decimal_mark(cells: Iterable[str], point_by_default: bool) -> str | None:
-    """The one mark that the table's unambiguous numbers use, if there is one."""
-    numbers = {cell: found for cell in map(tidy, set(cells)) if (found := readings(cell))}
+    """Return the one mark that the table's unambiguous numbers use, if there is one."""
+    meanings = {cell: readings(cell) for cell in map(tidy, set(cells))}
+    numbers = {cell: found for cell, found in meanings.items() if found}
     marks = {next(iter(found)) for found in numbers.values() if len(found) == 1}
     if not marks and point_by_default and not any("," in cell for cell in numbers):
         return "."
@@ -51,7 +53,7 @@ def decimal_mark(cells: Iterable[str], point_by_default: bool) -> str | None:
 
 
 def parse_numbers(cells: Sequence[str], rows: Sequence[int], mark: str | None, unit: str = "") -> Floats:
-    """NaN for each cell that holds no number. `unit` may stand after a number."""
+    """Return each cell's number, or NaN where it holds none. `unit` may stand after a number."""
     joined = "\0".join(cells)
     if mark and "_" not in joined and (mark == "." or "." not in joined):
         with suppress(ValueError):

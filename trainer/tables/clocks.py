@@ -16,7 +16,7 @@ COUNT_NAMES = "elapsed elapsed_time seconds time_s t_s".split()
 
 
 def is_time_of_day(table: Table, column: Column, day: Column) -> bool:
-    """Whether it starts again with each date, unlike a count of seconds that runs on."""
+    """Return whether the column starts again with each date, unlike a count of seconds that runs on."""
     if not column.holds_numbers():
         return True
     if column.name in COUNT_NAMES:
@@ -29,26 +29,30 @@ def is_time_of_day(table: Table, column: Column, day: Column) -> bool:
 
 
 def seconds_of_day(table: Table, column: Column) -> Floats:
+    """Read a column of numbers as seconds since midnight. Raises UserError if their form is not clear."""
     values = table.numbers(column)
     if column.unit in SECONDS_PER_UNIT:
         return values * SECONDS_PER_UNIT[column.unit]
     texts = {text for text in map(tidy, set(column.cells)) if readings(text)}
-    if not (found := _reading(column.name, texts, values)):
+    found = _reading(column.name, texts, values)
+    if not found:
         raise UserError(
             f"'{column.header}' has numbers such as '{max(texts, default='')}', which do not show the time of day; "
             f"write them as 23:59:00, or give --unit {column.name}=h, min, s or d if they count those"
         )
-    table.notify(f"'{column.header}' is read as the time of day, in {found[0]}")
-    return found[1]
+    form, seconds = found
+    table.notify(f"'{column.header}' is read as the time of day, in {form}")
+    return seconds
 
 
 def _reading(name: str, texts: set[str], values: Floats) -> tuple[str, Floats] | None:
-    """The one form that every cell fits, and the seconds since midnight."""
+    """Return the one form that every cell fits, and the seconds since midnight."""
 
     def all_fit(pattern: str, width: int = 0) -> bool:
         return all(re.fullmatch(pattern, text.zfill(width)) for text in texts)
 
-    hour, longest = r"([01]\d|2[0-4])", max(map(len, texts), default=0)
+    hour = r"([01]\d|2[0-4])"
+    longest = max(map(len, texts), default=0)
     # Five digits may be seconds since midnight, unless there are too many for that.
     if all_fit(hour + r"([0-5]\d){2}", 6) and (longest == 6 or np.any(values > DAY_S)):
         return "hhmmss", _seconds(values)
@@ -56,7 +60,8 @@ def _reading(name: str, texts: set[str], values: Floats) -> tuple[str, Floats] |
         return "hhmm", _seconds(values * 100)
     if all_fit(hour + r"[.,][0-5]\d", 5):
         # Decimal hours would pass .59 on the way to the next hour, unless they go by halves.
-        hours, minutes = {text[:-3] for text in texts}, {text[-2:] for text in texts}
+        hours = {text[:-3] for text in texts}
+        minutes = {text[-2:] for text in texts}
         if minutes == {"00"} or (len(hours) > 1 and minutes - {"00", "25", "50"}):
             return "hh.mm", _seconds(np.round(values * 100) * 100)
     if name in HOUR_NAMES and all_fit(hour, 2):

@@ -21,12 +21,13 @@ SUMMARY_WORDS = {
 
 
 def footer_start(body: Sequence[Row], decimal: str) -> int:
-    """The index of the first row of the summary, or the number of rows if there is none."""
+    """Return the index of the first row of the summary, or the number of rows if there is none."""
     place = next(index for index, cell in enumerate(body[-1].cells) if cell.strip())
     if slug(body[-1].cells[place]) not in SUMMARY_WORDS:
         return len(body)
     titles = [cell.strip() for cell in _column(body, place)]
-    counts, start = Counter(titles), len(body)
+    counts = Counter(titles)
+    start = len(body)
     while start > 1 and slug(titles[start - 1]) in SUMMARY_WORDS and counts[titles[start - 1]] == 1:
         start -= 1  # a word that comes twice is a category or a label
     if _are_numbers_or_times([title for title in titles[:start][:SAMPLE_ROWS] if title]):
@@ -42,13 +43,15 @@ def footer_start(body: Sequence[Row], decimal: str) -> int:
 
 
 def _are_numbers_or_times(titles: list[str]) -> bool:
-    """Short numbers that repeat, such as a fan's settings, are names."""
+    """Return whether these are values. Short numbers that repeat, such as a fan's settings, are names."""
     repeats = len(set(titles)) < len(titles)
     return all(title[0].isdigit() and (len(title) > 4 or not repeats) for title in titles)
 
 
 def _is_extreme(row: Row, word: str, above: Sequence[Row], decimal: str) -> bool:
-    extreme, numbers = np.fmin if word in LOWEST else np.fmax, [each.number for each in above]
+    """Return whether each number in the row is the lowest, or the highest, of its column above."""
+    extreme = np.fmin if word in LOWEST else np.fmax
+    numbers = [each.number for each in above]
     matches = [
         value == extreme.reduce(parse_numbers(_column(above, place), numbers, decimal))
         for place, value in enumerate(parse_numbers(row.cells, [row.number] * len(row.cells), decimal))

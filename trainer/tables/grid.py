@@ -30,6 +30,8 @@ class Row(NamedTuple):
 
 
 class Grid(NamedTuple):
+    """A file's rows of text, before any header is found."""
+
     rows: list[Row]  # blank rows are left out
     point_by_default: bool  # in a workbook, or between commas, 1.234 is not a thousand
     suffixes: dict[int, set[str]]  # by column, the texts that a workbook shows after its numbers
@@ -96,14 +98,14 @@ def _text_rows(text: str, separator: str, shift: int) -> Iterator[list[str]]:
 
 
 def _regular_rows(text: str, separator: str) -> int:
-    """How many of the first rows this separator splits into the same number of cells."""
+    """Count how many of the first rows this separator splits into the same number of cells."""
     lines = (line[:100_000] for line in islice(text.splitlines(), SAMPLE_ROWS))
     widths = Counter(len(next(csv.reader([line], delimiter=separator), [])) for line in lines)
     return max((count for width, count in widths.items() if width > 1), default=0 if separator == "," else -1)
 
 
 def _sheet_rows(data: bytes, name: str | None) -> Iterable[Iterable[Any]]:
-    import openpyxl
+    import openpyxl  # it is slow to import, and most tables are text
 
     try:
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > 2 * MAX_BYTES:
@@ -127,9 +129,8 @@ def _sheet_grid(sheet: Iterable[Iterable[Any]]) -> Grid:
     for cells in sheet:
         rows.append([])
         for index, cell in enumerate(cells):
-            percent, suffix = (
-                _format(cell.number_format) if isinstance(cell.value, int | float) else (False, "")
-            )
+            is_number = isinstance(cell.value, int | float)
+            percent, suffix = _format(cell.number_format) if is_number else (False, "")
             if percent:  # the sheet shows 0.25 %, and stores 0.0025
                 rows[-1].append(f"{cell.value * 100:.12g}%")
             else:
@@ -142,10 +143,11 @@ def _sheet_grid(sheet: Iterable[Iterable[Any]]) -> Grid:
 
 @lru_cache
 def _format(number_format: str) -> tuple[bool, str]:
-    """Whether it shows a hundred times the value, and the text that it adds, as in 0.0" ppm"."""
+    """Return whether a number format shows a hundred times the value, and any text that it adds, such as ppm."""
     positive = number_format.partition(";")[0]
-    percent = "%" in LITERAL.sub("", positive)
-    return percent, "" if percent else "".join(map("".join, LITERAL.findall(positive))).strip()
+    if "%" in LITERAL.sub("", positive):
+        return True, ""
+    return False, "".join(quoted + escaped for quoted, escaped in LITERAL.findall(positive)).strip()
 
 
 def _collect(rows: Iterable[list[str]], shift: int = 0) -> list[Row]:

@@ -11,9 +11,8 @@ from trainer.tables.cells import NO_NUMBER, tidy
 from trainer.tables.grid import SAMPLE_ROWS, Row
 
 OTHER_UNITS = "% ° m mm km s ms min h V mV mA Pa hPa kPa MPa bar mbar kg g J W Hz Ω ohm - —".split()
-VALUE = re.compile(
-    r"[+\-]?[.,]?\d[\d.,:/ +\-eETZ'’]*[^\d()\[\]#]{0,5}"
-)  # a number or a time, and perhaps a unit
+# A number or a time, and perhaps a unit.
+VALUE = re.compile(r"[+\-]?[.,]?\d[\d.,:/ +\-eETZ'’]*[^\d()\[\]#]{0,5}")
 BRACKETED_UNIT = re.compile(r"(.*?)[\s_]*[(\[【]\s*([^()\[\]]*?)\s*[)\]】]")
 TRAILING_UNIT = re.compile(r"(.+?)[\s_/,]+(%.*|vol ?%|ppm|ppb|°[CF]|m/s|[kMh]Pa)|(.+?)(%)", re.IGNORECASE)
 
@@ -30,9 +29,10 @@ def is_unit(text: str) -> bool:
 
 
 def split_header(header: str) -> tuple[str, str]:
-    """'Wind speed (m/s)' gives 'Wind speed' and 'm/s'."""
+    """Split a header into its name and unit: 'Wind speed (m/s)' gives 'Wind speed' and 'm/s'."""
     header = tidy(header)
-    if (inner := re.fullmatch(r"(.+?)[(\[]([^()\[\]]+)[)\]]([^()\[\]]+)", header)) and is_unit(inner[2]):
+    inner = re.fullmatch(r"(.+?)[(\[]([^()\[\]]+)[)\]]([^()\[\]]+)", header)
+    if inner and is_unit(inner[2]):
         return inner[1] + " " + inner[3], inner[2]
     found = BRACKETED_UNIT.fullmatch(header) or TRAILING_UNIT.fullmatch(header)
     parts = [part for part in found.groups() if part] if found else []
@@ -40,17 +40,21 @@ def split_header(header: str) -> tuple[str, str]:
 
 
 def find_layout(rows: list[Row], header_row: int | None) -> Layout:
+    """Split the rows into the header, the body, and those above the table. A `header_row` of 0 means none."""
     if header_row:
         at = next((index for index, row in enumerate(rows) if row.number == header_row), None)
         if at is None:
             raise UserError(f"row {header_row} is empty; give the --header-row that holds the names")
-    elif (at := None if header_row == 0 else _header_index(rows[:SAMPLE_ROWS])) is not None:
-        at = [row.cells for row in rows[: at + 1]].index(rows[at].cells)  # the first, if it is repeated
+    else:
+        at = None if header_row == 0 else _header_index(rows[:SAMPLE_ROWS])
+        if at is not None:
+            at = [row.cells for row in rows[: at + 1]].index(rows[at].cells)  # the first, if it is repeated
     if at is None:
         width = Counter(len(row.cells) for row in rows[:SAMPLE_ROWS]).most_common(1)[0][0]
         start = next(index for index, row in enumerate(rows) if len(row.cells) == width)
         return Layout(None, rows[start:], rows[:start])
-    headers, top, start = [cell.strip() for cell in rows[at].cells], at, at + 1
+    headers = [cell.strip() for cell in rows[at].cells]
+    top, start = at, at + 1  # of the heading, and of the body
     if rows[start:] and _is_units_row(rows[start]):
         _add_units(headers, _units(rows[start]))
         start += 1
@@ -58,7 +62,8 @@ def find_layout(rows: list[Row], header_row: int | None) -> Layout:
         # Above the names, a text in brackets may be a title.
         units = [unit if is_unit(tidy(unit)) else "" for unit in _units(rows[at - 1])]
         _add_units(headers, units)
-        top -= any(units)
+        if any(units):
+            top -= 1
     heading = [row.cells for row in rows[top:start]]  # a logger prints it again whenever it restarts
     return Layout(headers, [row for row in rows[start:] if row.cells not in heading], rows[:top])
 
@@ -86,9 +91,10 @@ def _is_units_row(row: Row) -> bool:
 
 
 def _header_index(rows: Sequence[Row]) -> int | None:
-    """The last row of names above the first row of values. Titles and group names stand above it."""
+    """Find the last row of names above the first row of values. Titles and group names stand above it."""
     values = [{at for at, cell in enumerate(row.cells) if VALUE.fullmatch(tidy(cell))} for row in rows]
-    counts, width = Counter(at for row in values for at in row), max(len(_filled(row)) for row in rows)
+    counts = Counter(at for row in values for at in row)
+    width = max(len(_filled(row)) for row in rows)
     numeric = {at for at, count in counts.items() if 2 * count >= max(counts.values())}
 
     def has_names(at: int) -> bool:
@@ -104,7 +110,5 @@ def _header_index(rows: Sequence[Row]) -> int | None:
     first = next(filter(starts_data, range(len(rows))), None)
     if first is None or max(counts.values()) < len(rows) / 4:  # a table of text
         return next(filter(has_names, range(len(rows))), 0)
-    return next(
-        filter(has_names, reversed(range(first))),
-        0 if first and not values[0] and len(_filled(rows[0])) == width else None,
-    )
+    top_is_all_text = first > 0 and not values[0] and len(_filled(rows[0])) == width
+    return next(filter(has_names, reversed(range(first))), 0 if top_is_all_text else None)

@@ -1,6 +1,7 @@
-"""From a table to a dataset: which rows are whole, and what the labels are."""
+"""From a table to a dataset: its complete rows, its labels, and the rows that are held out together."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from edge.text import listed
 from trainer.dataset import Dataset, varies
 from trainer.tables import data_checks
 from trainer.tables.cells import EMPTY
-from trainer.tables.inputs import input_columns, read_input, spelled_alike
+from trainer.tables.inputs import input_columns, normalised_texts, read_input
 from trainer.tables.options import MAX_CELLS, MAX_COLUMNS, Roles
 from trainer.tables.table import Column, Table
 from trainer.tables.time_columns import time_columns
@@ -18,56 +19,70 @@ from trainer.tables.times import read_times
 
 MIN_ROWS = 4
 MAX_CLASSES = 100
-COPIED_SHARE = 0.1
+COPIED_SHARE = 0.1  # of the rows; fewer copies than this are not grouped
 
 
 def labelled_dataset(table: Table, roles: Roles) -> Dataset:
+    """Return the table's complete rows, ready to train on. The user is told of all that is left out."""
     label = table.column(roles.label, "--label")
-    texts = spelled_alike(table, label, roles.levels)
-    gaps = {label.header: np.array([not text for text in texts])}
+    texts = normalised_texts(table, label, roles.levels)
+    gaps = {label.header: np.array([not text for text in texts])}  # by column, the rows with no value
     table.report_gaps(label, gaps[label.header], "left out")
 
-    inputs, values = [], []
+    inputs = []
+    columns = []
     for column in input_columns(table, roles, label):
         if found := read_input(table, column, roles):
-            inputs.append(found[0])
-            values.append(found[1])
-            gaps[column.header] = np.isnan(found[1])
+            channel, values = found
+            inputs.append(channel)
+            columns.append(values)
+            gaps[column.header] = np.isnan(values)
             table.report_gaps(column, gaps[column.header], "left out")
-    groups, in_time = find_groups(table, roles)
+    groups, in_time = _find_groups(table, roles)
     if groups is not None:
-        gaps["the time" if in_time else roles.group or ""] = groups < 0
-    whole = _whole_rows(gaps, labelled=~gaps[label.header])
-    texts = [text for text, keep in zip(texts, whole, strict=True) if keep]
-    labels = _labels(texts, label, roles.levels)
+        gaps[roles.group or "the time"] = groups < 0
 
-    varied = varies(np.column_stack(values)[whole]).tolist() if values else []
-    for channel in (channel for channel, keep in zip(inputs, varied, strict=True) if not keep):
-        table.notify(f"'{channel.name}' never changes, so it is left out")
-    if not any(varied):
-        raise UserError("no column is left to learn from; add a column of readings that vary")
-    kept = tuple(channel for channel, keep in zip(inputs, varied, strict=True) if keep)
-    if sideless := [
-        channel.name for channel in kept if roles.levels and not (channel.danger or channel.categories)
-    ]:
-        table.notify(
-            f"no dangerous side is known for {listed(sideless)}, "
-            "so a reading far from the table gets no class; --danger declares one"
-        )
-    index = {text: number for number, text in enumerate(labels)}
-    classes = np.array([index[text] for text in texts])
-    rows, numbers = np.column_stack(values)[whole][:, varied], np.array(table.row_numbers)[whole]
+    complete = _complete_rows(gaps, labelled=~gaps[label.header])
+    texts = list(compress(texts, complete))
+    labels = _labels(texts, label, roles.levels)
+    indices = {text: index for index, text in enumerate(labels)}
+    classes = np.array([indices[text] for text in texts])
+    kept, rows = _varying_inputs(table, inputs, columns, complete)
+    if roles.levels:
+        _report_unknown_sides(table, kept)
     if groups is not None:
-        groups = groups[whole]
-    elif roles.split == "auto" and (groups := copies(rows)) is not None:
-        table.notify(
-            f"{len(rows) - groups.max() - 1:,} rows are copies of others, so copies are held out together"
-        )
+        groups = groups[complete]
+    elif roles.split == "auto":
+        groups = _groups_of_copies(table, rows)
     _refuse_too_many_features(kept, len(rows))
-    data = Dataset(kept, rows, classes, labels, bool(roles.levels), numbers, groups, in_time)
-    data_checks.report_wild_values(table, data, whole)
+
+    row_numbers = np.array(table.row_numbers)[complete]
+    data = Dataset(kept, rows, classes, labels, bool(roles.levels), row_numbers, groups, in_time)
+    data_checks.report_outliers(table, data, complete)
     data_checks.report_leaks(table, data)
     return data
+
+
+def _varying_inputs(
+    table: Table, inputs: list[Input], columns: list[Floats], complete: np.ndarray
+) -> tuple[tuple[Input, ...], Floats]:
+    """Return the inputs that vary in the complete rows, and those rows' values of them."""
+    if columns:
+        rows = np.column_stack(columns)[complete]
+        varied = varies(rows)
+        for channel in compress(inputs, ~varied):
+            table.notify(f"'{channel.name}' never changes, so it is left out")
+        if varied.any():
+            return tuple(compress(inputs, varied)), rows[:, varied]
+    raise UserError("no column is left to learn from; add a column of readings that vary")
+
+
+def _report_unknown_sides(table: Table, inputs: Sequence[Input]) -> None:
+    if names := [channel.name for channel in inputs if not (channel.danger or channel.categories)]:
+        table.notify(
+            f"no dangerous side is known for {listed(names)}, "
+            "so a reading far from the table gets no class; --danger declares one"
+        )
 
 
 def _refuse_too_many_features(inputs: Sequence[Input], rows: int) -> None:
@@ -79,22 +94,24 @@ def _refuse_too_many_features(inputs: Sequence[Input], rows: int) -> None:
         )
 
 
-def _whole_rows(gaps: Mapping[str, np.ndarray], labelled: np.ndarray) -> np.ndarray:
-    whole: np.ndarray = ~np.any(list(gaps.values()), axis=0)
-    if 2 * whole.sum() < labelled.sum():
+def _complete_rows(gaps: Mapping[str, np.ndarray], labelled: np.ndarray) -> np.ndarray:
+    """Return which rows have every value. Raises UserError if too few do."""
+    complete: np.ndarray = ~np.any(list(gaps.values()), axis=0)
+    if 2 * complete.sum() < labelled.sum():
         worst = max(gaps, key=lambda header: gaps[header][labelled].sum())
         raise UserError(
-            f"only {whole.sum():,} of {len(whole):,} rows have every value; "
+            f"only {complete.sum():,} of {len(complete):,} rows have every value; "
             f"fill in '{worst}', which lacks {gaps[worst].sum():,}, or --ignore it"
         )
-    if whole.sum() < MIN_ROWS:
+    if complete.sum() < MIN_ROWS:
         raise UserError(
-            f"only {whole.sum()} rows have a label and every value; a model needs at least {MIN_ROWS}"
+            f"only {complete.sum()} rows have a label and every value; a model needs at least {MIN_ROWS}"
         )
-    return whole
+    return complete
 
 
 def _labels(texts: list[str], column: Column, levels: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the labels as the table spells them, in the order of `levels`, or else sorted."""
     found = sorted(set(texts))
     if len(found) > MAX_CLASSES or len(found) > max(10, 0.8 * len(texts)):
         raise UserError(
@@ -117,36 +134,53 @@ def _labels(texts: list[str], column: Column, levels: tuple[str, ...]) -> tuple[
     return labels
 
 
-def find_groups(table: Table, roles: Roles) -> tuple[Ints | None, bool]:
-    """Each row's group, or -1 where it has none, and whether the groups are moments in order."""
+def _find_groups(table: Table, roles: Roles) -> tuple[Ints | None, bool]:
+    """Return each row's group, or -1 where it has none, and whether the groups are times in order.
+
+    The rows of a group would give each other away, and so must be held out together.
+    """
     if roles.group:
         if roles.split != "auto":
             raise UserError("--group decides the folds; leave out --split")
-        column = table.column(roles.group, "--group")
-        names, groups = np.unique([text.casefold() for text in column.texts()], return_inverse=True)
-        blank = np.array([bool(EMPTY.fullmatch(name)) for name in names])[groups]
-        table.report_gaps(column, blank, "left out")
-        return np.where(blank, -1, groups), False
+        return _named_groups(table, table.column(roles.group, "--group")), False
     columns = time_columns(table)
     if roles.split == "shuffle" or (roles.split == "auto" and not columns):
         return None, False
     table.notify("rows are held out in blocks of time, since neighbouring rows give each other away")
     if roles.split == "blocks" or any(table.find(name) in columns for name in roles.ignore):
         return np.arange(len(table.row_numbers)), True
+    return _ranks_in_time(table, columns[0]), True
+
+
+def _named_groups(table: Table, column: Column) -> Ints:
+    names, groups = np.unique([text.casefold() for text in column.texts()], return_inverse=True)
+    blank = np.array([bool(EMPTY.fullmatch(name)) for name in names])[groups]
+    table.report_gaps(column, blank, "left out")
+    return np.where(blank, -1, groups)
+
+
+def _ranks_in_time(table: Table, column: Column) -> Ints:
+    """Return each row's place in order of time, or -1. `column` is the one that an error names."""
     times = read_times(table)
     assert times is not None
-    if np.isnan(times).mean() > 0.5:
+    unreadable = np.isnan(times)
+    if unreadable.mean() > 0.5:
         raise UserError(
-            f"'{columns[0].header}' has times such as '{columns[0].sample()[0]}', which cannot be read; "
+            f"'{column.header}' has times such as '{column.sample()[0]}', which cannot be read; "
             "write them as 2024-12-31 23:59, or give --split blocks if the rows are in order"
         )
-    if np.isnan(times).any():
-        table.notify(f"the time cannot be read in {table.rows_text(np.isnan(times))}: left out")
-    return np.where(np.isnan(times), -1, np.argsort(np.argsort(times, kind="stable"))), True
+    if unreadable.any():
+        table.notify(f"the time cannot be read in {table.rows_text(unreadable)}: left out")
+    ranks = np.argsort(np.argsort(times, kind="stable"))
+    return np.where(unreadable, -1, ranks)
 
 
-def copies(rows: Floats) -> Ints | None:
-    """Groups of identical rows, where there are too many for chance: a copy must not score its original."""
+def _groups_of_copies(table: Table, rows: Floats) -> Ints | None:
+    """Group identical rows, if there are too many for chance. A copy must not score its original."""
     distinct, groups = np.unique(rows, axis=0, return_inverse=True)
-    by_chance = np.prod([float(len(np.unique(column))) for column in distinct.T[:20]]) < len(rows) ** 2
-    return None if by_chance or len(distinct) > (1 - COPIED_SHARE) * len(rows) else groups.ravel()
+    possible_rows = np.prod([float(len(np.unique(column))) for column in distinct.T[:20]])
+    by_chance = possible_rows < len(rows) ** 2
+    if by_chance or len(distinct) > (1 - COPIED_SHARE) * len(rows):
+        return None
+    table.notify(f"{len(rows) - len(distinct):,} rows are copies of others, so copies are held out together")
+    return groups.ravel()

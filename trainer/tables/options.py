@@ -14,14 +14,16 @@ MAX_CELLS = 50_000_000
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """What the user said about the file. Each None is left for the reader to find out."""
+
     encoding: str | None = None
     sheet: str | None = None
     header_row: int | None = None  # 0 for none
     decimal: str | None = None
     date_order: str | None = None
     derived: Path | None = None  # a config whose [derived] channels become columns
-    missing: tuple[str, ...] = ()
-    units: Mapping[str, str] = field(default_factory=dict)
+    missing: tuple[str, ...] = ()  # cells that mean 'no value'
+    units: Mapping[str, str] = field(default_factory=dict)  # by column
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,9 @@ class Roles:
     """What the user said about the columns."""
 
     label: str
-    levels: tuple[str, ...] = ()
+    levels: tuple[str, ...] = ()  # the labels, from the safest to the most severe
     ignore: tuple[str, ...] = ()
     danger: Mapping[str, Side] = field(default_factory=dict)
     categories: tuple[str, ...] = ()
-    group: str | None = None
+    group: str | None = None  # rows with the same text in this column are held out together
     split: str = "auto"

@@ -11,7 +11,7 @@ import click
 import numpy as np
 
 from edge.errors import UserError, at, choices
-from edge.model.card import Floats
+from edge.model.card import Floats, Ints
 from edge.quantities import channel_name, slug
 from edge.text import listed, printable
 from edge.units import conversion, usual_unit
@@ -27,22 +27,27 @@ UNIT_AFTER_NUMBER = re.compile(r"[+-]?[\d.,]*\d\s*([^\d\s.,].*)")
 
 @dataclass
 class Column:
-    header: str
-    name: str
+    """One column's cells, still as text."""
+
+    header: str  # as written
+    name: str  # as a channel
     unit: str
     cells: Sequence[str]
-    unit_in_cells: str = ""
-    derivation: str = ""
+    unit_in_cells: str = ""  # as it is written after the numbers
+    formula: str = ""  # if it is computed from other columns
+    derivation: str = ""  # that formula with its arguments, as a model stores it
 
     def texts(self) -> list[str]:
+        """Return the cells without the spaces around them."""
         return list(map(str.strip, self.cells))
 
     def sample(self) -> list[str]:
-        """Some of its cells that are not blank, from all over the table."""
+        """Return some of the cells that have a value, from all over the table."""
         spread = self.cells[:: 1 + len(self.cells) // 500]
         return [cell for cell in map(cells.tidy, spread) if not cells.NO_NUMBER.fullmatch(cell)]
 
     def holds_numbers(self) -> bool:
+        """Return whether most cells with a value are numbers. That is so for an empty column too."""
         sample = self.sample()
         numbers = sum(bool(cells.readings(cell.removesuffix(self.unit_in_cells).rstrip())) for cell in sample)
         return 2 * numbers > len(sample) or not sample
@@ -50,16 +55,18 @@ class Column:
 
 @dataclass
 class Table:
+    """A file's columns, with the means to read their numbers and to tell the user about them."""
+
     path: Path
     columns: list[Column]
-    row_numbers: list[int]
-    decimal: str | None
+    row_numbers: list[int]  # as a spreadsheet shows them
+    decimal: str | None  # the mark, or None if the numbers do not show it
     options: ReadOptions
-    notify: Callable[[str], None]
+    notify: Callable[[str], None]  # tells the user what was assumed or left out
     notices: list[str] = field(default_factory=list)
 
     def find(self, name: str) -> Column | None:
-        """By its header as written, or else as normalised."""
+        """Return the column with this header as written, or else with this name, or None."""
         wanted = channel_name(split_header(name)[0])
         found = (
             [c for c in self.columns if c.header == name.strip()]
@@ -71,20 +78,25 @@ class Table:
         return found[0] if found else None
 
     def column(self, name: str, purpose: str) -> Column:
+        """Return the column that `find` gives, or raise UserError, which says what it was needed for."""
         if found := self.find(name):
             return found
         known = choices(slug(name), (column.name for column in self.columns))
         raise UserError(f"there is no column '{name}' for {purpose}; {known}")
 
+    def is_missing(self, text: str) -> bool:
+        """Return whether a cell of text stands for no value."""
+        return bool(cells.EMPTY.fullmatch(text)) or text in self.options.missing
+
     def numbers(self, column: Column) -> Floats:
-        """NaN where a cell holds no finite number, or one of the --missing values."""
+        """Return the column's numbers, with NaN where a cell holds no finite one, or a --missing value."""
         with at(f"column '{column.header}'"):
             values = cells.parse_numbers(column.cells, self.row_numbers, self.decimal, column.unit_in_cells)
-        sentinels = cells.parse_numbers(self.options.missing, [0] * len(self.options.missing), ".")
-        return np.where(np.isfinite(values) & ~np.isin(values, sentinels), values, np.nan)
+        missing = cells.parse_numbers(self.options.missing, [0] * len(self.options.missing), ".")
+        return np.where(np.isfinite(values) & ~np.isin(values, missing), values, np.nan)
 
     def numbers_in(self, column: Column, unit: str, lel: float | None = None) -> Floats:
-        """The column's numbers, converted from the unit in its header, if it has one."""
+        """Return the column's numbers in `unit`. A column with no unit is taken to be in it already."""
         values = self.numbers(column)
         if column.unit in ("", unit):
             return values
@@ -97,9 +109,11 @@ class Table:
         return np.array([convert(value) for value in values.tolist()])
 
     def rows_text(self, flags: np.ndarray) -> str:
-        return _rows_text(np.array(self.row_numbers)[flags].tolist())
+        """Name the rows whose flag is set, for a message."""
+        return describe_rows(np.array(self.row_numbers)[flags].tolist())
 
     def report_gaps(self, column: Column, gaps: np.ndarray, outcome: str) -> None:
+        """Tell the user which rows of the column have no value, if any, and what becomes of them."""
         if gaps.any():
             found = dict.fromkeys(column.cells[index].strip() for index in np.flatnonzero(gaps).tolist())
             kinds = ", ".join(f"'{cell[:20]}'" if cell else "empty" for cell in islice(found, 6))
@@ -108,9 +122,18 @@ class Table:
             )
 
 
+def describe_rows(numbers: Sequence[int]) -> str:
+    """Write row numbers as 'row 4' or '12 rows (4, 7, ...)'."""
+    shown = listed(list(map(str, numbers[:13])), most=12)
+    return f"row {shown}" if len(numbers) == 1 else f"{len(numbers):,} rows ({shown})"
+
+
 @contextmanager
 def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
-    """For commands: notices go to standard error, and every error in the block names the file."""
+    """Read a table for a command, and add its derived columns.
+
+    Each notice goes to standard error once, and every error in the block names the file.
+    """
     notices: list[str] = []
 
     def notify(text: str) -> None:
@@ -129,15 +152,13 @@ def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
 
 
 def read_table(path: Path, options: ReadOptions, notify: Callable[[str], None], shift: int = 0) -> Table:
-    """`shift` is added to the row numbers, for a piece of a longer file."""
+    """Read a file into named columns. `shift` is added to the row numbers, for a piece of a longer file."""
     grid = read_grid(path, options, notify, shift)
     if not grid.rows:
         raise UserError("the file is empty; export the table again")
-    headers, body, skipped = find_layout(grid.rows, options.header_row)
-    if skipped:
-        rows = (
-            f"rows {skipped[0].number} to {skipped[-1].number}" if skipped[1:] else f"row {skipped[0].number}"
-        )
+    headers, body, above = find_layout(grid.rows, options.header_row)
+    if above:
+        rows = f"rows {above[0].number} to {above[-1].number}" if len(above) > 1 else f"row {above[0].number}"
         notify(f"skipped {rows}, above the table; if the names are there, give --header-row")
     if not body:
         raise UserError("there are no rows below the header; export the table again")
@@ -148,25 +169,22 @@ def read_table(path: Path, options: ReadOptions, notify: Callable[[str], None], 
     width = len(headers or body[0].cells)
     sample = chain.from_iterable(row.cells for row in body[:: 1 + len(body) * width // SAMPLE_CELLS])
     decimal = options.decimal or cells.decimal_mark(sample, grid.point_by_default)
-    numbers, end = np.array([row.number for row in body]) + shift, footer_start(body, decimal or ".")
-    if footer := numbers[end:].tolist():
-        notify(f"skipped {_rows_text(footer)}, which {'sum' if footer[1:] else 'sums'} up the others")
-    if blank := np.setdiff1d(np.arange(numbers[0], numbers[end - 1]), numbers, assume_unique=True).tolist():
-        notify(f"skipped {_rows_text(blank)}: blank, or the header again")
+    row_numbers = np.array([row.number for row in body]) + shift
+    end = footer_start(body, decimal or ".")
+    _report_skipped_rows(row_numbers, end, notify)
     columns = _columns(headers or [""] * width, body[:end], grid.suffixes, notify, shift)
-    table = Table(path, columns, numbers[:end].tolist(), decimal, options, notify)
-    for name, unit in options.units.items():
-        column = table.column(name, "--unit")
-        if column.unit not in ("", usual_unit(unit, column.name)):
-            notify(f"'{column.header}' is taken to be in {unit}, as --unit says")
-        column.unit = usual_unit(unit, column.name)
+    table = Table(path, columns, row_numbers[:end].tolist(), decimal, options, notify)
+    _take_units_from_options(table)
     return table
 
 
-def _rows_text(numbers: Sequence[int]) -> str:
-    """'row 4' or '12 rows (4, 7, ...)', numbered as in a spreadsheet."""
-    shown = listed(list(map(str, numbers[:13])), most=12)
-    return f"row {shown}" if len(numbers) == 1 else f"{len(numbers):,} rows ({shown})"
+def _report_skipped_rows(numbers: Ints, footer_index: int, notify: Callable[[str], None]) -> None:
+    if footer := numbers[footer_index:].tolist():
+        verb = "sum" if len(footer) > 1 else "sums"
+        notify(f"skipped {describe_rows(footer)}, which {verb} up the others")
+    every_number = np.arange(numbers[0], numbers[footer_index - 1])
+    if blank := np.setdiff1d(every_number, numbers, assume_unique=True).tolist():
+        notify(f"skipped {describe_rows(blank)}: blank, or the header again")
 
 
 def _columns(
@@ -176,6 +194,24 @@ def _columns(
     notify: Callable[[str], None],
     shift: int,
 ) -> list[Column]:
+    """Turn rows into columns with their names and units. One with no header and no cells is dropped."""
+    _fit_rows(headers, body, shift)
+    texts = np.array([row.cells for row in body], dtype=object)
+    columns = []
+    for index, header in enumerate(headers):
+        column_cells = texts[:, index].tolist()
+        if header or any(map(str.strip, column_cells)):
+            title, unit = split_header(header)
+            name = channel_name(title) or f"column_{index + 1}"
+            column = Column(header or name, name, usual_unit(unit, name), column_cells)
+            _take_unit_from_cells(column)
+            _take_unit_from_format(column, suffixes.get(index, set()), notify)
+            columns.append(column)
+    return columns
+
+
+def _fit_rows(headers: list[str], body: list[Row], shift: int) -> None:
+    """Pad or cut each row to the header's width. Raises UserError if it lacks a named cell, or has too many."""
     width = len(headers)
     named = max((index + 1 for index, header in enumerate(headers) if header), default=width)
     for row in body:
@@ -185,24 +221,24 @@ def _columns(
                     f"row {row.number + shift} has {len(row.cells)} cells, not {named}, "
                     f"and starts '{row.cells[0][:20]}'; fix or delete that row"
                 )
-            row.cells[:] = [*row.cells, *[""] * width][:width]
-    texts = np.array([row.cells for row in body], dtype=object)
-    columns = []
-    for index, header in enumerate(headers):
-        column_cells = texts[:, index].tolist()
-        if header or any(map(str.strip, column_cells)):
-            title, unit = split_header(header)
-            name = channel_name(title) or f"column_{index + 1}"
-            columns.append(_with_unit(Column(header or name, name, usual_unit(unit, name), column_cells)))
-            _take_unit_from_format(columns[-1], suffixes.get(index, set()), notify)
-    return columns
+            row.cells[:] = (row.cells + [""] * width)[:width]
+
+
+def _take_unit_from_cells(column: Column) -> None:
+    """Use a unit that is typed after the numbers, as in '0.25 %', unless the header gives another."""
+    matches = map(UNIT_AFTER_NUMBER.fullmatch, column.sample()[:20])
+    written = next((match[1] for match in matches if match), None)
+    if written and (is_unit(written) or column.unit):
+        unit = usual_unit(written, column.name)
+        if column.unit in ("", unit):
+            column.unit = unit
+            column.unit_in_cells = written
 
 
 def _take_unit_from_format(column: Column, suffixes: set[str], notify: Callable[[str], None]) -> None:
-    units = {usual_unit(text, column.name) for text in map(cells.tidy, suffixes) if is_unit(text)} - {
-        "-",
-        "—",
-    }
+    """Use the unit that a workbook's number format shows, if the column has no other."""
+    units = {usual_unit(text, column.name) for text in map(cells.tidy, suffixes) if is_unit(text)}
+    units -= {"-", "—"}
     if len(units) == 1 and not column.unit:
         column.unit = units.pop()
     elif units - {column.unit}:
@@ -212,11 +248,10 @@ def _take_unit_from_format(column: Column, suffixes: set[str], notify: Callable[
         )
 
 
-def _with_unit(column: Column) -> Column:
-    """People type '0.25 %' too. A unit in the cells counts unless the header gives another."""
-    found = next(filter(None, map(UNIT_AFTER_NUMBER.fullmatch, column.sample()[:20])), None)
-    if found and (is_unit(found[1]) or column.unit):
-        unit = usual_unit(found[1], column.name)
-        if column.unit in ("", unit):
-            column.unit, column.unit_in_cells = unit, found[1]
-    return column
+def _take_units_from_options(table: Table) -> None:
+    for name, written in table.options.units.items():
+        column = table.column(name, "--unit")
+        unit = usual_unit(written, column.name)
+        if column.unit not in ("", unit):
+            table.notify(f"'{column.header}' is taken to be in {written}, as --unit says")
+        column.unit = unit

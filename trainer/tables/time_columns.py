@@ -24,10 +24,12 @@ DATE = re.compile(
 COMPACT = re.compile(r"(20\d\d)([01]\d)([0-3]\d)(?:(\d\d)(\d\d)(\d\d)?)?")
 CLOCK = re.compile(r"\d{1,2}:\d\d")
 MIDNIGHT = re.compile(r"[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$")  # as a workbook gives a bare date
-EXCEL_DATE, EXCEL_START = re.compile(r"[34]\d{4}|5[0-4]\d{3}"), date(1899, 12, 30)  # 1982 to 2050
+EXCEL_DATE = re.compile(r"[34]\d{4}|5[0-4]\d{3}")  # 1982 to 2050
+EXCEL_START = date(1899, 12, 30)
 
 
 def time_columns(table: Table) -> list[Column]:
+    """Return every column that holds a date or a time. One of hours counts only beside a column of bare dates."""
     found = [column for column in table.columns if _is_time(table, column)]
     hours = [column for column in table.columns if column.name in HOUR_NAMES and column not in found]
     return found + hours if hours and any(_only_dates(_with_separators(c)) for c in found) else found
@@ -48,7 +50,7 @@ def _is_time(table: Table, column: Column) -> bool:
 
 
 def chosen_time(table: Table) -> list[Column]:
-    """One column, a date and then its time of day, or none."""
+    """Return the columns that say when each row was taken: one, or a date and then its time of day, or none."""
     columns = list(map(_with_separators, time_columns(table)))
     if len(columns) < 2:
         return columns
@@ -67,7 +69,10 @@ def chosen_time(table: Table) -> list[Column]:
 
 
 def _merit(option: list[Column]) -> tuple[bool, int, bool]:
-    """A time's name counts first, unless it heads only a date or only a clock. Then how much it varies."""
+    """Rank a choice of time columns.
+
+    A time's name counts first, unless it heads only a date or only a clock. Then how much it varies.
+    """
     last = option[-1]
     if last.holds_numbers():
         whole = last.name not in DATE_NAMES
@@ -82,7 +87,7 @@ def _headers(columns: list[Column]) -> str:
 
 
 def _with_separators(column: Column) -> Column:
-    """20240325180500 is a date, though it looks like a number. So is a spreadsheet's 45376, under Date."""
+    """Rewrite dates that look like numbers, such as 20240325180500, or a spreadsheet's 45376 under Date."""
     if column.name in DATE_NAMES and all(map(EXCEL_DATE.fullmatch, column.sample())):
         days = map(EXCEL_DATE.fullmatch, map(tidy, column.cells))
         return replace(column, cells=[str(EXCEL_START + timedelta(int(m[0]))) if m else "" for m in days])
@@ -98,7 +103,7 @@ def _with_separators(column: Column) -> Column:
 
 
 def has_dates(column: Column) -> bool:
-    """18.00.00 looks like a date too, so a column named as a time of day needs a four-digit year."""
+    """Return whether the column holds dates. 18.00.00 looks like one too, and counts only under the name of a date."""
     sample = column.sample()
     dotted_clocks = all(re.fullmatch(r"[012]?\d\.[0-5]\d\.[0-5]\d", cell) for cell in sample)
     return any(map(DATE.match, sample)) and not (dotted_clocks and column.name not in DATE_NAMES)

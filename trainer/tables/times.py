@@ -20,7 +20,7 @@ END_OF_DAY = (" 24:00", " 24:00:00", "T24:00", "T24:00:00")
 
 
 def read_times(table: Table, before: float | None = None) -> Floats | None:
-    """Seconds for each row, NaN where a cell is unreadable, or None if the table has no time column.
+    """Return each row's time in seconds, with NaN where it is unreadable, or None if there is no time column.
 
     `before` is the time of the row above, for a piece of a longer file.
     """
@@ -45,7 +45,7 @@ def _joined(days: list[str], clock: Column) -> Floats:
 
 
 def _past_midnight(table: Table, times: Floats, before: float | None) -> Floats:
-    """With no dates, a clock that falls by more than half a day has reached the next day."""
+    """Add the days to times that have no date. A clock that falls by more than half a day has reached the next."""
     known = ~np.isnan(times)
     steps = np.diff(times[known], prepend=times[known][:1] if before is None else before)
     days = np.maximum(0, np.round(-steps / DAY_S))
@@ -79,18 +79,18 @@ def _from_numbers(table: Table, column: Column) -> Floats:
 
 
 def _year_first(table: Table, column: Column) -> list[str]:
-    stamps = [
-        re.sub(r"^[^\W\d]+[.,]? (?=\d+[-/.])| r\.", "", tidy(cell)) for cell in column.cells
-    ]  # a weekday, or 'r.'
+    """Return the column's cells, with each date of plain numbers rewritten as 2024-12-31."""
+    # Drop a weekday, or the Polish 'r.' after the year.
+    stamps = [re.sub(r"^[^\W\d]+[.,]? (?=\d+[-/.])| r\.", "", tidy(cell)) for cell in column.cells]
     pattern = re.compile(NUMERIC_DATE)
     unsettled = {found.groups() for found in map(pattern.match, stamps) if found and len(found[1]) < 4}
     order = table.options.date_order or _date_order(unsettled, column)
 
     def rewrite(found: re.Match[str]) -> str:
         parts = dict(zip("ymd" if len(found[1]) == 4 else order, found.groups(), strict=True))
-        return (
-            f"{(('20' if parts['y'] < '70' else '19') + parts['y'])[-4:]}-{parts['m']:0>2}-{parts['d']:0>2}"
-        )
+        century = "20" if parts["y"] < "70" else "19"
+        year = (century + parts["y"])[-4:]
+        return f"{year}-{parts['m']:0>2}-{parts['d']:0>2}"
 
     return [pattern.sub(rewrite, stamp, count=1) if pattern.match(stamp) else stamp for stamp in stamps]
 
@@ -109,7 +109,7 @@ def _date_order(dates: set[tuple[str, ...]], column: Column) -> str:
 
 
 def _parse(stamps: list[str]) -> Floats:
-    import pandas as pd
+    import pandas as pd  # it is slow to import, and many tables have no times
 
     late = np.array([stamp.endswith(END_OF_DAY) for stamp in stamps])
     texts = pd.Series(stamps, dtype=object)
