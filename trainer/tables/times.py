@@ -16,6 +16,7 @@ from trainer.tables.time_columns import MIDNIGHT, MONTH, NUMERIC_DATE, chosen_ti
 EXCEL_DAYS = (20_000, 80_000)  # 1954 to 2119
 EXCEL_1970 = 25_569
 YEAR_S = 365.25 * DAY_S
+READABLE_YEARS = (1678, 2261)  # that pandas can count in nanoseconds; it takes a cell of -200 for a year
 END_OF_DAY = (" 24:00", " 24:00:00", "T24:00", "T24:00:00")
 
 
@@ -118,7 +119,8 @@ def _parse(stamps: list[str]) -> Floats:
     for form in ("ISO8601", "mixed"):
         with warnings.catch_warnings(action="ignore"):
             times = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
-        seconds[texts.index] = (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+        in_range = times.where(times.dt.year.between(*READABLE_YEARS))
+        seconds[texts.index] = (in_range - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
         texts = texts[times.isna()].map(_plain_clock)
     return seconds + late * DAY_S
 

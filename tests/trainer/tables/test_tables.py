@@ -268,6 +268,12 @@ def test_times(tmp_path, header, cell):
     assert read_times(table_of(tmp_path, f"{header};x\n{cell};1.5\n{cell};2.5\n")).tolist() == [MOMENT] * 2
 
 
+@pytest.mark.parametrize("cell", ["-1", "-9999", "0001-01-01 00:00", "9999-12-31 00:00"])
+def test_a_loggers_mark_for_no_time_is_unreadable(tmp_path, cell):
+    times = read_times(table_of(tmp_path, f"time;x\n2024-03-25 18:05;1\n{cell};2\n2024-03-25 18:05;3\n"))
+    assert np.array_equal(times, [MOMENT, np.nan, MOMENT], equal_nan=True)
+
+
 def test_a_workbooks_separate_date_and_time(tmp_path):
     book = openpyxl.Workbook()
     for row in (["Date", "Time", "x"], [datetime(2024, 3, 25), time(18, 5), 1]):
