@@ -57,6 +57,6 @@ def test_a_child_hears_signals_that_pytest_was_told_to_ignore(tmp_path):
     )
     (tmp_path / "conftest.py").write_text((ROOT / "conftest.py").read_text())
     command = ["sh", "-c", 'trap "" HUP INT QUIT; exec "$0" -m pytest', sys.executable]
-    quick = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    result = subprocess.run(command, cwd=tmp_path, env=quick, capture_output=True, text=True)
+    plain = os.environ | {"PYTEST_ADDOPTS": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    result = subprocess.run(command, cwd=tmp_path, env=plain, capture_output=True, text=True)
     assert "3 passed" in result.stdout, result.stdout

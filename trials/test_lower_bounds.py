@@ -51,6 +51,5 @@ def test_lower_bounds(product, tmp_path):
     bounds = lower_bounds(pyproject)
     assert {name: installed[name] for name in bounds} == bounds
 
-    assert (
-        subprocess.run([python, "-m", "pytest", "--quiet", "-n", "auto"], cwd=product.clone).returncode == 0
-    )
+    tests = subprocess.run([python, "-m", "pytest", "--quiet", "-n", "auto"], cwd=product.clone)
+    assert tests.returncode == 0
