@@ -1,7 +1,11 @@
+import numpy as np
 import pytest
 
 from edge import load_model
 from tests.support import GAS_OPTIONS, GAS_TABLE, export, saved, summary, train
+from trainer.dataset import Dataset
+from trainer.fitting.problem import pose
+from trainer.recipe import Recipe
 
 HEADER, *LINES = GAS_TABLE.read_text("utf-8").splitlines()
 OPTIONS = [*GAS_OPTIONS, "--gamma", 100, "--sigma2", 5]
@@ -43,3 +47,18 @@ def test_a_table_is_not_pooled_with_itself(tmp_path, in_ppm):
     result = train("export", GAS_TABLE, "-o", tmp_path / "m", *OPTIONS, "--pool", copy)
     assert result.exit_code == 1 and "20 of 20 rows that you already have" in result.output
     assert not (tmp_path / "m.lssvm").exists()
+
+
+def test_pooled_rows_teach_and_are_not_scored(tmp_path):
+    header, *lines = GAS_TABLE.read_text("utf-8").splitlines()
+    own = saved(
+        tmp_path,
+        "\n".join([header + ",# why", *(line + ",x" for line in lines[:6]), lines[7][:-1] + ",y"]),
+        "own.csv",
+    )
+    other = saved(tmp_path, "\n".join([header, *lines[6:]]), "other.csv")
+    assert summary(own, tmp_path / "m", *GAS_OPTIONS, "--pool", other)["scored by"].endswith(" of 6 right")
+    assert len(load_model(tmp_path / "m.lssvm").machine.vectors) == 19  # one is out of range
+    own = Dataset((), np.zeros((4, 1)), np.array([0, 0, 1, 1]), ("a", "b"))
+    weights = pose(own.pooled_with(own, 0.25), np.zeros((8, 1)), Recipe()).weights
+    assert weights[4:] == pytest.approx(0.25 * weights[:4])

@@ -1,44 +1,28 @@
-"""Large tables, capped models and parallel fits."""
+"""Large tables and capped models."""
 
-import os
-import re
-import signal
-import subprocess
 import tracemalloc
-from contextlib import contextmanager, suppress
 
 import numpy as np
 import pytest
-from distributed import LocalCluster
 
 from edge import load_model
 from edge.model.card import Input
 from edge.model.kernels import Kernel
 from tests.support import (
     EXAMPLES,
-    GAS_OPTIONS,
-    GAS_TABLE,
-    PATIENCE_S,
     export,
-    installed,
     predictions,
-    run,
     saved,
     simulated_table,
     summary,
-    train,
 )
+from tests.trainer.fitting.rings import rings
 from trainer import SwarmLSSVM
 from trainer.dataset import Dataset
 from trainer.fitting.problem import pose
 from trainer.recipe import Recipe
 from trainer.solvers import reduced
 from trainer.solvers.lssvm import ExactLssvm
-
-
-def rings(count):
-    rows = np.random.default_rng(0).random((count, 3))
-    return rows, np.digitize(np.hypot(*(rows[:, :2] - 0.5).T), [0.25, 0.45])
 
 
 def test_with_every_row_as_a_vector_the_reduced_solver_is_the_exact_one(monkeypatch):
@@ -92,66 +76,3 @@ def test_a_numbered_category_keeps_its_numbers(tmp_path, suffix):
     header = (EXAMPLES / "outburst_risk.csv").read_text().splitlines()[0]
     table = saved(tmp_path, f"{header}\n1,2.11,0.32,16.5,3.0,739,\n2,2.11,0.32,16.5,VI,739,\n")
     assert predictions(path.with_suffix(suffix), table) == [("Yes", "ok"), ("", "outside")]
-
-
-def test_cores_and_a_cluster_give_the_same_files(tmp_path):
-    def files(*options):
-        done = run(
-            "edge-train", "export", table, "--label", "y", "--budget", 8, "-o", tmp_path / "m", *options
-        )
-        assert done.returncode == 0, done.stderr
-        return (tmp_path / "m.lssvm").read_bytes(), (tmp_path / "m.onnx").read_bytes()
-
-    table = simulated_table(tmp_path, *rings(200))
-    with LocalCluster(n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
-        assert files("--jobs", 1) == files("--jobs", 2) == files("--scheduler", cluster.scheduler_address)
-        assert cluster.scheduler.n_tasks >= 6
-    assert files("--max-vectors", 20, "--jobs", 1) == files("--max-vectors", 20, "--jobs", 2)
-
-
-def test_a_cluster_with_no_workers_is_named(tmp_path):
-    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
-        result = train(
-            "export", GAS_TABLE, *GAS_OPTIONS, "-o", tmp_path / "m", "--scheduler", cluster.scheduler_address
-        )
-    assert result.exit_code == 1 and "has no workers" in result.stderr
-
-
-@contextmanager
-def running(*arguments, until):
-    """Start edge-train, and wait for a pattern on its standard error. End all its processes afterwards."""
-    with subprocess.Popen(
-        [installed("edge-train"), *map(str, arguments)],
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-        # A shell's background job ignores SIGINT, and so would its children.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        try:
-            while not re.search(until, shown := process.stderr.read1()):
-                assert shown
-            yield process
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGTERM)  # which the resource trackers outlive, to clean up
-
-
-@pytest.mark.parametrize(
-    "options", [["--jobs", "1"], ["--jobs", "2"], ["--jobs", "2", "--max-vectors", "200"]]
-)
-def test_ctrl_c_leaves_the_old_files(tmp_path, options):
-    table = simulated_table(tmp_path, *rings(900))
-    (tmp_path / "m.lssvm").write_text("old")
-    command = ["export", table, "--label", "y", "--budget", 99999, "-o", tmp_path / "m"]
-    with running(*command, *options, until=b"tuning") as process:
-        process.send_signal(signal.SIGINT)
-        assert process.wait(PATIENCE_S) == 1
-    assert [path.read_text() for path in tmp_path.glob("*m.*")] == ["old"]
-
-
-def test_a_killed_command_leaves_no_process_behind():
-    command = ["compare", GAS_TABLE, *GAS_OPTIONS, "--seeds", 100, "--jobs", 2]
-    with running(*command, until=rb" [1-9]\d*/\d+ ") as process:  # a worker has finished a fit
-        process.kill()
-        # The workers and their helpers share its standard error, which ends only with the last of them.
-        process.communicate(timeout=PATIENCE_S)

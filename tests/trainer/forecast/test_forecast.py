@@ -25,16 +25,12 @@ from tests.support import (
     SAFE,
     export,
     saved,
-    summary,
     train,
     write_config,
 )
-from trainer.dataset import Dataset
-from trainer.fitting.problem import pose
 from trainer.forecast.evaluation import warnings
 from trainer.forecast.examples import Examples, examples
 from trainer.forecast.log import Log
-from trainer.recipe import Recipe
 
 NOISE = np.random.default_rng(0)
 METHANE = (0.7 + 0.5 * np.sin(np.arange(1200) / 8) + NOISE.normal(0, 0.01, 1200)).round(3)  # simulated
@@ -233,18 +229,3 @@ def test_the_heating_example_from_table_to_alarm(tmp_path):
     )
     with pytest.raises(UserError, match=r"trained on ratio\(c2h4"):
         load_strictly(tmp_path / "gateway.toml")
-
-
-def test_pooled_rows_teach_and_are_not_scored(tmp_path):
-    header, *lines = GAS_TABLE.read_text("utf-8").splitlines()
-    own = saved(
-        tmp_path,
-        "\n".join([header + ",# why", *(line + ",x" for line in lines[:6]), lines[7][:-1] + ",y"]),
-        "own.csv",
-    )
-    other = saved(tmp_path, "\n".join([header, *lines[6:]]), "other.csv")
-    assert summary(own, tmp_path / "m", *GAS_OPTIONS, "--pool", other)["scored by"].endswith(" of 6 right")
-    assert len(load_model(tmp_path / "m.lssvm").machine.vectors) == 19  # one is out of range
-    own = Dataset((), np.zeros((4, 1)), np.array([0, 0, 1, 1]), ("a", "b"))
-    weights = pose(own.pooled_with(own, 0.25), np.zeros((8, 1)), Recipe()).weights
-    assert weights[4:] == pytest.approx(0.25 * weights[:4])
