@@ -37,6 +37,7 @@ def option(flag: str, help: str, **settings: Any) -> Decorator:
 
 
 def output_option(help: str, *, required: bool = False) -> Decorator:
+    """Declare -o, the start of the output files' paths."""
     callback = parsed_by(options.prefix)
     return click.option("-o", "--output", callback=callback, required=required, metavar="PREFIX", help=help)
 

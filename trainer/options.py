@@ -30,6 +30,8 @@ DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 @dataclass(frozen=True)
 class WholeNumber:
+    """Checks for a whole number in a range, which includes its ends."""
+
     low: int
     high: int | None = None
 
@@ -43,6 +45,8 @@ class WholeNumber:
 
 @dataclass(frozen=True)
 class Number:
+    """Checks for a number in a range, which includes its ends."""
+
     low: float
     high: float
 
@@ -54,6 +58,8 @@ class Number:
 
 @dataclass(frozen=True)
 class OneOf:
+    """Checks for one of some names."""
+
     names: tuple[str, ...]
 
     def __call__(self, value: object) -> str:
@@ -82,16 +88,19 @@ def text(value: object) -> str:
 
 
 def texts(values: object) -> tuple[str, ...]:
+    """Return the items of a list as texts."""
     return tuple(map(text, _items(values)))
 
 
 def ordered_texts(values: object) -> tuple[str, ...]:
+    """Return the items of a list whose order matters as texts."""
     if isinstance(values, Set):
         raise UserError("a set has no order; give a list, from the safest to the most severe")
     return tuple(value.strip() for value in texts(values))
 
 
 def bounds(values: object) -> Range:
+    """Return the two ends of a range."""
     numbers = [number(value) for value in _items(values)]
     if len(numbers) != 2:
         raise UserError(f"give two numbers, LOW and HIGH, not {values!r}")
@@ -107,12 +116,14 @@ def _items(values: object) -> list[object]:
 
 
 def by_channel(values: object) -> dict[str, str]:
+    """Return a text for each channel of a dict."""
     if not isinstance(values, Mapping) or not all(values.values()):
         raise UserError(f"give a dict with a value for each channel, not {values!r}")
     return {text(channel): text(value) for channel, value in values.items()}
 
 
 def sides(values: object) -> dict[str, str]:
+    """Return the dangerous side of each channel of a dict."""
     side = OneOf(("high", "low"))
     return {channel: side(value) for channel, value in by_channel(values).items()}
 
@@ -158,6 +169,8 @@ FOLDS = WholeNumber(2, 1000)
 
 
 class ReadingOptions(TypedDict, total=False):
+    """How to read a table."""
+
     unit: Annotated[Mapping[str, str], by_channel]
     missing: Annotated[Sequence[str | float], texts]
     derived: Annotated[FilePath | None, existing_file]
@@ -169,6 +182,8 @@ class ReadingOptions(TypedDict, total=False):
 
 
 class RoleOptions(TypedDict, total=False):
+    """What the columns of a labelled table mean."""
+
     levels: Annotated[Sequence[str | float] | None, ordered_texts]
     ignore: Annotated[Sequence[str], texts]
     category: Annotated[Sequence[str], texts]
@@ -178,11 +193,15 @@ class RoleOptions(TypedDict, total=False):
 
 
 class WorkerOptions(TypedDict, total=False):
+    """Where the fits run."""
+
     jobs: Annotated[int | None, WholeNumber(-1, 1024)]
     scheduler: Annotated[str | None, text]
 
 
 class SearchOptions(TypedDict, total=False):
+    """The settings of a method that a forecast has too."""
+
     population: Annotated[int | None, COUNT]
     budget: Annotated[int | None, COUNT]
     gamma: Annotated[float | None, number]
@@ -195,12 +214,16 @@ class SearchOptions(TypedDict, total=False):
 
 
 class TuningOptions(SearchOptions, total=False):
+    """The settings that all the methods in a comparison share."""
+
     pca: Annotated[int | None, COUNT]
     degree: Annotated[int, WholeNumber(1, 9)]
     class_weight: Annotated[str | None, OneOf(("balanced", "none"))]
 
 
 class MethodOptions(TuningOptions, total=False):
+    """One method for a classifier."""
+
     search: Annotated[str, OneOf(CHOICES["search"])]
     machine: Annotated[str, OneOf(CHOICES["machine"])]
     kernel: Annotated[str, OneOf(CHOICES["kernel"])]

@@ -11,6 +11,7 @@ WIDTH = 100  # of wrapped sentences
 
 
 def print_notice(text: str) -> None:
+    """Print a notice on standard error."""
     click.echo(printable(text), err=True)
 
 
@@ -19,4 +20,5 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def written_lines(paths: Iterable[Path]) -> list[str]:
+    """Return a line for each file, with its size."""
     return [f"wrote {path} ({path.stat().st_size:,} bytes)" for path in paths]
