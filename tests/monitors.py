@@ -19,7 +19,7 @@ def step(monitor, now, base=SAFE, **changes):
 
 
 def ack(monitor, now):
-    """The causes that it released."""
+    """Acknowledge, and return the causes that this released."""
     events = monitor.step(now, Acknowledge()).events
     after = events[[event.kind for event in events].index("ack") :]
     return [event.data.cause for event in after if event.kind == "clear"]

@@ -313,9 +313,8 @@ def test_safety_rules_over_random_histories(plan, history):
 def test_a_fall_to_nearly_zero_latches_for_any_flammable_gas(tmp_path, channel, high, latches):
     name = channel.split()[0]
     monitor = monitor_for(tmp_path, rest=f'[channels]\n{channel}, device = "node" }}')
-    assert [step(monitor, now, {name: value}).alarm for now, value in enumerate([high, 0.01, 0.01])][
-        2
-    ] == latches
+    verdicts = [step(monitor, now, {name: value}) for now, value in enumerate([high, 0.01, 0.01])]
+    assert verdicts[-1].alarm == latches
 
 
 def test_an_alarm_that_went_over_range_ends_with_that_peak_and_its_length(tmp_path):
@@ -326,7 +325,8 @@ def test_an_alarm_that_went_over_range_ends_with_that_peak_and_its_length(tmp_pa
 
 
 def test_skimmed_frames_leave_their_extremes_and_a_new_peak_gets_a_verdict(tmp_path):
-    step(monitor := monitor_for(tmp_path), 0, ch4=2)
+    monitor = monitor_for(tmp_path)
+    step(monitor, 0, ch4=2)
     assert [monitor.skim(0, Readings({"ch4": value})) for value in (1.6, 1.9)] == [None, None]
     verdict = monitor.skim(0, Readings({"ch4": 9.5}))
     assert (verdict.channels["ch4"].value, verdict.skipped) == (9.5, Skipped(2, {"ch4": (1.6, 1.9)}))

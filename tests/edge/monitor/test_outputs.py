@@ -134,9 +134,8 @@ def test_a_cut_off_is_a_level_of_its_own(tmp_path, limits, methane, sounds, powe
 )
 def test_only_reset_ends_a_lock_and_it_outlives_ack_and_a_restart(tmp_path, edits, history):
     gateway = Gateway(tmp_path, edits, hold_s=2)
-    assert gateway.powered(*enumerate([0.3, *history, *[history[-1]] * 4]))[1:].count(True) == (
-        history[0] < 1.5
-    )
+    powered = gateway.powered(*enumerate([0.3, *history, *[history[-1]] * 4]))
+    assert powered[1:].count(True) == (1 if history[0] < 1.5 else 0)
     assert "power" not in gateway.do(7, Silence(), Acknowledge()) and gateway.verdict.state == "warning"
     gateway = gateway.restarted(edits)
     assert gateway.powered((0, 0.3), (1, 0.3)) == [False, False]
@@ -249,11 +248,8 @@ def test_a_hush_ends_by_itself_or_when_the_gas_gets_markedly_worse(tmp_path, com
     gateway = Gateway(tmp_path)
     gateway.hear(0, ch4=1.5)
     gateway.do(0, command)
-    assert ["siren" in gateway.hear(now, ch4=1.7) for now in (1, lasts_s - 1, lasts_s)] == [
-        False,
-        False,
-        True,
-    ]
+    sounds = ["siren" in gateway.hear(now, ch4=1.7) for now in (1, lasts_s - 1, lasts_s)]
+    assert sounds == [False, False, True]
     gateway.do(lasts_s, command)
     assert ["siren" in gateway.hear(lasts_s + 1, ch4=ch4) for ch4 in (2.0, 1.5, 2.0)] == [False, False, True]
 
