@@ -52,13 +52,15 @@ class Model:
         if names := self._names(invalid):
             return Result(None, "invalid", names)
         if self._names(dangerous):
-            at_margin = self._class_of(self.envelope.hold(row))
+            classes, _ = self.classify_rows(self.envelope.hold(row))
+            at_margin = classes.item()
             return Result(
                 self.labels[-1], "outside", self._names(dangerous | unknown), self._label(at_margin)
             )
         if names := self._names(unknown):
             return Result(None, "outside", names)
-        found = self._class_of(row)
+        classes, _ = self.classify_rows(row)
+        found = classes.item()
         return Result(None, "outside") if found == NO_CLASS else self._ok_results[found]
 
     def replay_tests(self) -> None:
@@ -80,10 +82,6 @@ class Model:
 
     def _scores_match(self, row: Floats, scores: Sequence[float]) -> bool:
         return True  # only the binary format shows its scores
-
-    def _class_of(self, row: Floats) -> int:
-        classes, _ = self.classify_rows(row)
-        return int(classes[0])
 
     def _label(self, index: int) -> str | None:
         return None if index == NO_CLASS else self.labels[index]
@@ -111,7 +109,7 @@ class Model:
 
     def _names(self, flags: np.ndarray) -> tuple[str, ...]:
         """Return the channels that are flagged in a matrix of one row."""
-        return tuple(compress(self.channels, flags[0].tolist()))
+        return tuple(compress(self.channels, flags.tolist()[0]))
 
 
 def _number(value: float | str | None, channel: Input) -> float | str | None:
