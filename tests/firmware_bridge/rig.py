@@ -6,7 +6,9 @@ import random
 import select
 import threading
 import time
+import tomllib
 from contextlib import nullcontext, suppress
+from pathlib import Path
 
 import msgspec
 
@@ -21,6 +23,10 @@ from firmware_bridge.serial_device import SerialDevice
 from firmware_bridge.simulated.i2c_bus import SimulatedBus, no_acknowledge
 from tests.support import PATIENCE_S, Cable
 
+SAMPLES = {
+    path.stem: tomllib.loads(path.read_text())
+    for path in sorted(Path(__file__).with_name("samples").glob("*"))
+}
 NOISE = random.Random(0)
 SPOILERS = {
     "silence": lambda data: b"",

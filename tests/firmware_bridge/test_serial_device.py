@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from edge.daemon.cli import main
 from firmware_bridge.registry import driver_class
 from firmware_bridge.serial_device import SerialDevice
-from tests.firmware_bridge.test_every_driver import SAMPLES
+from tests.firmware_bridge.rig import SAMPLES
 
 TABLES = {
     sample["device"]["driver"]: sample["device"]

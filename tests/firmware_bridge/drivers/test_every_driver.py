@@ -1,17 +1,10 @@
-"""The same troubles for every sensor driver. Each has a file in samples/."""
-
-import tomllib
-from pathlib import Path
+"""The same troubles for every sensor driver. Each has a file in tests/firmware_bridge/samples."""
 
 import pytest
 
 from firmware_bridge.registry import DRIVERS, driver_class
-from tests.firmware_bridge.rig import SPOILERS, Rig
+from tests.firmware_bridge.rig import SAMPLES, SPOILERS, Rig
 
-SAMPLES = {
-    path.stem: tomllib.loads(path.read_text())
-    for path in sorted(Path(__file__).with_name("samples").glob("*"))
-}
 TROUBLE_S = 0.8
 
 

@@ -8,7 +8,7 @@ from firmware_bridge.protocols.node_frames import NodeFrameFinder
 from tests.support import program
 
 FIRMWARE = Path(firmware_bridge.__file__).with_name("node_firmware")
-HOST = Path(__file__).with_name("node_host")
+HOST = Path(__file__).with_name("host")
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-I", FIRMWARE, "-I", HOST]
 
 

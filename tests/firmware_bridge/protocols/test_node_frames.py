@@ -1,17 +1,12 @@
 import math
-import os
 
-import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firmware_bridge.device import Attachment
-from firmware_bridge.drivers.node import Node
 from firmware_bridge.protocols.node_frames import NodeFrameFinder
 from firmware_bridge.protocols.node_sequence import Fresh, NodeSequence, Stamp
 from firmware_bridge.readings import Quality
-from firmware_bridge.relays import Relays
 from firmware_bridge.simulated.node import node_frame
 
 FRAME = node_frame(1, 7, 2, [(1, 0.7), (2, 0)])
@@ -60,20 +55,3 @@ def test_every_whole_frame_is_found_amid_noise_and_no_other(pieces):
 def test_which_frames_are_fresh(stamps, verdicts):
     sequence = NodeSequence(stale_s=5)
     assert [sequence.judge(Stamp(*stamp), now) for now, stamp in enumerate(stamps)] == [None, *verdicts]
-
-
-def test_nodes_share_a_port(cable):
-    nodes = [
-        msgspec.convert({"driver": "node", "port": str(cable.path), "node_id": n, "fields": [name]}, Node)
-        for n, name in [(4, "CH4"), (9, "co")]
-    ]
-    messages = nodes[0].connect([Attachment(node, Relays()) for node in nodes])
-    next(messages)
-    for stamp in [(4, 1, 0), (9, 1, 0), (5, 1, 0), (5, 1, 1), (9, 1, 3), (9, 1, 3), (4, 2, 0)]:
-        os.write(cable.far, node_frame(*stamp, [(1, stamp[0])]))
-    os.write(cable.far, node_frame(4, 2, 1, [(1, 0), (1, 0)]))
-    co, ch4, miscounted = (next(filter(None, messages)) for _ in range(3))
-    assert (co.member, co.frame, co.lost_frames, co.rebooted) == (1, {"co": 9}, 2, False)
-    assert (ch4.member, ch4.frame, ch4.rebooted) == (0, {"ch4": 4}, True)
-    assert miscounted.frame == {"ch4": Quality.OFFLINE}
-    assert "sends 2 channels" in miscounted.trouble

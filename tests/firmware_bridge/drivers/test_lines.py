@@ -1,17 +1,23 @@
 import os
+import queue
+import time
 from contextlib import closing
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge.config.gateway import read_config
+from edge.daemon.boards import Boards
+from edge.daemon.devices import Devices
+from edge.errors import UserError
 from edge.units import spellings
 from firmware_bridge.device import Attachment
 from firmware_bridge.drivers.lines import Lines, LineSplitter
 from firmware_bridge.relays import Relays
 from firmware_bridge.serial_port import open_port
 from tests.firmware_bridge.rig import connected
-from tests.support import feed, write_config
+from tests.support import PATIENCE_S, feed, write_config
 
 UNITS = {"co": spellings("ppm", "co"), "ch4": spellings("%vol", "ch4")}
 
@@ -85,3 +91,61 @@ def test_reading_a_real_port_until_it_is_unplugged(cable):
 def test_a_second_program_is_refused_by_name(cable):
     with open_port(str(cable.path), 9600, 0), pytest.raises(OSError, match="port is in use by another"):
         next(connected(Lines(driver="lines", port=str(cable.path))))
+
+
+def config(folder, face='match = { id = "face" }', intake='match = { id = "intake" }'):
+    path = folder / "gateway.toml"
+    path.write_text(
+        f"""
+        limits = "cn"
+        [devices.face]\ndriver = "lines"\nport = "port"\n{face}
+        [devices.intake]\ndriver = "lines"\nport = "port"\n{intake}
+        [channels]
+        ch4_face = {{ device = "face", field = "ch4", quantity = "ch4", unit = "%vol", range = [0, 5] }}
+        ch4_intake = {{ device = "intake", field = "ch4", quantity = "ch4", unit = "%vol", range = [0, 5] }}
+        """
+    )
+    return read_config(path)
+
+
+@pytest.mark.parametrize(
+    "intake",
+    ["", "match = {}", 'match = { ID = "Face" }', "match = { node = 2 }", 'match = { id = "face", n = 2 }'],
+)
+def test_matches_that_overlap_are_refused_by_name(tmp_path, intake):
+    with pytest.raises(UserError, match=r"devices\.intake.*devices\.face"):
+        config(tmp_path, intake=intake)
+
+
+@pytest.mark.parametrize("face", ['match = { id = "" }', "match = { id = 1.5 }", 'match = { "é" = 1 }'])
+def test_a_match_that_no_line_can_have_is_refused(tmp_path, face):
+    with pytest.raises(UserError, match=r"devices\.face.*match"):
+        config(tmp_path, face=face)
+
+
+def test_another_match_is_another_sensor(tmp_path):
+    def signature(name):
+        return config(tmp_path, face=f"match = {{ id = {name} }}").channels["ch4_face"].signature
+
+    assert signature("2") == signature('"02"') != signature("3")
+
+
+def test_two_devices_share_a_port_and_raw_says_why_a_line_was_not_taken(tmp_path, cable):
+    events = queue.SimpleQueue()
+    devices = Devices(events.put, Boards([]), simulate=False)
+    devices.follow(config(tmp_path))
+    try:
+        deadline = time.monotonic() + PATIENCE_S
+        while events.empty() and time.monotonic() < deadline:  # until the port is open
+            os.write(cable.far, b"\nid=face,ch4=0.5\n")
+            time.sleep(0.05)
+        os.write(cable.far, b'{"id":"face","ch4":1.8}\n[face] Zero CH4=0.02\n{"id":"intake","ch4":0.1}\n')
+        found = []
+        while {"ch4_intake": 0.1} not in found:
+            found.append(getattr(events.get(timeout=PATIENCE_S), "readings", None))
+        assert found[-2:] == [{"ch4_face": 1.8}, {"ch4_intake": 0.1}]
+        shown = devices.raw_lines("face")
+        assert "  -> not taken: ch4 is marked 'zero'" in shown
+        assert "  -> not taken: it is from id=intake" in shown
+    finally:
+        devices.stop(0)
