@@ -4,19 +4,17 @@ A driver imports its port library only when it opens a port, so a config can be 
 replayed on any laptop.
 """
 
-import math
 from collections.abc import Callable, Generator, Mapping
 from pathlib import Path
 from typing import Annotated, ClassVar, NamedTuple, Protocol
 
 from msgspec import Meta, Struct
 
-from firmware_bridge.readings import Frame
+from firmware_bridge.readings import Field, Frame, UnitSpellings
 from firmware_bridge.relays import ReadBack, Relays
 
 Seconds = Annotated[float, Meta(ge=0, le=172_800)]
 Values = Callable[[], dict[str, float]]  # what a simulated device would measure now, by field
-UnitSpellings = Mapping[str, frozenset[str]]  # by field; in lower case, with no spaces
 
 
 class Message(NamedTuple):
@@ -35,11 +33,6 @@ class Message(NamedTuple):
 
 # Yields None when it has waited a moment in vain, and raises OSError when the whole line is lost.
 Messages = Generator[Message | ReadBack | None, None, None]
-
-
-class Field(NamedTuple):
-    unit: str | None = None  # None where only the config knows
-    top: float = math.inf  # the most that it can report
 
 
 class Scene(Protocol):

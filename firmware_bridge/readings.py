@@ -1,5 +1,7 @@
 """What a driver hands on: a number for each field, or the reason why there is none."""
 
+import math
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -36,6 +38,14 @@ class Doubted(NamedTuple):
 
 # Readings by field name. An empty frame stands for bytes that could not be decoded.
 Frame = dict[str, Reading | Doubted]
+
+
+class Field(NamedTuple):
+    unit: str | None = None  # None where only the config knows
+    top: float = math.inf  # the most that it can report
+
+
+UnitSpellings = Mapping[str, frozenset[str]]  # by field; in lower case, with no spaces
 
 
 def within(value: float, bottom: float, top: float) -> Reading:

@@ -14,8 +14,8 @@ from edge.monitor.inputs import Incident, Input
 from edge.text import amount, printable
 from edge.units import spellings
 from edge.worker import Worker
-from firmware_bridge.device import Attachment, UnitSpellings
-from firmware_bridge.readings import Doubted, Quality, Reading
+from firmware_bridge.device import Attachment
+from firmware_bridge.readings import Doubted, Quality, Reading, UnitSpellings
 
 
 class Devices:

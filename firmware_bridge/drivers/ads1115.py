@@ -6,10 +6,10 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
-from firmware_bridge.device import Attachment, Field, Message, Values
+from firmware_bridge.device import Attachment, Message, Values
 from firmware_bridge.i2c_device import Bus, Chip, I2cDevice, when_ready
 from firmware_bridge.protocols.analog import AnalogInput
-from firmware_bridge.readings import Quality, Reading
+from firmware_bridge.readings import Field, Quality, Reading
 
 CONVERSION, CONFIG = 0x00, 0x01
 START = 0x8000  # reads back as 1 once the chip is idle again

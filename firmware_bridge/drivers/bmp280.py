@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Attachment, Field, Message, Values
+from firmware_bridge.device import Attachment, Message, Values
 from firmware_bridge.i2c_device import Bus, Chip, I2cDevice, when_answered, when_ready
-from firmware_bridge.readings import Frame, Quality, within
+from firmware_bridge.readings import Field, Frame, Quality, within
 
 CALIBRATION, IDENTITY, RESET, STATUS, CONTROL, DATA = 0x88, 0xD0, 0xE0, 0xF3, 0xF4, 0xF7
 BMP280, RESET_KEY = b"\x58", 0xB6

@@ -4,9 +4,10 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from firmware_bridge.device import Attachment, Field, Message, Messages, Seconds, Values
+from firmware_bridge.device import Attachment, Message, Messages, Seconds, Values
 from firmware_bridge.protocols import dfrobot_frames as frames
 from firmware_bridge.protocols.ff_frames import FrameFinder
+from firmware_bridge.readings import Field
 from firmware_bridge.serial_device import FarEnd, SerialDevice, read_waiting
 
 if TYPE_CHECKING:

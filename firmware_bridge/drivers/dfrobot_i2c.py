@@ -4,10 +4,11 @@ import time
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Attachment, Field, Message, Seconds, Values
+from firmware_bridge.device import Attachment, Message, Seconds, Values
 from firmware_bridge.i2c_device import Bus, Chip, I2cDevice, when_ready
 from firmware_bridge.protocols import dfrobot_frames as frames
 from firmware_bridge.protocols.ff_frames import FRAME_BYTES
+from firmware_bridge.readings import Field
 
 REGISTER = 0x00
 REPLY_S = 0.1

@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import ClassVar, Literal
 
-from firmware_bridge.device import Attachment, Field, Message, Values
+from firmware_bridge.device import Attachment, Message, Values
 from firmware_bridge.i2c_device import Bus, Chip, I2cDevice
-from firmware_bridge.readings import Quality, Reading
+from firmware_bridge.readings import Field, Quality, Reading
 
 REPLY_BYTES = 5
 STILL_AIR, FULL_SCALE = 409, 3686

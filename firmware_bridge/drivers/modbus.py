@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, cast
 
 from msgspec import Meta
 
-from firmware_bridge.device import Attachment, Field, Messages, Values
+from firmware_bridge.device import Attachment, Messages, Values
 from firmware_bridge.protocols.modbus_map import Register, Status, questions
+from firmware_bridge.readings import Field
 from firmware_bridge.serial_device import FarEnd, SerialDevice
 
 if TYPE_CHECKING:

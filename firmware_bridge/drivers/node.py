@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from msgspec import Meta, field
 
-from firmware_bridge.device import Attachment, Field, Message, Messages, Values
+from firmware_bridge.device import Attachment, Message, Messages, Values
 from firmware_bridge.protocols.node_frames import MAX_CHANNELS, NodeFrame, NodeFrameFinder
 from firmware_bridge.protocols.node_sequence import NodeSequence, Stamp
-from firmware_bridge.readings import Quality
+from firmware_bridge.readings import Field, Quality
 from firmware_bridge.serial_device import FarEnd, SerialDevice, read_waiting
 
 if TYPE_CHECKING:

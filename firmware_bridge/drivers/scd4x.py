@@ -7,17 +7,11 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from firmware_bridge.device import Attachment, Field, Message, Seconds, Values
+from firmware_bridge.device import Attachment, Message, Seconds, Values
+from firmware_bridge.drivers.sensirion import SensirionDevice
 from firmware_bridge.i2c_device import Bus, Chip, when_answered
-from firmware_bridge.protocols.sensirion import (
-    HUMIDITY,
-    SensirionDevice,
-    decode_words,
-    encode_word,
-    humidity,
-    temperature,
-)
-from firmware_bridge.readings import Frame, Quality, within
+from firmware_bridge.protocols.sensirion import HUMIDITY, decode_words, encode_word, humidity, temperature
+from firmware_bridge.readings import Field, Frame, Quality, within
 
 START, STOP, IS_READY, READ = b"\x21\xb1", b"\x3f\x86", b"\xe4\xb8", b"\xec\x05"
 SET_SELF_CALIBRATION, GET_SELF_CALIBRATION, SET_PRESSURE = b"\x24\x16", b"\x23\x13", b"\xe0\x00"

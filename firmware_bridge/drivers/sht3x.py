@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Attachment, Field, Message, Values
+from firmware_bridge.device import Attachment, Message, Values
+from firmware_bridge.drivers.sensirion import SensirionDevice
 from firmware_bridge.i2c_device import Bus, Chip, when_answered
-from firmware_bridge.protocols.sensirion import HUMIDITY, SensirionDevice, decode_words, humidity, temperature
-from firmware_bridge.readings import Frame, Quality
+from firmware_bridge.protocols.sensirion import HUMIDITY, decode_words, humidity, temperature
+from firmware_bridge.readings import Field, Frame, Quality
 
 STOP_PERIODIC, RESET, STATUS, MEASURE = b"\x30\x93", b"\x30\xa2", b"\xf3\x2d", b"\x24\x00"
 MEASURE_S = 0.016

@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from firmware_bridge.device import Field, Message, Seconds, Values
-from firmware_bridge.protocols.winsen import FAULT_BIT, WinsenModule, concentration
-from firmware_bridge.readings import Quality
+from firmware_bridge.device import Message, Seconds, Values
+from firmware_bridge.drivers.winsen import WinsenModule
+from firmware_bridge.protocols.winsen import FAULT_BIT, concentration
+from firmware_bridge.readings import Field, Quality
 from firmware_bridge.serial_device import FarEnd
 
 TOP = 100  # in either unit

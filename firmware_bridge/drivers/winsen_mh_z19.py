@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from firmware_bridge.device import Field, Message, Seconds, Values
+from firmware_bridge.device import Message, Seconds, Values
+from firmware_bridge.drivers.winsen import WinsenModule
 from firmware_bridge.protocols.ff_frames import command
-from firmware_bridge.protocols.winsen import READ, WinsenModule, concentration
-from firmware_bridge.readings import FULL_SCALE_SHARE, Doubted, Quality, Reading
+from firmware_bridge.protocols.winsen import READ, concentration
+from firmware_bridge.readings import FULL_SCALE_SHARE, Doubted, Field, Quality, Reading
 from firmware_bridge.serial_device import FarEnd
 
 SELF_CALIBRATION = 0x79

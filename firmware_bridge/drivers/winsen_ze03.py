@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from firmware_bridge.device import Field, Message, Seconds, Values
-from firmware_bridge.protocols.winsen import READ, WinsenModule, concentration
-from firmware_bridge.readings import Quality
+from firmware_bridge.device import Message, Seconds, Values
+from firmware_bridge.drivers.winsen import WinsenModule
+from firmware_bridge.protocols.winsen import READ, concentration
+from firmware_bridge.readings import Field, Quality
 from firmware_bridge.serial_device import FarEnd
 
 GASES = {2: "nh3", 3: "h2s", 4: "co", 5: "o2", 6: "h2", 0x2A: "o3", 0x2B: "so2", 0x2C: "no2", 0x31: "cl2"}

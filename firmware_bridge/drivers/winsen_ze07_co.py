@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from firmware_bridge.device import Field, Message, Seconds, Values
-from firmware_bridge.protocols.winsen import READ, WinsenModule, concentration
-from firmware_bridge.readings import Quality
+from firmware_bridge.device import Message, Seconds, Values
+from firmware_bridge.drivers.winsen import WinsenModule
+from firmware_bridge.protocols.winsen import READ, concentration
+from firmware_bridge.readings import Field, Quality
 from firmware_bridge.serial_device import FarEnd
 
 UPLOAD = bytes([0x04, 0x03, 1])  # CO, ppm, one decimal

@@ -1,8 +1,7 @@
 """The frames of DFRobot's Gravity gas boards, SEN0465 to SEN0476. They are the same on I²C and serial."""
 
-from firmware_bridge.device import Field
 from firmware_bridge.protocols.ff_frames import FRAME_BYTES, checksum, command, has_checksum
-from firmware_bridge.readings import Frame, Quality, within
+from firmware_bridge.readings import Field, Frame, Quality, within
 
 # The only two requests. Those for the board's temperature, 0x87 and 0x88, calibrate a Winsen module.
 READ, STOP_UPLOADS = command(0x86), command(0x78, 0x04)

@@ -1,12 +1,7 @@
-"""What Sensirion's I²C chips share: 16-bit words, each followed by its CRC."""
+"""The data of Sensirion's I²C chips: 16-bit words, each followed by its CRC."""
 
-import time
+from firmware_bridge.readings import Field, Reading, within
 
-from firmware_bridge.device import Field
-from firmware_bridge.i2c_device import Bus, I2cDevice, when_answered
-from firmware_bridge.readings import Reading, within
-
-COMMAND_S = 0.002
 HUMIDITY = Field("%")  # with no top, since 100 is saturated air and not a clipped reading
 
 
@@ -37,14 +32,3 @@ def temperature(word: int, top: float) -> Reading:
 def humidity(word: int, offset: float = 0, span: float = 100) -> float:
     """Return the relative humidity, cut to what air can hold."""
     return min(max(round(offset + span * word / 65535, 2), 0.0), 100.0)
-
-
-class SensirionDevice(I2cDevice, kw_only=True):
-    def command(self, bus: Bus, command: bytes, wait_s: float = COMMAND_S) -> None:
-        self.send(bus, command)
-        time.sleep(wait_s)
-
-    def ask(self, bus: Bus, command: bytes, words: int, wait_s: float = COMMAND_S) -> bytes:
-        """Two transfers with a wait between, because a Raspberry Pi mishandles clock stretching."""
-        self.command(bus, command, wait_s)
-        return when_answered(lambda: self.receive(bus, 3 * words))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 
-from firmware_bridge.device import UnitSpellings
 from firmware_bridge.protocols import text_words as vocabulary
 from firmware_bridge.protocols.text_fields import NOISE, PICTURE, SEPARATORS, Field, read_fields, spelling
 from firmware_bridge.protocols.text_words import (
@@ -16,7 +15,7 @@ from firmware_bridge.protocols.text_words import (
     unknown,
     words_of,
 )
-from firmware_bridge.readings import Doubted, Frame, Quality, Reading
+from firmware_bridge.readings import Doubted, Frame, Quality, Reading, UnitSpellings
 
 SENDERS = (
     "id|node|device|dev|station|sender|from|src|source|addr|address|mac|location|site|zone|name|host|tag"

@@ -5,11 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from firmware_bridge.device import UnitSpellings
 from firmware_bridge.protocols.text_forms import Forms
 from firmware_bridge.protocols.text_lines import Line
 from firmware_bridge.protocols.text_words import Mark
-from firmware_bridge.readings import Doubted, Frame, Quality
+from firmware_bridge.readings import Doubted, Frame, Quality, UnitSpellings
 
 BLOCK_GAP_S = 0.5  # the lines under one heading come together
 PLAIN_PAIR = re.compile(r'([a-z][a-z0-9_]*+)(?:=|": ?)(-?[0-9]++\.?+[0-9]*+)')

@@ -1,26 +1,13 @@
-"""What Winsen's serial modules share: one question, asked for good, and a 16-bit count in the answer."""
+"""The 16-bit count of Winsen's modules, and telling when it has reached the top of the module's range."""
 
-import math
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from collections.abc import Sequence
 
-from msgspec import Meta
-
-from firmware_bridge.device import Attachment, Field, Message, Messages
-from firmware_bridge.protocols.ff_frames import FrameFinder, command, has_checksum
-from firmware_bridge.protocols.saturation import Saturation
-from firmware_bridge.readings import Frame, Quality, Reading
-from firmware_bridge.serial_device import READ_TIMEOUT_S, SerialDevice, read_waiting
-
-if TYPE_CHECKING:
-    from serial import Serial
+from firmware_bridge.readings import FULL_SCALE_SHARE, Doubted, Quality, Reading
 
 READ = 0x86
 FAULT_BIT = 0x8000
-SETTING_LASTS_S = 6 * 3600  # a module that loses power unseen must be told again within a day
-SILENT_PERIODS = 3
-TOP_REQUESTS = 3
+PINNED_SHARE = 0.9995  # real sensors stop at 1,999 of 2,000
+PINNED_READINGS = 6  # a wider build that is only passing may repeat one value for some seconds
 
 
 def concentration(count_bytes: bytes, step: float) -> Reading:
@@ -28,100 +15,19 @@ def concentration(count_bytes: bytes, step: float) -> Reading:
     return Quality.SENSOR_FAULT if count & FAULT_BIT else round(count * step, 9)
 
 
-class WinsenModule(SerialDevice, kw_only=True):
-    """Both modes are read as they are, since the command that switches them resets an MH-Z19."""
+class Saturation:
+    """One module's top: as it is known, or else a usual one at which its readings have stopped."""
 
-    setting: ClassVar[bytes] = b""  # a command that the module forgets when it restarts
+    def __init__(self, top: float | None) -> None:
+        self.top, self.highest = top, 0.0
+        self._pinned = 0
 
-    period_s: Annotated[float, Meta(ge=0.1, le=3)] = 1.0
-    full_scale: Annotated[float, Meta(gt=0, le=1e6)] | None = None  # from its label
-
-    def measures(self) -> Mapping[str, Field]:
-        """Return its fields, with the tops of its widest build."""
-        raise NotImplementedError
-
-    def usual_tops(self, field: str) -> Sequence[float]:
-        """Return the values at which its usual builds stop."""
-        return ()
-
-    def top_request(self, highest: float) -> bytes:
-        """Return the command that asks for its full scale, if it has one and a reading this high calls for it."""
-        return b""
-
-    def top_in(self, frame: bytes) -> float | None:
-        """Return the full scale that a frame gives, if any."""
-        return None
-
-    def fields(self) -> Mapping[str, Field]:
-        most = self.full_scale or math.inf
-        return {name: Field(unit, min(top, most)) for name, (unit, top) in self.measures().items()}
-
-    def has_layout(self, frame: bytes) -> bool:
-        return frame[1] == READ
-
-    def decode(self, frame: bytes) -> Message | None:
-        """For a frame with the right layout and checksum. None if it holds no reading."""
-        raise NotImplementedError
-
-    def finder(self) -> FrameFinder:
-        return FrameFinder(lambda frame: self.has_layout(frame) and has_checksum(frame))
-
-    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
-        conversation, port.timeout = Conversation(self), min(READ_TIMEOUT_S, self.period_s / 2)
-        ask_at = -math.inf
-        while True:
-            if (now := time.monotonic()) >= ask_at:
-                port.write(request := conversation.request(now))
-                # Another request must not hold up the readings until they are stale.
-                ask_at = now + (self.period_s if request == command(READ) else port.timeout)
-            yield from conversation.hear(read_waiting(port), time.monotonic())
-            yield None
-
-
-class Conversation:
-    """What to send a module next, and what its frames mean."""
-
-    def __init__(self, module: WinsenModule) -> None:
-        self._module, self._finder = module, module.finder()
-        self._heard_at = self._set_at = -math.inf
-        self._measuring = False
-        self._meet()
-
-    def request(self, now: float) -> bytes:
-        """Return the request for a reading, or between two of them any other that is due."""
-        module, measuring, self._measuring = self._module, self._measuring, False
-        if measuring and module.setting and now - self._set_at > SETTING_LASTS_S:
-            self._set_at = now
-            return module.setting
-        request = module.top_request(self._saturation.highest)
-        if measuring and request and self._saturation.top is None and self._top_requests < TOP_REQUESTS:
-            self._top_requests += 1
-            return request
-        return command(READ)
-
-    def hear(self, data: bytes, now: float) -> Iterator[Message]:
-        frames, discarded = self._finder.feed(data)
-        if discarded:
-            yield Message({}, discarded)
-        for frame in frames:
-            if now - self._heard_at > SILENT_PERIODS * self._module.period_s:
-                self._meet()
-            self._heard_at = now
-            if top := self._module.top_in(frame):
-                self._saturation.top = min(top, self._module.full_scale or top)
-            if message := self._module.decode(frame):
-                self._measuring = any(isinstance(reading, float) for reading in message.frame.values())
-                if not self._measuring:  # it may be restarting
-                    self._set_at = -math.inf
-                yield message._replace(frame=self._checked(message.frame))
-
-    def _meet(self) -> None:
-        """Forget the module. After a silence it may have restarted, or be another one."""
-        self._saturation = Saturation(self._module.full_scale)
-        self._set_at, self._top_requests = -math.inf, 0
-
-    def _checked(self, frame: Frame) -> Frame:
-        return {
-            field: self._saturation.checked(reading, self._module.usual_tops(field))
-            for field, reading in frame.items()
-        }
+    def checked(self, reading: Reading | Doubted, usual_tops: Sequence[float]) -> Reading | Doubted:
+        if isinstance(reading, Quality | Doubted):
+            return reading
+        self.highest = max(self.highest, reading)
+        if self.top is not None:
+            return Quality.OVER_RANGE if reading >= FULL_SCALE_SHARE * self.top else reading
+        at_a_top = any(PINNED_SHARE * top <= reading and self.highest <= top for top in usual_tops)
+        self._pinned = self._pinned + 1 if at_a_top else 0
+        return Quality.OVER_RANGE if self._pinned >= PINNED_READINGS else reading

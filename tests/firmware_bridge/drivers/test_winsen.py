@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firmware_bridge.protocols.winsen import Conversation
+from firmware_bridge.drivers.winsen import Conversation
 from firmware_bridge.readings import Quality
 from firmware_bridge.registry import driver_class
 from firmware_bridge.simulated.winsen import QUESTION, RANGE_QUESTION, SimulatedMhZ19

@@ -1,0 +1,18 @@
+"""What the drivers of Sensirion's I²C chips share: sending a command, and reading its reply."""
+
+import time
+
+from firmware_bridge.i2c_device import Bus, I2cDevice, when_answered
+
+COMMAND_S = 0.002
+
+
+class SensirionDevice(I2cDevice, kw_only=True):
+    def command(self, bus: Bus, command: bytes, wait_s: float = COMMAND_S) -> None:
+        self.send(bus, command)
+        time.sleep(wait_s)
+
+    def ask(self, bus: Bus, command: bytes, words: int, wait_s: float = COMMAND_S) -> bytes:
+        """Two transfers with a wait between, because a Raspberry Pi mishandles clock stretching."""
+        self.command(bus, command, wait_s)
+        return when_answered(lambda: self.receive(bus, 3 * words))
