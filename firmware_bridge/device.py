@@ -22,7 +22,7 @@ class Message(NamedTuple):
 
     frame: Frame
     raw: bytes = b""  # for the console
-    member: int = 0  # which of the line's devices
+    device_index: int = 0  # which of the line's devices
     trouble: str = ""  # why fields are offline
     lost_frames: int = 0
     rebooted: bool = False
@@ -98,6 +98,6 @@ class Device(Struct, kw_only=True, forbid_unknown_fields=True):
     def resolve_paths(self, folder: Path) -> None:
         """Make relative paths start at the config's folder."""
 
-    def connect(self, members: list[Attachment]) -> Messages:
-        """Open the line, real or simulated, and read it. This device is the first of `members`."""
+    def connect(self, attachments: list[Attachment]) -> Messages:
+        """Open the line, real or simulated, and read it. This device is the first of `attachments`."""
         raise NotImplementedError

@@ -16,7 +16,7 @@ T = TypeVar("T")
 GLITCH_PAUSE_S = 0.05
 READY_WITHIN_S = 1.0  # cheap copies of a chip are slower than its data sheet allows
 POLL_S = 0.002
-CURES = {
+ADVICE = {
     errno.ENOENT: "is absent; enable I2C",
     errno.EACCES: "may not be opened by this user; add the user to the group i2c",
 }
@@ -46,7 +46,7 @@ class I2cDevice(Device, kw_only=True):
     bus: Annotated[int, Meta(ge=0)] = 1
     period_s: Annotated[float, Meta(ge=0, le=1)] = 0.5
 
-    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message | ReadBack | None]:
+    def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message | ReadBack | None]:
         """Set the chip up, and then yield for good. There is a pause of `period_s` after each yield."""
         raise NotImplementedError
 
@@ -65,26 +65,28 @@ class I2cDevice(Device, kw_only=True):
     def location(self) -> str:
         return f"{self.device_file()} address {self.address:#x}"
 
-    def connect(self, members: list[Attachment]) -> Messages:
-        [member] = members
-        if scene := member.scene:
+    def connect(self, attachments: list[Attachment]) -> Messages:
+        [attachment] = attachments
+        if scene := attachment.scene:
             from firmware_bridge.simulated.i2c_bus import SimulatedBus
 
-            yield from self.poll(SimulatedBus(self.address, self.chip(scene.values), scene.plugged), member)
+            yield from self.poll(
+                SimulatedBus(self.address, self.chip(scene.values), scene.plugged), attachment
+            )
         else:
             with open_bus(self.bus) as bus:
-                yield from self.poll(bus, member)
+                yield from self.poll(bus, attachment)
 
-    def poll(self, bus: Bus, member: Attachment) -> Messages:
+    def poll(self, bus: Bus, attachment: Attachment) -> Messages:
         """One failed transfer is counted, and the chip is set up again. Two in a row are a fault."""
         glitched = False
         while True:
             try:
-                with closing(self.measurements(bus, member)) as messages:  # type: ignore[type-var]
+                with closing(self.measurements(bus, attachment)) as messages:  # type: ignore[type-var]
                     for message in messages:
                         glitched = glitched and message is None
                         yield message
-                        member.relays.wait(self.period_s)
+                        attachment.relays.wait(self.period_s)
             except OSError as error:
                 if glitched:
                     raise OSError(
@@ -136,6 +138,6 @@ def open_bus(number: int) -> Iterator[Bus]:
         try:
             bus.open(number)
         except OSError as error:
-            cure = CURES.get(error.errno or 0, f"cannot be opened: {error.strerror}")
-            raise OSError(f"/dev/i2c-{number} {cure}") from error
+            advice = ADVICE.get(error.errno or 0, f"cannot be opened: {error.strerror}")
+            raise OSError(f"/dev/i2c-{number} {advice}") from error
         yield bus

@@ -29,7 +29,7 @@ class ReadBack(NamedTuple):
 
     energised: Mapping[int, bool]
     troubles: Mapping[int, str]
-    member: int = 0  # which of the line's devices
+    device_index: int = 0  # which of the line's devices
 
 
 class Relays:
@@ -74,7 +74,7 @@ class Relays:
             number for number, wish in self.wishes().items() if self._known.get(number) not in allowed[wish]
         ]
 
-    def switch(self, board: Board, member: int = 0) -> ReadBack:
+    def switch(self, board: Board, device_index: int = 0) -> ReadBack:
         """Write what differs from the wishes, releases first, and read every relay back."""
         try:
             written = self._write(board, Wish.RELEASE) | self._write(board, Wish.ENERGISE)
@@ -82,14 +82,14 @@ class Relays:
         except Exception:
             self.forget()
             raise
-        return ReadBack(dict(self._known), self._stuck(written), member)
+        return ReadBack(dict(self._known), self._stuck(written), device_index)
 
     def forget(self) -> None:
         """After a failure or a new connection, nothing is known."""
         self._known = {}
 
-    def unknown(self, trouble: str, member: int = 0) -> ReadBack:
-        return ReadBack({}, dict.fromkeys(self.wishes(), trouble), member)
+    def unknown(self, trouble: str, device_index: int = 0) -> ReadBack:
+        return ReadBack({}, dict.fromkeys(self.wishes(), trouble), device_index)
 
     def wait(self, timeout_s: float) -> None:
         self.changed.wait(timeout_s)

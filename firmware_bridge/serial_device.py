@@ -17,7 +17,7 @@ READ_TIMEOUT_S = 0.5
 NETWORK_ADDRESS = re.compile(r".*://.*|[^/]+:\d+(/.*)?|\d+(\.\d+){3}")
 
 
-class FarEnd:
+class SerialSimulator:
     """A simulated serial device. It hears all that is sent on its line."""
 
     def hear(self, data: bytes) -> bytes:
@@ -40,11 +40,11 @@ class SerialDevice(Device, kw_only=True):
                 "serial port of the gateway, and give that port's name under /dev/serial/by-path"
             )
 
-    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
+    def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
         """Read the open port for good, and yield at least twice a second."""
         raise NotImplementedError
 
-    def far_end(self, values: Values) -> FarEnd:
+    def far_end(self, values: Values) -> SerialSimulator:
         raise NotImplementedError
 
     def framing(self) -> tuple[str, int]:
@@ -63,17 +63,17 @@ class SerialDevice(Device, kw_only=True):
     def resolve_paths(self, folder: Path) -> None:
         self.port = str(folder / self.port)
 
-    def connect(self, members: list[Attachment]) -> Messages:
+    def connect(self, attachments: list[Attachment]) -> Messages:
         from firmware_bridge.serial_port import open_port
 
-        if members[0].scene is None:
+        if attachments[0].scene is None:
             with open_port(self.port, self.baud, READ_TIMEOUT_S, self.framing()) as port:
-                yield from self.talk(port, members)
+                yield from self.talk(port, attachments)
         else:
             from firmware_bridge.simulated.serial_line import simulated_line
 
-            with simulated_line(members) as path, open_port(path, self.baud, READ_TIMEOUT_S) as port:
-                yield from self.talk(port, members)
+            with simulated_line(attachments) as path, open_port(path, self.baud, READ_TIMEOUT_S) as port:
+                yield from self.talk(port, attachments)
 
 
 def read_waiting(port: "Serial") -> bytes:

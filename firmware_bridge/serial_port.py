@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 import serial
 
-CURES = {
+ADVICE = {
     errno.ENOENT: "is absent; check the cable and the port's name",
     errno.EACCES: "may not be opened by this user; add the user to the group dialout",
     errno.EAGAIN: "is in use by another program; stop that program",
@@ -24,8 +24,8 @@ def open_port(
     try:
         port = serial.Serial(path, baud, 8, *framing, timeout=timeout_s, write_timeout=5, exclusive=True)
     except (OSError, ValueError, termios.error) as error:
-        cure = CURES.get(getattr(error, "errno", 0), f"cannot be opened: {error}")
-        raise OSError(f"{path} {cure}") from error
+        advice = ADVICE.get(getattr(error, "errno", 0), f"cannot be opened: {error}")
+        raise OSError(f"{path} {advice}") from error
     with port:
         try:
             # pyserial's lock is advisory, and a second reader would steal digits from our lines.

@@ -20,7 +20,7 @@ LATE = "its edges are late; give it a quicker line, such as GPIO"
 Place = tuple[str, int]
 
 
-class Edges:
+class HeartbeatEdges:
     def __init__(self) -> None:
         self._levels: dict[Place, bool] = {}  # as last read
         self._beats: dict[Place, bool] = {}  # as the last verdict had them
@@ -63,7 +63,7 @@ class Boards:
         self._read: dict[str, ReadBack] = {}
         self._told: dict[str, RelaysRead] = {}
         self._stalled: Mapping[str, str] = {}
-        self._edges = Edges()
+        self._edges = HeartbeatEdges()
         self._late: set[Place] = set()
         self._has_news = self._stopping = False
 

@@ -24,7 +24,7 @@ class Devices:
         self._post, self._simulate = post, simulate
         self._running: dict[str, tuple[object, LineWorker]] = {}  # by line
         self._leaving: list[LineWorker] = []  # from before a reload, and perhaps still releasing relays
-        self._stations: dict[str, DeviceState] = {}
+        self._states: dict[str, DeviceState] = {}
 
     def follow(self, config: Config) -> None:
         """A line whose devices and fields are unchanged goes on, with no gap. No relay that stays is dropped."""
@@ -38,20 +38,18 @@ class Devices:
             )
             if line in before and before[line][0] == wiring:
                 _, reader = self._running[line] = before.pop(line)
-                for station, name in zip(reader.stations, names, strict=True):
-                    station.report.name = name  # a new name alone must not drop a GPIO line
+                for state, name in zip(reader.states, names, strict=True):
+                    state.report.name = name  # a new name alone must not drop a GPIO line
             else:
                 changed = threading.Event()
-                stations = [self._station(config, n, f, changed) for n, f in zip(names, fields, strict=True)]
-                fresh.append(LineWorker(stations, self._post))
+                states = [self._new_state(config, n, f, changed) for n, f in zip(names, fields, strict=True)]
+                fresh.append(LineWorker(states, self._post))
                 self._running[line] = wiring, fresh[-1]
-        self._stations = {s.report.name: s for reader in self._readers() for s in reader.stations}
-        staying = {station.board for station in self._stations.values()}
+        self._states = {s.report.name: s for reader in self._readers() for s in reader.states}
+        staying = {state.board for state in self._states.values()}
         self.boards.follow(config.outputs.values(), staying)
         for _, reader in before.values():
-            reader.stop(
-                [station for station in reader.stations if station.board not in staying], RELEASE_FOR_S
-            )
+            reader.stop([state for state in reader.states if state.board not in staying], RELEASE_FOR_S)
             self._leaving.append(reader)
         for reader in fresh:
             reader.predecessors = list(self._leaving)
@@ -66,10 +64,10 @@ class Devices:
     def news(self) -> list[Input]:
         """Return what the monitor has not yet been told of the relays."""
         stalled = {
-            station.board: trouble
+            state.board: trouble
             for reader in self._readers()
             if (trouble := reader.worker.trouble())
-            for station in reader.stations
+            for state in reader.states
         }
         found: list[Input] = [*self.boards.news(stalled)]
         for reader in [r for r in self._leaving if not r.worker.is_running() or r.worker.trouble()]:
@@ -82,14 +80,14 @@ class Devices:
         return found
 
     def reports(self) -> list[DeviceReport]:
-        return [station.report for station in self._stations.values()]
+        return [state.report for state in self._states.values()]
 
     def raw_lines(self, name: str) -> list[str]:
         """A device's latest frames, beside what they decode to."""
-        if name not in self._stations:
-            raise UserError(f"There is no device '{name}'; {choices(name, self._stations)}")
+        if name not in self._states:
+            raise UserError(f"There is no device '{name}'; {choices(name, self._states)}")
         lines = []
-        for message in self._stations[name].recent.copy():
+        for message in self._states[name].recent.copy():
             raw = message.raw[:120]
             text = raw.decode("ascii", "replace")
             decoded = " ".join(f"{field}={_shown(reading)}" for field, reading in message.frame.items())
@@ -101,7 +99,7 @@ class Devices:
     def stop(self, within_s: float) -> None:
         """Have each reader end, once its relays are read back as they are wanted."""
         for reader in self._readers():
-            reader.stop(reader.stations, within_s)
+            reader.stop(reader.states, within_s)
 
     def is_running(self) -> bool:
         return any(reader.worker.is_running() for reader in [*self._readers(), *self._leaving])
@@ -116,14 +114,14 @@ class Devices:
 
     def _unreleased(self, reader: LineWorker) -> list[str]:
         return [
-            self.boards.name_of(station.board, relay) or f"relay {relay} of {station.report.name}"
-            for station, relay in reader.unreleased()
+            self.boards.name_of(state.board, relay) or f"relay {relay} of {state.report.name}"
+            for state, relay in reader.unreleased()
         ]
 
     def _readers(self) -> list[LineWorker]:
         return [reader for _, reader in self._running.values()]
 
-    def _station(
+    def _new_state(
         self, config: Config, name: str, fields: dict[str, str], changed: threading.Event
     ) -> DeviceState:
         device, scene = config.devices[name], None
@@ -131,8 +129,8 @@ class Devices:
             scene = ScriptedScene(config.settings.simulation, name, list(config.channels_of(name).values()))
         report = DeviceReport(name, device.driver, "simulated" if scene else device.location())
         board = config.board(name)
-        member = Attachment(device, self.boards.relays(board, changed), scene, _units(config, name))
-        return DeviceState(member, fields, report, board)
+        attachment = Attachment(device, self.boards.relays(board, changed), scene, _units(config, name))
+        return DeviceState(attachment, fields, report, board)
 
 
 def _shown(reading: Reading | Doubted) -> str:

@@ -28,7 +28,7 @@ GARBLED = "data arrives but is not understood; check the baud rate, the format a
 class DeviceState:
     """One device, as the daemon sees it."""
 
-    member: Attachment
+    attachment: Attachment
     fields: dict[str, str]  # by channel
     report: DeviceReport
     board: str = ""  # its signature
@@ -77,25 +77,25 @@ Post = Callable[[Heard | Lost | Switched], None]
 
 
 class LineWorker:
-    def __init__(self, stations: list[DeviceState], post: Post) -> None:
-        self.stations, self.stopping, self._post = stations, threading.Event(), post
+    def __init__(self, states: list[DeviceState], post: Post) -> None:
+        self.states, self.stopping, self._post = states, threading.Event(), post
         self.predecessors: list[
             LineWorker
         ] = []  # readers from before a reload, which may still hold our port
-        patience_s = max(station.member.device.longest_wait_s() for station in stations)
-        self.worker = Worker(f"reader of {stations[0].report.name}", self._run, patience_s)
+        patience_s = max(state.attachment.device.longest_wait_s() for state in states)
+        self.worker = Worker(f"reader of {states[0].report.name}", self._run, patience_s)
         self._to_release: list[DeviceState] = []
         self._give_up_at = math.inf
 
     def stop(self, to_release: list[DeviceState], within_s: float) -> None:
-        """It ends once those stations' relays are read back as they are wanted, or it has tried long enough."""
+        """It ends once those devices' relays are read back as they are wanted, or it has tried long enough."""
         self._to_release, self._give_up_at = to_release, time.monotonic() + within_s
         self.stopping.set()
-        self.stations[0].member.relays.changed.set()
+        self.states[0].attachment.relays.changed.set()
 
     def unreleased(self) -> list[tuple[DeviceState, int]]:
         return [
-            (station, relay) for station in self._to_release for relay in station.member.relays.unconfirmed()
+            (state, relay) for state in self._to_release for relay in state.attachment.relays.unconfirmed()
         ]
 
     def _is_done(self) -> bool:
@@ -106,15 +106,15 @@ class LineWorker:
         while self.predecessors:
             self.predecessors.pop().worker.join(RELEASE_FOR_S + RETRY_S)
             self.worker.beat()
-        members = [station.member for station in self.stations]
+        attachments = [state.attachment for state in self.states]
         while not self._is_done():
             try:
-                with closing(members[0].device.connect(members)) as messages:
+                with closing(attachments[0].device.connect(attachments)) as messages:
                     for message in messages:
                         if isinstance(message, ReadBack):
-                            self._pass_on_relays(self.stations[message.member], message)
+                            self._pass_on_relays(self.states[message.device_index], message)
                         elif message is not None and not self.stopping.is_set():
-                            self._pass_on(self.stations[message.member], message)
+                            self._pass_on(self.states[message.device_index], message)
                         if self._is_done():
                             return
             except Exception as error:  # a bug in a driver is one more fault, and is tried again
@@ -123,31 +123,31 @@ class LineWorker:
                 time.sleep(RETRY_S / 2)
 
     def _lose_line(self, trouble: str) -> None:
-        for station in self.stations:
-            station.member.relays.forget()
-            self._tell_of_relays(station, station.member.relays.unknown(trouble))
-            station.report.link_errors += 1
-            station.bad_in_a_row = 0
+        for state in self.states:
+            state.attachment.relays.forget()
+            self._tell_of_relays(state, state.attachment.relays.unknown(trouble))
+            state.report.link_errors += 1
+            state.bad_in_a_row = 0
             # A chip on a bus has only stopped answering, but a serial adapter may power its sensor.
-            lost_power = isinstance(station.member.device, SerialDevice)
-            self._tell_once(station, Lost(self, list(station.fields), trouble, lost_power=lost_power))
+            lost_power = isinstance(state.attachment.device, SerialDevice)
+            self._tell_once(state, Lost(self, list(state.fields), trouble, lost_power=lost_power))
 
-    def _pass_on_relays(self, station: DeviceState, read_back: ReadBack) -> None:
-        station.report.link_errors += bool(read_back.troubles)
-        if not station.fields:
-            station.report.frames += bool(read_back.energised)
-            station.report.trouble = next(iter(read_back.troubles.values()), "")
-        self._tell_of_relays(station, read_back)
+    def _pass_on_relays(self, state: DeviceState, read_back: ReadBack) -> None:
+        state.report.link_errors += bool(read_back.troubles)
+        if not state.fields:
+            state.report.frames += bool(read_back.energised)
+            state.report.trouble = next(iter(read_back.troubles.values()), "")
+        self._tell_of_relays(state, read_back)
 
-    def _tell_of_relays(self, station: DeviceState, read_back: ReadBack) -> None:
-        if read_back != station.read_back:
-            station.read_back = read_back
-            self._post(Switched(station.board, read_back))
+    def _tell_of_relays(self, state: DeviceState, read_back: ReadBack) -> None:
+        if read_back != state.read_back:
+            state.read_back = read_back
+            self._post(Switched(state.board, read_back))
 
-    def _pass_on(self, station: DeviceState, message: Message) -> None:
-        report, frame = station.report, message.frame
-        station.recent.append(message)
-        readings = {name: frame[field] for name, field in station.fields.items() if field in frame}
+    def _pass_on(self, state: DeviceState, message: Message) -> None:
+        report, frame = state.report, message.frame
+        state.recent.append(message)
+        readings = {name: frame[field] for name, field in state.fields.items() if field in frame}
         if message.trouble:
             report.link_errors += 1
             report.trouble = message.trouble
@@ -158,14 +158,14 @@ class LineWorker:
             report.frames += 1
             report.lost_frames += message.lost_frames
             report.reboots += message.rebooted
-            report.trouble, station.bad_in_a_row = "", 0
-        elif not message.skipped and not frame.keys() & station.member.device.fields().keys():
+            report.trouble, state.bad_in_a_row = "", 0
+        elif not message.skipped and not frame.keys() & state.attachment.device.fields().keys():
             report.bad_frames += 1
-            station.bad_in_a_row += 1
-            if message.raw and station.bad_in_a_row > 1:  # a port that opens in mid-frame gives one
-                self._tell_once(station, Lost(self, list(station.fields), GARBLED, offline=False))
+            state.bad_in_a_row += 1
+            if message.raw and state.bad_in_a_row > 1:  # a port that opens in mid-frame gives one
+                self._tell_once(state, Lost(self, list(state.fields), GARBLED, offline=False))
 
-    def _tell_once(self, station: DeviceState, lost: Lost) -> None:
-        if lost.trouble != station.report.trouble:
-            station.report.trouble = lost.trouble
+    def _tell_once(self, state: DeviceState, lost: Lost) -> None:
+        if lost.trouble != state.report.trouble:
+            state.report.trouble = lost.trouble
             self._post(lost)

@@ -41,21 +41,21 @@ def _release(config: Path, boards: list[SavedBoard], heartbeats: Wish) -> list[s
         if (device := _device(board, config.parent)) is None:
             unknown.append(f"the relays of {board.name}")
             continue
-        stations = lines.setdefault(device.line(), {})
+        states = lines.setdefault(device.line(), {})
         report = DeviceReport(board.name, device.driver, device.location())
-        relays = stations.setdefault(
+        relays = states.setdefault(
             device.location(), DeviceState(Attachment(device, Relays()), {}, report)
-        ).member.relays
+        ).attachment.relays
         wishes = relays.wishes() | dict.fromkeys(board.relays, Wish.RELEASE)
         relays.want(wishes | {n: wishes.get(n, heartbeats) for n in board.heartbeats}, board.heartbeats)
-    readers = [LineWorker(list(stations.values()), lambda _: None) for stations in lines.values()]
+    readers = [LineWorker(list(states.values()), lambda _: None) for states in lines.values()]
     for reader in readers:
-        reader.stop(reader.stations, RELEASE_FOR_S)
+        reader.stop(reader.states, RELEASE_FOR_S)
         reader.worker.start()
     for reader in readers:
         reader.worker.join(RELEASE_FOR_S + 1)
     return unknown + [
-        f"relay {n} of {station.report.name}" for reader in readers for station, n in reader.unreleased()
+        f"relay {n} of {state.report.name}" for reader in readers for state, n in reader.unreleased()
     ]
 
 

@@ -65,7 +65,7 @@ class Ads1115(I2cDevice, kw_only=True):
             lambda: {self.inputs[f].pin: self.inputs[f].volts(v) for f, v in values().items()}
         )
 
-    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message]:
+    def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         while True:
             found = {field: self._convert(bus, pin) for field, pin in self.inputs.items()}
             yield Message(

@@ -58,7 +58,7 @@ class Bmp280(I2cDevice, kw_only=True):
 
         return SimulatedBmp280(values)
 
-    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message]:
+    def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         # Before any write, since a DFRobot gas board may have this address.
         if (identity := self._read(bus, IDENTITY, 1)) != BMP280:
             raise OSError(f"its id is 0x{identity.hex()}, and a BMP280's is 0x{BMP280.hex()}")

@@ -8,7 +8,7 @@ from firmware_bridge.device import Attachment, Message, Messages, Seconds, Value
 from firmware_bridge.protocols import dfrobot_frames as frames
 from firmware_bridge.protocols.ff_frames import FrameFinder
 from firmware_bridge.readings import Field
-from firmware_bridge.serial_device import FarEnd, SerialDevice, read_waiting
+from firmware_bridge.serial_device import SerialDevice, SerialSimulator, read_waiting
 
 if TYPE_CHECKING:
     from serial import Serial
@@ -22,11 +22,11 @@ class Conversation:
     def __init__(self) -> None:
         self._finder = FrameFinder(frames.is_reply)
         self._request = b""
-        self._uploads_stopped = self._answered = self._stranger = False
+        self._uploads_stopped = self._answered = self._is_other_make = False
 
     def request(self) -> bytes:
         # Other makers' modules answer READ too, and their mode is not ours to change.
-        settled = self._stranger or (self._uploads_stopped and self._answered)
+        settled = self._is_other_make or (self._uploads_stopped and self._answered)
         self._request = frames.STOP_UPLOADS if self._request == frames.READ and not settled else frames.READ
         self._answered = False
         return self._request
@@ -42,7 +42,7 @@ class Conversation:
             # Uploading is the mode that the board starts in.
             rebooted = self._uploads_stopped and reply.startswith(frames.UPLOAD)
             self._uploads_stopped &= not rebooted
-            self._answered, self._stranger = True, reply[4] not in frames.GASES
+            self._answered, self._is_other_make = True, reply[4] not in frames.GASES
             yield Message(frames.decode(reply), reply, rebooted=rebooted)
 
 
@@ -52,12 +52,12 @@ class Dfrobot(SerialDevice, kw_only=True):
     def fields(self) -> dict[str, Field]:
         return frames.FIELDS
 
-    def far_end(self, values: Values) -> FarEnd:
+    def far_end(self, values: Values) -> SerialSimulator:
         from firmware_bridge.simulated.dfrobot import SimulatedDfrobot
 
         return SimulatedDfrobot(values)
 
-    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
+    def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
         conversation, port.timeout = Conversation(), QUIET_S
         while True:
             port.write(conversation.request())

@@ -28,7 +28,7 @@ class DfrobotI2c(I2cDevice, kw_only=True):
 
         return SimulatedDfrobot(values)
 
-    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message]:
+    def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         while True:
             # A bus that stays bad must end as offline, so that the board warms up again on its return.
             data = self._ask(bus, frames.STOP_UPLOADS, frames.UPLOADS_STOPPED)

@@ -53,7 +53,7 @@ class Fs3000(I2cDevice, kw_only=True):
 
         return SimulatedFs3000(values, self.variant)
 
-    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message]:
+    def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         while True:
             # Noise passes the checksum one time in 256, and would show airflow. So two replies must pass.
             replies = [self.receive(bus, REPLY_BYTES) for _ in range(2)]

@@ -27,11 +27,11 @@ class Gpio(Device, kw_only=True):
     def location(self) -> str:
         return self.chip or "the GPIO header"
 
-    def connect(self, members: list[Attachment]) -> Messages:
-        from firmware_bridge.simulated.gpio import SimulatedLines
+    def connect(self, attachments: list[Attachment]) -> Messages:
+        from firmware_bridge.simulated.gpio import SimulatedGpio
 
-        relays, scene = members[0].relays, members[0].scene
-        with closing(SimulatedLines(scene) if scene else Lines(self)) as lines:
+        relays, scene = attachments[0].relays, attachments[0].scene
+        with closing(SimulatedGpio(scene) if scene else GpioLines(self)) as lines:
             while True:
                 yield relays.switch(lines)
                 relays.wait(REFRESH_S)
@@ -59,7 +59,7 @@ def _import_gpiod() -> Any:
     return gpiod
 
 
-class Lines:
+class GpioLines:
     """Each line is requested on its own, so that a reload can add one and leave the others as they are."""
 
     def __init__(self, device: Gpio) -> None:

@@ -11,8 +11,8 @@ from firmware_bridge.device import Attachment, Message, Messages, Values
 from firmware_bridge.protocols.text_fields import NAME, NOISE
 from firmware_bridge.protocols.text_forms import text_of
 from firmware_bridge.protocols.text_lines import sender_name
-from firmware_bridge.protocols.text_senders import Listener, sender_text
-from firmware_bridge.serial_device import READ_TIMEOUT_S, Baud, FarEnd, SerialDevice, read_waiting
+from firmware_bridge.protocols.text_senders import TextDecoder, sender_text
+from firmware_bridge.serial_device import READ_TIMEOUT_S, Baud, SerialDevice, SerialSimulator, read_waiting
 
 if TYPE_CHECKING:
     from serial import Serial
@@ -98,17 +98,20 @@ class Lines(SerialDevice, kw_only=True):
             return f"has '{field}' in `match`, so that is no reading; fix `field` or `match`"
         return None
 
-    def far_end(self, values: Values) -> FarEnd:
+    def far_end(self, values: Values) -> SerialSimulator:
         from firmware_bridge.simulated.lines import SimulatedLines
 
         return SimulatedLines(values, self.columns, self.sender())
 
-    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
-        takers = [Taker(member, place, time.monotonic()) for place, member in enumerate(members)]
+    def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
+        receivers = [
+            LineReceiver(attachment, device_index, time.monotonic())
+            for device_index, attachment in enumerate(attachments)
+        ]
         for line in self._lines(port):
             if line is None or line.strip(BLANK):
                 now = time.monotonic()
-                yield from (taker.message(line, now) for taker in takers)
+                yield from (receiver.message(line, now) for receiver in receivers)
             else:
                 yield None
 
@@ -122,24 +125,26 @@ class Lines(SerialDevice, kw_only=True):
             lines = splitter.feed(read_waiting(port))
 
 
-class Taker:
+class LineReceiver:
     """Makes one device's messages from the lines of its port."""
 
-    def __init__(self, member: Attachment, place: int, now: float) -> None:
-        device = cast(Lines, member.device)
+    def __init__(self, attachment: Attachment, device_index: int, now: float) -> None:
+        device = cast(Lines, attachment.device)
         match = None if device.match is None else device.sender()
-        self._listener = Listener(member.units, device.columns, match, device.stale_s)
-        self._place, self._stale_s = place, device.stale_s
+        self._decoder = TextDecoder(attachment.units, device.columns, match, device.stale_s)
+        self._device_index, self._stale_s = device_index, device.stale_s
         self._understood_at, self._last_reason = now, ""
 
     def message(self, line: bytes | None, now: float) -> Message | None:
         if line is None:
-            self._listener.end_block()
-            return Message({}, b"(a cut or endless line)", self._place)
-        frame, sender, reason, others, heading = self._listener.hear(line, now)
+            self._decoder.end_block()
+            return Message({}, b"(a cut or endless line)", self._device_index)
+        frame, sender, reason, others, heading = self._decoder.hear(line, now)
         if frame:
             self._understood_at, self._last_reason = now, ""
-            return Message(frame | others, _readable(line), self._place, sender=sender, heading=heading)
+            return Message(
+                frame | others, _readable(line), self._device_index, sender=sender, heading=heading
+            )
         starved = now - self._understood_at > self._stale_s
         # Other talk is no error until there is nothing else, and must not push the readings out of `raw`.
         if (
@@ -148,7 +153,7 @@ class Taker:
             or reason not in ("", self._last_reason)
         ):
             self._last_reason = reason
-            return Message(others, _readable(line), self._place, skipped=reason)
+            return Message(others, _readable(line), self._device_index, skipped=reason)
         return None
 
 

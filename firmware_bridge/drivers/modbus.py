@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, cast
 from msgspec import Meta
 
 from firmware_bridge.device import Attachment, Messages, Values
-from firmware_bridge.protocols.modbus_map import Register, Status, questions
+from firmware_bridge.protocols.modbus_map import Register, Status, read_groups
 from firmware_bridge.readings import Field
-from firmware_bridge.serial_device import FarEnd, SerialDevice
+from firmware_bridge.serial_device import SerialDevice, SerialSimulator
 
 if TYPE_CHECKING:
     from serial import Serial
@@ -53,20 +53,25 @@ class Modbus(SerialDevice, kw_only=True):
     def fields(self) -> dict[str, Field]:
         return {field: Field() for field in self.registers}
 
-    def far_end(self, values: Values) -> FarEnd:
-        from firmware_bridge.simulated.modbus import SimulatedUnit
+    def far_end(self, values: Values) -> SerialSimulator:
+        from firmware_bridge.simulated.modbus import SimulatedModbus
 
-        return SimulatedUnit(self, values)
+        return SimulatedModbus(self, values)
 
-    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
+    def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
         from firmware_bridge.protocols.modbus_line import Line, Unit
         from firmware_bridge.protocols.modbus_master import Master
 
-        devices = [cast(Modbus, member.device) for member in members]
+        devices = [cast(Modbus, attachment.device) for attachment in attachments]
         units = [
-            Unit(device.unit_id, device.period_s, questions(device.registers, device.status), member.relays)
-            for device, member in zip(devices, members, strict=True)
+            Unit(
+                device.unit_id,
+                device.period_s,
+                read_groups(device.registers, device.status),
+                attachment.relays,
+            )
+            for device, attachment in zip(devices, attachments, strict=True)
         ]
-        longest = max([1, *(block.size for unit in units for q in unit.questions for block in q.blocks())])
+        longest = max([1, *(block.size for unit in units for q in unit.read_groups for block in q.blocks())])
         port.timeout = max(device.timeout_s for device in devices) + (13 + 2 * longest) * 11 / self.baud
         return Line(Master(port, self.echo), units).messages()

@@ -10,7 +10,7 @@ from firmware_bridge.device import Attachment, Message, Messages, Values
 from firmware_bridge.protocols.node_frames import MAX_CHANNELS, NodeFrame, NodeFrameFinder
 from firmware_bridge.protocols.node_sequence import NodeSequence, Stamp
 from firmware_bridge.readings import Field, Quality
-from firmware_bridge.serial_device import FarEnd, SerialDevice, read_waiting
+from firmware_bridge.serial_device import SerialDevice, SerialSimulator, read_waiting
 
 if TYPE_CHECKING:
     from serial import Serial
@@ -32,7 +32,7 @@ class Node(SerialDevice, kw_only=True):
     def fields(self) -> Mapping[str, Field]:
         return dict.fromkeys(self.names, Field())
 
-    def far_end(self, values: Values) -> FarEnd:
+    def far_end(self, values: Values) -> SerialSimulator:
         from firmware_bridge.simulated.node import SimulatedNode
 
         return SimulatedNode(self.node_id, self.names, values)
@@ -43,20 +43,22 @@ class Node(SerialDevice, kw_only=True):
             return Message(dict.fromkeys(self.names, Quality.OFFLINE), frame.raw, trouble=trouble)
         return Message(dict(zip(self.names, frame.readings, strict=True)), frame.raw)
 
-    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
-        nodes = [cast(Node, member.device) for member in members]
-        places = {node.node_id: place for place, node in enumerate(nodes)}
+    def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
+        nodes = [cast(Node, attachment.device) for attachment in attachments]
+        indexes = {node.node_id: device_index for device_index, node in enumerate(nodes)}
         finder, sequences = NodeFrameFinder(), [NodeSequence(node.stale_s) for node in nodes]
         while True:
             frames, discarded = finder.feed(read_waiting(port))
             if discarded:  # nothing says whose they were
-                yield from (Message({}, discarded, place) for place in places.values())
+                yield from (Message({}, discarded, device_index) for device_index in indexes.values())
             for frame in frames:
-                if (place := places.get(frame.node_id)) is None:
+                if (device_index := indexes.get(frame.node_id)) is None:
                     continue  # another gateway's, on the same radio channel
-                if fresh := sequences[place].judge(Stamp(frame.boot, frame.sequence), time.monotonic()):
-                    message = nodes[place].decode(frame)
+                if fresh := sequences[device_index].accept(
+                    Stamp(frame.boot, frame.sequence), time.monotonic()
+                ):
+                    message = nodes[device_index].decode(frame)
                     yield message._replace(
-                        member=place, lost_frames=fresh.lost_frames, rebooted=fresh.rebooted
+                        device_index=device_index, lost_frames=fresh.lost_frames, rebooted=fresh.rebooted
                     )
             yield None

@@ -21,10 +21,10 @@ class Pcf8574(I2cDevice, kw_only=True):
 
         return SimulatedPcf8574()
 
-    def measurements(self, bus: Bus, member: Attachment) -> Iterator[ReadBack]:
-        pins = Pins(bus, self.address, member.relays)
+    def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[ReadBack]:
+        pins = Pins(bus, self.address, attachment.relays)
         while True:
-            yield member.relays.switch(pins)
+            yield attachment.relays.switch(pins)
 
 
 class Pins:

@@ -49,7 +49,7 @@ class Scd4x(SensirionDevice, kw_only=True):
 
         return SimulatedScd4x(values)
 
-    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message | None]:
+    def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message | None]:
         self._start(bus)
         result_at = time.monotonic()
         while True:

@@ -34,7 +34,7 @@ class Sht3x(SensirionDevice, kw_only=True):
 
         return SimulatedSht3x(values)
 
-    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message]:
+    def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         # Another program may have left it measuring, or heating.
         self.command(bus, STOP_PERIODIC)
         when_answered(lambda: self.command(bus, RESET))

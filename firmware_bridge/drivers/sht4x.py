@@ -36,7 +36,7 @@ class Sht4x(SensirionDevice, kw_only=True):
 
         return SimulatedSht4x(values)
 
-    def measurements(self, bus: Bus, member: Attachment) -> Iterator[Message]:
+    def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         while True:
             data = self.ask(bus, MEASURE, 2, MEASURE_S)
             yield Message(decode(data), data)

@@ -59,7 +59,7 @@ class WinsenModule(SerialDevice, kw_only=True):
     def finder(self) -> FrameFinder:
         return FrameFinder(lambda frame: self.has_layout(frame) and has_checksum(frame))
 
-    def talk(self, port: "Serial", members: list[Attachment]) -> Messages:
+    def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
         conversation, port.timeout = Conversation(self), min(READ_TIMEOUT_S, self.period_s / 2)
         ask_at = -math.inf
         while True:
@@ -78,7 +78,7 @@ class Conversation:
         self._module, self._finder = module, module.finder()
         self._heard_at = self._set_at = -math.inf
         self._measuring = False
-        self._meet()
+        self._forget_module()
 
     def request(self, now: float) -> bytes:
         """Return the request for a reading, or between two of them any other that is due."""
@@ -98,7 +98,7 @@ class Conversation:
             yield Message({}, discarded)
         for frame in frames:
             if now - self._heard_at > SILENT_PERIODS * self._module.period_s:
-                self._meet()
+                self._forget_module()
             self._heard_at = now
             if top := self._module.top_in(frame):
                 self._saturation.top = min(top, self._module.full_scale or top)
@@ -108,7 +108,7 @@ class Conversation:
                     self._set_at = -math.inf
                 yield message._replace(frame=self._checked(message.frame))
 
-    def _meet(self) -> None:
+    def _forget_module(self) -> None:
         """Forget the module. After a silence it may have restarted, or be another one."""
         self._saturation = Saturation(self._module.full_scale)
         self._set_at, self._top_requests = -math.inf, 0

@@ -6,7 +6,7 @@ from firmware_bridge.device import Message, Seconds, Values
 from firmware_bridge.drivers.winsen import WinsenModule
 from firmware_bridge.protocols.winsen import READ, concentration
 from firmware_bridge.readings import Field, Quality
-from firmware_bridge.serial_device import FarEnd
+from firmware_bridge.serial_device import SerialSimulator
 
 UPLOAD = bytes([0x04, 0x03, 1])  # CO, ppm, one decimal
 STEP_PPM = 0.1
@@ -31,7 +31,7 @@ class WinsenZe07Co(WinsenModule, kw_only=True):
         saturated = not isinstance(ppm, Quality) and ppm >= min(self.top_in(frame) or TOP_PPM, TOP_PPM)
         return Message({"co": Quality.OVER_RANGE if saturated else ppm}, frame)
 
-    def far_end(self, values: Values) -> FarEnd:
+    def far_end(self, values: Values) -> SerialSimulator:
         from firmware_bridge.simulated.winsen import SimulatedZe07Co
 
         return SimulatedZe07Co(values)

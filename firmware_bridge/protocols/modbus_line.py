@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from firmware_bridge.device import Message, Messages
-from firmware_bridge.protocols.modbus_map import Question
+from firmware_bridge.protocols.modbus_map import ReadGroup
 from firmware_bridge.protocols.modbus_master import Master, NoAnswer
 from firmware_bridge.readings import Frame, Quality
 from firmware_bridge.relays import ReadBack, Relays, Wish
@@ -24,15 +24,15 @@ SPLITS_TO_BE_SURE = 3  # one may be chance: a lost frame, and then an answer
 class Unit(NamedTuple):
     id: int
     period_s: float
-    questions: list[Question]
+    read_groups: list[ReadGroup]
     relays: Relays
 
 
 @dataclass
-class Turn:
-    member: int
+class Poll:
+    device_index: int
     unit: Unit
-    question: Question | None  # None for its coils
+    group: ReadGroup | None  # None for its coils
     due: float = 0.0
     failures: int = 0
     tried: dict[int, Wish] | None = None  # wishes that the coils did not follow
@@ -74,78 +74,80 @@ class Coils(NamedTuple):
 class Line:
     def __init__(self, master: Master, units: list[Unit]) -> None:
         self._master, self._relays = master, units[0].relays
-        self._reads = [Turn(member, unit, q) for member, unit in enumerate(units) for q in unit.questions]
-        self._writes = [Turn(member, unit, None) for member, unit in enumerate(units)]
+        self._reads = [
+            Poll(device_index, unit, q) for device_index, unit in enumerate(units) for q in unit.read_groups
+        ]
+        self._writes = [Poll(device_index, unit, None) for device_index, unit in enumerate(units)]
 
     def messages(self) -> Messages:
         while True:
             yield from self._round()
             yield None
-            soonest = min(turn.due for turn in self._reads + self._writes)
+            soonest = min(poll.due for poll in self._reads + self._writes)
             self._relays.wait(min(0.5, max(0, soonest - time.monotonic())))
 
     def _round(self) -> Iterator[Message | ReadBack | None]:
         """Every healthy question that is due, and doubtful ones until the first of them fails."""
         yield from self._switch()
-        due = [turn for turn in self._reads if turn.due <= time.monotonic()]
+        due = [poll for poll in self._reads if poll.due <= time.monotonic()]
         failed = False
-        for turn in sorted(due, key=lambda turn: (self._is_doubtful(turn), turn.due)):
-            if not (failed and self._is_doubtful(turn)):
-                yield from self._ask(turn)
-                failed = failed or turn.failures > 0
+        for poll in sorted(due, key=lambda poll: (self._is_doubtful(poll), poll.due)):
+            if not (failed and self._is_doubtful(poll)):
+                yield from self._ask(poll)
+                failed = failed or poll.failures > 0
                 yield from self._switch()
 
-    def _ask(self, turn: Turn) -> Iterator[Message | ReadBack | None]:
-        assert turn.question
+    def _ask(self, poll: Poll) -> Iterator[Message | ReadBack | None]:
+        assert poll.group
         words: dict[tuple[int, int], int] = {}
-        for block in turn.question.blocks(turn.joins()):
+        for block in poll.group.blocks(poll.joins()):
             if words:  # a trip must not wait for a long row of requests
                 yield from self._switch()
                 yield None
             try:
-                found = self._master.read_registers(turn.unit.id, block)
+                found = self._master.read_registers(poll.unit.id, block)
             except NoAnswer as error:
-                if self._back_off(turn):
-                    offline: Frame = dict.fromkeys(turn.question.registers, Quality.OFFLINE)
-                    yield Message(offline, b"", turn.member, str(error))
+                if self._back_off(poll):
+                    offline: Frame = dict.fromkeys(poll.group.registers, Quality.OFFLINE)
+                    yield Message(offline, b"", poll.device_index, str(error))
                 else:
-                    yield Message({}, member=turn.member)
+                    yield Message({}, device_index=poll.device_index)
                 return
             words |= {(block.function, address): word for address, word in enumerate(found, block.start)}
-        turn.note_answer()
-        turn.failures, turn.due = 0, time.monotonic() + turn.unit.period_s
+        poll.note_answer()
+        poll.failures, poll.due = 0, time.monotonic() + poll.unit.period_s
         raw = struct.pack(f">{len(words)}H", *words.values())
-        yield Message(turn.question.decode(words), raw, turn.member)
+        yield Message(poll.group.decode(words), raw, poll.device_index)
 
     def _switch(self) -> Iterator[ReadBack]:
-        for turn in self._writes:
-            relays = turn.unit.relays
+        for poll in self._writes:
+            relays = poll.unit.relays
             wishes = relays.wishes()
-            has_news = wishes != turn.tried and not turn.failures and relays.unconfirmed()
-            if not has_news and turn.due > time.monotonic():
+            has_news = wishes != poll.tried and not poll.failures and relays.unconfirmed()
+            if not has_news and poll.due > time.monotonic():
                 continue
             try:
-                read_back = relays.switch(Coils(self._master, turn.unit.id, turn.joins()), turn.member)
+                read_back = relays.switch(Coils(self._master, poll.unit.id, poll.joins()), poll.device_index)
             except NoAnswer as error:
-                turn.failures += 1
-                turn.due = time.monotonic()
-                if turn.failures >= COIL_FAILURES_FOR_A_FAULT:
-                    turn.due += 2 * RETRY_COILS_S
-                    yield relays.unknown(str(error), turn.member)
+                poll.failures += 1
+                poll.due = time.monotonic()
+                if poll.failures >= COIL_FAILURES_FOR_A_FAULT:
+                    poll.due += 2 * RETRY_COILS_S
+                    yield relays.unknown(str(error), poll.device_index)
             else:
                 if any(number + 1 in read_back.energised for number in read_back.energised):
-                    turn.note_answer()
-                turn.failures = 0
-                turn.tried = wishes if relays.unconfirmed() else None
-                turn.due = time.monotonic() + (RETRY_COILS_S if turn.tried else READ_COILS_EVERY_S)
+                    poll.note_answer()
+                poll.failures = 0
+                poll.tried = wishes if relays.unconfirmed() else None
+                poll.due = time.monotonic() + (RETRY_COILS_S if poll.tried else READ_COILS_EVERY_S)
                 if wishes:
                     yield read_back
 
-    def _back_off(self, turn: Turn) -> bool:
+    def _back_off(self, poll: Poll) -> bool:
         """Whether it is now a fault."""
-        turn.failures += 1
-        turn.due = time.monotonic() + min(0.5 * (turn.failures - 1), LONGEST_BACKOFF_S)
-        return turn.failures >= FAILURES_FOR_A_FAULT
+        poll.failures += 1
+        poll.due = time.monotonic() + min(0.5 * (poll.failures - 1), LONGEST_BACKOFF_S)
+        return poll.failures >= FAILURES_FOR_A_FAULT
 
-    def _is_doubtful(self, turn: Turn) -> bool:
-        return turn.failures > 0 or turn.unit.id in self._master.unsettled
+    def _is_doubtful(self, poll: Poll) -> bool:
+        return poll.failures > 0 or poll.unit.id in self._master.unsettled

@@ -25,7 +25,7 @@ class Block(NamedTuple):
     size: int
 
 
-class Place(Struct, kw_only=True, forbid_unknown_fields=True):
+class Location(Struct, kw_only=True, forbid_unknown_fields=True):
     address: Annotated[int, Meta(ge=0, le=0xFFFF)]  # on the wire: a manual's 40001 is 0
     table: Literal["holding", "input"] = "holding"
     fault_values: list[float] = []
@@ -41,7 +41,7 @@ class Place(Struct, kw_only=True, forbid_unknown_fields=True):
         return [words[FUNCTIONS[self.table], self.address + offset] for offset in range(self.size())]
 
 
-class Register(Place, kw_only=True):
+class Register(Location, kw_only=True):
     type: Literal["uint16", "int16", "uint32", "int32", "float32"]
     order: Literal["ABCD", "CDAB", "BADC", "DCBA"] | None = None
     scale: Annotated[float, Meta(ge=-1e9, le=1e9)] = 1.0
@@ -77,7 +77,7 @@ class Register(Place, kw_only=True):
         return float(f"{raw * self.scale + self.offset:.{7 if self.type == 'float32' else 12}g}")
 
 
-class Status(Place, kw_only=True):
+class Status(Location, kw_only=True):
     """A word that says whether readings can be trusted."""
 
     fault_bits: Bits = []
@@ -107,7 +107,7 @@ class Status(Place, kw_only=True):
         return Quality.SENSOR_FAULT if self.ok_values and word not in self.ok_values else None
 
 
-class Question(NamedTuple):
+class ReadGroup(NamedTuple):
     """Neighbouring registers, and the status words that speak for them. All must be answered."""
 
     registers: dict[str, Register]
@@ -115,8 +115,8 @@ class Question(NamedTuple):
 
     def blocks(self, join: bool = True) -> list[Block]:
         """Return the requests. Values go first, so that a fault which begins between two of them is seen."""
-        places = [*self.registers.values(), *self.statuses]
-        each = list(dict.fromkeys(place.block() for place in places))
+        locations = [*self.registers.values(), *self.statuses]
+        each = list(dict.fromkeys(location.block() for location in locations))
         return sorted(_joined(each), key=lambda block: not _holds(block, each[0])) if join else each
 
     def decode(self, words: Words) -> Frame:
@@ -129,11 +129,11 @@ class Question(NamedTuple):
         return frame
 
 
-def questions(registers: Mapping[str, Register], statuses: list[Status]) -> list[Question]:
+def read_groups(registers: Mapping[str, Register], statuses: list[Status]) -> list[ReadGroup]:
     found = []
     for block in _joined(register.block() for register in registers.values()):
         inside = {field: register for field, register in registers.items() if _holds(block, register.block())}
-        found.append(Question(inside, [s for s in statuses if s.fields is None or inside.keys() & s.fields]))
+        found.append(ReadGroup(inside, [s for s in statuses if s.fields is None or inside.keys() & s.fields]))
     return found
 
 

@@ -30,7 +30,7 @@ class NodeSequence:
         self._boots: deque[int] = deque(maxlen=REMEMBERED_BOOTS)
         self._refused: Stamp | None = None
 
-    def judge(self, stamp: Stamp, now: float) -> Fresh | None:
+    def accept(self, stamp: Stamp, now: float) -> Fresh | None:
         """None for a frame that is not known to be new."""
         if not self._taken:  # it may be the last frame of a dead node, sent again
             self._take(stamp, now)

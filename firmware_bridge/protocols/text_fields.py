@@ -25,7 +25,7 @@ MORE_DIGITS = re.compile(r"(?:\W?\.?| ?[-~] ?)[0-9]")
 STARTS_A_NAME = re.compile(rf"(?:^|{EDGE}|[0-9]%)\Z")
 
 
-class Field(NamedTuple):
+class TextField(NamedTuple):
     talk: str  # the text since the last field's value
     name: str
     number: float | None
@@ -34,7 +34,7 @@ class Field(NamedTuple):
     whole: bool  # or else its name may have lost its start, as o2 is the end of co2
 
 
-def read_fields(text: str, names: Collection[str]) -> tuple[list[Field], str]:
+def read_fields(text: str, names: Collection[str]) -> tuple[list[TextField], str]:
     """Return the line's fields, and the talk after the last. `names` may have several words, joined by _."""
     parts = LABEL.split(text)
     segments, labels = parts[::4], []
@@ -59,7 +59,7 @@ def read_fields(text: str, names: Collection[str]) -> tuple[list[Field], str]:
         if number is None and name not in names and (is_bare or re.search(r"_[0-9]+$", name)):
             talk += f"{name.replace('_', ' ')}:{segment}"  # a heading, as in "Got: CH4=1.8" or "Node 2: ..."
             continue
-        fields.append(Field(talk, name, number, value, {spelling(stated), unit} - {""}, whole))
+        fields.append(TextField(talk, name, number, value, {spelling(stated), unit} - {""}, whole))
         talk = rest
     return fields, talk
 

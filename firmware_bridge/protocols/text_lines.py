@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from firmware_bridge.protocols import text_words as vocabulary
-from firmware_bridge.protocols.text_fields import NOISE, PICTURE, SEPARATORS, Field, read_fields, spelling
+from firmware_bridge.protocols.text_fields import NOISE, PICTURE, SEPARATORS, TextField, read_fields, spelling
 from firmware_bridge.protocols.text_words import (
     ALARMS,
     GASES,
@@ -40,7 +40,7 @@ def sender_name(text: str) -> str:
     return text
 
 
-class Line:
+class TextLine:
     """`units` has the fields that channels read, and `match` the keys that the config names senders by."""
 
     def __init__(self, text: str, units: UnitSpellings, match: Mapping[str, str]) -> None:
@@ -63,7 +63,7 @@ class Line:
         self._hear(f"{tail},", last)
         self._apply_marks()
 
-    def _hear(self, talk: str, last: Field | None) -> str:
+    def _hear(self, talk: str, last: TextField | None) -> str:
         """Take the talk between two fields, and return the words that stand directly before the next name."""
         self.is_damaged |= bool(NOISE.search(talk)) or "=" in talk
         if not talk.strip(f" {SEPARATORS}"):
@@ -103,7 +103,7 @@ class Line:
         elif unknown(words) and not words & ALARMS:
             self._take_tag(name)
 
-    def _take(self, field: Field, attached: str, last: Field | None) -> None:
+    def _take(self, field: TextField, attached: str, last: TextField | None) -> None:
         words = words_of(attached) | (field.units & NOT_UNITS)
         if sender_name(attached) in self._match.values():
             self._take_tag(sender_name(attached))
@@ -122,7 +122,7 @@ class Line:
         if last is None and mark not in (None, Mark.STATISTIC) and (name in self._units or name in GASES):
             self._take_lead(attached)
 
-    def _may_have_lost_a_word(self, field: Field, last: Field | None) -> bool:
+    def _may_have_lost_a_word(self, field: TextField, last: TextField | None) -> bool:
         """Damage just before a name may have eaten a word such as the "max" of "max ch4"."""
         *separated, before = re.split(f"[{SEPARATORS}]", field.talk)
         if last and not separated and (last.name in self._units or NOISE.search(last.text)):
@@ -131,12 +131,12 @@ class Line:
                 return True
         return NOISE.search(before) is not None
 
-    def _reading(self, field: Field) -> Reading:
+    def _reading(self, field: TextField) -> Reading:
         if field.number is None:
             return Quality.MISSING if field.text in ("", "null") else Quality.CORRUPT
         return field.number if field.units <= self._units[field.name] else Quality.INVALID
 
-    def _put(self, field: Field, reading: Reading) -> None:
+    def _put(self, field: TextField, reading: Reading) -> None:
         """A name that comes twice is corrupt, unless it gives the same gas in two units."""
         before, name = self.frame.get(field.name), field.name
         if before is None:
@@ -152,7 +152,7 @@ class Line:
         if field.units:
             self._with_unit.add(name)
 
-    def _take_key(self, name: str, field: Field) -> None:
+    def _take_key(self, name: str, field: TextField) -> None:
         """Take a field that no channel reads. It may name the sender or a unit, or tell of a trouble."""
         words, said = words_of(name), words_of(field.text)
         if field.number is not None and name not in self._units:

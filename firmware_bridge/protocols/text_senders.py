@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from firmware_bridge.protocols.text_forms import Forms
-from firmware_bridge.protocols.text_lines import Line
+from firmware_bridge.protocols.text_lines import TextLine
 from firmware_bridge.protocols.text_words import Mark
 from firmware_bridge.readings import Doubted, Frame, Quality, UnitSpellings
 
@@ -27,7 +27,7 @@ def sender_text(sender: Mapping[str, str]) -> str:
     return ",".join([f"{key}={name}" for key, name in sorted(sender.items())])
 
 
-class Listener:
+class TextDecoder:
     """Picks one device's readings from a port's lines. An empty `match` says that no key names a sender."""
 
     def __init__(
@@ -60,7 +60,7 @@ class Listener:
 
     def hear_in_full(self, raw: bytes, now: float) -> Decoded:
         text = self._forms.as_fields(raw)
-        line = Line(text, self._units, self._match or {})
+        line = TextLine(text, self._units, self._match or {})
         if now - self._heard_at > BLOCK_GAP_S or line.is_damaged or not self._fields.isdisjoint(line.frame):
             self.end_block()
         self._heard_at = now
@@ -82,7 +82,7 @@ class Listener:
             return Decoded(line.frame, others=line.others)
         return Decoded({}, skipped=f"it is from {sender_text(sender)}" if sender else "it names no sender")
 
-    def _take_heading(self, line: Line, text: str) -> None:
+    def _take_heading(self, line: TextLine, text: str) -> None:
         is_title = text.endswith((":", "]", "-", "="))
         if line.sender and (is_title or ":" in text or "=" in text or self._match):
             self._sender, self._fields = line.sender, set()
@@ -91,7 +91,7 @@ class Listener:
         if "sensor" in text and (faults := [about for mark, about in line.troubles if mark is Mark.FAULT]):
             self._faults, self._fields = faults, set()
 
-    def _with_sender(self, line: Line, now: float) -> Decoded:
+    def _with_sender(self, line: TextLine, now: float) -> Decoded:
         if line.sender and all(line.sender.values()):
             sender = sender_text(line.sender)
             self._named.update(dict.fromkeys(line.frame, (sender, now)))

@@ -1,7 +1,7 @@
 """A simulated DFRobot gas board, on a serial line or on I²C. Its gas is that of its first channel."""
 
 from firmware_bridge.device import Values
-from firmware_bridge.serial_device import FarEnd
+from firmware_bridge.serial_device import SerialSimulator
 
 WHOLE_STEPS = {"nh3": 0x02, "h2s": 0x03, "co": 0x04, "h2": 0x06}
 TENTH_STEPS = {
@@ -17,12 +17,12 @@ TENTH_STEPS = {
 THERMISTOR = b"\x01\xf4"  # 26 °C
 
 
-def sealed(body: bytes) -> bytes:
+def with_checksum(body: bytes) -> bytes:
     """By the maker's rule, which leaves the body's last byte out."""
     return b"\xff" + body + bytes([(256 - sum(body[:6])) % 256])
 
 
-class SimulatedDfrobot(FarEnd):
+class SimulatedDfrobot(SerialSimulator):
     def __init__(self, values: Values) -> None:
         self._values, self._heard, self._reply = values, b"", bytes(9)
         self.uploading = True
@@ -31,12 +31,16 @@ class SimulatedDfrobot(FarEnd):
         replies = b""
         for byte in data:
             request = self._heard = self._heard[-8:] + bytes([byte])
-            if request.startswith(b"\xff\x01") and len(request) == 9 and request == sealed(request[1:8]):
+            if (
+                request.startswith(b"\xff\x01")
+                and len(request) == 9
+                and request == with_checksum(request[1:8])
+            ):
                 replies += self._obey(*request[2:4])
         return replies
 
     def speak(self) -> bytes:
-        return sealed(b"\x88" + self._gas() + THERMISTOR) if self.uploading else b""
+        return with_checksum(b"\x88" + self._gas() + THERMISTOR) if self.uploading else b""
 
     def write(self, data: bytes) -> None:
         self._reply = self.hear(data[1:]) or self._reply
@@ -47,8 +51,10 @@ class SimulatedDfrobot(FarEnd):
     def _obey(self, command: int, argument: int) -> bytes:
         if command == 0x78:
             self.uploading = argument == 0x03
-            return sealed(b"\x78\x01" + bytes(5))
-        return sealed(b"\x86" + self._gas() + bytes(2)) if command == 0x86 and not self.uploading else b""
+            return with_checksum(b"\x78\x01" + bytes(5))
+        return (
+            with_checksum(b"\x86" + self._gas() + bytes(2)) if command == 0x86 and not self.uploading else b""
+        )
 
     def _gas(self) -> bytes:
         gas, value = next(iter(self._values().items()), ("co", 0))

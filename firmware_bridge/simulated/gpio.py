@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from firmware_bridge.device import Scene
 
 
-class SimulatedLines:
+class SimulatedGpio:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._levels: dict[int, bool] = {}

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from firmware_bridge.device import Values
-from firmware_bridge.serial_device import FarEnd
+from firmware_bridge.serial_device import SerialSimulator
 
 
-class SimulatedLines(FarEnd):
+class SimulatedLines(SerialSimulator):
     def __init__(self, values: Values, columns: Sequence[str], sender: Mapping[str, str]) -> None:
         self._values, self._columns, self._sender = values, columns, sender
 

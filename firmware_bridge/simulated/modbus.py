@@ -5,7 +5,7 @@ import struct
 from firmware_bridge.device import Values
 from firmware_bridge.drivers.modbus import Modbus
 from firmware_bridge.protocols.modbus_map import FORMATS, FUNCTIONS, Register
-from firmware_bridge.serial_device import FarEnd
+from firmware_bridge.serial_device import SerialSimulator
 
 REQUEST_BYTES = 8
 READ_COILS, WRITE_COIL = 1, 5
@@ -20,7 +20,7 @@ def with_crc(body: bytes) -> bytes:
     return body + crc.to_bytes(2, "little")
 
 
-class SimulatedUnit(FarEnd):
+class SimulatedModbus(SerialSimulator):
     def __init__(self, device: Modbus, values: Values) -> None:
         self.coils: dict[int, bool] = {}
         self._device, self._values, self._heard = device, values, b""

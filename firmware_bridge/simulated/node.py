@@ -6,7 +6,7 @@ from binascii import crc32
 from collections.abc import Sequence
 
 from firmware_bridge.device import Values
-from firmware_bridge.serial_device import FarEnd
+from firmware_bridge.serial_device import SerialSimulator
 
 _boots = itertools.count(1)
 
@@ -18,7 +18,7 @@ def node_frame(node_id: int, boot: int, sequence: int, channels: Sequence[tuple[
     return body + struct.pack("<I", crc32(body))
 
 
-class SimulatedNode(FarEnd):
+class SimulatedNode(SerialSimulator):
     def __init__(self, node_id: int, names: Sequence[str], values: Values) -> None:
         self._node_id, self._names, self._values = node_id, names, values
         self._boot, self._sequence = next(_boots) % 2**16, itertools.count()

@@ -15,11 +15,11 @@ PERIOD_S = 0.25
 
 
 @contextmanager
-def simulated_line(members: list[Attachment]) -> Iterator[str]:
+def simulated_line(attachments: list[Attachment]) -> Iterator[str]:
     """Yield the port's path. An unplugged device is silent, and with all unplugged the port is gone."""
     ends = [
         (m.scene, m.device.far_end(m.scene.values))
-        for m in members
+        for m in attachments
         if m.scene and isinstance(m.device, SerialDevice)
     ]
     if not any(scene.plugged() for scene, _ in ends):

@@ -1,7 +1,7 @@
 """Simulated Winsen modules, each in the mode that it leaves the factory in."""
 
 from firmware_bridge.device import Values
-from firmware_bridge.serial_device import FarEnd
+from firmware_bridge.serial_device import SerialSimulator
 
 QUESTION = bytes.fromhex("FF 01 86 00 00 00 00 00 79")
 SELF_CALIBRATION_OFF = bytes.fromhex("FF 01 79 00 00 00 00 00 86")
@@ -17,7 +17,7 @@ def _high_low(count: float) -> tuple[int, int]:
     return divmod(min(max(round(count), 0), 0x7FFF), 256)
 
 
-class _Module(FarEnd):
+class _Module(SerialSimulator):
     def __init__(self, values: Values) -> None:
         self._values = values
 

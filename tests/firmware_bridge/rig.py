@@ -54,12 +54,12 @@ class Rig:
             self._chip = device.chip(lambda: self.values)
             bus = SimulatedBus(device.address, self, lambda: self.trouble != "unplug")
             monkeypatch.setattr(i2c_device, "open_bus", lambda number: nullcontext(bus))
-        self.station = DeviceState(
+        self.state = DeviceState(
             Attachment(device, Relays(), units=dict.fromkeys(self.values, frozenset())),
             {f: f for f in self.values},
             DeviceReport("", "", ""),
         )
-        self.reader = LineWorker([self.station], self.events.put)
+        self.reader = LineWorker([self.state], self.events.put)
         self.reader.worker.start()
 
     def close(self):

@@ -46,8 +46,8 @@ def answering(cable, reply):
         thread.join()
 
 
-def heard(members, count):
-    with closing(members[0].device.connect(members)) as messages:
+def heard(attachments, count):
+    with closing(attachments[0].device.connect(attachments)) as messages:
         return list(islice(filter(None, messages), count))
 
 
@@ -181,7 +181,7 @@ def test_silent_units_are_named_and_back_off(cable):
     assert {m.trouble.split(";")[0] for m in messages if m.trouble} == {
         f"unit {n} does not answer" for n in (1, 2)
     }
-    assert all(message.frame == {"ch4": 1} for message in messages if message.member > 1)
+    assert all(message.frame == {"ch4": 1} for message in messages if message.device_index > 1)
     assert asked.count(6) > 1.5 * asked.count(1)
 
 

@@ -20,7 +20,7 @@ def test_nodes_share_a_port(cable):
         os.write(cable.far, node_frame(*stamp, [(1, stamp[0])]))
     os.write(cable.far, node_frame(4, 2, 1, [(1, 0), (1, 0)]))
     co, ch4, miscounted = (next(filter(None, messages)) for _ in range(3))
-    assert (co.member, co.frame, co.lost_frames, co.rebooted) == (1, {"co": 9}, 2, False)
-    assert (ch4.member, ch4.frame, ch4.rebooted) == (0, {"ch4": 4}, True)
+    assert (co.device_index, co.frame, co.lost_frames, co.rebooted) == (1, {"co": 9}, 2, False)
+    assert (ch4.device_index, ch4.frame, ch4.rebooted) == (0, {"ch4": 4}, True)
     assert miscounted.frame == {"ch4": Quality.OFFLINE}
     assert "sends 2 channels" in miscounted.trouble

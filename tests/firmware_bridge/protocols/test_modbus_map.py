@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firmware_bridge.protocols.modbus_map import FORMATS, Register, Status, questions
+from firmware_bridge.protocols.modbus_map import FORMATS, Register, Status, read_groups
 from firmware_bridge.readings import Quality
 
 
@@ -38,7 +38,7 @@ def test_any_words_give_a_finite_number_or_a_quality(type, words):
 
 def test_neighbours_are_one_request_and_a_status_speaks_for_its_fields():
     registers = {"a": register("uint16", 5), "b": register("uint16", 6), "c": register("uint16", 9)}
-    near, far = questions(registers, [Status(address=0, warming_bits=[3], ok_values=[0], fields=["b"])])
+    near, far = read_groups(registers, [Status(address=0, warming_bits=[3], ok_values=[0], fields=["b"])])
     assert (near.blocks(), far.blocks()) == ([(3, 5, 2), (3, 0, 1)], [(3, 9, 1)])
     for word, quality in ((8, Quality.WARMING), (1, Quality.SENSOR_FAULT)):
         assert near.decode({(3, 0): word, (3, 5): 7, (3, 6): 0}) == {"a": 7, "b": quality}

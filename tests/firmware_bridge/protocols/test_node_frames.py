@@ -54,4 +54,4 @@ def test_every_whole_frame_is_found_amid_noise_and_no_other(pieces):
 )
 def test_which_frames_are_fresh(stamps, verdicts):
     sequence = NodeSequence(stale_s=5)
-    assert [sequence.judge(Stamp(*stamp), now) for now, stamp in enumerate(stamps)] == [None, *verdicts]
+    assert [sequence.accept(Stamp(*stamp), now) for now, stamp in enumerate(stamps)] == [None, *verdicts]

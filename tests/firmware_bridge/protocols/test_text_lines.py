@@ -9,7 +9,7 @@ import pytest
 
 from edge.units import spellings
 from firmware_bridge.protocols import text_lines
-from firmware_bridge.protocols.text_senders import Listener
+from firmware_bridge.protocols.text_senders import TextDecoder
 from firmware_bridge.readings import Doubted, Quality
 
 UNITS = {
@@ -28,7 +28,7 @@ FAULT, WARMING = Quality.SENSOR_FAULT, Quality.WARMING
 
 
 def decoder_of(columns=()):
-    return Listener(UNITS, columns, {}, stale_s=5)
+    return TextDecoder(UNITS, columns, {}, stale_s=5)
 
 
 def readings(line, columns=()):

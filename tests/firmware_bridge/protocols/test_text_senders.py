@@ -8,7 +8,7 @@ from edge.monitor.inputs import Readings
 from edge.units import spellings
 from firmware_bridge.drivers.lines import Lines
 from firmware_bridge.protocols.text_lines import sender_name
-from firmware_bridge.protocols.text_senders import Listener, sender_text
+from firmware_bridge.protocols.text_senders import TextDecoder, sender_text
 from firmware_bridge.readings import Doubted, Quality
 from tests.firmware_bridge.protocols.test_text_lines import damaged
 from tests.monitors import monitor_for
@@ -20,7 +20,7 @@ CORRUPT = Quality.CORRUPT
 
 def listener(match=None, columns=(), units=UNITS):
     device = Lines(driver="lines", port="port", match=match)
-    return Listener(units, columns, None if match is None else device.sender(), stale_s=5)
+    return TextDecoder(units, columns, None if match is None else device.sender(), stale_s=5)
 
 
 def heard(text, match=None, period_s=0.01, **options):
