@@ -1,12 +1,13 @@
-"""What every driver provides.
+"""The base class of every driver, and the messages that a driver yields.
 
 A driver imports its port library only when it opens a port, so a config can be checked and
 replayed on any laptop.
 """
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Generator, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Annotated, ClassVar, NamedTuple, Protocol
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -14,7 +15,6 @@ from firmware_bridge.readings import Field, Frame, UnitSpellings
 from firmware_bridge.relays import ReadBack, Relays
 
 Seconds = Annotated[float, Meta(ge=0, le=172_800)]
-Values = Callable[[], dict[str, float]]  # what a simulated device would measure now, by field
 
 
 class Message(NamedTuple):
@@ -35,55 +35,58 @@ class Message(NamedTuple):
 Messages = Generator[Message | ReadBack | None, None, None]
 
 
-class Scene(Protocol):
-    """The world around a simulated device, at this moment."""
-
-    def values(self) -> dict[str, float]: ...
-    def plugged(self) -> bool: ...
-
-
 class Attachment(NamedTuple):
-    """One device on a line."""
+    """One device on a line, with what the daemon wants of it."""
 
     device: "Device"
     relays: Relays
-    scene: Scene | None = None  # if it is simulated
     units: UnitSpellings = {}  # of the fields that channels read, for a device that prints its units
 
 
 class Device(Struct, kw_only=True, forbid_unknown_fields=True):
-    """One [devices.NAME] table of the config. A driver adds its own keys."""
+    """A driver. An instance is one [devices.NAME] table of the config, and its attributes are that table's keys.
+
+    Extend `SerialDevice` or `I2cDevice`, declare the keys, check them in `__post_init__` with ValueError,
+    and override `fields`. For another transport, extend this class and override `device_file`, `open` and
+    `talk` too. registry.py lists the other steps of adding a sensor.
+
+    A driver keeps no state in its attributes: they are compared at a reload, and their digest tells one
+    sensor from another. For a bad reading it gives a `Quality`, and never a stand-in number.
+    """
 
     relay_count: ClassVar[int] = 0
+    powered_by_line: ClassVar[bool] = False  # if so, it must warm up again after its line was lost
 
     driver: str
     stale_s: Annotated[float, Meta(gt=0, le=86_400)] = 5.0
     warmup_s: Seconds = 0.0
 
     def device_file(self) -> str:
+        """Return the file that the gateway opens, such as /dev/i2c-1."""
         raise NotImplementedError
 
     def location(self) -> str:
-        """Where the device answers. No two devices may share it."""
+        """Return where the device answers. No two devices may share that."""
         return self.device_file()
 
     def line(self) -> str:
-        """Devices on one line are read by one thread."""
+        """Return the name of its line. The devices on a line share one transport and one thread."""
         return self.location()
 
     def line_settings(self) -> object:
-        """What the devices on a line must agree on."""
+        """Return what the devices on a line must agree on."""
         return self.driver
 
     def longest_wait_s(self) -> float:
-        """How long its line can rightly go without yielding."""
+        """Return how long `talk` may rightly go without yielding."""
         return 5.0
 
     def fields(self) -> Mapping[str, Field]:
+        """Return what it measures, by the name that a channel gives as `field`."""
         return {}
 
     def objection(self, field: str, unit: str, low: float, high: float) -> str | None:
-        """Why this device cannot feed a channel with that field, unit and range, and the cure."""
+        """Say why it cannot feed a channel with that field, unit and range, and what to do. None if it can."""
         fields = self.fields()
         if field not in fields:
             return f"has no field '{field}'; set `field` to one of: {', '.join(fields) or 'none'}"
@@ -98,6 +101,14 @@ class Device(Struct, kw_only=True, forbid_unknown_fields=True):
     def resolve_paths(self, folder: Path) -> None:
         """Make relative paths start at the config's folder."""
 
-    def connect(self, attachments: list[Attachment]) -> Messages:
-        """Open the line, real or simulated, and read it. This device is the first of `attachments`."""
+    def open(self) -> AbstractContextManager[Any]:
+        """Open the line's transport, such as a port or a bus. Raises OSError with advice for a technician."""
+        raise NotImplementedError
+
+    def talk(self, transport: Any, attachments: list[Attachment], /) -> Messages:
+        """Read the open transport for ever. `attachments` are the line's devices, and this one is the first.
+
+        Yield None after each short wait in vain, so that the thread can be watched and stopped. Raise
+        OSError if the line is lost: its channels are then offline, and it is opened again.
+        """
         raise NotImplementedError

@@ -1,14 +1,14 @@
-"""What the drivers of I²C chips share."""
+"""What the drivers of I²C chips share. smbus2 is imported late, since it needs fcntl, which Windows lacks."""
 
 import errno
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Annotated, Any, ClassVar, Protocol, TypeVar
 
 from msgspec import Meta
 
-from firmware_bridge.device import Attachment, Device, Message, Messages, Values
+from firmware_bridge.device import Attachment, Device, Message, Messages
 from firmware_bridge.relays import ReadBack
 
 T = TypeVar("T")
@@ -32,14 +32,13 @@ class Bus(Protocol):
     def i2c_rdwr(self, *messages: Any) -> None: ...
 
 
-class Chip(Protocol):
-    """A simulated chip, at the level of bytes on the wire. It raises OSError to refuse a transfer."""
-
-    def write(self, data: bytes) -> None: ...
-    def read(self, length: int) -> bytes: ...
-
-
 class I2cDevice(Device, kw_only=True):
+    """A chip on an I²C bus. drivers/sht4x.py is the shortest example.
+
+    Its driver sets `addresses` and the default `address`, and overrides `fields` and `measurements`.
+    Keep the step from bytes to readings in a function of its own, which a test can give the data sheet's examples.
+    """
+
     addresses: ClassVar[Sequence[int]]
 
     address: int
@@ -47,10 +46,10 @@ class I2cDevice(Device, kw_only=True):
     period_s: Annotated[float, Meta(ge=0, le=1)] = 0.5
 
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message | ReadBack | None]:
-        """Set the chip up, and then yield for good. There is a pause of `period_s` after each yield."""
-        raise NotImplementedError
+        """Set the chip up, and then yield for ever. There is a pause of `period_s` after each yield.
 
-    def chip(self, values: Values) -> Chip:
+        Raise OSError, or let the bus's through, to have the chip set up again.
+        """
         raise NotImplementedError
 
     def __post_init__(self) -> None:
@@ -65,20 +64,12 @@ class I2cDevice(Device, kw_only=True):
     def location(self) -> str:
         return f"{self.device_file()} address {self.address:#x}"
 
-    def connect(self, attachments: list[Attachment]) -> Messages:
+    def open(self) -> AbstractContextManager[Bus]:
+        return open_bus(self.bus)
+
+    def talk(self, bus: Bus, attachments: list[Attachment]) -> Messages:
+        """Yield the chip's measurements. After one failed transfer it is set up again; two in a row are a fault."""
         [attachment] = attachments
-        if scene := attachment.scene:
-            from firmware_bridge.simulated.i2c_bus import SimulatedBus
-
-            yield from self.poll(
-                SimulatedBus(self.address, self.chip(scene.values), scene.plugged), attachment
-            )
-        else:
-            with open_bus(self.bus) as bus:
-                yield from self.poll(bus, attachment)
-
-    def poll(self, bus: Bus, attachment: Attachment) -> Messages:
-        """One failed transfer is counted, and the chip is set up again. Two in a row are a fault."""
         glitched = False
         while True:
             try:
@@ -97,15 +88,17 @@ class I2cDevice(Device, kw_only=True):
                 time.sleep(GLITCH_PAUSE_S)
 
     def send(self, bus: Bus, data: bytes) -> None:
-        """With no register byte."""
+        """Write bytes to the chip, with no register byte before them."""
         from smbus2 import i2c_msg
 
         bus.i2c_rdwr(i2c_msg.write(self.address, data))
 
     def receive(self, bus: Bus, length: int) -> bytes:
+        """Read bytes from the chip, without writing a register byte first."""
         from smbus2 import i2c_msg
 
-        bus.i2c_rdwr(message := i2c_msg.read(self.address, length))
+        message = i2c_msg.read(self.address, length)
+        bus.i2c_rdwr(message)
         return bytes(message)
 
 
@@ -113,7 +106,8 @@ def when_ready(read: Callable[[], T], is_ready: Callable[[T], object]) -> T:
     """Read until the chip is ready or has had its time, and return what was read last."""
     give_up_at = time.monotonic() + READY_WITHIN_S
     while time.monotonic() < give_up_at:
-        if is_ready(found := read()):
+        found = read()
+        if is_ready(found):
             return found
         time.sleep(POLL_S)
     return read()
@@ -131,8 +125,8 @@ def when_answered(transfer: Callable[[], T]) -> T:
 
 @contextmanager
 def open_bus(number: int) -> Iterator[Bus]:
-    """Each device opens the bus for itself, because smbus2 keeps the address in the descriptor."""
-    from smbus2 import SMBus  # needs fcntl, which a Windows laptop lacks
+    """Open /dev/i2c-N. Each device does so for itself, because smbus2 keeps the address in the descriptor."""
+    from smbus2 import SMBus
 
     with SMBus() as bus:
         try:

@@ -1,15 +1,13 @@
 """What the drivers of serial devices share."""
 
 import re
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, ClassVar, Protocol
 
 from msgspec import Meta
 
-from firmware_bridge.device import Attachment, Device, Messages, Values
-
-if TYPE_CHECKING:
-    from serial import Serial
+from firmware_bridge.device import Device
 
 Baud = Annotated[int, Meta(ge=50, le=4_000_000)]
 READ_TIMEOUT_S = 0.5
@@ -17,19 +15,26 @@ READ_TIMEOUT_S = 0.5
 NETWORK_ADDRESS = re.compile(r".*://.*|[^/]+:\d+(/.*)?|\d+(\.\d+){3}")
 
 
-class SerialSimulator:
-    """A simulated serial device. It hears all that is sent on its line."""
+class Port(Protocol):
+    """The part of pyserial that drivers use."""
 
-    def hear(self, data: bytes) -> bytes:
-        """Its reply, if any."""
-        return b""
+    timeout: float  # of each read, in seconds
+    in_waiting: int
 
-    def speak(self) -> bytes:
-        """What it says unasked, four times a second."""
-        return b""
+    def read(self, size: int, /) -> bytes: ...
+    def write(self, data: bytes, /) -> object: ...
 
 
 class SerialDevice(Device, kw_only=True):
+    """A device on a serial port. Its driver overrides `fields` and `talk`; drivers/dfrobot.py is an example.
+
+    `talk` is given a `Port`. In a loop it writes any request, hands `read_waiting(port)` to a decoder that
+    knows no port, yields that decoder's messages, and then yields None, at least twice a second.
+    For several devices on one port, override `location` too, and set each message's `device_index`.
+    """
+
+    powered_by_line: ClassVar = True  # a USB adapter may power its sensor
+
     port: str
     baud: Baud = 9600
 
@@ -40,15 +45,8 @@ class SerialDevice(Device, kw_only=True):
                 "serial port of the gateway, and give that port's name under /dev/serial/by-path"
             )
 
-    def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
-        """Read the open port for good, and yield at least twice a second."""
-        raise NotImplementedError
-
-    def far_end(self, values: Values) -> SerialSimulator:
-        raise NotImplementedError
-
     def framing(self) -> tuple[str, int]:
-        """Parity, as N, E or O, and stop bits."""
+        """Return the parity, as N, E or O, and the stop bits."""
         return "N", 1
 
     def device_file(self) -> str:
@@ -63,20 +61,13 @@ class SerialDevice(Device, kw_only=True):
     def resolve_paths(self, folder: Path) -> None:
         self.port = str(folder / self.port)
 
-    def connect(self, attachments: list[Attachment]) -> Messages:
-        from firmware_bridge.serial_port import open_port
+    def open(self) -> AbstractContextManager[Port]:
+        from firmware_bridge.serial_port import open_port  # needs termios, which a Windows laptop lacks
 
-        if attachments[0].scene is None:
-            with open_port(self.port, self.baud, READ_TIMEOUT_S, self.framing()) as port:
-                yield from self.talk(port, attachments)
-        else:
-            from firmware_bridge.simulated.serial_line import simulated_line
-
-            with simulated_line(attachments) as path, open_port(path, self.baud, READ_TIMEOUT_S) as port:
-                yield from self.talk(port, attachments)
+        return open_port(self.port, self.baud, READ_TIMEOUT_S, self.framing())
 
 
-def read_waiting(port: "Serial") -> bytes:
+def read_waiting(port: Port) -> bytes:
     """Wait for one byte, up to the port's timeout, and return it with all that follows it."""
     data = port.read(1)
     return data + port.read(port.in_waiting) if data else data

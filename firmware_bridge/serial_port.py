@@ -20,7 +20,7 @@ ADVICE = {
 def open_port(
     path: str, baud: int, timeout_s: float, framing: tuple[str, int] = ("N", 1)
 ) -> Iterator[serial.Serial]:
-    """Open `path`. Every failure, then or later, is an OSError that names the port."""
+    """Open a serial port, and lock it. Every failure, then or later, is an OSError that names the port."""
     try:
         port = serial.Serial(path, baud, 8, *framing, timeout=timeout_s, write_timeout=5, exclusive=True)
     except (OSError, ValueError, termios.error) as error:

@@ -6,6 +6,7 @@ import threading
 import time
 
 from edge.config.gateway import read_config
+from firmware_bridge.simulated.modbus import SimulatedModbus
 from tests.support import PATIENCE_S
 
 RELAY_UNIT = 9
@@ -28,7 +29,9 @@ class ModbusLine:
         self.config.write_text(text)
         self.methane, self.silent, self._cable = 0.25, {1, 2}, cable
         self._units = {
-            device.unit_id: device.far_end(lambda n=device.unit_id: {"ch4": self.methane if n == 6 else 0.25})
+            device.unit_id: SimulatedModbus(
+                device, lambda n=device.unit_id: {"ch4": self.methane if n == 6 else 0.25}
+            )
             for device in read_config(self.config).devices.values()
         }
         self._done = threading.Event()

@@ -7,7 +7,7 @@ from edge.config.gateway import Config
 from edge.control import DeviceReport
 from edge.daemon.boards import Boards
 from edge.daemon.lines import RELEASE_FOR_S, DeviceState, LineWorker, Post
-from edge.daemon.simulation import ScriptedScene
+from edge.daemon.simulation import simulated_line
 from edge.errors import UserError, choices
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.inputs import Incident, Input
@@ -43,7 +43,8 @@ class Devices:
             else:
                 changed = threading.Event()
                 states = [self._new_state(config, n, f, changed) for n, f in zip(names, fields, strict=True)]
-                fresh.append(LineWorker(states, self._post))
+                open_line = simulated_line(config, names) if self._simulate else config.devices[names[0]].open
+                fresh.append(LineWorker(states, open_line, self._post))
                 self._running[line] = wiring, fresh[-1]
         self._states = {s.report.name: s for reader in self._readers() for s in reader.states}
         staying = {state.board for state in self._states.values()}
@@ -124,12 +125,10 @@ class Devices:
     def _new_state(
         self, config: Config, name: str, fields: dict[str, str], changed: threading.Event
     ) -> DeviceState:
-        device, scene = config.devices[name], None
-        if self._simulate:
-            scene = ScriptedScene(config.settings.simulation, name, list(config.channels_of(name).values()))
-        report = DeviceReport(name, device.driver, "simulated" if scene else device.location())
+        device = config.devices[name]
+        report = DeviceReport(name, device.driver, "simulated" if self._simulate else device.location())
         board = config.board(name)
-        attachment = Attachment(device, self.boards.relays(board, changed), scene, _units(config, name))
+        attachment = Attachment(device, self.boards.relays(board, changed), _units(config, name))
         return DeviceState(attachment, fields, report, board)
 
 

@@ -5,9 +5,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from edge.control import DeviceReport
 from edge.monitor.events import Event
@@ -16,7 +16,6 @@ from edge.worker import Worker
 from firmware_bridge.device import Attachment, Message
 from firmware_bridge.readings import Frame
 from firmware_bridge.relays import ReadBack
-from firmware_bridge.serial_device import SerialDevice
 
 RETRY_S = 0.5
 RELEASE_FOR_S = 3.0  # how long a stop or a reload goes on trying to release a relay
@@ -73,11 +72,13 @@ class Switched(NamedTuple):
     read_back: ReadBack
 
 
+OpenLine = Callable[[], AbstractContextManager[Any]]  # as `Device.open`
 Post = Callable[[Heard | Lost | Switched], None]
 
 
 class LineWorker:
-    def __init__(self, states: list[DeviceState], post: Post) -> None:
+    def __init__(self, states: list[DeviceState], open_line: OpenLine, post: Post) -> None:
+        self._open_line = open_line
         self.states, self.stopping, self._post = states, threading.Event(), post
         self.predecessors: list[
             LineWorker
@@ -109,7 +110,10 @@ class LineWorker:
         attachments = [state.attachment for state in self.states]
         while not self._is_done():
             try:
-                with closing(attachments[0].device.connect(attachments)) as messages:
+                with (
+                    self._open_line() as transport,
+                    closing(attachments[0].device.talk(transport, attachments)) as messages,
+                ):
                     for message in messages:
                         if isinstance(message, ReadBack):
                             self._pass_on_relays(self.states[message.device_index], message)
@@ -128,8 +132,7 @@ class LineWorker:
             self._tell_of_relays(state, state.attachment.relays.unknown(trouble))
             state.report.link_errors += 1
             state.bad_in_a_row = 0
-            # A chip on a bus has only stopped answering, but a serial adapter may power its sensor.
-            lost_power = isinstance(state.attachment.device, SerialDevice)
+            lost_power = state.attachment.device.powered_by_line
             self._tell_once(state, Lost(self, list(state.fields), trouble, lost_power=lost_power))
 
     def _pass_on_relays(self, state: DeviceState, read_back: ReadBack) -> None:

@@ -48,7 +48,10 @@ def _release(config: Path, boards: list[SavedBoard], heartbeats: Wish) -> list[s
         ).attachment.relays
         wishes = relays.wishes() | dict.fromkeys(board.relays, Wish.RELEASE)
         relays.want(wishes | {n: wishes.get(n, heartbeats) for n in board.heartbeats}, board.heartbeats)
-    readers = [LineWorker(list(states.values()), lambda _: None) for states in lines.values()]
+    readers = []
+    for by_location in lines.values():
+        on_line = list(by_location.values())
+        readers.append(LineWorker(on_line, on_line[0].attachment.device.open, lambda _: None))
     for reader in readers:
         reader.stop(reader.states, RELEASE_FOR_S)
         reader.worker.start()

@@ -1,40 +1,58 @@
 """The air and the cables around simulated devices: fresh air, or the config's [simulation] script."""
 
 import time
-from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 
-from edge.config.schema import SimulationSettings
+from edge.config.gateway import Config
+from edge.daemon.lines import OpenLine
 from edge.monitor.channel import Channel
+from firmware_bridge.registry import simulator_class
+
+
+def simulated_line(config: Config, names: list[str]) -> OpenLine:
+    """Return the function that opens a line with a simulator for each of these devices. Their scripts start now."""
+    scenes = [ScriptedScene(config, name) for name in names]
+    driver = scenes[0].device.driver
+
+    def open_line() -> AbstractContextManager[Any]:
+        simulator = simulator_class(driver)
+        if simulator is None:
+            raise OSError(
+                f"the driver '{driver}' has no simulator; remove the device, or run without --simulate"
+            )
+        return simulator.open(scenes)
+
+    return open_line
 
 
 class ScriptedScene:
-    def __init__(
-        self,
-        script: SimulationSettings,
-        device: str,
-        channels: list[Channel],
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
-        self._clock, self._start = clock, clock()
-        self._unplugged = script.unplugged.get(device, [])
+    """What one device measures, and whether it is plugged in, as time passes."""
+
+    def __init__(self, config: Config, name: str) -> None:
+        script = config.settings.simulation
+        self.device = config.devices[name]
+        self._start = time.monotonic()
+        self._unplugged = script.unplugged.get(name, [])
         self._curves = {}
-        for channel in channels:
+        for channel in config.channels_of(name).values():
             given = script.values.get(channel.name, fresh_air(channel))
             points = sorted(given, key=lambda point: point[0]) if isinstance(given, list) else [(0.0, given)]
             self._curves[channel.field] = np.array(points).T
 
     def values(self) -> dict[str, float]:
-        now = self._clock() - self._start
+        now = time.monotonic() - self._start
         return {field: round(float(np.interp(now, *curve)), 6) for field, curve in self._curves.items()}
 
     def plugged(self) -> bool:
-        now = self._clock() - self._start
+        now = time.monotonic() - self._start
         return not any(start <= now < end for start, end in self._unplugged)
 
 
 def fresh_air(channel: Channel) -> float:
+    """Return a value that is within the channel's range and breaks none of its limits."""
     low = max([channel.low, *(limit.value for limit in channel.limits if limit.side == "low")])
     high = min([channel.full_scale, *(limit.value for limit in channel.limits if limit.side == "high")])
     return channel.normal if low < channel.normal < high else (low + high) / 2

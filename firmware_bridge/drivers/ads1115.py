@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
-from firmware_bridge.device import Attachment, Message, Values
-from firmware_bridge.i2c_device import Bus, Chip, I2cDevice, when_ready
+from firmware_bridge.device import Attachment, Message
+from firmware_bridge.i2c_device import Bus, I2cDevice, when_ready
 from firmware_bridge.protocols.analog import AnalogInput
 from firmware_bridge.readings import Field, Quality, Reading
 
@@ -57,13 +57,6 @@ class Ads1115(I2cDevice, kw_only=True):
             name: Field(None, max(p.span)) if p.span else Field("V", p.range_v)
             for name, p in self.inputs.items()
         }
-
-    def chip(self, values: Values) -> Chip:
-        from firmware_bridge.simulated.ads1115 import SimulatedAds1115
-
-        return SimulatedAds1115(
-            lambda: {self.inputs[f].pin: self.inputs[f].volts(v) for f, v in values().items()}
-        )
 
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         while True:

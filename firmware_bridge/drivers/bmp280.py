@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Attachment, Message, Values
-from firmware_bridge.i2c_device import Bus, Chip, I2cDevice, when_answered, when_ready
+from firmware_bridge.device import Attachment, Message
+from firmware_bridge.i2c_device import Bus, I2cDevice, when_answered, when_ready
 from firmware_bridge.readings import Field, Frame, Quality, within
 
 CALIBRATION, IDENTITY, RESET, STATUS, CONTROL, DATA = 0x88, 0xD0, 0xE0, 0xF3, 0xF4, 0xF7
@@ -52,11 +52,6 @@ class Bmp280(I2cDevice, kw_only=True):
 
     def fields(self) -> dict[str, Field]:
         return FIELDS
-
-    def chip(self, values: Values) -> Chip:
-        from firmware_bridge.simulated.bmp280 import SimulatedBmp280
-
-        return SimulatedBmp280(values)
 
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         # Before any write, since a DFRobot gas board may have this address.

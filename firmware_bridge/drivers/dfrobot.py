@@ -2,16 +2,12 @@
 
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from firmware_bridge.device import Attachment, Message, Messages, Seconds, Values
+from firmware_bridge.device import Attachment, Message, Messages, Seconds
 from firmware_bridge.protocols import dfrobot_frames as frames
 from firmware_bridge.protocols.ff_frames import FrameFinder
 from firmware_bridge.readings import Field
-from firmware_bridge.serial_device import SerialDevice, SerialSimulator, read_waiting
-
-if TYPE_CHECKING:
-    from serial import Serial
+from firmware_bridge.serial_device import Port, SerialDevice, read_waiting
 
 QUIET_S, LISTEN_S = 0.25, 0.5
 
@@ -52,12 +48,7 @@ class Dfrobot(SerialDevice, kw_only=True):
     def fields(self) -> dict[str, Field]:
         return frames.FIELDS
 
-    def far_end(self, values: Values) -> SerialSimulator:
-        from firmware_bridge.simulated.dfrobot import SimulatedDfrobot
-
-        return SimulatedDfrobot(values)
-
-    def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
+    def talk(self, port: Port, attachments: list[Attachment]) -> Messages:
         conversation, port.timeout = Conversation(), QUIET_S
         while True:
             port.write(conversation.request())

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Attachment, Message, Seconds, Values
-from firmware_bridge.i2c_device import Bus, Chip, I2cDevice, when_ready
+from firmware_bridge.device import Attachment, Message, Seconds
+from firmware_bridge.i2c_device import Bus, I2cDevice, when_ready
 from firmware_bridge.protocols import dfrobot_frames as frames
 from firmware_bridge.protocols.ff_frames import FRAME_BYTES
 from firmware_bridge.readings import Field
@@ -22,11 +22,6 @@ class DfrobotI2c(I2cDevice, kw_only=True):
 
     def fields(self) -> dict[str, Field]:
         return frames.FIELDS
-
-    def chip(self, values: Values) -> Chip:
-        from firmware_bridge.simulated.dfrobot import SimulatedDfrobot
-
-        return SimulatedDfrobot(values)
 
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         while True:

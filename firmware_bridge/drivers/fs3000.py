@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import ClassVar, Literal
 
-from firmware_bridge.device import Attachment, Message, Values
-from firmware_bridge.i2c_device import Bus, Chip, I2cDevice
+from firmware_bridge.device import Attachment, Message
+from firmware_bridge.i2c_device import Bus, I2cDevice
 from firmware_bridge.readings import Field, Quality, Reading
 
 REPLY_BYTES = 5
@@ -47,11 +47,6 @@ class Fs3000(I2cDevice, kw_only=True):
 
     def fields(self) -> dict[str, Field]:
         return {"air_speed": Field("m/s", SPEEDS[self.variant][-1])}
-
-    def chip(self, values: Values) -> Chip:
-        from firmware_bridge.simulated.fs3000 import SimulatedFs3000
-
-        return SimulatedFs3000(values, self.variant)
 
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         while True:

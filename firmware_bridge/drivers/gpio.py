@@ -1,11 +1,12 @@
 """Relays on GPIO lines, through libgpiod. An output's `relay` is the line's offset on the chip."""
 
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
 from firmware_bridge.device import Attachment, Device, Messages
+from firmware_bridge.relays import Board
 
 REFRESH_S = 0.5
 DEV = Path("/dev")
@@ -27,14 +28,14 @@ class Gpio(Device, kw_only=True):
     def location(self) -> str:
         return self.chip or "the GPIO header"
 
-    def connect(self, attachments: list[Attachment]) -> Messages:
-        from firmware_bridge.simulated.gpio import SimulatedGpio
+    def open(self) -> AbstractContextManager[Board]:
+        return closing(GpioLines(self))
 
-        relays, scene = attachments[0].relays, attachments[0].scene
-        with closing(SimulatedGpio(scene) if scene else GpioLines(self)) as lines:
-            while True:
-                yield relays.switch(lines)
-                relays.wait(REFRESH_S)
+    def talk(self, lines: Board, attachments: list[Attachment]) -> Messages:
+        relays = attachments[0].relays
+        while True:
+            yield relays.switch(lines)
+            relays.wait(REFRESH_S)
 
 
 def header_chip() -> str:

@@ -3,19 +3,16 @@
 import re
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import msgspec
 
-from firmware_bridge.device import Attachment, Message, Messages, Values
+from firmware_bridge.device import Attachment, Message, Messages
 from firmware_bridge.protocols.text_fields import NAME, NOISE
 from firmware_bridge.protocols.text_forms import text_of
 from firmware_bridge.protocols.text_lines import sender_name
 from firmware_bridge.protocols.text_senders import TextDecoder, sender_text
-from firmware_bridge.serial_device import READ_TIMEOUT_S, Baud, SerialDevice, SerialSimulator, read_waiting
-
-if TYPE_CHECKING:
-    from serial import Serial
+from firmware_bridge.serial_device import READ_TIMEOUT_S, Baud, Port, SerialDevice, read_waiting
 
 MAX_LINE_BYTES = 4096
 FIRST_LISTEN_S = 0.03
@@ -98,12 +95,7 @@ class Lines(SerialDevice, kw_only=True):
             return f"has '{field}' in `match`, so that is no reading; fix `field` or `match`"
         return None
 
-    def far_end(self, values: Values) -> SerialSimulator:
-        from firmware_bridge.simulated.lines import SimulatedLines
-
-        return SimulatedLines(values, self.columns, self.sender())
-
-    def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
+    def talk(self, port: Port, attachments: list[Attachment]) -> Messages:
         receivers = [
             LineReceiver(attachment, device_index, time.monotonic())
             for device_index, attachment in enumerate(attachments)
@@ -115,7 +107,7 @@ class Lines(SerialDevice, kw_only=True):
             else:
                 yield None
 
-    def _lines(self, port: "Serial") -> Iterator[bytes | None]:
+    def _lines(self, port: Port) -> Iterator[bytes | None]:
         """With an empty one for each read that ends no line."""
         splitter, port.timeout = LineSplitter(), FIRST_LISTEN_S + 30 / self.baud
         lines = splitter.feed(read_waiting(port))

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, cast
 
 from msgspec import Meta
 
-from firmware_bridge.device import Attachment, Messages, Values
+from firmware_bridge.device import Attachment, Messages
 from firmware_bridge.protocols.modbus_map import Register, Status, read_groups
 from firmware_bridge.readings import Field
-from firmware_bridge.serial_device import SerialDevice, SerialSimulator
+from firmware_bridge.serial_device import SerialDevice
 
 if TYPE_CHECKING:
     from serial import Serial
@@ -53,12 +53,8 @@ class Modbus(SerialDevice, kw_only=True):
     def fields(self) -> dict[str, Field]:
         return {field: Field() for field in self.registers}
 
-    def far_end(self, values: Values) -> SerialSimulator:
-        from firmware_bridge.simulated.modbus import SimulatedModbus
-
-        return SimulatedModbus(self, values)
-
     def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
+        # These load pyserial, which checking a config on a laptop must not.
         from firmware_bridge.protocols.modbus_line import Line, Unit
         from firmware_bridge.protocols.modbus_master import Master
 

@@ -2,18 +2,15 @@
 
 import time
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated, cast
 
 from msgspec import Meta, field
 
-from firmware_bridge.device import Attachment, Message, Messages, Values
+from firmware_bridge.device import Attachment, Message, Messages
 from firmware_bridge.protocols.node_frames import MAX_CHANNELS, NodeFrame, NodeFrameFinder
 from firmware_bridge.protocols.node_sequence import NodeSequence, Stamp
 from firmware_bridge.readings import Field, Quality
-from firmware_bridge.serial_device import SerialDevice, SerialSimulator, read_waiting
-
-if TYPE_CHECKING:
-    from serial import Serial
+from firmware_bridge.serial_device import Port, SerialDevice, read_waiting
 
 
 class Node(SerialDevice, kw_only=True):
@@ -32,18 +29,13 @@ class Node(SerialDevice, kw_only=True):
     def fields(self) -> Mapping[str, Field]:
         return dict.fromkeys(self.names, Field())
 
-    def far_end(self, values: Values) -> SerialSimulator:
-        from firmware_bridge.simulated.node import SimulatedNode
-
-        return SimulatedNode(self.node_id, self.names, values)
-
     def decode(self, frame: NodeFrame) -> Message:
         if len(frame.readings) != len(self.names):
             trouble = f"node {self.node_id} sends {len(frame.readings)} channels; name each in `fields`"
             return Message(dict.fromkeys(self.names, Quality.OFFLINE), frame.raw, trouble=trouble)
         return Message(dict(zip(self.names, frame.readings, strict=True)), frame.raw)
 
-    def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
+    def talk(self, port: Port, attachments: list[Attachment]) -> Messages:
         nodes = [cast(Node, attachment.device) for attachment in attachments]
         indexes = {node.node_id: device_index for device_index, node in enumerate(nodes)}
         finder, sequences = NodeFrameFinder(), [NodeSequence(node.stale_s) for node in nodes]

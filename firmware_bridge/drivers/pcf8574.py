@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-from firmware_bridge.device import Attachment, Values
-from firmware_bridge.i2c_device import Bus, Chip, I2cDevice
+from firmware_bridge.device import Attachment
+from firmware_bridge.i2c_device import Bus, I2cDevice
 from firmware_bridge.relays import ReadBack, Relays, Wish
 
 ALL_RELEASED = 0xFF
@@ -15,11 +15,6 @@ class Pcf8574(I2cDevice, kw_only=True):
     relay_count: ClassVar = 8
 
     address: int = 0x20
-
-    def chip(self, values: Values) -> Chip:
-        from firmware_bridge.simulated.pcf8574 import SimulatedPcf8574
-
-        return SimulatedPcf8574()
 
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[ReadBack]:
         pins = Pins(bus, self.address, attachment.relays)

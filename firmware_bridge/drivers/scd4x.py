@@ -7,9 +7,9 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from firmware_bridge.device import Attachment, Message, Seconds, Values
+from firmware_bridge.device import Attachment, Message, Seconds
 from firmware_bridge.drivers.sensirion import SensirionDevice
-from firmware_bridge.i2c_device import Bus, Chip, when_answered
+from firmware_bridge.i2c_device import Bus, when_answered
 from firmware_bridge.protocols.sensirion import HUMIDITY, decode_words, encode_word, humidity, temperature
 from firmware_bridge.readings import Field, Frame, Quality, within
 
@@ -43,11 +43,6 @@ class Scd4x(SensirionDevice, kw_only=True):
 
     def fields(self) -> dict[str, Field]:
         return FIELDS
-
-    def chip(self, values: Values) -> Chip:
-        from firmware_bridge.simulated.scd4x import SimulatedScd4x
-
-        return SimulatedScd4x(values)
 
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message | None]:
         self._start(bus)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Attachment, Message, Values
+from firmware_bridge.device import Attachment, Message
 from firmware_bridge.drivers.sensirion import SensirionDevice
-from firmware_bridge.i2c_device import Bus, Chip, when_answered
+from firmware_bridge.i2c_device import Bus, when_answered
 from firmware_bridge.protocols.sensirion import HUMIDITY, decode_words, humidity, temperature
 from firmware_bridge.readings import Field, Frame, Quality
 
@@ -28,11 +28,6 @@ class Sht3x(SensirionDevice, kw_only=True):
 
     def fields(self) -> dict[str, Field]:
         return FIELDS
-
-    def chip(self, values: Values) -> Chip:
-        from firmware_bridge.simulated.sht3x import SimulatedSht3x
-
-        return SimulatedSht3x(values)
 
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         # Another program may have left it measuring, or heating.

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Attachment, Message, Values
+from firmware_bridge.device import Attachment, Message
 from firmware_bridge.drivers.sensirion import SensirionDevice
-from firmware_bridge.i2c_device import Bus, Chip
+from firmware_bridge.i2c_device import Bus
 from firmware_bridge.protocols.sensirion import HUMIDITY, decode_words, humidity, temperature
 from firmware_bridge.readings import Field, Frame, Quality
 
@@ -30,11 +30,6 @@ class Sht4x(SensirionDevice, kw_only=True):
 
     def fields(self) -> dict[str, Field]:
         return FIELDS
-
-    def chip(self, values: Values) -> Chip:
-        from firmware_bridge.simulated.sht4x import SimulatedSht4x
-
-        return SimulatedSht4x(values)
 
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         while True:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
@@ -11,10 +11,7 @@ from firmware_bridge.device import Attachment, Message, Messages
 from firmware_bridge.protocols.ff_frames import FrameFinder, command, has_checksum
 from firmware_bridge.protocols.winsen import READ, Saturation
 from firmware_bridge.readings import Field, Frame
-from firmware_bridge.serial_device import READ_TIMEOUT_S, SerialDevice, read_waiting
-
-if TYPE_CHECKING:
-    from serial import Serial
+from firmware_bridge.serial_device import READ_TIMEOUT_S, Port, SerialDevice, read_waiting
 
 SETTING_LASTS_S = 6 * 3600  # a module that loses power unseen must be told again within a day
 SILENT_PERIODS = 3
@@ -59,7 +56,7 @@ class WinsenModule(SerialDevice, kw_only=True):
     def finder(self) -> FrameFinder:
         return FrameFinder(lambda frame: self.has_layout(frame) and has_checksum(frame))
 
-    def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
+    def talk(self, port: Port, attachments: list[Attachment]) -> Messages:
         conversation, port.timeout = Conversation(self), min(READ_TIMEOUT_S, self.period_s / 2)
         ask_at = -math.inf
         while True:

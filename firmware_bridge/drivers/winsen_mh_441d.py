@@ -5,11 +5,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from firmware_bridge.device import Message, Seconds, Values
+from firmware_bridge.device import Message, Seconds
 from firmware_bridge.drivers.winsen import WinsenModule
 from firmware_bridge.protocols.winsen import FAULT_BIT, concentration
 from firmware_bridge.readings import Field, Quality
-from firmware_bridge.serial_device import SerialSimulator
 
 TOP = 100  # in either unit
 FINEST_LEL = 0.1
@@ -35,8 +34,3 @@ class WinsenMh441d(WinsenModule, kw_only=True):
         ch4 = concentration(frame[2:4], self.scale)
         beyond = not isinstance(ch4, Quality) and ch4 > TOP
         return Message({"ch4": Quality.OVER_RANGE if beyond else ch4}, frame)
-
-    def far_end(self, values: Values) -> SerialSimulator:
-        from firmware_bridge.simulated.winsen import SimulatedMh441d
-
-        return SimulatedMh441d(values, self.scale)

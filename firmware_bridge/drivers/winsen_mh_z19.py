@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from firmware_bridge.device import Message, Seconds, Values
+from firmware_bridge.device import Message, Seconds
 from firmware_bridge.drivers.winsen import WinsenModule
 from firmware_bridge.protocols.ff_frames import command
 from firmware_bridge.protocols.winsen import READ, concentration
 from firmware_bridge.readings import FULL_SCALE_SHARE, Doubted, Field, Quality, Reading
-from firmware_bridge.serial_device import SerialSimulator
 
 SELF_CALIBRATION = 0x79
 GET_RANGE = 0x9B  # not in the manual, so some modules may not answer
@@ -51,8 +50,3 @@ class WinsenMhZ19(WinsenModule, kw_only=True):
 
     def decode(self, frame: bytes) -> Message | None:
         return Message({"co2": co2(frame)}, frame) if frame[1] == READ else None
-
-    def far_end(self, values: Values) -> SerialSimulator:
-        from firmware_bridge.simulated.winsen import SimulatedMhZ19
-
-        return SimulatedMhZ19(values, self.full_scale or TOP_PPM)

@@ -5,11 +5,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from firmware_bridge.device import Message, Seconds, Values
+from firmware_bridge.device import Message, Seconds
 from firmware_bridge.drivers.winsen import WinsenModule
 from firmware_bridge.protocols.winsen import READ, concentration
 from firmware_bridge.readings import Field, Quality
-from firmware_bridge.serial_device import SerialSimulator
 
 GASES = {2: "nh3", 3: "h2s", 4: "co", 5: "o2", 6: "h2", 0x2A: "o3", 0x2B: "so2", 0x2C: "no2", 0x31: "cl2"}
 FIELDS = {gas: Field("ppm") for gas in GASES.values()} | {"o2": Field("%vol", 30)}
@@ -55,8 +54,3 @@ class WinsenZe03(WinsenModule, kw_only=True):
 
     def _refuse(self, frame: bytes, trouble: str) -> Message:
         return Message(dict.fromkeys(self.fields(), Quality.OFFLINE), frame, trouble=trouble)
-
-    def far_end(self, values: Values) -> SerialSimulator:
-        from firmware_bridge.simulated.winsen import SimulatedZe03
-
-        return SimulatedZe03(values, self.decimals)

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 
-from firmware_bridge.device import Message, Seconds, Values
+from firmware_bridge.device import Message, Seconds
 from firmware_bridge.drivers.winsen import WinsenModule
 from firmware_bridge.protocols.winsen import READ, concentration
 from firmware_bridge.readings import Field, Quality
-from firmware_bridge.serial_device import SerialSimulator
 
 UPLOAD = bytes([0x04, 0x03, 1])  # CO, ppm, one decimal
 STEP_PPM = 0.1
@@ -30,8 +29,3 @@ class WinsenZe07Co(WinsenModule, kw_only=True):
         ppm = concentration(frame[2:4] if frame[1] == READ else frame[4:6], STEP_PPM)
         saturated = not isinstance(ppm, Quality) and ppm >= min(self.top_in(frame) or TOP_PPM, TOP_PPM)
         return Message({"co": Quality.OVER_RANGE if saturated else ppm}, frame)
-
-    def far_end(self, values: Values) -> SerialSimulator:
-        from firmware_bridge.simulated.winsen import SimulatedZe07Co
-
-        return SimulatedZe07Co(values)

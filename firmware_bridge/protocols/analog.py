@@ -54,20 +54,14 @@ class AnalogInput(Struct, kw_only=True, forbid_unknown_fields=True):
         if self.valid and not self.valid[0] <= signal <= self.valid[1]:
             rises = self.span is None or self.span[0] < self.span[1]
             return Quality.OVER_RANGE if (signal > self.valid[1]) == rises else Quality.UNDER_RANGE
-        return _rescale(signal, self.signal, self.span) if self.signal and self.span else signal
-
-    def volts(self, reading: float) -> float:
-        """The inverse, for simulated transmitters, which stop short of their upper fault level."""
-        signal = _rescale(reading, self.span, self.signal) if self.signal and self.span else reading
-        if self.valid and self.fault:
-            signal = min(signal, (self.valid[1] + self.fault[1]) / 2)
-        return signal * self.volts_per_signal
+        return rescale(signal, self.signal, self.span) if self.signal and self.span else signal
 
 
-def _rescale(value: float, source: Pair, target: Pair) -> float:
+def rescale(value: float, source: Pair, target: Pair) -> float:
+    """Map a value from one scale to another, along a straight line."""
     share = (value - source[0]) / (source[1] - source[0])
     return round(target[0] + share * (target[1] - target[0]), 9)
 
 
 def _rescale_pair(milliamps: Pair, signal: Pair) -> Pair:
-    return _rescale(milliamps[0], LOOP_MA, signal), _rescale(milliamps[1], LOOP_MA, signal)
+    return rescale(milliamps[0], LOOP_MA, signal), rescale(milliamps[1], LOOP_MA, signal)

@@ -2,15 +2,13 @@
 
 import struct
 
-from firmware_bridge.device import Values
+from firmware_bridge.simulated.i2c_bus import I2cSimulator
 
 T1, T2, P1 = 27_504, 26_435, 36_477
 
 
-class SimulatedBmp280:
-    def __init__(self, values: Values) -> None:
-        self._values, self.pointer = values, 0
-        self.reset()
+class SimulatedBmp280(I2cSimulator):
+    pointer = 0
 
     def reset(self) -> None:
         self.registers = bytearray(256)
@@ -31,8 +29,10 @@ class SimulatedBmp280:
                 self._convert()
 
     def _convert(self) -> None:
-        air = {"pressure": 1013, "temperature": 21.5} | self._values()
-        raws = 2**20 - air["pressure"] * 100 * P1 / 6250, 16 * T1 + air["temperature"] * 5120 * 2**14 / T2
-        self.registers[0xF7:0xFD] = b"".join(
-            (round(max(0, min(0xFFFFF, raw))) << 4).to_bytes(3, "big") for raw in raws
-        )
+        air = {"pressure": 1013, "temperature": 21.5} | self.values()
+        self.registers[0xF7:0xFA] = _twenty_bits(2**20 - air["pressure"] * 100 * P1 / 6250)
+        self.registers[0xFA:0xFD] = _twenty_bits(16 * T1 + air["temperature"] * 5120 * 2**14 / T2)
+
+
+def _twenty_bits(raw: float) -> bytes:
+    return (round(max(0, min(0xFFFFF, raw))) << 4).to_bytes(3, "big")

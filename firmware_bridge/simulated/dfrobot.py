@@ -1,7 +1,7 @@
 """A simulated DFRobot gas board, on a serial line or on I²C. Its gas is that of its first channel."""
 
-from firmware_bridge.device import Values
-from firmware_bridge.serial_device import SerialSimulator
+from firmware_bridge.simulated.i2c_bus import I2cSimulator
+from firmware_bridge.simulated.serial_line import SerialSimulator
 
 WHOLE_STEPS = {"nh3": 0x02, "h2s": 0x03, "co": 0x04, "h2": 0x06}
 TENTH_STEPS = {
@@ -18,14 +18,14 @@ THERMISTOR = b"\x01\xf4"  # 26 °C
 
 
 def with_checksum(body: bytes) -> bytes:
-    """By the maker's rule, which leaves the body's last byte out."""
+    """Make a frame. The maker's checksum leaves the body's last byte out."""
     return b"\xff" + body + bytes([(256 - sum(body[:6])) % 256])
 
 
 class SimulatedDfrobot(SerialSimulator):
-    def __init__(self, values: Values) -> None:
-        self._values, self._heard, self._reply = values, b"", bytes(9)
+    def reset(self) -> None:
         self.uploading = True
+        self._heard = b""
 
     def hear(self, data: bytes) -> bytes:
         replies = b""
@@ -42,12 +42,6 @@ class SimulatedDfrobot(SerialSimulator):
     def speak(self) -> bytes:
         return with_checksum(b"\x88" + self._gas() + THERMISTOR) if self.uploading else b""
 
-    def write(self, data: bytes) -> None:
-        self._reply = self.hear(data[1:]) or self._reply
-
-    def read(self, length: int) -> bytes:
-        return (self.speak() or self._reply)[:length]
-
     def _obey(self, command: int, argument: int) -> bytes:
         if command == 0x78:
             self.uploading = argument == 0x03
@@ -57,7 +51,21 @@ class SimulatedDfrobot(SerialSimulator):
         )
 
     def _gas(self) -> bytes:
-        gas, value = next(iter(self._values().items()), ("co", 0))
+        gas, value = next(iter(self.values().items()), ("co", 0))
         decimals = int(gas in TENTH_STEPS)
         count = round(max(0, min(0xFFFF, value * 10**decimals)))
         return count.to_bytes(2, "big") + bytes([(WHOLE_STEPS | TENTH_STEPS)[gas], decimals])
+
+
+class SimulatedDfrobotI2c(I2cSimulator):
+    """The same board, whose frames are written to a register and read from it."""
+
+    def reset(self) -> None:
+        self.board = SimulatedDfrobot(self.device, self.values)
+        self._reply = bytes(9)
+
+    def write(self, data: bytes) -> None:
+        self._reply = self.board.hear(data[1:]) or self._reply
+
+    def read(self, length: int) -> bytes:
+        return (self.board.speak() or self._reply)[:length]

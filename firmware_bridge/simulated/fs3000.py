@@ -2,7 +2,8 @@
 
 from itertools import pairwise
 
-from firmware_bridge.device import Values
+from firmware_bridge.drivers.fs3000 import Fs3000
+from firmware_bridge.simulated.i2c_bus import I2cSimulator
 
 # Counts by speed in m/s.
 CURVES: dict[int, dict[float, int]] = {
@@ -22,19 +23,18 @@ CURVES: dict[int, dict[float, int]] = {
 }
 
 
-class SimulatedFs3000:
-    def __init__(self, values: Values, variant: int) -> None:
-        self._values, self._curve = values, CURVES[variant]
+class SimulatedFs3000(I2cSimulator):
+    device: Fs3000
 
     def write(self, data: bytes) -> None:
         pass
 
     def read(self, length: int) -> bytes:
-        body = self._count(abs(self._values().get("air_speed", 0))).to_bytes(2, "big") * 2
+        body = self._count(abs(self.values().get("air_speed", 0))).to_bytes(2, "big") * 2
         return (bytes([-sum(body) & 0xFF]) + body)[:length]
 
     def _count(self, speed: float) -> int:
-        for (slow, low), (fast, high) in pairwise(self._curve.items()):
+        for (slow, low), (fast, high) in pairwise(CURVES[self.device.variant].items()):
             if speed <= fast:
                 return round(low + (high - low) * (speed - slow) / (fast - slow))
         return 3686

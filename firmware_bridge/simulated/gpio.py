@@ -1,13 +1,21 @@
 """Simulated GPIO lines, which work while they are plugged in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
-from firmware_bridge.device import Scene
+from firmware_bridge.relays import Board
+from firmware_bridge.simulated.simulator import Scene, Simulator
 
 
-class SimulatedGpio:
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+class SimulatedGpio(Simulator):
+    @classmethod
+    def open(cls, scenes: Sequence[Scene]) -> AbstractContextManager[Board]:
+        return nullcontext(_Lines(scenes[0].plugged))
+
+
+class _Lines:
+    def __init__(self, plugged: Callable[[], bool]) -> None:
+        self._plugged = plugged
         self._levels: dict[int, bool] = {}
 
     def read(self, numbers: Sequence[int]) -> dict[int, bool]:
@@ -18,9 +26,6 @@ class SimulatedGpio:
         self._require_a_chip()
         self._levels[number] = energised
 
-    def close(self) -> None:
-        self._levels.clear()
-
     def _require_a_chip(self) -> None:
-        if not self._scene.plugged():
+        if not self._plugged():
             raise OSError("the simulated chip is unplugged")

@@ -1,11 +1,10 @@
 """What the simulated Sensirion chips share."""
 
-from firmware_bridge.device import Values
-from firmware_bridge.simulated.i2c_bus import no_acknowledge
+from firmware_bridge.simulated.i2c_bus import I2cSimulator, no_acknowledge
 
 
 def checked_word(value: float) -> bytes:
-    """A clipped word and its CRC, found by long division."""
+    """Return a clipped word and its CRC, which is found by long division."""
     word = round(max(0, min(0xFFFF, value)))
     remainder = (word ^ 0xFF00) << 8
     while remainder > 0xFF:
@@ -13,17 +12,20 @@ def checked_word(value: float) -> bytes:
     return (word << 8 | remainder).to_bytes(3, "big")
 
 
-class SimulatedSensirion:
-    def __init__(self, values: Values) -> None:
-        self._values, self._reply = values, b""
+class SimulatedSensirion(I2cSimulator):
+    """A chip whose `write` leaves a reply in `_reply`, which can be read once."""
+
+    _reply = b""
 
     def read(self, length: int) -> bytes:
-        reply, self._reply = self._reply, b""
+        reply = self._reply
+        self._reply = b""
         if not reply:
             raise no_acknowledge()
         return reply[:length]
 
     def _climate(self, driest: float = 0, wettest: float = 100) -> bytes:
-        air = {"temperature": 21.5, "humidity": 60} | self._values()
-        warmth, wetness = (air["temperature"] + 45) / 175, (air["humidity"] - driest) / (wettest - driest)
-        return checked_word(warmth * 0xFFFF) + checked_word(wetness * 0xFFFF)
+        air = {"temperature": 21.5, "humidity": 60} | self.values()
+        temperature = (air["temperature"] + 45) / 175
+        humidity = (air["humidity"] - driest) / (wettest - driest)
+        return checked_word(temperature * 0xFFFF) + checked_word(humidity * 0xFFFF)

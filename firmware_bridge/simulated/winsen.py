@@ -1,7 +1,9 @@
 """Simulated Winsen modules, each in the mode that it leaves the factory in."""
 
-from firmware_bridge.device import Values
-from firmware_bridge.serial_device import SerialSimulator
+from firmware_bridge.drivers.winsen_mh_441d import WinsenMh441d
+from firmware_bridge.drivers.winsen_mh_z19 import WinsenMhZ19
+from firmware_bridge.drivers.winsen_ze03 import WinsenZe03
+from firmware_bridge.simulated.serial_line import SerialSimulator
 
 QUESTION = bytes.fromhex("FF 01 86 00 00 00 00 00 79")
 SELF_CALIBRATION_OFF = bytes.fromhex("FF 01 79 00 00 00 00 00 86")
@@ -18,9 +20,6 @@ def _high_low(count: float) -> tuple[int, int]:
 
 
 class _Module(SerialSimulator):
-    def __init__(self, values: Values) -> None:
-        self._values = values
-
     def answer(self) -> bytes:
         raise NotImplementedError
 
@@ -29,16 +28,14 @@ class _Module(SerialSimulator):
 
 
 class SimulatedZe03(_Module):
-    """Given `decimals`, it has the old firmware that names neither gas nor decimals."""
+    """With `decimals` in its config, it has the old firmware that names neither gas nor decimals."""
 
-    def __init__(self, values: Values, decimals: int | None = None) -> None:
-        super().__init__(values)
-        self._decimals = decimals
+    device: WinsenZe03
 
     def answer(self) -> bytes:
-        gas, value = next(iter(self._values().items()))
-        if self._decimals is not None:
-            return _frame(0x86, *_high_low(value * 10**self._decimals), 0, 0, 0, 0)
+        gas, value = next(iter(self.values().items()))
+        if self.device.decimals is not None:
+            return _frame(0x86, *_high_low(value * 10**self.device.decimals), 0, 0, 0, 0)
         decimals = 0 if gas in ("co", "h2s", "h2", "nh3") else 1
         return _frame(0x86, *_high_low(value * 10**decimals), ZE03_CODES[gas], decimals, 0, 0)
 
@@ -48,20 +45,21 @@ class SimulatedZe03(_Module):
 
 class SimulatedZe07Co(_Module):
     def answer(self) -> bytes:
-        count = _high_low(self._values()["co"] * 10)
+        count = _high_low(self.values()["co"] * 10)
         return _frame(0x86, *count, 0, 0, *count)
 
     def speak(self) -> bytes:
-        return _frame(0x04, 0x03, 1, *_high_low(self._values()["co"] * 10), *_high_low(5000))
+        return _frame(0x04, 0x03, 1, *_high_low(self.values()["co"] * 10), *_high_low(5000))
 
 
 class SimulatedMhZ19(_Module):
-    def __init__(self, values: Values, top_ppm: float = 10_000) -> None:
-        super().__init__(values)
-        self._top_ppm = top_ppm
+    device: WinsenMhZ19
+
+    def reset(self) -> None:
+        self._top_ppm = self.device.full_scale or 10_000
 
     def answer(self) -> bytes:
-        return _frame(0x86, *_high_low(min(self._values()["co2"], self._top_ppm)), 0x47, 0, 0, 0)
+        return _frame(0x86, *_high_low(min(self.values()["co2"], self._top_ppm)), 0x47, 0, 0, 0)
 
     def hear(self, data: bytes) -> bytes:
         if RANGE_QUESTION in data:
@@ -70,9 +68,7 @@ class SimulatedMhZ19(_Module):
 
 
 class SimulatedMh441d(_Module):
-    def __init__(self, values: Values, step: float) -> None:
-        super().__init__(values)
-        self._step = step
+    device: WinsenMh441d
 
     def answer(self) -> bytes:
-        return _frame(0x86, *_high_low(self._values()["ch4"] / self._step), 0x47, 0, 0, 0)
+        return _frame(0x86, *_high_low(self.values()["ch4"] / self.device.scale), 0x47, 0, 0, 0)

@@ -8,16 +8,16 @@ import threading
 import time
 import tomllib
 from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from edge.control import DeviceReport
 from edge.daemon.lines import DeviceState, Heard, LineWorker
-from firmware_bridge import i2c_device
 from firmware_bridge.device import Attachment
 from firmware_bridge.readings import Doubted, Quality
-from firmware_bridge.registry import driver_class
+from firmware_bridge.registry import driver_class, simulator_class
 from firmware_bridge.relays import Relays
 from firmware_bridge.serial_device import SerialDevice
 from firmware_bridge.simulated.i2c_bus import SimulatedBus, no_acknowledge
@@ -36,30 +36,48 @@ SPOILERS = {
 }
 
 
+def talking(*attachments):
+    """Open the real transport of these devices, and yield their driver's messages."""
+    device = attachments[0].device
+    with device.open() as transport:
+        yield from device.talk(transport, list(attachments))
+
+
 def connected(device):
-    return device.connect([Attachment(device, Relays(), units={"ch4": frozenset()})])
+    return talking(Attachment(device, Relays(), units={"ch4": frozenset()}))
+
+
+def simulator(device, values=dict):
+    return simulator_class(device.driver)(device, values)
+
+
+def on_bus(chip, plugged=lambda: True):
+    """Return the messages of the driver that a simulated chip was made for."""
+    device = chip.device
+    return device.talk(SimulatedBus(device.address, chip, plugged), [Attachment(device, Relays())])
 
 
 class Rig:
     """Set `trouble` to a spoiler's name, "split", "unplug" or None."""
 
-    def __init__(self, sample, folder, monkeypatch, trouble):
+    def __init__(self, sample, folder, trouble):
         kind, self.values, self.trouble = driver_class(sample["device"]["driver"]), sample["values"], trouble
         self.events, self._done = queue.SimpleQueue(), threading.Event()
         if issubclass(kind, SerialDevice):
             device = msgspec.convert(sample["device"] | {"port": str(folder / "port")}, kind)
             threading.Thread(target=self._serve, args=(device, Cable(folder / "port")), daemon=True).start()
+            open_line = device.open
         else:
             device = msgspec.convert(sample["device"] | {"period_s": 0.02}, kind)
-            self._chip = device.chip(lambda: self.values)
+            self._chip = simulator(device, lambda: self.values)
             bus = SimulatedBus(device.address, self, lambda: self.trouble != "unplug")
-            monkeypatch.setattr(i2c_device, "open_bus", lambda number: nullcontext(bus))
+            open_line = partial(nullcontext, bus)
         self.state = DeviceState(
             Attachment(device, Relays(), units=dict.fromkeys(self.values, frozenset())),
             {f: f for f in self.values},
             DeviceReport("", "", ""),
         )
-        self.reader = LineWorker([self.state], self.events.put)
+        self.reader = LineWorker([self.state], open_line, self.events.put)
         self.reader.worker.start()
 
     def close(self):
@@ -91,7 +109,7 @@ class Rig:
         return SPOILERS.get(self.trouble, bytes)(self._chip.read(length))
 
     def _serve(self, device, cable):
-        end = device.far_end(lambda: self.values)
+        end = simulator(device, lambda: self.values)
         while not self._done.wait(0.01):
             if self.trouble == "unplug":
                 cable.unplug()

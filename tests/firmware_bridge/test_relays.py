@@ -8,14 +8,15 @@ from firmware_bridge.drivers.pcf8574 import Pcf8574
 from firmware_bridge.protocols.modbus_line import Line, Unit
 from firmware_bridge.relays import Relays, Wish
 from firmware_bridge.simulated.i2c_bus import SimulatedBus
+from tests.firmware_bridge.rig import simulator
 
 
 @pytest.fixture
 def pcf():
     now = [0]
     board, relays = Pcf8574(driver="pcf8574", period_s=0), Relays(clock=lambda: now[0])
-    chip = board.chip(dict)
-    with closing(board.poll(SimulatedBus(0x20, chip), Attachment(board, relays))) as rounds:
+    chip = simulator(board)
+    with closing(board.talk(SimulatedBus(0x20, chip), [Attachment(board, relays)])) as rounds:
         relays.want({0: Wish.ENERGISE, 2: Wish.RELEASE})
         assert next(rounds).energised == {0: False, 2: False}  # nothing is energised before it is read
         assert next(rounds).energised == {0: True, 2: False} and chip.pins == 0xFE

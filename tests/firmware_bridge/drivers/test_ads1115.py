@@ -1,13 +1,10 @@
 import pytest
 
 from firmware_bridge import i2c_device
-from firmware_bridge.device import Attachment
 from firmware_bridge.drivers.ads1115 import Ads1115, Pin
 from firmware_bridge.readings import Quality
-from firmware_bridge.relays import Relays
 from firmware_bridge.simulated.ads1115 import SimulatedAds1115
-from firmware_bridge.simulated.i2c_bus import SimulatedBus
-from tests.firmware_bridge.rig import connected
+from tests.firmware_bridge.rig import connected, on_bus, simulator
 
 LOOP = Pin(pin=0, shunt_ohms=150, span=(0, 100))
 CHIP = Ads1115(driver="ads1115", period_s=0, inputs={"h2s": LOOP, "volts": Pin(pin=3)})
@@ -56,8 +53,11 @@ class Slow(SimulatedAds1115):
     """It is busy for so many looks at its config. Till then it ignores a start, and keeps its last result."""
 
     def __init__(self, looks):
-        super().__init__(lambda: {0: 1.8, 3: 0.5})
+        super().__init__(CHIP, dict)
         self._looks, self._left, self._last = looks, 0, b""
+
+    def pin_volts(self):
+        return {0: 1.8, 3: 0.5}
 
     def write(self, data):
         if len(data) == 3 and self._left:
@@ -80,7 +80,7 @@ def test_a_slow_chip_is_waited_for(left_converting):
     chip = Slow(looks=10)
     if left_converting:
         chip.write(b"\x01\xf3\x83")  # another pin
-    assert next(CHIP.poll(SimulatedBus(0x48, chip), Attachment(CHIP, Relays()))).frame == {
+    assert next(on_bus(chip)).frame == {
         "h2s": 50,
         "volts": 0.5,
     }
@@ -89,9 +89,7 @@ def test_a_slow_chip_is_waited_for(left_converting):
 def test_a_conversion_that_never_ends_is_a_fault(monkeypatch):
     monkeypatch.setattr(i2c_device, "READY_WITHIN_S", 0)
     with pytest.raises(OSError, match="does not end"):
-        assert not any(
-            m.frame for m in CHIP.poll(SimulatedBus(0x48, Slow(10**6)), Attachment(CHIP, Relays()))
-        )
+        assert not any(m.frame for m in on_bus(Slow(10**6)))
 
 
 def test_a_clipped_voltage_is_no_reading():
@@ -110,14 +108,13 @@ def test_a_chip_that_resets_in_mid_conversion_gives_no_reading():
                 self.reset()
             return super().read(length)
 
-    message = next(CHIP.poll(SimulatedBus(0x48, Resetting(lambda: {0: 1.8})), Attachment(CHIP, Relays())))
+    message = next(on_bus(Resetting(CHIP, lambda: {"h2s": 50})))
     assert set(message.frame.values()) == {Quality.CORRUPT}
 
 
 def test_one_glitch_is_counted_and_many_are_a_fault():
     refusals = [True] + [False] * 24 + [True] * 40
-    bus = SimulatedBus(0x48, SimulatedAds1115(lambda: {0: 1.8, 3: 0.5}), lambda: not refusals.pop(0))
-    messages = CHIP.poll(bus, Attachment(CHIP, Relays()))
+    messages = on_bus(simulator(CHIP, lambda: {"h2s": 50, "volts": 0.5}), lambda: not refusals.pop(0))
     assert [next(messages).frame for _ in range(3)] == [{}, {"h2s": 50, "volts": 0.5}, {}]
     with pytest.raises(OSError, match=r"0x48 does not answer \(\[Errno 121"):
         next(messages)

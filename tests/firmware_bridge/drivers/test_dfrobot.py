@@ -5,14 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firmware_bridge import i2c_device
-from firmware_bridge.device import Attachment
 from firmware_bridge.drivers import dfrobot_i2c
-from firmware_bridge.drivers.dfrobot import Conversation
+from firmware_bridge.drivers.dfrobot import Conversation, Dfrobot
 from firmware_bridge.protocols.dfrobot_frames import CORRUPT, FIELDS, READ, STOP_UPLOADS, decode, is_reply
 from firmware_bridge.readings import Quality
-from firmware_bridge.relays import Relays
-from firmware_bridge.simulated.dfrobot import SimulatedDfrobot
-from firmware_bridge.simulated.i2c_bus import SimulatedBus
+from tests.firmware_bridge.rig import on_bus, simulator
 
 # DFRobot publishes no reading, so these follow the layout in its library.
 OXYGEN = bytes.fromhex("ff 86 00d1 05 01 0000 a3")
@@ -33,8 +30,8 @@ def rounds(conversation, board, count):
 @pytest.fixture
 def on_i2c(monkeypatch):
     monkeypatch.setattr(dfrobot_i2c, "REPLY_S", 0)
-    device, board = dfrobot_i2c.DfrobotI2c(driver="", period_s=0), SimulatedDfrobot(lambda: {"co": 12})
-    return board, device.poll(SimulatedBus(0x77, board), Attachment(device, Relays()))
+    chip = simulator(dfrobot_i2c.DfrobotI2c(driver="dfrobot-i2c", period_s=0), lambda: {"co": 12})
+    return chip, on_bus(chip)
 
 
 def test_the_makers_vectors():
@@ -105,7 +102,10 @@ def test_a_failed_checksum_on_the_serial_line_is_corrupt():
 
 
 def test_a_serial_board_that_uploads_again_has_rebooted():
-    conversation, board = Conversation(), SimulatedDfrobot(lambda: {"co": 12})
+    conversation, board = (
+        Conversation(),
+        simulator(Dfrobot(driver="dfrobot", port="port"), lambda: {"co": 12}),
+    )
     assert not any(message.rebooted for message in rounds(conversation, board, 5))
     board.uploading = True
     assert sum(message.rebooted for message in rounds(conversation, board, 5)) == 1
@@ -113,25 +113,25 @@ def test_a_serial_board_that_uploads_again_has_rebooted():
 
 
 def test_an_i2c_board_that_uploads_again_has_rebooted(on_i2c):
-    board, messages = on_i2c
+    chip, messages = on_i2c
     assert next(messages).frame == {"co": 12}
-    board.uploading = True
+    chip.board.uploading = True
     assert next(messages).rebooted
     assert next(messages).frame == {"co": 12}
 
 
 def test_a_slow_i2c_board_is_waited_for(on_i2c):
-    board, messages = on_i2c
-    read, looks = board.read, itertools.count(1)
-    board.read = lambda length: bytes(length) if next(looks) % 5 else read(length)
+    chip, messages = on_i2c
+    read, looks = chip.read, itertools.count(1)
+    chip.read = lambda length: bytes(length) if next(looks) % 5 else read(length)
     assert [next(messages).frame for _ in range(2)] == [{"co": 12}] * 2
 
 
 def test_a_bus_stuck_at_zero_ends_as_offline(on_i2c, monkeypatch):
     monkeypatch.setattr(i2c_device, "READY_WITHIN_S", 0)
-    board, messages = on_i2c
+    chip, messages = on_i2c
     next(messages)
-    board.read = bytes
+    chip.read = bytes
     assert [next(messages).frame for _ in range(2)] == [CORRUPT, {}]
     with pytest.raises(OSError, match="not a DFRobot"):
         next(messages)

@@ -9,9 +9,9 @@ TROUBLE_S = 0.8
 
 
 @pytest.fixture(params=SAMPLES)
-def start(request, tmp_path, monkeypatch):
+def start(request, tmp_path):
     rigs = []
-    yield lambda trouble: rigs.append(Rig(SAMPLES[request.param], tmp_path, monkeypatch, trouble)) or rigs[0]
+    yield lambda trouble: rigs.append(Rig(SAMPLES[request.param], tmp_path, trouble)) or rigs[0]
     rigs[0].close()
 
 

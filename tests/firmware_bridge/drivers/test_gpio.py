@@ -9,6 +9,7 @@ from firmware_bridge.device import Attachment
 from firmware_bridge.drivers import gpio
 from firmware_bridge.drivers.gpio import Gpio
 from firmware_bridge.relays import Relays, Wish
+from tests.firmware_bridge.rig import talking
 
 
 def test_gpio_lines_start_released_and_a_new_one_leaves_the_others_alone(monkeypatch):
@@ -16,7 +17,7 @@ def test_gpio_lines_start_released_and_a_new_one_leaves_the_others_alone(monkeyp
     board, relays, levels = Gpio(driver="gpio", chip="/dev/gpiochip977"), Relays(clock=lambda: 0), {}
     relays.want({17: Wish.ENERGISE})
     with pytest.raises(OSError, match="/dev/gpiochip977 refuses"):
-        next(board.connect([Attachment(board, relays)]))
+        next(talking(Attachment(board, relays)))
 
     def request_lines(path, config, consumer):
         [(line, settings)] = config.items()
@@ -27,7 +28,7 @@ def test_gpio_lines_start_released_and_a_new_one_leaves_the_others_alone(monkeyp
 
     monkeypatch.setattr(gpiod, "request_lines", request_lines)
     relays.wait = lambda timeout_s: None
-    with closing(board.connect([Attachment(board, relays)])) as rounds:
+    with closing(talking(Attachment(board, relays))) as rounds:
         assert [next(rounds).energised for _ in range(2)] == [{17: False}, {17: True}]
         relays.want({17: Wish.KEEP, 18: Wish.RELEASE})
         assert next(rounds).energised == {17: True, 18: False}
@@ -75,5 +76,5 @@ def test_the_headers_chip_is_found_by_its_label_and_keeps_the_boards_signature(c
     chips(labels)
     relays.want({17: Wish.RELEASE})
     with pytest.raises(OSError, match=trouble):
-        next(board.connect([Attachment(board, relays)]))
+        next(talking(Attachment(board, relays)))
     assert (signature(board, {}), board.line()) == before

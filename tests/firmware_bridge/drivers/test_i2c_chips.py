@@ -6,18 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firmware_bridge.device import Attachment
 from firmware_bridge.drivers import bmp280, fs3000, scd4x, sht3x, sht4x
 from firmware_bridge.protocols.sensirion import encode_word
 from firmware_bridge.readings import Quality
 from firmware_bridge.registry import driver_class
-from firmware_bridge.relays import Relays
 from firmware_bridge.simulated import scd4x as simulated_scd4x
 from firmware_bridge.simulated.bmp280 import SimulatedBmp280
-from firmware_bridge.simulated.fs3000 import SimulatedFs3000
-from firmware_bridge.simulated.i2c_bus import SimulatedBus, no_acknowledge
+from firmware_bridge.simulated.i2c_bus import no_acknowledge
 from firmware_bridge.simulated.sht3x import SimulatedSht3x
 from firmware_bridge.simulated.sht4x import SimulatedSht4x
+from tests.firmware_bridge.rig import on_bus, simulator
 
 # From the data sheets. Sensirion misprints the first CRC, 33, as 7B.
 SCD4X_REPLY = bytes.fromhex("01f433 6667a2 5eb93c")
@@ -36,10 +34,18 @@ def fs3000_reply(count):
     return bytes([-sum(body) % 256]) + body
 
 
-def frames(driver, chip, **keys):
-    device = msgspec.convert({"driver": driver, "period_s": 0} | keys, driver_class(driver))
-    messages = device.poll(SimulatedBus(device.address, chip), Attachment(device, Relays()))
-    return (message.frame for message in messages if message)
+def device(driver, **keys):
+    return msgspec.convert({"driver": driver, "period_s": 0} | keys, driver_class(driver))
+
+
+def frames(chip):
+    return (message.frame for message in on_bus(chip) if message)
+
+
+def real_time_scd4x(interval_s=5, **keys):
+    chip = simulator(device("scd4x", **keys), lambda: {"co2": 900})
+    chip.interval_s = interval_s
+    return chip
 
 
 def record_writes(chip):
@@ -86,7 +92,7 @@ def test_a_clipped_temperature_is_no_number_and_saturated_air_is_one(driver):
 
 @pytest.mark.parametrize("driver", ["sht3x", "sht4x", "scd4x"])
 def test_a_slow_sensirion_chip_is_waited_for(clock, driver):
-    chip = driver_class(driver)(driver=driver).chip(dict)
+    chip = simulator(device(driver))
     read, write, busy = chip.read, chip.write, []
 
     def when_idle(transfer, argument):
@@ -100,7 +106,7 @@ def test_a_slow_sensirion_chip_is_waited_for(clock, driver):
             busy.extend(no_acknowledge() for _ in range(4))
 
     chip.read, chip.write = lambda length: when_idle(read, length), slow_write
-    assert next(frames(driver, chip))["temperature"] == 21.5
+    assert next(frames(chip))["temperature"] == 21.5
 
 
 @pytest.mark.parametrize(("ppm", "quality"), [(0, Quality.INVALID), (40_000, Quality.OVER_RANGE)])
@@ -115,31 +121,31 @@ def test_sensirion_decoders_take_any_bytes(driver, data):
 
 
 def test_an_sht3x_left_heating_is_reset():
-    chip = SimulatedSht3x(dict)
+    chip = simulator(device("sht3x"))
     chip.heating = chip.periodic = True
-    assert next(frames("sht3x", chip)) == {"temperature": 21.5, "humidity": 60}
+    assert next(frames(chip)) == {"temperature": 21.5, "humidity": 60}
     assert not chip.heating
 
 
 @pytest.mark.parametrize(("driver", "kind"), [("sht3x", SimulatedSht4x), ("sht4x", SimulatedSht3x)])
 def test_the_other_sht_gives_no_reading(driver, kind):
-    written = record_writes(chip := kind(dict))
+    written = record_writes(chip := kind(device(driver), dict))
     with pytest.raises(OSError, match="0x44 does not answer"):
-        assert not any(frames(driver, chip))
+        assert not any(frames(chip))
     assert "2400" not in written
 
 
 def test_an_scd4x_left_running_loses_its_self_calibration_and_keeps_its_eeprom(clock):
-    chip = simulated_scd4x.SimulatedScd4x(lambda: {"co2": 900}, interval_s=5)
+    chip = real_time_scd4x(pressure_hpa=1080)
     chip.measuring, written = True, record_writes(chip)
-    assert next(frames("scd4x", chip, pressure_hpa=1080))["co2"] == 900
+    assert next(frames(chip))["co2"] == 900
     assert (chip.self_calibration, chip.pressure_hpa) == (0, 1080)
     assert {command[:4] for command in written} == {"3f86", "2416", "2313", "e000", "21b1", "e4b8", "ec05"}
 
 
 def test_an_scd4x_that_silently_reset_is_set_up_again(clock):
-    chip = simulated_scd4x.SimulatedScd4x(lambda: {"co2": 900}, interval_s=5)
-    heard = frames("scd4x", chip)
+    chip = real_time_scd4x()
+    heard = frames(chip)
     assert all(next(heard) for _ in range(3))
     chip.reset()
     assert next(heard) == {}
@@ -148,7 +154,7 @@ def test_an_scd4x_that_silently_reset_is_set_up_again(clock):
 
 def test_an_scd4x_that_never_has_a_result_is_a_fault(clock):
     with pytest.raises(OSError, match="stopped measuring"):
-        assert not any(frames("scd4x", simulated_scd4x.SimulatedScd4x(dict, interval_s=1e6)))
+        assert not any(frames(real_time_scd4x(interval_s=1e6)))
 
 
 def test_boschs_vector():
@@ -189,7 +195,7 @@ def test_a_bmp280_mishap_spoils_one_reading(mishap):
             return data
 
     mishaps = [mishap]
-    heard = frames("bmp280", Unlucky(dict))
+    heard = frames(Unlucky(device("bmp280"), dict))
     assert [next(heard)["pressure"] for _ in range(2)] == [Quality.CORRUPT, 1013]
 
 
@@ -205,14 +211,14 @@ def test_a_slow_bmp280_is_waited_for():
                 self.registers[bmp280.STATUS] = 0x08 * (next(self.looks) < 5)
             return super().read(length)
 
-    assert next(frames("bmp280", Slow(dict)))["pressure"] == 1013
+    assert next(frames(Slow(device("bmp280"), dict)))["pressure"] == 1013
 
 
 def test_another_chip_at_the_bmp280s_address_is_not_written_to():
-    written = record_writes(chip := SimulatedBmp280(dict))
+    written = record_writes(chip := simulator(device("bmp280")))
     chip.registers[0xD0] = 0x60
     with pytest.raises(OSError, match="its id is 0x60"):
-        assert not any(frames("bmp280", chip))
+        assert not any(frames(chip))
     assert set(written) == {"d0"}
 
 
@@ -244,12 +250,15 @@ def test_the_fs3000_decoder_takes_any_bytes(data, variant):
 
 
 def test_one_lucky_fs3000_reply_is_not_airflow():
-    chip, replies = SimulatedFs3000(dict, 1005), [b"noise", fs3000_reply(2066), fs3000_reply(2066), b"noise"]
+    chip, replies = (
+        simulator(device("fs3000", variant=1005)),
+        [b"noise", fs3000_reply(2066), fs3000_reply(2066), b"noise"],
+    )
     chip.read = lambda length: replies.pop(0)
-    heard = frames("fs3000", chip, variant=1005)
+    heard = frames(chip)
     assert [next(heard)["air_speed"] for _ in range(2)] == [Quality.CORRUPT] * 2
 
 
 def test_the_fs3000s_variant_must_be_stated():
     with pytest.raises(msgspec.ValidationError, match="variant"):
-        frames("fs3000", None)
+        device("fs3000")

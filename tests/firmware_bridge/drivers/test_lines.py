@@ -16,7 +16,7 @@ from firmware_bridge.device import Attachment
 from firmware_bridge.drivers.lines import Lines, LineSplitter
 from firmware_bridge.relays import Relays
 from firmware_bridge.serial_port import open_port
-from tests.firmware_bridge.rig import connected
+from tests.firmware_bridge.rig import connected, talking
 from tests.support import PATIENCE_S, feed, write_config
 
 UNITS = {"co": spellings("ppm", "co"), "ch4": spellings("%vol", "ch4")}
@@ -25,7 +25,7 @@ UNITS = {"co": spellings("ppm", "co"), "ch4": spellings("%vol", "ch4")}
 def test_banners_are_errors_only_when_nothing_else_comes(cable):
     def heard(stale_s):
         device = Lines(driver="lines", port=str(cable.path), stale_s=stale_s)
-        with closing(device.connect([Attachment(device, Relays(), units=UNITS)])) as messages:
+        with closing(talking(Attachment(device, Relays(), units=UNITS))) as messages:
             next(messages)
             os.write(cable.far, b"\0\r\nHeater warming up!\r\n\r\nVersion: 2\r\nCO: 3.00 ppm\r\n")
             return next(filter(None, messages))

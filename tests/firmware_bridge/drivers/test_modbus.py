@@ -16,6 +16,7 @@ from firmware_bridge.protocols.modbus_map import Register
 from firmware_bridge.readings import Quality
 from firmware_bridge.relays import ReadBack, Relays, Wish
 from firmware_bridge.simulated.modbus import with_crc
+from tests.firmware_bridge.rig import simulator, talking
 from tests.support import PATIENCE_S, Cable
 
 
@@ -47,14 +48,14 @@ def answering(cable, reply):
 
 
 def heard(attachments, count):
-    with closing(attachments[0].device.connect(attachments)) as messages:
+    with closing(talking(*attachments)) as messages:
         return list(islice(filter(None, messages), count))
 
 
 @pytest.mark.parametrize("gap_s", [0, 0.05])
 def test_a_late_reply_is_never_taken_for_the_next(cable, gap_s):
     device, owed = unit(cable, co=1, ch4=5), []
-    slave = device.far_end(lambda: {"co": 500, "ch4": 1})
+    slave = simulator(device, lambda: {"co": 500, "ch4": 1})
 
     def reply(request):
         answer = slave.hear(request)
@@ -71,7 +72,7 @@ def test_a_late_reply_is_never_taken_for_the_next(cable, gap_s):
 
 def test_a_late_refusal_does_not_put_the_replies_out_of_step(cable):
     device, asked = unit(cable, settings={"timeout_s": 0.1}, co=1, ch4=5), []
-    slave = device.far_end(lambda: {"co": 500, "ch4": 1})
+    slave = simulator(device, lambda: {"co": 500, "ch4": 1})
 
     def reply(request):
         asked.append(request)
@@ -101,7 +102,7 @@ def read_and_release(cable, device, slave, reply, count):
 @pytest.mark.parametrize(("before", "after"), [("00", ""), ("ff", "ff"), ("00ffff00" * 3, "0000")])
 def test_stray_bytes_around_each_frame_are_passed_over(cable, echo, unit_id, before, after):
     device = unit(cable, unit_id, {"echo": echo, "baud": 115200}, co=0, ch4=1)
-    slave = unit(cable, unit_id, co=0, ch4=1).far_end(lambda: {"co": 0xFF00, "ch4": 0})
+    slave = simulator(unit(cable, unit_id, co=0, ch4=1), lambda: {"co": 0xFF00, "ch4": 0})
 
     def reply(request):
         frames = [request] * echo + [slave.hear(request)]
@@ -140,7 +141,7 @@ def test_a_unit_that_refuses_joined_reads_is_read_with_no_fault(cable, refusal):
         "status": [{"address": 2, "ok_values": [7]}],
     }
     device, joined = unit(cable, settings=settings, co=0, ch4=1), []
-    slave = device.far_end(lambda: {"co": 12, "ch4": 1})
+    slave = simulator(device, lambda: {"co": 12, "ch4": 1})
 
     def reply(request):
         if request[1] == 5 or request[5] == 1:
@@ -157,7 +158,7 @@ def test_a_unit_that_refuses_joined_reads_is_read_with_no_fault(cable, refusal):
 
 def test_a_lost_frame_does_not_end_joined_reads(cable):
     device, sizes = unit(cable, settings={"period_s": 0, "timeout_s": 0.06}, co=0, ch4=1), []
-    slave = device.far_end(lambda: {"co": 12, "ch4": 1})
+    slave = simulator(device, lambda: {"co": 12, "ch4": 1})
 
     def reply(request):
         sizes.append(request[5])
@@ -170,7 +171,7 @@ def test_a_lost_frame_does_not_end_joined_reads(cable):
 
 def test_silent_units_are_named_and_back_off(cable):
     devices = [unit(cable, number, ch4=0) for number in range(1, 7)]
-    slaves, asked = [device.far_end(lambda: {"ch4": 1}) for device in devices[2:]], []
+    slaves, asked = [simulator(device, lambda: {"ch4": 1}) for device in devices[2:]], []
 
     def reply(request):
         asked.append(request[0])

@@ -7,6 +7,7 @@ from firmware_bridge.drivers.node import Node
 from firmware_bridge.readings import Quality
 from firmware_bridge.relays import Relays
 from firmware_bridge.simulated.node import node_frame
+from tests.firmware_bridge.rig import talking
 
 
 def test_nodes_share_a_port(cable):
@@ -14,7 +15,7 @@ def test_nodes_share_a_port(cable):
         msgspec.convert({"driver": "node", "port": str(cable.path), "node_id": n, "fields": [name]}, Node)
         for n, name in [(4, "CH4"), (9, "co")]
     ]
-    messages = nodes[0].connect([Attachment(node, Relays()) for node in nodes])
+    messages = talking(*[Attachment(node, Relays()) for node in nodes])
     next(messages)
     for stamp in [(4, 1, 0), (9, 1, 0), (5, 1, 0), (5, 1, 1), (9, 1, 3), (9, 1, 3), (4, 2, 0)]:
         os.write(cable.far, node_frame(*stamp, [(1, stamp[0])]))

@@ -10,12 +10,14 @@ from hypothesis import strategies as st
 from firmware_bridge.drivers.winsen import Conversation
 from firmware_bridge.readings import Quality
 from firmware_bridge.registry import driver_class
-from firmware_bridge.simulated.winsen import QUESTION, RANGE_QUESTION, SimulatedMhZ19
-from tests.firmware_bridge.rig import connected
+from firmware_bridge.simulated.winsen import QUESTION, RANGE_QUESTION
+from tests.firmware_bridge.rig import connected, simulator
 
 
 def module(model, port="port", **keys):
-    return msgspec.convert({"driver": model, "port": port} | keys, driver_class(f"winsen-{model}"))
+    return msgspec.convert(
+        {"driver": f"winsen-{model}", "port": port} | keys, driver_class(f"winsen-{model}")
+    )
 
 
 ZE03, ZE07, Z19 = module("ze03"), module("ze07-co"), module("mh-z19")
@@ -109,10 +111,10 @@ def test_a_methane_scale_in_the_wrong_unit_is_refused():
         module("mh-441d", unit="%LEL", scale=0.05)
 
 
-def readings(device, field, air, build=None, deaf_to=None):
+def readings(device, field, air, fitted=None, deaf_to=None):
     """Return what the driver makes of a simulated module, with one reading for each value of the air."""
     conversation, found, now = Conversation(device), [], 0
-    end = (build or device.far_end)(lambda: {field: air[len(found)]})
+    end = simulator(fitted or device, lambda: {field: air[len(found)]})
     while len(found) < len(air):
         request, now = conversation.request(now), now + 1
         reply = b"" if request == deaf_to else end.hear(request)
@@ -123,7 +125,7 @@ def readings(device, field, air, build=None, deaf_to=None):
 @pytest.mark.parametrize("top", [1000, 2000, 3000, 5000, 10_000])
 def test_an_mh_z19_that_tells_its_range_is_over_range_at_its_top(top):
     air = [600, 997, 997, top - 1, 20_000, 600]
-    found = readings(Z19, "co2", air, lambda values: SimulatedMhZ19(values, top))
+    found = readings(Z19, "co2", air, fitted=module("mh-z19", full_scale=top))
     assert found[3:] == [Quality.OVER_RANGE, Quality.OVER_RANGE, 600]
 
 
@@ -152,7 +154,7 @@ def test_a_ze07s_own_full_scale_holds_for_its_answers_too():
 
 
 def test_after_a_silence_an_mh_z19_is_set_up_and_asked_for_its_range_again():
-    conversation, end, sent = Conversation(Z19), Z19.far_end(lambda: {"co2": 1500}), []
+    conversation, end, sent = Conversation(Z19), simulator(Z19, lambda: {"co2": 1500}), []
     for now in [*range(8), *range(20, 28)]:
         sent.append(conversation.request(now))
         list(conversation.hear(end.hear(sent[-1]), now))
@@ -181,7 +183,7 @@ def test_noise_that_is_rich_in_headers_gives_nothing(device):
 )
 def test_a_module_that_only_answers_is_read_and_is_sent_nothing_else(cable, model, values):
     device = module(model, str(cable.path), period_s=0.1)
-    end, sent, frames = device.far_end(lambda: values), [], []
+    end, sent, frames = simulator(device, lambda: values), [], []
     for message in connected(device):
         frames += [message.frame] if message and message.frame else []
         if select.select([cable.far], [], [], 0)[0]:

@@ -11,6 +11,7 @@ from firmware_bridge.protocols.text_lines import sender_name
 from firmware_bridge.protocols.text_senders import TextDecoder, sender_text
 from firmware_bridge.readings import Doubted, Quality
 from tests.firmware_bridge.protocols.test_text_lines import damaged
+from tests.firmware_bridge.rig import simulator
 from tests.monitors import monitor_for
 from tests.support import SAFE
 
@@ -190,5 +191,5 @@ def test_damage_never_gives_one_sender_the_number_of_another(form):
 @pytest.mark.parametrize("columns", [(), ("ch4", "co"), ("id", "ch4")])
 def test_a_simulated_node_names_the_sender_that_is_matched(columns):
     node = Lines(driver="lines", port="port", columns=columns, match={"id": "face"})
-    text = node.far_end(lambda: {"ch4": 0.25, "co": 2}).speak().decode().replace("\r", "")
+    text = simulator(node, lambda: {"ch4": 0.25, "co": 2}).speak().decode().replace("\r", "")
     assert heard(text, {"id": "face"}, columns=columns) == [(0.25, "")]
