@@ -4,7 +4,7 @@ A driver imports its port library only when it opens a port, so a config can be 
 replayed on any laptop.
 """
 
-from collections.abc import Generator, Mapping
+from collections.abc import Collection, Generator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -17,21 +17,49 @@ from firmware_bridge.relays import ReadBack, Relays
 Seconds = Annotated[float, Meta(ge=0, le=172_800)]
 
 
-class Message(NamedTuple):
-    """One thing heard on a line. With no frame and no other news, it is bytes that made no sense."""
+# Each message has `raw`, the bytes for the console to show, and `device_index`, which of its line's devices
+# it is about.
+
+
+class Measurement(NamedTuple):
+    """The readings of one frame. A bad reading is a `Quality`."""
 
     frame: Frame
-    raw: bytes = b""  # for the console
-    device_index: int = 0  # which of the line's devices
-    trouble: str = ""  # why fields are offline
-    lost_frames: int = 0
+    raw: bytes = b""
+    device_index: int = 0
+    lost_frames: int = 0  # since the one before
     rebooted: bool = False
     sender: str = ""  # who the frame says that it is from, such as "id=face", where no setting has chosen one
     heading: Mapping[str, str] = {}  # or who a line of its own named just before, by key
-    skipped: str = ""  # why a sound frame was not taken
 
 
-# Yields None when it has waited a moment in vain, and raises OSError when the whole line is lost.
+class BadFrame(NamedTuple):
+    """Bytes that made no sense, or one failed transfer. It is counted, and changes no reading."""
+
+    raw: bytes = b""
+    device_index: int = 0
+
+
+class DeviceFault(NamedTuple):
+    """These fields are offline, though the line works."""
+
+    fields: Collection[str]
+    trouble: str  # what is wrong, and what to do
+    raw: bytes = b""
+    device_index: int = 0
+
+
+class Skipped(NamedTuple):
+    """A sound frame that was not taken, such as another sender's."""
+
+    reason: str
+    raw: bytes = b""
+    device_index: int = 0
+
+
+Message = Measurement | BadFrame | DeviceFault | Skipped
+
+
 Messages = Generator[Message | ReadBack | None, None, None]
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Protocol, TypeVar
 
 from msgspec import Meta
 
-from firmware_bridge.device import Attachment, Device, Message, Messages
+from firmware_bridge.device import Attachment, BadFrame, Device, Message, Messages
 from firmware_bridge.relays import ReadBack
 
 T = TypeVar("T")
@@ -84,7 +84,7 @@ class I2cDevice(Device, kw_only=True):
                         f"{self.location()} does not answer ({error}); check the wiring and `address`"
                     ) from error
                 glitched = True
-                yield Message({})
+                yield BadFrame()
                 time.sleep(GLITCH_PAUSE_S)
 
     def send(self, bus: Bus, data: bytes) -> None:

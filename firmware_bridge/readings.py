@@ -36,8 +36,7 @@ class Doubted(NamedTuple):
     value: float
 
 
-# Readings by field name. An empty frame stands for bytes that could not be decoded.
-Frame = dict[str, Reading | Doubted]
+Frame = dict[str, Reading | Doubted]  # by field
 
 
 class Field(NamedTuple):

@@ -14,7 +14,7 @@ from edge.monitor.inputs import Incident, Input
 from edge.text import amount, printable
 from edge.units import spellings
 from edge.worker import Worker
-from firmware_bridge.device import Attachment
+from firmware_bridge.device import Attachment, BadFrame, DeviceFault, Measurement, Message, Skipped
 from firmware_bridge.readings import Doubted, Quality, Reading, UnitSpellings
 
 
@@ -84,17 +84,13 @@ class Devices:
         return [state.report for state in self._states.values()]
 
     def raw_lines(self, name: str) -> list[str]:
-        """A device's latest frames, beside what they decode to."""
+        """Return a device's latest frames, each followed by what it decodes to."""
         if name not in self._states:
             raise UserError(f"There is no device '{name}'; {choices(name, self._states)}")
         lines = []
         for message in self._states[name].recent.copy():
-            raw = message.raw[:120]
-            text = raw.decode("ascii", "replace")
-            decoded = " ".join(f"{field}={_shown(reading)}" for field, reading in message.frame.items())
-            skipped = message.skipped and f"not taken: {message.skipped}"
-            lines.append((text if raw.isascii() and text.isprintable() else raw.hex(" ")) or "(nothing)")
-            lines.append("  -> " + printable(message.trouble or skipped or decoded or "not understood"))
+            lines.append(_raw_text(message.raw[:120]) or "(nothing)")
+            lines.append("  -> " + printable(_meaning(message)))
         return lines or ["Nothing has arrived."]
 
     def stop(self, within_s: float) -> None:
@@ -130,6 +126,23 @@ class Devices:
         board = config.board(name)
         attachment = Attachment(device, self.boards.relays(board, changed), _units(config, name))
         return DeviceState(attachment, fields, report, board)
+
+
+def _raw_text(raw: bytes) -> str:
+    text = raw.decode("ascii", "replace")
+    return text if raw.isascii() and text.isprintable() else raw.hex(" ")
+
+
+def _meaning(message: Message) -> str:
+    match message:
+        case Measurement():
+            return " ".join(f"{field}={_shown(reading)}" for field, reading in message.frame.items())
+        case DeviceFault():
+            return message.trouble
+        case Skipped():
+            return f"not taken: {message.reason}"
+        case BadFrame():
+            return "not understood"
 
 
 def _shown(reading: Reading | Doubted) -> str:

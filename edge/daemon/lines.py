@@ -13,7 +13,7 @@ from edge.control import DeviceReport
 from edge.monitor.events import Event
 from edge.monitor.inputs import Garbled, Input, Offline, Readings
 from edge.worker import Worker
-from firmware_bridge.device import Attachment, Message
+from firmware_bridge.device import Attachment, BadFrame, DeviceFault, Measurement, Message
 from firmware_bridge.readings import Frame
 from firmware_bridge.relays import ReadBack
 
@@ -148,25 +148,37 @@ class LineWorker:
             self._post(Switched(state.board, read_back))
 
     def _pass_on(self, state: DeviceState, message: Message) -> None:
-        report, frame = state.report, message.frame
         state.recent.append(message)
+        if isinstance(message, Measurement):
+            self._pass_on_measurement(state, message)
+        elif isinstance(message, DeviceFault):
+            state.report.link_errors += 1
+            state.report.trouble = message.trouble
+            channels = [name for name, field in state.fields.items() if field in message.fields]
+            self._post(Lost(self, channels, message.trouble))
+        elif isinstance(message, BadFrame):
+            self._count_bad_frame(state, message.raw)
+
+    def _pass_on_measurement(self, state: DeviceState, message: Measurement) -> None:
+        report = state.report
+        frame = message.frame
         readings = {name: frame[field] for name, field in state.fields.items() if field in frame}
-        if message.trouble:
-            report.link_errors += 1
-            report.trouble = message.trouble
-            self._post(Lost(self, list(readings), message.trouble))
-        elif readings:
+        if readings:
             rebooted = report.name if message.rebooted else ""
             self._post(Heard(self, time.monotonic(), readings, rebooted, message.sender, message.heading))
             report.frames += 1
             report.lost_frames += message.lost_frames
             report.reboots += message.rebooted
-            report.trouble, state.bad_in_a_row = "", 0
-        elif not message.skipped and not frame.keys() & state.attachment.device.fields().keys():
-            report.bad_frames += 1
-            state.bad_in_a_row += 1
-            if message.raw and state.bad_in_a_row > 1:  # a port that opens in mid-frame gives one
-                self._tell_once(state, Lost(self, list(state.fields), GARBLED, offline=False))
+            report.trouble = ""
+            state.bad_in_a_row = 0
+        elif frame.keys().isdisjoint(state.attachment.device.fields()):  # as when a sketch prints other names
+            self._count_bad_frame(state, message.raw)
+
+    def _count_bad_frame(self, state: DeviceState, raw: bytes) -> None:
+        state.report.bad_frames += 1
+        state.bad_in_a_row += 1
+        if raw and state.bad_in_a_row > 1:  # a port that opens in mid-frame gives one
+            self._tell_once(state, Lost(self, list(state.fields), GARBLED, offline=False))
 
     def _tell_once(self, state: DeviceState, lost: Lost) -> None:
         if lost.trouble != state.report.trouble:

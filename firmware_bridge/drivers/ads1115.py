@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
-from firmware_bridge.device import Attachment, Message
+from firmware_bridge.device import Attachment, Measurement, Message
 from firmware_bridge.i2c_device import Bus, I2cDevice, when_ready
 from firmware_bridge.protocols.analog import AnalogInput
 from firmware_bridge.readings import Field, Quality, Reading
@@ -61,7 +61,7 @@ class Ads1115(I2cDevice, kw_only=True):
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         while True:
             found = {field: self._convert(bus, pin) for field, pin in self.inputs.items()}
-            yield Message(
+            yield Measurement(
                 {f: reading for f, (reading, _) in found.items()}, b"".join(raw for _, raw in found.values())
             )
 

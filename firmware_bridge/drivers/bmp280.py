@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Attachment, Message
+from firmware_bridge.device import Attachment, Measurement, Message
 from firmware_bridge.i2c_device import Bus, I2cDevice, when_answered, when_ready
 from firmware_bridge.readings import Field, Frame, Quality, within
 
@@ -67,7 +67,7 @@ class Bmp280(I2cDevice, kw_only=True):
             # The chip has no checksum. Reading twice shows noise, and CONTROL shows a reset or a stuck bus.
             calibration, data, finished = result = self._result(bus)
             trusted = finished and result == self._result(bus)
-            yield Message(decode(calibration, data) if trusted else CORRUPT, data)
+            yield Measurement(decode(calibration, data) if trusted else CORRUPT, data)
 
     def _wait(self, bus: Bus) -> None:
         when_ready(lambda: self._read(bus, STATUS, 1)[0], lambda status: not status & BUSY_BITS)

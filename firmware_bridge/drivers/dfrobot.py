@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from firmware_bridge.device import Attachment, Message, Messages, Seconds
+from firmware_bridge.device import Attachment, BadFrame, Measurement, Message, Messages, Seconds
 from firmware_bridge.protocols import dfrobot_frames as frames
 from firmware_bridge.protocols.ff_frames import FrameFinder
 from firmware_bridge.readings import Field
@@ -30,7 +30,9 @@ class Conversation:
     def hear(self, data: bytes) -> Iterator[Message]:
         replies, discarded = self._finder.feed(data)
         if discarded:
-            yield Message(frames.CORRUPT if frames.ANSWER in discarded else {}, discarded)
+            yield (
+                Measurement(frames.CORRUPT, discarded) if frames.ANSWER in discarded else BadFrame(discarded)
+            )
         for reply in replies:
             if reply.startswith(frames.UPLOADS_STOPPED):
                 self._uploads_stopped = True
@@ -39,7 +41,7 @@ class Conversation:
             rebooted = self._uploads_stopped and reply.startswith(frames.UPLOAD)
             self._uploads_stopped &= not rebooted
             self._answered, self._is_other_make = True, reply[4] not in frames.GASES
-            yield Message(frames.decode(reply), reply, rebooted=rebooted)
+            yield Measurement(frames.decode(reply), reply, rebooted=rebooted)
 
 
 class Dfrobot(SerialDevice, kw_only=True):

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Attachment, Message, Seconds
+from firmware_bridge.device import Attachment, Measurement, Message, Seconds
 from firmware_bridge.i2c_device import Bus, I2cDevice, when_ready
 from firmware_bridge.protocols import dfrobot_frames as frames
 from firmware_bridge.protocols.ff_frames import FRAME_BYTES
@@ -30,9 +30,9 @@ class DfrobotI2c(I2cDevice, kw_only=True):
             if not frames.is_reply(data, (frames.UPLOADS_STOPPED,)):
                 raise OSError("its reply is not a DFRobot gas board's")
             while frames.is_reply(data := self._read(bus), (frames.ANSWER,)):
-                yield Message(frames.decode(data), data)
+                yield Measurement(frames.decode(data), data)
             # Uploading is the mode that the board starts in.
-            yield Message(frames.CORRUPT, data, rebooted=frames.is_reply(data, (frames.UPLOAD,)))
+            yield Measurement(frames.CORRUPT, data, rebooted=frames.is_reply(data, (frames.UPLOAD,)))
 
     def _read(self, bus: Bus) -> bytes:
         return self._ask(bus, frames.READ, frames.ANSWER, frames.UPLOAD)

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import ClassVar, Literal
 
-from firmware_bridge.device import Attachment, Message
+from firmware_bridge.device import Attachment, Measurement, Message
 from firmware_bridge.i2c_device import Bus, I2cDevice
 from firmware_bridge.readings import Field, Quality, Reading
 
@@ -54,4 +54,4 @@ class Fs3000(I2cDevice, kw_only=True):
             replies = [self.receive(bus, REPLY_BYTES) for _ in range(2)]
             first, second = (decode(reply, self.variant) for reply in replies)
             reading = first if isinstance(first, Quality) else second
-            yield Message({"air_speed": reading}, b"".join(replies))
+            yield Measurement({"air_speed": reading}, b"".join(replies))

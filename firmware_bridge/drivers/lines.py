@@ -7,7 +7,7 @@ from typing import cast
 
 import msgspec
 
-from firmware_bridge.device import Attachment, Message, Messages
+from firmware_bridge.device import Attachment, BadFrame, Measurement, Message, Messages, Skipped
 from firmware_bridge.protocols.text_fields import NAME, NOISE
 from firmware_bridge.protocols.text_forms import text_of
 from firmware_bridge.protocols.text_lines import sender_name
@@ -128,25 +128,29 @@ class LineReceiver:
         self._understood_at, self._last_reason = now, ""
 
     def message(self, line: bytes | None, now: float) -> Message | None:
+        """Return the message for a line, if it is worth one. A line of None was cut or too long."""
+        index = self._device_index
         if line is None:
             self._decoder.end_block()
-            return Message({}, b"(a cut or endless line)", self._device_index)
+            return BadFrame(b"(a cut or endless line)", index)
         frame, sender, reason, others, heading = self._decoder.hear(line, now)
         if frame:
-            self._understood_at, self._last_reason = now, ""
-            return Message(
-                frame | others, _readable(line), self._device_index, sender=sender, heading=heading
-            )
-        starved = now - self._understood_at > self._stale_s
+            self._understood_at = now
+            self._last_reason = ""
+            return Measurement(frame | others, _readable(line), index, sender=sender, heading=heading)
         # Other talk is no error until there is nothing else, and must not push the readings out of `raw`.
-        if (
-            starved
-            or NOISE.search(text_of(line).replace("\x1b[", ""))
-            or reason not in ("", self._last_reason)
-        ):
-            self._last_reason = reason
-            return Message(others, _readable(line), self._device_index, skipped=reason)
-        return None
+        is_stale = now - self._understood_at > self._stale_s
+        is_new_reason = reason not in ("", self._last_reason)
+        if not (is_stale or is_new_reason or _has_noise(line)):
+            return None
+        self._last_reason = reason
+        if reason:
+            return Skipped(reason, _readable(line), index)
+        return Measurement(others, _readable(line), index) if others else BadFrame(_readable(line), index)
+
+
+def _has_noise(line: bytes) -> bool:
+    return NOISE.search(text_of(line).replace("\x1b[", "")) is not None  # a colour is no noise
 
 
 def _readable(line: bytes) -> bytes:

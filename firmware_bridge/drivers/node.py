@@ -6,10 +6,10 @@ from typing import Annotated, cast
 
 from msgspec import Meta, field
 
-from firmware_bridge.device import Attachment, Message, Messages
+from firmware_bridge.device import Attachment, BadFrame, DeviceFault, Measurement, Message, Messages
 from firmware_bridge.protocols.node_frames import MAX_CHANNELS, NodeFrame, NodeFrameFinder
-from firmware_bridge.protocols.node_sequence import NodeSequence, Stamp
-from firmware_bridge.readings import Field, Quality
+from firmware_bridge.protocols.node_sequence import Fresh, NodeSequence, Stamp
+from firmware_bridge.readings import Field, Frame
 from firmware_bridge.serial_device import Port, SerialDevice, read_waiting
 
 
@@ -29,28 +29,27 @@ class Node(SerialDevice, kw_only=True):
     def fields(self) -> Mapping[str, Field]:
         return dict.fromkeys(self.names, Field())
 
-    def decode(self, frame: NodeFrame) -> Message:
+    def decode(self, frame: NodeFrame, fresh: Fresh, device_index: int) -> Message:
+        """Give the frame's readings the names in `fields`."""
         if len(frame.readings) != len(self.names):
             trouble = f"node {self.node_id} sends {len(frame.readings)} channels; name each in `fields`"
-            return Message(dict.fromkeys(self.names, Quality.OFFLINE), frame.raw, trouble=trouble)
-        return Message(dict(zip(self.names, frame.readings, strict=True)), frame.raw)
+            return DeviceFault(self.names, trouble, frame.raw, device_index)
+        readings: Frame = dict(zip(self.names, frame.readings, strict=True))
+        return Measurement(readings, frame.raw, device_index, fresh.lost_frames, fresh.rebooted)
 
     def talk(self, port: Port, attachments: list[Attachment]) -> Messages:
         nodes = [cast(Node, attachment.device) for attachment in attachments]
-        indexes = {node.node_id: device_index for device_index, node in enumerate(nodes)}
-        finder, sequences = NodeFrameFinder(), [NodeSequence(node.stale_s) for node in nodes]
+        indexes = {node.node_id: index for index, node in enumerate(nodes)}
+        sequences = [NodeSequence(node.stale_s) for node in nodes]
+        finder = NodeFrameFinder()
         while True:
             frames, discarded = finder.feed(read_waiting(port))
             if discarded:  # nothing says whose they were
-                yield from (Message({}, discarded, device_index) for device_index in indexes.values())
+                yield from (BadFrame(discarded, index) for index in indexes.values())
             for frame in frames:
-                if (device_index := indexes.get(frame.node_id)) is None:
+                index = indexes.get(frame.node_id)
+                if index is None:
                     continue  # another gateway's, on the same radio channel
-                if fresh := sequences[device_index].accept(
-                    Stamp(frame.boot, frame.sequence), time.monotonic()
-                ):
-                    message = nodes[device_index].decode(frame)
-                    yield message._replace(
-                        device_index=device_index, lost_frames=fresh.lost_frames, rebooted=fresh.rebooted
-                    )
+                if fresh := sequences[index].accept(Stamp(frame.boot, frame.sequence), time.monotonic()):
+                    yield nodes[index].decode(frame, fresh, index)
             yield None

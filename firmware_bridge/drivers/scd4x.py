@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from firmware_bridge.device import Attachment, Message, Seconds
+from firmware_bridge.device import Attachment, Measurement, Message, Seconds
 from firmware_bridge.drivers.sensirion import SensirionDevice
 from firmware_bridge.i2c_device import Bus, when_answered
 from firmware_bridge.protocols.sensirion import HUMIDITY, decode_words, encode_word, humidity, temperature
@@ -52,12 +52,12 @@ class Scd4x(SensirionDevice, kw_only=True):
             words = decode_words(status, 1)
             if words and words[0] & READY_BITS:
                 data, result_at = self.ask(bus, READ, 3), time.monotonic()
-                yield Message(decode(data), data)
+                yield Measurement(decode(data), data)
             elif time.monotonic() - result_at > OVERDUE_S:
                 # After a dip in its supply it still answers, but is idle with self-calibration on.
                 raise OSError("it has stopped measuring")
             else:
-                yield None if words else Message(dict.fromkeys(FIELDS, Quality.CORRUPT), status)
+                yield None if words else Measurement(dict.fromkeys(FIELDS, Quality.CORRUPT), status)
 
     def _start(self, bus: Bus) -> None:
         """The settings stay in the chip's RAM, since its EEPROM lasts only 2,000 writes."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Attachment, Message
+from firmware_bridge.device import Attachment, Measurement, Message
 from firmware_bridge.drivers.sensirion import SensirionDevice
 from firmware_bridge.i2c_device import Bus, when_answered
 from firmware_bridge.protocols.sensirion import HUMIDITY, decode_words, humidity, temperature
@@ -39,4 +39,4 @@ class Sht3x(SensirionDevice, kw_only=True):
             raise OSError("its status is not that of a freshly reset SHT3x")
         while True:
             data = self.ask(bus, MEASURE, 2, MEASURE_S)
-            yield Message(decode(data), data)
+            yield Measurement(decode(data), data)

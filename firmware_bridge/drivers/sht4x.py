@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from firmware_bridge.device import Attachment, Message
+from firmware_bridge.device import Attachment, Measurement, Message
 from firmware_bridge.drivers.sensirion import SensirionDevice
 from firmware_bridge.i2c_device import Bus
 from firmware_bridge.protocols.sensirion import HUMIDITY, decode_words, humidity, temperature
@@ -34,4 +34,4 @@ class Sht4x(SensirionDevice, kw_only=True):
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         while True:
             data = self.ask(bus, MEASURE, 2, MEASURE_S)
-            yield Message(decode(data), data)
+            yield Measurement(decode(data), data)

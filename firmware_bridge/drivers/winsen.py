@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from firmware_bridge.device import Attachment, Message, Messages
+from firmware_bridge.device import Attachment, BadFrame, Measurement, Message, Messages
 from firmware_bridge.protocols.ff_frames import FrameFinder, command, has_checksum
 from firmware_bridge.protocols.winsen import READ, Saturation
 from firmware_bridge.readings import Field, Frame
@@ -90,20 +90,28 @@ class Conversation:
         return command(READ)
 
     def hear(self, data: bytes, now: float) -> Iterator[Message]:
+        """Take the bytes of one read, and yield the messages that they complete."""
         frames, discarded = self._finder.feed(data)
         if discarded:
-            yield Message({}, discarded)
+            yield BadFrame(discarded)
         for frame in frames:
             if now - self._heard_at > SILENT_PERIODS * self._module.period_s:
                 self._forget_module()
             self._heard_at = now
             if top := self._module.top_in(frame):
                 self._saturation.top = min(top, self._module.full_scale or top)
-            if message := self._module.decode(frame):
-                self._measuring = any(isinstance(reading, float) for reading in message.frame.values())
-                if not self._measuring:  # it may be restarting
-                    self._set_at = -math.inf
+            message = self._module.decode(frame)
+            if isinstance(message, Measurement):
+                self._set_measuring(any(isinstance(reading, float) for reading in message.frame.values()))
                 yield message._replace(frame=self._checked(message.frame))
+            elif message:
+                self._set_measuring(False)
+                yield message
+
+    def _set_measuring(self, measuring: bool) -> None:
+        self._measuring = measuring
+        if not measuring:  # it may be restarting
+            self._set_at = -math.inf
 
     def _forget_module(self) -> None:
         """Forget the module. After a silence it may have restarted, or be another one."""

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from firmware_bridge.device import Message, Seconds
+from firmware_bridge.device import Measurement, Message, Seconds
 from firmware_bridge.drivers.winsen import WinsenModule
 from firmware_bridge.protocols.winsen import FAULT_BIT, concentration
 from firmware_bridge.readings import Field, Quality
@@ -33,4 +33,4 @@ class WinsenMh441d(WinsenModule, kw_only=True):
     def decode(self, frame: bytes) -> Message:
         ch4 = concentration(frame[2:4], self.scale)
         beyond = not isinstance(ch4, Quality) and ch4 > TOP
-        return Message({"ch4": Quality.OVER_RANGE if beyond else ch4}, frame)
+        return Measurement({"ch4": Quality.OVER_RANGE if beyond else ch4}, frame)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from firmware_bridge.device import Message, Seconds
+from firmware_bridge.device import Measurement, Message, Seconds
 from firmware_bridge.drivers.winsen import WinsenModule
 from firmware_bridge.protocols.ff_frames import command
 from firmware_bridge.protocols.winsen import READ, concentration
@@ -49,4 +49,4 @@ class WinsenMhZ19(WinsenModule, kw_only=True):
         return frame[1] in (READ, SELF_CALIBRATION, GET_RANGE)
 
     def decode(self, frame: bytes) -> Message | None:
-        return Message({"co2": co2(frame)}, frame) if frame[1] == READ else None
+        return Measurement({"co2": co2(frame)}, frame) if frame[1] == READ else None

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from firmware_bridge.device import Message, Seconds
+from firmware_bridge.device import DeviceFault, Measurement, Message, Seconds
 from firmware_bridge.drivers.winsen import WinsenModule
 from firmware_bridge.protocols.winsen import READ, concentration
 from firmware_bridge.readings import Field, Quality
@@ -50,7 +50,7 @@ class WinsenZe03(WinsenModule, kw_only=True):
             return self._refuse(frame, f"the module gives {decimals} decimals; fix `decimals`")
         reading = concentration(frame[2:4], 10**-decimals)
         impossible = not isinstance(reading, Quality) and reading > FIELDS[gas].top
-        return Message({gas: Quality.INVALID if impossible else reading}, frame)
+        return Measurement({gas: Quality.INVALID if impossible else reading}, frame)
 
-    def _refuse(self, frame: bytes, trouble: str) -> Message:
-        return Message(dict.fromkeys(self.fields(), Quality.OFFLINE), frame, trouble=trouble)
+    def _refuse(self, frame: bytes, trouble: str) -> DeviceFault:
+        return DeviceFault(self.fields(), trouble, frame)

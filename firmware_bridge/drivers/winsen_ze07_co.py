@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from firmware_bridge.device import Message, Seconds
+from firmware_bridge.device import Measurement, Message, Seconds
 from firmware_bridge.drivers.winsen import WinsenModule
 from firmware_bridge.protocols.winsen import READ, concentration
 from firmware_bridge.readings import Field, Quality
@@ -28,4 +28,4 @@ class WinsenZe07Co(WinsenModule, kw_only=True):
     def decode(self, frame: bytes) -> Message:
         ppm = concentration(frame[2:4] if frame[1] == READ else frame[4:6], STEP_PPM)
         saturated = not isinstance(ppm, Quality) and ppm >= min(self.top_in(frame) or TOP_PPM, TOP_PPM)
-        return Message({"co": Quality.OVER_RANGE if saturated else ppm}, frame)
+        return Measurement({"co": Quality.OVER_RANGE if saturated else ppm}, frame)

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from firmware_bridge.device import Message, Messages
+from firmware_bridge.device import BadFrame, DeviceFault, Measurement, Message, Messages
 from firmware_bridge.protocols.modbus_map import ReadGroup
 from firmware_bridge.protocols.modbus_master import Master, NoAnswer
-from firmware_bridge.readings import Frame, Quality
 from firmware_bridge.relays import ReadBack, Relays, Wish
 
 FAILURES_FOR_A_FAULT = 2  # one lost frame is ordinary on a long cable
@@ -108,16 +107,15 @@ class Line:
                 found = self._master.read_registers(poll.unit.id, block)
             except NoAnswer as error:
                 if self._back_off(poll):
-                    offline: Frame = dict.fromkeys(poll.group.registers, Quality.OFFLINE)
-                    yield Message(offline, b"", poll.device_index, str(error))
+                    yield DeviceFault(poll.group.registers, str(error), device_index=poll.device_index)
                 else:
-                    yield Message({}, device_index=poll.device_index)
+                    yield BadFrame(device_index=poll.device_index)
                 return
             words |= {(block.function, address): word for address, word in enumerate(found, block.start)}
         poll.note_answer()
         poll.failures, poll.due = 0, time.monotonic() + poll.unit.period_s
         raw = struct.pack(f">{len(words)}H", *words.values())
-        yield Message(poll.group.decode(words), raw, poll.device_index)
+        yield Measurement(poll.group.decode(words), raw, poll.device_index)
 
     def _switch(self) -> Iterator[ReadBack]:
         for poll in self._writes:

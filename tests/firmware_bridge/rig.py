@@ -15,7 +15,7 @@ import msgspec
 
 from edge.control import DeviceReport
 from edge.daemon.lines import DeviceState, Heard, LineWorker
-from firmware_bridge.device import Attachment
+from firmware_bridge.device import Attachment, BadFrame, DeviceFault
 from firmware_bridge.readings import Doubted, Quality
 from firmware_bridge.registry import driver_class, simulator_class
 from firmware_bridge.relays import Relays
@@ -45,6 +45,13 @@ def talking(*attachments):
 
 def connected(device):
     return talking(Attachment(device, Relays(), units={"ch4": frozenset()}))
+
+
+def frame_of(message):
+    """Return what a message means for the fields: a fault makes them offline, and a bad frame changes none."""
+    if isinstance(message, DeviceFault):
+        return dict.fromkeys(message.fields, Quality.OFFLINE)
+    return {} if isinstance(message, BadFrame) else message.frame
 
 
 def simulator(device, values=dict):

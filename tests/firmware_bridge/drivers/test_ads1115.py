@@ -4,7 +4,7 @@ from firmware_bridge import i2c_device
 from firmware_bridge.drivers.ads1115 import Ads1115, Pin
 from firmware_bridge.readings import Quality
 from firmware_bridge.simulated.ads1115 import SimulatedAds1115
-from tests.firmware_bridge.rig import connected, on_bus, simulator
+from tests.firmware_bridge.rig import connected, frame_of, on_bus, simulator
 
 LOOP = Pin(pin=0, shunt_ohms=150, span=(0, 100))
 CHIP = Ads1115(driver="ads1115", period_s=0, inputs={"h2s": LOOP, "volts": Pin(pin=3)})
@@ -89,7 +89,7 @@ def test_a_slow_chip_is_waited_for(left_converting):
 def test_a_conversion_that_never_ends_is_a_fault(monkeypatch):
     monkeypatch.setattr(i2c_device, "READY_WITHIN_S", 0)
     with pytest.raises(OSError, match="does not end"):
-        assert not any(m.frame for m in on_bus(Slow(10**6)))
+        assert not any(frame_of(m) for m in on_bus(Slow(10**6)))
 
 
 def test_a_clipped_voltage_is_no_reading():
@@ -109,13 +109,13 @@ def test_a_chip_that_resets_in_mid_conversion_gives_no_reading():
             return super().read(length)
 
     message = next(on_bus(Resetting(CHIP, lambda: {"h2s": 50})))
-    assert set(message.frame.values()) == {Quality.CORRUPT}
+    assert set(frame_of(message).values()) == {Quality.CORRUPT}
 
 
 def test_one_glitch_is_counted_and_many_are_a_fault():
     refusals = [True] + [False] * 24 + [True] * 40
     messages = on_bus(simulator(CHIP, lambda: {"h2s": 50, "volts": 0.5}), lambda: not refusals.pop(0))
-    assert [next(messages).frame for _ in range(3)] == [{}, {"h2s": 50, "volts": 0.5}, {}]
+    assert [frame_of(next(messages)) for _ in range(3)] == [{}, {"h2s": 50, "volts": 0.5}, {}]
     with pytest.raises(OSError, match=r"0x48 does not answer \(\[Errno 121"):
         next(messages)
 

@@ -9,7 +9,7 @@ from firmware_bridge.drivers import dfrobot_i2c
 from firmware_bridge.drivers.dfrobot import Conversation, Dfrobot
 from firmware_bridge.protocols.dfrobot_frames import CORRUPT, FIELDS, READ, STOP_UPLOADS, decode, is_reply
 from firmware_bridge.readings import Quality
-from tests.firmware_bridge.rig import on_bus, simulator
+from tests.firmware_bridge.rig import frame_of, on_bus, simulator
 
 # DFRobot publishes no reading, so these follow the layout in its library.
 OXYGEN = bytes.fromhex("ff 86 00d1 05 01 0000 a3")
@@ -94,11 +94,11 @@ def test_another_makers_module_is_only_asked_for_readings():
 def test_a_split_frame_is_read_once(cut):
     conversation = Conversation()
     messages = [*conversation.hear(OXYGEN[:cut]), *conversation.hear(OXYGEN[cut:])]
-    assert [message.frame for message in messages] == [{"o2": 20.9}]
+    assert [frame_of(message) for message in messages] == [{"o2": 20.9}]
 
 
 def test_a_failed_checksum_on_the_serial_line_is_corrupt():
-    assert [message.frame for message in Conversation().hear(OXYGEN[:8] + b"\0")] == [CORRUPT]
+    assert [frame_of(message) for message in Conversation().hear(OXYGEN[:8] + b"\0")] == [CORRUPT]
 
 
 def test_a_serial_board_that_uploads_again_has_rebooted():
@@ -114,17 +114,17 @@ def test_a_serial_board_that_uploads_again_has_rebooted():
 
 def test_an_i2c_board_that_uploads_again_has_rebooted(on_i2c):
     chip, messages = on_i2c
-    assert next(messages).frame == {"co": 12}
+    assert frame_of(next(messages)) == {"co": 12}
     chip.board.uploading = True
     assert next(messages).rebooted
-    assert next(messages).frame == {"co": 12}
+    assert frame_of(next(messages)) == {"co": 12}
 
 
 def test_a_slow_i2c_board_is_waited_for(on_i2c):
     chip, messages = on_i2c
     read, looks = chip.read, itertools.count(1)
     chip.read = lambda length: bytes(length) if next(looks) % 5 else read(length)
-    assert [next(messages).frame for _ in range(2)] == [{"co": 12}] * 2
+    assert [frame_of(next(messages)) for _ in range(2)] == [{"co": 12}] * 2
 
 
 def test_a_bus_stuck_at_zero_ends_as_offline(on_i2c, monkeypatch):
@@ -132,6 +132,6 @@ def test_a_bus_stuck_at_zero_ends_as_offline(on_i2c, monkeypatch):
     chip, messages = on_i2c
     next(messages)
     chip.read = bytes
-    assert [next(messages).frame for _ in range(2)] == [CORRUPT, {}]
+    assert [frame_of(next(messages)) for _ in range(2)] == [CORRUPT, {}]
     with pytest.raises(OSError, match="not a DFRobot"):
         next(messages)

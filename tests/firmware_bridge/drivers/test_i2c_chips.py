@@ -15,7 +15,7 @@ from firmware_bridge.simulated.bmp280 import SimulatedBmp280
 from firmware_bridge.simulated.i2c_bus import no_acknowledge
 from firmware_bridge.simulated.sht3x import SimulatedSht3x
 from firmware_bridge.simulated.sht4x import SimulatedSht4x
-from tests.firmware_bridge.rig import on_bus, simulator
+from tests.firmware_bridge.rig import frame_of, on_bus, simulator
 
 # From the data sheets. Sensirion misprints the first CRC, 33, as 7B.
 SCD4X_REPLY = bytes.fromhex("01f433 6667a2 5eb93c")
@@ -39,7 +39,7 @@ def device(driver, **keys):
 
 
 def frames(chip):
-    return (message.frame for message in on_bus(chip) if message)
+    return (frame_of(message) for message in on_bus(chip) if message)
 
 
 def real_time_scd4x(interval_s=5, **keys):

@@ -10,13 +10,13 @@ import pytest
 from pymodbus.server import ModbusSerialServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
-from firmware_bridge.device import Attachment
+from firmware_bridge.device import Attachment, DeviceFault
 from firmware_bridge.drivers.modbus import Modbus
 from firmware_bridge.protocols.modbus_map import Register
 from firmware_bridge.readings import Quality
 from firmware_bridge.relays import ReadBack, Relays, Wish
 from firmware_bridge.simulated.modbus import with_crc
-from tests.firmware_bridge.rig import simulator, talking
+from tests.firmware_bridge.rig import frame_of, simulator, talking
 from tests.support import PATIENCE_S, Cable
 
 
@@ -65,7 +65,7 @@ def test_a_late_reply_is_never_taken_for_the_next(cable, gap_s):
         owed.append(answer) if request[3] == 1 else os.write(cable.far, answer)
 
     with answering(cable, reply):
-        frames = [message.frame for message in heard([Attachment(device, Relays())], 7)]
+        frames = [frame_of(message) for message in heard([Attachment(device, Relays())], 7)]
     assert {frame["ch4"] for frame in frames if "ch4" in frame} == {1}
     assert {frame["co"] for frame in frames if "co" in frame} == {Quality.OFFLINE}
 
@@ -83,7 +83,7 @@ def test_a_late_refusal_does_not_put_the_replies_out_of_step(cable):
             os.write(cable.far, slave.hear(request))
 
     with answering(cable, reply):
-        frames = [message.frame for message in heard([Attachment(device, Relays())], 4)]
+        frames = [frame_of(message) for message in heard([Attachment(device, Relays())], 4)]
     assert frames[0] == {} and all(frame in ({"co": 500}, {"ch4": 1}) for frame in frames[1:])
 
 
@@ -94,7 +94,7 @@ def read_and_release(cable, device, slave, reply, count):
     with answering(cable, lambda request: os.write(cable.far, reply(request))):
         messages = heard([Attachment(device, relays)], count)
     read_backs = [message for message in messages if isinstance(message, ReadBack)]
-    return [message.frame for message in messages if message not in read_backs], read_backs[-1]
+    return [frame_of(message) for message in messages if message not in read_backs], read_backs[-1]
 
 
 @pytest.mark.parametrize("echo", [False, True])
@@ -121,7 +121,7 @@ def test_an_echo_with_a_replys_length_and_crc_is_no_reading(cable, registers, st
     device = unit(cable, 4, **registers)
     with answering(cable, lambda request: os.write(cable.far, request + strays)):
         first, second = heard([Attachment(device, Relays())], 2)
-    assert (first.frame, set(second.frame.values())) == ({}, {Quality.OFFLINE})
+    assert (frame_of(first), set(frame_of(second).values())) == ({}, {Quality.OFFLINE})
     assert "set `echo = true`" in second.trouble
 
 
@@ -179,10 +179,10 @@ def test_silent_units_are_named_and_back_off(cable):
 
     with answering(cable, reply):
         messages = heard([Attachment(device, Relays()) for device in devices], 70)
-    assert {m.trouble.split(";")[0] for m in messages if m.trouble} == {
+    assert {m.trouble.split(";")[0] for m in messages if isinstance(m, DeviceFault)} == {
         f"unit {n} does not answer" for n in (1, 2)
     }
-    assert all(message.frame == {"ch4": 1} for message in messages if message.device_index > 1)
+    assert all(frame_of(message) == {"ch4": 1} for message in messages if message.device_index > 1)
     assert asked.count(6) > 1.5 * asked.count(1)
 
 
@@ -223,7 +223,7 @@ def test_against_a_slave_from_another_library(tmp_path, cable):
     other.unplug()
     read_backs = [message for message in messages if isinstance(message, ReadBack)]
     messages = [message for message in messages if message not in read_backs]
-    frame = {field: value for message in messages for field, value in message.frame.items()}
+    frame = {field: value for message in messages for field, value in frame_of(message).items()}
     assert frame == {"co": 12.5, "cold": -20, "ch4": 1.25, "absent": Quality.OFFLINE}
     assert read_backs[-1] == ReadBack({3: True, 4: False, 9: False}, {})
-    assert any("refuses address 900" in message.trouble for message in messages)
+    assert any("refuses address 900" in m.trouble for m in messages if isinstance(m, DeviceFault))

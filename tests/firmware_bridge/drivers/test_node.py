@@ -7,7 +7,7 @@ from firmware_bridge.drivers.node import Node
 from firmware_bridge.readings import Quality
 from firmware_bridge.relays import Relays
 from firmware_bridge.simulated.node import node_frame
-from tests.firmware_bridge.rig import talking
+from tests.firmware_bridge.rig import frame_of, talking
 
 
 def test_nodes_share_a_port(cable):
@@ -23,5 +23,5 @@ def test_nodes_share_a_port(cable):
     co, ch4, miscounted = (next(filter(None, messages)) for _ in range(3))
     assert (co.device_index, co.frame, co.lost_frames, co.rebooted) == (1, {"co": 9}, 2, False)
     assert (ch4.device_index, ch4.frame, ch4.rebooted) == (0, {"ch4": 4}, True)
-    assert miscounted.frame == {"ch4": Quality.OFFLINE}
+    assert frame_of(miscounted) == {"ch4": Quality.OFFLINE}
     assert "sends 2 channels" in miscounted.trouble

@@ -11,7 +11,7 @@ from firmware_bridge.drivers.winsen import Conversation
 from firmware_bridge.readings import Quality
 from firmware_bridge.registry import driver_class
 from firmware_bridge.simulated.winsen import QUESTION, RANGE_QUESTION
-from tests.firmware_bridge.rig import connected, simulator
+from tests.firmware_bridge.rig import connected, frame_of, simulator
 
 
 def module(model, port="port", **keys):
@@ -52,7 +52,7 @@ def decoded(device, *reads):
 def test_published_frames_split_at_each_byte_and_with_each_bit_flipped(device, vector, frame):
     raw = bytes.fromhex(vector)
     for cut in range(1, 9):
-        assert [message.frame for message in decoded(device, raw[:cut], raw[cut:])] == [frame]
+        assert [frame_of(message) for message in decoded(device, raw[:cut], raw[cut:])] == [frame]
     for bit in range(72):
         assert decoded(device, (int.from_bytes(raw) ^ 1 << bit).to_bytes(9)) == []
 
@@ -94,7 +94,7 @@ def test_constructed_frames(device, body, frame):
 def test_a_ze03_never_guesses(device, body, trouble):
     [message] = decoded(device, framed(body))
     assert trouble in message.trouble
-    assert set(message.frame.values()) == {Quality.OFFLINE}
+    assert set(frame_of(message).values()) == {Quality.OFFLINE}
 
 
 def test_a_ze07_does_not_read_another_model():
@@ -118,7 +118,7 @@ def readings(device, field, air, fitted=None, deaf_to=None):
     while len(found) < len(air):
         request, now = conversation.request(now), now + 1
         reply = b"" if request == deaf_to else end.hear(request)
-        found += [message.frame[field] for message in conversation.hear(reply, now)]
+        found += [frame_of(message)[field] for message in conversation.hear(reply, now)]
     return found
 
 
@@ -148,7 +148,7 @@ def test_a_module_that_stops_at_a_usual_top_is_over_range_and_one_that_passes_it
 
 def test_a_ze07s_own_full_scale_holds_for_its_answers_too():
     frames = framed("04 03 01 07 CF 07 D0") + framed("86 07 CF 00 00 07 CF")  # 199.9 of 200 ppm
-    assert [message.frame for message in Conversation(ZE07).hear(frames, 0)] == [
+    assert [frame_of(message) for message in Conversation(ZE07).hear(frames, 0)] == [
         {"co": Quality.OVER_RANGE}
     ] * 2
 
@@ -168,7 +168,7 @@ def test_a_range_above_the_stated_full_scale_is_refused():
 @given(st.sampled_from(MODULES), st.binary(min_size=2, max_size=2), st.integers(0, 7), st.integers(0, 4))
 def test_any_number_is_one_that_the_module_can_measure(device, count, code, decimals):
     for message in decoded(device, framed(f"86 {count.hex()} {code:02x} {decimals:02x} 00 00")):
-        for field, reading in message.frame.items():
+        for field, reading in frame_of(message).items():
             assert not isinstance(reading, float) or 0 <= reading <= device.fields()[field].top
 
 
@@ -185,7 +185,7 @@ def test_a_module_that_only_answers_is_read_and_is_sent_nothing_else(cable, mode
     device = module(model, str(cable.path), period_s=0.1)
     end, sent, frames = simulator(device, lambda: values), [], []
     for message in connected(device):
-        frames += [message.frame] if message and message.frame else []
+        frames += [frame_of(message)] if message and frame_of(message) else []
         if select.select([cable.far], [], [], 0)[0]:
             sent.append(os.read(cable.far, 9))
             os.write(cable.far, end.hear(sent[-1]))
