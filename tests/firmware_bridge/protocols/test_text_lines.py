@@ -9,7 +9,7 @@ import pytest
 
 from edge.units import spellings
 from firmware_bridge.protocols import text_lines
-from firmware_bridge.protocols.text_senders import TextDecoder
+from firmware_bridge.protocols.text_decoder import TextDecoder
 from firmware_bridge.readings import Doubted, Quality
 
 UNITS = {
