@@ -8,10 +8,10 @@ from typing import cast
 import msgspec
 
 from firmware_bridge.device import Attachment, BadFrame, Measurement, Message, Messages, Skipped
-from firmware_bridge.protocols.text_decoder import TextDecoder, sender_text
+from firmware_bridge.protocols.text_decoder import TextDecoder
 from firmware_bridge.protocols.text_fields import NAME, NOISE
 from firmware_bridge.protocols.text_forms import text_of
-from firmware_bridge.protocols.text_lines import sender_name
+from firmware_bridge.protocols.text_senders import sender_name, sender_text
 from firmware_bridge.serial_device import READ_TIMEOUT_S, Baud, Port, SerialDevice, read_waiting
 
 MAX_LINE_BYTES = 4096

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from firmware_bridge.protocols.text_forms import Forms
 from firmware_bridge.protocols.text_lines import TextLine
+from firmware_bridge.protocols.text_senders import sender_text
 from firmware_bridge.protocols.text_words import Mark
 from firmware_bridge.readings import Doubted, Frame, Quality, UnitSpellings
 
@@ -21,10 +22,6 @@ class Decoded(NamedTuple):
     skipped: str = ""  # why a line with a channel's number was not taken
     others: Frame = {}
     heading: Mapping[str, str] = {}  # the sender that a line of its own named just before
-
-
-def sender_text(sender: Mapping[str, str]) -> str:
-    return ",".join([f"{key}={name}" for key, name in sorted(sender.items())])
 
 
 class TextDecoder:

@@ -7,8 +7,8 @@ import pytest
 from edge.monitor.inputs import Readings
 from edge.units import spellings
 from firmware_bridge.drivers.lines import Lines
-from firmware_bridge.protocols.text_decoder import TextDecoder, sender_text
-from firmware_bridge.protocols.text_lines import sender_name
+from firmware_bridge.protocols.text_decoder import TextDecoder
+from firmware_bridge.protocols.text_senders import sender_name, sender_text
 from firmware_bridge.readings import Doubted, Quality
 from tests.firmware_bridge.protocols.test_text_lines import damaged
 from tests.firmware_bridge.rig import simulator
