@@ -10,6 +10,8 @@ FULL_SCALE_SHARE = 0.995
 
 
 class Quality(StrEnum):
+    """Whether a reading is good, and if not, why."""
+
     GOOD = "good"
     MISSING = "missing"
     INVALID = "invalid"
@@ -40,6 +42,8 @@ Frame = dict[str, Reading | Doubted]  # by field
 
 
 class Field(NamedTuple):
+    """What a driver knows of one thing that it measures."""
+
     unit: str | None = None  # None where only the config knows
     top: float = math.inf  # the most that it can report
 
@@ -48,7 +52,7 @@ UnitSpellings = Mapping[str, frozenset[str]]  # by field; in lower case, with no
 
 
 def within(value: float, bottom: float, top: float) -> Reading:
-    """A sensor that shows its top is clipped, so the truth may be any amount more."""
+    """Return the value, or its quality if it is out of range. At the top it is clipped, and may be any more."""
     if value >= top:
         return Quality.OVER_RANGE
     return Quality.UNDER_RANGE if value < bottom else value

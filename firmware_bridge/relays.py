@@ -14,12 +14,16 @@ MISSES_COUNT_FOR_S = 2.0
 
 
 class Wish(Enum):
+    """What the deciding loop wants of one relay."""
+
     RELEASE = auto()
     KEEP = auto()  # it may stay energised, but if it has let go it must not be energised again
     ENERGISE = auto()
 
 
 class Board(Protocol):
+    """The relays of one device, by number. A call raises an exception if it fails."""
+
     def read(self, numbers: Sequence[int]) -> dict[int, bool]: ...
     def write(self, number: int, energised: bool) -> None: ...
 
@@ -33,7 +37,7 @@ class ReadBack(NamedTuple):
 
 
 class Relays:
-    """The deciding loop calls only `want`. Unless it does so again soon, every relay is released."""
+    """One device's relays. The deciding loop calls only `want`; unless it does so again soon, all are released."""
 
     def __init__(
         self, changed: threading.Event | None = None, clock: Callable[[], float] | None = None
@@ -46,22 +50,28 @@ class Relays:
         self._known: dict[int, bool] = {}  # as last read, and not written since
         self._maybe_on: set[int] = set()  # so that a relay which leaves the config is still released
         self._failed_writes = Counter[int]()
-        self._misses: dict[
-            int, tuple[int, float]
-        ] = {}  # writes that it did not follow, and the last one's time
+        # By relay: the writes that it did not follow, and the last one's time.
+        self._misses: dict[int, tuple[int, float]] = {}
 
     def want(self, wishes: Mapping[int, Wish], heartbeats: Collection[int] = ()) -> None:
-        """A heartbeat is not released when the wishes lapse, since any edge would close its watchdog relay."""
-        before, self._wanted, self._renewed_at = self._wanted, wishes, self._clock()
+        """Set the wishes, or renew them.
+
+        A heartbeat is not released when the wishes lapse, since any edge would close its watchdog relay.
+        """
+        now = self._clock()  # first, so that no call lets the line's thread see half of the change
+        before = self._wanted
+        self._wanted = wishes
+        self._renewed_at = now
         self._heartbeats = heartbeats
         if wishes != before:
             self.changed.set()
 
     def inherit(self, number: int) -> None:
-        """Before its thread starts: an earlier run may have left this relay energised."""
+        """Note that an earlier run may have left this relay energised. Call it before the thread starts."""
         self._maybe_on.add(number)
 
     def wishes(self) -> dict[int, Wish]:
+        """Return the wishes in force. A relay that may be on, and that nobody wants, is to be released."""
         wanted = self._wanted
         if self._clock() - self._renewed_at >= LAPSE_S:
             wanted = {number: Wish.KEEP if number in self._heartbeats else Wish.RELEASE for number in wanted}
@@ -85,19 +95,22 @@ class Relays:
         return ReadBack(dict(self._known), self._stuck(written), device_index)
 
     def forget(self) -> None:
-        """After a failure or a new connection, nothing is known."""
+        """Forget what was read, as after a failure or a new connection."""
         self._known = {}
 
     def unknown(self, trouble: str, device_index: int = 0) -> ReadBack:
+        """Return a read-back in which every relay has this trouble."""
         return ReadBack({}, dict.fromkeys(self.wishes(), trouble), device_index)
 
     def wait(self, timeout_s: float) -> None:
+        """Sleep until a wish changes on this line, or the time is up."""
         self.changed.wait(timeout_s)
         self.changed.clear()
 
     def _write(self, board: Board, wish: Wish) -> dict[int, bool]:
-        """A relay whose write failed goes last, so that it cannot keep the others from being released."""
-        energised, written = wish is Wish.ENERGISE, {}
+        """Write the relays that have this wish. One that failed goes last, so that it holds up no other's release."""
+        energised = wish is Wish.ENERGISE
+        written = {}
         for number in sorted(self.wishes(), key=self._failed_writes.__getitem__):
             # One that was never read is released, but not energised.
             # The wish is fetched afresh, since the last write may have taken long.
@@ -121,8 +134,13 @@ class Relays:
             if self._known.get(number, energised) == energised:
                 self._misses.pop(number, None)
             else:
-                self._misses[number] = self._misses.get(number, (0, now))[0] + 1, now
-        self._misses = {n: each for n, each in self._misses.items() if now - each[1] < MISSES_COUNT_FOR_S}
+                count, _ = self._misses.get(number, (0, now))
+                self._misses[number] = count + 1, now
+        self._misses = {
+            number: (count, at)
+            for number, (count, at) in self._misses.items()
+            if now - at < MISSES_COUNT_FOR_S
+        }
         return {
             number: f"relay {number} does not follow what is written; check the board"
             for number, (count, _) in self._misses.items()

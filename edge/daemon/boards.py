@@ -1,5 +1,6 @@
 """Between the monitor and the relay boards: its wishes go out, and what was read back comes in."""
 
+import math
 import threading
 import time
 from collections.abc import Iterable, Mapping
@@ -17,10 +18,12 @@ UNREAD = ReadBack({}, {})
 LATEST_S = 1.3  # with the gap between two edges, that is less than the watchdog relay's 3 s
 LATE = "its edges are late; give it a quicker line, such as GPIO"
 
-Place = tuple[str, int]
+Place = tuple[str, int]  # a board's signature, and a relay's number
 
 
 class HeartbeatEdges:
+    """Turns each heartbeat into edges at its board, and sees that each arrives in time."""
+
     def __init__(self) -> None:
         self._levels: dict[Place, bool] = {}  # as last read
         self._beats: dict[Place, bool] = {}  # as the last verdict had them
@@ -29,30 +32,37 @@ class HeartbeatEdges:
 
     def level_for(self, place: Place, beat: bool) -> bool:
         """Return the level to write. An edge is never taken back, or on a slow line two would cancel out."""
-        has_changed, self._beats[place] = beat != self._beats.get(place), beat
+        has_changed = beat != self._beats.get(place)
+        self._beats[place] = beat
         if place not in self._levels:
             return beat
         if has_changed:
             self._due.setdefault(place, time.monotonic() + LATEST_S)
-        return not self._levels[place] if place in self._due else self._levels[place]
+        level = self._levels[place]
+        return not level if place in self._due else level
 
     def pause(self, place: Place) -> None:
+        """Expect no edge while the heartbeat is stopped."""
         self._due.pop(place, None)
         self._beats.pop(place, None)
 
     def hear(self, place: Place, level: bool) -> None:
-        if level != self._levels.get(place) and time.monotonic() > self._due.pop(place, float("inf")):
-            self._came_late.add(place)
+        """Note the level that was read back."""
+        if level != self._levels.get(place):
+            due = self._due.pop(place, math.inf)
+            if time.monotonic() > due:
+                self._came_late.add(place)
         self._levels[place] = level
 
     def late(self) -> set[Place]:
-        """Return those that are overdue, or were since the last call."""
-        found, self._came_late = self._came_late, set()
+        """Return the heartbeats whose edge is overdue, or was since the last call."""
+        found = self._came_late
+        self._came_late = set()
         return found | {place for place, due in self._due.items() if time.monotonic() > due}
 
 
 class Boards:
-    """A board is known by its signature. Its `Relays` outlive a reload, so that none of them drops."""
+    """Every relay board, by its signature. A board's `Relays` outlive a reload, so that none of them drops."""
 
     def __init__(self, were_energised: Iterable[tuple[str, int]]) -> None:
         """`were_energised` are relays that the last run left on. One that has left the config is released too."""
@@ -74,7 +84,7 @@ class Boards:
         return relays
 
     def follow(self, outputs: Iterable[Output], boards: Iterable[str]) -> None:
-        """`boards` are those of every device in the config. The relays of any other are released."""
+        """Take a config's outputs, and the boards of all its devices. The relays of any other board are released."""
         self._outputs = {board: [] for board in boards}
         for output in sorted(outputs, key=lambda output: output.role != "trip"):  # a trip is written first
             self._outputs[output.board].append(output)
@@ -86,10 +96,12 @@ class Boards:
         self._has_news = True
 
     def switch(self, verdict: Verdict) -> None:
+        """Hand the verdict's wishes to the boards' threads. It does not wait for them."""
         for board, outputs in self._outputs.items():
             if outputs:
                 wishes = {output.relay: _wish(verdict, output.name) for output in outputs}
-                for relay in (beats := _heartbeats(outputs)):
+                beats = _heartbeats(outputs)
+                for relay in beats:
                     wishes[relay] = self._next_edge((board, relay), wishes[relay])
                 self._relays[board].want(wishes, beats)
 
@@ -104,24 +116,31 @@ class Boards:
             self._relays[board].want(wishes, beats)
 
     def are_confirmed(self) -> bool:
-        """Whether every relay has been read back as it is wanted."""
+        """Tell whether every relay has been read back as it is wanted."""
         return not any(relays.unconfirmed() for relays in self._relays.values())
 
     def name_of(self, board: str, relay: int) -> str | None:
+        """Return the name of the output on that relay, if there is one."""
         return next((output.name for output in self._outputs.get(board, ()) if output.relay == relay), None)
 
     def hear(self, switched: Switched) -> None:
+        """Note a read-back, for the next `news`."""
         for relay, level in switched.read_back.energised.items():
             self._edges.hear((switched.board, relay), level)
-        self._read[switched.board], self._has_news = switched.read_back, True
+        self._read[switched.board] = switched.read_back
+        self._has_news = True
 
     def news(self, stalled: Mapping[str, str]) -> list[RelaysRead]:
         """Return what the monitor has not yet been told. `stalled` has the boards whose reader is not working."""
-        was_late, self._late = self._late, self._edges.late()
+        was_late = self._late
+        self._late = self._edges.late()
         if not self._has_news and stalled == self._stalled and was_late == self._late:
             return []
-        self._has_news, self._stalled, found = False, stalled, []
-        for board in [*self._outputs, *(board for board in self._read if board not in self._outputs)]:
+        self._has_news = False
+        self._stalled = stalled
+        found = []
+        removed = [board for board in self._read if board not in self._outputs]
+        for board in [*self._outputs, *removed]:
             read = self._current(board)
             if read != self._told.get(board, RelaysRead(board, {})):
                 self._told[board] = read
@@ -135,16 +154,16 @@ class Boards:
         return Wish.ENERGISE if self._edges.level_for(place, wish is Wish.ENERGISE) else Wish.RELEASE
 
     def _current(self, board: str) -> RelaysRead:
-        read, outputs = self._read.get(board, UNREAD), self._outputs.get(board, [])
+        read = self._read.get(board, UNREAD)
+        outputs = self._outputs.get(board, [])
         if trouble := self._stalled.get(board):
             return RelaysRead(board, {}, {output.relay: trouble for output in outputs})
         beats = _heartbeats(outputs)  # a beat is no news
         energised = {relay: on for relay, on in read.energised.items() if relay not in beats}
         late = {relay: LATE for relay in beats if (board, relay) in self._late}
         troubles = {**late, **read.troubles} if board in self._outputs else {}
-        return RelaysRead(
-            board, energised, {n: text for n, text in troubles.items() if self._is_wanted(board, n)}
-        )
+        troubles = {relay: text for relay, text in troubles.items() if self._is_wanted(board, relay)}
+        return RelaysRead(board, energised, troubles)
 
     def _is_wanted(self, board: str, relay: int) -> bool:
         return self.name_of(board, relay) is not None or relay in self._relays[board].wishes()
@@ -158,9 +177,8 @@ def out_of_reach(were_energised: Iterable[tuple[str, int]], config: Config) -> l
         if board not in boards:
             text = f"relay {relay} of a board that left the config was last seen energised"
             cause = Cause(Source.OUTPUT, "unreleased", f"relay {relay}")
-            found.append(
-                Event("setting", text, data=Details(place=(board, relay)))
-            )  # the journal then forgets it
+            # With this event, the journal forgets the relay.
+            found.append(Event("setting", text, data=Details(place=(board, relay))))
             found.append(Incident(Alert(cause, "fault", f"{text}; check that it is off", latching=True)))
     return found
 

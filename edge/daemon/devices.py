@@ -2,6 +2,7 @@
 
 import threading
 import time
+from typing import NamedTuple
 
 from edge.config.gateway import Config
 from edge.control import DeviceReport
@@ -14,39 +15,54 @@ from edge.monitor.inputs import Incident, Input
 from edge.text import amount, printable
 from edge.units import spellings
 from edge.worker import Worker
-from firmware_bridge.device import Attachment, BadFrame, DeviceFault, Measurement, Message, Skipped
+from firmware_bridge.device import Attachment, BadFrame, Device, DeviceFault, Measurement, Message, Skipped
 from firmware_bridge.readings import Doubted, Quality, Reading, UnitSpellings
 
 
+class Wiring(NamedTuple):
+    """All that a reader takes from the config for one device. If it changes, the line is opened again."""
+
+    device: Device
+    board: str  # its signature
+    fields: dict[str, str]  # by channel
+    units: UnitSpellings
+
+
+class RunningLine(NamedTuple):
+    wiring: list[Wiring]
+    reader: LineWorker
+
+
 class Devices:
+    """The readers of every line. Only the deciding loop calls it."""
+
     def __init__(self, post: Post, boards: Boards, simulate: bool) -> None:
         self.boards = boards
-        self._post, self._simulate = post, simulate
-        self._running: dict[str, tuple[object, LineWorker]] = {}  # by line
+        self._post = post
+        self._simulate = simulate
+        self._running: dict[str, RunningLine] = {}  # by line
         self._leaving: list[LineWorker] = []  # from before a reload, and perhaps still releasing relays
         self._states: dict[str, DeviceState] = {}
 
     def follow(self, config: Config) -> None:
-        """A line whose devices and fields are unchanged goes on, with no gap. No relay that stays is dropped."""
-        before, self._running, fresh = self._running, {}, []
+        """Start and stop readers to suit a config.
+
+        A line whose devices and fields are unchanged goes on, with no gap. No relay that stays is dropped.
+        """
+        before = self._running
+        self._running = {}
+        fresh = []
         for line, names in config.lines().items():
-            fields = [{c.name: c.field for c in config.channels_of(name).values()} for name in names]
-            wiring = (
-                [(config.devices[name], config.board(name)) for name in names],
-                fields,
-                [_units(config, name) for name in names],
-            )
-            if line in before and before[line][0] == wiring:
-                _, reader = self._running[line] = before.pop(line)
+            wiring = [_wiring(config, name) for name in names]
+            if line in before and before[line].wiring == wiring:
+                reader = before.pop(line).reader
                 for state, name in zip(reader.states, names, strict=True):
                     state.report.name = name  # a new name alone must not drop a GPIO line
             else:
-                changed = threading.Event()
-                states = [self._new_state(config, n, f, changed) for n, f in zip(names, fields, strict=True)]
-                open_line = simulated_line(config, names) if self._simulate else config.devices[names[0]].open
-                fresh.append(LineWorker(states, open_line, self._post))
-                self._running[line] = wiring, fresh[-1]
-        self._states = {s.report.name: s for reader in self._readers() for s in reader.states}
+                reader = self._new_reader(config, names, wiring)
+                fresh.append(reader)
+            self._running[line] = RunningLine(wiring, reader)
+        self._states = {state.report.name: state for reader in self._readers() for state in reader.states}
         staying = {state.board for state in self._states.values()}
         self.boards.follow(config.outputs.values(), staying)
         for _, reader in before.values():
@@ -57,6 +73,7 @@ class Devices:
             reader.worker.start()
 
     def is_current(self, reader: LineWorker) -> bool:
+        """Tell whether a reader belongs to the config in force."""
         return reader in self._readers()
 
     def workers(self) -> list[Worker]:
@@ -64,20 +81,19 @@ class Devices:
 
     def news(self) -> list[Input]:
         """Return what the monitor has not yet been told of the relays."""
-        stalled = {
-            state.board: trouble
-            for reader in self._readers()
-            if (trouble := reader.worker.trouble())
-            for state in reader.states
-        }
+        stalled = {}
+        for reader in self._readers():
+            if trouble := reader.worker.trouble():
+                stalled.update({state.board: trouble for state in reader.states})
         found: list[Input] = [*self.boards.news(stalled)]
-        for reader in [r for r in self._leaving if not r.worker.is_running() or r.worker.trouble()]:
+        for reader in list(self._leaving):
+            if reader.worker.is_running() and not reader.worker.trouble():
+                continue
             self._leaving.remove(reader)
             for name in self._unreleased(reader):
                 reason = f"{name} left the config, and could not be released; check that it is off"
-                found.append(
-                    Incident(Alert(Cause(Source.OUTPUT, "unreleased", name), "fault", reason, latching=True))
-                )
+                cause = Cause(Source.OUTPUT, "unreleased", name)
+                found.append(Incident(Alert(cause, "fault", reason, latching=True)))
         return found
 
     def reports(self) -> list[DeviceReport]:
@@ -99,15 +115,16 @@ class Devices:
             reader.stop(reader.states, within_s)
 
     def is_running(self) -> bool:
-        return any(reader.worker.is_running() for reader in [*self._readers(), *self._leaving])
+        return any(reader.worker.is_running() for reader in self._all_readers())
 
     def join(self, deadline: float) -> None:
-        for reader in [*self._readers(), *self._leaving]:
+        """Wait for every reader to end, until that time on the monotonic clock."""
+        for reader in self._all_readers():
             reader.worker.join(max(0, deadline - time.monotonic()))
 
     def unreleased(self) -> list[str]:
         """After a stop, return the outputs that were not read back as released."""
-        return [name for reader in [*self._readers(), *self._leaving] for name in self._unreleased(reader)]
+        return [name for reader in self._all_readers() for name in self._unreleased(reader)]
 
     def _unreleased(self, reader: LineWorker) -> list[str]:
         return [
@@ -118,14 +135,25 @@ class Devices:
     def _readers(self) -> list[LineWorker]:
         return [reader for _, reader in self._running.values()]
 
-    def _new_state(
-        self, config: Config, name: str, fields: dict[str, str], changed: threading.Event
-    ) -> DeviceState:
-        device = config.devices[name]
-        report = DeviceReport(name, device.driver, "simulated" if self._simulate else device.location())
-        board = config.board(name)
-        attachment = Attachment(device, self.boards.relays(board, changed), _units(config, name))
-        return DeviceState(attachment, fields, report, board)
+    def _all_readers(self) -> list[LineWorker]:
+        return self._readers() + self._leaving
+
+    def _new_reader(self, config: Config, names: list[str], wiring: list[Wiring]) -> LineWorker:
+        changed = threading.Event()  # any device's relays wake the whole line
+        states = []
+        for name, (device, board, fields, units) in zip(names, wiring, strict=True):
+            attachment = Attachment(device, self.boards.relays(board, changed), units)
+            report = DeviceReport(name, device.driver, "simulated" if self._simulate else device.location())
+            states.append(DeviceState(attachment, fields, report, board))
+        open_line = simulated_line(config, names) if self._simulate else wiring[0].device.open
+        return LineWorker(states, open_line, self._post)
+
+
+def _wiring(config: Config, name: str) -> Wiring:
+    channels = config.channels_of(name).values()
+    fields = {channel.name: channel.field for channel in channels}
+    units = {channel.field: spellings(channel.unit, channel.quantity) for channel in channels}
+    return Wiring(config.devices[name], config.board(name), fields, units)
 
 
 def _raw_text(raw: bytes) -> str:
@@ -149,7 +177,3 @@ def _shown(reading: Reading | Doubted) -> str:
     if isinstance(reading, Doubted):
         return f"{reading.quality}({amount(reading.value, '')})"
     return reading if isinstance(reading, Quality) else amount(reading, "")
-
-
-def _units(config: Config, device: str) -> UnitSpellings:
-    return {c.field: spellings(c.unit, c.quantity) for c in config.channels_of(device).values()}

@@ -28,7 +28,7 @@ class DeviceState:
     """One device, as the daemon sees it."""
 
     attachment: Attachment
-    fields: dict[str, str]  # by channel
+    fields: dict[str, str]  # the field that each channel reads
     report: DeviceReport
     board: str = ""  # its signature
     read_back: ReadBack | None = None  # the latest
@@ -37,6 +37,8 @@ class DeviceState:
 
 
 class Heard(NamedTuple):
+    """A frame's readings by channel, for the deciding loop."""
+
     reader: "LineWorker"
     at: float
     readings: Frame
@@ -48,6 +50,7 @@ class Heard(NamedTuple):
         return Readings(self.readings, 0.0, self.sender, self.heading)
 
     def inputs(self) -> list[Input | Event]:
+        """Return what the monitor is to be told."""
         if not self.rebooted:
             return [self.frame()]
         event = Event("device", f"{self.rebooted} has rebooted", tuple(self.readings))
@@ -55,6 +58,8 @@ class Heard(NamedTuple):
 
 
 class Lost(NamedTuple):
+    """Says that these channels get no readings, and why."""
+
     reader: "LineWorker"
     channels: list[str]
     trouble: str
@@ -68,6 +73,8 @@ class Lost(NamedTuple):
 
 
 class Switched(NamedTuple):
+    """A board's relays, as they were just read back."""
+
     board: str
     read_back: ReadBack
 
@@ -77,24 +84,29 @@ Post = Callable[[Heard | Lost | Switched], None]
 
 
 class LineWorker:
+    """The thread of one line. It opens the line, again after each loss, and posts what its driver yields."""
+
     def __init__(self, states: list[DeviceState], open_line: OpenLine, post: Post) -> None:
         self._open_line = open_line
-        self.states, self.stopping, self._post = states, threading.Event(), post
-        self.predecessors: list[
-            LineWorker
-        ] = []  # readers from before a reload, which may still hold our port
+        self.states = states
+        self.stopping = threading.Event()
+        self._post = post
+        # The readers from before a reload, which may still hold our port.
+        self.predecessors: list[LineWorker] = []
         patience_s = max(state.attachment.device.longest_wait_s() for state in states)
         self.worker = Worker(f"reader of {states[0].report.name}", self._run, patience_s)
         self._to_release: list[DeviceState] = []
         self._give_up_at = math.inf
 
     def stop(self, to_release: list[DeviceState], within_s: float) -> None:
-        """It ends once those devices' relays are read back as they are wanted, or it has tried long enough."""
-        self._to_release, self._give_up_at = to_release, time.monotonic() + within_s
+        """Have the thread end once those devices' relays are read back as wanted, or it has tried long enough."""
+        self._to_release = to_release
+        self._give_up_at = time.monotonic() + within_s
         self.stopping.set()
         self.states[0].attachment.relays.changed.set()
 
     def unreleased(self) -> list[tuple[DeviceState, int]]:
+        """After `stop`, return each relay that is not yet read back as wanted, with its device."""
         return [
             (state, relay) for state in self._to_release for relay in state.attachment.relays.unconfirmed()
         ]
@@ -107,24 +119,30 @@ class LineWorker:
         while self.predecessors:
             self.predecessors.pop().worker.join(RELEASE_FOR_S + RETRY_S)
             self.worker.beat()
-        attachments = [state.attachment for state in self.states]
         while not self._is_done():
             try:
-                with (
-                    self._open_line() as transport,
-                    closing(attachments[0].device.talk(transport, attachments)) as messages,
-                ):
-                    for message in messages:
-                        if isinstance(message, ReadBack):
-                            self._pass_on_relays(self.states[message.device_index], message)
-                        elif message is not None and not self.stopping.is_set():
-                            self._pass_on(self.states[message.device_index], message)
-                        if self._is_done():
-                            return
+                if self._read_until_done():
+                    return
+            except OSError as error:
+                self._lose_line(str(error))
             except Exception as error:  # a bug in a driver is one more fault, and is tried again
-                self._lose_line(str(error) if isinstance(error, OSError) else f"its driver failed: {error!r}")
+                self._lose_line(f"its driver failed: {error!r}")
             if self.stopping.wait(RETRY_S) and self.unreleased():
                 time.sleep(RETRY_S / 2)
+
+    def _read_until_done(self) -> bool:
+        """Open the line and pass its messages on. Return False if the driver ended first."""
+        attachments = [state.attachment for state in self.states]
+        driver = attachments[0].device
+        with self._open_line() as transport, closing(driver.talk(transport, attachments)) as messages:
+            for message in messages:
+                if isinstance(message, ReadBack):
+                    self._pass_on_relays(self.states[message.device_index], message)
+                elif message is not None and not self.stopping.is_set():
+                    self._pass_on(self.states[message.device_index], message)
+                if self._is_done():
+                    return True
+        return False
 
     def _lose_line(self, trouble: str) -> None:
         for state in self.states:

@@ -21,49 +21,54 @@ def release_lines(config: Path) -> list[str]:
     """Release the relays of the last run and of the config, and say so. Raises UserError if one is not confirmed."""
     boards = _boards(config)
     stuck = _release(config, boards, heartbeats=Wish.KEEP)
-    # Any edge of a heartbeat closes its watchdog relay, so it is moved only when every trip is released.
-    stuck = stuck or _release(
-        config, [board for board in boards if board.heartbeats], heartbeats=Wish.RELEASE
-    )
+    if not stuck:
+        # Any edge of a heartbeat closes its watchdog relay, so it is moved only when every trip is released.
+        stuck = _release(config, [board for board in boards if board.heartbeats], heartbeats=Wish.RELEASE)
     if stuck:
         raise UserError(f"{config}: {', '.join(stuck)} may still be energised; check the board and its cable")
+    if not boards:
+        return ["There are no relays."]
     names = dict.fromkeys(board.name for board in boards)
-    return [f"The relays of {name} are released, and read back." for name in names] or [
-        "There are no relays."
-    ]
+    return [f"The relays of {name} are released, and read back." for name in names]
 
 
 def _release(config: Path, boards: list[SavedBoard], heartbeats: Wish) -> list[str]:
-    """Return the relays that were not read back as released."""
-    lines: dict[str, dict[str, DeviceState]] = {}
-    unknown = []
+    """Release the boards' relays, and return those that were not read back as released."""
+    lines: dict[str, dict[str, DeviceState]] = {}  # by line, and then by location
+    stuck = []
     for board in boards:
-        if (device := _device(board, config.parent)) is None:
-            unknown.append(f"the relays of {board.name}")
+        device = _device(board, config.parent)
+        if device is None:
+            stuck.append(f"the relays of {board.name}")
             continue
         states = lines.setdefault(device.line(), {})
-        report = DeviceReport(board.name, device.driver, device.location())
-        relays = states.setdefault(
-            device.location(), DeviceState(Attachment(device, Relays()), {}, report)
-        ).attachment.relays
+        location = device.location()
+        if location not in states:  # the last run and the config may both have it
+            report = DeviceReport(board.name, device.driver, location)
+            states[location] = DeviceState(Attachment(device, Relays()), {}, report)
+        relays = states[location].attachment.relays
         wishes = relays.wishes() | dict.fromkeys(board.relays, Wish.RELEASE)
-        relays.want(wishes | {n: wishes.get(n, heartbeats) for n in board.heartbeats}, board.heartbeats)
-    readers = []
-    for by_location in lines.values():
-        on_line = list(by_location.values())
-        readers.append(LineWorker(on_line, on_line[0].attachment.device.open, lambda _: None))
-    for reader in readers:
-        reader.stop(reader.states, RELEASE_FOR_S)
-        reader.worker.start()
+        for relay in board.heartbeats:
+            wishes.setdefault(relay, heartbeats)
+        relays.want(wishes, board.heartbeats)
+    readers = [_start_releasing(list(states.values())) for states in lines.values()]
     for reader in readers:
         reader.worker.join(RELEASE_FOR_S + 1)
-    return unknown + [
-        f"relay {n} of {state.report.name}" for reader in readers for state, n in reader.unreleased()
-    ]
+    for reader in readers:
+        stuck += [f"relay {relay} of {state.report.name}" for state, relay in reader.unreleased()]
+    return stuck
+
+
+def _start_releasing(states: list[DeviceState]) -> LineWorker:
+    """Start a reader that ends as soon as its line's relays are read back as they are wanted."""
+    reader = LineWorker(states, states[0].attachment.device.open, post=lambda _: None)
+    reader.stop(states, RELEASE_FOR_S)
+    reader.worker.start()
+    return reader
 
 
 def _device(board: SavedBoard, folder: Path) -> Device | None:
-    """Return None for a saved board that makes no sense here, so that the others are still released."""
+    """Build a saved board's device. Return None if it makes no sense here, so that the others are still released."""
     with suppress(ValueError):
         device = build_device(board.name, board.settings, folder)
         if all(0 <= relay < device.relay_count for relay in board.relays + board.heartbeats):
@@ -72,15 +77,15 @@ def _device(board: SavedBoard, folder: Path) -> Device | None:
 
 
 def _boards(config: Path) -> list[SavedBoard]:
-    """The last run's come first, since the config may have been edited, broken or removed while it ran."""
+    """Return the boards. The last run's come first, as the config may since have been edited, broken or removed."""
     folder = config.parent / "state"
     with suppress(UserError, OSError):
         folder = state_dir_of(config)
     # systemd names the service's own folder, whatever has become of the config.
-    folders = dict.fromkeys(
-        Path(each).resolve() for each in (folder, os.environ.get("STATE_DIRECTORY") or folder)
-    )
-    saved = next(filter(None, (_last_state(each, config) for each in folders)), None)
+    service_folder = Path(os.environ.get("STATE_DIRECTORY") or folder).resolve()
+    saved = _last_state(folder.resolve(), config)
+    if not saved and service_folder != folder.resolve():
+        saved = _last_state(service_folder, config)
     try:
         return [*(saved.boards if saved else ()), *boards_of(read_config(config))]
     except (UserError, OSError):
@@ -96,4 +101,4 @@ def _last_state(folder: Path, config: Path) -> SavedState | None:
         if folder.is_dir():
             claim(folder, f"{config}: edge-daemon is running, and switches the relays itself; stop it first")
         found.append(AlarmsFile(path).read())
-    return max(filter(None, found), key=lambda state: state.serial, default=None)
+    return max((state for state in found if state), key=lambda state: state.serial, default=None)

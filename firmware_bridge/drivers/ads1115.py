@@ -9,9 +9,10 @@ from msgspec import Meta
 from firmware_bridge.device import Attachment, Measurement, Message
 from firmware_bridge.i2c_device import Bus, I2cDevice, when_ready
 from firmware_bridge.protocols.analog import AnalogInput
-from firmware_bridge.readings import Field, Quality, Reading
+from firmware_bridge.readings import Field, Frame, Quality, Reading
 
-CONVERSION, CONFIG = 0x00, 0x01
+CONVERSION = 0x00
+CONFIG = 0x01
 START = 0x8000  # reads back as 1 once the chip is idle again
 SINGLE_SHOT_128_SPS = 0x0183  # and the comparator off
 RANGES_V = (6.144, 4.096, 2.048, 1.024, 0.512, 0.256)
@@ -20,6 +21,8 @@ CLIPPED = {0x7FFF: Quality.OVER_RANGE, -0x8000: Quality.UNDER_RANGE}
 
 
 class Pin(AnalogInput, kw_only=True):
+    """The config keys of one input."""
+
     pin: Literal[0, 1, 2, 3]
     range_v: float = 4.096
 
@@ -32,9 +35,11 @@ class Pin(AnalogInput, kw_only=True):
             raise ValueError(f"full scale is {needed:g} V; use a smaller shunt or a larger `range_v`")
 
     def config_word(self) -> int:
+        """Return the value of CONFIG that starts a conversion of this pin."""
         return START | (4 + self.pin) << 12 | RANGES_V.index(self.range_v) << 9 | SINGLE_SHOT_128_SPS
 
     def decode(self, data: bytes) -> Reading:
+        """Return the reading for the two bytes at CONVERSION."""
         code = int.from_bytes(data, "big", signed=True)
         reading = self.reading(code * self.range_v / 32768)
         return reading if isinstance(reading, Quality) else CLIPPED.get(code, reading)
@@ -54,16 +59,18 @@ class Ads1115(I2cDevice, kw_only=True):
 
     def fields(self) -> dict[str, Field]:
         return {
-            name: Field(None, max(p.span)) if p.span else Field("V", p.range_v)
-            for name, p in self.inputs.items()
+            name: Field(None, max(pin.span)) if pin.span else Field("V", pin.range_v)
+            for name, pin in self.inputs.items()
         }
 
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         while True:
-            found = {field: self._convert(bus, pin) for field, pin in self.inputs.items()}
-            yield Measurement(
-                {f: reading for f, (reading, _) in found.items()}, b"".join(raw for _, raw in found.values())
-            )
+            frame: Frame = {}
+            raw = b""
+            for field, pin in self.inputs.items():
+                frame[field], data = self._convert(bus, pin)
+                raw += data
+            yield Measurement(frame, raw)
 
     def _convert(self, bus: Bus, pin: Pin) -> tuple[Reading, bytes]:
         config = pin.config_word()
@@ -73,14 +80,17 @@ class Ads1115(I2cDevice, kw_only=True):
         before = self._settle(bus, config)
         data = bytes(bus.read_i2c_block_data(self.address, CONVERSION, 2))
         # The chip has no checksum. Its config shows a reset or a stuck bus.
-        return pin.decode(data) if before == self._config(bus) == config else Quality.CORRUPT, data
+        if before == self._config(bus) == config:
+            return pin.decode(data), data
+        return Quality.CORRUPT, data
 
     def _settle(self, bus: Bus, config: int) -> int:
         """Write the config, and return it as it reads once the chip is idle or has lost it."""
         bus.write_i2c_block_data(self.address, CONFIG, list(config.to_bytes(2, "big")))
         time.sleep(CONVERSION_S)
         busy = config & ~START
-        if (found := when_ready(lambda: self._config(bus), lambda word: word != busy)) == busy:
+        found = when_ready(lambda: self._config(bus), lambda word: word != busy)
+        if found == busy:
             raise OSError("its conversion does not end")
         return found
 

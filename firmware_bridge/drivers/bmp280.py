@@ -9,18 +9,26 @@ from firmware_bridge.device import Attachment, Measurement, Message
 from firmware_bridge.i2c_device import Bus, I2cDevice, when_answered, when_ready
 from firmware_bridge.readings import Field, Frame, Quality, within
 
-CALIBRATION, IDENTITY, RESET, STATUS, CONTROL, DATA = 0x88, 0xD0, 0xE0, 0xF3, 0xF4, 0xF7
-BMP280, RESET_KEY = b"\x58", 0xB6
-OVERSAMPLING, FORCED = 0x54, 0x01  # temperature twice, pressure 16 times
+CALIBRATION = 0x88
+IDENTITY = 0xD0
+RESET = 0xE0
+STATUS = 0xF3
+CONTROL = 0xF4
+DATA = 0xF7
+BMP280 = b"\x58"
+RESET_KEY = 0xB6
+OVERSAMPLING = 0x54  # temperature twice, pressure 16 times
+FORCED = 0x01
 BUSY_BITS = 0x09
-RESET_S, CONVERSION_S = 0.005, 0.05
+RESET_S = 0.005
+CONVERSION_S = 0.05
 NO_DATA = b"\x80\x00\x00" * 2  # which would decode to a believable 26 °C and 820 hPa
 FIELDS = {"pressure": Field("hPa", 1100), "temperature": Field("°C", 85)}
 CORRUPT: Frame = dict.fromkeys(FIELDS, Quality.CORRUPT)
 
 
 def decode(calibration: bytes, data: bytes) -> Frame:
-    """From the 24 bytes at CALIBRATION and the 6 at DATA. The short names are the data sheet's."""
+    """Decode the 24 bytes at CALIBRATION and the 6 at DATA. The short names are the data sheet's."""
     if data == NO_DATA or len(set(data)) == 1 or len(set(calibration)) == 1:
         return CORRUPT
     t1, t2, t3, p1, p2, p3, p4, p5, p6, p7, p8, p9 = struct.unpack("<HhhHhhhhhhhh", calibration)
@@ -55,7 +63,8 @@ class Bmp280(I2cDevice, kw_only=True):
 
     def measurements(self, bus: Bus, attachment: Attachment) -> Iterator[Message]:
         # Before any write, since a DFRobot gas board may have this address.
-        if (identity := self._read(bus, IDENTITY, 1)) != BMP280:
+        identity = self._read(bus, IDENTITY, 1)
+        if identity != BMP280:
             raise OSError(f"its id is 0x{identity.hex()}, and a BMP280's is 0x{BMP280.hex()}")
         bus.write_i2c_block_data(self.address, RESET, [RESET_KEY])  # it may be left running, or filtering
         time.sleep(RESET_S)
@@ -65,7 +74,8 @@ class Bmp280(I2cDevice, kw_only=True):
             time.sleep(CONVERSION_S)
             self._wait(bus)
             # The chip has no checksum. Reading twice shows noise, and CONTROL shows a reset or a stuck bus.
-            calibration, data, finished = result = self._result(bus)
+            result = self._result(bus)
+            calibration, data, finished = result
             trusted = finished and result == self._result(bus)
             yield Measurement(decode(calibration, data) if trusted else CORRUPT, data)
 
@@ -73,9 +83,11 @@ class Bmp280(I2cDevice, kw_only=True):
         when_ready(lambda: self._read(bus, STATUS, 1)[0], lambda status: not status & BUSY_BITS)
 
     def _result(self, bus: Bus) -> tuple[bytes, bytes, bool]:
-        calibration, data = self._read(bus, CALIBRATION, 24), self._read(bus, DATA, 6)
+        calibration = self._read(bus, CALIBRATION, 24)
+        data = self._read(bus, DATA, 6)
         status, control = self._read(bus, STATUS, 2)
-        return calibration, data, not status & BUSY_BITS and control & ~FORCED == OVERSAMPLING
+        finished = not status & BUSY_BITS and control & ~FORCED == OVERSAMPLING
+        return calibration, data, finished
 
     def _read(self, bus: Bus, register: int, length: int) -> bytes:
         return bytes(bus.read_i2c_block_data(self.address, register, length))

@@ -9,11 +9,12 @@ from firmware_bridge.protocols.ff_frames import FrameFinder
 from firmware_bridge.readings import Field
 from firmware_bridge.serial_device import Port, SerialDevice, read_waiting
 
-QUIET_S, LISTEN_S = 0.25, 0.5
+QUIET_S = 0.25
+LISTEN_S = 0.5
 
 
 class Conversation:
-    """What to send next, and what the replies mean."""
+    """Decides what to send next, and what the replies mean. It knows no port."""
 
     def __init__(self) -> None:
         self._finder = FrameFinder(frames.is_reply)
@@ -21,13 +22,18 @@ class Conversation:
         self._uploads_stopped = self._answered = self._is_other_make = False
 
     def request(self) -> bytes:
+        """Return the request for a reading, or between two of them the command that stops uploads."""
         # Other makers' modules answer READ too, and their mode is not ours to change.
         settled = self._is_other_make or (self._uploads_stopped and self._answered)
-        self._request = frames.STOP_UPLOADS if self._request == frames.READ and not settled else frames.READ
+        if self._request == frames.READ and not settled:
+            self._request = frames.STOP_UPLOADS
+        else:
+            self._request = frames.READ
         self._answered = False
         return self._request
 
     def hear(self, data: bytes) -> Iterator[Message]:
+        """Take the bytes of one read, and yield the messages that they complete."""
         replies, discarded = self._finder.feed(data)
         if discarded:
             yield (
@@ -39,8 +45,10 @@ class Conversation:
                 continue
             # Uploading is the mode that the board starts in.
             rebooted = self._uploads_stopped and reply.startswith(frames.UPLOAD)
-            self._uploads_stopped &= not rebooted
-            self._answered, self._is_other_make = True, reply[4] not in frames.GASES
+            if rebooted:
+                self._uploads_stopped = False
+            self._answered = True
+            self._is_other_make = reply[4] not in frames.GASES
             yield Measurement(frames.decode(reply), reply, rebooted=rebooted)
 
 
@@ -51,7 +59,8 @@ class Dfrobot(SerialDevice, kw_only=True):
         return frames.FIELDS
 
     def talk(self, port: Port, attachments: list[Attachment]) -> Messages:
-        conversation, port.timeout = Conversation(), QUIET_S
+        conversation = Conversation()
+        port.timeout = QUIET_S
         while True:
             port.write(conversation.request())
             until = time.monotonic() + LISTEN_S

@@ -29,8 +29,10 @@ class DfrobotI2c(I2cDevice, kw_only=True):
             data = self._ask(bus, frames.STOP_UPLOADS, frames.UPLOADS_STOPPED)
             if not frames.is_reply(data, (frames.UPLOADS_STOPPED,)):
                 raise OSError("its reply is not a DFRobot gas board's")
-            while frames.is_reply(data := self._read(bus), (frames.ANSWER,)):
+            data = self._read(bus)
+            while frames.is_reply(data, (frames.ANSWER,)):
                 yield Measurement(frames.decode(data), data)
+                data = self._read(bus)
             # Uploading is the mode that the board starts in.
             yield Measurement(frames.CORRUPT, data, rebooted=frames.is_reply(data, (frames.UPLOAD,)))
 

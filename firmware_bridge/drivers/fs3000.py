@@ -9,7 +9,8 @@ from firmware_bridge.i2c_device import Bus, I2cDevice
 from firmware_bridge.readings import Field, Quality, Reading
 
 REPLY_BYTES = 5
-STILL_AIR, FULL_SCALE = 409, 3686
+STILL_AIR = 409
+FULL_SCALE = 3686
 TOLERANCE = 0.05  # of full scale
 LEAST_HEALTHY = 245  # still air, less that share of the counts
 # The data sheet's counts, and the speeds there in m/s.
@@ -24,6 +25,7 @@ SPEEDS = {
 
 
 def decode(data: bytes, variant: int) -> Reading:
+    """Return the speed in m/s for one reply."""
     if len(data) != REPLY_BYTES or sum(data) % 256 or not any(data):  # a stuck bus's zeros add up too
         return Quality.CORRUPT
     count = (data[1] & 0x0F) << 8 | data[2]
@@ -31,7 +33,9 @@ def decode(data: bytes, variant: int) -> Reading:
         return Quality.SENSOR_FAULT
     if count >= FULL_SCALE:
         return Quality.OVER_RANGE
-    counts, speeds, count = COUNTS[variant], SPEEDS[variant], max(count, STILL_AIR)
+    counts = COUNTS[variant]
+    speeds = SPEEDS[variant]
+    count = max(count, STILL_AIR)
     above = bisect_right(counts, count)
     share = (count - counts[above - 1]) / (counts[above] - counts[above - 1])
     speed = round(speeds[above - 1] + share * (speeds[above] - speeds[above - 1]), 3)

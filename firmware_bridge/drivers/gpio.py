@@ -40,7 +40,8 @@ class Gpio(Device, kw_only=True):
 
 def header_chip() -> str:
     """Return the chip of a Raspberry Pi's header, or the first chip of any other board."""
-    gpiod, labels = _import_gpiod(), {}
+    gpiod = _import_gpiod()
+    labels = {}
     for path in sorted(DEV.glob("gpiochip*")):
         with suppress(OSError), gpiod.Chip(str(path)) as chip:
             labels[path] = chip.get_info().label
@@ -54,17 +55,18 @@ def header_chip() -> str:
 
 def _import_gpiod() -> Any:
     try:
-        import gpiod
+        import gpiod  # an extra
     except ModuleNotFoundError:
         raise OSError("gpiod is not installed; in the Firedamp folder, run: pip install '.[gpio]'") from None
     return gpiod
 
 
 class GpioLines:
-    """Each line is requested on its own, so that a reload can add one and leave the others as they are."""
+    """A chip's lines. Each is requested on its own, so that a reload can add one and leave the others as they are."""
 
     def __init__(self, device: Gpio) -> None:
-        self._gpiod, self._device = _import_gpiod(), device
+        self._gpiod = _import_gpiod()
+        self._device = device
         self._chip = device.chip or header_chip()
         self._requests: dict[int, Any] = {}
 
@@ -82,7 +84,8 @@ class GpioLines:
 
     def _request(self, number: int) -> Any:
         if number not in self._requests:
-            chip, line = self._chip, self._gpiod.line
+            chip = self._chip
+            line = self._gpiod.line
             settings = self._gpiod.LineSettings(
                 line.Direction.OUTPUT, active_low=self._device.active_low, output_value=line.Value.INACTIVE
             )

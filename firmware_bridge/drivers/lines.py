@@ -22,7 +22,7 @@ UNPRINTABLE = re.compile(rb"[^ -~]")
 
 
 class LineSplitter:
-    """Bytes in, whole lines out. None stands for a line that was cut or too long."""
+    """Splits a stream of bytes into whole lines. None stands for a line that was cut or too long."""
 
     def __init__(self) -> None:
         self._pending = b""
@@ -68,22 +68,22 @@ class Lines(SerialDevice, kw_only=True):
             match = {
                 "_".join(key.lower().split()): sender_name(str(name)) for key, name in self.match.items()
             }
-            if len(match) < len(self.match) or not all(
-                re.fullmatch(NAME, key) and match[key] for key in match
-            ):
+            is_sound = all(re.fullmatch(NAME, key) and name for key, name in match.items())
+            if len(match) < len(self.match) or not is_sound:
                 raise ValueError(
                     '`match` needs each key once, in ASCII, with a value; write it as { id = "face" }'
                 )
             self.match = dict(sorted(match.items()))
 
     def sender(self) -> dict[str, str]:
+        """Return `match`, with every name as text."""
         return {key: str(name) for key, name in (self.match or {}).items()}
 
     def location(self) -> str:
         return f"{self.port} {sender_text(self.sender())}" if self.match else self.port
 
     def line_settings(self) -> object:
-        """Two matches cannot overlap if they have the same keys, since their values must then differ."""
+        """Add the keys of `match`. Two matches with the same keys cannot overlap, as their values must differ."""
         return super().line_settings(), list(self.sender())
 
     def objection(self, field: str, unit: str, low: float, high: float) -> str | None:
@@ -97,8 +97,7 @@ class Lines(SerialDevice, kw_only=True):
 
     def talk(self, port: Port, attachments: list[Attachment]) -> Messages:
         receivers = [
-            LineReceiver(attachment, device_index, time.monotonic())
-            for device_index, attachment in enumerate(attachments)
+            LineReceiver(attachment, index, time.monotonic()) for index, attachment in enumerate(attachments)
         ]
         for line in self._lines(port):
             if line is None or line.strip(BLANK):
@@ -108,8 +107,9 @@ class Lines(SerialDevice, kw_only=True):
                 yield None
 
     def _lines(self, port: Port) -> Iterator[bytes | None]:
-        """With an empty one for each read that ends no line."""
-        splitter, port.timeout = LineSplitter(), FIRST_LISTEN_S + 30 / self.baud
+        """Yield the port's lines, and an empty one for each read that ends no line."""
+        splitter = LineSplitter()
+        port.timeout = FIRST_LISTEN_S + 30 / self.baud
         lines = splitter.feed(read_waiting(port))
         port.timeout = READ_TIMEOUT_S
         while True:
@@ -124,8 +124,10 @@ class LineReceiver:
         device = cast(Lines, attachment.device)
         match = None if device.match is None else device.sender()
         self._decoder = TextDecoder(attachment.units, device.columns, match, device.stale_s)
-        self._device_index, self._stale_s = device_index, device.stale_s
-        self._understood_at, self._last_reason = now, ""
+        self._device_index = device_index
+        self._stale_s = device.stale_s
+        self._understood_at = now
+        self._last_reason = ""
 
     def message(self, line: bytes | None, now: float) -> Message | None:
         """Return the message for a line, if it is worth one. A line of None was cut or too long."""

@@ -46,9 +46,8 @@ class Modbus(SerialDevice, kw_only=True):
         return super().line_settings(), self.echo
 
     def longest_wait_s(self) -> float:
-        return (
-            super().longest_wait_s() + 10 * self.timeout_s
-        )  # a garbled reply is drained and asked for again
+        # A garbled reply is drained, and asked for again.
+        return super().longest_wait_s() + 10 * self.timeout_s
 
     def fields(self) -> dict[str, Field]:
         return {field: Field() for field in self.registers}
@@ -59,15 +58,14 @@ class Modbus(SerialDevice, kw_only=True):
         from firmware_bridge.protocols.modbus_master import Master
 
         devices = [cast(Modbus, attachment.device) for attachment in attachments]
-        units = [
-            Unit(
-                device.unit_id,
-                device.period_s,
-                read_groups(device.registers, device.status),
-                attachment.relays,
-            )
-            for device, attachment in zip(devices, attachments, strict=True)
-        ]
-        longest = max([1, *(block.size for unit in units for q in unit.read_groups for block in q.blocks())])
-        port.timeout = max(device.timeout_s for device in devices) + (13 + 2 * longest) * 11 / self.baud
+        units = []
+        most_words = 1  # in one reply
+        for device, attachment in zip(devices, attachments, strict=True):
+            groups = read_groups(device.registers, device.status)
+            units.append(Unit(device.unit_id, device.period_s, groups, attachment.relays))
+            for group in groups:
+                most_words = max(most_words, *(block.size for block in group.blocks()))
+        # A request and its reply have 13 bytes besides the words, and a byte takes up to 11 bits.
+        on_the_wire_s = (13 + 2 * most_words) * 11 / self.baud
+        port.timeout = max(device.timeout_s for device in devices) + on_the_wire_s
         return Line(Master(port, self.echo), units).messages()

@@ -23,15 +23,19 @@ class Pcf8574(I2cDevice, kw_only=True):
 
 
 class Pins:
+    """The chip's eight pins, as a relay board."""
+
     def __init__(self, bus: Bus, address: int, relays: Relays) -> None:
-        self._bus, self._address, self._relays = bus, address, relays
+        self._bus = bus
+        self._address = address
+        self._relays = relays
 
     def read(self, numbers: Sequence[int]) -> dict[int, bool]:
         levels = self._bus.read_byte(self._address)
         return {number: not levels >> number & 1 for number in numbers}
 
     def write(self, number: int, energised: bool) -> None:
-        """One byte sets every pin. The others are read first, since a brown-out releases them and says nothing."""
+        """Set one pin. A byte sets all, so the others are read first: a brown-out releases them unannounced."""
         may_stay = [other for other, wish in self._relays.wishes().items() if wish is not Wish.RELEASE]
         states = self.read(may_stay) | {number: energised}
         self._bus.write_byte(self._address, ALL_RELEASED - sum(1 << pin for pin, on in states.items() if on))

@@ -13,8 +13,13 @@ from firmware_bridge.i2c_device import Bus, when_answered
 from firmware_bridge.protocols.sensirion import HUMIDITY, decode_words, encode_word, humidity, temperature
 from firmware_bridge.readings import Field, Frame, Quality, within
 
-START, STOP, IS_READY, READ = b"\x21\xb1", b"\x3f\x86", b"\xe4\xb8", b"\xec\x05"
-SET_SELF_CALIBRATION, GET_SELF_CALIBRATION, SET_PRESSURE = b"\x24\x16", b"\x23\x13", b"\xe0\x00"
+START = b"\x21\xb1"
+STOP = b"\x3f\x86"
+IS_READY = b"\xe4\xb8"
+READ = b"\xec\x05"
+SET_SELF_CALIBRATION = b"\x24\x16"
+GET_SELF_CALIBRATION = b"\x23\x13"
+SET_PRESSURE = b"\xe0\x00"
 READY_BITS = 0x07FF
 STOP_S = 0.5
 OVERDUE_S = 7
@@ -22,7 +27,8 @@ FIELDS = {"co2": Field("ppm", 40_000), "temperature": Field("°C", 60), "humidit
 
 
 def decode(data: bytes) -> Frame:
-    if not (words := decode_words(data, 3)):
+    words = decode_words(data, 3)
+    if not words:
         return dict.fromkeys(FIELDS, Quality.CORRUPT)
     if words[0] == 0:  # the chip's mark for a sample that failed
         return dict.fromkeys(FIELDS, Quality.INVALID)
@@ -51,7 +57,8 @@ class Scd4x(SensirionDevice, kw_only=True):
             status = self.ask(bus, IS_READY, 1)
             words = decode_words(status, 1)
             if words and words[0] & READY_BITS:
-                data, result_at = self.ask(bus, READ, 3), time.monotonic()
+                data = self.ask(bus, READ, 3)
+                result_at = time.monotonic()
                 yield Measurement(decode(data), data)
             elif time.monotonic() - result_at > OVERDUE_S:
                 # After a dip in its supply it still answers, but is idle with self-calibration on.
@@ -60,7 +67,7 @@ class Scd4x(SensirionDevice, kw_only=True):
                 yield None if words else Measurement(dict.fromkeys(FIELDS, Quality.CORRUPT), status)
 
     def _start(self, bus: Bus) -> None:
-        """The settings stay in the chip's RAM, since its EEPROM lasts only 2,000 writes."""
+        """Set the chip up, and start it. The settings stay in its RAM, since its EEPROM lasts only 2,000 writes."""
         with suppress(OSError):  # an idle chip may refuse; one left running takes no settings
             self.send(bus, STOP)
         time.sleep(STOP_S)

@@ -9,14 +9,18 @@ from firmware_bridge.i2c_device import Bus, when_answered
 from firmware_bridge.protocols.sensirion import HUMIDITY, decode_words, humidity, temperature
 from firmware_bridge.readings import Field, Frame, Quality
 
-STOP_PERIODIC, RESET, STATUS, MEASURE = b"\x30\x93", b"\x30\xa2", b"\xf3\x2d", b"\x24\x00"
+STOP_PERIODIC = b"\x30\x93"
+RESET = b"\x30\xa2"
+STATUS = b"\xf3\x2d"
+MEASURE = b"\x24\x00"
 MEASURE_S = 0.016
 HEATER_ON = 1 << 13
 FIELDS = {"temperature": Field("°C", 125), "humidity": HUMIDITY}
 
 
 def decode(data: bytes) -> Frame:
-    if not (words := decode_words(data, 2)):
+    words = decode_words(data, 2)
+    if not words:
         return dict.fromkeys(FIELDS, Quality.CORRUPT)
     return {"temperature": temperature(words[0], FIELDS["temperature"].top), "humidity": humidity(words[1])}
 

@@ -15,7 +15,8 @@ FIELDS = {"temperature": Field("°C", 125), "humidity": HUMIDITY}
 
 
 def decode(data: bytes) -> Frame:
-    if not (words := decode_words(data, 2)):
+    words = decode_words(data, 2)
+    if not words:
         return dict.fromkeys(FIELDS, Quality.CORRUPT)
     return {
         "temperature": temperature(words[0], FIELDS["temperature"].top),

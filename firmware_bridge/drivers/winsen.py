@@ -1,4 +1,4 @@
-"""What Winsen's serial modules share: one question, asked for good, and a 16-bit count in the answer."""
+"""What the drivers of Winsen's serial modules share: asking for a reading, again and again."""
 
 import math
 import time
@@ -19,7 +19,10 @@ TOP_REQUESTS = 3
 
 
 class WinsenModule(SerialDevice, kw_only=True):
-    """Both modes are read as they are, since the command that switches them resets an MH-Z19."""
+    """A Winsen module. Its driver overrides `measures` and `decode`.
+
+    It is read in either mode, uploading or answering, since the command that switches them resets an MH-Z19.
+    """
 
     setting: ClassVar[bytes] = b""  # a command that the module forgets when it restarts
 
@@ -47,21 +50,25 @@ class WinsenModule(SerialDevice, kw_only=True):
         return {name: Field(unit, min(top, most)) for name, (unit, top) in self.measures().items()}
 
     def has_layout(self, frame: bytes) -> bool:
+        """Tell whether nine bytes look like a frame of this model."""
         return frame[1] == READ
 
     def decode(self, frame: bytes) -> Message | None:
-        """For a frame with the right layout and checksum. None if it holds no reading."""
+        """Decode a frame with the right layout and checksum. Return None if it holds no reading."""
         raise NotImplementedError
 
     def finder(self) -> FrameFinder:
         return FrameFinder(lambda frame: self.has_layout(frame) and has_checksum(frame))
 
     def talk(self, port: Port, attachments: list[Attachment]) -> Messages:
-        conversation, port.timeout = Conversation(self), min(READ_TIMEOUT_S, self.period_s / 2)
+        conversation = Conversation(self)
+        port.timeout = min(READ_TIMEOUT_S, self.period_s / 2)
         ask_at = -math.inf
         while True:
-            if (now := time.monotonic()) >= ask_at:
-                port.write(request := conversation.request(now))
+            now = time.monotonic()
+            if now >= ask_at:
+                request = conversation.request(now)
+                port.write(request)
                 # Another request must not hold up the readings until they are stale.
                 ask_at = now + (self.period_s if request == command(READ) else port.timeout)
             yield from conversation.hear(read_waiting(port), time.monotonic())
@@ -69,17 +76,20 @@ class WinsenModule(SerialDevice, kw_only=True):
 
 
 class Conversation:
-    """What to send a module next, and what its frames mean."""
+    """Decides what to send a module next, and what its frames mean. It knows no port."""
 
     def __init__(self, module: WinsenModule) -> None:
-        self._module, self._finder = module, module.finder()
+        self._module = module
+        self._finder = module.finder()
         self._heard_at = self._set_at = -math.inf
         self._measuring = False
         self._forget_module()
 
     def request(self, now: float) -> bytes:
         """Return the request for a reading, or between two of them any other that is due."""
-        module, measuring, self._measuring = self._module, self._measuring, False
+        module = self._module
+        measuring = self._measuring
+        self._measuring = False
         if measuring and module.setting and now - self._set_at > SETTING_LASTS_S:
             self._set_at = now
             return module.setting
@@ -116,7 +126,8 @@ class Conversation:
     def _forget_module(self) -> None:
         """Forget the module. After a silence it may have restarted, or be another one."""
         self._saturation = Saturation(self._module.full_scale)
-        self._set_at, self._top_requests = -math.inf, 0
+        self._set_at = -math.inf
+        self._top_requests = 0
 
     def _checked(self, frame: Frame) -> Frame:
         return {

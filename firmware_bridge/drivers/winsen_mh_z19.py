@@ -17,6 +17,7 @@ TOP_PPM = 10_000
 
 
 def co2(frame: bytes) -> Reading | Doubted:
+    """Return the reading in an answer to READ."""
     if frame[6:8] == BOOTING:
         return Quality.WARMING
     ppm = concentration(frame[2:4], 1.0)

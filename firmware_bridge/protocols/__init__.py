@@ -1,1 +1,1 @@
-"""Frames, register maps and conversions that drivers are built from."""
+"""Frames, register maps and conversions: bytes in, readings out, with no port, bus, clock or thread."""

@@ -17,7 +17,10 @@ Pair = tuple[float, float]
 
 
 class AnalogInput(Struct, kw_only=True, forbid_unknown_fields=True):
-    """The signal is in mA with `shunt_ohms`, else in volts, and so are `signal`, `valid` and `fault`."""
+    """The config keys of one analogue input.
+
+    The signal is in mA with `shunt_ohms`, else in volts, and so are `signal`, `valid` and `fault`.
+    """
 
     shunt_ohms: Annotated[float, Meta(gt=0, le=1e6)] | None = None
     span: Pair | None = None  # the readings at the two ends of `signal`
@@ -32,7 +35,8 @@ class AnalogInput(Struct, kw_only=True, forbid_unknown_fields=True):
         if (self.signal is None) != (self.span is None):
             raise ValueError("give `span`, the readings at the ends, with `shunt_ohms` or `signal`")
         for key in ("signal", "valid", "fault", "warming"):
-            if (pair := getattr(self, key)) and not pair[0] < pair[1]:
+            pair = getattr(self, key)
+            if pair and not pair[0] < pair[1]:
                 raise ValueError(f"write `{key}` as [low, high]")
         if self.signal and self.span:
             if self.span[0] == self.span[1] or not all(map(math.isfinite, self.span + self.signal)):
@@ -46,6 +50,7 @@ class AnalogInput(Struct, kw_only=True, forbid_unknown_fields=True):
         return self.shunt_ohms / 1000 if self.shunt_ohms else 1.0
 
     def reading(self, volts: float) -> Reading:
+        """Return the reading for a voltage, or the quality of the band that it is in."""
         signal = round(volts / self.volts_per_signal, 9)
         if self.warming and self.warming[0] <= signal <= self.warming[1]:
             return Quality.WARMING

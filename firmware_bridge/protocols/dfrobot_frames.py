@@ -4,8 +4,11 @@ from firmware_bridge.protocols.ff_frames import FRAME_BYTES, checksum, command, 
 from firmware_bridge.readings import Field, Frame, Quality, within
 
 # The only two requests. Those for the board's temperature, 0x87 and 0x88, calibrate a Winsen module.
-READ, STOP_UPLOADS = command(0x86), command(0x78, 0x04)
-ANSWER, UPLOAD, UPLOADS_STOPPED = b"\xff\x86", b"\xff\x88", b"\xff\x78\x01"
+READ = command(0x86)
+STOP_UPLOADS = command(0x78, 0x04)
+ANSWER = b"\xff\x86"
+UPLOAD = b"\xff\x88"
+UPLOADS_STOPPED = b"\xff\x78\x01"
 WARMUP_S = 300.0
 
 GASES = {
@@ -27,17 +30,22 @@ CORRUPT: Frame = dict.fromkeys(FIELDS, Quality.CORRUPT)
 
 
 def is_reply(data: bytes, heads: tuple[bytes, ...] = (ANSWER, UPLOAD, UPLOADS_STOPPED)) -> bool:
-    """Some firmware leaves byte 7 out of the checksum. Nine zeros pass either rule, but have no head."""
+    """Tell whether the bytes are a sound frame with one of these heads.
+
+    Some firmware leaves byte 7 out of the checksum. Nine zeros pass either rule, but have no head.
+    """
     if len(data) != FRAME_BYTES or not data.startswith(heads):
         return False
     return has_checksum(data) or data[8] == checksum(data[1:7])
 
 
 def decode(data: bytes) -> Frame:
-    """The field is the gas that the board names, so that a wrong board feeds no channel."""
+    """Return a reply's reading. Its field is the gas that the board names, so a wrong board feeds no channel."""
     if not is_reply(data, (ANSWER, UPLOAD)):
         return CORRUPT
-    count, code, decimals = int.from_bytes(data[2:4], "big"), data[4], data[5]
+    count = int.from_bytes(data[2:4], "big")
+    code = data[4]
+    decimals = data[5]
     if code not in GASES or decimals > 2:
         return dict.fromkeys(FIELDS, Quality.INVALID)
     gas, field = GASES[code]

@@ -7,7 +7,7 @@ MAX_TRUSTED_GAP = 2 * FRAME_BYTES
 
 
 def checksum(body: bytes) -> int:
-    """Of the bytes between the FF and the checksum itself."""
+    """Return the checksum of the bytes between the FF and the checksum itself."""
     return -sum(body) & 0xFF
 
 
@@ -16,12 +16,13 @@ def has_checksum(frame: bytes) -> bool:
 
 
 def command(code: int, *arguments: int) -> bytes:
+    """Make the frame of a command."""
     body = bytes([1, code, *arguments]).ljust(FRAME_BYTES - 2, b"\0")
     return b"\xff" + body + bytes([checksum(body)])
 
 
 class FrameFinder:
-    """Bytes in, frames out. `valid` judges nine bytes that start with FF, their checksum included.
+    """Finds frames in a stream of bytes. `valid` checks nine bytes that start with FF, their checksum included.
 
     Steady noise passes a header and an 8-bit checksum every few hours at 9,600 baud. So the first
     frame after a run of noise is discarded too, and noise must pass twice in a row to be believed.
@@ -33,13 +34,16 @@ class FrameFinder:
         self._gap = 0  # bytes discarded since the last valid frame
 
     def feed(self, data: bytes) -> tuple[list[bytes], bytes]:
-        """The frames that `data` completes, and the bytes discarded. No data means a quiet port."""
+        """Return the frames that `data` completes, and the bytes discarded. No data means a quiet port."""
         if not data:  # a cut frame must not borrow its end from the next
-            cut, self._pending = self._pending, b""
+            cut = self._pending
+            self._pending = b""
             self._gap += len(cut)
             return [], cut
-        stream, at = self._pending + data, 0
-        frames, discarded = [], bytearray()
+        stream = self._pending + data
+        at = 0
+        frames = []
+        discarded = bytearray()
         while at < len(stream):
             window = stream[at : at + FRAME_BYTES]
             if window[0] == 0xFF and len(window) < FRAME_BYTES:
@@ -49,9 +53,11 @@ class FrameFinder:
                     frames.append(window)
                 else:
                     discarded += window
-                at, self._gap = at + FRAME_BYTES, 0
+                at += FRAME_BYTES
+                self._gap = 0
             else:  # FF also occurs inside frames, so move on by one byte only
                 discarded.append(window[0])
-                at, self._gap = at + 1, self._gap + 1
+                at += 1
+                self._gap += 1
         self._pending = stream[at:]
         return frames, bytes(discarded)

@@ -21,6 +21,8 @@ SPLITS_TO_BE_SURE = 3  # one may be chance: a lost frame, and then an answer
 
 
 class Unit(NamedTuple):
+    """One device on the line."""
+
     id: int
     period_s: float
     read_groups: list[ReadGroup]
@@ -29,6 +31,8 @@ class Unit(NamedTuple):
 
 @dataclass
 class Poll:
+    """One thing to ask a unit again and again: a group of registers, or its coils."""
+
     device_index: int
     unit: Unit
     group: ReadGroup | None  # None for its coils
@@ -38,7 +42,7 @@ class Poll:
     splits: int = 1  # answers in a row that came only with neighbours asked apart; 0 once joined ones work
 
     def joins(self) -> bool:
-        """Whether to ask for neighbours in one request. Some units refuse that, and some refuse all else."""
+        """Tell whether to ask for neighbours in one request. Some units refuse that, and some refuse all else."""
         is_sure = self.splits in (0, SPLITS_TO_BE_SURE)
         if is_sure and self.failures < FAILURES_FOR_A_FAULT:
             return self.splits == 0
@@ -71,14 +75,18 @@ class Coils(NamedTuple):
 
 
 class Line:
+    """Decides which request goes next."""
+
     def __init__(self, master: Master, units: list[Unit]) -> None:
-        self._master, self._relays = master, units[0].relays
+        self._master = master
+        self._relays = units[0].relays
         self._reads = [
-            Poll(device_index, unit, q) for device_index, unit in enumerate(units) for q in unit.read_groups
+            Poll(index, unit, group) for index, unit in enumerate(units) for group in unit.read_groups
         ]
-        self._writes = [Poll(device_index, unit, None) for device_index, unit in enumerate(units)]
+        self._writes = [Poll(index, unit, None) for index, unit in enumerate(units)]
 
     def messages(self) -> Messages:
+        """Poll the units for ever, as `Device.talk` does."""
         while True:
             yield from self._round()
             yield None
@@ -86,7 +94,7 @@ class Line:
             self._relays.wait(min(0.5, max(0, soonest - time.monotonic())))
 
     def _round(self) -> Iterator[Message | ReadBack | None]:
-        """Every healthy question that is due, and doubtful ones until the first of them fails."""
+        """Ask every healthy group that is due, and doubtful ones until the first of them fails."""
         yield from self._switch()
         due = [poll for poll in self._reads if poll.due <= time.monotonic()]
         failed = False
@@ -113,7 +121,8 @@ class Line:
                 return
             words |= {(block.function, address): word for address, word in enumerate(found, block.start)}
         poll.note_answer()
-        poll.failures, poll.due = 0, time.monotonic() + poll.unit.period_s
+        poll.failures = 0
+        poll.due = time.monotonic() + poll.unit.period_s
         raw = struct.pack(f">{len(words)}H", *words.values())
         yield Measurement(poll.group.decode(words), raw, poll.device_index)
 
@@ -142,7 +151,7 @@ class Line:
                     yield read_back
 
     def _back_off(self, poll: Poll) -> bool:
-        """Whether it is now a fault."""
+        """Count a failure, and put off the next try. Tell whether it is now a fault."""
         poll.failures += 1
         poll.due = time.monotonic() + min(0.5 * (poll.failures - 1), LONGEST_BACKOFF_S)
         return poll.failures >= FAILURES_FOR_A_FAULT

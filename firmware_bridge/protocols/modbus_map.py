@@ -20,12 +20,16 @@ Words = Mapping[tuple[int, int], int]  # by function and address
 
 
 class Block(NamedTuple):
+    """The registers of one request."""
+
     function: int
     start: int
     size: int
 
 
 class Location(Struct, kw_only=True, forbid_unknown_fields=True):
+    """The config keys that a register and a status word share."""
+
     address: Annotated[int, Meta(ge=0, le=0xFFFF)]  # on the wire: a manual's 40001 is 0
     table: Literal["holding", "input"] = "holding"
     fault_values: list[float] = []
@@ -38,10 +42,13 @@ class Location(Struct, kw_only=True, forbid_unknown_fields=True):
         return Block(FUNCTIONS[self.table], self.address, self.size())
 
     def words(self, words: Words) -> list[int]:
+        """Pick its own words from all that were read."""
         return [words[FUNCTIONS[self.table], self.address + offset] for offset in range(self.size())]
 
 
 class Register(Location, kw_only=True):
+    """The config keys of one number in a unit's map."""
+
     type: Literal["uint16", "int16", "uint32", "int32", "float32"]
     order: Literal["ABCD", "CDAB", "BADC", "DCBA"] | None = None
     scale: Annotated[float, Meta(ge=-1e9, le=1e9)] = 1.0
@@ -59,10 +66,11 @@ class Register(Location, kw_only=True):
         return struct.calcsize(FORMATS[self.type]) // 2
 
     def decode(self, words: list[int]) -> Reading:
+        """Return the reading for its words."""
         sent = struct.pack(f">{len(words)}H", *words)
-        [raw] = struct.unpack(
-            FORMATS[self.type], bytes(sent[self.order.index(c)] for c in "ABCD") if self.order else sent
-        )
+        if self.order:
+            sent = bytes(sent[self.order.index(letter)] for letter in "ABCD")
+        [raw] = struct.unpack(FORMATS[self.type], sent)
         if raw in self.fault_values:
             return Quality.SENSOR_FAULT
         if raw in self.warming_values:
@@ -71,10 +79,12 @@ class Register(Location, kw_only=True):
             return Quality.INVALID
         if self.type == "float32" and raw and not PLAUSIBLE_FLOATS[0] < abs(raw) < PLAUSIBLE_FLOATS[1]:
             return Quality.CORRUPT
-        bits = 16 * len(words) - self.type.startswith("i")
+        sign_bits = 1 if self.type.startswith("int") else 0
+        bits = 16 * len(words) - sign_bits
         if self.type != "float32" and raw >= (1 << bits) - PINNED_COUNTS:
             return Quality.OVER_RANGE
-        return float(f"{raw * self.scale + self.offset:.{7 if self.type == 'float32' else 12}g}")
+        digits = 7 if self.type == "float32" else 12
+        return float(f"{raw * self.scale + self.offset:.{digits}g}")
 
 
 class Status(Location, kw_only=True):
@@ -97,7 +107,11 @@ class Status(Location, kw_only=True):
         if not any(signs) and not self.ok_values:
             raise ValueError("say what this status means, with such as `fault_bits` or `ok_values`")
 
+    def speaks_for(self, field: str) -> bool:
+        return self.fields is None or field in self.fields
+
     def trouble(self, word: int) -> Quality | None:
+        """Return the quality that the word gives its fields, or None if all is well."""
         if any(word >> bit & 1 for bit in self.over_range_bits):
             return Quality.OVER_RANGE
         if word in self.fault_values or any(word >> bit & 1 for bit in self.fault_bits):
@@ -117,31 +131,42 @@ class ReadGroup(NamedTuple):
         """Return the requests. Values go first, so that a fault which begins between two of them is seen."""
         locations = [*self.registers.values(), *self.statuses]
         each = list(dict.fromkeys(location.block() for location in locations))
-        return sorted(_joined(each), key=lambda block: not _holds(block, each[0])) if join else each
+        if not join:
+            return each
+        return sorted(_joined(each), key=lambda block: not _holds(block, each[0]))
 
     def decode(self, words: Words) -> Frame:
+        """Return each register's reading, unless a status word speaks against it."""
         frame: Frame = {}
         for field, register in self.registers.items():
-            troubles = (
-                s.trouble(*s.words(words)) for s in self.statuses if s.fields is None or field in s.fields
-            )
-            frame[field] = next(filter(None, troubles), None) or register.decode(register.words(words))
+            frame[field] = self._trouble(field, words) or register.decode(register.words(words))
         return frame
+
+    def _trouble(self, field: str, words: Words) -> Quality | None:
+        for status in self.statuses:
+            if status.speaks_for(field):
+                [word] = status.words(words)
+                if trouble := status.trouble(word):
+                    return trouble
+        return None
 
 
 def read_groups(registers: Mapping[str, Register], statuses: list[Status]) -> list[ReadGroup]:
+    """Group a unit's registers, so that neighbours are read together."""
     found = []
     for block in _joined(register.block() for register in registers.values()):
         inside = {field: register for field, register in registers.items() if _holds(block, register.block())}
-        found.append(ReadGroup(inside, [s for s in statuses if s.fields is None or inside.keys() & s.fields]))
+        own = [status for status in statuses if any(map(status.speaks_for, inside))]
+        found.append(ReadGroup(inside, own))
     return found
 
 
 def _joined(blocks: Iterable[Block]) -> list[Block]:
-    """Only blocks that touch, since a unit may refuse an address between them."""
+    """Join blocks that touch, and no others, since a unit may refuse an address between them."""
     joined: list[Block] = []
     for block in sorted(blocks):
-        last, end = joined[-1] if joined else None, block.start + block.size
+        last = joined[-1] if joined else None
+        end = block.start + block.size
         touches = last and last.function == block.function and block.start <= last.start + last.size
         if last and touches and end - last.start <= LONGEST_BLOCK:
             joined[-1] = last._replace(size=max(last.size, end - last.start))

@@ -23,13 +23,16 @@ T = TypeVar("T")
 
 
 class NoAnswer(Exception):
-    """From one unit. The line itself still works."""
+    """One unit gave no usable answer. The line itself still works."""
 
 
 class Master:
+    """Sends requests. Each raises NoAnswer if its unit fails, and OSError if the port does."""
+
     def __init__(self, port: Serial, echo: bool) -> None:
         self.unsettled: set[int] = set()  # units that may still owe a reply
-        self._port, self._echo = port, echo
+        self._port = port
+        self._echo = echo
         self._pause_s = max(0.002, 40 / port.baudrate)  # a little over the 3.5 characters between frames
 
     def read_registers(self, unit: int, block: Block) -> list[int]:
@@ -37,9 +40,8 @@ class Master:
         return self._exchange(unit, minimalmodbus.Instrument.read_registers, start, size, function)
 
     def read_coils(self, unit: int, start: int, count: int) -> list[bool]:
-        return list(
-            map(bool, self._exchange(unit, minimalmodbus.Instrument.read_bits, start, count, READ_COILS))
-        )
+        bits = self._exchange(unit, minimalmodbus.Instrument.read_bits, start, count, READ_COILS)
+        return [bool(bit) for bit in bits]
 
     def write_coil(self, unit: int, coil: int, on: bool) -> None:
         self._exchange(unit, minimalmodbus.Instrument.write_bit, coil, int(on))

@@ -7,13 +7,15 @@ from minimalmodbus import LocalEchoError
 from serial import Serial
 
 STRAYS = b"\x00\xff"  # a line with no bias resistors gives these as it changes direction
-WRITE_COIL, REFUSED_BIT = 5, 0x80
+WRITE_COIL = 5
+REFUSED_BIT = 0x80
 REFUSAL_BYTES = 5  # the shortest frame
 
 
 class FramedPort:
     def __init__(self, port: Serial, echo: bool) -> None:
-        self._port, self._echo = port, echo
+        self._port = port
+        self._echo = echo
         self._request = b""
 
     def __getattr__(self, name: str) -> Any:
@@ -34,7 +36,8 @@ class FramedPort:
 
     def _head(self) -> bytes:
         """Return the first five bytes after the strays, or fewer if they do not come in time."""
-        head, give_up_at = b"", time.monotonic() + self._port.timeout
+        head = b""
+        give_up_at = time.monotonic() + self._port.timeout
         while True:
             heard = head + self._port.read(REFUSAL_BYTES - len(head))
             head = heard.lstrip(STRAYS)
@@ -47,7 +50,7 @@ class FramedPort:
                 return head if head.strip(STRAYS) else b""
 
     def _is_echo(self, frame: bytes) -> bool:
-        """Whether the frame is the request. With a stray 00, the echo of some reads is a valid reply."""
+        """Tell whether the frame is the request. With a stray 00, the echo of some reads is a valid reply."""
         if self._request[1] == WRITE_COIL:  # its reply is its request
             return False
         if self._request.startswith(frame):

@@ -39,17 +39,24 @@ def _reading(status: int, value: float) -> Reading:
 
 
 class NodeFrameFinder:
+    """Finds frames in a stream of bytes."""
+
     def __init__(self) -> None:
         self._pending = b""
 
     def feed(self, data: bytes) -> tuple[list[NodeFrame], bytes]:
-        """The frames that `data` completes, and the bytes discarded. No data means a quiet port."""
+        """Return the frames that `data` completes, and the bytes discarded. No data means a quiet port."""
         if not data:
-            cut, self._pending = self._pending, b""
+            cut = self._pending
+            self._pending = b""
             return [], cut
-        stream, frames, discarded = self._pending + data, [], b""
-        used, at, keep = 0, 0, len(stream)
-        while (at := stream.find(START[:1], at)) >= 0:
+        stream = self._pending + data
+        frames = []
+        discarded = b""
+        used = 0  # where the last frame ended
+        keep = len(stream)  # where the first unfinished one starts
+        at = stream.find(START[:1])
+        while at >= 0:
             header = stream[at : at + HEADER.size]
             count = header[-1] if len(header) == HEADER.size else 0
             end = at + HEADER.size + count * CHANNEL.size + CRC_BYTES
@@ -59,8 +66,9 @@ class NodeFrameFinder:
                 elif _has_crc(stream[at:end]):
                     frames.append(_decode(stream[at:end]))
                     discarded += stream[used:at]
-                    used, at, keep = end, end - 1, len(stream)
-            at += 1
+                    used = end
+                    keep = len(stream)
+            at = stream.find(START[:1], max(at + 1, used))
         self._pending = stream[keep:]
         return frames, discarded + stream[used:keep]
 

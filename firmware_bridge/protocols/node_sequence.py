@@ -9,29 +9,36 @@ REMEMBERED_BOOTS = 8
 
 
 class Stamp(NamedTuple):
+    """A frame's place in all that its node has sent."""
+
     boot: int
     sequence: int
 
     def lead_over(self, other: "Stamp") -> int:
-        """By how many frames it is later in the same boot, or else 0."""
+        """Return by how many frames it is later in the same boot, or else 0."""
         step = (self.sequence - other.sequence) % SEQUENCES
         return step if self.boot == other.boot and step < SEQUENCES // 2 else 0
 
 
 class Fresh(NamedTuple):
+    """What happened between a new frame and the one before it."""
+
     lost_frames: int = 0
     rebooted: bool = False
 
 
 class NodeSequence:
+    """Remembers one node's latest frames and boots."""
+
     def __init__(self, stale_s: float) -> None:
-        self._stale_s, self._fresh_at = stale_s, 0.0
+        self._stale_s = stale_s
+        self._fresh_at = 0.0
         self._taken: deque[Stamp] = deque(maxlen=REMEMBERED_FRAMES)
         self._boots: deque[int] = deque(maxlen=REMEMBERED_BOOTS)
         self._refused: Stamp | None = None
 
     def accept(self, stamp: Stamp, now: float) -> Fresh | None:
-        """None for a frame that is not known to be new."""
+        """Note a frame's arrival. Return None unless it is known to be new."""
         if not self._taken:  # it may be the last frame of a dead node, sent again
             self._take(stamp, now)
             return None
@@ -48,7 +55,7 @@ class NodeSequence:
         return fresh
 
     def _has_started_again(self, stamp: Stamp, now: float) -> bool:
-        """A spare board may have a boot number that we know. It counts on, and the old one is silent."""
+        """Tell a spare board with a boot number that we know: it counts on, and the old one is silent."""
         counts_on = self._refused is not None and stamp.lead_over(self._refused) > 0
         return counts_on and now - self._fresh_at > self._stale_s
 
@@ -56,4 +63,5 @@ class NodeSequence:
         self._taken.append(stamp)
         if stamp.boot not in self._boots:
             self._boots.append(stamp.boot)
-        self._fresh_at, self._refused = now, None
+        self._fresh_at = now
+        self._refused = None

@@ -15,17 +15,19 @@ def crc(data: bytes) -> int:
 
 
 def encode_word(word: int) -> bytes:
+    """Return a word's two bytes and their CRC."""
     data = word.to_bytes(2, "big")
     return data + bytes([crc(data)])
 
 
 def decode_words(data: bytes, count: int) -> list[int] | None:
-    """All of them or none, since noise passes one CRC in 256."""
+    """Return the words, or None if any CRC is wrong, since noise passes one CRC in 256."""
     words = [int.from_bytes(data[at : at + 2], "big") for at in range(0, 3 * count, 3)]
     return words if b"".join(map(encode_word, words)) == data else None
 
 
 def temperature(word: int, top: float) -> Reading:
+    """Return the temperature in °C."""
     return within(round(-45 + 175 * word / 65535, 2), -40, top)
 
 

@@ -18,9 +18,9 @@ PLAIN_LINE = re.compile(r'P(?>(?:,P)*)|\{"P(?>(?:, ?"P)*)\}'.replace("P", PLAIN_
 
 class Decoded(NamedTuple):
     frame: Frame
-    sender: str = ""
+    sender: str = ""  # as the line names it, where there is no `match`
     skipped: str = ""  # why a line with a channel's number was not taken
-    others: Frame = {}
+    others: Frame = {}  # the numbers that no channel reads
     heading: Mapping[str, str] = {}  # the sender that a line of its own named just before
 
 
@@ -30,7 +30,10 @@ class TextDecoder:
     def __init__(
         self, units: UnitSpellings, columns: Sequence[str], match: Mapping[str, str] | None, stale_s: float
     ) -> None:
-        self._forms, self._units, self._match, self._stale_s = Forms(columns), units, match, stale_s
+        self._forms = Forms(columns)
+        self._units = units
+        self._match = match
+        self._stale_s = stale_s
         self._heard_at = -math.inf
         # By field: who last sent it on a line with a name, and when.
         self._named: dict[str, tuple[str, float]] = {}
@@ -39,16 +42,18 @@ class TextDecoder:
     def end_block(self) -> None:
         """Forget the last heading, as when a line was lost that may have been the next."""
         self._sender: dict[str, str] = {}
-        self._setting, self._faults, self._fields = "", list[frozenset[str]](), set[str]()
+        self._setting = ""
+        self._faults: list[frozenset[str]] = []  # each with the things that it is about
+        self._fields: set[str] = set()  # those that the block has had
 
     def hear(self, raw: bytes, now: float) -> Decoded:
+        """Decode one line, which has no line end."""
         has_context = self._match or self._sender or self._setting or self._faults or self._named
-        if not has_context and (frame := self._plain_frame(raw)):
-            return Decoded(frame)
-        return self.hear_in_full(raw, now)
+        frame = None if has_context else self._plain_frame(raw)
+        return Decoded(frame) if frame else self.hear_in_full(raw, now)
 
     def _plain_frame(self, raw: bytes) -> Frame | None:
-        """A shortcut for the usual line, which has only channels' names and numbers."""
+        """Decode the usual line quickly. Return None unless it has only channels' names and numbers."""
         if not PLAIN_LINE.fullmatch(raw):
             return None
         pairs = PLAIN_PAIR.findall(raw.decode())
@@ -56,6 +61,7 @@ class TextDecoder:
         return frame if len(frame) == len(pairs) and frame.keys() <= self._units.keys() else None
 
     def hear_in_full(self, raw: bytes, now: float) -> Decoded:
+        """Decode one line by the whole grammar, with no shortcut."""
         text = self._forms.as_fields(raw)
         line = TextLine(text, self._units, self._match or {})
         if now - self._heard_at > BLOCK_GAP_S or line.is_damaged or not self._fields.isdisjoint(line.frame):
@@ -82,11 +88,15 @@ class TextDecoder:
     def _take_heading(self, line: TextLine, text: str) -> None:
         is_title = text.endswith((":", "]", "-", "="))
         if line.sender and (is_title or ":" in text or "=" in text or self._match):
-            self._sender, self._fields = line.sender, set()
+            self._sender = line.sender
+            self._fields = set()
         if line.setting and is_title:
-            self._setting, self._fields = line.setting, set()
-        if "sensor" in text and (faults := [about for mark, about in line.troubles if mark is Mark.FAULT]):
-            self._faults, self._fields = faults, set()
+            self._setting = line.setting
+            self._fields = set()
+        faults = [about for mark, about in line.troubles if mark is Mark.FAULT]
+        if faults and "sensor" in text:
+            self._faults = faults
+            self._fields = set()
 
     def _with_sender(self, line: TextLine, now: float) -> Decoded:
         if line.sender and all(line.sender.values()):

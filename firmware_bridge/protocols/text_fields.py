@@ -26,6 +26,8 @@ STARTS_A_NAME = re.compile(rf"(?:^|{EDGE}|[0-9]%)\Z")
 
 
 class TextField(NamedTuple):
+    """A name and its value, with the talk before them."""
+
     talk: str  # the text since the last field's value
     name: str
     number: float | None
@@ -36,30 +38,20 @@ class TextField(NamedTuple):
 
 def read_fields(text: str, names: Collection[str]) -> tuple[list[TextField], str]:
     """Return the line's fields, and the talk after the last. `names` may have several words, joined by _."""
-    parts = LABEL.split(text)
-    segments, labels = parts[::4], []
-    for at, (word, bracket, percent) in enumerate(zip(parts[1::4], parts[2::4], parts[3::4], strict=True)):
-        name, unit = word.replace(" ", "_"), bracket or percent or ""
-        if unit in names and name not in names and not is_unit(unit):
-            name, unit = unit, ""  # as in "Methane (CH4)"
-        whole = STARTS_A_NAME.search(segments[at][-2:]) is not None
-        if segments[at].endswith(" "):
-            segments[at], name = _with_first_words(segments[at], name, names)
-        labels.append((name, "" if unit.startswith("mq") else unit, whole))
-    fields, talk = [], segments[0]
-    for at, ((name, stated, whole), segment) in enumerate(zip(labels, segments[1:], strict=True), 1):
+    labels, segments = _split_at_labels(text, names)
+    fields = []
+    talk = segments[0]
+    for at, (name, stated_unit, whole) in enumerate(labels, 1):
+        segment = segments[at]
         number, unit, rest = read_value(segment)
         if number is None:
             value, rest = _split_text(rest, is_last=at == len(labels))
         else:
             value = segment[: len(segment) - len(rest)].strip(" '\"")
-        is_bare = not value and (
-            not rest.startswith(tuple(",;|&")) or mark_of(words_of(name)) is Mark.SETTING
-        )
-        if number is None and name not in names and (is_bare or re.search(r"_[0-9]+$", name)):
-            talk += f"{name.replace('_', ' ')}:{segment}"  # a heading, as in "Got: CH4=1.8" or "Node 2: ..."
+        if number is None and name not in names and _is_heading(name, value, rest):
+            talk += f"{name.replace('_', ' ')}:{segment}"
             continue
-        fields.append(TextField(talk, name, number, value, {spelling(stated), unit} - {""}, whole))
+        fields.append(TextField(talk, name, number, value, {spelling(stated_unit), unit} - {""}, whole))
         talk = rest
     return fields, talk
 
@@ -67,21 +59,59 @@ def read_fields(text: str, names: Collection[str]) -> tuple[list[TextField], str
 def read_value(text: str) -> tuple[float | None, str, str]:
     """Return the number that starts the text, its unit, and the rest. With no sound number, the rest is all."""
     text = text.lstrip(" '\"")
-    text = text.lstrip() if NUMBER.match(text.lstrip()) else text  # a tab before a number separates nothing
-    if not (number := NUMBER.match(text)) or MORE_DIGITS.match(text, number.end()):
+    if NUMBER.match(text.lstrip()):  # a tab before a number separates nothing
+        text = text.lstrip()
+    number = NUMBER.match(text)
+    if not number or MORE_DIGITS.match(text, number.end()):
         return None, "", text
-    unit, at = "", number.end()
-    while len(unit) < 16 and (found := UNIT.match(text, at)):
+    unit = ""
+    at = number.end()
+    while len(unit) < 16:
+        found = UNIT.match(text, at)
+        if not found:
+            break
         word = spelling(found[1] or found[2])
         if not is_unit(word) and text[at] in " ([":
             break
-        unit, at = unit + word, found.end()
+        unit += word
+        at = found.end()
     return (float(number[0]), unit, text[at:]) if END.match(text, at) else (None, "", text)
 
 
 def spelling(unit: str) -> str:
+    """Return a unit as it is compared: with no spaces or final dot, and ° for *."""
     unit = unit.replace(" ", "").replace("*", "°")
     return unit if unit == "%obj." else unit.rstrip(".-")
+
+
+def _split_at_labels(text: str, names: Collection[str]) -> tuple[list[tuple[str, str, bool]], list[str]]:
+    """Return each label's name, its unit and whether the name is whole, and the texts around the labels."""
+    parts = LABEL.split(text)
+    segments = parts[::4]
+    labels = []
+    for at in range(len(segments) - 1):
+        word, bracket, percent = parts[4 * at + 1 : 4 * at + 4]
+        name = word.replace(" ", "_")
+        unit = bracket or percent or ""
+        if unit in names and name not in names and not is_unit(unit):  # as in "Methane (CH4)"
+            name = unit
+            unit = ""
+        if unit.startswith("mq"):  # a sensor's model, as in "CH4 (MQ-4)"
+            unit = ""
+        whole = STARTS_A_NAME.search(segments[at][-2:]) is not None
+        if segments[at].endswith(" "):
+            segments[at], name = _with_first_words(segments[at], name, names)
+        labels.append((name, unit, whole))
+    return labels, segments
+
+
+def _is_heading(name: str, value: str, rest: str) -> bool:
+    """Tell whether a label with no number only leads to what follows, as in "Got: CH4=1.8" or "Node 2: ..."."""
+    if re.search(r"_[0-9]+$", name):
+        return True
+    if value:
+        return False
+    return not rest.startswith(tuple(",;|&")) or mark_of(words_of(name)) is Mark.SETTING
 
 
 def _with_first_words(before: str, name: str, names: Collection[str]) -> tuple[str, str]:
@@ -96,8 +126,10 @@ def _with_first_words(before: str, name: str, names: Collection[str]) -> tuple[s
 
 def _split_text(text: str, is_last: bool) -> tuple[str, str]:
     """Split off a value that is no number. It runs to a separator, or is one word if the next name follows."""
-    if (end := re.search(rf"[{SEPARATORS}()\[\]!]", text)) or is_last:
-        at = end.start() if end else len(text)
+    if end := re.search(rf"[{SEPARATORS}()\[\]!]", text):
+        at = end.start()
+    elif is_last:
+        at = len(text)
     else:
         at = len(re.split(r"[ '\"]", text)[0])
     return text[:at].strip(" '\""), text[at:]

@@ -43,31 +43,31 @@ def text_of(raw: bytes) -> str:
 
 
 class Forms:
-    """`columns` are the names of bare numbers."""
+    """Rewrites one sketch's lines. `columns` are the names of its bare numbers."""
 
     def __init__(self, columns: Sequence[str]) -> None:
         self._columns = columns
         self._closed = False  # whether this sketch prints a separator after the last number too
 
     def as_fields(self, raw: bytes) -> str:
+        """Return the line in lower case, with a JSON object or a row of numbers written as name=value."""
         text = text_of(raw).lower()
         for pattern, replacement in REWRITES:
             text = pattern.sub(replacement, text)
         if "{" in text:
             return _object_as_fields(text)
-        return self._row_as_fields(text) or text if self._columns else text
+        if self._columns:
+            return self._row_as_fields(text) or text
+        return text
 
     def _row_as_fields(self, text: str) -> str:
-        """Return nothing if the text is no row of numbers."""
+        """Rewrite a row of numbers. Return nothing if the text is no such row."""
         lead = ROW_LEAD.match(text)
         assert lead
-        row, heading, count = text[lead.end() :].strip(), lead[1], len(self._columns)
-        # One separator for the whole row, so that "1,8;2" is not three numbers.
-        separator = next((sign for sign in "|;\t," if sign in row), None)
-        if separator:
-            cells = [cell.strip() for cell in row.removeprefix("|").removesuffix("|").split(separator)]
-        else:
-            cells = row.split() if all(map(NUMBER.fullmatch, row.split())) else [row]
+        row = text[lead.end() :].strip()
+        heading = lead[1]
+        count = len(self._columns)
+        cells = _cells_of(row)
         if LABEL.search(row) or not any(map(_is_measurement, cells)):
             return ""
         self._closed |= len(cells) == count + 1 and not cells[-1]
@@ -79,11 +79,21 @@ class Forms:
             cells = ["?"] * count
         # A second number in a cell shows that a separator is damaged.
         cells = ["?" if re.search(r"[0-9][ ,;\t]++[-.0-9]", cell) else cell for cell in cells]
-        return f"{lead[0]} " + "\t".join([*map("{}={}".format, self._columns, cells), remark])
+        fields = [f"{name}={cell}" for name, cell in zip(self._columns, cells, strict=True)]
+        return f"{lead[0]} " + "\t".join([*fields, remark])
+
+
+def _cells_of(row: str) -> list[str]:
+    """Split a row at one kind of separator, so that "1,8;2" is not three numbers."""
+    for separator in "|;\t,":
+        if separator in row:
+            return [cell.strip() for cell in row.removeprefix("|").removesuffix("|").split(separator)]
+    words = row.split()
+    return words if all(map(NUMBER.fullmatch, words)) else [row]
 
 
 def _is_measurement(cell: str) -> bool:
-    """As "12 ppm" is, and the banner "3 sensors found" is not."""
+    """Tell whether a cell is a measurement. "12 ppm" is, and the banner "3 sensors found" is not."""
     number, unit, rest = read_value(cell)
     return number is not None and (not unit or is_unit(unit)) and not rest.strip()[:1].isalpha()
 
@@ -94,9 +104,12 @@ def _object_as_fields(text: str) -> str:
         return ""  # its start is lost, and that may have been {"thresholds":
     start = text.index("{")
     end = text.rfind("}") + 1 if text.count("{") == text.count("}") else len(text)
-    fields, prefixes = [text[:start].rstrip(" =:")], [("", "")]  # each with the sign that closes it
+    fields = [text[:start].rstrip(" =:")]
+    prefixes = [("", "")]  # for the names in each open object or list, with the sign that closes it
     for key, value, junk, sign in MEMBER.findall(text, start, end):
-        name = (prefixes[-1][0] if prefixes[1:] else "_.") + "_".join(_plain(key).split())
+        is_inside = len(prefixes) > 1
+        prefix = prefixes[-1][0] if is_inside else "_."
+        name = prefix + "_".join(_plain(key).split())
         if key and sign in (",", "}"):
             is_list = value.startswith("[") and _plain(value)
             fields.append(f"{name}={'? ' if is_list else ''}{_plain(value) or 'null'}")
@@ -105,12 +118,14 @@ def _object_as_fields(text: str) -> str:
         elif junk.strip():
             fields.append("\ufffd")
         if sign in ("{", "["):
-            prefixes.append((f"{name[:200]}." if prefixes[1:] else "", "}" if sign == "{" else "]"))
+            closing_sign = "}" if sign == "{" else "]"
+            prefixes.append((f"{name[:200]}." if is_inside else "", closing_sign))
         elif sign and sign == prefixes[-1][1]:
             prefixes.pop()
     return "\t".join([*fields, text[end:]])
 
 
 def _plain(text: str) -> str:
-    text = re.sub(r"\\u([0-9a-f]{4})", lambda found: chr(int(found[1], 16)), text) if "\\" in text else text
+    if "\\" in text:
+        text = re.sub(r"\\u([0-9a-f]{4})", lambda found: chr(int(found[1], 16)), text)
     return PUNCTUATION.sub(" ", text).strip()

@@ -40,12 +40,11 @@ class SenderFinder:
         """Tell whether the config's `match` has this name."""
         return name in self._match.values()
 
-    def take_field(self, last_word: str, full_name: str, value: str) -> bool:
-        """Take a field if it names the sender, and tell whether it does."""
-        if last_word in self._match:
-            key = last_word
-        else:
-            key = full_name.removeprefix("data_").removeprefix("received_")
+    def take_field(self, name: str, full_name: str, value: str) -> bool:
+        """Take a field if it names the sender, and tell whether it does. `full_name` has the words before `name`."""
+        key = full_name.removeprefix("data_").removeprefix("received_")
+        if name in self._match:
+            key = name
         if key in self._match or (SENDER_KEY.fullmatch(key) and _names_one(key, value)):
             self._note(key, value)
             return True

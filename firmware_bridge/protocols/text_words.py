@@ -69,11 +69,13 @@ class Mark(Enum):
 
 @lru_cache(maxsize=1024)
 def words_of(text: str) -> frozenset[str]:
+    """Return the text's words, with each known phrase replaced by one word."""
     text = re.sub(r"(?<=sensor)(?=error|fault|status)|(?<=error)(?=code)", " ", text)  # as in sensorError
     return frozenset(re.findall(r"[^\W\d_][^\W_]*", PHRASE.sub(lambda found: f" {found.lastgroup} ", text)))
 
 
 def mark_of(words: frozenset[str]) -> Mark | None:
+    """Return what these words say against the numbers beside them, or None."""
     if words & FAULTS:
         return Mark.FAULT
     if words & WARMING:

@@ -11,18 +11,21 @@ PINNED_READINGS = 6  # a wider build that is only passing may repeat one value f
 
 
 def concentration(count_bytes: bytes, step: float) -> Reading:
+    """Return the concentration for a count, of which each is worth `step`."""
     count = int.from_bytes(count_bytes, "big")
     return Quality.SENSOR_FAULT if count & FAULT_BIT else round(count * step, 9)
 
 
 class Saturation:
-    """One module's top: as it is known, or else a usual one at which its readings have stopped."""
+    """Tells when a module is at its top: the known one, or else a usual one at which its readings have stopped."""
 
     def __init__(self, top: float | None) -> None:
-        self.top, self.highest = top, 0.0
+        self.top = top
+        self.highest = 0.0
         self._pinned = 0
 
     def checked(self, reading: Reading | Doubted, usual_tops: Sequence[float]) -> Reading | Doubted:
+        """Return the reading, or over-range if it is at the top."""
         if isinstance(reading, Quality | Doubted):
             return reading
         self.highest = max(self.highest, reading)

@@ -4,7 +4,9 @@ import struct
 
 from firmware_bridge.simulated.i2c_bus import I2cSimulator
 
-T1, T2, P1 = 27_504, 26_435, 36_477
+T1 = 27_504
+T2 = 26_435
+P1 = 36_477
 
 
 class SimulatedBmp280(I2cSimulator):

@@ -7,7 +7,8 @@ from firmware_bridge.protocols.modbus_map import FORMATS, FUNCTIONS, Register
 from firmware_bridge.simulated.serial_line import SerialSimulator
 
 REQUEST_BYTES = 8
-READ_COILS, WRITE_COIL = 1, 5
+READ_COILS = 1
+WRITE_COIL = 5
 
 
 def with_crc(body: bytes) -> bytes:
