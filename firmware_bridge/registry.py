@@ -9,12 +9,9 @@ To add a sensor, write these and nothing else:
 """
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from firmware_bridge.device import Device
-
-if TYPE_CHECKING:  # a real gateway loads no simulator
-    from firmware_bridge.simulated.simulator import Simulator
 
 
 class Entry(NamedTuple):
@@ -49,7 +46,10 @@ def driver_class(name: str) -> type[Device]:
     return resolve_name(f"firmware_bridge.drivers.{DRIVERS[name].driver}")
 
 
-def simulator_class(name: str) -> "type[Simulator] | None":
-    """Import the simulator of the driver of that name. Return None if it has none."""
+def simulator_class(name: str) -> Any:
+    """Import the `Simulator` class of the driver of that name. Return None if it has none.
+
+    The type is not named, so that what checks a config has no import of simulated/ at all.
+    """
     simulator = DRIVERS[name].simulator
     return resolve_name(f"firmware_bridge.simulated.{simulator}") if simulator else None
