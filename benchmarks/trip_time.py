@@ -15,18 +15,23 @@ from pathlib import Path
 from tests.modbus_bench import ModbusLine
 from tests.support import Cable, RunningDaemon
 
-TRIES, TARGET_S = 100, 2.0
+TRIES = 100
+TARGET_S = 2.0
 
 
 def main(folder):
+    """Print the times, and return whether the worst missed the target."""
     line = ModbusLine(folder, Cable(folder / "port"))
-    daemon, chance, seconds = RunningDaemon(line.config), random.Random(0), []
+    daemon = RunningDaemon(line.config)
+    chance = random.Random(0)
+    seconds = []
     try:
         for _ in range(TRIES):
             line.methane = 0.25
             line.wait_for_power(True)
             time.sleep(chance.random())
-            line.methane, start = 1.6, time.monotonic()
+            line.methane = 1.6
+            start = time.monotonic()
             line.wait_for_power(False)
             seconds.append(time.monotonic() - start)
     finally:

@@ -101,15 +101,17 @@ builtins.open, os.pwrite, os.utime, sqlite3.connect = opening, pwrite, utime, co
 
 
 def wait_for(condition, what, patience_s=PATIENCE_S):
+    """Return the condition's first true result. `what` names it in the failure, and may be a function."""
     deadline = time.monotonic() + patience_s
-    while not (found := condition()):
+    while True:
+        if found := condition():
+            return found
         assert time.monotonic() < deadline, f"never saw {what() if callable(what) else what}"
         time.sleep(0.01)
-    return found
 
 
 def edited(text, *edits):
-    """Each edit is an old text, which must be there, and its replacement."""
+    """Return the text with the edits made. Each is an old text, which must be there, and its replacement."""
     for old, new in edits:
         assert old in text
         text = text.replace(old, new)
@@ -117,6 +119,7 @@ def edited(text, *edits):
 
 
 def adding(section, line):
+    """Return the edit that adds a line to a section of the config."""
     return f"[{section}]\n", f"[{section}]\n{line}\n"
 
 
@@ -127,7 +130,7 @@ def methane_channel(name):
 
 
 def said(result):
-    """A command's output, without the terminal's line breaks."""
+    """Return a command's output, without the terminal's line breaks."""
     return " ".join((result.stdout + result.stderr).split())
 
 
@@ -139,7 +142,8 @@ class FarEnd:
     """A thread at the far end of a cable."""
 
     def __init__(self, path):
-        self.cable, self._done = Cable(path), threading.Event()
+        self.cable = Cable(path)
+        self._done = threading.Event()
         os.set_blocking(self.cable.far, False)
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -151,10 +155,11 @@ class FarEnd:
 
 
 class SimulatedHead(FarEnd):
-    """It prints `air` forty times a second, and nothing while that is empty."""
+    """A methane head that prints `air` forty times a second, and nothing while that is empty."""
 
     def __init__(self, path):
-        self.air, self._turn = {"ch4": CLEAN}, threading.Lock()
+        self.air = {"ch4": CLEAN}
+        self._turn = threading.Lock()
         super().__init__(path)
 
     def interrupt(self, data, then_quiet_s=0.0):
@@ -215,8 +220,12 @@ class SimulatedBoard(FarEnd):
                     heard = heard[1:]
                     continue
                 heard = heard[8:]
-                reply = None if self.cut else self._reply(*struct.unpack(">BBHH", request[:6]))
-                os.write(self.cable.far, request * self.echoes + (_with_crc(reply) if reply else b""))
+                self._answer(request)
+
+    def _answer(self, request):
+        echo = request if self.echoes else b""
+        reply = None if self.cut else self._reply(*struct.unpack(">BBHH", request[:6]))
+        os.write(self.cable.far, echo + _with_crc(reply) if reply else echo)
 
     def _reply(self, unit, function, address, argument):
         if unit in self.transmitters:
@@ -243,12 +252,18 @@ def _with_crc(body):
 
 
 class Bench(ExitStack):
+    """A config, a simulated head and board, and the daemon between them once it is started."""
+
     def __init__(self, folder):
         super().__init__()
-        self.folder, self.config, self.state = folder, folder / "gateway.toml", folder / "state"
-        self.env, self.daemon = {"RUNTIME_DIRECTORY": ""}, None
+        self.folder = folder
+        self.config = folder / "gateway.toml"
+        self.state = folder / "state"
+        self.env = {"RUNTIME_DIRECTORY": ""}
+        self.daemon = None
         self.config.write_text(CONFIG)
-        self.head, self.board = SimulatedHead(folder / "head"), SimulatedBoard(folder / "bus")
+        self.head = SimulatedHead(folder / "head")
+        self.board = SimulatedBoard(folder / "bus")
         self.callback(self.head.unplug)
         self.callback(self.board.unplug)
 
@@ -270,7 +285,7 @@ class Bench(ExitStack):
         return self.daemon.process.wait(PATIENCE_S)
 
     def until(self, wanted):
-        """The first verdict from now on that is `wanted`."""
+        """Return the first verdict from now on that is `wanted`."""
         now = time.time()
         return self.daemon.until(lambda verdict: verdict["time"] >= now and wanted(verdict))
 
@@ -280,8 +295,11 @@ class Bench(ExitStack):
 
         def shows_it(verdict):
             shown = verdict["channels"][channel]
-            out_of_range = "over_range" if value >= 5 else "under_range" if value < 0 else None
-            return shown["value"] == value or shown["quality"] == out_of_range
+            if shown["quality"] == "over_range" and value >= 5:
+                return True
+            if shown["quality"] == "under_range" and value < 0:
+                return True
+            return shown["value"] == value
 
         return self.until(shows_it)
 
@@ -297,7 +315,7 @@ class Bench(ExitStack):
         )
 
     def assert_cut_once_and_off_until_reset(self):
-        """For clean air, after a cut that only a person may undo."""
+        """Check, in clean air, that the power was cut once and that only `reset` brings it back."""
         self.command("ack")
         assert self.watch()["state"] != "ok"
         assert self.board.changes(POWER) == [True, False]
@@ -311,7 +329,7 @@ class Bench(ExitStack):
         return self.run("edge-console", "--config", self.config, *command, **options)
 
     def command(self, *command, **options):
-        """A console command that must work."""
+        """Run a console command that must work, and return what it says."""
         result = self.console(*command, **options)
         assert result.returncode == 0, said(result)
         return said(result)
@@ -330,12 +348,14 @@ class Bench(ExitStack):
 
     def customise(self, source):
         """Have every command from now on run this first."""
-        (folder := self.folder / "site").mkdir(exist_ok=True)
+        folder = self.folder / "site"
+        folder.mkdir(exist_ok=True)
         (folder / "sitecustomize.py").write_text(source)
-        self.env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+        inherited = os.environ.get("PYTHONPATH")
+        self.env["PYTHONPATH"] = f"{folder}{os.pathsep}{inherited}" if inherited else str(folder)
 
     def disk_fault(self, name):
-        """A switch of the simulated disk: touch it to begin the fault, and unlink it to end it."""
+        """Return a switch of the simulated disk: touch it to begin the fault, and unlink it to end it."""
         self.customise(SIMULATED_DISK)
         return self.folder / "site" / name
 
@@ -351,9 +371,11 @@ class Bench(ExitStack):
     def fill_disk(self):
         """Take all the free space, and return the file to unlink to give it back."""
         if not self.state.is_mount():
-            (filler := self.disk_fault("full")).touch()
+            filler = self.disk_fault("full")
+            filler.touch()
             return filler
-        with (filler := self.state / "filler").open("ab", buffering=0) as file, suppress(OSError):
+        filler = self.state / "filler"
+        with filler.open("ab", buffering=0) as file, suppress(OSError):
             while True:
                 file.write(bytes(4096))
         return filler
@@ -363,7 +385,8 @@ class Typist:
     """Someone at a console, on its serial port or its standard streams."""
 
     def __init__(self, keys, screen):
-        self._keys, self._screen = keys, screen
+        self._keys = keys
+        self._screen = screen
 
     @classmethod
     def on_serial_port(cls, bench, owner=-1):

@@ -68,8 +68,11 @@ class Rig:
     """Set `trouble` to a spoiler's name, "split", "unplug" or None."""
 
     def __init__(self, sample, folder, trouble):
-        kind, self.values, self.trouble = driver_class(sample["device"]["driver"]), sample["values"], trouble
-        self.events, self._done = queue.SimpleQueue(), threading.Event()
+        kind = driver_class(sample["device"]["driver"])
+        self.values = sample["values"]
+        self.trouble = trouble
+        self.events = queue.SimpleQueue()
+        self._done = threading.Event()
         if issubclass(kind, SerialDevice):
             device = msgspec.convert(sample["device"] | {"port": str(folder / "port")}, kind)
             threading.Thread(target=self._serve, args=(device, Cable(folder / "port")), daemon=True).start()
@@ -92,8 +95,9 @@ class Rig:
         self._done.set()
 
     def numbers(self, seconds, enough=lambda found: False):
-        """The latest number for each field, heard within so long."""
-        found, deadline = {}, time.monotonic() + seconds
+        """Return the latest number for each field, heard within so long."""
+        found = {}
+        deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and not enough(found):
             with suppress(queue.Empty):
                 if isinstance(event := self.events.get(timeout=0.05), Heard):
@@ -116,7 +120,7 @@ class Rig:
         return SPOILERS.get(self.trouble, bytes)(self._chip.read(length))
 
     def _serve(self, device, cable):
-        end = simulator(device, lambda: self.values)
+        simulated = simulator(device, lambda: self.values)
         while not self._done.wait(0.01):
             if self.trouble == "unplug":
                 cable.unplug()
@@ -124,11 +128,10 @@ class Rig:
             if not cable.path.is_symlink():
                 cable.plug()
             asked = select.select([cable.far], [], [], 0.06)[0]
-            data = end.hear(os.read(cable.far, 4096)) if asked else end.speak()
+            data = simulated.hear(os.read(cable.far, 4096)) if asked else simulated.speak()
             data = SPOILERS.get(self.trouble, bytes)(data)
-            for piece in (
-                [data[at : at + 1] for at in range(len(data))] if self.trouble == "split" else [data]
-            ):
+            pieces = [bytes([byte]) for byte in data] if self.trouble == "split" else [data]
+            for piece in pieces:
                 os.write(cable.far, piece)
                 time.sleep(0.002)
         cable.unplug()

@@ -64,7 +64,8 @@ def test_a_driver_with_no_simulator_is_named(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_each_simulator_opens_a_line_that_its_driver_reads(name):
-    table, values = table_of(SAMPLES[name], port="unused"), SAMPLES[name]["values"]
+    table = table_of(SAMPLES[name], port="unused")
+    values = SAMPLES[name]["values"]
     device = msgspec.convert(table, driver_class(table["driver"]))
     scene = SimpleNamespace(device=device, values=lambda: values, plugged=lambda: True)
     attachment = Attachment(device, Relays(), units=dict.fromkeys(values, frozenset()))

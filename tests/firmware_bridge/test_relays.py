@@ -14,7 +14,8 @@ from tests.firmware_bridge.rig import simulator
 @pytest.fixture
 def pcf():
     now = [0]
-    board, relays = Pcf8574(driver="pcf8574", period_s=0), Relays(clock=lambda: now[0])
+    board = Pcf8574(driver="pcf8574", period_s=0)
+    relays = Relays(clock=lambda: now[0])
     chip = simulator(board)
     with closing(board.talk(SimulatedBus(0x20, chip), [Attachment(board, relays)])) as rounds:
         relays.want({0: Wish.ENERGISE, 2: Wish.RELEASE})
@@ -44,14 +45,17 @@ def test_a_relay_that_leaves_the_config_is_released_and_then_left_alone(pcf):
 
 def test_a_stuck_relay_is_tried_again_and_reported(pcf):
     pcf.relays.want({0: Wish.RELEASE})
-    write, pcf.chip.write = pcf.chip.write, lambda data: None
+    write = pcf.chip.write
+    pcf.chip.write = lambda data: None
     assert [list(next(pcf.rounds).troubles) for _ in range(3)] == [[], [], [0]]
     pcf.chip.write = write
     assert next(pcf.rounds) == ({0: False}, {}, 0)
 
 
 def test_a_modbus_release_is_written_at_once_though_the_same_wishes_were_tried_before():
-    relays, coils, both_off = Relays(), [False, False], {0: Wish.RELEASE, 1: Wish.RELEASE}
+    relays = Relays()
+    coils = [False, False]
+    both_off = {0: Wish.RELEASE, 1: Wish.RELEASE}
 
     def write_coil(unit, coil, on):
         coils[coil] = on

@@ -13,17 +13,22 @@ WATCHDOG_S = 3.0
 REPLY_S = 0.02
 CLEAN_AIR = {"ch4": 0.3, "spare": 0.3, "co": 2, "rh": 60}
 
-sealed = cache(with_crc)
+cached_with_crc = cache(with_crc)
 
 
 class Port:
     """The part of pyserial that the drivers use."""
 
-    port, baudrate, is_open = "simulated", 9600, True
+    port = "simulated"
+    baudrate = 9600
+    is_open = True
 
     def __init__(self, scheduler, timeout, on_write):
-        self.timeout, self.lost = timeout, False
-        self._data, self._arrived, self._on_write = b"", Condition(scheduler), on_write
+        self.timeout = timeout
+        self.lost = False
+        self._data = b""
+        self._arrived = Condition(scheduler)
+        self._on_write = on_write
 
     @property
     def in_waiting(self):
@@ -36,7 +41,8 @@ class Port:
     def read(self, size):
         self._arrived.wait_for(lambda: len(self._data) >= size or self.lost, self.timeout)
         self._require_a_cable()
-        data, self._data = self._data[:size], self._data[size:]
+        data = self._data[:size]
+        self._data = self._data[size:]
         return data
 
     def write(self, data):
@@ -55,10 +61,12 @@ class Port:
 
 
 class Line:
-    """`mode` is "ok", "unplugged" or one of the device's own troubles."""
+    """A serial line with one device. `mode` is "ok", "unplugged" or one of the device's own troubles."""
 
     def __init__(self, scheduler):
-        self.mode, self._scheduler, self._port = "ok", scheduler, None
+        self.mode = "ok"
+        self._scheduler = scheduler
+        self._port = None
 
     def set_mode(self, mode):
         self.mode = mode
@@ -85,7 +93,8 @@ class Node(Line):
 
     def __init__(self, scheduler):
         super().__init__(scheduler)
-        self.air, self.next_changes = dict(CLEAN_AIR), []
+        self.air = dict(CLEAN_AIR)
+        self.next_changes = []
         self.sent = []  # by number: when, and what
 
     def speak_every(self, period_s):
@@ -106,10 +115,12 @@ class Board(Line):
 
     def __init__(self, scheduler, adapter_echoes, on_change):
         super().__init__(scheduler)
-        self.coils, self.edge_at = [False] * 8, -math.inf
+        self.coils = [False] * 8
+        self.edge_at = -math.inf
         self.losses = []  # for the next exchanges: "request" or "reply"
         self.lost_at = []
-        self._adapter_echoes, self._on_change = adapter_echoes, on_change
+        self._adapter_echoes = adapter_echoes
+        self._on_change = on_change
 
     def watchdog_is_closed(self):
         return self._scheduler.now - self.edge_at < WATCHDOG_S
@@ -135,7 +146,7 @@ class Board(Line):
             reply = request
         else:
             bits = sum(on << place for place, on in enumerate(self.coils[address : address + argument]))
-            reply = sealed(bytes([unit, function, 1, bits]))
+            reply = cached_with_crc(bytes([unit, function, 1, bits]))
         if not loss and self.mode != "mute":
             self._scheduler.wait(REPLY_S)
             port.deliver(reply)

@@ -54,7 +54,9 @@ class Slow(SimulatedAds1115):
 
     def __init__(self, looks):
         super().__init__(CHIP, dict)
-        self._looks, self._left, self._last = looks, 0, b""
+        self._looks = looks
+        self._left = 0
+        self._last = b""
 
     def pin_volts(self):
         return {0: 1.8, 3: 0.5}
@@ -64,7 +66,8 @@ class Slow(SimulatedAds1115):
             data = bytes([data[0], data[1] & 0x7F, data[2]])
         elif len(data) == 3 and data[1] & 0x80:
             self.pointer = 0
-            self._left, self._last = self._looks, super().read(2)
+            self._left = self._looks
+            self._last = super().read(2)
         super().write(data)
 
     def read(self, length):

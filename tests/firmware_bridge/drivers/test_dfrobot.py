@@ -102,10 +102,8 @@ def test_a_failed_checksum_on_the_serial_line_is_corrupt():
 
 
 def test_a_serial_board_that_uploads_again_has_rebooted():
-    conversation, board = (
-        Conversation(),
-        simulator(Dfrobot(driver="dfrobot", port="port"), lambda: {"co": 12}),
-    )
+    conversation = Conversation()
+    board = simulator(Dfrobot(driver="dfrobot", port="port"), lambda: {"co": 12})
     assert not any(message.rebooted for message in rounds(conversation, board, 5))
     board.uploading = True
     assert sum(message.rebooted for message in rounds(conversation, board, 5)) == 1
@@ -122,7 +120,8 @@ def test_an_i2c_board_that_uploads_again_has_rebooted(on_i2c):
 
 def test_a_slow_i2c_board_is_waited_for(on_i2c):
     chip, messages = on_i2c
-    read, looks = chip.read, itertools.count(1)
+    read = chip.read
+    looks = itertools.count(1)
     chip.read = lambda length: bytes(length) if next(looks) % 5 else read(length)
     assert [frame_of(next(messages)) for _ in range(2)] == [{"co": 12}] * 2
 

@@ -1,5 +1,7 @@
 """The same troubles for every sensor driver. Each has a file in tests/firmware_bridge/samples."""
 
+from contextlib import closing
+
 import pytest
 
 from firmware_bridge.registry import DRIVERS, driver_class
@@ -9,10 +11,9 @@ TROUBLE_S = 0.8
 
 
 @pytest.fixture(params=SAMPLES)
-def start(request, tmp_path):
-    rigs = []
-    yield lambda trouble: rigs.append(Rig(SAMPLES[request.param], tmp_path, trouble)) or rigs[0]
-    rigs[0].close()
+def rig(request, tmp_path):
+    with closing(Rig(SAMPLES[request.param], tmp_path, trouble="split")) as rig:
+        yield rig
 
 
 def test_every_sensor_driver_has_a_sample():
@@ -20,8 +21,7 @@ def test_every_sensor_driver_has_a_sample():
     assert {name for name in DRIVERS if not driver_class(name).relay_count} <= sampled
 
 
-def test_trouble_gives_no_number_and_the_driver_recovers(start):
-    rig = start("split")
+def test_trouble_gives_no_number_and_the_driver_recovers(rig):
     for trouble in ["unplug", *SPOILERS]:
         assert rig.every_field() == pytest.approx(rig.values, rel=0.02), f"before {trouble}"
         rig.trouble = trouble

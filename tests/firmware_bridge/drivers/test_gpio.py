@@ -14,7 +14,9 @@ from tests.firmware_bridge.rig import talking
 
 def test_gpio_lines_start_released_and_a_new_one_leaves_the_others_alone(monkeypatch):
     gpiod = pytest.importorskip("gpiod")
-    board, relays, levels = Gpio(driver="gpio", chip="/dev/gpiochip977"), Relays(clock=lambda: 0), {}
+    board = Gpio(driver="gpio", chip="/dev/gpiochip977")
+    relays = Relays(clock=lambda: 0)
+    levels = {}
     relays.want({17: Wish.ENERGISE})
     with pytest.raises(OSError, match="/dev/gpiochip977 refuses"):
         next(talking(Attachment(board, relays)))
@@ -38,7 +40,8 @@ def test_gpio_lines_start_released_and_a_new_one_leaves_the_others_alone(monkeyp
 @pytest.fixture
 def chips(tmp_path, monkeypatch):
     """Simulated GPIO chips: give their labels by number, or None for one that may not be opened."""
-    gpiod, labels = pytest.importorskip("gpiod"), {}
+    gpiod = pytest.importorskip("gpiod")
+    labels = {}
 
     def chip(path):
         if not (label := labels[Path(path).name]):
@@ -71,7 +74,8 @@ def chips(tmp_path, monkeypatch):
     ],
 )
 def test_the_headers_chip_is_found_by_its_label_and_keeps_the_boards_signature(chips, labels, trouble):
-    board, relays = Gpio(driver="gpio"), Relays(clock=lambda: 0)
+    board = Gpio(driver="gpio")
+    relays = Relays(clock=lambda: 0)
     before = signature(board, {}), board.line()
     chips(labels)
     relays.want({17: Wish.RELEASE})

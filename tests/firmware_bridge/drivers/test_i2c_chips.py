@@ -42,14 +42,15 @@ def frames(chip):
     return (frame_of(message) for message in on_bus(chip) if message)
 
 
-def real_time_scd4x(interval_s=5, **keys):
+def slow_scd4x(interval_s=5, **keys):
     chip = simulator(device("scd4x", **keys), lambda: {"co2": 900})
     chip.interval_s = interval_s
     return chip
 
 
 def record_writes(chip):
-    written, write = [], chip.write
+    written = []
+    write = chip.write
     chip.write = lambda data: written.append(data.hex()) or write(data)
     return written
 
@@ -61,7 +62,7 @@ def qualities_or_in_range(frame, fields):
 
 @pytest.fixture
 def clock(monkeypatch):
-    """For the SCD4x and its driver: time passes only in their sleeps, and 0.05 s at each glance."""
+    """For the SCD4x and its driver: time passes only in their sleeps, and 0.05 s at each look at the clock."""
     clock = SimpleNamespace(now=0.0)
     clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
     clock.monotonic = lambda: clock.sleep(0.05) or clock.now
@@ -93,7 +94,9 @@ def test_a_clipped_temperature_is_no_number_and_saturated_air_is_one(driver):
 @pytest.mark.parametrize("driver", ["sht3x", "sht4x", "scd4x"])
 def test_a_slow_sensirion_chip_is_waited_for(clock, driver):
     chip = simulator(device(driver))
-    read, write, busy = chip.read, chip.write, []
+    read = chip.read
+    write = chip.write
+    busy = []
 
     def when_idle(transfer, argument):
         if busy:
@@ -105,7 +108,8 @@ def test_a_slow_sensirion_chip_is_waited_for(clock, driver):
         if data.hex() in ("3093", "30a2", "2400", "fd", "3f86", "ec05"):  # stops, a reset and results
             busy.extend(no_acknowledge() for _ in range(4))
 
-    chip.read, chip.write = lambda length: when_idle(read, length), slow_write
+    chip.read = lambda length: when_idle(read, length)
+    chip.write = slow_write
     assert next(frames(chip))["temperature"] == 21.5
 
 
@@ -129,22 +133,24 @@ def test_an_sht3x_left_heating_is_reset():
 
 @pytest.mark.parametrize(("driver", "kind"), [("sht3x", SimulatedSht4x), ("sht4x", SimulatedSht3x)])
 def test_the_other_sht_gives_no_reading(driver, kind):
-    written = record_writes(chip := kind(device(driver), dict))
+    chip = kind(device(driver), dict)
+    written = record_writes(chip)
     with pytest.raises(OSError, match="0x44 does not answer"):
         assert not any(frames(chip))
     assert "2400" not in written
 
 
 def test_an_scd4x_left_running_loses_its_self_calibration_and_keeps_its_eeprom(clock):
-    chip = real_time_scd4x(pressure_hpa=1080)
-    chip.measuring, written = True, record_writes(chip)
+    chip = slow_scd4x(pressure_hpa=1080)
+    chip.measuring = True
+    written = record_writes(chip)
     assert next(frames(chip))["co2"] == 900
     assert (chip.self_calibration, chip.pressure_hpa) == (0, 1080)
     assert {command[:4] for command in written} == {"3f86", "2416", "2313", "e000", "21b1", "e4b8", "ec05"}
 
 
 def test_an_scd4x_that_silently_reset_is_set_up_again(clock):
-    chip = real_time_scd4x()
+    chip = slow_scd4x()
     heard = frames(chip)
     assert all(next(heard) for _ in range(3))
     chip.reset()
@@ -154,7 +160,7 @@ def test_an_scd4x_that_silently_reset_is_set_up_again(clock):
 
 def test_an_scd4x_that_never_has_a_result_is_a_fault(clock):
     with pytest.raises(OSError, match="stopped measuring"):
-        assert not any(frames(real_time_scd4x(interval_s=1e6)))
+        assert not any(frames(slow_scd4x(interval_s=1e6)))
 
 
 def test_boschs_vector():
@@ -215,7 +221,8 @@ def test_a_slow_bmp280_is_waited_for():
 
 
 def test_another_chip_at_the_bmp280s_address_is_not_written_to():
-    written = record_writes(chip := simulator(device("bmp280")))
+    chip = simulator(device("bmp280"))
+    written = record_writes(chip)
     chip.registers[0xD0] = 0x60
     with pytest.raises(OSError, match="its id is 0x60"):
         assert not any(frames(chip))
@@ -250,10 +257,8 @@ def test_the_fs3000_decoder_takes_any_bytes(data, variant):
 
 
 def test_one_lucky_fs3000_reply_is_not_airflow():
-    chip, replies = (
-        simulator(device("fs3000", variant=1005)),
-        [b"noise", fs3000_reply(2066), fs3000_reply(2066), b"noise"],
-    )
+    chip = simulator(device("fs3000", variant=1005))
+    replies = [b"noise", fs3000_reply(2066), fs3000_reply(2066), b"noise"]
     chip.read = lambda length: replies.pop(0)
     heard = frames(chip)
     assert [next(heard)["air_speed"] for _ in range(2)] == [Quality.CORRUPT] * 2

@@ -39,7 +39,8 @@ def answering(cable, reply):
             if select.select([cable.far], [], [], 0.02)[0]:
                 reply(os.read(cable.far, 256))
 
-    (thread := threading.Thread(target=serve)).start()
+    thread = threading.Thread(target=serve)
+    thread.start()
     try:
         yield
     finally:
@@ -54,7 +55,8 @@ def heard(attachments, count):
 
 @pytest.mark.parametrize("gap_s", [0, 0.05])
 def test_a_late_reply_is_never_taken_for_the_next(cable, gap_s):
-    device, owed = unit(cable, co=1, ch4=5), []
+    device = unit(cable, co=1, ch4=5)
+    owed = []
     slave = simulator(device, lambda: {"co": 500, "ch4": 1})
 
     def reply(request):
@@ -62,7 +64,10 @@ def test_a_late_reply_is_never_taken_for_the_next(cable, gap_s):
         while owed and request[3] == 5:
             os.write(cable.far, owed.pop())
             threading.Event().wait(gap_s)
-        owed.append(answer) if request[3] == 1 else os.write(cable.far, answer)
+        if request[3] == 1:
+            owed.append(answer)
+        else:
+            os.write(cable.far, answer)
 
     with answering(cable, reply):
         frames = [frame_of(message) for message in heard([Attachment(device, Relays())], 7)]
@@ -71,7 +76,8 @@ def test_a_late_reply_is_never_taken_for_the_next(cable, gap_s):
 
 
 def test_a_late_refusal_does_not_put_the_replies_out_of_step(cable):
-    device, asked = unit(cable, settings={"timeout_s": 0.1}, co=1, ch4=5), []
+    device = unit(cable, settings={"timeout_s": 0.1}, co=1, ch4=5)
+    asked = []
     slave = simulator(device, lambda: {"co": 500, "ch4": 1})
 
     def reply(request):
@@ -89,7 +95,8 @@ def test_a_late_refusal_does_not_put_the_replies_out_of_step(cable):
 
 def read_and_release(cable, device, slave, reply, count):
     """Return the frames and the last read-back, from a unit that is told to release one of two relays."""
-    relays, slave.coils = Relays(clock=lambda: 0), {0: True, 1: True}
+    relays = Relays(clock=lambda: 0)
+    slave.coils = {0: True, 1: True}
     relays.want({0: Wish.KEEP, 1: Wish.RELEASE})
     with answering(cable, lambda request: os.write(cable.far, reply(request))):
         messages = heard([Attachment(device, relays)], count)
@@ -105,7 +112,7 @@ def test_stray_bytes_around_each_frame_are_passed_over(cable, echo, unit_id, bef
     slave = simulator(unit(cable, unit_id, co=0, ch4=1), lambda: {"co": 0xFF00, "ch4": 0})
 
     def reply(request):
-        frames = [request] * echo + [slave.hear(request)]
+        frames = [request, slave.hear(request)] if echo else [slave.hear(request)]
         return b"".join(bytes.fromhex(before) + frame + bytes.fromhex(after) for frame in frames)
 
     frames, read_back = read_and_release(cable, device, slave, reply, 2)
@@ -140,7 +147,8 @@ def test_a_unit_that_refuses_joined_reads_is_read_with_no_fault(cable, refusal):
         "baud": 115200,
         "status": [{"address": 2, "ok_values": [7]}],
     }
-    device, joined = unit(cable, settings=settings, co=0, ch4=1), []
+    device = unit(cable, settings=settings, co=0, ch4=1)
+    joined = []
     slave = simulator(device, lambda: {"co": 12, "ch4": 1})
 
     def reply(request):
@@ -157,7 +165,8 @@ def test_a_unit_that_refuses_joined_reads_is_read_with_no_fault(cable, refusal):
 
 
 def test_a_lost_frame_does_not_end_joined_reads(cable):
-    device, sizes = unit(cable, settings={"period_s": 0, "timeout_s": 0.06}, co=0, ch4=1), []
+    device = unit(cable, settings={"period_s": 0, "timeout_s": 0.06}, co=0, ch4=1)
+    sizes = []
     slave = simulator(device, lambda: {"co": 12, "ch4": 1})
 
     def reply(request):
@@ -171,7 +180,8 @@ def test_a_lost_frame_does_not_end_joined_reads(cable):
 
 def test_silent_units_are_named_and_back_off(cable):
     devices = [unit(cable, number, ch4=0) for number in range(1, 7)]
-    slaves, asked = [simulator(device, lambda: {"ch4": 1}) for device in devices[2:]], []
+    slaves = [simulator(device, lambda: {"ch4": 1}) for device in devices[2:]]
+    asked = []
 
     def reply(request):
         asked.append(request[0])
@@ -187,7 +197,9 @@ def test_silent_units_are_named_and_back_off(cable):
 
 
 def test_against_a_slave_from_another_library(tmp_path, cable):
-    other, serving, holder = Cable(tmp_path / "other"), threading.Event(), {}
+    other = Cable(tmp_path / "other")
+    serving = threading.Event()
+    holder = {}
     bits = [SimData(0, count=16, values=False, datatype=DataType.BITS)]
     holding = [
         SimData(1, values=125, datatype=DataType.UINT16),

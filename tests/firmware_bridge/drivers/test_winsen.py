@@ -20,7 +20,9 @@ def module(model, port="port", **keys):
     )
 
 
-ZE03, ZE07, Z19 = module("ze03"), module("ze07-co"), module("mh-z19")
+ZE03 = module("ze03")
+ZE07 = module("ze07-co")
+Z19 = module("mh-z19")
 OLD_ZE03 = module("ze03", gas="o2", decimals=1)
 METHANE = module("mh-441d", unit="%vol", scale=0.01)
 MODULES = [ZE03, OLD_ZE03, ZE07, Z19, METHANE]
@@ -113,10 +115,13 @@ def test_a_methane_scale_in_the_wrong_unit_is_refused():
 
 def readings(device, field, air, fitted=None, deaf_to=None):
     """Return what the driver makes of a simulated module, with one reading for each value of the air."""
-    conversation, found, now = Conversation(device), [], 0
+    conversation = Conversation(device)
+    found = []
+    now = 0
     end = simulator(fitted or device, lambda: {field: air[len(found)]})
     while len(found) < len(air):
-        request, now = conversation.request(now), now + 1
+        request = conversation.request(now)
+        now = now + 1
         reply = b"" if request == deaf_to else end.hear(request)
         found += [frame_of(message)[field] for message in conversation.hear(reply, now)]
     return found
@@ -154,7 +159,9 @@ def test_a_ze07s_own_full_scale_holds_for_its_answers_too():
 
 
 def test_after_a_silence_an_mh_z19_is_set_up_and_asked_for_its_range_again():
-    conversation, end, sent = Conversation(Z19), simulator(Z19, lambda: {"co2": 1500}), []
+    conversation = Conversation(Z19)
+    end = simulator(Z19, lambda: {"co2": 1500})
+    sent = []
     for now in [*range(8), *range(20, 28)]:
         sent.append(conversation.request(now))
         list(conversation.hear(end.hear(sent[-1]), now))
@@ -183,7 +190,9 @@ def test_noise_that_is_rich_in_headers_gives_nothing(device):
 )
 def test_a_module_that_only_answers_is_read_and_is_sent_nothing_else(cable, model, values):
     device = module(model, str(cable.path), period_s=0.1)
-    end, sent, frames = simulator(device, lambda: values), [], []
+    end = simulator(device, lambda: values)
+    sent = []
+    frames = []
     for message in connected(device):
         frames += [frame_of(message)] if message and frame_of(message) else []
         if select.select([cable.far], [], [], 0)[0]:

@@ -28,14 +28,16 @@ def test_a_cut_frame_is_not_completed_after_a_silence():
 
 
 def test_a_lone_frame_amid_noise_is_not_believed():
-    noise, frames = random.Random(0).randbytes(500), finder()
+    noise = random.Random(0).randbytes(500)
+    frames = finder()
     assert frames.feed((noise + FRAME) * 20)[0] == []
     assert frames.feed(FRAME)[0] == [FRAME]
 
 
 @given(st.lists(st.binary(min_size=1, max_size=12) | st.sampled_from([FRAME, HOLDS_FF, b"\xff\x86"])))
 def test_frames_do_not_depend_on_where_the_reads_fall(pieces):
-    stream, bytewise = b"".join(pieces) + FRAME * 3, finder()
+    stream = b"".join(pieces) + FRAME * 3
+    bytewise = finder()
     frames, discarded = finder().feed(stream)
     assert [frame for byte in stream for frame in bytewise.feed(bytes([byte]))[0]] == frames
     assert frames[-1] == FRAME

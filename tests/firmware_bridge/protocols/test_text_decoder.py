@@ -26,7 +26,8 @@ def listener(match=None, columns=(), units=UNITS):
 
 def heard(text, match=None, period_s=0.01, **options):
     """Return each methane reading with its sender."""
-    ear, lines = listener(match, **options), text.encode("latin-1").split(b"\n")
+    ear = listener(match, **options)
+    lines = text.encode("latin-1").split(b"\n")
     found = [ear.hear(line, at * period_s) for at, line in enumerate(lines)]
     return [
         (each.frame["ch4"], each.sender or sender_text(each.heading)) for each in found if "ch4" in each.frame
@@ -144,7 +145,8 @@ def test_a_damaged_name_is_never_the_first_sender():
 
 def states(monitor, text, period_s=0.01):
     """The monitor's state after each reading, from a port that has just been opened."""
-    ear, found = listener(), []
+    ear = listener()
+    found = []
     for at, line in enumerate(text.encode().split(b"\n")):
         if (each := ear.hear(line, at * period_s)).frame:
             readings = Readings(SAFE | each.frame, sender=each.sender, heading=each.heading)

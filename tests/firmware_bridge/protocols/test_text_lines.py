@@ -23,8 +23,11 @@ UNITS = {
     "sensor_value": frozenset(),
     "air.temp": spellings("°C", "temperature"),
 }
-CORRUPT, INVALID, MISSING = Quality.CORRUPT, Quality.INVALID, Quality.MISSING
-FAULT, WARMING = Quality.SENSOR_FAULT, Quality.WARMING
+CORRUPT = Quality.CORRUPT
+INVALID = Quality.INVALID
+MISSING = Quality.MISSING
+FAULT = Quality.SENSOR_FAULT
+WARMING = Quality.WARMING
 
 
 def decoder_of(columns=()):
@@ -393,7 +396,8 @@ def damaged(line, rng):
 
 
 def moved_numbers(form, seed):
-    rng, (start, field, separator, end) = random.Random(seed), form
+    rng = random.Random(seed)
+    (start, field, separator, end) = form
     names = rng.sample(list(NUMBERS), len(NUMBERS))
     line = (start + separator.join(field.format(name, NUMBERS[name]) for name in names) + end).encode()
     decoder = decoder_of(names if field == "{1}" else ())
