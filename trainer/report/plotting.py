@@ -1,9 +1,7 @@
 """Drawing charts with matplotlib."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate
 from typing import Any
 
 # It comes first, since it is the one that imports matplotlib quietly.
@@ -14,16 +12,21 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import XAxis, YAxis
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
-from matplotlib.ticker import FixedFormatter, FixedLocator, Locator, LogLocator, MaxNLocator, NullLocator
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import IdentityTransform
 
 from edge.text import printable
-from trainer.report.chart import Axis, Box, Chart, Dot, Line, VerticalLine
+from trainer.report.chart import Axis, Box, Chart, Dot, Line, VerticalLine, thinned
+from trainer.words import short
 
 INK = "#1b1f23"
 GREY = "#7a838c"
@@ -39,6 +42,9 @@ CHART_STYLE = {
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.titley": 1,  # a fixed place saves a pass over the ticks
+    "axes.formatter.limits": (-4, 5),
+    "axes.formatter.offset_threshold": 5,  # oxygen from 20.80 to 20.81 must not read as 0 to 0.01
+    "axes.unicode_minus": False,
     "grid.color": "black",
     "grid.alpha": 0.08,
     "grid.linewidth": 1,
@@ -95,18 +101,13 @@ STYLES: dict[str, dict[str, Any]] = {
 SHADES = LinearSegmentedColormap.from_list("shades", ["white", "#4a8bc7"])
 ABOVE_FRAME = 3  # as a zorder
 
-# Room, in pixels. The margins are worked out here, since a layout pass is slow, and knows only its own font.
-TOP = 8
-RIGHT = 16
-BOTTOM = 34
-TOP_WITH_LETTERS = 26
-Y_TITLE_ROOM = 26
-STACKED_LEFT = 76
+# Room, in pixels.
+PADDING = 0.8  # around a chart, in heights of its text: the browser's font may be wider than matplotlib's
+STACKED_LEFT = 80
+STACKED_RIGHT = 20
 LONGEST_NAME = 110
-TEXT_HEIGHT = 12
-NARROW_CHARACTERS = frozenset("0123456789abcdefghijklnopqrstuvxyz .,:;-_/\\()'\"")
-
-Ticks = dict[float, str]
+NAME_HEIGHT = 18
+X_AXIS_ROOM = 50
 
 
 @contextmanager
@@ -121,7 +122,7 @@ class Plotter:
 
     def __init__(self) -> None:
         self._figure = svg.new_figure()
-        self._axes = self._figure.add_axes((0, 0, 1, 1))
+        self._axes = self._figure.add_subplot()
         self._axes.set_autoscale_on(False)
         self._drawn = 0
 
@@ -131,8 +132,14 @@ class Plotter:
         for artist in [*axes.lines, *axes.patches, *axes.collections, *axes.texts]:
             artist.remove()
         _set_size(self._figure, chart.width, chart.height)
-        _lay_out(axes, chart)
+        self._figure.subplots_adjust(left=0.2, right=0.9, bottom=0.2, top=0.9)  # not the last chart's margins
+        _set_axes(axes, chart)
         _plot(axes, chart)
+        TightLayoutEngine(pad=PADDING).execute(self._figure)
+        if chart.stacked:
+            self._figure.subplots_adjust(
+                left=STACKED_LEFT / chart.width, right=1 - STACKED_RIGHT / chart.width
+            )
         self._drawn += 1
         attributes = {"class": "chart", "role": "img", "aria-label": printable(chart.title)}
         return Markup(svg.inline_svg(self._figure, f"chart{self._drawn}-", attributes))
@@ -158,29 +165,27 @@ def _set_size(figure: Figure, width: int, height: int) -> None:
     figure.set_size_inches(width / svg.PIXELS_AN_INCH, height / svg.PIXELS_AN_INCH)
 
 
-def _lay_out(axes: Axes, chart: Chart) -> None:
-    """Set the scales, ticks and titles, and leave room for their text."""
+def _set_axes(axes: Axes, chart: Chart) -> None:
+    """Set the scales, ticks and titles."""
     x, y = _with_some_span(chart.x), _with_some_span(chart.y)
-    top = TOP_WITH_LETTERS if chart.verticals else TOP
-    height = chart.height - top - BOTTOM
-    y_ticks = _spaced(y, _ticks(y), least_gap=TEXT_HEIGHT / height)
-    left = Y_TITLE_ROOM + _widest(y_ticks)
-    if chart.stacked:
-        left = max(left, STACKED_LEFT)
-    width = chart.width - left - RIGHT
-    x_ticks = _x_ticks(x, width)
-
-    axes.set_position((left / chart.width, BOTTOM / chart.height, width / chart.width, height / chart.height))
     axes.set(xscale="log" if x.log else "linear", yscale="log" if y.log else "linear")
-    for drawn, ticks in ((axes.xaxis, x_ticks), (axes.yaxis, y_ticks)):
-        drawn.set_major_locator(FixedLocator(list(ticks)))
-        drawn.set_major_formatter(FixedFormatter(list(ticks.values())))
-        drawn.set_minor_locator(NullLocator())
     axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
-    axes.set_xlabel(_fitted(x.title, width), verticalalignment="baseline")
-    axes.set_ylabel(_fitted(y.title, height + 2 * TOP), verticalalignment="baseline")
-    axes.xaxis.set_label_coords(left + width / 2, 5, IdentityTransform())
-    axes.yaxis.set_label_coords(12, BOTTOM + height / 2, IdentityTransform())
+    axes.set_xlabel(_fitted(x.title, chart.width / 3))
+    axes.set_ylabel(_fitted(y.title, chart.height - X_AXIS_ROOM))
+    _set_ticks(axes.xaxis, x, most_names=chart.width // LONGEST_NAME)
+    _set_ticks(axes.yaxis, y, most_names=max(3, (chart.height - X_AXIS_ROOM) // NAME_HEIGHT))
+
+
+def _set_ticks(drawn: XAxis | YAxis, axis: Axis, most_names: int) -> None:
+    drawn.set_minor_locator(NullLocator())
+    if axis.names is not None:
+        values = thinned(np.array(sorted(axis.names)), most_names)
+        drawn.set_ticks(values, [_fitted(axis.names[value], LONGEST_NAME) for value in values])
+    elif axis.log:
+        drawn.set_major_locator(LogLocator(numticks=6))
+        drawn.set_major_formatter("{x:g}")
+    else:
+        drawn.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1))
 
 
 def _with_some_span(axis: Axis) -> Axis:
@@ -191,69 +196,13 @@ def _with_some_span(axis: Axis) -> Axis:
     return axis._replace(low=axis.low - half, high=axis.high + half)
 
 
-def _x_ticks(axis: Axis, width: float) -> Ticks:
-    """Return the ticks that have room side by side, and that the right edge does not cut."""
-    ticks = {
-        value: text
-        for value, text in _ticks(axis).items()
-        if width * _share(axis, value) + _text_width(text) / 2 <= width + RIGHT
-    }
-    return _spaced(axis, ticks, least_gap=(_widest(ticks) + 4) / width)
-
-
-def _ticks(axis: Axis) -> Ticks:
-    """Return the values to mark, in rising order, with their labels."""
-    if axis.names is not None:
-        return {value: _fitted(name, LONGEST_NAME) for value, name in sorted(axis.names.items())}
-    if axis.log:
-        for multiples in ([1], [1, 3], [1, 2, 5]):
-            values = _within(axis, LogLocator(subs=multiples, numticks=8))
-            if len(values) >= 3:
-                return {value: f"{value:g}" for value in values}
-    values = _within(axis, MaxNLocator(6, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1))
-    noise = 1e-9 * (axis.high - axis.low)  # or zero could read as 5.55e-17
-    return {value: f"{value:,.12g}" if abs(value) > noise else "0" for value in values}
-
-
-def _within(axis: Axis, locator: Locator) -> list[float]:
-    return [value for value in locator.tick_values(axis.low, axis.high) if axis.low <= value <= axis.high]
-
-
-def _spaced(axis: Axis, ticks: Ticks, least_gap: float) -> Ticks:
-    """Keep the first tick, the last, and those between that are far enough apart. The gap is a share of the axis."""
-    shares = [_share(axis, value) for value in ticks]
-    kept = {}
-    next_free = -math.inf
-    for (value, text), share in zip(ticks.items(), shares, strict=True):
-        if share >= next_free and (share == shares[-1] or share + least_gap <= shares[-1]):
-            kept[value] = text
-            next_free = share + least_gap
-    return kept
-
-
-def _share(axis: Axis, value: float) -> float:
-    """Return how far along the axis a value lies, from 0 to 1."""
-    if axis.log:
-        return math.log(value / axis.low) / math.log(axis.high / axis.low)
-    return (value - axis.low) / (axis.high - axis.low)
-
-
-def _widest(ticks: Ticks) -> float:
-    return max(map(_text_width, ticks.values()), default=0)
-
-
-def _text_width(text: str) -> float:
-    """Return enough pixels for the text in any usual font. Only the browser knows which it will be."""
-    return sum(6.4 if character in NARROW_CHARACTERS else 10.5 for character in text)
-
-
 def _fitted(text: str, room: float) -> str:
-    """Return a user's text with its control characters spelled out, and cut short if it needs more room."""
+    """Return a user's text with its control characters spelled out, and cut short if it needs more pixels."""
     text = printable(text)
-    if _text_width(text) <= room:
-        return text
-    kept = sum(width <= room - _text_width("…") for width in accumulate(map(_text_width, text)))
-    return text[:kept] + "…"
+    most = min(len(text), int(room))
+    while text_to_path.get_text_width_height_descent(short(text, most), FontProperties(), False)[0] > room:
+        most -= 1 + most // 10
+    return short(text, most)
 
 
 def _plot(axes: Axes, chart: Chart) -> None:

@@ -70,7 +70,9 @@ def own_settings(style: Mapping[str, object]) -> Iterator[None]:
 
 def new_figure() -> Figure:
     """Return a figure whose display units are the SVG's pixels."""
-    return Figure(dpi=PIXELS_AN_INCH, frameon=False)
+    figure = Figure(dpi=PIXELS_AN_INCH, frameon=False)
+    FigureCanvasSVG(figure)  # so that text is measured as it will be drawn
+    return figure
 
 
 def inline_svg(figure: Figure, id_prefix: str, attributes: Mapping[str, str]) -> str:

@@ -115,7 +115,7 @@ def test_an_axis_fits_any_values(values):
     ticks = labels(page)
     assert 2 <= len(set(ticks)) == len(ticks) <= 9 and not any("e-17" in tick for tick in ticks)
     heights = [height for stroke in strokes(page, "line") for _, height in stroke]
-    assert len(heights) == np.isfinite(y).sum() and all(8 <= height <= 186 for height in heights)
+    assert len(heights) == np.isfinite(y).sum() and all(0 < height < 220 for height in heights)
 
 
 def test_every_peak_of_a_long_line_is_drawn_and_a_lone_reading_is_a_dot():
@@ -123,7 +123,9 @@ def test_every_peak_of_a_long_line_is_drawn_and_a_lone_reading_is_a_dot():
     y[[0, 300, 302, 700, 1199]] = 1
     y[[899, 901]] = np.nan
     page = drawn(Chart("", UNIT, UNIT, [Line("", np.linspace(0, 1, len(y)), y)], width=WHOLE_PAGE))
-    assert len({x for stroke in strokes(page, "line") for x, height in stroke if height < 10}) == 5
+    points = [point for stroke in strokes(page, "line") for point in stroke]
+    top = min(height for _, height in points)
+    assert len({x for x, height in points if height == top}) == 5
     assert page.count('class="point"') == page.count("<use") == 1
 
 
