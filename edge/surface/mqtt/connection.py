@@ -9,6 +9,7 @@ import ssl
 import struct
 import threading
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -46,8 +47,8 @@ class _Answer(NamedTuple):
     reasons: list[ReasonCode]
 
 
-# What paho's thread hands over. A lone reason answers the connection itself, and None only ends a wait.
-_Inbox = queue.SimpleQueue[_Answer | MQTTMessage | ReasonCode | None]
+# What paho's thread hands over. A lone reason answers the connection itself.
+_Packet = _Answer | MQTTMessage | ReasonCode
 
 
 class Connection:
@@ -61,7 +62,8 @@ class Connection:
         self.timeout_s = access.timeout_s
         self._address = access.address
         self._keepalive_s = max(MIN_KEEPALIVE_S, round(2 * access.timeout_s))
-        self._inbox = _Inbox()
+        self._inbox: deque[_Packet] = deque()
+        self._wakes: queue.SimpleQueue[None] = queue.SimpleQueue()  # unlike an Event, it never blocks a waker
         self._client = _make_client(access, client_id, mqtt5, self._inbox)
         self._socket: socket.socket | None = None
         self._thread: threading.Thread | None = None
@@ -105,16 +107,18 @@ class Connection:
         """Wait for the broker or for `wake`, and mark the requests that have been answered."""
         self._waited_at = time.monotonic()
         with suppress(queue.Empty):
-            self._take(self._inbox.get(timeout=timeout_s))
+            self._wakes.get(timeout=timeout_s)
+        for _ in range(self._wakes.qsize()):
+            self._wakes.get()
         ended = self._ended  # read first, so that all that came before the end is taken
-        for _ in range(self._inbox.qsize()):
-            self._take(self._inbox.get())
+        for _ in range(len(self._inbox)):
+            self._take(self._inbox.popleft())
         self._raise_trouble(ended)
 
     def wake(self) -> None:
         """End the present or the next `wait`. This never blocks."""
         if not self._ended:
-            self._inbox.put(None)
+            self._wakes.put(None)
 
     def disconnect(self) -> None:
         """Tell the broker that the end is meant, so that it drops the will."""
@@ -166,6 +170,8 @@ class Connection:
             while time.monotonic() - self._waited_at < self._keepalive_s:
                 if self._client.loop() != MQTTErrorCode.MQTT_ERR_SUCCESS:
                     break
+                if self._inbox:
+                    self.wake()  # once for many packets, as each change of thread costs time
         except OSError as error:  # paho could not make the sockets that wake its loop
             self._failure = f"the connection failed ({error.strerror}); check the network"
         except Exception:  # paho lets out whatever a malformed packet causes
@@ -173,7 +179,7 @@ class Connection:
         finally:
             self._shut_down()
             self._ended = True
-            self._inbox.put(None)
+            self._wakes.put(None)
 
     def _shut_down(self) -> None:
         if self._socket:
@@ -186,12 +192,12 @@ class Connection:
         request = self._unanswered[message_id] = Request()
         return request
 
-    def _take(self, item: _Answer | MQTTMessage | ReasonCode | None) -> None:
+    def _take(self, item: _Packet) -> None:
         if isinstance(item, MQTTMessage):
             self._received.append(item)
         elif isinstance(item, ReasonCode):
             self._connect_reason = item
-        elif item and item.message_id in self._unanswered:
+        elif item.message_id in self._unanswered:
             request = self._unanswered.pop(item.message_id)
             request.answered = True
             request.answered_at = self._progress_at = time.monotonic()
@@ -216,7 +222,7 @@ class Connection:
             )
 
 
-def _make_client(access: Access, client_id: str, mqtt5: bool, inbox: _Inbox) -> Client:
+def _make_client(access: Access, client_id: str, mqtt5: bool, inbox: deque[_Packet]) -> Client:
     protocol = MQTTProtocolVersion.MQTTv5 if mqtt5 else MQTTProtocolVersion.MQTTv311
     client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False)
     client.connect_timeout = access.timeout_s
@@ -225,10 +231,12 @@ def _make_client(access: Access, client_id: str, mqtt5: bool, inbox: _Inbox) -> 
     if access.username:
         client.username_pw_set(access.username, access.password)
     # The callbacks know only the inbox. With no cycle, the client and its sockets go when the connection does.
-    client.on_connect = lambda _client, _data, _flags, reason, _properties: inbox.put(reason)
-    client.on_publish = lambda _client, _data, mid, reason, _properties: inbox.put(_Answer(mid, [reason]))
-    client.on_subscribe = lambda _client, _data, mid, reasons, _properties: inbox.put(_Answer(mid, reasons))
-    client.on_message = lambda _client, _data, message: inbox.put(message)
+    client.on_connect = lambda _client, _data, _flags, reason, _properties: inbox.append(reason)
+    client.on_publish = lambda _client, _data, mid, reason, _properties: inbox.append(_Answer(mid, [reason]))
+    client.on_subscribe = lambda _client, _data, mid, reasons, _properties: inbox.append(
+        _Answer(mid, reasons)
+    )
+    client.on_message = lambda _client, _data, message: inbox.append(message)
     # With this set, paho leaves all writing to its loop. Otherwise two threads would write to one socket.
     client.on_socket_register_write = lambda _client, _data, _socket: None
     return client
