@@ -139,7 +139,8 @@ class LineReceiver:
         if frame:
             self._understood_at = now
             self._last_reason = ""
-            return Measurement(frame | others, _readable(line), index, sender=sender, heading=heading)
+            frame.update(others)
+            return Measurement(frame, _readable(line), index, sender=sender, heading=heading)
         # Other talk is no error until there is nothing else, and must not push the readings out of `raw`.
         is_stale = now - self._understood_at > self._stale_s
         is_new_reason = reason not in ("", self._last_reason)
