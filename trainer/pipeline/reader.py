@@ -8,7 +8,8 @@ from typing import Self
 from edge.errors import at
 from trainer.tables.derived import add_derived
 from trainer.tables.options import ReadOptions
-from trainer.tables.table import Table, read_table
+from trainer.tables.read import read_table
+from trainer.tables.table import Table
 
 OnNotice = Callable[[str], object]
 

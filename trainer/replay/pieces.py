@@ -12,7 +12,8 @@ from pathlib import Path
 from edge.errors import UserError
 from trainer.replay.log import Notify
 from trainer.tables.options import ReadOptions
-from trainer.tables.table import Table, read_table
+from trainer.tables.read import read_table
+from trainer.tables.table import Table
 
 PIECE_BYTES = 4 << 20
 

@@ -15,7 +15,7 @@ from trainer.tables import cells, grid
 from trainer.tables.headers import split_header
 from trainer.tables.labelled import labelled_dataset
 from trainer.tables.options import ReadOptions, Roles
-from trainer.tables.table import read_table
+from trainer.tables.read import read_table
 from trainer.tables.times import read_times
 
 CLEAN = GAS_TABLE.read_text("utf-8")
