@@ -9,8 +9,10 @@ from typing import Literal
 from msgspec import Struct
 
 from edge.calibration import Calibration
+from edge.limited import KB
 from edge.monitor.verdict import Verdict
 
+MAX_REQUEST_BYTES = 4 * KB
 SOCKET_NAME = "console.sock"
 LONGEST_SOCKET_PATH = 100
 

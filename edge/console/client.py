@@ -6,8 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from edge.control import Request, Snapshot, socket_address
-from edge.daemon.server import MAX_REQUEST_BYTES
+from edge.control import MAX_REQUEST_BYTES, Request, Snapshot, socket_address
 from edge.errors import UserError
 from edge.limited import MB, decode_json, size_text
 

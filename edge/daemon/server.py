@@ -9,13 +9,12 @@ from pathlib import Path
 
 import msgspec
 
-from edge.control import SOCKET_NAME, Request, Snapshot, socket_address
-from edge.limited import KB, decode_json
+from edge.control import MAX_REQUEST_BYTES, SOCKET_NAME, Request, Snapshot, socket_address
+from edge.limited import decode_json
 from edge.worker import Worker
 
 MAX_CLIENTS = 64
 CLIENT_TIMEOUT_S = 2.0
-MAX_REQUEST_BYTES = 4 * KB
 PATIENCE_S = 30.0  # for a slot to come free, when there are MAX_CLIENTS
 
 
