@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.gateway.air import line
-from edge.console.client import ask
+from edge.console.session import ask
 from edge.control import Request
 from tests.support import PATIENCE_S, SAFE, Cable, installed, write_config
 

@@ -17,7 +17,7 @@ from edge import __version__
 from edge.cli_errors import reported
 from edge.config.document import state_dir_of
 from edge.console import dispatch
-from edge.console.pin import Gate
+from edge.console.access import PinGuard
 from edge.console.session import Session
 from edge.console.terminal import Terminal
 from edge.errors import UserError
@@ -47,8 +47,8 @@ def main(config: Path, port: str | None, baud: int, command: tuple[str, ...]) ->
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # it times a new model as the daemon would run it
     with reported():
         state_dir = Path() if command and command[0] in NEED_NO_CONFIG else _state_dir(config)
-        gate = Gate(state_dir, time.monotonic())
-        new_session = partial(Session, config_path=config, state_dir=state_dir, gate=gate)
+        pin_guard = PinGuard(state_dir, time.monotonic())
+        new_session = partial(Session, config_path=config, state_dir=state_dir, pin_guard=pin_guard)
         words = list(command)
         worked = _run_on_port(port, baud, new_session, words) if port else _run_here(new_session, words)
         sys.exit(0 if worked else 1)

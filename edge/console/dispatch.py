@@ -12,7 +12,7 @@ from edge.errors import UserError, choices, import_hint
 def prompt(session: Session) -> None:
     """Read and run commands until the user quits. Raises EOFError if the terminal goes away."""
     terminal = session.terminal
-    session.gate.log_out()
+    session.pin_guard.log_out()
     terminal.show(["Firedamp console. Type help for the commands."])
     run(session, ["status"])
     while True:
@@ -67,5 +67,5 @@ def _call(session: Session, name: str, arguments: list[str]) -> None:
     except TypeError:
         raise UserError(f"Type it as: {name} {command.usage}") from None
     if command.changes and session.on_port:
-        session.gate.pass_through(time.monotonic())
+        session.pin_guard.require_login(time.monotonic())
     function(session, *arguments)

@@ -1,28 +1,81 @@
 """What every command is given: the terminal, the daemon and the gateway's files."""
 
+import socket
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from edge.console import client
-from edge.console.pin import Gate
+import msgspec
+
+from edge.console.access import PinGuard
 from edge.console.terminal import Terminal
-from edge.control import Request, Snapshot
+from edge.control import MAX_REQUEST_BYTES, Request, Snapshot, socket_address
 from edge.errors import UserError
 from edge.journal.reader import JournalReader, open_journal
+from edge.limited import MB, decode_json, size_text
 from edge.state import StateFolder
+
+MAX_REPLY_BYTES = 16 * MB
+TIMEOUT_S = 5.0
+RELOAD_TIMEOUT_S = 60.0
+MARGIN_S = 3.0  # a request expires so long before we give up, so that none is carried out after we have
+
+
+class DaemonDown(UserError):
+    """The daemon cannot be reached. `problem` is the message without its cure."""
+
+    def __init__(self, problem: str, cure: str = "") -> None:
+        super().__init__(f"{problem}\n{cure}" if cure else problem)
+        self.problem = problem
+
+
+def ask(state_dir: Path, request: Request) -> Snapshot:
+    """Send one request to the daemon, and return its answer. Raises DaemonDown if none comes."""
+    timeout_s = RELOAD_TIMEOUT_S if request.command in ("reload", "calibrate") else TIMEOUT_S
+    request = msgspec.structs.replace(request, expires=time.monotonic() + timeout_s - MARGIN_S)
+    line = msgspec.json.encode(request) + b"\n"
+    if len(line) > MAX_REQUEST_BYTES:
+        raise UserError(
+            f"A request is at most {size_text(MAX_REQUEST_BYTES)}, so nothing was done. Shorten it."
+        )
+    try:
+        with socket.socket(socket.AF_UNIX) as connection, socket_address(state_dir) as address:
+            connection.settimeout(timeout_s)
+            connection.connect(address)
+            connection.sendall(line)
+            with connection.makefile("rb") as replies:
+                return decode_json(replies.readline(MAX_REPLY_BYTES), Snapshot)
+    except PermissionError:
+        raise DaemonDown(f"This user may not open {state_dir}. Join the daemon's group.") from None
+    except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):
+        raise DaemonDown(
+            "The daemon is not running, so the air is NOT being monitored.",
+            f"Start it with systemctl start firedamp, or edge-daemon run. Its state_dir is {state_dir}",
+        ) from None
+    except (OSError, msgspec.DecodeError):
+        raise DaemonDown(
+            "The daemon does not answer, so the air may NOT be monitored.",
+            "Restart it: systemctl restart firedamp",
+        ) from None
 
 
 class Session:
     """One person's use of the console, on the gateway's own terminal or on a serial port."""
 
     def __init__(
-        self, terminal: Terminal, config_path: Path, state_dir: Path, gate: Gate, *, interactive: bool
+        self,
+        terminal: Terminal,
+        config_path: Path,
+        state_dir: Path,
+        pin_guard: PinGuard,
+        *,
+        interactive: bool,
     ) -> None:
         self.terminal = terminal
         self.config_path = config_path
         self.state_dir = state_dir
-        self.gate = gate
+        self.pin_guard = pin_guard
         self.folder = StateFolder(state_dir)
         self.interactive = interactive  # keys can be read
         self.on_port = terminal.is_serial
@@ -31,14 +84,14 @@ class Session:
         """Send the daemon a request, by default only to look. Raises UserError if it refuses, or is down."""
         request = request or Request()
         request.by = "serial console" if self.on_port else "local console"
-        snapshot = client.ask(self.state_dir, request)
+        snapshot = ask(self.state_dir, request)
         if snapshot.refusal:
             raise UserError(snapshot.refusal)
         return snapshot
 
     def note(self, text: str) -> None:
         """Record the text in the journal. Only the daemon writes there, so the text is lost if it is down."""
-        with suppress(client.DaemonDown):
+        with suppress(DaemonDown):
             self.ask(Request("note", text=text))
 
     def refuse_on_port(self, message: str) -> None:
@@ -65,7 +118,7 @@ class Session:
         """
         try:
             simulated = self.ask(Request("flush" if flush else "look")).verdict.simulated
-        except client.DaemonDown:
+        except DaemonDown:
             simulation = StateFolder(self.state_dir, simulated=True)
             simulated = simulation.journal.exists() and not self.folder.journal.exists()
         with open_journal(StateFolder(self.state_dir, simulated).journal) as journal:

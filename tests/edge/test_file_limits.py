@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from edge.config.document import read_toml, state_dir_of
 from edge.config.gateway import MAX_CHANNELS, read_config
-from edge.console.client import ask
-from edge.console.pin import Gate
+from edge.console.access import PinGuard
+from edge.console.session import ask
 from edge.control import Request
 from edge.daemon.release import release_lines
 from edge.daemon.restore import restore
@@ -123,7 +123,7 @@ def test_each_bad_state_file_has_its_safe_outcome(tmp_path, monkeypatch, kind):
     [fault] = state.memory.alerts
     assert fault.alert.cuts and why in fault.alert.reason
     with pytest.raises(UserError, match=rf"pin\.json: .*{why}.*edge-console pin"):
-        Gate(tmp_path, 0).log_in("2468", 0)
+        PinGuard(tmp_path, 0).log_in("2468", 0)
     assert load_progress(tmp_path / "mqtt-position.json", "") == Progress()
 
     (run := tmp_path / "run").mkdir()
@@ -137,12 +137,12 @@ def test_each_bad_state_file_has_its_safe_outcome(tmp_path, monkeypatch, kind):
 
 
 def test_the_right_pin_at_an_unknown_version_opens_nothing(tmp_path):
-    Gate(tmp_path, 0).set_pin("2468")
+    PinGuard(tmp_path, 0).set_pin("2468")
     (tmp_path / "pin.json").write_text(
         json.dumps(json.loads((tmp_path / "pin.json").read_text()) | {"version": 99})
     )
     with pytest.raises(UserError, match="version, 99"):
-        Gate(tmp_path, 0).log_in("2468", 0)
+        PinGuard(tmp_path, 0).log_in("2468", 0)
 
 
 @pytest.mark.parametrize(

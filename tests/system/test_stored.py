@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from edge.console.pin import Gate
+from edge.console.access import PinGuard
 from edge.journal.reader import open_journal
 from edge.journal.records import Event
 from edge.journal.writer import Journal
@@ -33,7 +33,7 @@ def test_a_stored_gateway_keeps_its_alarm_calibration_journal_and_pin(stored, ca
     assert [event["kind"] for event in daemon.events("start", "stop")] == ["start", "stop", "start"]
     assert "chain whole" in daemon.console("doctor").stdout
     assert ",alarm,,0.25,over_range," in daemon.console("export", "readings", "9999d").stdout
-    assert Gate(stored / "state", 0).log_in("2468", 0)
+    assert PinGuard(stored / "state", 0).log_in("2468", 0)
 
 
 @pytest.mark.parametrize("log", ["history.db", "history.csv"])

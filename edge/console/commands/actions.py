@@ -54,9 +54,9 @@ def login(session: Session) -> None:
     if not session.on_port:
         session.terminal.show(["No login is needed here: file permissions decide."])
         return
-    session.gate.refuse_if_too_soon(time.monotonic())
+    session.pin_guard.refuse_if_too_soon(time.monotonic())
     pin = session.terminal.read_secret("PIN: ")
-    right = session.gate.log_in(pin, time.monotonic())
+    right = session.pin_guard.log_in(pin, time.monotonic())
     session.note("logged in" if right else "a wrong PIN was given")
     if not right:
         raise UserError("Wrong PIN.")
@@ -64,7 +64,7 @@ def login(session: Session) -> None:
 
 
 def logout(session: Session) -> None:
-    session.gate.log_out()
+    session.pin_guard.log_out()
 
 
 def set_pin(session: Session) -> None:
@@ -73,6 +73,6 @@ def set_pin(session: Session) -> None:
     pin = session.terminal.read_secret("New PIN: ")
     if pin != session.terminal.read_secret("Again: "):
         raise UserError("The two differ, so nothing changed.")
-    session.gate.set_pin(pin)
+    session.pin_guard.set_pin(pin)
     session.note("the PIN was set")
     session.terminal.show(["The PIN is set."])

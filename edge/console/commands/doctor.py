@@ -188,7 +188,7 @@ def _pin(session: Session) -> Finding:
     if not session.folder.pin.exists():
         return Finding("note", "PIN", "none, so the serial port can only look. Run: edge-console pin")
     try:
-        session.gate.check()
+        session.pin_guard.check()
     except UserError as error:
         return Finding("FAIL", "PIN", str(error))
     return Finding("ok", "PIN", "set")

@@ -10,9 +10,8 @@ import xmodem
 
 from edge.config.gateway import Config, read_config
 from edge.config.model import bind
-from edge.console.client import DaemonDown
-from edge.console.pin import write_lock
-from edge.console.session import Session
+from edge.console.access import write_lock
+from edge.console.session import DaemonDown, Session
 from edge.console.terminal import CTRL_C, CTRL_D, Cancelled, Terminal
 from edge.control import Request
 from edge.errors import DamagedModel, UserError, at

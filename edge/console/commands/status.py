@@ -5,9 +5,8 @@ from contextlib import suppress
 
 from edge.config.gateway import read_config
 from edge.config.limit_table import limit_lines
-from edge.console.client import DaemonDown
 from edge.console.display import link_line, power_lines, reason_lines, show_answer
-from edge.console.session import Session
+from edge.console.session import DaemonDown, Session
 from edge.control import Request, Snapshot
 from edge.monitor.verdict import ChannelVerdict, Verdict
 from edge.text import amount, columns

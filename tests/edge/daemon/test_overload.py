@@ -1,6 +1,6 @@
 import shutil
 
-from edge.console.client import ask
+from edge.console.session import ask
 from edge.control import Request
 from tests.support import EXAMPLES, SAFE, feed, run, write_config
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from edge.console.pin import Gate
+from edge.console.access import PinGuard
 from edge.daemon.journal_batcher import JournalBatcher
 from edge.daemon.saved_state import AlarmsFile, SavedState
 from edge.daemon.writers import MAX_WAITING_EVENTS, JournalWriter, StateWriter
@@ -141,16 +141,16 @@ def test_events_wait_for_a_disk_that_comes_back_and_losses_are_counted(tmp_path)
 
 
 def test_pin_guesses_slow_down_through_a_restart_and_a_login_times_out(tmp_path):
-    gate = Gate(tmp_path, 0)
+    pin_guard = PinGuard(tmp_path, 0)
     with pytest.raises(UserError, match="none is set"):
-        gate.log_in("0000", 0)
-    gate.set_pin("271828")
+        pin_guard.log_in("0000", 0)
+    pin_guard.set_pin("271828")
     assert b"271828" not in (tmp_path / "pin.json").read_bytes()
-    assert not any(gate.log_in("0000", now) for now in (0, 2, 6))
-    gate = Gate(tmp_path, 0)
+    assert not any(pin_guard.log_in("0000", now) for now in (0, 2, 6))
+    pin_guard = PinGuard(tmp_path, 0)
     with pytest.raises(UserError, match="wait 8 s"):
-        gate.log_in("271828", 0)
-    assert gate.log_in("271828", 8)
-    gate.pass_through(300)
+        pin_guard.log_in("271828", 0)
+    assert pin_guard.log_in("271828", 8)
+    pin_guard.require_login(300)
     with pytest.raises(UserError, match="login first"):
-        gate.pass_through(600)
+        pin_guard.require_login(600)

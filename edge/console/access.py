@@ -31,7 +31,7 @@ class StoredPin(msgspec.Struct):
 FILE = StateFile(StoredPin, (VERSION,), MAX_PIN_BYTES, cure="set it again: edge-console pin", mode=0o660)
 
 
-class Gate:
+class PinGuard:
     """Checks the PIN, and remembers a login. There is no PIN until someone sets it.
 
     `now` is in seconds, on a clock that never steps.
@@ -82,7 +82,7 @@ class Gate:
     def log_out(self) -> None:
         self._logged_in_until = -math.inf
 
-    def pass_through(self, now: float) -> None:
+    def require_login(self, now: float) -> None:
         """Raise UserError unless someone is logged in, and make the login last longer."""
         if now >= self._logged_in_until:
             self.check()
