@@ -7,7 +7,7 @@ from trainer.dataset import Dataset
 from trainer.folds import fold_numbers
 from trainer.recipe import Recipe
 from trainer.solvers.base import Problem
-from trainer.solvers.coding import code
+from trainer.solvers.coding import choose_coding
 
 TUNING_BLOCKS = 8
 
@@ -15,7 +15,9 @@ TUNING_BLOCKS = 8
 def pose(data: Dataset, features: Floats, recipe: Recipe) -> Problem:
     """Return the problem of learning the dataset's classes or targets from `features`, its scaled rows."""
     blocks = None if data.groups is None else fold_numbers(data, TUNING_BLOCKS, recipe.seed)
-    return Problem(features, data.classes, code(data, recipe), _weights(data, recipe), blocks, recipe)
+    return Problem(
+        features, data.classes, choose_coding(data, recipe), _weights(data, recipe), blocks, recipe
+    )
 
 
 def _weights(data: Dataset, recipe: Recipe) -> Floats:

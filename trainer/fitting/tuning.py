@@ -148,7 +148,7 @@ def _tune_together(solver: Any, space: Space) -> Tuned:
     """Let a solver that searches for its multipliers search for the parameters with them."""
 
     def at(point: Floats) -> tuple[float, Machine]:
-        return solver.at(*space.parameters(point), point[len(space.bounds) :])
+        return solver.evaluate(*space.parameters(point), point[len(space.bounds) :])
 
     search = solver.search(space.bounds)
     best = search.minimise(lambda point: at(point)[0])

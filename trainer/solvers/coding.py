@@ -35,7 +35,7 @@ class Coding(NamedTuple):
         return ((targets == high) & (scores > high)) | ((targets == low) & (scores < low))
 
 
-def code(data: Dataset, recipe: Recipe) -> Coding:
+def choose_coding(data: Dataset, recipe: Recipe) -> Coding:
     """Choose the coding for this data and recipe, and return it with its targets."""
     count = len(data.labels)
     if data.targets is not None:

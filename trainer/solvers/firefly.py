@@ -35,7 +35,7 @@ class FireflySvm(Libsvm):
             seed=recipe.seed,
         )
 
-    def at(self, gamma: float, kernel: Kernel, shares: Floats) -> tuple[float, Machine]:
+    def evaluate(self, gamma: float, kernel: Kernel, shares: Floats) -> tuple[float, Machine]:
         """Return the loss, which is minus the dual, and the machine at one position."""
         dual = 0.0
         start = 0
