@@ -69,10 +69,7 @@ def read_log(table: Table, target: str, ignore: tuple[str, ...], period_s: float
 
 
 def _readings(table: Table, column: Column) -> Floats:
-    values = table.numbers(column)
-    if np.isnan(values).all():
-        return values
-    return np.where(data_checks.impossible(column, values), np.nan, values)
+    return data_checks.without_impossible(column, table.numbers(column))
 
 
 def _is_varying_reading(readings: Floats) -> bool:
