@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from paho.mqtt.client import CallbackAPIVersion, Client
 
-from edge.daemon.saved_state import AlarmsFile, SavedState
+from edge.daemon.storage.saved_state import AlarmsFile, SavedState
 from edge.journal.records import Event
 from edge.journal.writer import Journal
 from edge.monitor.memory import Memory

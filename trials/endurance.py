@@ -13,7 +13,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from edge.daemon.journal_batcher import JournalBatcher
+from edge.journal.batch import JournalBatcher
 from edge.journal.reader import open_journal
 from edge.journal.writer import Journal
 from edge.monitor.inputs import Offline, Readings

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.gateway import air
 from benchmarks.gateway.row import Row
 from edge.config.loaded import load_strictly
-from edge.daemon.journal_batcher import JournalBatcher
+from edge.journal.batch import JournalBatcher
 from edge.journal.writer import Journal
 from edge.monitor.inputs import Readings
 from edge.monitor.monitor import Monitor

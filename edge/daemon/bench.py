@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from edge.config.loaded import LoadedConfig, load_strictly
-from edge.daemon.journal_batcher import JournalBatcher
 from edge.daemon.latency import median_and_p99
 from edge.daemon.simulation import fresh_air
 from edge.errors import UserError
+from edge.journal.batch import JournalBatcher
 from edge.monitor.channel import Channel
 from edge.monitor.inputs import Readings
 from edge.monitor.monitor import Monitor

@@ -14,7 +14,7 @@ from edge.daemon.devices import Devices
 from edge.daemon.latency import LatencyStats
 from edge.daemon.lines import RELEASE_FOR_S, Heard, Lost, Switched
 from edge.daemon.publish import Publisher
-from edge.daemon.storage import Storage
+from edge.daemon.storage.storage import Storage
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Event
 from edge.monitor.inputs import Health, Input, Stalled, Stop

@@ -14,8 +14,8 @@ from edge.daemon.loop import DecidingLoop
 from edge.daemon.publish import Publisher
 from edge.daemon.requests import Requests
 from edge.daemon.server import ConsoleServer
-from edge.daemon.state_dir import claim
-from edge.daemon.storage import Storage
+from edge.daemon.storage.state_dir import claim
+from edge.daemon.storage.storage import Storage
 from edge.errors import UserError
 
 SAVE_WAIT_S = 0.25

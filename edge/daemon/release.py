@@ -8,9 +8,8 @@ from edge.config.document import state_dir_of
 from edge.config.gateway import build_device, read_config
 from edge.control import DeviceReport
 from edge.daemon.lines import RELEASE_FOR_S, DeviceState, LineWorker
-from edge.daemon.saved_state import AlarmsFile, SavedBoard, SavedState, boards_of
-from edge.daemon.spare_state import SpareState
-from edge.daemon.state_dir import claim
+from edge.daemon.storage.saved_state import AlarmsFile, SavedBoard, SavedState, SpareState, boards_of
+from edge.daemon.storage.state_dir import claim
 from edge.errors import UserError
 from edge.state import StateFolder
 from firmware_bridge.device import Attachment, Device

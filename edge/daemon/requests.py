@@ -13,7 +13,7 @@ from edge.config.loaded import LoadedConfig, load_config
 from edge.control import RELOADING_COMMANDS, Request, Snapshot
 from edge.daemon.answers import PendingRequest, answer
 from edge.daemon.loop import DecidingLoop
-from edge.daemon.storage import Storage
+from edge.daemon.storage.storage import Storage
 from edge.errors import UserError
 from edge.state import StateFolder
 

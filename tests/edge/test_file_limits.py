@@ -18,9 +18,8 @@ from edge.console.access import PinGuard
 from edge.console.session import ask
 from edge.control import Request
 from edge.daemon.release import release_lines
-from edge.daemon.restore import restore
-from edge.daemon.saved_state import AlarmsFile
-from edge.daemon.spare_state import SpareState
+from edge.daemon.storage.restore import restore
+from edge.daemon.storage.saved_state import AlarmsFile, SpareState
 from edge.errors import DamagedModel, UserError
 from edge.journal.reader import open_journal
 from edge.journal.records import Event, Summary, Trend

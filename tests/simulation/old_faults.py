@@ -3,7 +3,8 @@
 import math
 from unittest.mock import patch
 
-from edge.daemon import boards, loop, requests, saved_state
+from edge.daemon import boards, loop, requests
+from edge.daemon.storage import saved_state
 from edge.journal import batch
 from edge.monitor import channel, origins, outputs, proof, trips
 from edge.monitor.checks import dropout

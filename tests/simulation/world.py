@@ -14,10 +14,11 @@ import msgspec
 from edge.calibration import Calibration
 from edge.config.loaded import load_config
 from edge.control import Request
-from edge.daemon import release, writers
+from edge.daemon import release
 from edge.daemon.loop import DecidingLoop
 from edge.daemon.requests import Requests
-from edge.daemon.storage import Storage
+from edge.daemon.storage import writers
+from edge.daemon.storage.storage import Storage
 from edge.errors import UserError
 from firmware_bridge import serial_port
 from firmware_bridge.drivers import lines, modbus  # noqa: F401  (loaded now, so that their clocks are replaced)

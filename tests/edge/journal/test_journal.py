@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 
 from edge.console.access import PinGuard
-from edge.daemon.journal_batcher import JournalBatcher
-from edge.daemon.saved_state import AlarmsFile, SavedState
-from edge.daemon.writers import MAX_WAITING_EVENTS, JournalWriter, StateWriter
+from edge.daemon.storage.saved_state import AlarmsFile, SavedState
+from edge.daemon.storage.writers import MAX_WAITING_EVENTS, JournalWriter, StateWriter
 from edge.errors import UserError
+from edge.journal.batch import JournalBatcher
 from edge.journal.reader import open_journal
 from edge.journal.records import Event, Summary, merged
 from edge.journal.writer import Journal

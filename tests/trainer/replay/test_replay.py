@@ -6,7 +6,7 @@ import pytest
 
 from edge import load_model
 from edge.config.loaded import load_strictly
-from edge.daemon.journal_batcher import JournalBatcher
+from edge.journal.batch import JournalBatcher
 from edge.journal.writer import Journal
 from edge.monitor.events import Event
 from edge.monitor.inputs import Acknowledge, Readings

@@ -1,6 +1,6 @@
-"""alarms.json: what must outlive a restart. docs/model-format.md has its layout.
+"""What must outlive a restart: alarms.json, and its spare copy. docs/model-format.md has the layout.
 
-It is written in place, so that saving an alarm needs no free space. It holds the state twice, so that a
+The file is written in place, so that saving an alarm needs no free space. It holds the state twice, so that a
 power cut can tear only one copy.
 """
 
@@ -16,7 +16,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from edge.config.gateway import Config
-from edge.daemon import alarms_version1
+from edge.config.signature import digest
+from edge.daemon.storage import alarms_version1
 from edge.files import write_atomically
 from edge.limited import MB, BadFile, Versioned, decode_json, read_limited
 from edge.monitor.memory import Memory, SavedAlert
@@ -177,3 +178,29 @@ def _problem(data: bytes) -> str:
 
 def _padded(data: bytes, size: int) -> bytes:
     return data.ljust(size - 1) + b"\n"
+
+
+class SpareState:
+    """A copy of the state in memory, under /run. It outlives the daemon when the card has hung or gone read-only.
+
+    There is none unless systemd gives the service a RuntimeDirectory.
+    """
+
+    def __init__(self, state_file: Path) -> None:
+        folder = os.environ.get("RUNTIME_DIRECTORY", "").partition(":")[0]
+        # Only the folder is resolved, so that a link in the file's place does not hide its spare.
+        place = Path(os.path.realpath(state_file.parent), state_file.name)
+        self._path = Path(folder, f"alarms-{digest(str(place))}.json") if folder else None
+
+    def read(self) -> SavedState | None:
+        """Return the state, or None if there is no whole copy."""
+        if self._path:
+            with suppress(OSError, BadFile):
+                return decode(read_limited(self._path, MAX_STATE_BYTES))
+        return None
+
+    def write(self, state: SavedState) -> None:
+        """Replace the copy, if that is possible. It touches no disk, so the deciding loop may call it."""
+        if self._path:
+            with suppress(OSError):
+                write_atomically({self._path: encode(state)})

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.daemon.saved_state import AlarmsFile, SavedState
+from edge.daemon.storage.saved_state import AlarmsFile, SavedState
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.memory import Memory, SavedAlert
 from tests.monitors import ack, monitor_for, step

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from pathlib import Path
 
-from edge.daemon.saved_state import AlarmsFile, SavedState
+from edge.daemon.storage.saved_state import AlarmsFile, SavedState
 from edge.journal.records import Event, FinishedBatch
 from edge.journal.writer import Journal, set_aside
 from edge.worker import Worker

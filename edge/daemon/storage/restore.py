@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from edge.daemon.saved_state import AlarmsFile, SavedState
+from edge.daemon.storage.saved_state import AlarmsFile, SavedState
 from edge.errors import UserError
 from edge.journal.reader import open_journal
 from edge.monitor.causes import Alert, Cause, Source

@@ -3,11 +3,10 @@
 import time
 
 from edge.config.gateway import Config
-from edge.daemon.journal_batcher import JournalBatcher
-from edge.daemon.restore import restore
-from edge.daemon.saved_state import AlarmsFile, SavedState, boards_of
-from edge.daemon.spare_state import SpareState
-from edge.daemon.writers import JournalWriter, StateWriter
+from edge.daemon.storage.restore import restore
+from edge.daemon.storage.saved_state import AlarmsFile, SavedState, SpareState, boards_of
+from edge.daemon.storage.writers import JournalWriter, StateWriter
+from edge.journal.batch import JournalBatcher
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.inputs import Incident, Input, LockTrips
 from edge.monitor.memory import Memory
