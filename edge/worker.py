@@ -12,7 +12,7 @@ RESTART_PAUSE_S = 2.0  # longer than the gap between two verdicts, so that one o
 class Worker:
     """Runs a job on a thread until the job returns.
 
-    The job calls `beat` at least every `patience_s`, or `rest` before a wait that may never end.
+    The job calls `note_progress` at least every `patience_s`, or `note_idle` before a wait that may never end.
     """
 
     def __init__(self, name: str, job: Callable[[], None], patience_s: float = PATIENCE_S) -> None:
@@ -24,14 +24,14 @@ class Worker:
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 
     def start(self) -> None:
-        self.beat()
+        self.note_progress()
         self._thread.start()
 
-    def beat(self) -> None:
+    def note_progress(self) -> None:
         """Note that the job has made progress. It has `patience_s` to make more."""
         self._overdue_at = time.monotonic() + self._patience_s
 
-    def rest(self) -> None:
+    def note_idle(self) -> None:
         """Expect no progress until the job next notes some."""
         self._overdue_at = math.inf
 
@@ -58,8 +58,8 @@ class Worker:
             except (Exception, SystemExit) as error:
                 self._failure = error
                 time.sleep(RESTART_PAUSE_S)
-                self.beat()
+                self.note_progress()
                 self._failure = None
             else:
-                self.rest()
+                self.note_idle()
                 return

@@ -12,7 +12,7 @@ from contextlib import suppress
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from edge.daemon.storage.saved_state import AlarmsFile, SavedState
-from edge.journal.records import Event
+from edge.journal.records import StoredEvent
 from edge.journal.writer import Journal
 from edge.monitor.memory import Memory
 from tests.support import CHANNELS, PATIENCE_S, program, write_config
@@ -59,7 +59,7 @@ def add_events(state_dir, count, cap_bytes=1 << 30):
     now = time.time()
     text = "ch4 is 1.05 %vol, at or above the simulated limit"
     journal.write(
-        [Event(0, now - 28.8 * (count - n), n, "warning", "ch4", text, "") for n in range(count)], []
+        [StoredEvent(0, now - 28.8 * (count - n), n, "warning", "ch4", text, "") for n in range(count)], []
     )
     while journal.is_over_cap() and journal.make_room():
         pass

@@ -13,7 +13,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as edge-daemon does, before numpy lo
 
 from edge.daemon.boards import Boards
 from edge.daemon.cli import main as edge_daemon
-from edge.daemon.lines import Heard
+from edge.daemon.lines import FrameArrived
 from edge.daemon.loop import DecidingLoop
 from edge.journal.writer import Journal
 
@@ -26,7 +26,7 @@ def time_the_outputs():
     switch = Boards.switch
 
     def counted_handle(loop, mail):
-        if isinstance(mail, Heard):
+        if isinstance(mail, FrameArrived):
             waiting.append(mail)
         handle(loop, mail)
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Mapping
 
 from edge.config.gateway import Config
-from edge.daemon.lines import Switched
+from edge.daemon.lines import RelaysReadBack
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import Incident, Input, RelaysRead
@@ -123,14 +123,14 @@ class Boards:
         """Return the name of the output on that relay, if there is one."""
         return next((output.name for output in self._outputs.get(board, ()) if output.relay == relay), None)
 
-    def hear(self, switched: Switched) -> None:
-        """Note a read-back, for the next `news`."""
+    def hear(self, switched: RelaysReadBack) -> None:
+        """Note a read-back, for the next `take_inputs`."""
         for relay, level in switched.read_back.energised.items():
             self._edges.hear((switched.board, relay), level)
         self._read[switched.board] = switched.read_back
         self._has_news = True
 
-    def news(self, stalled: Mapping[str, str]) -> list[RelaysRead]:
+    def take_inputs(self, stalled: Mapping[str, str]) -> list[RelaysRead]:
         """Return what the monitor has not yet been told. `stalled` has the boards whose reader is not working."""
         was_late = self._late
         self._late = self._edges.late()

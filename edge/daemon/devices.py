@@ -79,13 +79,13 @@ class Devices:
     def workers(self) -> list[Worker]:
         return [reader.worker for reader in self._readers()]
 
-    def news(self) -> list[Input]:
+    def take_inputs(self) -> list[Input]:
         """Return what the monitor has not yet been told of the relays."""
         stalled = {}
         for reader in self._readers():
             if trouble := reader.worker.trouble():
                 stalled.update({state.board: trouble for state in reader.states})
-        found: list[Input] = [*self.boards.news(stalled)]
+        found: list[Input] = [*self.boards.take_inputs(stalled)]
         for reader in list(self._leaving):
             if reader.worker.is_running() and not reader.worker.trouble():
                 continue

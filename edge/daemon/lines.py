@@ -36,7 +36,7 @@ class DeviceState:
     recent: deque[Message] = field(default_factory=lambda: deque(maxlen=RECENT_MESSAGES))
 
 
-class Heard(NamedTuple):
+class FrameArrived(NamedTuple):
     """A frame's readings by channel, for the deciding loop."""
 
     reader: "LineWorker"
@@ -57,7 +57,7 @@ class Heard(NamedTuple):
         return [Offline(self.readings, ""), event, self.frame()]  # so that they warm up again
 
 
-class Lost(NamedTuple):
+class ReadFailed(NamedTuple):
     """Says that these channels get no readings, and why."""
 
     reader: "LineWorker"
@@ -72,7 +72,7 @@ class Lost(NamedTuple):
         return [Garbled(self.channels, self.trouble)]
 
 
-class Switched(NamedTuple):
+class RelaysReadBack(NamedTuple):
     """A board's relays, as they were just read back."""
 
     board: str
@@ -80,7 +80,7 @@ class Switched(NamedTuple):
 
 
 OpenLine = Callable[[], AbstractContextManager[Any]]  # as `Device.open`
-Post = Callable[[Heard | Lost | Switched], None]
+Post = Callable[[FrameArrived | ReadFailed | RelaysReadBack], None]
 
 
 class LineWorker:
@@ -112,13 +112,13 @@ class LineWorker:
         ]
 
     def _is_done(self) -> bool:
-        self.worker.beat()
+        self.worker.note_progress()
         return self.stopping.is_set() and (not self.unreleased() or time.monotonic() > self._give_up_at)
 
     def _run(self) -> None:
         while self.predecessors:
             self.predecessors.pop().worker.join(RELEASE_FOR_S + RETRY_S)
-            self.worker.beat()
+            self.worker.note_progress()
         while not self._is_done():
             try:
                 if self._read_until_done():
@@ -151,7 +151,7 @@ class LineWorker:
             state.report.link_errors += 1
             state.bad_in_a_row = 0
             lost_power = state.attachment.device.powered_by_line
-            self._tell_once(state, Lost(self, list(state.fields), trouble, lost_power=lost_power))
+            self._tell_once(state, ReadFailed(self, list(state.fields), trouble, lost_power=lost_power))
 
     def _pass_on_relays(self, state: DeviceState, read_back: ReadBack) -> None:
         state.report.link_errors += bool(read_back.troubles)
@@ -163,7 +163,7 @@ class LineWorker:
     def _tell_of_relays(self, state: DeviceState, read_back: ReadBack) -> None:
         if read_back != state.read_back:
             state.read_back = read_back
-            self._post(Switched(state.board, read_back))
+            self._post(RelaysReadBack(state.board, read_back))
 
     def _pass_on(self, state: DeviceState, message: Message) -> None:
         state.recent.append(message)
@@ -173,7 +173,7 @@ class LineWorker:
             state.report.link_errors += 1
             state.report.trouble = message.trouble
             channels = [name for name, field in state.fields.items() if field in message.fields]
-            self._post(Lost(self, channels, message.trouble))
+            self._post(ReadFailed(self, channels, message.trouble))
         elif isinstance(message, BadFrame):
             self._count_bad_frame(state, message.raw)
 
@@ -183,7 +183,9 @@ class LineWorker:
         readings = {name: frame[field] for name, field in state.fields.items() if field in frame}
         if readings:
             rebooted = report.name if message.rebooted else ""
-            self._post(Heard(self, time.monotonic(), readings, rebooted, message.sender, message.heading))
+            self._post(
+                FrameArrived(self, time.monotonic(), readings, rebooted, message.sender, message.heading)
+            )
             report.frames += 1
             report.lost_frames += message.lost_frames
             report.reboots += message.rebooted
@@ -196,9 +198,9 @@ class LineWorker:
         state.report.bad_frames += 1
         state.bad_in_a_row += 1
         if raw and state.bad_in_a_row > 1:  # a port that opens in mid-frame gives one
-            self._tell_once(state, Lost(self, list(state.fields), GARBLED, offline=False))
+            self._tell_once(state, ReadFailed(self, list(state.fields), GARBLED, offline=False))
 
-    def _tell_once(self, state: DeviceState, lost: Lost) -> None:
+    def _tell_once(self, state: DeviceState, lost: ReadFailed) -> None:
         if lost.trouble != state.report.trouble:
             state.report.trouble = lost.trouble
             self._post(lost)

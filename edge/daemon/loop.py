@@ -12,7 +12,7 @@ from edge.config.loaded import LoadedConfig
 from edge.daemon.boards import Boards, out_of_reach
 from edge.daemon.devices import Devices
 from edge.daemon.latency import LatencyStats
-from edge.daemon.lines import RELEASE_FOR_S, Heard, Lost, Switched
+from edge.daemon.lines import RELEASE_FOR_S, FrameArrived, ReadFailed, RelaysReadBack
 from edge.daemon.publish import Publisher
 from edge.daemon.storage.storage import Storage
 from edge.monitor.causes import Alert, Cause, Source
@@ -35,7 +35,7 @@ class Call(NamedTuple):
     function: Callable[[], None]
 
 
-Mail = Heard | Lost | Switched | Call
+Mail = FrameArrived | ReadFailed | RelaysReadBack | Call
 
 
 class DecidingLoop:
@@ -100,7 +100,7 @@ class DecidingLoop:
 
         `arrived_at` is when the frame among the inputs was read. `flush` writes the journal's batch now.
         """
-        earlier = [*self._waiting, *self._storage.take_inputs(), *self.devices.news(), self._health()]
+        earlier = [*self._waiting, *self._storage.take_inputs(), *self.devices.take_inputs(), self._health()]
         if time.monotonic() - self._decided_at >= LAPSE_S and self._verdict:
             earlier.append(Stalled())
         self._waiting = []
@@ -140,34 +140,34 @@ class DecidingLoop:
 
     def _handle(self, mail: Mail | None) -> None:
         # A frame is judged as of its arrival, so that no peak goes stale while it waits its turn.
-        self._advance(mail.at if isinstance(mail, Heard) else time.monotonic())
+        self._advance(mail.at if isinstance(mail, FrameArrived) else time.monotonic())
         if isinstance(mail, Call):
             mail.function()
-        elif isinstance(mail, Switched):
+        elif isinstance(mail, RelaysReadBack):
             self._handle_read_back(mail)
         elif mail is None or not self.devices.is_current(mail.reader):
             self.decide()
-        elif isinstance(mail, Lost):
+        elif isinstance(mail, ReadFailed):
             self.decide(*mail.inputs())
         elif mail.rebooted or not self._is_behind(mail):
             self.decide(*mail.inputs(), arrived_at=mail.at)
         else:
             self._handle_late_frame(mail)
 
-    def _handle_read_back(self, mail: Switched) -> None:
+    def _handle_read_back(self, mail: RelaysReadBack) -> None:
         self.devices.boards.hear(mail)
-        if changes := self.devices.news():
+        if changes := self.devices.take_inputs():
             self._waiting += changes  # ahead of whatever is read after it
             self.decide()
 
-    def _handle_late_frame(self, mail: Heard) -> None:
+    def _handle_late_frame(self, mail: FrameArrived) -> None:
         """Put the frame through the quick checks alone, to catch up."""
         if verdict := self.monitor.skim(self.now, mail.frame(), self._wall_time()):
             self._act_on(verdict, mail.at, flush=False)
         else:
             self.latency.skipped += 1
 
-    def _is_behind(self, mail: Heard) -> bool:
+    def _is_behind(self, mail: FrameArrived) -> bool:
         """Say whether the inbox is backing up. Even then, a frame is judged in full now and again."""
         now = time.monotonic()
         queued = self._inbox.qsize()
@@ -241,5 +241,5 @@ class DecidingLoop:
         """Handle the relays' read-backs and drop all other mail, until the inbox is empty too."""
         while (condition() or self._inbox.qsize()) and time.monotonic() < deadline:
             mail = self._next_mail(0.02)
-            if isinstance(mail, Switched):
+            if isinstance(mail, RelaysReadBack):
                 self._handle(mail)

@@ -89,7 +89,7 @@ class LineWriter:
         self.worker.join(timeout_s)
 
     def _run(self) -> None:
-        self.worker.rest()  # a reader who stops is no fault of the gateway's
+        self.worker.note_idle()  # a reader who stops is no fault of the gateway's
         while self._lines or not self._closing:
             self._wake.wait(0 if self._closing else None)
             self._wake.clear()

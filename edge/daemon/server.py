@@ -45,9 +45,9 @@ class ConsoleServer:
     def _run(self) -> None:
         while self._free_slots.acquire():
             try:
-                self.worker.rest()
+                self.worker.note_idle()
                 client, _ = self._listener.accept()
-                self.worker.beat()
+                self.worker.note_progress()
                 threading.Thread(target=self._serve, args=(client,), daemon=True).start()
             except (OSError, RuntimeError):  # out of descriptors or threads, for now
                 self._free_slots.release()

@@ -78,7 +78,7 @@ class Switcher:
     def _run(self) -> None:
         while True:
             self._carry_out()
-            self.worker.rest()
+            self.worker.note_idle()
             asked = self._asked.get()
             if asked is None:
                 return
@@ -88,9 +88,9 @@ class Switcher:
 
     def _carry_out(self) -> None:
         while self._to_stop:
-            self.worker.beat()
+            self.worker.note_progress()
             self._to_stop.popleft().stop()  # tried once, so that a failure cannot keep the new links out
         while self._to_start:
-            self.worker.beat()
+            self.worker.note_progress()
             self._to_start[0].start()  # tried until it works
             self._to_start.popleft()

@@ -7,7 +7,7 @@ from itertools import chain
 import msgspec
 
 from edge.journal.reader import JournalReader, Row
-from edge.journal.records import Actions, Event, Summary
+from edge.journal.records import Actions, StoredEvent, Summary
 
 UPTIME_HEADER = "# uptime (s)"
 ACTIONS_HEADER = "# actions"
@@ -19,7 +19,7 @@ NO_ACTIONS = Actions()
 def rows_with_actions(journal: JournalReader, from_id: int = 0) -> Iterator[tuple[Summary, Row, Actions]]:
     """Yield each row with what happened just before its verdict."""
     starts = set()
-    unplaced = defaultdict[float, list[Event]](list)  # the actions that no row has taken yet, by uptime
+    unplaced = defaultdict[float, list[StoredEvent]](list)  # the actions that no row has taken yet, by uptime
     for event in journal.events():
         if event.kind == "start":
             starts.add((event.time, event.uptime_s))
@@ -54,7 +54,7 @@ def _begins_a_run(row: Row, last: Row | None, starts: set[tuple[float, float]]) 
     return uptime_fell or (row.time, row.uptime_s) in starts
 
 
-def _take_events_of(row: Row, unplaced: dict[float, list[Event]]) -> list[Event]:
+def _take_events_of(row: Row, unplaced: dict[float, list[StoredEvent]]) -> list[StoredEvent]:
     """Remove and return the row's events. Those at the same uptime and another time belong to another run."""
     events = [event for event in unplaced.get(row.uptime_s, ()) if abs(event.time - row.time) <= SLACK_S]
     for event in events:
@@ -62,7 +62,7 @@ def _take_events_of(row: Row, unplaced: dict[float, list[Event]]) -> list[Event]
     return events
 
 
-def _inhibits(events: list[Event]) -> dict[str, float]:
+def _inhibits(events: list[StoredEvent]) -> dict[str, float]:
     """Return the length of each inhibit that began."""
     return {
         event.channels: event.data.seconds
@@ -71,7 +71,7 @@ def _inhibits(events: list[Event]) -> dict[str, float]:
     }
 
 
-def _commands_between(unplaced: dict[float, list[Event]], since: float, until: float) -> list[str]:
+def _commands_between(unplaced: dict[float, list[StoredEvent]], since: float, until: float) -> list[str]:
     """Return the commands between two times. A crash loses the last rows, but not the events among them."""
     events = chain.from_iterable(unplaced.values())
     lost = [event for event in events if event.kind in COMMANDS and since < event.time < until]

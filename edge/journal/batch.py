@@ -4,7 +4,7 @@ import math
 
 import msgspec
 
-from edge.journal.records import Event, ExtraReadings, FinishedBatch, Summary, Trend, rounded_mean
+from edge.journal.records import ExtraReadings, FinishedBatch, StoredEvent, Summary, Trend, rounded_mean
 from edge.monitor.verdict import SEVERITY, ChannelVerdict, Skipped, State, Verdict
 from edge.text import printable
 from firmware_bridge.readings import Quality
@@ -142,7 +142,7 @@ class JournalBatcher:
 
     def note(
         self, uptime_s: float, verdict: Verdict, *, flush: bool = False
-    ) -> tuple[list[Event], FinishedBatch | None]:
+    ) -> tuple[list[StoredEvent], FinishedBatch | None]:
         """Add a verdict. Return the events to write now, and the batch before this verdict if that is complete."""
         time = verdict.time or 0.0
         events = []
@@ -150,12 +150,14 @@ class JournalBatcher:
         self._clock_offset = time - uptime_s
         clock_stepped = abs(step_s) > CLOCK_STEP_S
         if clock_stepped:
-            events.append(Event(0, time, uptime_s, "clock", "", f"the clock stepped by {step_s:+.0f} s", ""))
+            events.append(
+                StoredEvent(0, time, uptime_s, "clock", "", f"the clock stepped by {step_s:+.0f} s", "")
+            )
         for event in verdict.events:
             channels = " ".join(event.channels)
             text = printable(event.text)
             events.append(
-                Event(0, time, uptime_s, event.kind, channels, text, printable(event.by), event.data)
+                StoredEvent(0, time, uptime_s, event.kind, channels, text, printable(event.by), event.data)
             )
 
         finished = None

@@ -13,7 +13,7 @@ import msgspec
 from edge.errors import UserError
 from edge.journal import version1
 from edge.journal.database import MAX_ROW_BYTES, VERSION, Corrupt, connect, refuse_odd_files
-from edge.journal.records import Event, ExtraReadings, Summary, event_hash, read_summary
+from edge.journal.records import ExtraReadings, StoredEvent, Summary, event_hash, read_summary
 from edge.limited import decode_json, refuse_costly_json, size_text
 from edge.monitor.events import Details
 from firmware_bridge.readings import Quality, Reading
@@ -77,11 +77,11 @@ class JournalReader:
         rows = self._db.execute("SELECT * FROM energised LIMIT ?", (MAX_RELAYS,))
         return [_checked(row, tuple[Board, int], "a relay") for row in rows]
 
-    def events(self, after: int = 0) -> Iterator[Event]:
+    def events(self, after: int = 0) -> Iterator[StoredEvent]:
         """Yield the events whose `seq` is above `after`, oldest first."""
         for columns, _, data in self._stored_events(after):
             place = f"event {columns[0]}"
-            event = Event(*_checked(columns, tuple[int, Time, float, str, str, str, str], place))
+            event = StoredEvent(*_checked(columns, tuple[int, Time, float, str, str, str, str], place))
             if data is None:
                 event.data = version1.details(event.kind, event.text)
             else:

@@ -11,7 +11,7 @@ from edge.monitor.events import Details
 from edge.monitor.verdict import SEVERITY, Skipped, State
 
 
-class Event(Struct):
+class StoredEvent(Struct):
     """An event as the journal stores it. `seq` is 0 until it is written."""
 
     seq: int  # the order of events; `time` may step
@@ -75,7 +75,7 @@ def event_hash(previous: bytes, columns: Sequence[object], data: str | None) -> 
     return hashlib.sha256(previous + json.dumps(covered, default=repr).encode()).digest()
 
 
-def merged(summaries: Sequence[Summary]) -> Summary:
+def merge_summaries(summaries: Sequence[Summary]) -> Summary:
     """Return one summary in the place of several. Peaks survive, and a channel whose unit changed stays apart."""
     by_name_and_unit: dict[tuple[str, str], list[Trend]] = {}
     for summary in summaries:

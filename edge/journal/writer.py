@@ -20,7 +20,7 @@ from edge.journal.database import (
     connect,
     refuse_odd_files,
 )
-from edge.journal.records import Event, FinishedBatch, event_hash, merged, read_summary
+from edge.journal.records import FinishedBatch, StoredEvent, event_hash, merge_summaries, read_summary
 
 PAGE_BYTES = 4096
 WAL_PAGES = 32
@@ -101,7 +101,9 @@ class Journal:
         if not self.path.exists() or not os.path.samestat(self.path.stat(), os.fstat(self._descriptor)):
             raise Corrupt("it was removed or replaced")
 
-    def write(self, events: Sequence[Event], batches: Sequence[FinishedBatch], state_serial: int = 0) -> None:
+    def write(
+        self, events: Sequence[StoredEvent], batches: Sequence[FinishedBatch], state_serial: int = 0
+    ) -> None:
         """Store them in one transaction, which is on the disk when this returns."""
         with self._db:
             if state_serial != self._state_serial and state_serial:
@@ -132,7 +134,7 @@ class Journal:
             self._db.executescript("PRAGMA incremental_vacuum(256)")
         return freed
 
-    def _append(self, events: Sequence[Event]) -> None:
+    def _append(self, events: Sequence[StoredEvent]) -> None:
         if not events:
             return
         seq, digest = self._last_event()
@@ -164,7 +166,7 @@ class Journal:
         if len(rows) <= leave:
             return False
         ids, summaries = zip(*rows[: len(rows) - leave], strict=True)
-        trend = merged([read_summary(text) for text in summaries])
+        trend = merge_summaries([read_summary(text) for text in summaries])
         self._db.execute("INSERT INTO trends VALUES (?, ?)", (ids[0], _json_text(trend)))
         self._db.execute("DELETE FROM batches WHERE id <= ?", (ids[-1],))
         return True

@@ -22,7 +22,7 @@ from edge.daemon.storage.restore import restore
 from edge.daemon.storage.saved_state import AlarmsFile, SpareState
 from edge.errors import DamagedModel, UserError
 from edge.journal.reader import open_journal
-from edge.journal.records import Event, Summary, Trend
+from edge.journal.records import StoredEvent, Summary, Trend
 from edge.journal.writer import Journal, set_aside
 from edge.model import onnx_file
 from edge.model.loading import decode_model, load_model
@@ -215,7 +215,7 @@ def journal(tmp_path):
     with closing(Journal(tmp_path / "journal.db", 1 << 30)) as journal:
         summary = Summary(2e9, 0, 1, "ok", {"ch4": Trend("%vol")})
         journal.write(
-            [Event(0, 2e9, 0, "start", "", "é" * 3_000_000, "")], [(summary, b'[0,"ok",null,0.2]\n')]
+            [StoredEvent(0, 2e9, 0, "start", "", "é" * 3_000_000, "")], [(summary, b'[0,"ok",null,0.2]\n')]
         )
     return journal.path
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 
 from edge.control import DeviceReport
-from edge.daemon.lines import DeviceState, Heard, LineWorker
+from edge.daemon.lines import DeviceState, FrameArrived, LineWorker
 from firmware_bridge.device import Attachment, BadFrame, DeviceFault
 from firmware_bridge.readings import Doubted, Quality
 from firmware_bridge.registry import driver_class, simulator_class
@@ -100,7 +100,7 @@ class Rig:
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and not enough(found):
             with suppress(queue.Empty):
-                if isinstance(event := self.events.get(timeout=0.05), Heard):
+                if isinstance(event := self.events.get(timeout=0.05), FrameArrived):
                     found |= {
                         field: v
                         for field, v in event.readings.items()

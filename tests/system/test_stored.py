@@ -8,7 +8,7 @@ import pytest
 
 from edge.console.access import PinGuard
 from edge.journal.reader import open_journal
-from edge.journal.records import Event
+from edge.journal.records import StoredEvent
 from edge.journal.writer import Journal
 from edge.monitor.events import Details
 from tests.support import CHANNELS, GAS_TABLE, feed, predictions, train, write_config
@@ -54,7 +54,7 @@ def test_an_upgraded_journal_keeps_every_event_and_its_chain(stored):
 
     before, _ = events()
     with closing(Journal(stored / "history.db", 1 << 30)) as journal:
-        journal.write([Event(0, 2e9, 0, "start", "", "started", "", Details(seconds=1))], [], 5)
+        journal.write([StoredEvent(0, 2e9, 0, "start", "", "started", "", Details(seconds=1))], [], 5)
     after, broken = events()
     assert (after[:-1], after[-1].data.seconds, broken) == (before, 1, None)
     assert {event.data.seconds for event in before if event.kind == "inhibit"} == {8, None}

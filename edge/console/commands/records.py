@@ -10,7 +10,7 @@ from edge.console.display import clock_text
 from edge.console.session import Session
 from edge.durations import DURATION, parse_duration
 from edge.errors import UserError, choices
-from edge.journal.records import Summary, merged
+from edge.journal.records import Summary, merge_summaries
 from edge.text import columns
 
 RECENT_EVENTS = 20
@@ -56,11 +56,13 @@ def history(session: Session, channel: str = "", length: str = "1h") -> None:
     if not summaries:
         raise UserError("No readings are stored yet.")
     summaries.reverse()  # to oldest first
-    whole = merged(summaries)
+    whole = merge_summaries(summaries)
     if channel and channel not in whole.channels:
         raise UserError(f"There is no channel '{channel}' in that time; {choices(channel, whole.channels)}")
     per_line = math.ceil(len(summaries) / TREND_LINES)
-    parts = [merged(summaries[start : start + per_line]) for start in range(0, len(summaries), per_line)]
+    parts = [
+        merge_summaries(summaries[start : start + per_line]) for start in range(0, len(summaries), per_line)
+    ]
     for name in [channel] if channel else whole.channels:
         title = _title(f"{name} in {whole.channels[name].unit}", simulated)
         rows = [["from", "min", "mean", "max", ""], *(_trend_row(part, name, whole) for part in parts)]

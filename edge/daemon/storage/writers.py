@@ -7,7 +7,7 @@ from collections import deque
 from pathlib import Path
 
 from edge.daemon.storage.saved_state import AlarmsFile, SavedState
-from edge.journal.records import Event, FinishedBatch
+from edge.journal.records import FinishedBatch, StoredEvent
 from edge.journal.writer import Journal, set_aside
 from edge.worker import Worker
 
@@ -72,9 +72,9 @@ class DiskWriter(ABC):
                     self._changed.wait_for(lambda: self._done < self._asked or self._closing, timeout_s)
                     asked = self._asked
                     closing = self._closing
-                self.worker.beat()
+                self.worker.note_progress()
                 has_more = self._write_pending()
-                self.worker.beat()
+                self.worker.note_progress()
                 with self._changed:
                     self._done = asked
                     self._changed.notify_all()
@@ -120,11 +120,13 @@ class JournalWriter(DiskWriter):
         self._path = journal
         self._state_writer = state_writer
         self._journal: Journal | None = None
-        self._events: list[Event] = []
+        self._events: list[StoredEvent] = []
         self._batches: list[FinishedBatch] = []
         self._lost_events = self._lost_batches = 0
 
-    def record(self, events: list[Event], batch: FinishedBatch | None, state_changed: bool = False) -> None:
+    def record(
+        self, events: list[StoredEvent], batch: FinishedBatch | None, state_changed: bool = False
+    ) -> None:
         """Have these written. It returns at once, and counts as lost what the queues have no room for.
 
         A change of the state causes a write too, since the journal keeps the newest state's serial.
@@ -148,7 +150,7 @@ class JournalWriter(DiskWriter):
         # The state goes first: an alarm in the journal must outlive a restart, and a journal with no state is a fault.
         timeout_s = WAIT_FOR_STATE_S if self._state_writer.saved_serial else WAIT_FOR_FIRST_STATE_S
         self._state_writer.wait_until_saved(timeout_s)
-        self.worker.beat()
+        self.worker.note_progress()
         written, more_to_trim = self._write(events, batches)
         if written:
             with self._changed:
@@ -157,7 +159,7 @@ class JournalWriter(DiskWriter):
                 self._report_losses()
         return more_to_trim
 
-    def _write(self, events: list[Event], batches: list[FinishedBatch]) -> tuple[bool, bool]:
+    def _write(self, events: list[StoredEvent], batches: list[FinishedBatch]) -> tuple[bool, bool]:
         """Write them and trim one step. Return whether they were written, and whether more can and must be trimmed."""
         written = False
         try:

@@ -118,7 +118,7 @@ class MqttLink(Link[MqttSettings]):
         mqtt5 = True  # only MQTT 5 says when the broker throws a message away, so it is tried first
         access = None
         while not self._stopping.is_set():
-            self._worker.beat()
+            self._worker.note_progress()
             began = time.monotonic()
             pause_s = REFUSED_RETRY_S
             connection = None
@@ -150,7 +150,7 @@ class MqttLink(Link[MqttSettings]):
         self._connection = connection
         try:
             while not self._stopping.is_set():
-                self._worker.beat()
+                self._worker.note_progress()
                 sender.send(self._offered)
                 connection.wait(SEND_EVERY_S)
             self._disconnect(connection, sender)

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from edge.journal.records import Event
+from edge.journal.records import StoredEvent
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Site
 
@@ -56,7 +56,7 @@ class Messages:
             last_state=last.state if last else None,
         )
 
-    def event(self, journal_id: str, event: Event) -> bytes:
+    def event(self, journal_id: str, event: StoredEvent) -> bytes:
         keys = msgspec.structs.asdict(event)
         keys["channels"] = event.channels.split()
         return self._encode(**keys, journal=journal_id)

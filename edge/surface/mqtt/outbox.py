@@ -152,7 +152,7 @@ class Outbox:
         save_at = 0.0
         save_gap_s = READ_EVERY_S
         while not self._closing:
-            self.worker.beat()
+            self.worker.note_progress()
             if self.rewinding:
                 self._go_back()
             held = len(self.waiting)
@@ -180,7 +180,7 @@ class Outbox:
 
     def _read_journal(self) -> None:
         if not self._journal_path.exists():
-            return  # the recorder is about to make it, or has raised a fault
+            return  # the journal's writer is about to make it, or has raised a fault
         try:
             with open_journal(self._journal_path) as journal:
                 self._fill(journal)

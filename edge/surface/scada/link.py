@@ -106,11 +106,11 @@ class ModbusLink(Link[ModbusServerSettings]):
             return
         family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
         while not self._stopping.is_set():
-            self._worker.beat()
+            self._worker.note_progress()
             try:
                 with socket.create_server((self._host, self._port), family=family) as listener:
                     self._server = Server(self._registers, self.settings.max_clients, self.settings.idle_s)
-                    self._server.serve(listener, self._stopping, self._worker.beat)
+                    self._server.serve(listener, self._stopping, self._worker.note_progress)
             except OSError as error:
                 number = error.errno or errno.EIO
                 cure = CURES.get(number, "check listen")

@@ -94,13 +94,15 @@ class Server:
         self._waiting: list[Client] = []  # in both, the longest silent is first
         self.reading: list[Client] = []
 
-    def serve(self, listener: socket.socket, stopping: threading.Event, beat: Callable[[], None]) -> None:
-        """Answer clients until `stopping` is set. Each round calls `beat`, even with no clients."""
+    def serve(
+        self, listener: socket.socket, stopping: threading.Event, note_progress: Callable[[], None]
+    ) -> None:
+        """Answer clients until `stopping` is set. Each round calls `note_progress`, even with no clients."""
         listener.setblocking(False)
         self._selector.register(listener, selectors.EVENT_READ)
         try:
             while not stopping.is_set():
-                beat()
+                note_progress()
                 ready = self._selector.select(WAKE_S)
                 for key, _ in ready:
                     if key.data:

@@ -10,7 +10,7 @@ from edge.daemon.storage.writers import MAX_WAITING_EVENTS, JournalWriter, State
 from edge.errors import UserError
 from edge.journal.batch import JournalBatcher
 from edge.journal.reader import open_journal
-from edge.journal.records import Event, Summary, merged
+from edge.journal.records import StoredEvent, Summary, merge_summaries
 from edge.journal.writer import Journal
 from edge.monitor.inputs import Readings
 from edge.monitor.memory import Memory
@@ -21,7 +21,7 @@ CAP = 1_000_000
 
 
 def events(count, text="methane"):
-    return [Event(0, 1e9 + index / 3, index, "alarm", "ch4", text, "") for index in range(count)]
+    return [StoredEvent(0, 1e9 + index / 3, index, "alarm", "ch4", text, "") for index in range(count)]
 
 
 def record(folder, journal, moments):
@@ -64,7 +64,7 @@ def test_thinning_keeps_peaks_and_readings_go_before_events(tmp_path, journal):
     with open_journal(journal.path) as reader:
         before = list(reader.events())
         while any(reader.rows()) and journal.make_room() and not reader.chain().dropped_seconds:
-            trend = merged([summary for _, summary in reader.recent_summaries(1e9)]).channels["ch4"]
+            trend = merge_summaries([summary for _, summary in reader.recent_summaries(1e9)]).channels["ch4"]
             assert (trend.low, trend.high, trend.count) == (0.2, 1.7, 298)
         assert reader.chain().dropped_seconds > 0 and list(reader.events()) == before
 
