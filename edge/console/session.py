@@ -10,7 +10,7 @@ import msgspec
 
 from edge.console.access import PinGuard
 from edge.console.terminal import Terminal
-from edge.control import MAX_REQUEST_BYTES, Request, Snapshot, socket_address
+from edge.control import MAX_REQUEST_BYTES, RELOADING_COMMANDS, Request, Snapshot, socket_address
 from edge.errors import UserError
 from edge.journal.reader import JournalReader, open_journal
 from edge.limited import MB, decode_json, size_text
@@ -32,7 +32,7 @@ class DaemonDown(UserError):
 
 def ask(state_dir: Path, request: Request) -> Snapshot:
     """Send one request to the daemon, and return its answer. Raises DaemonDown if none comes."""
-    timeout_s = RELOAD_TIMEOUT_S if request.command in ("reload", "calibrate") else TIMEOUT_S
+    timeout_s = RELOAD_TIMEOUT_S if request.command in RELOADING_COMMANDS else TIMEOUT_S
     request = msgspec.structs.replace(request, expires=time.monotonic() + timeout_s - MARGIN_S)
     line = msgspec.json.encode(request) + b"\n"
     if len(line) > MAX_REQUEST_BYTES:
