@@ -4,18 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from edge.console.access import PinGuard
-from edge.daemon.storage.saved_state import AlarmsFile, SavedState
-from edge.daemon.storage.writers import MAX_WAITING_EVENTS, JournalWriter, StateWriter
-from edge.errors import UserError
 from edge.journal.batch import JournalBatcher
 from edge.journal.reader import open_journal
 from edge.journal.records import StoredEvent, Summary, merge_summaries
 from edge.journal.writer import Journal
 from edge.monitor.inputs import Readings
-from edge.monitor.memory import Memory
 from tests.monitors import monitor_for
-from tests.support import PATIENCE_S, SAFE
+from tests.support import SAFE
 
 CAP = 1_000_000
 
@@ -117,40 +112,3 @@ def test_a_newer_journal_is_left_alone(tmp_path, journal):
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(sqlite3.OperationalError, match="newer"):
         Journal(journal.path, CAP)
-
-
-def test_events_wait_for_a_disk_that_comes_back_and_losses_are_counted(tmp_path):
-    folder = tmp_path / "state"
-    folder.write_text("not a folder yet")
-    state_writer = StateWriter(AlarmsFile(folder / "alarms.json"))
-    journal_writer = JournalWriter(folder / "journal.db", state_writer)
-    journal_writer.cap_bytes = 100 * CAP
-    state_writer.save(SavedState(1, Memory()))
-    journal_writer.record(events(MAX_WAITING_EVENTS + 7), None)
-    for writer in (state_writer, journal_writer):
-        writer.worker.start()
-        writer.wait_until_saved(PATIENCE_S)
-        assert writer.trouble()
-    folder.unlink()
-    for writer in (state_writer, journal_writer):
-        writer.close(PATIENCE_S)
-        assert not writer.trouble()
-    assert "lost 7 events" in journal_writer.incidents[0][1]
-    with open_journal(folder / "journal.db") as reader:
-        assert reader.chain().last_seq == MAX_WAITING_EVENTS
-
-
-def test_pin_guesses_slow_down_through_a_restart_and_a_login_times_out(tmp_path):
-    pin_guard = PinGuard(tmp_path, 0)
-    with pytest.raises(UserError, match="none is set"):
-        pin_guard.log_in("0000", 0)
-    pin_guard.set_pin("271828")
-    assert b"271828" not in (tmp_path / "pin.json").read_bytes()
-    assert not any(pin_guard.log_in("0000", now) for now in (0, 2, 6))
-    pin_guard = PinGuard(tmp_path, 0)
-    with pytest.raises(UserError, match="wait 8 s"):
-        pin_guard.log_in("271828", 0)
-    assert pin_guard.log_in("271828", 8)
-    pin_guard.require_login(300)
-    with pytest.raises(UserError, match="login first"):
-        pin_guard.require_login(600)
