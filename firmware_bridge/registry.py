@@ -28,7 +28,7 @@ DRIVERS = {
     "fs3000": Entry("fs3000:Fs3000", "fs3000:SimulatedFs3000"),
     "gpio": Entry("gpio:Gpio", "gpio:SimulatedGpio"),
     "lines": Entry("lines:Lines", "lines:SimulatedLines"),
-    "modbus": Entry("modbus:Modbus", "modbus:SimulatedModbus"),
+    "modbus": Entry("modbus.device:Modbus", "modbus:SimulatedModbus"),
     "node": Entry("node:Node", "node:SimulatedNode"),
     "pcf8574": Entry("pcf8574:Pcf8574", "pcf8574:SimulatedPcf8574"),
     "scd4x": Entry("scd4x:Scd4x", "scd4x:SimulatedScd4x"),

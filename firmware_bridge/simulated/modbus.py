@@ -2,7 +2,7 @@
 
 import struct
 
-from firmware_bridge.drivers.modbus import Modbus
+from firmware_bridge.drivers.modbus.device import Modbus
 from firmware_bridge.protocols.modbus_map import FORMATS, FUNCTIONS, Register
 from firmware_bridge.simulated.serial_line import SerialSimulator
 

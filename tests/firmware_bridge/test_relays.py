@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from firmware_bridge.device import Attachment
+from firmware_bridge.drivers.modbus.line import Line, Unit
 from firmware_bridge.drivers.pcf8574 import Pcf8574
-from firmware_bridge.protocols.modbus_line import Line, Unit
 from firmware_bridge.relays import Relays, Wish
 from firmware_bridge.simulated.i2c_bus import SimulatedBus
 from tests.firmware_bridge.rig import simulator

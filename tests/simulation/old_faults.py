@@ -9,7 +9,7 @@ from edge.journal import batch
 from edge.monitor import channel, origins, outputs, proof, trips
 from edge.monitor.checks import dropout
 from edge.worker import Worker
-from firmware_bridge.protocols.modbus_line import Coils
+from firmware_bridge.drivers.modbus.line import Coils
 from firmware_bridge.relays import Wish
 
 

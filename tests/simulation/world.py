@@ -21,8 +21,8 @@ from edge.daemon.storage import writers
 from edge.daemon.storage.storage import Storage
 from edge.errors import UserError
 from firmware_bridge import serial_port
-from firmware_bridge.drivers import lines, modbus  # noqa: F401  (loaded now, so that their clocks are replaced)
-from firmware_bridge.protocols import modbus_line, modbus_master  # noqa: F401
+from firmware_bridge.drivers import lines  # noqa: F401  (loaded now, so that their clocks are replaced)
+from firmware_bridge.drivers.modbus import line as modbus_line  # noqa: F401
 from tests.simulation.configs import Config
 from tests.simulation.disk import Disk
 from tests.simulation.oracle import Oracle

@@ -11,7 +11,7 @@ from pymodbus.server import ModbusSerialServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
 from firmware_bridge.device import Attachment, DeviceFault
-from firmware_bridge.drivers.modbus import Modbus
+from firmware_bridge.drivers.modbus.device import Modbus
 from firmware_bridge.protocols.modbus_map import Register
 from firmware_bridge.readings import Quality
 from firmware_bridge.relays import ReadBack, Relays, Wish

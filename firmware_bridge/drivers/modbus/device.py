@@ -54,8 +54,8 @@ class Modbus(SerialDevice, kw_only=True):
 
     def talk(self, port: "Serial", attachments: list[Attachment]) -> Messages:
         # These load pyserial, which checking a config on a laptop must not.
-        from firmware_bridge.protocols.modbus_line import Line, Unit
-        from firmware_bridge.protocols.modbus_master import Master
+        from firmware_bridge.drivers.modbus.line import Line, Unit
+        from firmware_bridge.drivers.modbus.master import Master
 
         devices = [cast(Modbus, attachment.device) for attachment in attachments]
         units = []

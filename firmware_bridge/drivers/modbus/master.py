@@ -15,8 +15,8 @@ from minimalmodbus import (
 )
 from serial import Serial
 
+from firmware_bridge.drivers.modbus.port import STRAYS, FramedPort
 from firmware_bridge.protocols.modbus_map import Block
-from firmware_bridge.protocols.modbus_port import STRAYS, FramedPort
 
 READ_COILS = 1
 T = TypeVar("T")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from firmware_bridge.device import BadFrame, DeviceFault, Measurement, Message, Messages
+from firmware_bridge.drivers.modbus.master import Master, NoAnswer
 from firmware_bridge.protocols.modbus_map import ReadGroup
-from firmware_bridge.protocols.modbus_master import Master, NoAnswer
 from firmware_bridge.relays import ReadBack, Relays, Wish
 
 FAILURES_FOR_A_FAULT = 2  # one lost frame is ordinary on a long cable

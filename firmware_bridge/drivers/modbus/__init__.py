@@ -1,0 +1,1 @@
+"""The Modbus RTU driver. From the top down: device, line, master, port."""
