@@ -15,8 +15,8 @@ from onnx import TensorProto, helper, numpy_helper
 from edge.model import onnx_file
 from edge.model.card import INVALID, NO_CLASS, OK, OUTSIDE
 from edge.model.envelope import Envelope
+from edge.model.lssvm_file import NumpyModel
 from edge.model.machine import Machine
-from edge.model.numpy_model import NumpyModel
 from edge.model.rules import TIE_BREAK, pair_numbers, pair_sides
 
 # Set here, since onnx would stamp its own newest, which a gateway's older runtime refuses.

@@ -16,8 +16,7 @@ from edge.errors import DamagedModel, UserError, at
 from edge.model.summary import summarise
 from edge.monitor.channel import Channel
 from edge.monitor.events import Details, Event
-from edge.monitor.forecaster import Forecaster
-from edge.monitor.grader import Grader
+from edge.monitor.grader import Forecaster, Grader
 from edge.monitor.inputs import Plan
 from edge.monitor.memory import Origin
 from edge.state import StateFolder

@@ -23,8 +23,7 @@ from edge.model.base import Result, Values
 from edge.model.card import Floats
 from edge.model.envelope import Envelope, LevelFloor
 from edge.model.fast_rules import Pick, make_picker
-from edge.model.machine import Machine
-from edge.model.scaling import Scaling
+from edge.model.machine import Machine, Scaling
 
 Classify = Callable[[Values], Result]
 Shortcut = Callable[[Any], Result | None]

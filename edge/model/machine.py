@@ -1,14 +1,66 @@
 """The one inference form: scaled inputs, a kernel against the support vectors, α and b, then a class."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
-from edge.model.card import Floats
-from edge.model.kernels import Kernel
+from edge.model.card import Floats, Input, Stored
 from edge.model.rules import Rule
 
+KernelName = Literal["rbf", "linear", "poly", "sigmoid"]
+
 KERNEL_CELLS_PER_BLOCK = 1 << 18
+
+
+class Scaling:
+    """Turns raw values into scaled inputs: each from 0 to 1 over its range, and a category as one-hot."""
+
+    def __init__(self, inputs: Sequence[Input]) -> None:
+        widths = [len(each.categories) or 1 for each in inputs]
+        self.source = np.repeat(np.arange(len(inputs)), widths)  # the input behind each feature
+        self.is_category = np.array([bool(each.categories) for each in inputs])[self.source]
+        self.code = np.concatenate([each.codes() or [0.0] for each in inputs])
+        self.low = np.array([each.low for each in inputs], dtype=float)[self.source]
+        self.span = np.array([each.high - each.low or 1 for each in inputs], dtype=float)[self.source]
+
+    def __call__(self, rows: Floats) -> Floats:
+        values = rows[:, self.source]
+        return np.where(self.is_category, values == self.code, (values - self.low) / self.span)
+
+
+class Kernel(Stored, frozen=True):
+    """A kernel function. Calling it gives the matrix [rows, vectors]."""
+
+    name: KernelName
+    sigma2: float
+    degree: int = 1
+
+    def __call__(self, features: Floats, vectors: Floats) -> Floats:
+        return self.of(self.compare(features, vectors))
+
+    def compare(self, features: Floats, vectors: Floats) -> Floats:
+        """Return the part that does not depend on σ², which a search computes once."""
+        return squared_distances(features, vectors) if self.name == "rbf" else features @ vectors.T
+
+    def of(self, compared: Floats) -> Floats:
+        """Return the kernel matrix, from the result of `compare`."""
+        if self.name == "rbf":
+            exponents = compared * (-1 / self.sigma2)
+            return np.exp(exponents, out=exponents)
+        scaled = compared / self.sigma2
+        if self.name == "poly":
+            return (scaled + 1) ** self.degree
+        return np.tanh(scaled) if self.name == "sigmoid" else scaled
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """Return the squared distance from each row of `a` to each row of `b`."""
+    distances = a @ (-2 * b.T)
+    distances += np.square(a).sum(axis=1)[:, None]
+    distances += np.square(b).sum(axis=1)
+    return np.maximum(distances, 0, out=distances)
 
 
 @dataclass(frozen=True)

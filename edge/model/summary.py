@@ -3,7 +3,7 @@
 from edge.durations import duration_text
 from edge.model.base import Model
 from edge.model.card import Input
-from edge.model.numpy_model import NumpyModel
+from edge.model.lssvm_file import NumpyModel
 from edge.text import columns
 
 

@@ -1,9 +1,12 @@
-"""A model, bound to the channels that feed it."""
+"""The classifier and the forecast, each bound to the channels that feed it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from edge.model.base import Model
+from edge.model.card import Horizon
+from edge.monitor.channel import Channel
 from edge.units import Conversion
 
 
@@ -76,3 +79,17 @@ class Grader:
             for name in self.sources[model_input.name]:
                 shares[name] = share
         return sorted(shares, key=shares.__getitem__, reverse=True)[:3]
+
+
+class Forecaster(NamedTuple):
+    """A forecast's model, with its feeds and the channel that it forecasts."""
+
+    model: Model
+    feeds: list[Feed]  # they follow the model's channels, and the first is `target`
+    target: Channel
+    grader: Grader | None  # grades the expected air
+
+    @property
+    def horizon(self) -> Horizon:
+        assert self.model.card.forecast
+        return self.model.card.forecast

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from edge.monitor.causes import Alert
 from edge.monitor.channel import Channel
-from edge.monitor.forecaster import Forecaster
-from edge.monitor.grader import Grader
+from edge.monitor.grader import Forecaster, Grader
 from edge.monitor.output import Output
 from firmware_bridge.readings import Doubted, Reading
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from edge.model.card import Floats, Ints
-from edge.model.scaling import Scaling
+from edge.model.machine import Scaling
 from trainer.dataset import Dataset
 from trainer.fitting.problem import pose
 from trainer.fitting.shaping import first_shaping

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edge.model.card import Card, Floats
-from edge.model.machine import Machine, Shaping
-from edge.model.numpy_model import NumpyModel
-from edge.model.scaling import Scaling
+from edge.model.lssvm_file import NumpyModel
+from edge.model.machine import Machine, Scaling, Shaping
 from trainer.dataset import Dataset, varies
 from trainer.fitting import hazard
 from trainer.fitting.problem import pose

@@ -7,8 +7,7 @@ import numpy as np
 
 from edge.errors import UserError
 from edge.model.card import Floats
-from edge.model.kernels import Kernel
-from edge.model.machine import Machine
+from edge.model.machine import Kernel, Machine
 from trainer import searches
 from trainer.recipe import EXACT_ROWS
 from trainer.searches.base import Search

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.errors import UserError
 from edge.model.card import Floats, Horizon, Input, Ints
-from edge.model.numpy_model import NumpyModel
+from edge.model.lssvm_file import NumpyModel
 from edge.model.trends import LONGEST_GAP, Trends, trend_names
 from trainer.dataset import Dataset
 from trainer.forecast.log import Log

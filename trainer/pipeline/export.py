@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from edge import __version__
 from edge.errors import at
 from edge.model import lssvm_file
-from edge.model.numpy_model import NumpyModel
+from edge.model.lssvm_file import NumpyModel
 from trainer.dataset import Dataset
 from trainer.evaluation.held_out import Evaluation, outer_split, score_folds, score_table
 from trainer.evaluation.scores import Scores

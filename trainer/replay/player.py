@@ -23,8 +23,8 @@ from edge.monitor.inputs import (
     Reset,
     Silence,
 )
-from edge.monitor.locks import is_lock
 from edge.monitor.monitor import Monitor
+from edge.monitor.trips import is_lock
 from edge.monitor.verdict import Verdict
 from firmware_bridge.readings import Doubted, Reading
 from trainer.replay.log import Record

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge.durations import duration_text
 from edge.model.card import Floats
-from edge.model.numpy_model import NumpyModel
+from edge.model.lssvm_file import NumpyModel
 from trainer.forecast.evaluation import Judgement
 from trainer.forecast.examples import Examples
 from trainer.report.chart import WHOLE_PAGE, Chart, Line, line_chart

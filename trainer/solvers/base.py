@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from edge.model.card import Floats, Ints
-from edge.model.kernels import Kernel, squared_distances
-from edge.model.machine import Machine
+from edge.model.machine import Kernel, Machine, squared_distances
 from trainer.recipe import Recipe
 from trainer.solvers.coding import Coding, Task
 

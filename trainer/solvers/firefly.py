@@ -7,8 +7,7 @@ The paper discards a firefly that breaks Σαy = 0, which nearly all do; here it
 import numpy as np
 
 from edge.model.card import Floats
-from edge.model.kernels import Kernel
-from edge.model.machine import Machine
+from edge.model.machine import Kernel, Machine
 from trainer import searches
 from trainer.searches.base import Search
 from trainer.solvers.svm import Libsvm

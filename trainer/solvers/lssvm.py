@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from edge.model.card import Floats, Ints
-from edge.model.kernels import Kernel
+from edge.model.machine import Kernel
 from trainer.solvers.base import Coefficients, Solver
 from trainer.solvers.coding import Task
 

@@ -14,8 +14,7 @@ from scipy.linalg import cho_solve
 from threadpoolctl import threadpool_limits
 
 from edge.model.card import Floats, Ints
-from edge.model.kernels import Kernel
-from edge.model.machine import Machine
+from edge.model.machine import Kernel, Machine
 from trainer.folds import stratified_folds
 from trainer.solvers.base import INNER_FOLDS, Problem, Solver, can_learn
 from trainer.solvers.coding import Task

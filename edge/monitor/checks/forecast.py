@@ -10,8 +10,7 @@ from edge.durations import duration_text
 from edge.model.trends import Trends, trend_names
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unsure
-from edge.monitor.forecaster import Forecaster
-from edge.monitor.grader import feed_values
+from edge.monitor.grader import Forecaster, feed_values
 from edge.monitor.inputs import Plan
 from edge.monitor.verdict import Forecast
 from edge.text import amount

@@ -6,9 +6,8 @@ from msgspec.structs import replace
 
 from edge.model.base import Model
 from edge.model.card import Card, Input
-from edge.model.kernels import Kernel
-from edge.model.machine import Machine, Shaping
-from edge.model.numpy_model import NumpyModel
+from edge.model.lssvm_file import NumpyModel
+from edge.model.machine import Kernel, Machine, Shaping
 from edge.model.rules import Rule
 from trainer.export import trial_rows
 from trainer.solvers import lssvm

@@ -7,7 +7,7 @@ import pytest
 
 from edge import load_model
 from edge.model.card import Input
-from edge.model.kernels import Kernel
+from edge.model.machine import Kernel
 from tests.support import (
     EXAMPLES,
     export,

@@ -7,7 +7,7 @@ import pytest
 from sklearn.svm import SVC
 
 from edge.model.card import Input
-from edge.model.kernels import Kernel
+from edge.model.machine import Kernel
 from edge.model.rules import Rule
 from trainer.dataset import Dataset
 from trainer.fitting.problem import pose
