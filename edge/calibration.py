@@ -10,8 +10,8 @@ import msgspec
 
 from edge.errors import UserError
 from edge.limited import MB
-from edge.monitor.channel import Channel
 from edge.monitor.events import GasTest
+from edge.monitor.plan.channel import Channel
 from edge.state import StateFile
 from edge.text import amount
 

@@ -13,8 +13,8 @@ from edge.config.schema import ChannelSettings, DerivedSettings, FileSettings, O
 from edge.config.signature import signature
 from edge.errors import UserError, choices
 from edge.formulas import EXPLOSIVE
-from edge.monitor.channel import Channel
-from edge.monitor.limits import Limit, strictest
+from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.limits import Limit, strictest
 from edge.quantities import QUANTITIES, quantity_name, slug
 from edge.units import conversion, spellings, usual_unit
 from firmware_bridge.device import Device

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from edge.config.schema import DerivedSettings
 from edge.errors import UserError, choices
-from edge.monitor.derived import Derivation
+from edge.monitor.plan.derived import Derivation
 from edge.quantities import QUANTITIES
 from edge.units import Conversion, NoConversion, conversion
 

@@ -14,8 +14,8 @@ from edge.config.document import read_toml
 from edge.config.schema import FileSettings, OutputSettings
 from edge.config.signature import digest, signature
 from edge.errors import UserError, at, choices
-from edge.monitor.channel import Channel
-from edge.monitor.output import Output
+from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.output import Output
 from edge.surface import LINKS, link_class
 from edge.surface.link import LinkSettings
 from firmware_bridge.device import Device

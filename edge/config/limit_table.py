@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from edge.monitor.channel import Channel
-from edge.monitor.limits import Thresholds, thresholds
+from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.limits import Thresholds, thresholds
 from edge.text import amount, columns, printable
 
 OPPOSITE = {">=": "<", ">": "<=", "<=": ">", "<": ">="}

@@ -6,7 +6,7 @@ from edge.config.naming import is_concentration, is_speed_or_temperature, places
 from edge.config.presets import load_preset, preset_limits
 from edge.config.schema import MOST_AMBIENT_PPM, ChannelSettings, FileSettings, OwnLimits
 from edge.errors import UserError
-from edge.monitor.limits import LEVELS, Limit, parse_limit, strictest, thresholds
+from edge.monitor.plan.limits import LEVELS, Limit, parse_limit, strictest, thresholds
 from edge.quantities import QUANTITIES, Side, known_quantity
 from edge.units import NoConversion, conversion
 

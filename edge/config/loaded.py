@@ -14,11 +14,11 @@ from edge.config.gateway import Config, read_config
 from edge.config.model import load_forecaster, load_grader
 from edge.errors import DamagedModel, UserError, at
 from edge.model.summary import summarise
-from edge.monitor.channel import Channel
 from edge.monitor.events import Details, Event
-from edge.monitor.grader import Forecaster, Grader
 from edge.monitor.inputs import Plan
 from edge.monitor.memory import Origin
+from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.models import Forecaster, Grader
 from edge.state import StateFolder
 from edge.surface import link_class
 from edge.surface.link import Link, Site

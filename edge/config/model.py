@@ -8,8 +8,8 @@ from edge.errors import UserError, at, choices
 from edge.model.base import Model
 from edge.model.card import Input, category_numbers
 from edge.model.loading import load_model
-from edge.monitor.channel import Channel
-from edge.monitor.grader import Feed, Forecaster, Grader
+from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.models import Feed, Forecaster, Grader
 from edge.quantities import QUANTITIES, channel_name, known_quantity
 from edge.units import Conversion, NoConversion, conversion, usual_unit
 

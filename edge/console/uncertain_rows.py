@@ -13,7 +13,7 @@ from edge.model.base import Model
 from edge.model.card import NO_CLASS, OK, OUTSIDE, Floats, Ints
 from edge.model.lssvm_file import NumpyModel
 from edge.model.rules import pair_sides
-from edge.monitor.grader import Grader
+from edge.monitor.plan.models import Grader
 
 NEAR_BOUNDARY = 0.1  # of the distance between two classes' scores
 FLICKER_S = 30.0

@@ -12,7 +12,7 @@ from edge.errors import UserError
 from edge.monitor.causes import Alert
 from edge.monitor.events import Event
 from edge.monitor.inputs import Acknowledge, Inhibit, Input, RelayTest, Reset, Silence
-from edge.monitor.trips import is_lock
+from edge.monitor.power.trips import is_lock
 from edge.monitor.verdict import Verdict
 
 

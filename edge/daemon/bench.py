@@ -12,9 +12,9 @@ from edge.daemon.latency import median_and_p99
 from edge.daemon.simulation import fresh_air
 from edge.errors import UserError
 from edge.journal.batch import JournalBatcher
-from edge.monitor.channel import Channel
 from edge.monitor.inputs import Readings
 from edge.monitor.monitor import Monitor
+from edge.monitor.plan.channel import Channel
 from edge.text import columns
 from edge.timing import call_times
 

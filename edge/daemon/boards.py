@@ -10,7 +10,7 @@ from edge.daemon.lines import RelaysReadBack
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import Incident, Input, RelaysRead
-from edge.monitor.output import Output
+from edge.monitor.plan.output import Output
 from edge.monitor.verdict import Verdict
 from firmware_bridge.relays import ReadBack, Relays, Wish
 

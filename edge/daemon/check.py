@@ -5,7 +5,7 @@ from pathlib import Path
 from edge.config.gateway import Config, no_heartbeat
 from edge.config.limit_table import limit_lines
 from edge.config.loaded import LoadedConfig, load_strictly
-from edge.monitor.grader import Feed, Grader
+from edge.monitor.plan.models import Feed, Grader
 from edge.text import columns
 
 

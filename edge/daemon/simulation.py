@@ -8,7 +8,7 @@ import numpy as np
 
 from edge.config.gateway import Config
 from edge.daemon.lines import OpenLine
-from edge.monitor.channel import Channel
+from edge.monitor.plan.channel import Channel
 from firmware_bridge.registry import simulator_class
 
 

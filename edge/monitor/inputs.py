@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from edge.monitor.causes import Alert
-from edge.monitor.channel import Channel
-from edge.monitor.grader import Forecaster, Grader
-from edge.monitor.output import Output
+from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.models import Forecaster, Grader
+from edge.monitor.plan.output import Output
 from firmware_bridge.readings import Doubted, Reading
 
 

@@ -14,13 +14,13 @@ from edge.monitor.inhibits import Inhibits
 from edge.monitor.inputs import Input, Plan, Readings
 from edge.monitor.memory import Memory, Origin
 from edge.monitor.origins import Origins
-from edge.monitor.output import Place, Scope
-from edge.monitor.outputs import Outputs
-from edge.monitor.proof import Proof
-from edge.monitor.read_backs import ReadBacks
-from edge.monitor.resets import Resets
+from edge.monitor.plan.output import Place, Scope
+from edge.monitor.power.proof import Proof
+from edge.monitor.power.read_backs import ReadBacks
+from edge.monitor.power.resets import Resets
+from edge.monitor.power.switching import Outputs
+from edge.monitor.power.trips import Trips
 from edge.monitor.sensors import Sample, Sensors
-from edge.monitor.trips import Trips
 from edge.monitor.verdict import SEVERITY, Skipped, Verdict
 
 ACK_HUSHES_S = 600

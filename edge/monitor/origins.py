@@ -7,9 +7,9 @@ from msgspec import structs
 
 from edge.monitor.alerts import Alerts
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.channel import Channel
 from edge.monitor.memory import Origin
-from edge.monitor.output import Scope
+from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.output import Scope
 
 
 class Origins:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Struct, structs
 
-from edge.monitor.channel import Channel
-from edge.monitor.derived import Derivation, Deriver
+from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.derived import Derivation, Deriver
 from firmware_bridge.readings import Doubted, Quality, Reading
 
 SILENT = (Quality.OFFLINE, Quality.STALE)

@@ -6,8 +6,10 @@ from unittest.mock import patch
 from edge.daemon import boards, loop, requests
 from edge.daemon.storage import saved_state
 from edge.journal import batch
-from edge.monitor import channel, origins, outputs, proof, trips
+from edge.monitor import origins
 from edge.monitor.checks import dropout
+from edge.monitor.plan import channel
+from edge.monitor.power import proof, switching, trips
 from edge.worker import Worker
 from firmware_bridge.drivers.modbus.line import Coils
 from firmware_bridge.relays import Wish
@@ -43,7 +45,7 @@ def a_stop_tries_only_once():
 
 
 def the_heartbeat_never_stops():
-    return patch.object(outputs.Outputs, "_is_known_safe", lambda *_: True)
+    return patch.object(switching.Outputs, "_is_known_safe", lambda *_: True)
 
 
 def ack_restores_power():

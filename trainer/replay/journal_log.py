@@ -12,7 +12,7 @@ from edge.errors import UserError, at, choices
 from edge.journal.actions import rows_with_actions
 from edge.journal.reader import JournalReader, open_journal
 from edge.journal.records import Summary
-from edge.monitor.channel import Channel
+from edge.monitor.plan.channel import Channel
 from edge.units import conversion
 from firmware_bridge.readings import Quality, Reading
 from trainer.replay.log import Binding, Log, LogRow, Notify, Record, with_doubted

@@ -24,7 +24,7 @@ from edge.monitor.inputs import (
     Silence,
 )
 from edge.monitor.monitor import Monitor
-from edge.monitor.trips import is_lock
+from edge.monitor.power.trips import is_lock
 from edge.monitor.verdict import Verdict
 from firmware_bridge.readings import Doubted, Reading
 from trainer.replay.log import Record

@@ -14,7 +14,7 @@ from edge.journal import version1
 from edge.journal.actions import ACTIONS_HEADER, NO_ACTIONS, UPTIME_HEADER
 from edge.journal.records import Actions
 from edge.model.card import Floats
-from edge.monitor.channel import Channel
+from edge.monitor.plan.channel import Channel
 from edge.units import CONCENTRATIONS, conversion
 from firmware_bridge.readings import Quality, Reading
 from trainer.replay.log import Binding, Log, LogRow, Notify, Record, with_doubted

@@ -9,7 +9,7 @@ import numpy as np
 from edge.config.presets import preset_limits
 from edge.errors import UserError
 from edge.model.card import Floats, Input, Ints
-from edge.monitor.limits import COMPARE, Limit
+from edge.monitor.plan.limits import COMPARE, Limit
 from edge.quantities import quantity_name
 from trainer.dataset import Dataset
 from trainer.words import figure

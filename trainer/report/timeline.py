@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge.monitor.channel import Channel
+from edge.monitor.plan.channel import Channel
 from trainer.replay import summary
 from trainer.replay.run import ConfigRun, Replay
 from trainer.replay.totals import MOST_KEPT

@@ -10,7 +10,7 @@ from edge.config.derived import Source, derivation
 from edge.config.document import read_toml
 from edge.config.schema import DerivedSettings
 from edge.errors import UserError, at
-from edge.monitor.derived import Derivation, Deriver
+from edge.monitor.plan.derived import Derivation, Deriver
 from edge.quantities import quantity_name
 from trainer.tables import data_checks
 from trainer.tables.table import Column, Table

@@ -8,7 +8,7 @@ import msgspec
 
 from edge.config.schema import Settings
 from edge.errors import UserError, choices
-from edge.monitor.limits import LEVELS, Limit, parse_limit, strictest, thresholds
+from edge.monitor.plan.limits import LEVELS, Limit, parse_limit, strictest, thresholds
 from edge.units import conversion
 
 STILL_AIR_M_S = 0.05  # an anemometer's noise, and a third of the lowest minimum in either preset

@@ -16,8 +16,8 @@ from edge.console.session import Session
 from edge.console.terminal import Cancelled
 from edge.control import Request
 from edge.errors import UserError, choices
-from edge.monitor.channel import Channel
 from edge.monitor.events import GasTest
+from edge.monitor.plan.channel import Channel
 from edge.monitor.sensors import UNSETTLED
 from edge.monitor.verdict import ChannelVerdict
 from edge.state import StateFolder

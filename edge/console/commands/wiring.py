@@ -13,7 +13,7 @@ from edge.control import Request
 from edge.durations import parse_duration
 from edge.errors import UserError
 from edge.monitor.causes import Cause, Source
-from edge.monitor.output import UNSWITCHED
+from edge.monitor.plan.output import UNSWITCHED
 from edge.monitor.verdict import Verdict
 from edge.text import columns
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Self
 
 from edge.monitor.causes import Cause, Source
-from edge.monitor.channel import Channel
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unsure, channel_alert
 from edge.monitor.inputs import Plan
-from edge.monitor.limits import Limit
+from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.limits import Limit
 from firmware_bridge.readings import Quality
 
 

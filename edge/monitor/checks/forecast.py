@@ -10,8 +10,8 @@ from edge.durations import duration_text
 from edge.model.trends import Trends, trend_names
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unsure
-from edge.monitor.grader import Forecaster, feed_values
 from edge.monitor.inputs import Plan
+from edge.monitor.plan.models import Forecaster, feed_values
 from edge.monitor.verdict import Forecast
 from edge.text import amount
 

@@ -4,10 +4,10 @@ from collections.abc import Container, Iterator
 from typing import Self
 
 from edge.monitor.causes import Alert, Cause
-from edge.monitor.channel import Channel
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unknowable, Unsure
 from edge.monitor.inputs import Plan
-from edge.monitor.limits import Limit
+from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.limits import Limit
 from edge.monitor.sensors import Sample
 from edge.text import amount
 from firmware_bridge.readings import Quality

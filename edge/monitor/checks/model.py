@@ -17,8 +17,8 @@ from edge.monitor.checks.base import (
     Unsure,
     channel_alert,
 )
-from edge.monitor.grader import Grader, feed_values
 from edge.monitor.inputs import Plan
+from edge.monitor.plan.models import Grader, feed_values
 from firmware_bridge.readings import Quality
 
 ALARM = Cause(Source.MODEL, "alarm")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Self
 
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.channel import Channel
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Transient, Unsure, channel_alert
 from edge.monitor.inputs import Plan
+from edge.monitor.plan.channel import Channel
 from edge.monitor.sensors import Sample
 from edge.text import amount
 from firmware_bridge.readings import Quality

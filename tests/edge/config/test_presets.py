@@ -3,8 +3,7 @@
 import pytest
 
 from edge.config.presets import load_preset
-from tests.edge.monitor.test_outputs import OUTPUTS, Gateway
-from tests.monitors import plan_for
+from tests.monitors import OUTPUTS, Gateway, plan_for
 
 # Methane in %: the first reading that sounds, the first that cuts the power, and what it must fall below.
 METHANE = """

@@ -17,6 +17,6 @@ def test_loading_a_model_imports_no_click_and_no_extra(gas_model):
 
 def test_the_types_that_the_console_reads_import_no_numpy():
     modules = modules_after(
-        "import edge.monitor.verdict, edge.monitor.events, edge.monitor.sensors, edge.monitor.output"
+        "import edge.monitor.verdict, edge.monitor.events, edge.monitor.sensors, edge.monitor.plan.output"
     )
     assert "numpy" not in modules

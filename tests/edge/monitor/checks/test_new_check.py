@@ -11,7 +11,7 @@ from edge.monitor.checks import CHECKS, base
 from edge.monitor.checks.base import Check, Present, Transient, channel_alert
 from edge.monitor.inputs import Acknowledge, Reset
 from edge.monitor.memory import Memory
-from tests.edge.monitor.test_outputs import Gateway
+from tests.monitors import Gateway
 
 STUCK = Cause(Source.SENSOR, "stuck", "ch4")
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import RelaysRead
-from edge.monitor.output import Output, Place
+from edge.monitor.plan.output import Output, Place
 
 RESTARTED = Alert(Cause(Source.GATEWAY, "restart"), "fault", "the daemon was not running")
 REMOVED = Alert(Cause(Source.GATEWAY, "reload"), "fault", "it left the config")

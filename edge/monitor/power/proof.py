@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from edge.monitor.alerts import AlertState, Evidence
 from edge.monitor.causes import Alert, Source
-from edge.monitor.channel import Channel
-from edge.monitor.grader import Grader
-from edge.monitor.limits import thresholds
+from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.limits import thresholds
+from edge.monitor.plan.models import Grader
 from edge.monitor.sensors import Sample
 from edge.text import amount
 from firmware_bridge.readings import Quality

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from edge.errors import UserError, choices
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.output import UNSWITCHED, Output, Place, Scope
-from edge.monitor.read_backs import ReadBacks
-from edge.monitor.trips import Trip, Trips
+from edge.monitor.plan.output import UNSWITCHED, Output, Place, Scope
+from edge.monitor.power.read_backs import ReadBacks
+from edge.monitor.power.trips import Trip, Trips
 from firmware_bridge.relays import Wish
 
 LONGEST_TEST_S = 60

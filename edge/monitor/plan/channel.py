@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from edge.monitor.derived import Derivation
-from edge.monitor.limits import Limit, thresholds
+from edge.monitor.plan.derived import Derivation
+from edge.monitor.plan.limits import Limit, thresholds
 from edge.quantities import Side
 from firmware_bridge.readings import FULL_SCALE_SHARE, Doubted, Quality, Reading
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from edge.model.base import Model
 from edge.model.card import Horizon
-from edge.monitor.channel import Channel
+from edge.monitor.plan.channel import Channel
 from edge.units import Conversion
 
 

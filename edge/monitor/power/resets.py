@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from edge.monitor.alerts import Alerts
 from edge.monitor.causes import Alert, Source
-from edge.monitor.proof import Proof
-from edge.monitor.trips import Trips
+from edge.monitor.power.proof import Proof
+from edge.monitor.power.trips import Trips
 
 
 class Resets:

@@ -8,8 +8,8 @@ from edge.monitor.alerts import Alerts
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.inputs import Plan
 from edge.monitor.memory import SavedTrip
-from edge.monitor.output import Output, Scope
-from edge.monitor.proof import MODEL, Proof
+from edge.monitor.plan.output import Output, Scope
+from edge.monitor.power.proof import MODEL, Proof
 from firmware_bridge.relays import Wish
 
 LOCKED = "locked"  # the kind of cause that a lock has

@@ -17,60 +17,11 @@ from edge.monitor.inputs import (
     Reset,
     Silence,
 )
-from edge.monitor.monitor import NOTHING, Monitor
 from firmware_bridge.readings import Quality
-from tests.monitors import plan_for
-from tests.support import BAD, CHANNELS, SAFE
+from tests.monitors import Gateway
+from tests.support import BAD, SAFE
 
-OUTPUTS = """
-[devices.board]
-driver = "pcf8574"
-[outputs]
-power = { device = "board", relay = 0, role = "trip", channels = ["ch4"] }
-siren = { device = "board", relay = 1, role = "sounder" }
-health = { device = "board", relay = 2, role = "fault" }
-beat = { device = "board", relay = 3, role = "heartbeat" }
-"""
 METHANE = 'ch4 = { device = "node", unit = "%vol", range = [0, 100]'
-
-
-class Gateway:
-    def __init__(self, folder, edits=None, memory=NOTHING, **parts):
-        self._folder, self._parts = folder, parts
-        self.plan = self._plan(edits)
-        self.monitor, self.coils, self.events = Monitor(self.plan, memory), {}, []
-
-    def _plan(self, edits):
-        text = CHANNELS + OUTPUTS
-        for old, new in (edits or {}).items():
-            assert old in text
-            text = text.replace(old, new)
-        return plan_for(self._folder, rest=text, **self._parts)
-
-    def do(self, now, *inputs):
-        """Return the outputs that the board then has energised, other than the heartbeat."""
-        verdict = self.monitor.step(now, *inputs)
-        self.events += verdict.events
-        for output in self.plan.outputs:
-            may_be_on = self.coils.get(output.relay, False) or output.name not in verdict.kept
-            self.coils[output.relay] = verdict.outputs[output.name] and may_be_on
-        self.verdict = self.monitor.step(now, RelaysRead(self.plan.outputs[0].board, dict(self.coils)))
-        self.events += self.verdict.events
-        return {output.name for output in self.plan.outputs if self.coils[output.relay]} - {"beat"}
-
-    def hear(self, now, base=SAFE, **changes):
-        return self.do(now, Readings(base | changes))
-
-    def powered(self, *moments):
-        """Each moment is (time, methane)."""
-        return ["power" in self.hear(now, ch4=ch4) for now, ch4 in moments]
-
-    def reload(self, now, edits=None):
-        self.plan = self._plan(edits)
-        return self.do(now, self.plan)
-
-    def restarted(self, edits=None):
-        return Gateway(self._folder, edits, self.monitor.memory(), **self._parts)
 
 
 def test_each_role(tmp_path):
