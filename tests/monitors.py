@@ -2,7 +2,7 @@
 
 from edge.config.loaded import load_strictly
 from edge.monitor.inputs import Acknowledge, Readings, RelaysRead
-from edge.monitor.monitor import NOTHING, Monitor
+from edge.monitor.monitor import EMPTY_MEMORY, Monitor
 from tests.support import CHANNELS, SAFE, write_config
 
 OUTPUTS = """
@@ -17,7 +17,7 @@ beat = { device = "board", relay = 3, role = "heartbeat" }
 
 
 class Gateway:
-    def __init__(self, folder, edits=None, memory=NOTHING, **parts):
+    def __init__(self, folder, edits=None, memory=EMPTY_MEMORY, **parts):
         self._folder, self._parts = folder, parts
         self.plan = self._plan(edits)
         self.monitor, self.coils, self.events = Monitor(self.plan, memory), {}, []
@@ -59,7 +59,7 @@ def plan_for(folder, **parts):
     return load_strictly(write_config(folder, **parts)).plan()
 
 
-def monitor_for(folder, memory=NOTHING, **parts):
+def monitor_for(folder, memory=EMPTY_MEMORY, **parts):
     return Monitor(plan_for(folder, **parts), memory)
 
 

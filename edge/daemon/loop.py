@@ -162,7 +162,7 @@ class DecidingLoop:
 
     def _handle_late_frame(self, mail: FrameArrived) -> None:
         """Put the frame through the quick checks alone, to catch up."""
-        if verdict := self.monitor.skim(self.now, mail.frame(), self._wall_time()):
+        if verdict := self.monitor.quick_step(self.now, mail.frame(), self._wall_time()):
             self._act_on(verdict, mail.at, flush=False)
         else:
             self.latency.skipped += 1

@@ -25,7 +25,7 @@ from edge.monitor.verdict import SEVERITY, Skipped, Verdict
 
 ACK_HUSHES_S = 600
 SILENCE_HUSHES_S = 300
-NOTHING = Memory()
+EMPTY_MEMORY = Memory()
 
 
 class Monitor:
@@ -37,7 +37,7 @@ class Monitor:
     def __init__(
         self,
         plan: Plan,
-        memory: Memory = NOTHING,
+        memory: Memory = EMPTY_MEMORY,
         *,
         simulated: bool = False,
         time: float = 0.0,
@@ -82,7 +82,7 @@ class Monitor:
             self._take(now, item)
         return self._decide(now, time, self._assess(now))
 
-    def skim(self, now: float, readings: Readings, time: float | None = None) -> Verdict | None:
+    def quick_step(self, now: float, readings: Readings, time: float | None = None) -> Verdict | None:
         """Put a frame through the quick checks alone. Return a verdict only if it changes something."""
         self._alerts.advance(now, time or 0.0)
         self._take_readings(now, readings)
@@ -99,7 +99,7 @@ class Monitor:
         """Return what must outlive a restart."""
         return Memory(self._alerts.saved(), self._origins.by_channel, self._trips.saved())
 
-    def awaiting_a_person(self) -> list[Alert]:
+    def releasable_alerts(self) -> list[Alert]:
         """Return the alerts whose hold time has ended, and that `ack` or `reset` would release."""
         releasable = self._resets.releasable(self._own_faults)
         return [alert for alert in self._alerts.latched() if not alert.needs_reset or alert in releasable]
@@ -175,7 +175,7 @@ class Monitor:
             case inputs.Reset(by):
                 self._reset(now, by)
             case inputs.ReleaseLatched():
-                self._alerts.release(alert.cause for alert in self.awaiting_a_person())
+                self._alerts.release(alert.cause for alert in self.releasable_alerts())
             case inputs.Inhibit(name):
                 if name not in self._sensors:
                     raise UserError(f"There is no channel '{name}'; {choices(name, self._sensors)}")

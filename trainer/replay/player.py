@@ -143,7 +143,7 @@ class Player:
         except UserError:  # a recorded reset that this config refuses
             verdict = self._monitor.step(now, time=self._time + since_row_s)
         self._read_backs = self._follow_relays(verdict)
-        latched = () if self._recorded else self._monitor.awaiting_a_person()
+        latched = () if self._recorded else self._monitor.releasable_alerts()
         if latched:
             self.released += sum(not is_lock(alert) for alert in latched)
             self._waiting.append(ReleaseLatched())

@@ -235,24 +235,24 @@ def test_methane_that_falls_during_an_inhibit_is_no_dead_sensor(tmp_path):
     ] is False
 
 
-def test_a_skimmed_frame_raises_what_a_verdict_would(tmp_path):
+def test_a_quickly_checked_frame_raises_what_a_verdict_would(tmp_path):
     step(monitor := monitor_for(tmp_path), 0)
-    assert monitor.skim(0, Readings(SAFE)) is None
-    assert monitor.skim(1, Readings({"ch4": 2.0})).alarm
+    assert monitor.quick_step(0, Readings(SAFE)) is None
+    assert monitor.quick_step(1, Readings({"ch4": 2.0})).alarm
 
 
-def test_a_skimmed_frame_raises_a_fault_once(tmp_path):
+def test_a_quickly_checked_frame_raises_a_fault_once(tmp_path):
     step(monitor := monitor_for(tmp_path), 0)
-    assert kinds([monitor.skim(1, Readings({"co": math.nan}))]) == ["fault"]
-    assert monitor.skim(1.1, Readings({"co": math.nan})) is None
+    assert kinds([monitor.quick_step(1, Readings({"co": math.nan}))]) == ["fault"]
+    assert monitor.quick_step(1.1, Readings({"co": math.nan})) is None
 
 
 @pytest.mark.parametrize("unsure", [math.nan, 1.49])
-def test_a_skimmed_frame_still_restarts_the_hold(tmp_path, unsure):
+def test_a_quickly_checked_frame_still_restarts_the_hold(tmp_path, unsure):
     monitor = monitor_for(tmp_path, hold_s=5)
     step(monitor, 0, ch4=1.6)
     step(monitor, 1)
-    monitor.skim(4, Readings({"ch4": unsure}))
+    monitor.quick_step(4, Readings({"ch4": unsure}))
     assert step(monitor, 6).alarm and not step(monitor, 11).alarm
 
 
@@ -324,9 +324,9 @@ def test_an_alarm_that_went_over_range_ends_with_that_peak_and_its_length(tmp_pa
     assert [(data.peak, data.seconds) for data in ends] == [(100, 3), (100, 3)]
 
 
-def test_skimmed_frames_leave_their_extremes_and_a_new_peak_gets_a_verdict(tmp_path):
+def test_quickly_checked_frames_leave_their_extremes_and_a_new_peak_gets_a_verdict(tmp_path):
     monitor = monitor_for(tmp_path)
     step(monitor, 0, ch4=2)
-    assert [monitor.skim(0, Readings({"ch4": value})) for value in (1.6, 1.9)] == [None, None]
-    verdict = monitor.skim(0, Readings({"ch4": 9.5}))
+    assert [monitor.quick_step(0, Readings({"ch4": value})) for value in (1.6, 1.9)] == [None, None]
+    verdict = monitor.quick_step(0, Readings({"ch4": 9.5}))
     assert (verdict.channels["ch4"].value, verdict.skipped) == (9.5, Skipped(2, {"ch4": (1.6, 1.9)}))

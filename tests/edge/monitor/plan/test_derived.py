@@ -35,8 +35,8 @@ def step(monitor, now, **changes):
 def test_a_peak_in_a_frame_with_only_the_quick_checks_raises_the_derived_limit(tmp_path):
     monitor = monitor_for(tmp_path)
     assert step(monitor, 0, o2=19.5).state == "ok"
-    assert monitor.skim(0, Readings({"co": FRESH["co"]})) is None
-    events = monitor.skim(1, Readings({"co": 900})).events
+    assert monitor.quick_step(0, Readings({"co": FRESH["co"]})) is None
+    events = monitor.quick_step(1, Readings({"co": 900})).events
     assert [(event.kind, event.channels) for event in events] == [("alarm", ("graham",))]
 
 
