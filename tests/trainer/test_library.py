@@ -12,6 +12,8 @@ for path in model, model.replace(".lssvm", ".onnx"):
 """
 TRAINING = """
 trainer.SwarmLSSVM(budget=4).fit([[0], [1], [5], [6]], list("aabb")).predict([[2]])
+trainer.export_model(table, label="Safety status", levels=[1, 2, 3, 4, 5], output="mine", budget=4, folds=2)
+trainer.export_forecast("log.csv", target="ch4", horizon=180, period=30, output="ch4", budget=4, max_vectors=16)
 """
 
 

@@ -8,10 +8,9 @@ import click
 import msgspec
 
 from edge.config.loaded import load_strictly
-from edge.files import write_atomically
 from edge.monitor.verdict import Verdict
 from edge.text import printable
-from trainer.commands.overwrites import refuse_models_report
+from trainer.pipeline.outputs import refuse_models_report, write_page
 from trainer.replay import summary
 from trainer.replay.journal_log import is_journal, journal_log
 from trainer.replay.run import Show, replay
@@ -77,9 +76,7 @@ def print_replay(
     if prefix:
         from trainer.report.timeline import render_timeline  # slow to import, and only a page needs it
 
-        page = Path(prefix + ".html")
-        page.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically({page: render_timeline(log.name, result, notices.texts, command).encode()})
+        page = write_page(prefix, render_timeline(log.name, result, notices.texts, command))
         lines.append(f"wrote {page}")
     click.echo("\n".join(map(printable, lines)), err=bool(show))
 
