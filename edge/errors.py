@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from edge.text import listed
+from edge.text import comma_list
 
 EXTRA_OF_MODULE = {
     "dask": "cluster",
@@ -44,7 +44,7 @@ def choices(wrong: str, known: Iterable[str]) -> str:
     names = list(known)
     if close := closest(wrong, names):
         return f"did you mean '{close}'?"
-    return "use one of: " + listed(names, 30)
+    return "use one of: " + comma_list(names, 30)
 
 
 def install_hint(module: str | None, extra: str) -> str:

@@ -21,7 +21,7 @@ def amount(value: float, unit: str) -> str:
     return f"{value:.6g} {unit}".rstrip()
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
+def comma_list(names: Sequence[str], most: int = 8) -> str:
     """Join the first names with commas, and end with "..." if there are more."""
     shown = ", ".join(names[:most])
     return f"{shown}, ..." if len(names) > most else shown

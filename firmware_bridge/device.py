@@ -113,7 +113,7 @@ class Device(Struct, kw_only=True, forbid_unknown_fields=True):
         """Return what it measures, by the name that a channel gives as `field`."""
         return {}
 
-    def objection(self, field: str, unit: str, low: float, high: float) -> str | None:
+    def channel_mistake(self, field: str, unit: str, low: float, high: float) -> str | None:
         """Say why it cannot feed a channel with that field, unit and range, and what to do. None if it can."""
         fields = self.fields()
         if field not in fields:

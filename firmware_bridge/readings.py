@@ -31,14 +31,14 @@ class Quality(StrEnum):
 Reading = float | Quality
 
 
-class Doubted(NamedTuple):
+class SuspectReading(NamedTuple):
     """A bad reading that still has a number. That can raise a limit, and can clear nothing."""
 
     quality: Quality
     value: float
 
 
-Frame = dict[str, Reading | Doubted]  # by field
+Frame = dict[str, Reading | SuspectReading]  # by field
 
 
 class Field(NamedTuple):

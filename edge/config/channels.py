@@ -42,8 +42,8 @@ def build_channel(
     elif settings.lel:
         raise UserError("`lel` is for a channel in %LEL; remove it, or fix `unit`")
 
-    if objection := device.objection(field, unit, low, high):
-        raise UserError(f"device '{settings.device}' {objection}")
+    if mistake := device.channel_mistake(field, unit, low, high):
+        raise UserError(f"device '{settings.device}' {mistake}")
 
     known = QUANTITIES.get(quantity)
     is_gas = known.is_gas if known else is_concentration(unit)

@@ -16,7 +16,7 @@ from edge.text import amount, printable
 from edge.units import spellings
 from edge.worker import Worker
 from firmware_bridge.device import Attachment, BadFrame, Device, DeviceFault, Measurement, Message, Skipped
-from firmware_bridge.readings import Doubted, Quality, Reading, UnitSpellings
+from firmware_bridge.readings import Quality, Reading, SuspectReading, UnitSpellings
 
 
 class Wiring(NamedTuple):
@@ -173,7 +173,7 @@ def _meaning(message: Message) -> str:
             return "not understood"
 
 
-def _shown(reading: Reading | Doubted) -> str:
-    if isinstance(reading, Doubted):
+def _shown(reading: Reading | SuspectReading) -> str:
+    if isinstance(reading, SuspectReading):
         return f"{reading.quality}({amount(reading.value, '')})"
     return reading if isinstance(reading, Quality) else amount(reading, "")

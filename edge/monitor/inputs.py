@@ -7,7 +7,7 @@ from edge.monitor.causes import Alert
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.models import Forecaster, Grader
 from edge.monitor.plan.output import Output
-from firmware_bridge.readings import Doubted, Reading
+from firmware_bridge.readings import Reading, SuspectReading
 
 
 class Plan(NamedTuple):
@@ -23,7 +23,7 @@ class Plan(NamedTuple):
 class Readings(NamedTuple):
     """One frame's readings, by channel."""
 
-    values: Mapping[str, Reading | Doubted]
+    values: Mapping[str, Reading | SuspectReading]
     age_s: float = 0.0
     sender: str = ""  # if the frame names one
     heading: Mapping[str, str] = {}  # or a sender that was named just before it, by key

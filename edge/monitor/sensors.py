@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.derived import Derivation, Deriver
-from firmware_bridge.readings import Doubted, Quality, Reading
+from firmware_bridge.readings import Quality, Reading, SuspectReading
 
 SILENT = (Quality.OFFLINE, Quality.STALE)
 DAMAGED = (Quality.CORRUPT, Quality.MISSING)
@@ -48,7 +48,7 @@ class Sensor:
         self.sender: str | None = None  # the first that was heard
         self.headings: dict[str, str] = {}  # likewise, by key
         self.heard_at: float | None = None
-        self._raw: Reading | Doubted = Quality.MISSING
+        self._raw: Reading | SuspectReading = Quality.MISSING
         self._latest: Reading = Quality.MISSING
         self._doubted: float | None = None
         self._lost_power = True
@@ -63,7 +63,7 @@ class Sensor:
                 self._evaluate(self.heard_at)
 
     def hear(
-        self, now: float, reading: Reading | Doubted, sender: str = "", heading: Mapping[str, str] = {}
+        self, now: float, reading: Reading | SuspectReading, sender: str = "", heading: Mapping[str, str] = {}
     ) -> None:
         """Take a new raw reading."""
         channel = self.channel
@@ -101,7 +101,7 @@ class Sensor:
     def _evaluate(self, now: float) -> None:
         """Work out the latest reading, and the number in it if it is bad, from the raw one."""
         found = self.channel.checked(self._raw)
-        if isinstance(found, Doubted):
+        if isinstance(found, SuspectReading):
             self._latest, self._doubted = found
         else:
             self._latest, self._doubted = found, None

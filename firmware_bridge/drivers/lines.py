@@ -86,7 +86,7 @@ class Lines(SerialDevice, kw_only=True):
         """Add the keys of `match`. Two matches with the same keys cannot overlap, as their values must differ."""
         return super().line_settings(), list(self.sender())
 
-    def objection(self, field: str, unit: str, low: float, high: float) -> str | None:
+    def channel_mistake(self, field: str, unit: str, low: float, high: float) -> str | None:
         if self.columns and field not in self.columns:
             return f"has no field '{field}'; set `field` to one of: {', '.join(self.columns)}"
         if not re.fullmatch(NAME, field):

@@ -6,7 +6,7 @@ from firmware_bridge.device import Measurement, Message, Seconds
 from firmware_bridge.drivers.winsen import WinsenModule
 from firmware_bridge.protocols.ff_frames import command
 from firmware_bridge.protocols.winsen import READ, concentration
-from firmware_bridge.readings import FULL_SCALE_SHARE, Doubted, Field, Quality, Reading
+from firmware_bridge.readings import FULL_SCALE_SHARE, Field, Quality, Reading, SuspectReading
 
 SELF_CALIBRATION = 0x79
 GET_RANGE = 0x9B  # not in the manual, so some modules may not answer
@@ -16,7 +16,7 @@ LEAST_PPM = 100  # no air holds less
 TOP_PPM = 10_000
 
 
-def co2(frame: bytes) -> Reading | Doubted:
+def co2(frame: bytes) -> Reading | SuspectReading:
     """Return the reading in an answer to READ."""
     if frame[6:8] == BOOTING:
         return Quality.WARMING
@@ -24,7 +24,7 @@ def co2(frame: bytes) -> Reading | Doubted:
     if isinstance(ppm, Quality):
         return Quality.SENSOR_FAULT
     if ppm < LEAST_PPM:
-        return Doubted(Quality.SENSOR_FAULT, ppm)  # a calibration needs the number in zero gas
+        return SuspectReading(Quality.SENSOR_FAULT, ppm)  # a calibration needs the number in zero gas
     return Quality.OVER_RANGE if ppm >= TOP_PPM else ppm
 
 

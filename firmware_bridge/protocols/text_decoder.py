@@ -9,7 +9,7 @@ from firmware_bridge.protocols.text_forms import Forms
 from firmware_bridge.protocols.text_lines import TextLine
 from firmware_bridge.protocols.text_senders import sender_text
 from firmware_bridge.protocols.text_words import Mark
-from firmware_bridge.readings import Doubted, Frame, Quality, UnitSpellings
+from firmware_bridge.readings import Frame, Quality, SuspectReading, UnitSpellings
 
 BLOCK_GAP_S = 0.5  # the lines under one heading come together
 PLAIN_PAIR = re.compile(r'([a-z][a-z0-9_]*+)(?:=|": ?)(-?[0-9]++\.?+[0-9]*+)')
@@ -112,5 +112,5 @@ class TextDecoder:
         return Decoded(line.frame, heading=self._sender)
 
 
-def _corrupt(reading: float | Quality | Doubted) -> Quality | Doubted:
-    return Doubted(Quality.CORRUPT, reading) if isinstance(reading, float) else reading
+def _corrupt(reading: float | Quality | SuspectReading) -> Quality | SuspectReading:
+    return SuspectReading(Quality.CORRUPT, reading) if isinstance(reading, float) else reading

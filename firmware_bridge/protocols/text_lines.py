@@ -16,7 +16,7 @@ from firmware_bridge.protocols.text_words import (
     unknown,
     words_of,
 )
-from firmware_bridge.readings import Doubted, Frame, Quality, Reading, UnitSpellings
+from firmware_bridge.readings import Frame, Quality, Reading, SuspectReading, UnitSpellings
 
 CLAUSE_END = re.compile(rf"[{SEPARATORS}()\[\]!:'\"*]|-?>(?! [a-z])|->| - |  ")
 NEXT_WORD = re.compile(rf" [^ !(\[{PICTURE}]++(?!!)")
@@ -198,7 +198,7 @@ class TextLine:
         # A sketch prints zero for a sensor that it could not read, so that is no evidence.
         number = self.frame.get(name)
         if isinstance(number, float):
-            self.frame[name] = Doubted(quality, number) if number else quality
+            self.frame[name] = SuspectReading(quality, number) if number else quality
 
     def _skip(self, name: str, words: str) -> None:
         if self.frame.pop(name, None) is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from firmware_bridge.readings import FULL_SCALE_SHARE, Doubted, Quality, Reading
+from firmware_bridge.readings import FULL_SCALE_SHARE, Quality, Reading, SuspectReading
 
 READ = 0x86
 FAULT_BIT = 0x8000
@@ -24,9 +24,11 @@ class Saturation:
         self.highest = 0.0
         self._pinned = 0
 
-    def checked(self, reading: Reading | Doubted, usual_tops: Sequence[float]) -> Reading | Doubted:
+    def checked(
+        self, reading: Reading | SuspectReading, usual_tops: Sequence[float]
+    ) -> Reading | SuspectReading:
         """Return the reading, or over-range if it is at the top."""
-        if isinstance(reading, Quality | Doubted):
+        if isinstance(reading, Quality | SuspectReading):
             return reading
         self.highest = max(self.highest, reading)
         if self.top is not None:

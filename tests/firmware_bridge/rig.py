@@ -16,7 +16,7 @@ import msgspec
 from edge.control import DeviceReport
 from edge.daemon.lines import DeviceState, FrameArrived, LineWorker
 from firmware_bridge.device import Attachment, BadFrame, DeviceFault
-from firmware_bridge.readings import Doubted, Quality
+from firmware_bridge.readings import Quality, SuspectReading
 from firmware_bridge.registry import driver_class, simulator_class
 from firmware_bridge.relays import Relays
 from firmware_bridge.serial_device import SerialDevice
@@ -104,7 +104,7 @@ class Rig:
                     found |= {
                         field: v
                         for field, v in event.readings.items()
-                        if not isinstance(v, Quality | Doubted)
+                        if not isinstance(v, Quality | SuspectReading)
                     }
         return found
 

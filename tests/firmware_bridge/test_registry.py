@@ -23,7 +23,7 @@ from firmware_bridge.registry import DRIVERS, driver_class
 list(map(driver_class, DRIVERS))
 for table in msgspec.json.decode(sys.argv[1]):
     device = msgspec.convert(table, driver_class(table["driver"]))
-    device.location(), device.line_settings(), device.objection("ch4", "%vol", 0, 5)
+    device.location(), device.line_settings(), device.channel_mistake("ch4", "%vol", 0, 5)
 """
 
 READ_ON_A_GATEWAY = """

@@ -28,7 +28,7 @@ from trainer.options import (
 from trainer.pipeline import outputs
 from trainer.pipeline.reader import OnNotice, TableReader
 from trainer.recipe import CHOICES, Recipe
-from trainer.report import render_comparison
+from trainer.report.comparison import render_comparison
 from trainer.tables.labelled import labelled_dataset
 
 

@@ -37,7 +37,7 @@ from trainer.options import (
 from trainer.pipeline import outputs
 from trainer.pipeline.reader import OnNotice, TableReader
 from trainer.recipe import Recipe
-from trainer.report import render_report, where_not_to_trust
+from trainer.report.classifier import render_report, where_not_to_trust
 from trainer.tables.binding import matching_dataset
 from trainer.tables.labelled import labelled_dataset
 from trainer.tables.options import Roles

@@ -26,7 +26,7 @@ from edge.monitor.inputs import (
 from edge.monitor.monitor import Monitor
 from edge.monitor.power.trips import is_lock
 from edge.monitor.verdict import Verdict
-from firmware_bridge.readings import Doubted, Reading
+from firmware_bridge.readings import Reading, SuspectReading
 from trainer.replay.log import Record
 
 TICK_S = 1.0  # a gateway decides at least this often
@@ -63,7 +63,7 @@ class Player:
         self._read_backs: list[RelaysRead] = []
 
     def play(
-        self, time: float, readings: Mapping[str, Reading | Doubted], record: Record | None
+        self, time: float, readings: Mapping[str, Reading | SuspectReading], record: Record | None
     ) -> list[Step]:
         """Return whatever changed since the last row, and lastly this row's own verdict."""
         # As on the gateway, a clock that steps back changes no age and no delay.
@@ -96,7 +96,9 @@ class Player:
         self._waiting = [Health(())]
         return Step(self._elapsed_s, self._monitor.step(0, Health([DOWN]), time=self._time), in_gap=True)
 
-    def _recorded_inputs(self, record: Record, readings: Mapping[str, Reading | Doubted]) -> Iterator[Input]:
+    def _recorded_inputs(
+        self, record: Record, readings: Mapping[str, Reading | SuspectReading]
+    ) -> Iterator[Input]:
         actions = record.actions
         config = self._loaded.config
         for name in actions.ages_s.keys() & readings.keys():

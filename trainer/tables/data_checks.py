@@ -7,7 +7,7 @@ import numpy as np
 from edge.errors import UserError
 from edge.model.card import Floats, Ints
 from edge.quantities import known_quantity
-from edge.text import listed
+from edge.text import comma_list
 from edge.units import conversion
 from trainer.dataset import Dataset
 from trainer.tables.table import Column, Table
@@ -59,7 +59,7 @@ def report_outliers(table: Table, data: Dataset, complete: np.ndarray) -> None:
             f"and that sets its scale; if it is no reading, give --missing={furthest:g}"
         )
     if others := [name for name, _, _ in found[MOST_NOTICES:]]:
-        table.notify(f"{len(others)} more columns have far values too: {listed(others)}")
+        table.notify(f"{len(others)} more columns have far values too: {comma_list(others)}")
 
 
 def report_leaks(table: Table, data: Dataset) -> None:

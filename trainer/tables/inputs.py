@@ -9,7 +9,7 @@ import numpy as np
 from edge.errors import UserError
 from edge.model.card import Floats, Input
 from edge.quantities import Quantity, Side, gas_named_in, known_quantity
-from edge.text import listed
+from edge.text import comma_list
 from edge.units import CONCENTRATIONS
 from trainer.tables import data_checks
 from trainer.tables.cells import plain_number
@@ -143,7 +143,7 @@ def _read_category(table: Table, column: Column) -> tuple[Input, Floats] | None:
             f"'{column.header}' has {len(categories):,} different texts, such as '{categories[0][:30]}', "
             f"and a category has at most {MAX_CATEGORIES}; write plain numbers there, or --ignore it"
         )
-    table.notify(f"'{column.header}' is a category: {listed(categories)}")
+    table.notify(f"'{column.header}' is a category: {comma_list(categories)}")
     codes = dict(zip(categories, Input(column.name, "", 0, 0, categories=categories).codes(), strict=True))
     low, high = min(codes.values(), default=0), max(codes.values(), default=0)
     channel = Input(column.name, "", low, high, categories=categories)

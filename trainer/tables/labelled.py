@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.errors import UserError
 from edge.model.card import Floats, Input, Ints
-from edge.text import listed
+from edge.text import comma_list
 from trainer.dataset import Dataset, varies
 from trainer.tables import data_checks
 from trainer.tables.cells import EMPTY
@@ -80,7 +80,7 @@ def _varying_inputs(
 def _report_unknown_sides(table: Table, inputs: Sequence[Input]) -> None:
     if names := [channel.name for channel in inputs if not (channel.danger or channel.categories)]:
         table.notify(
-            f"no dangerous side is known for {listed(names)}, "
+            f"no dangerous side is known for {comma_list(names)}, "
             "so a reading far from the table gets no class; --danger declares one"
         )
 

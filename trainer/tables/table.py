@@ -10,7 +10,7 @@ import numpy as np
 from edge.errors import UserError, at, choices
 from edge.model.card import Floats
 from edge.quantities import channel_name, slug
-from edge.text import listed
+from edge.text import comma_list
 from edge.units import conversion
 from trainer.tables import cells
 from trainer.tables.headers import split_header
@@ -115,5 +115,5 @@ class Table:
 
 def describe_rows(numbers: Sequence[int]) -> str:
     """Write row numbers as 'row 4' or '12 rows (4, 7, ...)'."""
-    shown = listed(list(map(str, numbers[:13])), most=12)
+    shown = comma_list(list(map(str, numbers[:13])), most=12)
     return f"row {shown}" if len(numbers) == 1 else f"{len(numbers):,} rows ({shown})"

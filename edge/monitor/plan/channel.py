@@ -7,7 +7,7 @@ from functools import cached_property
 from edge.monitor.plan.derived import Derivation
 from edge.monitor.plan.limits import Limit, thresholds
 from edge.quantities import Side
-from firmware_bridge.readings import FULL_SCALE_SHARE, Doubted, Quality, Reading
+from firmware_bridge.readings import FULL_SCALE_SHARE, Quality, Reading, SuspectReading
 
 HYSTERESIS_SHARE = 0.05
 MARKED_SHARE = 1 / 3  # of the way from fresh air to the limit
@@ -79,16 +79,16 @@ class Channel:
         """The value at which over-range begins."""
         return round(self.low + FULL_SCALE_SHARE * (self.high - self.low), 12)
 
-    def checked(self, reading: Reading | Doubted) -> Reading | Doubted:
+    def checked(self, reading: Reading | SuspectReading) -> Reading | SuspectReading:
         """Return the corrected value of a good reading. For a bad one, return its quality and any number."""
-        if isinstance(reading, Doubted):
+        if isinstance(reading, SuspectReading):
             value = self.corrected(reading.value)
-            return Doubted(reading.quality, value) if math.isfinite(value) else reading.quality
+            return SuspectReading(reading.quality, value) if math.isfinite(value) else reading.quality
         if isinstance(reading, Quality):
             if reading is Quality.OVER_RANGE:
-                return Doubted(reading, self.high)
+                return SuspectReading(reading, self.high)
             if reading is Quality.UNDER_RANGE:
-                return Doubted(reading, self.low)
+                return SuspectReading(reading, self.low)
             return reading
         if not math.isfinite(reading):
             return Quality.INVALID
@@ -96,11 +96,11 @@ class Channel:
         if has_correction and reading < self.full_scale:  # no correction undoes saturation
             reading = self.corrected(reading)
         if reading >= self.full_scale:
-            return Doubted(Quality.OVER_RANGE, reading)
+            return SuspectReading(Quality.OVER_RANGE, reading)
         if reading < self.low - self.drift:
-            return Doubted(Quality.UNDER_RANGE, reading)
+            return SuspectReading(Quality.UNDER_RANGE, reading)
         if not self.plausible[0] <= reading <= self.plausible[1]:
-            return Doubted(Quality.IMPLAUSIBLE, reading)
+            return SuspectReading(Quality.IMPLAUSIBLE, reading)
         if self.failed_calibration:
-            return Doubted(Quality.SENSOR_FAULT, reading)
+            return SuspectReading(Quality.SENSOR_FAULT, reading)
         return reading

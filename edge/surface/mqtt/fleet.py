@@ -8,7 +8,7 @@ import msgspec
 from edge.limited import KB
 from edge.monitor.verdict import State
 from edge.surface.mqtt.messages import OFFLINE, SIMULATED_ROOT, STATE_EVERY_S
-from edge.text import listed
+from edge.text import comma_list
 
 SILENT_AFTER_S = STATE_EVERY_S + 2
 MAX_PAYLOAD_BYTES = 256 * KB
@@ -118,7 +118,7 @@ def _status(name: str, simulated: bool, gateway: Gateway, now: float) -> Gateway
         if len(gateway.runs) > 1:
             details.append("it restarted, or two share this name")
         if message.calibration_due:
-            details.append(f"calibration is due: {listed(message.calibration_due, MAX_NAMES)}")
+            details.append(f"calibration is due: {comma_list(message.calibration_due, MAX_NAMES)}")
         return GatewayStatus(name, worst.state, "; ".join(details), simulated, WORST_FIRST.index(worst.state))
     # A last will is written at connection, so it cannot say what came after.
     details.append(f"last said {gateway.last_state}" if gateway.last_state else "it may have been in alarm")

@@ -169,7 +169,7 @@ def test_after_a_silence_an_mh_z19_is_set_up_and_asked_for_its_range_again():
 
 
 def test_a_range_above_the_stated_full_scale_is_refused():
-    assert "above 5000" in module("mh-z19", full_scale=5000).objection("co2", "ppm", 0, 10_000)
+    assert "above 5000" in module("mh-z19", full_scale=5000).channel_mistake("co2", "ppm", 0, 10_000)
 
 
 @given(st.sampled_from(MODULES), st.binary(min_size=2, max_size=2), st.integers(0, 7), st.integers(0, 4))

@@ -9,7 +9,7 @@ from edge.units import spellings
 from firmware_bridge.drivers.lines import Lines
 from firmware_bridge.protocols.text_decoder import TextDecoder
 from firmware_bridge.protocols.text_senders import sender_name, sender_text
-from firmware_bridge.readings import Doubted, Quality
+from firmware_bridge.readings import Quality, SuspectReading
 from tests.firmware_bridge.protocols.test_text_lines import damaged
 from tests.firmware_bridge.rig import simulator
 from tests.monitors import monitor_for
@@ -135,7 +135,7 @@ def test_a_column_or_a_heading_names_the_sender_of_bare_numbers():
 )
 def test_a_line_that_lost_its_sender_is_corrupt(line):
     _, (reading, sender) = heard(f"id=face,ch4=1.8\n{line}")
-    assert reading in (CORRUPT, Doubted(CORRUPT, 0.1)) and sender == "id=face"
+    assert reading in (CORRUPT, SuspectReading(CORRUPT, 0.1)) and sender == "id=face"
     assert (0.1, "") not in heard(f"id=face,ch4=1.8\n{line}", {"id": "face"})
 
 
@@ -168,7 +168,7 @@ def test_another_heading_clears_no_alarm_after_a_replug_or_a_restart(tmp_path):
 
 
 def test_a_cry_of_alarm_needs_no_sender():
-    assert heard("id=face,ch4=0.1\nWARNING! CH4: 1.8")[-1] == (Doubted(CORRUPT, 1.8), "id=face")
+    assert heard("id=face,ch4=0.1\nWARNING! CH4: 1.8")[-1] == (SuspectReading(CORRUPT, 1.8), "id=face")
 
 
 def test_a_heading_covers_one_set_of_lines_that_come_together():

@@ -10,7 +10,7 @@ import pytest
 from edge.units import spellings
 from firmware_bridge.protocols import text_lines
 from firmware_bridge.protocols.text_decoder import TextDecoder
-from firmware_bridge.readings import Doubted, Quality
+from firmware_bridge.readings import Quality, SuspectReading
 
 UNITS = {
     "co": spellings("ppm", "co"),
@@ -37,7 +37,7 @@ def decoder_of(columns=()):
 def readings(line, columns=()):
     """A number in doubt is given as its quality."""
     frame = decoder_of(columns).hear(line if isinstance(line, bytes) else line.encode(), 0).frame
-    return {name: each.quality if isinstance(each, Doubted) else each for name, each in frame.items()}
+    return {name: each.quality if isinstance(each, SuspectReading) else each for name, each in frame.items()}
 
 
 def wrong(lines, expected):

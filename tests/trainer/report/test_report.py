@@ -13,7 +13,8 @@ from tests.trainer.report.pages import Page
 from trainer.evaluation.comparison import Standing
 from trainer.evaluation.held_out import Evaluation
 from trainer.evaluation.scores import Scores
-from trainer.report import render_comparison, render_report
+from trainer.report.classifier import render_report
+from trainer.report.comparison import render_comparison
 
 QUICK = ["--folds", 2, "--budget", 6]
 
@@ -23,7 +24,7 @@ def report(table, folder, *options):
 
 
 def study_of(table, folder, *options):
-    with patch("trainer.report.render", return_value="") as render:
+    with patch("trainer.report.classifier.render", return_value="") as render:
         export(table, folder / "model", *options)
     return render.call_args.kwargs["study"]
 

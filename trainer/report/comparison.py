@@ -1,0 +1,17 @@
+"""The report that compares methods."""
+
+from trainer.evaluation.comparison import SIGNIFICANCE, Standing
+from trainer.report import fitness
+from trainer.report.page import render
+
+
+def render_comparison(table_name: str, standings: list[Standing], command: str) -> str:
+    """Return the page that compares methods. The leader comes first in `standings`."""
+    return render(
+        "comparison.html",
+        table_name=table_name,
+        standings=standings,
+        significance=SIGNIFICANCE,
+        curves=fitness.compared_curves(standings),
+        command=command,
+    )
