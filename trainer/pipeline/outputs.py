@@ -10,7 +10,7 @@ from edge.errors import DamagedModel, UserError
 from edge.files import write_atomically
 
 MODEL_SUFFIXES = (".lssvm", ".onnx")
-MODEL_REPORT_TAG = b'<meta name="firedamp-page" content="model">'
+OTHER_PAGE_TAG = b'<meta name="firedamp-page" content="other">'  # on a comparison or a replay
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,10 @@ def refuse_models_report(prefix: str | None) -> None:
     if models and page.is_file():
         with page.open("rb") as file:
             head = file.read(1000)
-        if MODEL_REPORT_TAG in head:
-            raise UserError(f"{page} is the report of the model {models[0]}; give another -o")
+        if OTHER_PAGE_TAG not in head:
+            raise UserError(
+                f"{page} is the report of the model {models[0]}, or a page of your own; give another -o"
+            )
 
 
 def _kind(forecast: bool) -> str:

@@ -141,14 +141,16 @@ def test_one_kind_of_output_does_not_replace_another(tmp_path, made, gas_model):
         assert result.exit_code == 1 and message in result.stderr
     assert all(path.read_bytes() == content for path, content in before.items())
     export(GAS_TABLE, tmp_path / "mine", *GAS_OPTIONS)
-    (tmp_path / "f.html").write_text("another page")
+    (tmp_path / "f.html").unlink()
     assert [train(*replay, "-o", tmp_path / "f").exit_code for _ in range(2)] == [0, 0]
 
 
-def test_a_report_is_known_by_its_tag(tmp_path, made, gas_model):
+def test_a_report_with_no_tag_is_kept_too(tmp_path, made, gas_model):
     for model in (made[0], gas_model):
         shutil.copy(model.with_suffix(".lssvm"), tmp_path)
-        page, count = re.subn("<title>.*</title>", "", model.with_suffix(".html").read_text("utf-8"), count=1)
+        page, count = re.subn(
+            '<meta name="firedamp-page".*>', "", model.with_suffix(".html").read_text("utf-8"), count=1
+        )
         saved(tmp_path, page, f"{model.stem}.html")
         result = train("compare", GAS_TABLE, *GAS_OPTIONS, "-o", tmp_path / model.stem)
         assert count == 1 and "is the report of the model" in result.stderr
