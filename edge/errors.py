@@ -50,7 +50,7 @@ def choices(wrong: str, known: Iterable[str]) -> str:
 def install_hint(module: str | None, extra: str) -> str:
     """Say that a module is missing, and give the command that installs its extra."""
     target = f"'.[{extra}]'" if extra else "."
-    gateway = f" (on a gateway: install.sh --extras {extra})" if extra not in ("", "train") else ""
+    gateway = f" (on a gateway: install.sh --extras {extra})" if extra not in ("", "train", "cluster") else ""
     return f"{module} is not installed; in the Firedamp folder, run: pip install {target}{gateway}"
 
 

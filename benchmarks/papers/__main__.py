@@ -34,7 +34,9 @@ NEED_TORCH = {"deep", "drift"}
 def main(data_folder, parts):
     parts = parts or tuple(PARTS)
     if NEED_TORCH.intersection(parts) and not find_spec("torch"):
-        raise click.ClickException("the parts deep and drift need PyTorch: pip install -e '.[papers]'")
+        raise click.ClickException(
+            "the parts deep and drift need PyTorch: pip install -e '.[train]' --group papers"
+        )
     warnings.filterwarnings("ignore", "The least populated class")  # Zoo has four amphibians
     for part in parts:
         start = time.process_time()
