@@ -33,7 +33,7 @@ PROCESSES = 10
 FLEET_SECONDS = 30
 
 
-def surface(folder, stack):
+def start_broker(folder, stack):
     broker = Broker(folder).start()
     stack.callback(broker.stop)
     subscriber = Subscriber(broker)
@@ -41,7 +41,7 @@ def surface(folder, stack):
     return broker, subscriber
 
 
-def gateway(config, stack):
+def start_gateway(config, stack):
     cable = Cable(config.parent / "port")
     stack.callback(cable.unplug)
     daemon = RunningDaemon(config)
@@ -51,10 +51,10 @@ def gateway(config, stack):
 
 def alarms(folder, stack):
     """Time a change of state from `offer` to the subscriber, and time `offer` itself."""
-    daemon, cable = gateway(write_config(folder), stack)
+    daemon, cable = start_gateway(write_config(folder), stack)
     verdicts = [feed(daemon, cable, "ok"), feed(daemon, cable, "alarm", ch4=2)]
     daemon.kill()
-    broker, subscriber = surface(folder, stack)
+    broker, subscriber = start_broker(folder, stack)
     link = MqttLink(MqttSettings(url=broker.url), Site("face-1", folder, folder / "empty", False, (), ()))
     link.start()
     stack.callback(link.stop)
@@ -75,12 +75,12 @@ def alarms(folder, stack):
 
 
 def restarts(folder, stack):
-    broker, subscriber = surface(folder, stack)
-    daemon, cable = gateway(mqtt_config(folder, broker.url), stack)
-    chance = random.Random(0)
+    broker, subscriber = start_broker(folder, stack)
+    daemon, cable = start_gateway(mqtt_config(folder, broker.url), stack)
+    rng = random.Random(0)
     for _ in range(RESTARTS):
         feed(daemon, cable, "alarm", ch4=2)
-        time.sleep(chance.uniform(0, 0.7))
+        time.sleep(rng.uniform(0, 0.7))
         broker.stop()
         feed(daemon, cable, "ok")
         daemon.kill()
@@ -98,10 +98,10 @@ def restarts(folder, stack):
 
 
 def week(folder, stack):
-    broker, subscriber = surface(folder, stack)
+    broker, subscriber = start_broker(folder, stack)
     broker.stop()
     add_events(folder / "state", WEEK_OF_EVENTS)
-    daemon, cable = gateway(mqtt_config(folder, broker.url), stack)
+    daemon, cable = start_gateway(mqtt_config(folder, broker.url), stack)
     feed(daemon, cable, "ok")
     feed(daemon, cable, "alarm", ch4=2)
     returned = time.time()
@@ -129,7 +129,7 @@ def deaf(folder, stack):
     for name, configure in ("no link", write_config), ("deaf broker", lambda at: mqtt_config(at, broker.url)):
         (folder / name).mkdir()
         add_events(folder / name / "state", WEEK_OF_EVENTS)
-        gateways[name] = gateway(configure(folder / name), stack)
+        gateways[name] = start_gateway(configure(folder / name), stack)
         feed(*gateways[name], "ok")
     eventually(lambda: len(broker.clients) > 1)
     before = {name: megabytes(daemon) for name, (daemon, _) in gateways.items()}
@@ -165,10 +165,10 @@ def simulated_gateways(folder, url, verdict, began, numbers):
 def fleet(folder, stack):
     # In one process, 400 threads and the subscriber would queue for one interpreter lock.
     pool = stack.enter_context(multiprocessing.get_context("fork").Pool(PROCESSES))
-    daemon, cable = gateway(write_config(folder), stack)
+    daemon, cable = start_gateway(write_config(folder), stack)
     verdict = msgspec.convert(feed(daemon, cable, "ok"), Verdict)
     daemon.kill()
-    broker, subscriber = surface(folder, stack)
+    broker, subscriber = start_broker(folder, stack)
     share = partial(simulated_gateways, folder, broker.url, verdict, time.monotonic() + 3)
     pool.map(share, [range(first, GATEWAYS, PROCESSES) for first in range(PROCESSES)], chunksize=1)
     eventually(lambda: time.time() - subscriber.heard[-1][2] > 1)

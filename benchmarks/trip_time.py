@@ -23,13 +23,13 @@ def main(folder):
     """Print the times, and return whether the worst missed the target."""
     line = ModbusLine(folder, Cable(folder / "port"))
     daemon = RunningDaemon(line.config)
-    chance = random.Random(0)
+    rng = random.Random(0)
     seconds = []
     try:
         for _ in range(TRIES):
             line.methane = 0.25
             line.wait_for_power(True)
-            time.sleep(chance.random())
+            time.sleep(rng.random())
             line.methane = 1.6
             start = time.monotonic()
             line.wait_for_power(False)

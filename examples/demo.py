@@ -13,10 +13,10 @@ import threading
 from pathlib import Path
 
 EXAMPLES = Path(__file__).parent
-PATIENCE_S = 90
+TIMEOUT_S = 90
 
 # What to wait for in the daemon's verdicts, and what to ask the console then.
-STORY = [
+STEPS = [
     (
         "The air is fresh, and the power is on.",
         lambda v: v["state"] == "ok" and powered(v),
@@ -71,16 +71,16 @@ def main(folder):
         Path(folder, "daemon.log").open("w+") as log,
         start(command, folder, stdout=subprocess.PIPE, stderr=log) as daemon,
     ):
-        timer = threading.Timer(PATIENCE_S, daemon.terminate)
+        timer = threading.Timer(TIMEOUT_S, daemon.terminate)
         timer.start()
         try:
-            for news, happened, questions in STORY:
+            for message, happened, console_commands in STEPS:
                 if not any(map(happened, map(json.loads, daemon.stdout))):
                     log.seek(0)
-                    sys.exit(f"{log.read()}The demo stopped while it waited for this: {news}")
-                print(f"\n=== {news}")
-                for question in questions:
-                    run(f"edge-console --config gateway.toml {question}", folder)
+                    sys.exit(f"{log.read()}The demo stopped while it waited for this: {message}")
+                print(f"\n=== {message}")
+                for console_command in console_commands:
+                    run(f"edge-console --config gateway.toml {console_command}", folder)
         finally:
             timer.cancel()
             daemon.terminate()

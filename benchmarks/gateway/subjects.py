@@ -49,7 +49,7 @@ class Subject:
     def send(self, data):
         os.write(self.cable.far, data)
 
-    def look(self):
+    def snapshot(self):
         return ask(self.folder / "state", Request())
 
     def stamps(self):

@@ -32,7 +32,7 @@ def settled(daemon):
     """Return how many frames it has judged and skipped, once those counts have stopped moving."""
     last = None
     while True:
-        report = daemon.look().latency
+        report = daemon.snapshot().latency
         counts = (report.frames, report.skipped)
         if counts == last:
             return counts

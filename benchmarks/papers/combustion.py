@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.papers.markdown import table
-from benchmarks.papers.protocol import Holdout, nested, tuned_svm, uci
+from benchmarks.papers.protocol import Holdout, nested_accuracy, read_uci, tune_svm
 
 RUNS, POPULATION, ITERATIONS = 3, 40, 8  # the paper has 100 iterations
 # Its kernel is exp(-d²/2σ²), with σ from 0.01 to 1000.
@@ -15,10 +15,10 @@ SETS = {"wine": (89, 68.94, 0.01, (96.85, 95.34)), "iris": (75, 100, 0.01, (97.8
 def tables(folder):
     tuned, as_printed = {}, {}
     for name, (train_rows, penalty, sigma, published) in SETS.items():
-        data = uci(folder, name)
+        data = read_uci(folder, name)
         holdouts = [Holdout(*data.split(train_rows, seed), machine="svm") for seed in range(RUNS)]
         runs = [_run(holdout, seed) for seed, holdout in enumerate(holdouts)]
-        tuned[name] = (published, np.mean(runs, axis=0), nested(data, machine="svm", search="apso"))
+        tuned[name] = (published, np.mean(runs, axis=0), nested_accuracy(data, machine="svm", search="apso"))
         as_printed[name] = [
             np.mean([holdout.test_accuracy(penalty, sigma2) for holdout in holdouts])
             for sigma2 in (2 * sigma**2, 1 / sigma)
@@ -28,5 +28,5 @@ def tables(folder):
 
 
 def _run(holdout, seed):
-    parameters = tuned_svm(holdout.train, RANGES, "apso", POPULATION, ITERATIONS, seed)
+    parameters = tune_svm(holdout.train, RANGES, "apso", POPULATION, ITERATIONS, seed)
     return holdout.training_accuracy(*parameters), holdout.test_accuracy(*parameters)

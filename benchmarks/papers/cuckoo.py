@@ -5,7 +5,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from benchmarks.papers.firefly import RANGES  # the paper gives none of its own
 from benchmarks.papers.markdown import table
-from benchmarks.papers.protocol import Holdout, nested_predictions, percent_right, tuned_svm, uci
+from benchmarks.papers.protocol import Holdout, nested_predictions, percent_right, read_uci, tune_svm
 
 RUNS, POPULATION, ITERATIONS = 2, 20, 8  # the paper has 100 iterations
 SEARCHES = ("ga", "pso", "cs-pso")
@@ -26,7 +26,7 @@ SETS = {
 def tables(folder):
     rows = {}
     for name, (train_rows, published) in SETS.items():
-        data = uci(folder, name)
+        data = read_uci(folder, name)
         holdouts = [Holdout(*data.split(train_rows, seed), machine="svm") for seed in range(RUNS)]
         by_protocol = [
             np.mean([_run(holdout, search, seed) for seed, holdout in enumerate(holdouts)], axis=0)
@@ -42,7 +42,7 @@ def tables(folder):
 
 
 def _run(holdout, search, seed):
-    parameters = tuned_svm(holdout.train, RANGES, search, POPULATION, ITERATIONS, seed)
+    parameters = tune_svm(holdout.train, RANGES, search, POPULATION, ITERATIONS, seed)
     predicted = holdout.predict(holdout.test.rows, *parameters)
     return holdout.training_accuracy(*parameters), *_measures(holdout.test.classes, predicted)
 

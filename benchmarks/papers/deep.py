@@ -7,7 +7,7 @@ from sklearn.model_selection import StratifiedKFold
 from benchmarks.data import read_set
 from benchmarks.papers.gas_monitoring import RUNS, draw_holdouts, nested_by_search, tuned_on_test_rows
 from benchmarks.papers.markdown import table
-from benchmarks.papers.protocol import FOLDS, Labelled, percent_right, uci
+from benchmarks.papers.protocol import FOLDS, LabelledRows, percent_right, read_uci
 
 POPULATION, ITERATIONS, DRIFT_ITERATIONS = 4, 25, 4  # the paper gives none for this table
 FILTERS, EPOCHS, NETWORK_RUNS = 64, 40, 3
@@ -33,7 +33,7 @@ def small_sets(folder):
 
     rows = {}
     for name, (train_rows, by_lssvm, by_cnn) in SMALL_SETS.items():
-        data = uci(folder, name)
+        data = read_uci(folder, name)
         tuned = tuned_on_test_rows(draw_holdouts(data, train_rows, RUNS), POPULATION, ITERATIONS)
         rows[f"{name}, PSO / ABC / GA"] = (by_lssvm, tuned, nested_by_search(data))
         splits = [data.split(train_rows, seed) for seed in range(NETWORK_RUNS)]
@@ -50,7 +50,7 @@ def drift_sets(folder):
     rows = {}
     for name, (stem, by_lssvm, by_cnn, by_lstm) in DRIFT_SETS.items():
         path = folder / "gas" / f"{stem}.csv.gz"
-        data = Labelled.of(*read_set(path))
+        data = LabelledRows.of(*read_set(path))
         holdouts = draw_holdouts(data, DRIFT_TRAINING_SHARE, 1, max_vectors=DRIFT_VECTORS)
         rows[f"{name}, PSO / ABC / GA"] = (
             by_lssvm,
@@ -81,4 +81,4 @@ def _sequences(data, batches):
     """Consecutive rows of one gas and batch, in fives. No row is in two sequences."""
     groups = pd.Series(data.classes).groupby([batches, data.classes]).indices.values()
     fives = np.vstack([rows[: len(rows) // SEQUENCE * SEQUENCE].reshape(-1, SEQUENCE) for rows in groups])
-    return Labelled(data.rows[fives], data.classes[fives[:, 0]])
+    return LabelledRows(data.rows[fives], data.classes[fives[:, 0]])

@@ -10,11 +10,11 @@ from benchmarks.papers.markdown import table
 from benchmarks.papers.protocol import (
     FOLDS,
     CrossValidation,
-    Labelled,
-    fittest,
+    LabelledRows,
+    best_point,
     percent_right,
-    tuned_svm,
-    uci,
+    read_uci,
+    tune_svm,
 )
 from trainer import SwarmLSSVM
 
@@ -51,7 +51,7 @@ class Score(NamedTuple):
 def tables(folder):
     ccr, mcc, selected_ccr, kept = {}, {}, {}, {}
     for name, published in PUBLISHED.items():
-        data = uci(folder, name)
+        data = read_uci(folder, name)
         if len(data.rows) > MOST_ROWS:
             data = data.split(MOST_ROWS, seed=0)[0]
         whole = (
@@ -97,7 +97,7 @@ def _papers_firefly(data, **options):
 
 def _tuned_on_folds(data, search):
     """The paper names no inner folds, so the folds that choose C and σ² are the ones reported."""
-    return _score(data, tuned_svm(data, RANGES, search, POPULATION, LIBSVM_ITERATIONS, 0))
+    return _score(data, tune_svm(data, RANGES, search, POPULATION, LIBSVM_ITERATIONS, 0))
 
 
 def _selected_on_folds(data):
@@ -106,10 +106,12 @@ def _selected_on_folds(data):
     def score(*point):
         wishes = np.array(point[2:])
         kept = wishes >= min(0.5, wishes.max())
-        return _score(Labelled(data.rows[:, kept], data.classes), np.exp2(point[:2]))
+        return _score(LabelledRows(data.rows[:, kept], data.classes), np.exp2(point[:2]))
 
     bounds = [*np.log2(RANGES), *[(0, 1)] * data.rows.shape[1]]
-    return score(*fittest(lambda *point: score(*point).ccr, bounds, "pso", POPULATION, LIBSVM_ITERATIONS, 0))
+    return score(
+        *best_point(lambda *point: score(*point).ccr, bounds, "pso", POPULATION, LIBSVM_ITERATIONS, 0)
+    )
 
 
 def _score(data, parameters):

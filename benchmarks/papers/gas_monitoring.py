@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.model_selection import LeaveOneOut
 
 from benchmarks.papers.markdown import table
-from benchmarks.papers.protocol import Holdout, Labelled, fittest, nested, uci
+from benchmarks.papers.protocol import Holdout, LabelledRows, best_point, nested_accuracy, read_uci
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SEARCHES = ("pso", "abc", "ga")
@@ -52,7 +52,7 @@ def tuned_on_test_rows(holdouts, population, iterations):
 
     def run(holdout, search, rounds, seed):
         return holdout.test_accuracy(
-            *fittest(holdout.test_accuracy, bounds, search, population, rounds, seed)
+            *best_point(holdout.test_accuracy, bounds, search, population, rounds, seed)
         )
 
     return [
@@ -61,7 +61,7 @@ def tuned_on_test_rows(holdouts, population, iterations):
     ]
 
 
-def cross_validated(holdout):
+def grid_accuracy(holdout):
     """The paper's baseline, whose search it does not describe: a grid, by leave-one-out on the training rows."""
     solver, problem = holdout.solver, holdout.solver.problem
     trials = product(GRID, [1.0] if problem.recipe.kernel == "linear" else GRID)
@@ -75,18 +75,18 @@ def draw_holdouts(data, train_rows, runs, **options):
 
 
 def nested_by_search(data, multiclass="ovo", **options):
-    return [nested(data, search=search, multiclass=multiclass, **options) for search in SEARCHES]
+    return [nested_accuracy(data, search=search, multiclass=multiclass, **options) for search in SEARCHES]
 
 
 def kernels(folder):
     by_grid, by_swarm = {}, {}
     for name, (population, iterations, published) in KERNELS.items():
-        data, names = uci(folder, name), ("rbf", "linear", "poly")
+        data, names = read_uci(folder, name), ("rbf", "linear", "poly")
         holdouts = {kernel: draw_holdouts(data, SETS[name][0], RUNS, kernel=kernel) for kernel in names}
         by_grid[name] = (
             CROSS_VALIDATED[name],
-            [np.mean(list(map(cross_validated, holdouts[kernel]))) for kernel in names],
-            [nested(data, search="grid", kernel=kernel, multiclass="ovo") for kernel in names],
+            [np.mean(list(map(grid_accuracy, holdouts[kernel]))) for kernel in names],
+            [nested_accuracy(data, search="grid", kernel=kernel, multiclass="ovo") for kernel in names],
         )
         for kernel, accuracies in published.items():
             by_swarm[f"{name}, {kernel}"] = (
@@ -101,7 +101,7 @@ def kernels(folder):
 def small_sets(folder):
     rows = {}
     for name, (train_rows, population, iterations, published) in SETS.items():
-        data = uci(folder, name)
+        data = read_uci(folder, name)
         holdouts = draw_holdouts(data, train_rows, RUNS)
         rows[name] = (published, tuned_on_test_rows(holdouts, population, iterations), nested_by_search(data))
     yield table("Tables 11 to 13: PSO / ABC / GA", rows, mean=True)
@@ -110,7 +110,7 @@ def small_sets(folder):
 def swarm_sizes(folder):
     rows = {}
     for name, sizes in SWARM_SIZES.items():
-        data = uci(folder, name)
+        data = read_uci(folder, name)
         holdouts = draw_holdouts(data, SETS[name][0], SWARM_SIZE_RUNS)
         for population, published in sizes.items():
             rows[f"{name}, population {population}"] = (
@@ -137,7 +137,7 @@ def mines(_folder=None):
 def mine_split(name, train_rows, ordered=False):
     """The table, and a holdout that trains on its first rows as the paper prints them."""
     cells = pd.read_csv(EXAMPLES / f"{name}.csv", index_col="Number")
-    data = Labelled.of(cells.iloc[:, :-1].to_numpy(float), cells.iloc[:, -1].to_numpy())
+    data = LabelledRows.of(cells.iloc[:, :-1].to_numpy(float), cells.iloc[:, -1].to_numpy())
     return data, Holdout(data.take(slice(train_rows)), data.take(slice(train_rows, None)), ordered)
 
 
@@ -150,10 +150,14 @@ def mine_rows(name, train_rows, iterations, by_swarm, by_grid, by_default):
             tuned_on_test_rows([holdout] * RUNS, 4, iterations),
             nested_by_search(data, **options),
         ),
-        "Cross-validation": (by_grid, cross_validated(holdout), nested(data, search="grid", **options)),
+        "Cross-validation": (
+            by_grid,
+            grid_accuracy(holdout),
+            nested_accuracy(data, search="grid", **options),
+        ),
         "γ = 10, σ² = 10 / 0.2": (
             by_default,
             [holdout.test_accuracy(10, sigma2) for sigma2 in default_widths],
-            [nested(data, gamma=10, sigma2=sigma2, **options) for sigma2 in default_widths],
+            [nested_accuracy(data, gamma=10, sigma2=sigma2, **options) for sigma2 in default_widths],
         ),
     }

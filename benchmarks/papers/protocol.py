@@ -19,7 +19,7 @@ from trainer.searches.base import Search
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
 
-class Labelled(NamedTuple):
+class LabelledRows(NamedTuple):
     rows: np.ndarray
     classes: np.ndarray  # from 0, in the labels' sorted order
 
@@ -28,7 +28,7 @@ class Labelled(NamedTuple):
         return cls(rows, np.unique(labels, return_inverse=True)[1])
 
     def take(self, indices):
-        return Labelled(self.rows[indices], self.classes[indices])
+        return LabelledRows(self.rows[indices], self.classes[indices])
 
     def split(self, train_rows, seed):
         """The papers give their splits' sizes but not the rows, so each run draws its own."""
@@ -40,8 +40,8 @@ class Labelled(NamedTuple):
         return [(self.take(train), self.take(test)) for train, test in FOLDS.split(*self)]
 
 
-def uci(folder, name):
-    return Labelled.of(*read_set(folder / "uci" / f"{name}.csv"))
+def read_uci(folder, name):
+    return LabelledRows.of(*read_set(folder / "uci" / f"{name}.csv"))
 
 
 class Holdout:
@@ -49,7 +49,9 @@ class Holdout:
 
     def __init__(self, train, test, ordered=False, **options):
         scaler = MinMaxScaler().fit(train.rows)
-        self.train, self.test = (Labelled(scaler.transform(rows), classes) for rows, classes in (train, test))
+        self.train, self.test = (
+            LabelledRows(scaler.transform(rows), classes) for rows, classes in (train, test)
+        )
         labels = tuple(map(str, range(train.classes.max() + 1)))
         options = {"multiclass": "auto" if ordered else "ovo", **options}
         recipe = Recipe(plain=True, class_weight=None, **options)
@@ -80,7 +82,7 @@ class CrossValidation:
         return percent_right(self.classes, self.predict(*parameters))
 
 
-def fittest(accuracy, bounds, search, population, iterations, seed):
+def best_point(accuracy, bounds, search, population, iterations, seed):
     """The point with the highest accuracy, which is every paper's fitness."""
     accuracy = cache(accuracy)  # a swarm that has settled repeats itself
     swarm = Search(strategy(search), bounds, population=population, budget=population * iterations, seed=seed)
@@ -92,17 +94,17 @@ def fittest(accuracy, bounds, search, population, iterations, seed):
     return swarm.best()[0]
 
 
-def tuned_svm(data, ranges, *swarm):
+def tune_svm(data, ranges, *swarm):
     """C and σ², by five folds of `data`, on logarithmic axes."""
     validation = CrossValidation(data)
-    return 2 ** fittest(lambda *logs: validation.accuracy(*np.exp2(logs)), np.log2(ranges), *swarm)
+    return 2 ** best_point(lambda *logs: validation.accuracy(*np.exp2(logs)), np.log2(ranges), *swarm)
 
 
 def nested_predictions(data, folds=FOLDS, **options):
     return cross_val_predict(SwarmLSSVM(random_state=0, **options), *data, cv=folds)
 
 
-def nested(data, folds=FOLDS, **options):
+def nested_accuracy(data, folds=FOLDS, **options):
     return percent_right(data.classes, nested_predictions(data, folds, **options))
 
 

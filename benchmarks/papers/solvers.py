@@ -3,7 +3,7 @@
 import time
 
 from benchmarks.papers.markdown import table
-from benchmarks.papers.protocol import FOLDS, nested, uci
+from benchmarks.papers.protocol import FOLDS, nested_accuracy, read_uci
 
 SETS = ("heart", "sonar", "ionosphere", "wine", "pima")
 FIXED = {"gamma": 1000, "sigma2": 2 * 0.15}  # the second paper's, whose kernel is exp(-d²/2σ²)
@@ -17,7 +17,7 @@ PAIRS = {
 def tables(folder):
     accuracies, times = {}, {}
     for name in SETS:
-        data = uci(folder, name)
+        data = read_uci(folder, name)
         pairs = [zip(*(_measure(data, options) for options in pair), strict=True) for pair in PAIRS.values()]
         accuracies[name], times[name] = zip(*pairs, strict=True)
     yield table("Accuracy", accuracies, PAIRS, mean=True)
@@ -26,5 +26,5 @@ def tables(folder):
 
 def _measure(data, options):
     start = time.process_time()
-    accuracy = nested(data, **options)
+    accuracy = nested_accuracy(data, **options)
     return accuracy, 1000 * (time.process_time() - start) / FOLDS.n_splits
