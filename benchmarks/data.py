@@ -6,7 +6,7 @@ import pandas as pd
 
 
 def read_set(path):
-    """X and y: text columns as dummies, and the column's median in empty cells."""
+    """Return a set's rows and labels. Text columns become dummies, and an empty cell gets its column's median."""
     table = pd.read_csv(path).drop(columns=["split", "batch"], errors="ignore")
     labels = table.pop("label").to_numpy()
     table = pd.get_dummies(table).astype(float)
@@ -14,4 +14,5 @@ def read_set(path):
 
 
 def uci_sets(folder):
+    """Return the rows and labels of every UCI set, by name."""
     return {path.stem: read_set(path) for path in sorted(Path(folder, "uci").glob("*.csv"))}

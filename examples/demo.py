@@ -15,7 +15,7 @@ from pathlib import Path
 EXAMPLES = Path(__file__).parent
 TIMEOUT_S = 90
 
-# What to wait for in the daemon's verdicts, and what to ask the console then.
+# Each step has a message, the verdict to wait for, and the console commands to run then.
 STEPS = [
     (
         "The air is fresh, and the power is on.",
@@ -42,19 +42,26 @@ STEPS = [
 
 
 def powered(verdict):
-    """As the relay was read back: True, False, or None if it is not known."""
+    """Return whether the power relay was read back as on, or None if that is not known."""
     return verdict["relays"]["power"]
 
 
 def start(command, folder, **options):
+    """Show the command, start it from this Python's environment, and return its process."""
     print(f"\n$ {command}", flush=True)
     program, *arguments = shlex.split(command)
     return subprocess.Popen([Path(sys.executable).with_name(program), *arguments], cwd=folder, **options)
 
 
 def run(command, folder):
+    """Show the command and run it. Stop the demo if it fails."""
     if start(command, folder).wait():
         sys.exit("The demo stopped, because that command failed.")
+
+
+def wait_for(happened, daemon):
+    """Read the daemon's verdicts until `happened` is true of one. Return False if the daemon ends first."""
+    return any(happened(json.loads(line)) for line in daemon.stdout)
 
 
 def main(folder):
@@ -75,7 +82,7 @@ def main(folder):
         timer.start()
         try:
             for message, happened, console_commands in STEPS:
-                if not any(map(happened, map(json.loads, daemon.stdout))):
+                if not wait_for(happened, daemon):
                     log.seek(0)
                     sys.exit(f"{log.read()}The demo stopped while it waited for this: {message}")
                 print(f"\n=== {message}")

@@ -5,7 +5,9 @@ import numpy as np
 from benchmarks.papers.markdown import table
 from benchmarks.papers.protocol import Holdout, nested_accuracy, read_uci, tune_svm
 
-RUNS, POPULATION, ITERATIONS = 3, 40, 8  # the paper has 100 iterations
+RUNS = 3
+POPULATION = 40
+ITERATIONS = 8  # the paper has 100 iterations
 # Its kernel is exp(-d²/2σ²), with σ from 0.01 to 1000.
 RANGES = [(0.1, 1000), (2 * 0.01**2, 2 * 1000**2)]
 # Training rows, then the published C, σ, and accuracies on the training and test rows.
@@ -13,7 +15,9 @@ SETS = {"wine": (89, 68.94, 0.01, (96.85, 95.34)), "iris": (75, 100, 0.01, (97.8
 
 
 def tables(folder):
-    tuned, as_printed = {}, {}
+    """Yield Table 4, and the test accuracy of the published C and σ under two readings of the kernel."""
+    tuned = {}
+    as_printed = {}
     for name, (train_rows, penalty, sigma, published) in SETS.items():
         data = read_uci(folder, name)
         holdouts = [Holdout(*data.split(train_rows, seed), machine="svm") for seed in range(RUNS)]
@@ -28,5 +32,6 @@ def tables(folder):
 
 
 def _run(holdout, seed):
+    """Tune on the training rows, and return the training accuracy and the test accuracy."""
     parameters = tune_svm(holdout.train, RANGES, "apso", POPULATION, ITERATIONS, seed)
     return holdout.training_accuracy(*parameters), holdout.test_accuracy(*parameters)

@@ -9,10 +9,20 @@ from benchmarks.papers.gas_monitoring import RUNS, draw_holdouts, nested_by_sear
 from benchmarks.papers.markdown import table
 from benchmarks.papers.protocol import FOLDS, LabelledRows, percent_right, read_uci
 
-POPULATION, ITERATIONS, DRIFT_ITERATIONS = 4, 25, 4  # the paper gives none for this table
-FILTERS, EPOCHS, NETWORK_RUNS = 64, 40, 3
-DRIFT_FILTERS, DRIFT_EPOCHS = 16, 5  # the paper has 512 and 200
-DRIFT_VECTORS, DRIFT_TRAINING_SHARE, SEQUENCE = 256, 0.7, 5
+# The paper gives no population or iterations for this table.
+POPULATION = 4
+ITERATIONS = 25
+DRIFT_ITERATIONS = 4
+
+FILTERS = 64
+EPOCHS = 40
+NETWORK_RUNS = 3
+DRIFT_FILTERS = 16  # the paper has 512
+DRIFT_EPOCHS = 5  # the paper has 200
+SEQUENCE_ROWS = 5
+
+DRIFT_VECTORS = 256
+DRIFT_TRAINING_SHARE = 0.7
 DRIFT_FOLDS = StratifiedKFold(3, shuffle=True, random_state=0)
 
 # Training rows, then the published accuracies of the three LS-SVMs and the CNN.
@@ -29,7 +39,8 @@ DRIFT_SETS = {
 
 
 def small_sets(folder):
-    from benchmarks.papers.networks import cnn
+    """Yield the part of Table 15 for Heart, Wine and Zoo."""
+    from benchmarks.papers.networks import cnn  # late, as the other parts run without PyTorch
 
     rows = {}
     for name, (train_rows, by_lssvm, by_cnn) in SMALL_SETS.items():
@@ -37,15 +48,17 @@ def small_sets(folder):
         tuned = tuned_on_test_rows(draw_holdouts(data, train_rows, RUNS), POPULATION, ITERATIONS)
         rows[f"{name}, PSO / ABC / GA"] = (by_lssvm, tuned, nested_by_search(data))
         splits = [data.split(train_rows, seed) for seed in range(NETWORK_RUNS)]
-        rows[f"{name}, CNN"] = (by_cnn, *_network(data, splits, FOLDS, cnn, FILTERS, EPOCHS))
+        rows[f"{name}, CNN"] = (by_cnn, *_network_accuracies(data, splits, FOLDS, cnn, FILTERS, EPOCHS))
     yield table("Table 15, small sets", rows)
 
 
 def drift_sets(folder):
+    """Yield the part of Table 15 for the gas sensor drift sets."""
     from benchmarks.papers.networks import Lstm, cnn
 
     def network(data, build, size):
-        return _network(data, [data.split(DRIFT_TRAINING_SHARE, 0)], DRIFT_FOLDS, build, size, DRIFT_EPOCHS)
+        splits = [data.split(DRIFT_TRAINING_SHARE, seed=0)]
+        return _network_accuracies(data, splits, DRIFT_FOLDS, build, size, DRIFT_EPOCHS)
 
     rows = {}
     for name, (stem, by_lssvm, by_cnn, by_lstm) in DRIFT_SETS.items():
@@ -59,26 +72,36 @@ def drift_sets(folder):
         )
         rows[f"{name}, CNN"] = (by_cnn, *network(data, cnn, DRIFT_FILTERS))
         if by_lstm:
-            sequences = _sequences(data, pd.read_csv(path, usecols=["batch"])["batch"].to_numpy())
+            batches = pd.read_csv(path, usecols=["batch"])["batch"].to_numpy()
+            sequences = _sequences(data, batches)
             rows[f"{name}, LSTM"] = (by_lstm, *network(sequences, Lstm, data.rows.shape[1]))
     yield table("Table 15, drift sets", rows)
 
 
-def _network(data, splits, folds, *training):
-    """Its accuracy on the paper's splits, and by folds. Nothing is tuned, so these need no inner ones."""
+def _network_accuracies(data, splits, folds, build, size, epochs):
+    """Return a network's accuracy on the paper's splits, and by folds.
+
+    Nothing is tuned, so the folds need no inner ones.
+    """
     from benchmarks.papers.networks import fit_and_predict
 
     def accuracy(pairs):
-        predicted = [fit_and_predict(*training, *pair, seed) for seed, pair in enumerate(pairs)]
-        return percent_right(np.concatenate([test.classes for _, test in pairs]), np.concatenate(predicted))
+        classes = []
+        predicted = []
+        for seed, (train, test) in enumerate(pairs):
+            classes.append(test.classes)
+            predicted.append(fit_and_predict(build, size, epochs, train, test, seed))
+        return percent_right(np.concatenate(classes), np.concatenate(predicted))
 
-    return accuracy(splits), accuracy(
-        [(data.take(train), data.take(test)) for train, test in folds.split(*data)]
-    )
+    return accuracy(splits), accuracy(data.folds(folds))
 
 
 def _sequences(data, batches):
-    """Consecutive rows of one gas and batch, in fives. No row is in two sequences."""
-    groups = pd.Series(data.classes).groupby([batches, data.classes]).indices.values()
-    fives = np.vstack([rows[: len(rows) // SEQUENCE * SEQUENCE].reshape(-1, SEQUENCE) for rows in groups])
-    return LabelledRows(data.rows[fives], data.classes[fives[:, 0]])
+    """Return sequences of consecutive rows of one gas and batch. No row is in two sequences."""
+    groups = pd.Series(data.classes).groupby([batches, data.classes])
+    blocks = []
+    for rows in groups.indices.values():
+        usable = len(rows) - len(rows) % SEQUENCE_ROWS
+        blocks.append(rows[:usable].reshape(-1, SEQUENCE_ROWS))
+    indices = np.vstack(blocks)
+    return LabelledRows(data.rows[indices], data.classes[indices[:, 0]])

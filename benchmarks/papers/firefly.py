@@ -19,7 +19,9 @@ from benchmarks.papers.protocol import (
 from trainer import SwarmLSSVM
 
 MOST_ROWS = 300
-POPULATION, FIREFLY_ITERATIONS, LIBSVM_ITERATIONS = 20, 200, 5  # the paper has 200 for PSO too
+POPULATION = 20
+FIREFLY_ITERATIONS = 200
+LIBSVM_ITERATIONS = 5  # the paper has 200 for PSO too
 # Its kernel is exp(-g d²) on inputs from -1 to 1, so our σ² is 1 / 4g, with g from 2⁻⁵ to 2⁵.
 RANGES = [(2.0**-15, 2.0**15), (2.0**-7, 2.0**3)]
 
@@ -39,9 +41,11 @@ PUBLISHED = {
 
 
 class Score(NamedTuple):
-    ccr: float
-    mcc: float
-    features: float
+    """The paper's three measures of one method on one set."""
+
+    ccr: float  # correct classification rate, in per cent
+    mcc: float  # Matthews correlation coefficient
+    features: float  # how many were kept
 
     @classmethod
     def of(cls, classes, predicted, features):
@@ -49,11 +53,16 @@ class Score(NamedTuple):
 
 
 def tables(folder):
-    ccr, mcc, selected_ccr, kept = {}, {}, {}, {}
+    """Yield Tables 2 and 3, with all features, and Table 4, with selected ones."""
+    ccr = {}
+    mcc = {}
+    selected_ccr = {}
+    kept = {}
     for name, published in PUBLISHED.items():
         data = read_uci(folder, name)
         if len(data.rows) > MOST_ROWS:
-            data = data.split(MOST_ROWS, seed=0)[0]
+            data, _ = data.split(MOST_ROWS, seed=0)
+        # Each has the scores by the paper's protocol, and then those by nested folds.
         whole = (
             [_papers_firefly(data), _tuned_on_folds(data, "pso"), _tuned_on_folds(data, "grid")],
             [_in_folds(data, solver="firefly"), _in_folds(data), _in_folds(data, search="grid")],
@@ -77,41 +86,43 @@ def _columns(columns, measure):
 
 
 def _in_folds(data, **options):
+    """Score a C-SVM that is tuned inside each fold."""
     model = SwarmLSSVM(machine="svm", random_state=0, **options)
     folds = cross_validate(model, *data, cv=FOLDS, return_estimator=True, return_indices=True)
-    fitted, tests = folds["estimator"], folds["indices"]["test"]
-    predicted = np.concatenate(
-        [fit.predict(data.rows[test]) for fit, test in zip(fitted, tests, strict=True)]
-    )
-    return Score.of(
-        data.classes[np.concatenate(tests)], predicted, np.mean([len(f.selected_) for f in fitted])
-    )
+    fitted = folds["estimator"]
+    tests = folds["indices"]["test"]
+    predicted = [fit.predict(data.rows[test]) for fit, test in zip(fitted, tests, strict=True)]
+    features = np.mean([len(fit.selected_) for fit in fitted])
+    return Score.of(data.classes[np.concatenate(tests)], np.concatenate(predicted), features)
 
 
 def _papers_firefly(data, **options):
-    """Its fitness is the dual, so it never sees the held-out rows."""
+    """Score the paper's firefly solver. Its fitness is the dual, so it never sees the held-out rows."""
     swarm = {"population": POPULATION, "budget": POPULATION * FIREFLY_ITERATIONS}
     ranges = {"gamma_range": RANGES[0], "sigma2_range": RANGES[1]}
     return _in_folds(data, solver="firefly", plain=True, **swarm, **ranges, **options)
 
 
 def _tuned_on_folds(data, search):
-    """The paper names no inner folds, so the folds that choose C and σ² are the ones reported."""
-    return _score(data, tune_svm(data, RANGES, search, POPULATION, LIBSVM_ITERATIONS, 0))
+    """Score a C-SVM on the same folds that chose its C and σ², as the paper names no inner folds."""
+    return _score(data, tune_svm(data, RANGES, search, POPULATION, LIBSVM_ITERATIONS, seed=0))
 
 
 def _selected_on_folds(data):
-    """A particle is log C, log σ² and a wish for each feature."""
+    """Score a C-SVM on the same folds that chose its features, C and σ².
+
+    A particle is log C, log σ² and a weight for each feature. Those of 0.5 or more are kept, or else the highest.
+    """
 
     def score(*point):
-        wishes = np.array(point[2:])
-        kept = wishes >= min(0.5, wishes.max())
+        weights = np.array(point[2:])
+        kept = weights >= min(0.5, weights.max())
         return _score(LabelledRows(data.rows[:, kept], data.classes), np.exp2(point[:2]))
 
-    bounds = [*np.log2(RANGES), *[(0, 1)] * data.rows.shape[1]]
-    return score(
-        *best_point(lambda *point: score(*point).ccr, bounds, "pso", POPULATION, LIBSVM_ITERATIONS, 0)
-    )
+    weight_bounds = [(0, 1) for _ in range(data.rows.shape[1])]
+    bounds = [*np.log2(RANGES), *weight_bounds]
+    best = best_point(lambda *point: score(*point).ccr, bounds, "pso", POPULATION, LIBSVM_ITERATIONS, seed=0)
+    return score(*best)
 
 
 def _score(data, parameters):

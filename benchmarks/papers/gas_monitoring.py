@@ -14,7 +14,9 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 SEARCHES = ("pso", "abc", "ga")
 RANGE = (0.01, 300)  # of γ and of σ²; the paper's kernel is ours
 GRID = np.geomspace(*RANGE, 10)
-RUNS, SWARM_SIZE_RUNS = 5, 2  # the paper has nine
+RUNS = 5  # the paper has nine
+SWARM_SIZE_RUNS = 2
+MINE_POPULATION = 4
 
 # Table 3's training rows; then, from Tables 11 to 13, the population and each search's iterations and accuracy.
 SETS = {
@@ -47,41 +49,58 @@ SWARM_SIZES = {
 
 
 def tuned_on_test_rows(holdouts, population, iterations):
-    """Each search's mean accuracy, with a run for each holdout. The axes are linear, as in equation 16."""
-    bounds = [RANGE] * (1 if holdouts[0].solver.problem.recipe.kernel == "linear" else 2)
+    """Return each search's mean accuracy, with a run for each holdout.
 
-    def run(holdout, search, rounds, seed):
-        return holdout.test_accuracy(
-            *best_point(holdout.test_accuracy, bounds, search, population, rounds, seed)
-        )
-
-    return [
-        np.mean([run(holdout, search, rounds, seed) for seed, holdout in enumerate(holdouts)])
-        for search, rounds in zip(SEARCHES, np.broadcast_to(iterations, 3).tolist(), strict=True)
-    ]
+    `iterations` is one number, or one for each search. The axes are linear, as in equation 16.
+    """
+    bounds = [RANGE] if _is_linear(holdouts[0]) else [RANGE, RANGE]
+    iterations = np.broadcast_to(iterations, len(SEARCHES)).tolist()
+    means = []
+    for search, rounds in zip(SEARCHES, iterations, strict=True):
+        accuracies = []
+        for seed, holdout in enumerate(holdouts):
+            best = best_point(holdout.test_accuracy, bounds, search, population, rounds, seed)
+            accuracies.append(holdout.test_accuracy(*best))
+        means.append(np.mean(accuracies))
+    return means
 
 
 def grid_accuracy(holdout):
-    """The paper's baseline, whose search it does not describe: a grid, by leave-one-out on the training rows."""
-    solver, problem = holdout.solver, holdout.solver.problem
-    trials = product(GRID, [1.0] if problem.recipe.kernel == "linear" else GRID)
-    return holdout.test_accuracy(
-        *min(trials, key=lambda trial: solver.loss(trial[0], problem.kernel(trial[1])))
-    )
+    """Return the test accuracy of the paper's baseline.
+
+    The paper does not describe its search, so this is a grid, by leave-one-out on the training rows.
+    """
+
+    def loss(point):
+        gamma, sigma2 = point
+        return holdout.solver.loss(gamma, holdout.solver.problem.kernel(sigma2))
+
+    widths = [1.0] if _is_linear(holdout) else GRID
+    best = min(product(GRID, widths), key=loss)
+    return holdout.test_accuracy(*best)
+
+
+def _is_linear(holdout):
+    return holdout.solver.problem.recipe.kernel == "linear"
 
 
 def draw_holdouts(data, train_rows, runs, **options):
+    """Return a holdout for each run, each with a random split of its own."""
     return [Holdout(*data.split(train_rows, seed), **options) for seed in range(runs)]
 
 
 def nested_by_search(data, multiclass="ovo", **options):
+    """Return each search's accuracy by nested folds."""
     return [nested_accuracy(data, search=search, multiclass=multiclass, **options) for search in SEARCHES]
 
 
 def kernels(folder):
-    by_grid, by_swarm = {}, {}
+    """Yield Tables 4 and 5, which compare the kernels."""
+    names = ("rbf", "linear", "poly")
+    by_grid = {}
+    by_swarm = {}
     for name, (population, iterations, published) in KERNELS.items():
-        data, names = read_uci(folder, name), ("rbf", "linear", "poly")
+        data = read_uci(folder, name)
         holdouts = {kernel: draw_holdouts(data, SETS[name][0], RUNS, kernel=kernel) for kernel in names}
         by_grid[name] = (
             CROSS_VALIDATED[name],
@@ -99,6 +118,7 @@ def kernels(folder):
 
 
 def small_sets(folder):
+    """Yield Tables 11 to 13 as one table, which compares the searches on twelve UCI sets."""
     rows = {}
     for name, (train_rows, population, iterations, published) in SETS.items():
         data = read_uci(folder, name)
@@ -108,6 +128,7 @@ def small_sets(folder):
 
 
 def swarm_sizes(folder):
+    """Yield Figure 4 as a table, which compares the sizes of the population."""
     rows = {}
     for name, sizes in SWARM_SIZES.items():
         data = read_uci(folder, name)
@@ -122,32 +143,51 @@ def swarm_sizes(folder):
 
 
 def mines(_folder=None):
-    outburst = mine_rows("outburst_risk", 12, 25, (100, 100, 100), 100, (100, 83.3))
+    """Yield Tables 19 and 20, on the two mine tables in examples/."""
+    outburst = mine_rows(
+        "outburst_risk",
+        train_rows=12,
+        iterations=25,
+        by_swarm=(100, 100, 100),
+        by_grid=100,
+        by_default=(100, 83.3),
+    )
     yield table("Table 19: outburst risk", outburst)
-    gas = mine_rows("gas_environment", 10, 50, (87.5, 86.25, 75), 80, (70, 70))
-    data, holdout = mine_split("gas_environment", 10, ordered=True)
+    gas = mine_rows(
+        "gas_environment",
+        train_rows=10,
+        iterations=50,
+        by_swarm=(87.5, 86.25, 75),
+        by_grid=80,
+        by_default=(70, 70),
+    )
+    data, holdout = mine_split("gas_environment", train_rows=10, ordered=True)
     gas["PSO / ABC / GA, ordered levels"] = (
         None,
-        tuned_on_test_rows([holdout] * RUNS, 4, 50),
+        _tuned_on_one_split(holdout, iterations=50),
         nested_by_search(data, "auto", folds=LeaveOneOut(), levels=np.unique(data.classes)),
     )
     yield table("Table 20: gas and environment", gas)
 
 
 def mine_split(name, train_rows, ordered=False):
-    """The table, and a holdout that trains on its first rows as the paper prints them."""
+    """Return a mine's table, and a holdout that trains on its first rows as the paper prints them."""
     cells = pd.read_csv(EXAMPLES / f"{name}.csv", index_col="Number")
     data = LabelledRows.of(cells.iloc[:, :-1].to_numpy(float), cells.iloc[:, -1].to_numpy())
-    return data, Holdout(data.take(slice(train_rows)), data.take(slice(train_rows, None)), ordered)
+    train = data.take(slice(train_rows))
+    test = data.take(slice(train_rows, None))
+    return data, Holdout(train, test, ordered)
 
 
 def mine_rows(name, train_rows, iterations, by_swarm, by_grid, by_default):
+    """Return the rows of results for one mine's table. The `by_` arguments are the published accuracies."""
     data, holdout = mine_split(name, train_rows)
-    options, default_widths = {"folds": LeaveOneOut(), "multiclass": "ovo"}, (10, 0.2)
+    options = {"folds": LeaveOneOut(), "multiclass": "ovo"}
+    default_widths = (10, 0.2)
     return {
         "PSO / ABC / GA": (
             by_swarm,
-            tuned_on_test_rows([holdout] * RUNS, 4, iterations),
+            _tuned_on_one_split(holdout, iterations),
             nested_by_search(data, **options),
         ),
         "Cross-validation": (
@@ -161,3 +201,8 @@ def mine_rows(name, train_rows, iterations, by_swarm, by_grid, by_default):
             [nested_accuracy(data, gamma=10, sigma2=sigma2, **options) for sigma2 in default_widths],
         ),
     }
+
+
+def _tuned_on_one_split(holdout, iterations):
+    """Return each search's mean accuracy over runs that differ only in their seed."""
+    return tuned_on_test_rows([holdout] * RUNS, MINE_POPULATION, iterations)

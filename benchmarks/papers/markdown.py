@@ -6,13 +6,21 @@ THREE_COLUMNS = ("Published", "Paper's protocol", "Nested folds")
 
 
 def table(title, rows, columns=THREE_COLUMNS, digits=1, mean=False):
-    """`rows` maps a name to its cells. A cell is a number, a list with one for each method, or None."""
+    """Return a Markdown table, with a last row of means if `mean` is set.
+
+    `rows` maps a name to its cells. A cell is a number, a list with one for each method, or None.
+    """
     if mean:
-        rows = {**rows, "**Mean**": [np.mean(cells, axis=0) for cells in zip(*rows.values(), strict=True)]}
-    lines = [[title, *columns], ["---"] * (1 + len(columns))]
-    lines += [[name, *(_cell(cell, digits) for cell in cells)] for name, cells in rows.items()]
+        means = [np.mean(column, axis=0) for column in zip(*rows.values(), strict=True)]
+        rows = {**rows, "**Mean**": means}
+    header = [title, *columns]
+    lines = [header, ["---" for _ in header]]
+    for name, cells in rows.items():
+        lines.append([name, *(_cell(cell, digits) for cell in cells)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _cell(numbers, digits):
-    return "–" if numbers is None else " / ".join(f"{number:.{digits}f}" for number in np.atleast_1d(numbers))
+    if numbers is None:
+        return "–"
+    return " / ".join(f"{number:.{digits}f}" for number in np.atleast_1d(numbers))

@@ -20,27 +20,37 @@ FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
 
 class LabelledRows(NamedTuple):
+    """Rows of inputs, and the class of each."""
+
     rows: np.ndarray
     classes: np.ndarray  # from 0, in the labels' sorted order
 
     @classmethod
     def of(cls, rows, labels):
+        """Return the rows with their labels turned into class numbers."""
         return cls(rows, np.unique(labels, return_inverse=True)[1])
 
     def take(self, indices):
         return LabelledRows(self.rows[indices], self.classes[indices])
 
     def split(self, train_rows, seed):
-        """The papers give their splits' sizes but not the rows, so each run draws its own."""
-        everything = np.arange(len(self.rows))
-        parts = train_test_split(everything, train_size=train_rows, stratify=self.classes, random_state=seed)
-        return tuple(map(self.take, parts))
+        """Return a training part and a test part, drawn at random with the same share of each class.
 
-    def folds(self):
-        return [(self.take(train), self.take(test)) for train, test in FOLDS.split(*self)]
+        The papers give their splits' sizes but not the rows, so each run draws its own.
+        """
+        everything = np.arange(len(self.rows))
+        train, test = train_test_split(
+            everything, train_size=train_rows, stratify=self.classes, random_state=seed
+        )
+        return self.take(train), self.take(test)
+
+    def folds(self, splitter=FOLDS):
+        """Return the training part and the test part of each fold."""
+        return [(self.take(train), self.take(test)) for train, test in splitter.split(*self)]
 
 
 def read_uci(folder, name):
+    """Read one UCI set from the data folder."""
     return LabelledRows.of(*read_set(folder / "uci" / f"{name}.csv"))
 
 
@@ -49,15 +59,16 @@ class Holdout:
 
     def __init__(self, train, test, ordered=False, **options):
         scaler = MinMaxScaler().fit(train.rows)
-        self.train, self.test = (
-            LabelledRows(scaler.transform(rows), classes) for rows, classes in (train, test)
-        )
+        self.train = LabelledRows(scaler.transform(train.rows), train.classes)
+        self.test = LabelledRows(scaler.transform(test.rows), test.classes)
         labels = tuple(map(str, range(train.classes.max() + 1)))
         options = {"multiclass": "auto" if ordered else "ovo", **options}
         recipe = Recipe(plain=True, class_weight=None, **options)
-        self.solver = solver_for(pose(Dataset((), *self.train, labels, ordered), self.train.rows, recipe))
+        dataset = Dataset((), self.train.rows, self.train.classes, labels, ordered)
+        self.solver = solver_for(pose(dataset, self.train.rows, recipe))
 
     def predict(self, rows, gamma, sigma2=1.0):
+        """Fit the training rows with these parameters, and return the classes of the scaled `rows`."""
         machine = self.solver.fit(gamma, self.solver.problem.kernel(sigma2))
         return machine.rule(machine.scores(rows))
 
@@ -76,6 +87,7 @@ class CrossValidation:
         self.classes = np.concatenate([holdout.test.classes for holdout in self.holdouts])
 
     def predict(self, *parameters):
+        """Return the class of each held-out row, in the order of `self.classes`."""
         return np.concatenate([holdout.predict(holdout.test.rows, *parameters) for holdout in self.holdouts])
 
     def accuracy(self, *parameters):
@@ -83,7 +95,7 @@ class CrossValidation:
 
 
 def best_point(accuracy, bounds, search, population, iterations, seed):
-    """The point with the highest accuracy, which is every paper's fitness."""
+    """Search for the point with the highest accuracy, which is every paper's fitness, and return it."""
     accuracy = cache(accuracy)  # a swarm that has settled repeats itself
     swarm = Search(strategy(search), bounds, population=population, budget=population * iterations, seed=seed)
     while not swarm.done:
@@ -94,17 +106,23 @@ def best_point(accuracy, bounds, search, population, iterations, seed):
     return swarm.best()[0]
 
 
-def tune_svm(data, ranges, *swarm):
-    """C and σ², by five folds of `data`, on logarithmic axes."""
+def tune_svm(data, ranges, search, population, iterations, seed):
+    """Return the C and σ² that score best over five folds of `data`. The axes are logarithmic."""
     validation = CrossValidation(data)
-    return 2 ** best_point(lambda *logs: validation.accuracy(*np.exp2(logs)), np.log2(ranges), *swarm)
+
+    def accuracy(*logs):
+        return validation.accuracy(*np.exp2(logs))
+
+    return 2 ** best_point(accuracy, np.log2(ranges), search, population, iterations, seed)
 
 
 def nested_predictions(data, folds=FOLDS, **options):
+    """Return each row's class from a model that was tuned and fitted without that row's fold."""
     return cross_val_predict(SwarmLSSVM(random_state=0, **options), *data, cv=folds)
 
 
 def nested_accuracy(data, folds=FOLDS, **options):
+    """Return the accuracy of `nested_predictions`, in per cent."""
     return percent_right(data.classes, nested_predictions(data, folds, **options))
 
 

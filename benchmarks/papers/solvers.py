@@ -15,16 +15,22 @@ PAIRS = {
 
 
 def tables(folder):
-    accuracies, times = {}, {}
+    """Yield a table of accuracies, and one of the times to fit."""
+    accuracies = {name: [] for name in SETS}
+    times = {name: [] for name in SETS}
     for name in SETS:
         data = read_uci(folder, name)
-        pairs = [zip(*(_measure(data, options) for options in pair), strict=True) for pair in PAIRS.values()]
-        accuracies[name], times[name] = zip(*pairs, strict=True)
+        for exact_options, search_options in PAIRS.values():
+            exact_accuracy, exact_ms = _measure(data, exact_options)
+            search_accuracy, search_ms = _measure(data, search_options)
+            accuracies[name].append((exact_accuracy, search_accuracy))
+            times[name].append((exact_ms, search_ms))
     yield table("Accuracy", accuracies, PAIRS, mean=True)
     yield table("CPU ms a fit", times, PAIRS, digits=0, mean=True)
 
 
 def _measure(data, options):
+    """Return the accuracy by nested folds, and the CPU milliseconds of one fit."""
     start = time.process_time()
     accuracy = nested_accuracy(data, **options)
     return accuracy, 1000 * (time.process_time() - start) / FOLDS.n_splits
