@@ -1,3 +1,5 @@
 import os
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # the peers import onnxruntime themselves
+os.environ["ORT_DISABLE_TELEMETRY"] = (
+    "1"  # the peers import onnxruntime themselves, here or in a child process
+)

@@ -5,7 +5,6 @@ python -m benchmarks.classify
 
 import sys
 import tempfile
-import time
 import warnings
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from skl2onnx import to_onnx
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from benchmarks.measure import best_seconds
 from edge import load_model
 from trainer import export_model
 
@@ -24,6 +24,7 @@ ROUNDS = 60
 
 
 def simulated_table(vectors, channels, classes):
+    """Return random rows, and labels that cut a noisy weighted sum of each row into classes of equal size."""
     random = np.random.default_rng(0)
     rows = random.random((vectors, channels))
     danger = rows @ random.random(channels) + random.normal(0, 0.1, vectors)
@@ -40,6 +41,18 @@ def our_model(rows, labels, levels):
         return load_model(exported.lssvm_path)
 
 
+def one_thread_session(graph):
+    """Return an onnxruntime session that uses one thread. `graph` is a path, or the bytes of a file."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(graph, options)
+
+
+def run_feeds(session, feeds):
+    for feed in feeds:
+        session.run(None, feed)
+
+
 def peer_session(rows, labels):
     """Return an onnxruntime session of an SVC, and its number of support vectors."""
     svc = SVC(C=1e-3, decision_function_shape="ovo").fit(rows, labels)  # so small a C keeps every row
@@ -47,28 +60,23 @@ def peer_session(rows, labels):
         graph = to_onnx(svc, rows[:1].astype(np.float32), options={"zipmap": False}, target_opset=17)
     # Its scores are declared one a class and come one a pair. The warning on each call would slow the peer.
     graph.graph.output[1].type.tensor_type.ClearField("shape")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(graph.SerializeToString(), options), int(svc.n_support_.sum())
+    return one_thread_session(graph.SerializeToString()), int(svc.n_support_.sum())
 
 
 def microseconds(model, session, rows):
     """Return the time of one call for each side: the best of alternating rounds, over different rows."""
     calls = list(np.resize(rows, (CALLS, rows.shape[1])))
     feeds = [{"X": row[None].astype(np.float32)} for row in calls]
-    rounds = []
-    for _ in range(ROUNDS):
-        start = time.perf_counter()
+
+    def classify_each():
         for row in calls:
             model.classify(row)
-        middle = time.perf_counter()
-        for feed in feeds:
-            session.run(None, feed)
-        rounds.append((middle - start, time.perf_counter() - middle))
-    return np.min(rounds, axis=0) / CALLS * 1e6
+
+    return best_seconds([classify_each, lambda: run_feeds(session, feeds)], ROUNDS) / CALLS * 1e6
 
 
 def main():
+    """Print the table, and return 1 if a target was missed."""
     print("| Vectors × channels | Classes | Firedamp, µs | SVC in onnxruntime, µs | Ratio | Target |")
     print("|---|---|---|---|---|---|")
     kinds = [("2", 2, None), ("4 levels", 4, [0, 1, 2, 3]), ("4", 4, None), ("2, long tails", 2, None)]

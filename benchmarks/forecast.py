@@ -1,6 +1,6 @@
 """The three-minute methane forecast on the longwall log, beside gradient boosting and an LSTM.
 
-python -m benchmarks.forecast DATA_FOLDER     (the LSTM needs the papers extra)
+python -m benchmarks.forecast DATA_FOLDER     (the LSTM needs PyTorch, from the papers group)
 """
 
 import sys
@@ -35,7 +35,8 @@ def lstm(before, after):
     """
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    mean, spread = before.inputs.mean(axis=0), before.inputs.std(axis=0)
+    mean = before.inputs.mean(axis=0)
+    spread = before.inputs.std(axis=0)
 
     def sequences(part):
         steps = np.maximum(0, np.arange(len(part.times))[:, None] + np.arange(1 - LSTM_STEPS, 1))

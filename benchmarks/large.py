@@ -39,13 +39,16 @@ def export(train, *options):
 
 
 def tuned_svc_accuracy(train, test):
-    rows, labels = train.drop(columns="label"), train["label"]
+    """Return the test accuracy of an SVC that is tuned on a sample of the training rows, and fitted to all."""
+    rows = train.drop(columns="label")
+    labels = train["label"]
     grid = SVC_GRID | {"svc__gamma": [gamma / rows.shape[1] for gamma in SVC_GRID["svc__gamma"]]}
     search = GridSearchCV(
         make_pipeline(StandardScaler(), SVC(cache_size=2000)), grid, cv=3, n_jobs=2, refit=False
     )
     sample = train.sample(min(len(train), SVC_TUNING_ROWS), random_state=0).index
-    best = search.estimator.set_params(**search.fit(rows.loc[sample], labels.loc[sample]).best_params_)
+    search.fit(rows.loc[sample], labels.loc[sample])
+    best = search.estimator.set_params(**search.best_params_)
     return best.fit(rows, labels).score(test.drop(columns="label"), test["label"])
 
 

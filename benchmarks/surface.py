@@ -4,7 +4,6 @@ python -m benchmarks.surface [alarms] [restarts] [week] [deaf] [fleet]
 """
 
 import multiprocessing
-import os
 import random
 import sys
 import tempfile
@@ -16,6 +15,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from benchmarks.measure import resident_mb
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Site
 from edge.surface.mqtt.link import MqttLink
@@ -34,6 +34,7 @@ FLEET_SECONDS = 30
 
 
 def start_broker(folder, stack):
+    """Start a broker and a subscriber to it, which `stack` will stop."""
     broker = Broker(folder).start()
     stack.callback(broker.stop)
     subscriber = Subscriber(broker)
@@ -42,6 +43,7 @@ def start_broker(folder, stack):
 
 
 def start_gateway(config, stack):
+    """Start a daemon on a simulated cable, which `stack` will stop. Return both."""
     cable = Cable(config.parent / "port")
     stack.callback(cable.unplug)
     daemon = RunningDaemon(config)
@@ -75,6 +77,7 @@ def alarms(folder, stack):
 
 
 def restarts(folder, stack):
+    """Restart the broker and kill the daemon in turn, and count the events that still arrive."""
     broker, subscriber = start_broker(folder, stack)
     daemon, cable = start_gateway(mqtt_config(folder, broker.url), stack)
     rng = random.Random(0)
@@ -98,6 +101,7 @@ def restarts(folder, stack):
 
 
 def week(folder, stack):
+    """Bring the broker back to a week of unsent events, and time the live alarm and the backlog."""
     broker, subscriber = start_broker(folder, stack)
     broker.stop()
     add_events(folder / "state", WEEK_OF_EVENTS)
@@ -132,7 +136,7 @@ def deaf(folder, stack):
         gateways[name] = start_gateway(configure(folder / name), stack)
         feed(*gateways[name], "ok")
     eventually(lambda: len(broker.clients) > 1)
-    before = {name: megabytes(daemon) for name, (daemon, _) in gateways.items()}
+    before = {name: resident_mb(daemon.process.pid) for name, (daemon, _) in gateways.items()}
     for frame in range(DEAF_SECONDS * DEAF_HZ):
         for _, cable in gateways.values():
             cable.send(SAFE | {"ch4": 2 if frame // DEAF_HZ % 2 else 0.25})
@@ -141,7 +145,9 @@ def deaf(folder, stack):
     for name, (daemon, _) in gateways.items():
         verdicts = [daemon.verdicts.get() for _ in range(daemon.verdicts.qsize())]
         latencies = [verdict["latency_ms"] for verdict in verdicts if verdict["latency_ms"] is not None]
-        lines.append(f"{name}: {spread(latencies)}; {before[name]:.1f} to {megabytes(daemon):.1f} MB")
+        lines.append(
+            f"{name}: {spread(latencies)}; {before[name]:.1f} to {resident_mb(daemon.process.pid):.1f} MB"
+        )
     return "\n  ".join([f"{len(broker.clients)} connections", *lines])
 
 
@@ -163,6 +169,7 @@ def simulated_gateways(folder, url, verdict, began, numbers):
 
 
 def fleet(folder, stack):
+    """Measure the delay and the traffic of many gateways on one broker."""
     # In one process, 400 threads and the subscriber would queue for one interpreter lock.
     pool = stack.enter_context(multiprocessing.get_context("fork").Pool(PROCESSES))
     daemon, cable = start_gateway(write_config(folder), stack)
@@ -187,11 +194,6 @@ def fleet(folder, stack):
 
 def spread(milliseconds):
     return "median {:.2f}, p99 {:.2f}, worst {:.1f} ms".format(*np.percentile(milliseconds, [50, 99, 100]))
-
-
-def megabytes(daemon):
-    pages = int(Path(f"/proc/{daemon.process.pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def main():

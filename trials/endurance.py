@@ -13,6 +13,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from benchmarks.measure import open_files, resident_mb
 from edge.journal.batch import JournalBatcher
 from edge.journal.reader import open_journal
 from edge.journal.writer import Journal
@@ -34,10 +35,8 @@ def air(now, noise):
 
 def resource_use(pid, state):
     """Return a process's megabytes of memory, its open descriptors, and the megabytes of its journal."""
-    memory = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     stored = sum(path.stat().st_size for path in state.glob("journal*"))
-    descriptors = len(list(Path(f"/proc/{pid}/fd").iterdir()))
-    return memory / 1e6, descriptors, stored / 1e6
+    return resident_mb(pid), open_files(pid), stored / 1e6
 
 
 def report(samples, state, cap_mb):

@@ -1,11 +1,8 @@
 """python -m benchmarks.gateway [PART ...]"""
 
-import os
 import sys
 import tempfile
 from pathlib import Path
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before onnxruntime loads, here or in the bare loop
 
 from benchmarks.gateway import card, idle, latency, onnx_speed, start, throughput
 from tests.support import GAS_OPTIONS, GAS_TABLE, export

@@ -54,6 +54,7 @@ def day(config, cap_bytes=None):
 
 
 def row(what, written):
+    """Return a row with the bytes written in a day, and how long a card would last at that rate."""
     if not written:
         return Row(what, "not measured: this file system counts no writes", met=False)
     years = CARD_GB * 1e9 * ERASE_CYCLES / (AMPLIFICATION * written) / 365.25
@@ -62,6 +63,7 @@ def row(what, written):
 
 
 def rows(folder, model):
+    """Yield a day's writes to an empty journal, and to a full one."""
     config = write_config(folder, model=model)
     written, size = day(config)
     yield row("Written a day, six channels at 1 Hz", written)

@@ -12,6 +12,7 @@ TARGET_SHARE = 0.01
 
 
 def rows(folder, model):
+    """Yield the memory and the CPU share with each model format, and with the cable pulled."""
     binary = subjects.daemon(folder / "binary", model)
     onnx = subjects.daemon(folder / "onnx", model.with_suffix(".onnx"))
     pulled = subjects.daemon(folder / "pulled", model)

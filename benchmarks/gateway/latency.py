@@ -62,11 +62,13 @@ def milliseconds(daemon, peer, load):
 
 
 def row(what, target_ms, ours, peer):
+    """Return a row with the median, p99 and worst of each side's times."""
     spreads = ("{:.2f} / {:.2f} / {:.1f} ms".format(*np.percentile(ms, [50, 99, 100])) for ms in (ours, peer))
     return Row(what, *spreads, f"p99 ≤ {target_ms} ms", np.percentile(ours, 99) <= target_ms)
 
 
 def rows(folder, model):
+    """Yield the latency of a quiet daemon, and of one with a busy console and a slow disk."""
     peer = subjects.bare_loop(folder / "peer", model)
     quiet = subjects.timed_daemon(folder / "quiet", model, 0)
     what = f"Frame to output call, {FRAMES:,} frames: median / p99 / worst"

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Row(NamedTuple):
+    """A figure beside its peer's and its target, as text, and whether it met that target."""
+
     what: str
     ours: str
     peer: str = ""

@@ -24,6 +24,7 @@ def help_s(command):
 
 
 def rows(folder, model):
+    """Yield the median time to the first verdict, and that of each command's help."""
     daemon = subjects.daemon(folder / "daemon", model)
     bare_loop = subjects.bare_loop(folder / "peer", model)
     tries = [(start_s(daemon), start_s(bare_loop)) for _ in range(TRIES)]

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.gateway.air import line
+from benchmarks.measure import resident_mb
 from edge.console.session import ask
 from edge.control import Request
 from tests.support import PATIENCE_S, SAFE, Cable, installed, write_config
@@ -50,6 +51,7 @@ class Subject:
         os.write(self.cable.far, data)
 
     def snapshot(self):
+        """Ask the daemon for its state, as the console does."""
         return ask(self.folder / "state", Request())
 
     def stamps(self):
@@ -63,22 +65,24 @@ class Subject:
 
     def megabytes(self):
         """Return its resident memory."""
-        pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1])
-        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+        return resident_mb(self.process.pid)
 
 
 def daemon(folder, model):
+    """Return `edge-daemon run` as a subject."""
     folder.mkdir(exist_ok=True)
     return Subject(folder, [installed("edge-daemon"), "run", write_config(folder, model=model)])
 
 
 def timed_daemon(folder, model, sync_delay_s):
+    """Return a subject that runs timed_daemon.py, with each sync delayed by `sync_delay_s`."""
     folder.mkdir(exist_ok=True)
     arguments = write_config(folder, model=model), folder / "stamps", str(sync_delay_s)
     return Subject(folder, [sys.executable, "-m", "benchmarks.gateway.timed_daemon", *arguments])
 
 
 def bare_loop(folder, model):
+    """Return the peer in bare_loop.py as a subject."""
     folder.mkdir(exist_ok=True)
     arguments = folder / "port", model.with_suffix(".onnx"), folder / "stamps"
     return Subject(folder, [sys.executable, "-P", HERE / "bare_loop.py", *arguments])

@@ -20,6 +20,7 @@ PEAK = 1.8
 
 
 def configure(folder):
+    """Export the model and write the config. Return the config's path."""
     table, labels = simulated_table(VECTORS, len(NAMES), 4)
     path = support.simulated_table(folder, table, labels + 2, [f"{name} (ppm)" for name in NAMES])
     model = support.export(path, folder / "model", "--label", "y", "--levels", "2,3,4,5")
@@ -63,6 +64,7 @@ def peaks_seen(config):
 
 
 def rows(folder, _):
+    """Yield the counts at the steady rate, and in a flood that hides a peak on each channel."""
     config = configure(folder)
     steady = air.samples(RATE * SECONDS, CLEAN)
     flood = air.samples(FLOOD, CLEAN)
