@@ -4,8 +4,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.gateway import air
 from benchmarks.gateway.row import Row
+from benchmarks.gateway.subjects import air_samples
 from edge.config.loaded import load_strictly
 from edge.journal.batch import JournalBatcher
 from edge.journal.writer import Journal
@@ -37,7 +37,7 @@ def write_history(config, seconds, cap_bytes=None):
     path = StateFolder(loaded.config.state_dir).journal
     cap_bytes = cap_bytes or int(loaded.config.settings.journal_mb * 1e6)
     with closing(Journal(path, cap_bytes)) as journal:
-        for now, sample in enumerate(air.samples(seconds)):
+        for now, sample in enumerate(air_samples(seconds)):
             events, batch = batcher.note(now, monitor.step(now, Readings(sample), time=began + now))
             if events or batch:
                 journal.write(events, [batch] if batch else [])

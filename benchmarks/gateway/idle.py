@@ -3,8 +3,9 @@
 import time
 from contextlib import ExitStack
 
-from benchmarks.gateway import air, subjects
+from benchmarks.gateway import subjects
 from benchmarks.gateway.row import Row
+from benchmarks.gateway.subjects import air_line, air_samples
 
 SECONDS = 20
 TARGET_MB = 45
@@ -26,9 +27,9 @@ def rows(folder, model):
         pulled_peer.cable.unplug()
         before = {subject: subject.cpu_s() for subject in everyone}
         began = time.monotonic()
-        for sample in air.samples(SECONDS):
+        for sample in air_samples(SECONDS):
             for subject in (binary, onnx, peer):
-                subject.send(air.line(sample))
+                subject.send(air_line(sample))
             time.sleep(1)
         share = {s: (s.cpu_s() - before[s]) / (time.monotonic() - began) for s in everyone}
         size = {subject: subject.megabytes() for subject in everyone}

@@ -8,9 +8,10 @@ from contextlib import contextmanager, nullcontext
 
 import numpy as np
 
-from benchmarks.gateway import air, subjects
+from benchmarks.gateway import subjects
 from benchmarks.gateway.card import write_history
 from benchmarks.gateway.row import Row
+from benchmarks.gateway.subjects import air_line, air_samples
 from tests.support import installed
 
 FRAMES = 10_000
@@ -43,7 +44,7 @@ def exporting(config):
 
 def milliseconds(daemon, peer, load):
     """Send the frames under `load`, and yield each frame's time in the daemon, and then in the peer."""
-    lines = list(map(air.line, air.samples(FRAMES)))
+    lines = list(map(air_line, air_samples(FRAMES)))
     sent = {daemon: [], peer: []}
     with daemon, peer:
         time.sleep(SETTLE_S)

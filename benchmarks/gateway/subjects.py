@@ -1,6 +1,7 @@
-"""The processes that are measured, each on a pseudo-terminal of its own."""
+"""The processes that are measured, each on a pseudo-terminal of its own, and the air that they are sent."""
 
 import os
+import random
 import select
 import subprocess
 import sys
@@ -9,13 +10,24 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.gateway.air import line
 from benchmarks.measure import resident_mb
 from edge.console.session import ask
 from edge.control import Request
 from tests.support import PATIENCE_S, SAFE, Cable, installed, write_config
 
 HERE = Path(__file__).parent
+NOISE = 0.005  # constant air would compress to nothing, and flatter every cache
+
+
+def air_samples(count, around=SAFE):
+    """Return `count` sets of simulated readings near `around`, the same on every run."""
+    gauss = random.Random(0).gauss
+    return [{name: round(value * gauss(1, NOISE), 3) for name, value in around.items()} for _ in range(count)]
+
+
+def air_line(sample):
+    """Return a set of readings as the `lines` driver takes it."""
+    return ",".join(f"{name}={value}" for name, value in sample.items()).encode() + b"\n"
 
 
 class Subject:
@@ -24,7 +36,7 @@ class Subject:
     def __init__(self, folder, command, air=SAFE):
         self.folder = folder
         self._command = command
-        self._air = line(air)
+        self._air = air_line(air)
 
     def __enter__(self):
         self.cable = Cable(self.folder / "port")

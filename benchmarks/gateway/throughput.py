@@ -4,9 +4,8 @@ import json
 import time
 
 from benchmarks.classify import simulated_table
-from benchmarks.gateway import air
 from benchmarks.gateway.row import Row
-from benchmarks.gateway.subjects import Subject
+from benchmarks.gateway.subjects import Subject, air_line, air_samples
 from tests import support
 
 VECTORS = 500
@@ -43,7 +42,7 @@ def settled(daemon):
 
 def offer(daemon, samples, period_s):
     """Send the samples. Return the rate that was reached, and how many frames were judged and skipped."""
-    lines = list(map(air.line, samples))
+    lines = list(map(air_line, samples))
     before = settled(daemon)
     began = time.monotonic()
     for index, line in enumerate(lines):
@@ -66,8 +65,8 @@ def peaks_seen(config):
 def rows(folder, _):
     """Yield the counts at the steady rate, and in a flood that hides a peak on each channel."""
     config = configure(folder)
-    steady = air.samples(RATE * SECONDS, CLEAN)
-    flood = air.samples(FLOOD, CLEAN)
+    steady = air_samples(RATE * SECONDS, CLEAN)
+    flood = air_samples(FLOOD, CLEAN)
     for index, name in enumerate(NAMES, 1):  # one each, so that no alarm hides behind another
         flood[index * FLOOD // (len(NAMES) + 1)][name] = PEAK
 
