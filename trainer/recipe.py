@@ -87,7 +87,7 @@ class Recipe:
 
     @property
     def shapes_inputs(self) -> bool:
-        """Whether more than min/max scaling is fitted. A σ² that the user gives refers to min/max alone."""
+        """Say whether more than min/max scaling is fitted. A σ² that the user gives refers to min/max alone."""
         return not (self.plain or self.sigma2 or self.sigma2_range)
 
     @property
@@ -96,7 +96,7 @@ class Recipe:
 
     @property
     def is_fixed(self) -> bool:
-        """Whether the user gave every parameter, so that there is nothing to search for."""
+        """Say whether the user gave every parameter, so that there is nothing to search for."""
         return bool(self.gamma and (self.sigma2 or self.kernel == "linear"))
 
     def describe(self) -> str:

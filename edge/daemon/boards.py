@@ -158,7 +158,7 @@ class Boards:
         outputs = self._outputs.get(board, [])
         if trouble := self._stalled.get(board):
             return RelaysRead(board, {}, {output.relay: trouble for output in outputs})
-        beats = _heartbeats(outputs)  # a beat is no news
+        beats = _heartbeats(outputs)  # a heartbeat's edge is not a change
         energised = {relay: on for relay, on in read.energised.items() if relay not in beats}
         late = {relay: LATE for relay in beats if (board, relay) in self._late}
         troubles = {**late, **read.troubles} if board in self._outputs else {}

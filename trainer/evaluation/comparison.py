@@ -29,7 +29,7 @@ class Standing:
 
     @property
     def finding(self) -> str:
-        """Whether it leads, is worse than the leader, or differs only by noise."""
+        """Say whether it leads, is worse than the leader, or differs only by noise."""
         if self.p_value is None:
             return "leads"
         word = "worse" if self.p_value < SIGNIFICANCE else "noise"

@@ -98,7 +98,7 @@ def _header_index(rows: Sequence[Row]) -> int | None:
     numeric = {at for at, count in counts.items() if 2 * count >= max(counts.values())}
 
     def has_names(at: int) -> bool:
-        """Names differ from each other, unlike a row of ERR, and few of them are numbers."""
+        """Say whether a row looks like names: they differ, unlike a row of ERR, and few are numbers."""
         names = [cell for cell in _filled(rows[at]) if not NO_NUMBER.fullmatch(cell)]
         enough = 2 * len(names) > width or len(names) == width
         few_values = 4 * len(values[at] & numeric) < max(1, len(numeric))
