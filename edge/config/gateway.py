@@ -66,7 +66,7 @@ class Config:
             lines.setdefault(device.line(), []).append(name)
         return lines
 
-    def board(self, device: str) -> str:
+    def board_signature(self, device: str) -> str:
         """Return a device's signature, which tells whether two configs mean the same relay board."""
         return signature(self.devices[device], self.settings.devices[device])
 
@@ -101,7 +101,7 @@ def read_config(path: Path) -> Config:
     return Config(path, settings, devices, channels, outputs, links)
 
 
-def no_heartbeat(config: Config) -> str:
+def heartbeat_advice(config: Config) -> str:
     """Say which trips no heartbeat backs up, or return nothing."""
     roles = {name: output.role for name, output in config.outputs.items()}
     trips = [name for name, role in roles.items() if role == "trip"]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from edge.config.gateway import Config, no_heartbeat
+from edge.config.gateway import Config, heartbeat_advice
 from edge.config.limit_table import limit_lines
 from edge.config.loaded import LoadedConfig, load_strictly
 from edge.monitor.plan.models import Feed, Grader
@@ -42,7 +42,7 @@ def _output_lines(config: Config) -> list[str]:
         place = f"{output.device} relay {output.relay}"
         rows.append([output.name, role, place, " ".join(sorted(output.channels))])
     lines = columns(rows)
-    if warning := no_heartbeat(config):
+    if warning := heartbeat_advice(config):
         lines.append(warning)
     return lines
 

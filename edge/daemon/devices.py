@@ -153,7 +153,7 @@ def _wiring(config: Config, name: str) -> Wiring:
     channels = config.channels_of(name).values()
     fields = {channel.name: channel.field for channel in channels}
     units = {channel.field: spellings(channel.unit, channel.quantity) for channel in channels}
-    return Wiring(config.devices[name], config.board(name), fields, units)
+    return Wiring(config.devices[name], config.board_signature(name), fields, units)
 
 
 def _raw_text(raw: bytes) -> str:

@@ -217,7 +217,7 @@ class Monitor:
         self._skipped = Skipped(skipped.frames + 1, extremes)
 
     def _configure(self, plan: Plan) -> None:
-        plan = plan._replace(channels=self._origins.with_lost_calibrations(plan.channels))
+        plan = plan._replace(channels=self._origins.with_last_known_calibrations(plan.channels))
         before = {type(check): check for check in self._checks}
         self._checks = [kind(plan, before.get(kind)) for kind in CHECKS]
         self._checked_causes = {cause for check in self._checks for cause in check.causes}

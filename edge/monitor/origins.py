@@ -20,7 +20,7 @@ class Origins:
         self._alerts = alerts
         self._is_start = True
 
-    def with_lost_calibrations(self, channels: Sequence[Channel]) -> list[Channel]:
+    def with_last_known_calibrations(self, channels: Sequence[Channel]) -> list[Channel]:
         """Return the channels, each with its sensor's last correction or failure until there is a new one."""
         by_sensor = {
             origin.signature: origin

@@ -47,7 +47,9 @@ class Forms:
 
     def __init__(self, columns: Sequence[str]) -> None:
         self._columns = columns
-        self._closed = False  # whether this sketch prints a separator after the last number too
+        self._has_trailing_separator = (
+            False  # whether this sketch prints a separator after the last number too
+        )
 
     def as_fields(self, raw: bytes) -> str:
         """Return the line in lower case, with a JSON object or a row of numbers written as name=value."""
@@ -70,9 +72,9 @@ class Forms:
         cells = _cells_of(row)
         if LABEL.search(row) or not any(map(_is_measurement, cells)):
             return ""
-        self._closed |= len(cells) == count + 1 and not cells[-1]
+        self._has_trailing_separator |= len(cells) == count + 1 and not cells[-1]
         has_remark = len(cells) == count + 1 and words_of(cells[-1]) & KNOWN and not NUMBER.match(cells[-1])
-        remark = cells.pop() if has_remark or (self._closed and not cells[-1]) else ""
+        remark = cells.pop() if has_remark or (self._has_trailing_separator and not cells[-1]) else ""
         if heading and (unknown(words_of(heading) - {"node"}) or not len(cells) == count > 1):
             return ""  # "RSSI: -80" is a field of its own
         if len(cells) != count:

@@ -27,7 +27,7 @@ def _summary(scores: Judgement, horizon: Horizon) -> list[str]:
     rows = [
         ["", "RMSE", "AUC", "crossings caught", "minutes of warning", "false warnings a day"],
         _row(scores.forecast, scores.rmse, scores.auc),
-        _row(scores.still, scores.still_rmse, scores.still_auc),
+        _row(scores.no_change, scores.no_change_rmse, scores.no_change_auc),
         _row(scores.threshold, None, None),
     ]
     return [*opening, "", heading, *columns(rows), ""]

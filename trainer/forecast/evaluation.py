@@ -27,18 +27,18 @@ class Judgement:
 
     limit: float
     rmse: float
-    still_rmse: float  # of "nothing changes"
+    no_change_rmse: float  # of "nothing changes"
     auc: float | None  # for reaching the limit, on rows below it; None if none does
-    still_auc: float | None
+    no_change_auc: float | None
     forecast: Warnings
-    still: Warnings
+    no_change: Warnings
     threshold: Warnings
 
     def opening(self) -> list[str]:
         """Return sentences that say whether the forecast beats its rivals, with any bad news first."""
         ours = self.forecast
         rival = self.threshold
-        gain = 1 - self.rmse / (self.still_rmse or 1)
+        gain = 1 - self.rmse / (self.no_change_rmse or 1)
         direction = "below" if gain > 0 else "above"
         error = f"Its error is {abs(gain):.1%} {direction} that of 'nothing changes'."
         counts = (
@@ -69,24 +69,24 @@ def judge(before: Examples, fitted: Floats, after: Examples, forecast: Floats, l
     return Judgement(
         limit=limit,
         rmse=rmse(after, forecast),
-        still_rmse=rmse(after, after.level),
+        no_change_rmse=rmse(after, after.level),
         auc=auc(after, forecast, limit),
-        still_auc=auc(after, after.level, limit),
-        forecast=warnings("forecast", after, forecast >= limit, limit),
-        still=warnings("nothing changes", after, after.level >= limit, limit),
-        threshold=warnings(f"threshold at {lower:.4g}", after, after.level >= lower, limit),
+        no_change_auc=auc(after, after.level, limit),
+        forecast=score_warnings("forecast", after, forecast >= limit, limit),
+        no_change=score_warnings("nothing changes", after, after.level >= limit, limit),
+        threshold=score_warnings(f"threshold at {lower:.4g}", after, after.level >= lower, limit),
     )
 
 
 def _rival_threshold(part: Examples, forecast: Floats, limit: float) -> float:
     """Return the highest threshold on the reading that gives at least as many false warnings as the forecast."""
-    allowed = warnings("", part, forecast >= limit, limit).false_a_day
+    allowed = score_warnings("", part, forecast >= limit, limit).false_a_day
     below = np.unique(part.level[part.level < limit])
     if not below.size:
         return limit
     candidates = np.unique(np.quantile(below, np.linspace(0.5, 1, 60), method="nearest"))
     for threshold in candidates[::-1]:
-        if warnings("", part, part.level >= threshold, limit).false_a_day >= allowed:
+        if score_warnings("", part, part.level >= threshold, limit).false_a_day >= allowed:
             return threshold
     return candidates[0]
 
@@ -107,7 +107,7 @@ def auc(part: Examples, forecast: Floats, limit: float) -> float | None:
     return float(roc_auc_score(reaches, forecast[below]))
 
 
-def warnings(name: str, part: Examples, warns: np.ndarray, limit: float) -> Warnings:
+def score_warnings(name: str, part: Examples, warns: np.ndarray, limit: float) -> Warnings:
     """Count the crossings caught and the false warnings, given whether there was a warning at each moment.
 
     A crossing is a run of moments from which the limit is reached within the horizon.

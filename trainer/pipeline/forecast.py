@@ -95,7 +95,7 @@ def export_forecast(
             origin = {
                 "table": f"{path.name}, {len(found.times)} moments",
                 **final.describe(recipe),
-                "held-out RMSE": f"{scores.rmse:.4g}, against {scores.still_rmse:.4g} for 'nothing changes'",
+                "held-out RMSE": f"{scores.rmse:.4g}, against {scores.no_change_rmse:.4g} for 'nothing changes'",
                 "firedamp": __version__,
             }
             card = structs.replace(final.card, forecast=found.horizon, origin=origin)

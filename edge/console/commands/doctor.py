@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from edge.config.gateway import Config, no_heartbeat, read_config
+from edge.config.gateway import Config, heartbeat_advice, read_config
 from edge.config.model import load_forecaster, load_grader
 from edge.console.display import clock_text, link_line, power_lines
 from edge.console.session import Session
@@ -65,7 +65,7 @@ def _config(path: Path, snapshot: Snapshot | None) -> Iterator[Finding]:
     yield _model(config, snapshot)
     yield from _forecast(config)
     yield from _devices(config, snapshot)
-    if advice := no_heartbeat(config):
+    if advice := heartbeat_advice(config):
         yield Finding("note", "outputs", advice)
 
 

@@ -81,7 +81,7 @@ def test_export_forecast_writes_the_commands_files(tmp_path, horizon, capfd):
     assert page_without_command_and_times(result.report_path) == page_without_command_and_times(
         tmp_path / "command.html"
     )
-    assert result.scores.rmse < result.scores.still_rmse and result.horizon.horizon_s == 180
+    assert result.scores.rmse < result.scores.no_change_rmse and result.horizon.horizon_s == 180
     assert "'Seam' is no varying reading" in result.notices[0]
 
 
