@@ -1,8 +1,15 @@
 """What the tests and the trials share."""
 
+import os
 import signal
 
 import pytest
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Return one worker more than there are cores, since many tests wait for a daemon."""
+    return os.cpu_count() + 1
 
 
 @pytest.fixture(scope="session", autouse=True)

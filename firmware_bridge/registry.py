@@ -5,6 +5,7 @@ To add a sensor, write these and nothing else:
 1. drivers/NAME.py, with a `SerialDevice` or an `I2cDevice`.
 2. simulated/NAME.py, with a `SerialSimulator` or an `I2cSimulator`.
 3. tests/firmware_bridge/samples/NAME.toml, which puts it through noise, silence and an unplug.
+   It has `device`, the driver's keys without a port or bus, and `values`, a reading for each field.
 4. A line in DRIVERS.
 """
 

@@ -20,9 +20,9 @@ class Dataset:
     labels: tuple[str, ...]
     ordered: bool = False
     row_numbers: Ints | None = None  # in the table, as a spreadsheet shows them
-    # Rows of one group give each other away, so no split parts them. Times make groups in order.
+    # Rows of one group are near-copies of each other, so they always stay in one fold.
     groups: Ints | None = None
-    in_time: bool = False
+    in_time: bool = False  # whether the groups are blocks of time, in order
     targets: Floats | None = None  # for a regression, in place of classes
     weights: Floats | None = None  # below 1 for rows pooled from another mine
     pooled: np.ndarray | None = None  # whether each row is from there

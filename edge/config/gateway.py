@@ -90,11 +90,12 @@ def read_config(path: Path) -> Config:
         _refuse_clashes(devices)
         channels = _channels(settings, devices)
         outputs = _outputs(settings, devices, channels)
-        sensed = settings.channels
         used = {channel.device for channel in channels.values()}
         used |= {output.device for output in outputs.values()}
         _require_known("devices", devices, used, "no channel or output uses it")
-        _require_known("simulation.values", settings.simulation.values, sensed, "there is no such channel")
+        _require_known(
+            "simulation.values", settings.simulation.values, settings.channels, "there is no such channel"
+        )
         _require_known(
             "simulation.unplugged", settings.simulation.unplugged, devices, "there is no such device"
         )

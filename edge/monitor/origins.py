@@ -1,4 +1,4 @@
-"""What it means when a reload or a restart gives a channel another sensor, calibration or sender."""
+"""Latching alarms when a channel gets another sensor or calibration, and remembering its sender."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -58,9 +58,8 @@ class Origins:
         old = self.by_channel[name]
         if (old.sender, old.headings) != (sender, headings):
             new = structs.replace(old, sender=sender, headings=dict(headings))
-            self.by_channel = self.by_channel | {
-                name: new
-            }  # a copy, since an earlier `Memory` holds the old one
+            # A copy, since an earlier `Memory` holds the old one.
+            self.by_channel = self.by_channel | {name: new}
 
     def _follow_calibration(self, channel: Channel, old: Origin | None) -> None:
         """Raise a fault if the channel has lost its calibration, and end that fault once it has one."""

@@ -36,6 +36,10 @@ class Link(ABC, Generic[S]):
 
     It is made in the deciding loop, and by commands that only check a config. So making it opens nothing,
     and a library from an extra is imported only in its thread.
+
+    Each thread is a `Worker`, whose job calls `note_progress` as it goes, or `note_idle` before a long wait.
+    An exception that leaves the job is a fault of the whole gateway. So catch the errors that you expect, such
+    as a dead network or a missing folder, and give them in `report` with their cure.
     """
 
     settings_type: type[S]

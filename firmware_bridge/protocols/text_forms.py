@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from firmware_bridge.protocols.text_fields import LABEL, NUMBER, read_value
 from firmware_bridge.protocols.text_words import KNOWN, is_unit, unknown, words_of
@@ -33,6 +34,7 @@ MEMBER = re.compile(
     r"|([^,{}\[\]]*+))([,{}\[\]]|$)"
 )
 PUNCTUATION = re.compile(r"[\"':=,;|&()\[\]{}]")
+# What may stand before a row of numbers, such as "[12:00] > node 3:". Its group is the heading.
 ROW_LEAD = re.compile(r"(?>(?: *+(?:\[[^\[\]]*+\]|>))*)(?: *+([a-z][\w ]*+):)?")
 
 
@@ -75,7 +77,7 @@ class Forms:
         self._has_trailing_separator |= len(cells) == count + 1 and not cells[-1]
         has_remark = len(cells) == count + 1 and words_of(cells[-1]) & KNOWN and not NUMBER.match(cells[-1])
         remark = cells.pop() if has_remark or (self._has_trailing_separator and not cells[-1]) else ""
-        if heading and (unknown(words_of(heading) - {"node"}) or not len(cells) == count > 1):
+        if heading and (unknown(words_of(heading) - {"node"}) or count < 2 or len(cells) != count):
             return ""  # "RSSI: -80" is a field of its own
         if len(cells) != count:
             cells = ["?"] * count
@@ -100,6 +102,13 @@ def _is_measurement(cell: str) -> bool:
     return number is not None and (not unit or is_unit(unit)) and not rest.strip()[:1].isalpha()
 
 
+class _Level(NamedTuple):
+    """A JSON object or list that is still open."""
+
+    prefix: str  # of the names in it
+    closing_sign: str
+
+
 def _object_as_fields(text: str) -> str:
     """Read JSON as loosely as sketches write it, so that a bad member loses no other."""
     if text.count("}") > text.count("{"):
@@ -107,10 +116,10 @@ def _object_as_fields(text: str) -> str:
     start = text.index("{")
     end = text.rfind("}") + 1 if text.count("{") == text.count("}") else len(text)
     fields = [text[:start].rstrip(" =:")]
-    prefixes = [("", "")]  # for the names in each open object or list, with the sign that closes it
+    levels = [_Level("", "")]
     for key, value, junk, sign in MEMBER.findall(text, start, end):
-        is_inside = len(prefixes) > 1
-        prefix = prefixes[-1][0] if is_inside else "_."
+        is_inside = len(levels) > 1
+        prefix = levels[-1].prefix if is_inside else "_."
         name = prefix + "_".join(_plain(key).split())
         if key and sign in (",", "}"):
             is_list = value.startswith("[") and _plain(value)
@@ -121,9 +130,9 @@ def _object_as_fields(text: str) -> str:
             fields.append("\ufffd")
         if sign in ("{", "["):
             closing_sign = "}" if sign == "{" else "]"
-            prefixes.append((f"{name[:200]}." if is_inside else "", closing_sign))
-        elif sign and sign == prefixes[-1][1]:
-            prefixes.pop()
+            levels.append(_Level(f"{name[:200]}." if is_inside else "", closing_sign))
+        elif sign and sign == levels[-1].closing_sign:
+            levels.pop()
     return "\t".join([*fields, text[end:]])
 
 

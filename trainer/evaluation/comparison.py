@@ -96,8 +96,7 @@ def paired_p_value(differences: Floats, folds: int) -> float:
 
 def holm(p_values: list[float]) -> list[float]:
     """Return the p-values, raised by Holm's method to allow for several comparisons at once."""
+    scaled = np.sort(p_values) * np.arange(len(p_values), 0, -1)  # the smallest is raised most
     adjusted = np.empty(len(p_values))
-    adjusted[np.argsort(p_values)] = np.maximum.accumulate(
-        np.sort(p_values) * np.arange(len(p_values), 0, -1)
-    )
+    adjusted[np.argsort(p_values)] = np.maximum.accumulate(scaled)
     return np.minimum(adjusted, 1).tolist()

@@ -14,6 +14,7 @@ gets their losses back as the value of that `yield`. Lower is better. This one l
   `Search` scales it to the caller's bounds.
 - Yield at least `plan.budget` points; an endless loop is simplest. `Search` stops at the budget, which may
   be in the middle of a batch, and remembers the best point.
+- Seldom propose the same point twice, since each trial costs a fit. The tests check this.
 - A loss may be negative or infinite, and is never NaN.
 - Take every random number from `plan.random`, so that the seed decides the result.
 

@@ -35,6 +35,8 @@ The rules:
 - `examine` is called for every verdict, so it often sees the same reading again. Measure time with
   `Sample.heard_at`, and never count calls. It must not read a clock, a file or a port.
 - A check's own state passes through a reload in `before`, but is lost at a restart. Its alerts are not.
+- A check runs on every gateway, and all that it is given is the `Plan`. A setting of its own is a key of
+  `ChannelSettings` and a field of `Channel`. The monitor's tests will show each verdict that it changes.
 - An exception in `examine` is a fault, and the other checks go on. In a quick check it cuts the power.
 """
 

@@ -19,7 +19,7 @@ class Resets:
     def releasable(self, faults: Sequence[Alert]) -> list[Alert]:
         """Return the latched alerts and locks that `reset` may end now.
 
-        An alert's own channels must have held, and so must every trip that it keeps off.
+        An alert's own channels must have read good for their hold time. So must those of each trip that it keeps off.
         """
         latched = self._alerts.latched()
         if not latched:
@@ -34,6 +34,7 @@ class Resets:
 
     def refusal(self, faults: Sequence[Alert]) -> str:
         """Return why nothing can be released, or an empty text if there is nothing to refuse."""
+        # These include the alerts that will latch, but whose cause has not yet gone.
         latching = [state.alert for state in self._alerts.states.values() if state.alert.latching]
         blocked_trips = self._blocked_trips(faults)
         in_the_way: set[str] = set()

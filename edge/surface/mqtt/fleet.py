@@ -1,4 +1,4 @@
-"""Who is on the broker, from their state messages. Nothing in a message is trusted, least of all its time."""
+"""Listing the gateways on a broker, from their state messages. No message is trusted, least of all its time."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
