@@ -171,7 +171,7 @@ class Boards:
 
 def out_of_reach(were_energised: Iterable[tuple[str, int]], config: Config) -> list[Input | Event]:
     """Report the relays that the last run left on, on a board that the config no longer has."""
-    boards = set(map(config.board, config.devices))
+    boards = set(map(config.board_signature, config.devices))
     found: list[Input | Event] = []
     for board, relay in were_energised:
         if board not in boards:

@@ -8,7 +8,7 @@ from edge.durations import duration_text
 from edge.model.card import Horizon
 from edge.text import amount, columns
 from trainer.commands.printing import WIDTH, print_lines, print_notice, written_lines
-from trainer.forecast.evaluation import Judgement, Warnings
+from trainer.forecast.evaluation import ForecastScores, WarningScores
 from trainer.pipeline.forecast import export_forecast
 
 
@@ -19,7 +19,7 @@ def forecast(log: Path, *, quiet: bool, **options: Any) -> None:
         print_lines([*_summary(result.scores, result.horizon), *written_lines(result.paths)])
 
 
-def _summary(scores: Judgement, horizon: Horizon) -> list[str]:
+def _summary(scores: ForecastScores, horizon: Horizon) -> list[str]:
     name, unit = horizon.channels[0]
     opening = textwrap.wrap(" ".join(scores.opening()), WIDTH)
     within = duration_text(horizon.horizon_s)
@@ -33,7 +33,7 @@ def _summary(scores: Judgement, horizon: Horizon) -> list[str]:
     return [*opening, "", heading, *columns(rows), ""]
 
 
-def _row(warnings: Warnings, rmse: float | None, auc: float | None) -> list[str]:
+def _row(warnings: WarningScores, rmse: float | None, auc: float | None) -> list[str]:
     return [
         warnings.name,
         "-" if rmse is None else f"{rmse:.4g}",

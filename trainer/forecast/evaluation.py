@@ -11,7 +11,7 @@ from trainer.forecast.examples import Examples
 FEW_CROSSINGS = 20
 
 
-class Warnings(NamedTuple):
+class WarningScores(NamedTuple):
     """How one way of warning did. A warning counts only while the reading is still below the limit."""
 
     name: str
@@ -22,7 +22,7 @@ class Warnings(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Judgement:
+class ForecastScores:
     """The scores of a forecast and of its rivals, on the part of the log that it never saw."""
 
     limit: float
@@ -30,9 +30,9 @@ class Judgement:
     no_change_rmse: float  # of "nothing changes"
     auc: float | None  # for reaching the limit, on rows below it; None if none does
     no_change_auc: float | None
-    forecast: Warnings
-    no_change: Warnings
-    threshold: Warnings
+    forecast: WarningScores
+    no_change: WarningScores
+    threshold: WarningScores
 
     def opening(self) -> list[str]:
         """Return sentences that say whether the forecast beats its rivals, with any bad news first."""
@@ -60,13 +60,15 @@ class Judgement:
         return sentences
 
 
-def judge(before: Examples, fitted: Floats, after: Examples, forecast: Floats, limit: float) -> Judgement:
+def score_forecast(
+    before: Examples, fitted: Floats, after: Examples, forecast: Floats, limit: float
+) -> ForecastScores:
     """Score `forecast` on the test part, `after`, beside its rivals.
 
     `fitted` is the forecast on the training part, `before`, where the rival's threshold is chosen.
     """
     lower = _rival_threshold(before, fitted, limit)
-    return Judgement(
+    return ForecastScores(
         limit=limit,
         rmse=rmse(after, forecast),
         no_change_rmse=rmse(after, after.level),
@@ -107,7 +109,7 @@ def auc(part: Examples, forecast: Floats, limit: float) -> float | None:
     return float(roc_auc_score(reaches, forecast[below]))
 
 
-def score_warnings(name: str, part: Examples, warns: np.ndarray, limit: float) -> Warnings:
+def score_warnings(name: str, part: Examples, warns: np.ndarray, limit: float) -> WarningScores:
     """Count the crossings caught and the false warnings, given whether there was a warning at each moment.
 
     A crossing is a run of moments from which the limit is reached within the horizon.
@@ -125,7 +127,7 @@ def score_warnings(name: str, part: Examples, warns: np.ndarray, limit: float) -
     minutes = float(np.median(minutes_ahead)) if minutes_ahead else 0.0
     false_warnings = sum(not coming[start:end].any() for start, end in _runs(warns, part))
     days = len(part.times) * period_s / 86_400
-    return Warnings(name, len(crossings), len(minutes_ahead), minutes, false_warnings / days)
+    return WarningScores(name, len(crossings), len(minutes_ahead), minutes, false_warnings / days)
 
 
 def _runs(flags: np.ndarray, part: Examples) -> list[tuple[int, int]]:

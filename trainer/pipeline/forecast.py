@@ -16,7 +16,7 @@ from edge.quantities import quantity_name
 from trainer.export import encode_forecast_checked
 from trainer.fitting.threads import one_thread
 from trainer.fitting.workers import NO_ROWS, Workers
-from trainer.forecast.evaluation import Judgement, judge
+from trainer.forecast.evaluation import ForecastScores, score_forecast
 from trainer.forecast.examples import Examples, channels_that_know_the_future, examples
 from trainer.forecast.log import read_log
 from trainer.options import (
@@ -46,7 +46,7 @@ class ExportedForecast(outputs.ModelFiles):
 
     model: NumpyModel = field(repr=False)  # as loaded from the .lssvm bytes
     horizon: Horizon  # the channels that it takes, with the target first, and how far it looks
-    scores: Judgement  # on the last part of the log, beside two plain rivals
+    scores: ForecastScores  # on the last part of the log, beside two plain rivals
     notices: list[str]  # what was skipped, assumed or doubted in the log
 
 
@@ -91,7 +91,7 @@ def export_forecast(
             later_rows = np.arange(len(before.times), len(found.times))
             (final, _), (trial, _) = workers.fit_all(data, [(recipe, NO_ROWS), (recipe, later_rows)])
             expected = after.forecast_by(trial.model())
-            scores = judge(before, before.forecast_by(trial.model()), after, expected, limit)
+            scores = score_forecast(before, before.forecast_by(trial.model()), after, expected, limit)
             origin = {
                 "table": f"{path.name}, {len(found.times)} moments",
                 **final.describe(recipe),

@@ -7,7 +7,7 @@ import numpy as np
 from edge.durations import duration_text
 from edge.model.card import Floats
 from edge.model.lssvm_file import NumpyModel
-from trainer.forecast.evaluation import Judgement
+from trainer.forecast.evaluation import ForecastScores
 from trainer.forecast.examples import Examples
 from trainer.report.chart import WHOLE_PAGE, Chart, Line, line_chart
 from trainer.report.page import render
@@ -18,7 +18,7 @@ SHOWN_MOMENTS = 240
 def render_forecast(
     log_name: str,
     model: NumpyModel,
-    judgement: Judgement,
+    scores: ForecastScores,
     after: Examples,
     expected: Floats,
     notices: list[str],
@@ -29,12 +29,12 @@ def render_forecast(
         "forecast.html",
         log_name=log_name,
         model=model,
-        judgement=judgement,
+        scores=scores,
         horizon=after.horizon,
         within=duration_text(after.horizon.horizon_s),
         history=duration_text(max(after.horizon.windows) * after.horizon.period_s),
         moments=len(after.times),
-        chart=_around_the_peak(after, expected, judgement.limit),
+        chart=_around_the_peak(after, expected, scores.limit),
         notices=notices,
         command=command,
     )

@@ -28,7 +28,7 @@ from tests.support import (
     train,
     write_config,
 )
-from trainer.forecast.evaluation import warnings
+from trainer.forecast.evaluation import score_warnings
 from trainer.forecast.examples import Examples, examples
 from trainer.forecast.log import Log
 
@@ -89,7 +89,7 @@ def test_warnings_are_counted_by_episode():
     level = np.array([0.5, 0.5, 0.8, 0.9, 1.1, 0.5, 0.5, 0.5, 0.9, 1.2, 0.5, 0.5])
     highest = np.array([0.8, 0.9, 1.1, 1.1, 0.5, 0.5, 0.9, 1.2, 1.2, 0.5, 0.5, 0.5])
     part = Examples(Horizon((), 14_400, 7200, (2,)), 7200.0 * np.arange(12), level[:, None], highest)
-    assert warnings("", part, np.isin(np.arange(12), [1, 2, 3, 4, 10, 11]), 1.0)[1:] == (2, 1, 240, 1)
+    assert score_warnings("", part, np.isin(np.arange(12), [1, 2, 3, 4, 10, 11]), 1.0)[1:] == (2, 1, 240, 1)
 
 
 def test_the_summary_and_the_report_set_it_beside_its_rivals(made):
