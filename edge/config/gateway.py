@@ -17,7 +17,7 @@ from edge.errors import UserError, at, choices
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.output import Output
 from edge.surface import LINKS, link_class
-from edge.surface.link import LinkSettings
+from edge.surface.link import Link, LinkSettings, Site
 from firmware_bridge.device import Device
 from firmware_bridge.registry import DRIVERS, driver_class
 
@@ -69,6 +69,16 @@ class Config:
     def board_signature(self, device: str) -> str:
         """Return a device's signature, which tells whether two configs mean the same relay board."""
         return signature(self.devices[device], self.settings.devices[device])
+
+    def make_links(self, labels: tuple[str, ...] = (), simulated: bool = False) -> dict[str, Link[Any]]:
+        """Return a new link, not yet started, for each link's table. A mistake in one raises UserError."""
+        channels = tuple((name, channel.unit) for name, channel in self.channels.items())
+        site = Site(self.settings.name, self.path.parent, self.state_dir, simulated, channels, labels)
+        links = {}
+        for name, settings in self.links.items():
+            with at(f"{self.path}: {name}"):
+                links[name] = link_class(name)(settings, site)
+        return links
 
     def channels_of(self, device: str) -> dict[str, Channel]:
         return {name: channel for name, channel in self.channels.items() if channel.device == device}

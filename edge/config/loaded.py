@@ -12,7 +12,7 @@ from edge import calibration
 from edge.calibration import Calibration
 from edge.config.gateway import Config, read_config
 from edge.config.model import load_forecaster, load_grader
-from edge.errors import DamagedModel, UserError, at
+from edge.errors import DamagedModel, UserError
 from edge.model.summary import summarise
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import Plan
@@ -20,8 +20,7 @@ from edge.monitor.memory import Origin
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.models import Forecaster, Grader
 from edge.state import StateFolder
-from edge.surface import link_class
-from edge.surface.link import Link, Site
+from edge.surface.link import Link
 
 DAY_S = 86_400
 
@@ -49,18 +48,8 @@ class LoadedConfig:
         return Plan(channels, self.grader, self.forecaster, outputs, config.settings.model is not None)
 
     def make_links(self, simulated: bool = False) -> dict[str, Link[Any]]:
-        """Return a new link, not yet started, for each that the config has."""
-        links = {}
-        for name, settings in self.config.links.items():
-            with at(f"{self.config.path}: {name}"):
-                links[name] = link_class(name)(settings, self._site(simulated))
-        return links
-
-    def _site(self, simulated: bool) -> Site:
-        config = self.config
-        labels = self.grader.model.labels if self.grader else ()
-        channels = tuple((name, channel.unit) for name, channel in config.channels.items())
-        return Site(config.settings.name, config.path.parent, config.state_dir, simulated, channels, labels)
+        """Return the config's links, not yet started, with the labels of its model."""
+        return self.config.make_links(self.grader.model.labels if self.grader else (), simulated)
 
     def calibrations_due(self, time: float, origins: Mapping[str, Origin]) -> dict[str, bool]:
         """Return each channel whose calibration is due, and whether it is late.

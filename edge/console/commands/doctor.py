@@ -57,6 +57,7 @@ def _findings(session: Session) -> Iterator[Finding]:
 def _config(path: Path, snapshot: Snapshot | None) -> Iterator[Finding]:
     """Check the config file, and the models, devices and outputs that it names."""
     config = read_config(path)
+    config.make_links()  # which checks their settings
     edited = config.edited_since(snapshot.config) if snapshot else []
     if edited:
         yield Finding("FAIL", "config", f"edits to {', '.join(edited)} are not in force. Type reload")

@@ -150,6 +150,13 @@ def test_calibrate_applies_no_edit_that_was_never_reloaded(tmp_path, cable, star
     feed(running, cable, "alarm", ch4=2)
 
 
+def test_doctor_refuses_a_link_that_the_daemon_would_refuse(tmp_path):
+    config = write_config(tmp_path)
+    config.write_text(config.read_text("utf-8") + '\n[modbus_server]\nlisten = "nowhere"\n', "utf-8")
+    shown = said(run("edge-console", "--config", config, "doctor").stdout)
+    assert "FAIL config:" in shown and "is not an IP address and a port" in shown
+
+
 def test_a_new_model_puts_no_other_edit_into_force(running, gas_model):
     text = running.config.read_text("utf-8")
     running.config.write_text(text.replace('limits = "cn"', 'limits = "none"'), "utf-8")
