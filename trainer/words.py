@@ -17,8 +17,8 @@ def score(value: float) -> str:
 
 
 def figure(value: float, unit: str = "") -> str:
-    """Return a value with five digits and its unit. The small shares that gases have get no exponent."""
-    rounded = float(f"{value:.5g}") + 0  # adding zero turns -0 into 0
+    """Return a value with six digits and its unit. The small shares that gases have get no exponent."""
+    rounded = float(f"{value:.6g}") + 0  # adding zero turns -0 into 0
     return f"{rounded:,.12g} {short(unit)}".rstrip()
 
 

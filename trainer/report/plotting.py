@@ -42,8 +42,9 @@ CHART_STYLE = {
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.titley": 1,  # a fixed place saves a pass over the ticks
-    "axes.formatter.limits": (-4, 5),
-    "axes.formatter.offset_threshold": 5,  # oxygen from 20.80 to 20.81 must not read as 0 to 0.01
+    # Each tick shows its whole value. With a factor or an offset in the corner, 101325 Pa would read as 5 Pa.
+    "axes.formatter.limits": (-6, 9),
+    "axes.formatter.offset_threshold": 8,
     "axes.unicode_minus": False,
     "grid.color": "black",
     "grid.alpha": 0.08,
@@ -172,20 +173,26 @@ def _set_axes(axes: Axes, chart: Chart) -> None:
     axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
     axes.set_xlabel(_fitted(x.title, chart.width / 3))
     axes.set_ylabel(_fitted(y.title, chart.height - X_AXIS_ROOM))
-    _set_ticks(axes.xaxis, x, most_names=chart.width // LONGEST_NAME)
-    _set_ticks(axes.yaxis, y, most_names=max(3, (chart.height - X_AXIS_ROOM) // NAME_HEIGHT))
+    has_long_numbers = max(abs(x.low), abs(x.high)) >= 1e5
+    _set_ticks(axes.xaxis, x, most=3 if has_long_numbers else 6)
+    _set_ticks(axes.yaxis, y, most=max(3, (chart.height - X_AXIS_ROOM) // NAME_HEIGHT))
 
 
-def _set_ticks(drawn: XAxis | YAxis, axis: Axis, most_names: int) -> None:
+def _set_ticks(drawn: XAxis | YAxis, axis: Axis, most: int) -> None:
     drawn.set_minor_locator(NullLocator())
     if axis.names is not None:
-        values = thinned(np.array(sorted(axis.names)), most_names)
+        values = thinned(np.array(sorted(axis.names)), most)
         drawn.set_ticks(values, [_fitted(axis.names[value], LONGEST_NAME) for value in values])
-    elif axis.log:
+        return
+    if axis.log and axis.high > 100 * axis.low:
         drawn.set_major_locator(LogLocator(numticks=6))
-        drawn.set_major_formatter("{x:g}")
+    elif axis.log and axis.high > 5 * axis.low:
+        drawn.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=6))
     else:
-        drawn.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1))
+        bins = min(most, 6) - 1
+        drawn.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=2))
+    if axis.log:
+        drawn.set_major_formatter("{x:g}")
 
 
 def _with_some_span(axis: Axis) -> Axis:

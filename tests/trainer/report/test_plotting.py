@@ -118,6 +118,21 @@ def test_an_axis_fits_any_values(values):
     assert len(heights) == np.isfinite(y).sum() and all(0 < height < 220 for height in heights)
 
 
+@pytest.mark.parametrize(
+    "axis",
+    [
+        Axis("", 101_324, 101_326),
+        Axis("", 20.801, 20.803),
+        Axis("", 0.00001, 0.00005),
+        *(Axis("", low, high, log=True) for low, high in [(20, 80), (0.5, 5), (2.1, 11), (11, 1500)]),
+    ],
+    ids=str,
+)
+def test_each_tick_shows_its_whole_value_and_there_are_at_least_two(axis):
+    ticks = [float(text) for text in labels(drawn(Chart("", axis, UNIT._replace(names={}))))]
+    assert len(ticks) >= 2 and all(axis.low <= tick <= axis.high for tick in ticks)
+
+
 def test_every_peak_of_a_long_line_is_drawn_and_a_lone_reading_is_a_dot():
     y = np.zeros(1200)
     y[[0, 300, 302, 700, 1199]] = 1
