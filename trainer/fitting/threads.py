@@ -1,13 +1,30 @@
 """One BLAS thread for each fit: it is quicker on small matrices, and the result never depends on the cores."""
 
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
 _controller = cache(ThreadpoolController)  # finding the libraries takes longer than a small fit
+_lock = threading.Lock()
+_limit = ExitStack()
+_users = 0
 
 
-def one_thread() -> AbstractContextManager[object]:
-    """Limit this process to one BLAS thread, at once. As a context manager, it undoes that on exit."""
-    return _controller().limit(limits=1)
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Limit this process to one BLAS thread. Fits may overlap, so the last one to end lifts the limit."""
+    global _users
+    with _lock:
+        if not _users:
+            _limit.enter_context(_controller().limit(limits=1))
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _limit.close()

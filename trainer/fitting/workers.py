@@ -98,10 +98,10 @@ class Workers:
 
 
 def _fit(data: Dataset, job: Job, on_step: Callable[[], None] = lambda: None) -> Done:
-    one_thread()  # and never undone, as another fit may be running in this process
     recipe, left_out = job
     start = time.thread_time()
-    fitted = train(data.without(left_out), recipe, on_step)
+    with one_thread():
+        fitted = train(data.without(left_out), recipe, on_step)
     return fitted, time.thread_time() - start
 
 

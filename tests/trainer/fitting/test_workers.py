@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 from distributed import LocalCluster
+from threadpoolctl import ThreadpoolController
 
 from tests.support import (
     GAS_OPTIONS,
@@ -19,6 +20,7 @@ from tests.support import (
     train,
 )
 from tests.trainer.fitting.rings import rings
+from trainer.fitting import threads
 
 
 def test_cores_and_a_cluster_give_the_same_files(tmp_path):
@@ -34,6 +36,18 @@ def test_cores_and_a_cluster_give_the_same_files(tmp_path):
         assert files("--jobs", 1) == files("--jobs", 2) == files("--scheduler", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks >= 6
     assert files("--max-vectors", 20, "--jobs", 1) == files("--max-vectors", 20, "--jobs", 2)
+
+
+def test_overlapping_fits_keep_one_blas_thread_and_then_give_the_callers_back():
+    threads._controller.cache_clear()  # so that it knows the same libraries as this one
+    blas = ThreadpoolController().select(user_api="blas")
+    first, second = threads.one_thread(), threads.one_thread()
+    with blas.limit(limits=2):
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert {each["num_threads"] for each in blas.info()} == {1}
+        assert {each["num_threads"] for each in blas.info()} == {2}
 
 
 def test_a_cluster_with_no_workers_is_named(tmp_path):
