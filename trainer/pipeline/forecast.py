@@ -130,7 +130,7 @@ def _default_limit(table: Table, before: Examples) -> float:
         limits = []
     if upper := [limit.value for limit in limits if limit.side == "high"]:
         return min(upper)
-    percentile = float(f"{np.quantile(before.level, 0.9):.2g}")
+    percentile = float(np.quantile(before.level, 0.9, method="nearest"))
     table.notify(
         f"no limit is known for '{name}', so warnings are judged at {percentile:g}; give yours with --limit"
     )

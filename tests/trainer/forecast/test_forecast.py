@@ -156,6 +156,14 @@ def test_a_report_with_no_tag_is_kept_too(tmp_path, made, gas_model):
         assert count == 1 and "is the report of the model" in result.stderr
 
 
+def test_the_default_limit_of_a_large_steady_reading_is_one_of_its_readings(tmp_path):
+    pressure = 101_320 + np.arange(900) % 20
+    result = forecast(
+        tmp_path, {"pressure (Pa)": pressure}, "--target", "pressure", "--period", "1min", "--max-vectors", 20
+    )
+    assert re.search("warnings are judged at 10133[78];", result.stderr)
+
+
 def test_a_forecast_of_a_random_walk_says_first_that_it_is_no_better(tmp_path):
     walk = 5 + np.cumsum(NOISE.normal(0, 0.02, 900))
     result = forecast(tmp_path, {"CH4 (%)": walk}, "--period", "3min", "--max-vectors", 20)
