@@ -16,6 +16,7 @@ from edge.errors import UserError, choices, closest
 T = TypeVar("T")
 
 SHOWN_LENGTH = 60  # of a wrong value
+HUGE = 1e12  # a bound this large only keeps out infinity, and is not worth a mention
 
 
 def typed(value: object, kind: type[T], place: str = "", other_keys: Collection[str] = ()) -> T:
@@ -70,9 +71,9 @@ def _entries(value: object, kind: Any) -> Iterator[tuple[str, object, Any]]:
                 yield f".{key}", entry, parts[1]
         elif container in (list, tuple) and isinstance(value, list):
             is_uniform = container is list or parts[-1] is ...
-            kinds = [parts[0]] * len(value) if is_uniform else parts
-            for index, (entry, entry_kind) in enumerate(zip(value, kinds, strict=False)):
-                yield f"[{index}]", entry, entry_kind
+            if is_uniform or len(value) == len(parts):  # or else its length is the mistake
+                for index, entry in enumerate(value):
+                    yield f"[{index}]", entry, parts[0] if is_uniform else parts[index]
 
 
 def _wrong_key(value: object, kind: Any, other_keys: Collection[str]) -> str:
@@ -107,7 +108,7 @@ def _wrong_value(value: object, kind: Any) -> str:
 
 def _shown(value: object) -> str:
     if isinstance(value, dict):
-        return "this table"
+        return "a table" if value else "an empty table"
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if len(text) > SHOWN_LENGTH:
         text = text[:SHOWN_LENGTH] + "..."
@@ -118,7 +119,7 @@ def _described(info: inspect.Type) -> str:
     """Return a type in a user's words, such as 'a number (at least 0, at most 3600)'."""
     match info:
         case inspect.FloatType() | inspect.IntType():
-            noun = "a number" if isinstance(info, inspect.FloatType) else "a whole number"
+            noun = "a finite number" if isinstance(info, inspect.FloatType) else "a whole number"
             return _with_bounds(
                 noun, {"above": info.gt, "at least": info.ge, "below": info.lt, "at most": info.le}
             )
@@ -135,7 +136,7 @@ def _described(info: inspect.Type) -> str:
         case inspect.CollectionType():
             return _with_length("a list in [brackets]", info.min_length, info.max_length)
         case inspect.DictType():
-            return _with_length("a table", info.min_length, info.max_length)
+            return "a table with at least one key" if info.min_length else "a table"
     return "a table"
 
 
@@ -144,5 +145,7 @@ def _with_length(noun: str, shortest: int | None, longest: int | None) -> str:
 
 
 def _with_bounds(noun: str, bounds: dict[str, float | None]) -> str:
-    shown = [f"{words} {bound:.10g}" for words, bound in bounds.items() if bound is not None]
+    shown = [
+        f"{words} {bound:.10g}" for words, bound in bounds.items() if bound is not None and abs(bound) < HUGE
+    ]
     return f"{noun} ({', '.join(shown)})" if shown else noun

@@ -30,8 +30,10 @@ def refusal(document):
 @pytest.mark.parametrize(
     ("key", "value", "message"),
     [
-        ("hold_s", "5", "hold_s: expected a number (at least 0, at most 3600), not '5'"),
+        ("hold_s", "5", "hold_s: expected a finite number (at least 0, at most 3600), not '5'"),
         ("range", [0], "range: expected a list of 2 values in [brackets], not [0]"),
+        ("range", [[0, 5]], "range: expected a list of 2 values in [brackets], not [[0, 5]]"),
+        ("range", [0, float("inf")], "range[1]: expected a finite number, not inf"),
         ("latch", ["alarm", "alram"], "latch[1]: unknown value 'alram'; did you mean 'alarm'?"),
         ("limits", {"alram": 1}, "limits: unknown key 'alram'; did you mean 'alarm'?"),
         ("limits", 1, "limits: expected one of 'cn', 'none', 'us' or a table, not 1"),
