@@ -8,4 +8,4 @@ print(result.lssvm_path, result.scores.accuracy, result.notices)
 
 log = "examples/heating/simulated-log.csv"
 result = export_forecast(log, target="CO", horizon="1h", limit=50, budget=6, output="examples/co")
-print(result.scores.opening())  # whether it beats its rivals
+print(result.scores.summary())  # whether it beats its rivals

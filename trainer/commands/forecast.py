@@ -21,7 +21,7 @@ def forecast(log: Path, *, quiet: bool, **options: Any) -> None:
 
 def _summary(scores: ForecastScores, horizon: Horizon) -> list[str]:
     name, unit = horizon.channels[0]
-    opening = textwrap.wrap(" ".join(scores.opening()), WIDTH)
+    opening = textwrap.wrap(" ".join(scores.summary()), WIDTH)
     within = duration_text(horizon.horizon_s)
     heading = f"The highest {name} within {within}, against {amount(scores.limit, unit)}:"
     rows = [

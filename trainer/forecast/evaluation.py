@@ -34,7 +34,7 @@ class ForecastScores:
     no_change: WarningScores
     threshold: WarningScores
 
-    def opening(self) -> list[str]:
+    def summary(self) -> list[str]:
         """Return sentences that say whether the forecast beats its rivals, with any bad news first."""
         ours = self.forecast
         rival = self.threshold
