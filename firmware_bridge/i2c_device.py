@@ -33,7 +33,7 @@ class Bus(Protocol):
 
 
 class I2cDevice(Device, kw_only=True):
-    """A chip on an I²C bus. drivers/sht4x.py is the shortest example.
+    """A chip on an I²C bus. drivers/fs3000.py is a short example.
 
     Its driver sets `addresses` and the default `address`, and overrides `fields` and `measurements`.
     Keep the step from bytes to readings in a function of its own, which a test can give the data sheet's examples.
