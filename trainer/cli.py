@@ -25,7 +25,8 @@ from trainer.cli_options import (
     worker_options,
 )
 from trainer.commands.printing import print_lines
-from trainer.options import POOL_WEIGHT, SEEDS, ReadingOptions, checked, duration, reading_from
+from trainer.option_checks import duration
+from trainer.options import POOL_WEIGHT, SEEDS, ReadingOptions, checked, reading_from
 
 
 class Commands(click.Group):

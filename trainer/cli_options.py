@@ -11,6 +11,7 @@ import click
 
 from edge.errors import UserError
 from trainer import options
+from trainer.option_checks import Check, Number, OneOf, WholeNumber, prefix
 from trainer.recipe import CHOICES, Range, Recipe
 
 Command = Callable[..., None]
@@ -27,22 +28,22 @@ CHECKS = {
 def option(flag: str, help: str, **settings: Any) -> Decorator:
     """Declare an option of the pipeline. click is told its choices or its range, to show them in the help."""
     check = CHECKS[flag.removeprefix("--").replace("-", "_")]
-    if isinstance(check, options.OneOf):
+    if isinstance(check, OneOf):
         settings["type"] = click.Choice(check.names)
-    elif isinstance(check, options.WholeNumber):
+    elif isinstance(check, WholeNumber):
         settings |= {"type": click.IntRange(check.low, check.high), "metavar": "N"}
-    elif isinstance(check, options.Number):
+    elif isinstance(check, Number):
         settings["type"] = click.FloatRange(check.low, check.high)
     return click.option(flag, help=help, **settings)
 
 
 def output_option(help: str, *, required: bool = False) -> Decorator:
     """Declare -o, the start of the output files' paths."""
-    callback = parsed_by(options.prefix)
+    callback = parsed_by(prefix)
     return click.option("-o", "--output", callback=callback, required=required, metavar="PREFIX", help=help)
 
 
-def parsed_by(parse: options.Check) -> Callable[[click.Context, click.Parameter, str | None], Any]:
+def parsed_by(parse: Check) -> Callable[[click.Context, click.Parameter, str | None], Any]:
     """Return a callback that parses an option's text, and shows a UserError as a mistake in that option."""
 
     def callback(ctx: click.Context, parameter: click.Parameter, text: str | None) -> Any:

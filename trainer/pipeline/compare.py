@@ -11,6 +11,7 @@ from trainer.evaluation.comparison import Standing, compare
 from trainer.fitting import hazard
 from trainer.fitting.threads import one_thread
 from trainer.fitting.workers import Workers
+from trainer.option_checks import existing_file, prefix, text
 from trainer.options import (
     SEEDS,
     CompareOptions,
@@ -18,12 +19,9 @@ from trainer.options import (
     MethodOptions,
     check_one,
     checked,
-    existing_file,
-    prefix,
     reading_from,
     recipe_from,
     roles_from,
-    text,
 )
 from trainer.pipeline import outputs
 from trainer.pipeline.reader import OnNotice, TableReader

@@ -21,18 +21,16 @@ from trainer.fitting.threads import one_thread
 from trainer.fitting.training import Fitted
 from trainer.fitting.tuning import Landscape, landscape
 from trainer.fitting.workers import NO_ROWS, Workers
+from trainer.option_checks import existing_file, prefix, text
 from trainer.options import (
     POOL_WEIGHT,
     ExportOptions,
     FilePath,
     check_one,
     checked,
-    existing_file,
-    prefix,
     reading_from,
     recipe_from,
     roles_from,
-    text,
 )
 from trainer.pipeline import outputs
 from trainer.pipeline.reader import OnNotice, TableReader

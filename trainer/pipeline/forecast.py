@@ -19,19 +19,8 @@ from trainer.fitting.workers import NO_ROWS, Workers
 from trainer.forecast.evaluation import ForecastScores, score_forecast
 from trainer.forecast.examples import Examples, channels_that_know_the_future, examples
 from trainer.forecast.log import read_log
-from trainer.options import (
-    Duration,
-    FilePath,
-    ForecastOptions,
-    check_one,
-    checked,
-    duration,
-    existing_file,
-    prefix,
-    reading_from,
-    recipe_from,
-    text,
-)
+from trainer.option_checks import duration, existing_file, prefix, text
+from trainer.options import Duration, FilePath, ForecastOptions, check_one, checked, reading_from, recipe_from
 from trainer.pipeline import outputs
 from trainer.pipeline.reader import OnNotice, TableReader
 from trainer.report.forecast import render_forecast

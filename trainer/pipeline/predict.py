@@ -6,7 +6,8 @@ from typing import Unpack
 from edge import load_model
 from edge.errors import UserError
 from edge.model.card import NO_CLASS, STATUSES
-from trainer.options import FilePath, ReadingOptions, check_one, checked, existing_file, reading_from
+from trainer.option_checks import existing_file
+from trainer.options import FilePath, ReadingOptions, check_one, checked, reading_from
 from trainer.pipeline.reader import OnNotice, TableReader
 from trainer.tables.binding import bound_rows
 

@@ -10,9 +10,10 @@ from edge.control import LinkReport
 from edge.errors import UserError
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Link, Site
+from edge.surface.mqtt.delivery import EchoRetries, Refusals
 from edge.surface.mqtt.messages import Messages, topic
 from edge.surface.mqtt.outbox import Outbox
-from edge.surface.mqtt.sender import EchoRetries, Offered, Refusals, Sender
+from edge.surface.mqtt.sender import Offered, Sender
 from edge.surface.mqtt.settings import NO_PAHO, MqttSettings, check_settings, load_access
 from edge.worker import Worker
 

@@ -12,7 +12,7 @@ import pytest
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface.link import Site
-from edge.surface.mqtt import sender
+from edge.surface.mqtt import delivery
 from edge.surface.mqtt.link import MqttLink
 from edge.surface.mqtt.settings import MqttSettings
 from tests.broker import Broker, Subscriber, add_events, eventually, mqtt_config, stop_fully
@@ -156,8 +156,8 @@ def old_broker(tmp_path, stack):
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(sender, "ECHO_RETRY_S", 1.0)
-    monkeypatch.setattr(sender, "UNANSWERED_RETRY_S", 2.0)
+    monkeypatch.setattr(delivery, "ECHO_RETRY_S", 1.0)
+    monkeypatch.setattr(delivery, "UNANSWERED_RETRY_S", 2.0)
 
 
 def test_echoed_events_go_once_and_an_old_position_file_is_followed(tmp_path, old_broker):
@@ -252,7 +252,7 @@ def test_a_broker_that_hangs_up_on_events_is_said_to_refuse_them(
     assert surface.proxy.events == 3 * (acknowledged + 1)
     surface.proxy.events_a_connection = math.inf
     surface.allow(WRITE_AND_READ)
-    monkeypatch.setattr(sender, "REFUSED_WAIT_S", 0)
+    monkeypatch.setattr(delivery, "REFUSED_WAIT_S", 0)
     surface.until_delivered(200)
 
 
@@ -287,13 +287,13 @@ def test_unconfirmed_events_that_the_cap_drops_are_counted_as_lost(tmp_path, old
 
 
 def test_probes_go_at_gaps_that_grow_from_30_seconds_to_5_minutes():
-    assert [sender.probe_gap_s(silent_s) for silent_s in (0, 300, 1000, 86_400)] == [30, 30, 100, 300]
+    assert [delivery.probe_gap_s(silent_s) for silent_s in (0, 300, 1000, 86_400)] == [30, 30, 100, 300]
 
 
 def test_doctor_names_the_cure_and_the_daemon_recovers_with_no_restart(
     tmp_path, cable, start_daemon, old_broker, at_start_up
 ):
-    at_start_up("from edge.surface.mqtt import sender; sender.ECHO_RETRY_S = 1.0")
+    at_start_up("from edge.surface.mqtt import delivery; delivery.ECHO_RETRY_S = 1.0")
     surface = old_broker(NO_EVENTS)
     add_events(tmp_path / "state", 150)
     daemon = start_daemon(mqtt_config(tmp_path, surface.proxy.url))
