@@ -74,7 +74,6 @@ class Session:
     ) -> None:
         self.terminal = terminal
         self.config_path = config_path
-        self.state_dir = state_dir
         self.pin_guard = pin_guard
         self.folder = StateFolder(state_dir)
         self.interactive = interactive  # keys can be read
@@ -84,7 +83,7 @@ class Session:
         """Send the daemon a request, by default only to look. Raises UserError if it refuses, or is down."""
         request = request or Request()
         request.by = "serial console" if self.on_port else "local console"
-        snapshot = ask(self.state_dir, request)
+        snapshot = ask(self.folder.path, request)
         if snapshot.refusal:
             raise UserError(snapshot.refusal)
         return snapshot
@@ -119,7 +118,7 @@ class Session:
         try:
             simulated = self.ask(Request("flush" if flush else "look")).verdict.simulated
         except DaemonDown:
-            simulation = StateFolder(self.state_dir, simulated=True)
+            simulation = StateFolder(self.folder.path, simulated=True)
             simulated = simulation.journal.exists() and not self.folder.journal.exists()
-        with open_journal(StateFolder(self.state_dir, simulated).journal) as journal:
+        with open_journal(StateFolder(self.folder.path, simulated).journal) as journal:
             yield journal, simulated

@@ -10,15 +10,13 @@ from edge.daemon.lines import RelaysReadBack
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import Incident, Input, RelaysRead
-from edge.monitor.plan.output import Output
+from edge.monitor.plan.output import Output, Place
 from edge.monitor.verdict import Verdict
 from firmware_bridge.relays import ReadBack, Relays, Wish
 
 UNREAD = ReadBack({}, {})
 LATEST_S = 1.3  # with the gap between two edges, that is less than the watchdog relay's 3 s
 LATE = "its edges are late; give it a quicker line, such as GPIO"
-
-Place = tuple[str, int]  # a board's signature, and a relay's number
 
 
 class HeartbeatEdges:

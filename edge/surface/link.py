@@ -11,6 +11,8 @@ from edge.control import LinkReport
 from edge.monitor.verdict import Verdict
 from edge.worker import Worker
 
+HUNG_AFTER_S = 3.0  # the loop decides at least once a second, so an older verdict must not pass for current
+
 
 @dataclass(frozen=True)
 class Site:

@@ -10,6 +10,7 @@ import msgspec
 from edge.config.loaded import load_strictly
 from edge.monitor.verdict import Verdict
 from edge.text import printable
+from trainer.commands.printing import print_notice
 from trainer.pipeline.outputs import refuse_models_report, write_page
 from trainer.replay import summary
 from trainer.replay.journal_log import is_journal, journal_log
@@ -36,7 +37,7 @@ class Notices:
 
     def add_always(self, text: str) -> None:
         self.texts.append(text)
-        click.echo(printable(f"{self._log.name}: {text}"), err=True)
+        print_notice(f"{self._log.name}: {text}")
 
 
 def print_replay(

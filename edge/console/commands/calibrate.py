@@ -106,7 +106,7 @@ def _ready_channel(session: Session, name: str) -> Channel:
     verdict = snapshot.verdict
     if name not in channels or name not in verdict.channels:
         raise UserError(f"There is no channel '{name}'; {choices(name, verdict.channels)}")
-    path = StateFolder(session.state_dir, verdict.simulated).calibration
+    path = StateFolder(session.folder.path, verdict.simulated).calibration
     calibration.load(path, channels.values())  # a file that cannot be read could not take the result
     channel = channels[name]
     shown = verdict.channels[name]

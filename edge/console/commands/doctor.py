@@ -47,7 +47,7 @@ def _findings(session: Session) -> Iterator[Finding]:
         yield Finding("FAIL", "config", str(error))
     if snapshot:
         yield from _power_links_and_calibration(snapshot)
-    yield _disk(session.state_dir)
+    yield _disk(session.folder.path)
     journal, last_event_time = _journal(session)
     yield journal
     yield _clock(last_event_time)

@@ -142,7 +142,7 @@ def _replace_and_reload(session: Session, path: Path, data: bytes, checksum: str
         if decode_model(old).checksum != checksum:
             files[session.folder.previous_model] = old
     files[path] = data
-    session.state_dir.mkdir(parents=True, exist_ok=True)
+    session.folder.path.mkdir(parents=True, exist_ok=True)
     write_atomically(files, MODEL_MODE)
     try:
         verdict = session.ask(Request("reload")).verdict

@@ -5,6 +5,7 @@ import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from edge.monitor.verdict import Verdict
+from edge.surface.link import HUNG_AFTER_S
 from edge.surface.mqtt.delivery import EchoEventSender, EchoRetries, EventSender, Refusals
 from edge.surface.mqtt.messages import STATE_EVERY_S, Messages, topic
 from edge.surface.mqtt.outbox import Outbox
@@ -12,7 +13,6 @@ from edge.surface.mqtt.outbox import Outbox
 if TYPE_CHECKING:  # it needs paho, which may be missing
     from edge.surface.mqtt.connection import Connection, Request
 
-HUNG_AFTER_S = 3.0  # the monitor decides at least once a second
 READINGS_EVERY_S = 0.9  # a little under a second, so that jitter skips none of a 1 Hz sensor's
 
 

@@ -6,12 +6,11 @@ import struct
 import textwrap
 
 from edge.monitor.verdict import ChannelVerdict, State, Verdict
-from edge.surface.link import Site
+from edge.surface.link import HUNG_AFTER_S, Site
 from edge.text import columns
 from firmware_bridge.readings import Quality
 
 UNIT = 1
-HUNG_AFTER_S = 3.0  # the loop decides at least once a second
 FIRST_CHANNEL = 10
 CHANNEL_SIZE = 6
 LARGEST_FLOAT32 = 3.4e38

@@ -4,7 +4,6 @@ import socket
 import sys
 import threading
 import time
-from contextlib import ExitStack
 
 import pytest
 
@@ -28,12 +27,6 @@ STEPS = {
     "Modbus server": (Server, "_trim"),
     "link switcher": (mqtt_link.MqttLink, "start"),
 }
-
-
-@pytest.fixture
-def stack():
-    with ExitStack() as stack:
-        yield stack
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import os
-from contextlib import ExitStack
 
 import pytest
 
@@ -9,12 +8,6 @@ from edge.surface.link import Site
 from edge.surface.mqtt.link import MqttLink
 from edge.surface.mqtt.settings import MqttSettings
 from tests.broker import Broker, Subscriber
-
-
-@pytest.fixture
-def stack():
-    with ExitStack() as stack:
-        yield stack
 
 
 @pytest.fixture

@@ -19,9 +19,9 @@ import pytest
 
 from edge.errors import UserError
 from edge.monitor.verdict import ChannelVerdict, Verdict
-from edge.surface.link import Site
+from edge.surface.link import HUNG_AFTER_S, Site
 from edge.surface.scada.link import ModbusLink, ModbusServerSettings
-from edge.surface.scada.registers import HUNG_AFTER_S, QUALITY_CODES, input_registers, layout_code
+from edge.surface.scada.registers import QUALITY_CODES, input_registers, layout_code
 from edge.surface.scada.server import WAITING_PLACES
 from firmware_bridge.readings import Quality
 from tests.support import CHANNELS, PATIENCE_S, feed, program, run, write_config
