@@ -1,9 +1,9 @@
 """A gateway's journal as a log. It is only read, so the daemon may be running."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from edge.config.gateway import Config
@@ -15,7 +15,9 @@ from edge.journal.records import Summary
 from edge.monitor.plan.channel import Channel
 from edge.units import conversion
 from firmware_bridge.readings import Quality, Reading
-from trainer.replay.log import Binding, Log, LogRow, Notify, Record, with_doubted
+from trainer.replay.log import Binding, Log, LogRow, Notify, Record, block_of, with_doubted
+
+BLOCK_ROWS = 8192
 
 
 def is_journal(path: Path) -> bool:
@@ -25,7 +27,13 @@ def is_journal(path: Path) -> bool:
 
 
 def journal_log(path: Path, configs: Sequence[Config], notify: Notify) -> Log:
-    """Yield the journal's rows, with the readings in each config's own units."""
+    """Yield the journal in blocks, with the readings in each config's own units."""
+    rows = _rows(path, configs, notify)
+    while some := list(islice(rows, BLOCK_ROWS)):
+        yield block_of(some)
+
+
+def _rows(path: Path, configs: Sequence[Config], notify: Notify) -> Iterator[LogRow]:
     with open_journal(path) as journal, at(path):
         names = _survey(journal, notify)
         channels = [config.sensed for config in configs]

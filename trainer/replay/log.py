@@ -1,14 +1,23 @@
 """What replay needs of a log, whether it is a table or a journal."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from edge.journal.records import Actions
+from edge.model.card import Floats, Ints
 from edge.units import Conversion
 from firmware_bridge.readings import Quality, Reading, SuspectReading
 
 Notify = Callable[[str], None]
 Binding = dict[str, Conversion | None]  # by channel; None where the unit is already right
+
+QUALITIES = tuple(Quality)  # GOOD is 0
+NOT_SAMPLED = 255  # the row has no new reading of this channel, so its last one stands, as it would live
 
 
 class Record(NamedTuple):
@@ -21,14 +30,74 @@ class Record(NamedTuple):
     inhibited: frozenset[str]
 
 
+class Samples(NamedTuple):
+    """One channel's part of a block. A bad quality with a number is a suspect reading."""
+
+    values: Floats  # in the config's unit; NaN where there is no number
+    qualities: NDArray[np.uint8]  # an index into QUALITIES, or NOT_SAMPLED
+
+    @classmethod
+    def of(cls, readings: Iterable[Reading | SuspectReading]) -> "Samples":
+        """Return the readings as columns."""
+        values, qualities = zip(*map(_as_cells, readings), strict=True)
+        return cls(np.array(values, np.float64), np.array(qualities, np.uint8))
+
+    def readings(self, start: int, stop: int) -> list[Reading | SuspectReading | None]:
+        """Return the readings of these rows, with None where there is no new one."""
+        values, qualities = self.values[start:stop], self.qualities[start:stop]
+        readings: list[Reading | SuspectReading | None] = values.tolist()
+        for index in np.flatnonzero(qualities).tolist():
+            readings[index] = _bad_reading(float(values[index]), int(qualities[index]))
+        return readings
+
+
 class LogRow(NamedTuple):
-    number: int  # as a spreadsheet shows a table; a journal's count from 1
+    number: int
     time: float
     readings: Sequence[Mapping[str, Reading | SuspectReading]]  # for each config, in its own units
-    record: Record | None  # a plain log has none
+    record: Record | None
 
 
-Log = Iterator[LogRow]
+class Block(NamedTuple):
+    """One or more neighbouring rows of a log, as columns. No result depends on where the blocks are cut."""
+
+    numbers: Ints  # as a spreadsheet shows a table; a journal's count from 1
+    times: Floats
+    samples: Sequence[Mapping[str, Samples]]  # for each config, by sensed channel
+    records: Sequence[Record] | None  # a plain log has none
+
+    def rows(self, start: int, stop: int) -> Iterator[LogRow]:
+        """Yield these rows one by one."""
+        readings = zip(*(_row_readings(each, start, stop) for each in self.samples), strict=True)
+        records = self.records[start:stop] if self.records else repeat(None)
+        return map(
+            LogRow, self.numbers[start:stop].tolist(), self.times[start:stop].tolist(), readings, records
+        )
+
+
+Log = Iterator[Block]
+
+
+def _as_cells(reading: Reading | SuspectReading) -> tuple[float, int]:
+    if isinstance(reading, Quality):
+        return math.nan, QUALITIES.index(reading)
+    if isinstance(reading, SuspectReading):
+        return reading.value, QUALITIES.index(reading.quality)
+    return reading, 0
+
+
+def _bad_reading(value: float, code: int) -> Quality | SuspectReading | None:
+    if code == NOT_SAMPLED:
+        return None
+    return QUALITIES[code] if math.isnan(value) else SuspectReading(QUALITIES[code], value)
+
+
+def _row_readings(
+    samples: Mapping[str, Samples], start: int, stop: int
+) -> Iterator[dict[str, Reading | SuspectReading]]:
+    columns = [column.readings(start, stop) for column in samples.values()]
+    for row in zip(*columns, strict=True):
+        yield {name: reading for name, reading in zip(samples, row, strict=True) if reading is not None}
 
 
 def with_doubted(
@@ -42,3 +111,14 @@ def with_doubted(
             convert = binding[name]
             found[name] = SuspectReading(quality, convert(value) if convert else value)
     return {**readings, **found} if found else readings
+
+
+def block_of(rows: Sequence[LogRow]) -> Block:
+    """Return the rows as a block. Each must have a reading of every channel."""
+    samples = [
+        {name: Samples.of(row.readings[index][name] for row in rows) for name in names}
+        for index, names in enumerate(rows[0].readings)
+    ]
+    numbers = np.array([row.number for row in rows], np.int64)
+    times = np.array([row.time for row in rows], np.float64)
+    return Block(numbers, times, samples, [row.record for row in rows if row.record] or None)

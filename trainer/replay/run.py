@@ -51,11 +51,12 @@ def replay(
 
     `traced` keeps what a timeline needs. `show` is called for each row.
     """
-    first = next(log)
+    rows = (row for block in log for row in block.rows(0, len(block.times)))
+    first = next(rows)
     differences = Differences(all(loaded.grader for loaded in configs)) if len(configs) > 1 else None
     result = Replay([], differences, recorded=first.record is not None)
     players = [Player(loaded, result.recorded) for loaded in configs]
-    for row in chain([first], log):
+    for row in chain([first], rows):
         played = [
             player.play(row.time, readings, row.record)
             for player, readings in zip(players, row.readings, strict=True)

@@ -17,7 +17,7 @@ from edge.model.card import Floats
 from edge.monitor.plan.channel import Channel
 from edge.units import CONCENTRATIONS, conversion
 from firmware_bridge.readings import Quality, Reading
-from trainer.replay.log import Binding, Log, LogRow, Notify, Record, with_doubted
+from trainer.replay.log import Binding, Log, LogRow, Notify, Record, block_of, with_doubted
 from trainer.replay.pieces import table_pieces
 from trainer.tables.cells import tidy
 from trainer.tables.options import ReadOptions
@@ -30,7 +30,7 @@ ZONE = re.compile(r":\d\d(?:\.\d+)? ?([+-](?!00:?00)\d\d(?::?\d\d)?)$")
 
 
 def table_log(path: Path, configs: Sequence[Config], options: ReadOptions, notify: Notify) -> Log:
-    """Yield the table's rows, with the readings in each config's own units."""
+    """Yield the table in blocks, with the readings in each config's own units."""
     with at(path):
         before = None
         for table in table_pieces(path, options, notify):
@@ -39,13 +39,15 @@ def table_log(path: Path, configs: Sequence[Config], options: ReadOptions, notif
             readings = zip(*(_rows(table, config.sensed, recorded) for config in configs), strict=True)
             if recorded:
                 bindings = [_binding(table, config.sensed) for config in configs]
+                rows = []
                 for number, time, own, record in zip(
                     table.row_numbers, times.tolist(), readings, _records(table), strict=True
                 ):
                     whole = list(map(with_doubted, own, repeat(record.actions.doubted), bindings))
-                    yield LogRow(number, time, whole, record)
+                    rows.append(LogRow(number, time, whole, record))
             else:
-                yield from map(LogRow, table.row_numbers, times.tolist(), readings, repeat(None))
+                rows = list(map(LogRow, table.row_numbers, times.tolist(), readings, repeat(None)))
+            yield block_of(rows)
             before = float(times[-1])
 
 
