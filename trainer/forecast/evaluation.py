@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.model.card import Floats
+from edge.model.trends import LONGEST_BRIDGE
 from trainer.forecast.examples import Examples
 
 FEW_CROSSINGS = 20
@@ -123,7 +124,7 @@ def score_warnings(name: str, part: Examples, warns: np.ndarray, limit: float) -
     for start, end in crossings:
         if warns[start:end].any():
             first_warning = start + int(np.argmax(warns[start:end]))
-            minutes_ahead.append((end - first_warning) * period_s / 60)
+            minutes_ahead.append((part.times[end - 1] - part.times[first_warning] + period_s) / 60)
     minutes = float(np.median(minutes_ahead)) if minutes_ahead else 0.0
     false_warnings = sum(not coming[start:end].any() for start, end in _runs(warns, part))
     days = len(part.times) * period_s / 86_400
@@ -131,8 +132,8 @@ def score_warnings(name: str, part: Examples, warns: np.ndarray, limit: float) -
 
 
 def _runs(flags: np.ndarray, part: Examples) -> list[tuple[int, int]]:
-    """Return the start and end of each run of true flags. A gap in time ends a run."""
-    joined = flags[1:] & flags[:-1] & (np.diff(part.times) < 2 * part.horizon.period_s)
+    """Return the start and end of each run of true flags. A gap of more than one sample ends a run."""
+    joined = flags[1:] & flags[:-1] & (np.diff(part.times) <= LONGEST_BRIDGE * part.horizon.period_s)
     starts = np.flatnonzero(flags & ~np.r_[False, joined])
     ends = np.flatnonzero(flags & ~np.r_[joined, False]) + 1
     return list(zip(starts.tolist(), ends.tolist(), strict=True))

@@ -8,7 +8,7 @@ import numpy as np
 from edge.errors import UserError
 from edge.model.card import Floats, Horizon, Input, Ints
 from edge.model.lssvm_file import NumpyModel
-from edge.model.trends import LONGEST_GAP, Trends, trend_names
+from edge.model.trends import LONGEST_BRIDGE, LONGEST_GAP, Trends, highest_forecast, trend_names
 from trainer.dataset import Dataset
 from trainer.forecast.log import Log
 
@@ -27,6 +27,7 @@ class Examples:
     times: Floats
     inputs: Floats  # the first is the target's level
     highest: Floats  # over the horizon
+    doubt: Floats  # how far missed samples could move each input
 
     @property
     def level(self) -> Floats:
@@ -34,7 +35,9 @@ class Examples:
         return self.inputs[:, 0]
 
     def subset(self, rows: np.ndarray) -> "Examples":
-        return Examples(self.horizon, self.times[rows], self.inputs[rows], self.highest[rows])
+        return Examples(
+            self.horizon, self.times[rows], self.inputs[rows], self.highest[rows], self.doubt[rows]
+        )
 
     def split(self, at: float | None = None) -> tuple["Examples", "Examples"]:
         """Return the moments before and after a time, with a gap, so that the two parts share no reading."""
@@ -51,7 +54,9 @@ class Examples:
 
     def forecast_by(self, model: NumpyModel) -> Floats:
         """Return a model's forecast at each moment."""
-        return model.forecast_rows(self.dataset().rows_for(model.card))
+        names = [name for name, _ in trend_names(self.horizon)]
+        columns = [names.index(name) for name in model.channels]
+        return highest_forecast(model.forecast_rows, self.inputs[:, columns], self.doubt[:, columns])
 
     def dataset(self) -> Dataset:
         """Return the moments as a regression on how far the target rises.
@@ -80,20 +85,22 @@ def examples(log: Log, horizon_s: float) -> Examples:
     trends = Trends(horizon)
     rows = []
     inputs = []
+    doubts = []
     whole = np.isfinite(log.values.sum(axis=1))
     for row, (now, values) in enumerate(zip(log.times.tolist(), log.values, strict=True)):
         found = trends.add(now, values.tolist() if whole[row] else None)
         if found and trends.sampled:
             rows.append(row)
             inputs.append(np.array(found))
-    highest = np.array([_highest_after(log, row, horizon_s, step_s) for row in rows])
+            doubts.append(np.array(trends.doubt))
+    highest = _highest_after(log, log.times[rows], horizon_s, step_s)
     known = ~np.isnan(highest)
     if known.sum() < FEWEST_EXAMPLES:
         raise UserError(
             f"only {known.sum()} moments have {max(windows) * period_s:g} s of unbroken history and a whole horizon "
             f"after them; give a log with at least {FEWEST_EXAMPLES}, or a shorter --horizon"
         )
-    return Examples(horizon, log.times[rows], np.array(inputs), highest).subset(known)
+    return Examples(horizon, log.times[rows], np.array(inputs), highest, np.array(doubts)).subset(known)
 
 
 def channels_that_know_the_future(found: Examples) -> list[int]:
@@ -104,14 +111,21 @@ def channels_that_know_the_future(found: Examples) -> list[int]:
     return np.flatnonzero(matches > KNOWS_THE_FUTURE * len(moving.times)).tolist()
 
 
-def _highest_after(log: Log, row: int, horizon_s: float, step_s: float) -> float:
-    """Return the target's highest value in the horizon after a row, or NaN unless all of it was seen."""
-    now = log.times[row]
-    end = int(np.searchsorted(log.times, now + horizon_s + step_s / 4, side="right"))
-    seen = log.times[row:end]
-    if len(seen) < 2:
-        return math.nan
-    gap_at_end = now + horizon_s - seen[-1] + step_s
-    if max(np.diff(seen).max(), gap_at_end) > LONGEST_GAP * step_s:
-        return math.nan
-    return float(log.values[row + 1 : end, 0].max())
+def _highest_after(log: Log, moments: Floats, horizon_s: float, step_s: float) -> Floats:
+    """Return the target's highest value in the horizon after each moment, or NaN unless it was seen.
+
+    One missed row does not hide a horizon, but two in a row do.
+    """
+    has_target = np.isfinite(log.values[:, 0])
+    times = log.times[has_target]
+    values = log.values[has_target, 0]
+    starts = np.searchsorted(times, moments, side="right")
+    ends = np.searchsorted(times, moments + horizon_s + step_s / 4, side="right")
+    breaks_after = np.diff(times, append=math.inf) > LONGEST_BRIDGE * step_s
+    breaks_before = np.r_[0, np.cumsum(breaks_after)]
+    unbroken = breaks_before[ends - 1] == breaks_before[starts - 1]
+    reaches_the_end = moments + horizon_s - times[ends - 1] + step_s <= LONGEST_GAP * step_s
+    seen = (ends > starts) & unbroken & (reaches_the_end | ~breaks_after[ends - 1])
+    bounds = np.column_stack([starts, ends]).ravel()
+    highest = np.maximum.reduceat(np.r_[values, math.nan], bounds)[::2]
+    return np.where(seen, highest, math.nan)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from edge.durations import duration_text
-from edge.model.trends import Trends, trend_names
+from edge.model.trends import Trends, highest_forecast, trend_names
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unsure
 from edge.monitor.inputs import Plan
@@ -53,6 +53,8 @@ class ForecastCheck(Check):
         for cause in self.causes:
             if cause in reasons:
                 yield Present(Alert(cause, "warning", reasons[cause], (target.name,)))
+            elif self._trends.follows_gap:  # time with no reading is no part of the hold time
+                yield Unsure(cause, "the next reading")
             else:
                 yield Gone(cause, target.hold_s, snapshot.now)  # a forecast moves on with the clock
 
@@ -67,7 +69,9 @@ class ForecastCheck(Check):
         if not inputs:
             return None
         if self._trends.sampled or snapshot.now - self._computed_at >= COMPUTE_EVERY_S:
-            [value] = forecaster.model.forecast_rows(np.array([inputs])[:, self._model_columns]).tolist()
+            row = np.array([inputs])[:, self._model_columns]
+            doubt = np.array([self._trends.doubt])[:, self._model_columns]
+            [value] = highest_forecast(forecaster.model.forecast_rows, row, doubt).tolist()
             to_model = forecaster.feeds[0].sources[name]
             in_channel_unit = (value - to_model.offset) / to_model.scale
             self._value = float(f"{in_channel_unit:.6g}")

@@ -88,8 +88,36 @@ def test_examples_look_only_ahead_and_the_split_leaves_a_gap():
 def test_warnings_are_counted_by_episode():
     level = np.array([0.5, 0.5, 0.8, 0.9, 1.1, 0.5, 0.5, 0.5, 0.9, 1.2, 0.5, 0.5])
     highest = np.array([0.8, 0.9, 1.1, 1.1, 0.5, 0.5, 0.9, 1.2, 1.2, 0.5, 0.5, 0.5])
-    part = Examples(Horizon((), 14_400, 7200, (2,)), 7200.0 * np.arange(12), level[:, None], highest)
+    horizon = Horizon((), 14_400, 7200, (2,))
+    part = Examples(horizon, 7200.0 * np.arange(12), level[:, None], highest, np.zeros((12, 1)))
     assert score_warnings("", part, np.isin(np.arange(12), [1, 2, 3, 4, 10, 11]), 1.0)[1:] == (2, 1, 240, 1)
+
+
+def test_a_missed_sample_does_not_split_a_crossing_or_shorten_its_warning():
+    times = 60.0 * np.array([0, 1, 3, 4])
+    part = Examples(Horizon((), 300, 60, (2,)), times, np.zeros((4, 1)), np.full(4, 2.0), np.zeros((4, 1)))
+    assert score_warnings("", part, np.full(4, True), 1.0)[1:4] == (1, 1, 5)
+
+
+def methane_log(missed, how):
+    """Return the simulated methane, with some rows absent or with a gap in their cell."""
+    is_missed = np.isin(np.arange(1200), missed)
+    values = np.where(is_missed, math.nan, METHANE)
+    kept = ~is_missed if how == "absent" else slice(None)
+    return Log((("ch4", "%vol"),), 30.0 * np.arange(1200)[kept], values[kept, None])
+
+
+@pytest.mark.parametrize("how", ["absent", "empty"])
+def test_one_missed_row_costs_one_example_and_two_in_a_row_break_the_history(how):
+    found = examples(methane_log([100, 500, 501], how), 180)
+    rows = (found.times / 30).astype(int).tolist()
+    assert rows == [*range(19, 100), *range(101, 494), *range(521, 1194)]
+    assert found.highest[rows.index(94)] == METHANE[95:100].max()
+    filled = METHANE.copy()
+    filled[100] = (METHANE[99] + METHANE[101]) / 2
+    means = [filled[104 - window : 104].mean() for window in (2, 6, 20)]
+    assert found.inputs[rows.index(103), 1:] == pytest.approx(METHANE[103] - means)
+    assert found.times[found.doubt.any(axis=1)].tolist() == [30 * row for row in range(101, 120)]
 
 
 def test_the_summary_and_the_report_set_it_beside_its_rivals(made):
@@ -197,9 +225,38 @@ def test_the_gateway_gives_the_trainers_values_and_only_ever_warns(tmp_path, mad
     assert not any(verdict.alarm for verdict in found if verdict.channels["ch4"].value < 0.95)
 
 
-def test_a_bad_reading_breaks_the_history_and_a_forecast_lowers_nothing(tmp_path, made):
-    found = list(verdicts(monitor_for(tmp_path, made[0]), [*np.linspace(4, 1.6, 30), math.nan, 0.2]))
-    assert found[29].forecast and found[29].state == "alarm" and found[31].forecast is None
+def test_a_bridged_forecast_is_the_trainers_and_no_calmer_than_either_neighbour_gives(tmp_path, made):
+    def values(stand_in):
+        found = verdicts(monitor_for(tmp_path, made[0]), [*METHANE[:50], stand_in, *METHANE[51:70]])
+        return np.array([verdict.forecast.value for verdict in list(found)[51:]])
+
+    bridged = values(math.nan)
+    assert np.all(bridged >= np.maximum(values(METHANE[49]), values(METHANE[51])))
+    offline = examples(methane_log([50], "empty"), 180).forecast_by(load_model(made[0]))
+    assert bridged == pytest.approx(offline[31:50], rel=1e-5)
+
+
+@pytest.mark.parametrize("how", ["absent", "empty"])
+def test_a_missed_sample_never_ends_a_forecasts_warning(tmp_path, made, how):
+    def last_warned_row(missed):
+        monitor = monitor_for(tmp_path, made[0])
+        log = methane_log(missed, how)
+        last = None
+        for now, value in zip(log.times[:75].tolist(), log.values[:75, 0].tolist(), strict=True):
+            verdict = monitor.step(now, Readings(SAFE | {"ch4": value}))
+            if any("is forecast" in reason for reason in verdict.reasons):
+                last = int(now / 30)
+        return last
+
+    last = last_warned_row([])
+    assert last_warned_row([last + 1]) > last + 1
+
+
+def test_two_bad_readings_break_the_history_and_a_forecast_lowers_nothing(tmp_path, made):
+    found = list(
+        verdicts(monitor_for(tmp_path, made[0]), [*np.linspace(4, 1.6, 30), math.nan, math.nan, 0.2])
+    )
+    assert found[29].forecast and found[29].state == "alarm" and found[32].forecast is None
 
 
 def test_the_forecast_can_be_graded(tmp_path, made, gas_model):
