@@ -1,10 +1,18 @@
 """Units, and conversion between them. An unknown unit is text that must match."""
 
 import unicodedata
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from edge.errors import UserError
 from edge.quantities import gas_named_in, known_quantity
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+DIGITS = 12
+BLOCK = 8192  # values at a time, so that the work stays in the processor's cache
+EXACT_POWERS_OF_TEN = [float(10**exponent) for exponent in range(23)]  # a float holds no higher one exactly
 
 SPELLINGS = {
     "%vol": "%vol vol% vol.% vol-% vol.-% %v/v %v %obj.",
@@ -45,7 +53,36 @@ class Conversion(NamedTuple):
 
     def __call__(self, value: float) -> float:
         """Convert a value, to 12 digits, so that 24 ppm is exactly 0.0024 %vol when held against a limit."""
-        return float(f"{value * self.scale + self.offset:.12g}")
+        return float(f"{value * self.scale + self.offset:.{DIGITS}g}")
+
+    def array(self, values: "NDArray[np.float64]") -> "NDArray[np.float64]":
+        """Convert many values quickly, each to the very number that a call gives. NaN stays NaN."""
+        import numpy as np  # the console starts without it
+
+        with np.errstate(all="ignore"):
+            converted = np.array(values, dtype=np.float64, order="C")
+            flat = converted.reshape(-1)
+            for start in range(0, flat.size, BLOCK):
+                block = flat[start : start + BLOCK]
+                block[:] = _rounded(block * self.scale + self.offset)
+        return converted
+
+
+def _rounded(values: "NDArray[np.float64]") -> "NDArray[np.float64]":
+    """Round to `DIGITS` digits, as printing does. The few that arithmetic leaves in doubt are printed."""
+    import numpy as np
+
+    decimals = DIGITS - 1 - np.floor(np.log10(np.abs(values)))
+    power = np.take(EXACT_POWERS_OF_TEN, decimals.astype(np.intp), mode="clip")
+    shifted = values * power
+    digits = np.rint(shifted)
+    size = np.abs(shifted)
+    is_tie = np.abs(shifted - digits) == 0.5  # which the shift's own rounding may have made
+    is_sure = (size >= 10 ** (DIGITS - 1)) & (size < 10**DIGITS) & ~is_tie
+    rounded = np.where(is_sure, digits / power, values)
+    unsure = ~is_sure & np.isfinite(values) & (values != 0)
+    rounded[unsure] = list(map(Conversion(), values[unsure].tolist()))
+    return rounded
 
 
 def usual_unit(text: str, quantity: str) -> str:
