@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Side = Literal["high", "low"]
 
@@ -59,6 +60,24 @@ QUANTITIES = {
     "temperature": Quantity("°C", "high", 21.5, "temp air_temperature temperatura 温度", band=(-20, 70)),
     "humidity": Quantity("%", None, 60, "rh relative_humidity wilgotność humedad 湿度", band=(1, 105)),
 }
+GASES = frozenset(name for name, quantity in QUANTITIES.items() if quantity.is_gas)
+
+# "No" is a number or a denial, unless it is the whole name, or begins it as a formula does.
+NITRIC_OXIDE = re.compile(r"no\s*$|NO(?![A-Za-z.]|[\W_]*\d)")
+NUMBER_WORD = re.compile(r"(?<![^\W_])(no|No|NO)(?![^\W_])|(?<=[a-z0-9])No(?![a-z])")
+# Beside a gas, these words make the name something other than its concentration.
+NOT_THE_GAS = re.compile(
+    r"^(alarm|alert|warning|trip|limit|threshold|setpoint|sp|status|state|quality|flag|fault|error|id|unit|units"
+    r"|raw|adc|mv|ma|volts?|voltage|zero|span|std|sd|stdev|rate|rise|ratio|make|flow|flux|emission|pressure"
+    r"|deficiency|ltd)\d*$"
+    r"|报警|断电|阈值|上限|下限|状态|压力|流量|涌出|抽采|化|臭"
+)
+# Many things have a temperature or a speed, so only these words leave it the air's.
+STILL_THE_AIR = re.compile(
+    r"[a-z]?\d*|[a-z]{1,3}\d+|air|ambient|dry|bulb|sensor|level|value|reading|pv|avg|average|mean|min|max"
+    r"|deg[cf]?|ms|mps|fpm|pct|face|heading|intake|return|main|district|belt|shaft|roof|corner|roadway|longwall"
+    r"|maingate|tailgate|([a-z]?\d|号|回风|进风|总|巷|工作面|掘进|上隅角|井下|环境|空气|相对|平均|传感器|值)+"
+)
 
 
 def slug(text: str) -> str:
@@ -84,15 +103,81 @@ def known_quantity(name: str) -> Quantity | None:
     return QUANTITIES.get(quantity_name(name))
 
 
-def gas_named_in(name: str) -> Quantity | None:
-    """Return the one gas that is a whole word of a longer name, such as ch4_return."""
-    found = {
-        quantity for quantity in map(known_quantity, slug(name).split("_")) if quantity and quantity.is_gas
-    }
-    return found.pop() if len(found) == 1 else None
-
-
 def channel_name(text: str) -> str:
     """Return a column's name as a channel's: a gas's formula in any language, or else a slug."""
     quantity = known_quantity(text)
     return quantity_name(text) if quantity and quantity.is_gas else slug(text)
+
+
+def spelled_as(text: str, known: Collection[str]) -> str:
+    """Return the one of `known` that has the same letters as `text`, composed or decomposed, or else `text`."""
+    if text in known:
+        return text
+    composed = unicodedata.normalize("NFC", text)
+    return next((each for each in known if unicodedata.normalize("NFC", each) == composed), text)
+
+
+class Mentions(NamedTuple):
+    """What the words of a longer name, such as ch4_return, say."""
+
+    quantities: frozenset[str]
+    other_words: list[str]
+    is_doubtful: bool  # co_2 is the second CO head, or CO2; no_1 is a gas, or a number
+
+    @property
+    def gases(self) -> frozenset[str]:
+        return self.quantities & GASES
+
+
+def mentions(name: str) -> Mentions:
+    """Split a name into the quantities that it mentions, and its other words."""
+    text = slug(re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])", "_", name))  # CamelCase has words too
+    is_doubtful = bool(re.search(r"(?<![a-z])(co_2|no_\d)", text))
+    found = set()
+    for alias in sorted(ALIASES, key=len, reverse=True):
+        if alias in text:
+            text, count = re.subn(_pattern(alias), "_", text)
+            if count:
+                found.add(ALIASES[alias])
+    return Mentions(frozenset(found), [word for word in text.split("_") if word], is_doubtful)
+
+
+def _pattern(alias: str) -> str:
+    """Return a regular expression that finds a quantity's alias in a slug."""
+    if not alias.isascii():
+        return alias  # Chinese puts no space between words
+    if alias[-1].isdigit() and len(alias) > 2:
+        suffix = "[a-z]*"  # ch4roof is methane
+    elif len(alias) > 3:
+        suffix = r"\d*"  # and so is methane2
+    else:
+        suffix = ""  # but co1 may be anything
+    return rf"(?<![a-z0-9]){alias}{suffix}(?![a-z0-9])"
+
+
+def quantity_in(name: str) -> str | None:
+    """Return the usual name of the one quantity that a name such as CH4_Avg is a reading of, or None.
+
+    ch4_status, wind_direction and motor_temperature mention a quantity, but are readings of something else.
+    """
+    name = unicodedata.normalize("NFKC", name).strip()
+    name = re.sub(r"[(\[].*?[)\]]", " ", name)  # a unit, or what a raw signal responds to, as in PT08.S1(CO)
+    if not NITRIC_OXIDE.match(name):
+        name = NUMBER_WORD.sub(" ", name)
+    if known_quantity(name):
+        return quantity_name(name)
+    found = mentions(name)
+    if len(found.quantities) != 1 or found.is_doubtful:
+        return None
+    [quantity] = found.quantities
+    if quantity in GASES:
+        is_reading = not any(map(NOT_THE_GAS.search, found.other_words))
+    else:
+        is_reading = all(map(STILL_THE_AIR.fullmatch, found.other_words))
+    return quantity if is_reading else None
+
+
+def gas_named_in(name: str) -> Quantity | None:
+    """Return the one gas that a name mentions. It is for a name whose unit shows that it is a concentration."""
+    gases = mentions(name).gases
+    return QUANTITIES[min(gases)] if len(gases) == 1 else None

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from edge.config.presets import load_preset
 from edge.config.schema import ChannelSettings
 from edge.errors import UserError, choices, closest
-from edge.quantities import ALIASES, QUANTITIES, gas_named_in, known_quantity, quantity_name, slug
+from edge.quantities import ALIASES, QUANTITIES, gas_named_in, known_quantity, mentions, quantity_name, slug
 from edge.units import usual_unit
 
 SPEEDS = {"m/s", "ft/min", "ms-1", "m/min", "cm/s", "mm/s", "ft/s", "fps", "km/h", "kmh", "kph", "mph", "kn"}
@@ -39,13 +39,16 @@ def quantity_of(name: str, settings: ChannelSettings) -> str:
     if settings.field and not settings.quantity and is_unit_of_air:
         texts.append(settings.field)
     for text in texts:
-        named, others = _split_name(text)
+        found = mentions(text)
+        if found.is_doubtful:
+            continue
+        named = found.quantities
         if not is_speed_or_temperature(unit):
-            named = {each for each in named if QUANTITIES[each].is_gas}
-        elif not named <= {"air_speed", "temperature"} or not all(map(_only_locates, others)):
+            named = found.gases
+        elif not named <= {"air_speed", "temperature"} or not all(map(_only_locates, found.other_words)):
             break  # motor_temperature is not the air's, and a preset's limit on it would be a false alarm
         if len(named) == 1:
-            return named.pop()
+            return min(named)
     return quantity
 
 
@@ -58,32 +61,6 @@ def places_in(name: str, places: Iterable[str]) -> list[str]:
             text = text.replace(f"_{place}_", "_")
             found.append(place)
     return found
-
-
-def _pattern(alias: str) -> str:
-    """Return a regular expression that finds a quantity's alias in a slug."""
-    if not alias.isascii():
-        return alias  # Chinese puts no space between words
-    if alias[-1].isdigit() and len(alias) > 2:
-        suffix = "[a-z]*"  # ch4roof is methane
-    elif len(alias) > 3:
-        suffix = r"\d*"  # and so is methane2
-    else:
-        suffix = ""  # but co1 may be anything
-    return rf"(?<![a-z0-9]){alias}{suffix}(?![a-z0-9])"
-
-
-def _split_name(name: str) -> tuple[set[str], list[str]]:
-    """Return the quantities that a name such as ch4_return mentions, and its other words."""
-    text = slug(re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])", "_", name))  # CamelCase has words too
-    if re.search(r"(?<![a-z])(co_2|no_\d)", text):  # the second CO head, or CO2; a gas, or a number
-        return set(), []
-    named = set()
-    for alias in sorted(ALIASES, key=len, reverse=True):
-        text, count = re.subn(_pattern(alias), "_", text)
-        if count:
-            named.add(ALIASES[alias])
-    return named, [word for word in text.split("_") if word]
 
 
 def _only_locates(word: str) -> bool:
