@@ -81,7 +81,8 @@ def _rounded(values: "NDArray[np.float64]") -> "NDArray[np.float64]":
     is_sure = (size >= 10 ** (DIGITS - 1)) & (size < 10**DIGITS) & ~is_tie
     rounded = np.where(is_sure, digits / power, values)
     unsure = ~is_sure & np.isfinite(values) & (values != 0)
-    rounded[unsure] = list(map(Conversion(), values[unsure].tolist()))
+    unchanged = Conversion()
+    rounded[unsure] = [unchanged(value) for value in values[unsure].tolist()]
     return rounded
 
 
