@@ -14,6 +14,7 @@ from edge.monitor.events import GasTest
 from edge.monitor.plan.channel import Channel
 from edge.state import StateFile
 from edge.text import amount
+from edge.units import usual_unit
 
 VERSION = 2  # version 1 is the same, with no `failed` and no `test`
 GAINS = (2 / 3, 1.5)
@@ -77,7 +78,8 @@ def load(path: Path, channels: Iterable[Channel]) -> dict[str, Calibration]:
     for each in stored.channels.values():
         device, field, unit = each.sensor
         if device not in devices.values() and each.location in devices:
-            each.sensor = (devices[each.location], field, unit)
+            device = devices[each.location]
+        each.sensor = (device, field, usual_unit(unit, ""))  # its spelling may have been unknown then
     return stored.channels
 
 

@@ -1,10 +1,13 @@
 """Units, and conversion between them. An unknown unit is text that must match."""
 
+import re
 import unicodedata
+from functools import cache
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 from edge.errors import UserError
-from edge.quantities import gas_named_in, known_quantity
+from edge.quantities import ALIASES, GASES, gas_named_in, known_quantity, mentions, quantity_name
 
 if TYPE_CHECKING:
     import numpy as np
@@ -14,20 +17,26 @@ DIGITS = 12
 BLOCK = 8192  # values at a time, so that the work stays in the processor's cache
 EXACT_POWERS_OF_TEN = [float(10**exponent) for exponent in range(23)]  # a float holds no higher one exactly
 
+# In small letters and with no spaces.
 SPELLINGS = {
-    "%vol": "%vol vol% vol.% vol-% vol.-% %v/v %v %obj.",
-    "%LEL": "%lel lel% lel",
-    "ppm": "ppm ppmv",
-    "ppb": "ppb",
-    "m/s": "m/s m/sec",
-    "ft/min": "ft/min fpm",
-    "m3/s": "m3/s",
-    "m3/min": "m3/min",
-    "cfm": "cfm",
-    "°C": "°c oc degc c celsius",
-    "°F": "°f of degf",
+    "%vol": "%vol %vol. vol% vol.% vol-% vol.-% %v/v v/v% %(v/v) %(vol) %v %byvolume %byvol %byvol. %volume"
+    " volume% percentbyvolume %obj. %obj %об. %об об.% 体积% %体积 体积百分比",
+    "%LEL": "%lel lel% lel %lfl %ueg ueg% %dgw %lie %нкпр",
+    "ppm": "ppm ppmv ppm(v) ppm(v/v) vppm partspermillion μmol/mol µmol/mol umol/mol μmolmol-1 umolmol-1"
+    " μl/l µl/l ul/l 10-6 10^-6 ×10-6 ×10^-6 x10-6 x10^-6",
+    "ppb": "ppb ppbv nmol/mol nmolmol-1",
+    "m/s": "m/s m/sec ms-1 m.s-1 m·s-1 ms^-1 meters/second metres/second meter/second metre/second"
+    " meterspersecond metrespersecond 米/秒 米每秒 м/с",
+    "ft/min": "ft/min fpm feet/minute feetperminute",
+    "m3/s": "m3/s m^3/s m3/sec m3s-1 立方米/秒",
+    "m3/min": "m3/min m^3/min 立方米/分 立方米/分钟",
+    "m3/h": "m3/h m^3/h m3/hr m3h-1 立方米/时 立方米/小时",
+    "cfm": "cfm ft3/min",
+    "°C": "°c oc degc deg.c deg_c degreec degreesc c celsius degreescelsius 摄氏度 °с",
+    "°F": "°f of degf deg.f deg_f degreef degreesf fahrenheit degreesfahrenheit 华氏度",
 }
 _BY_SPELLING = {spelling: unit for unit, spellings in SPELLINGS.items() for spelling in spellings.split()}
+_GAS_WORDS = {alias.replace("_", ""): name for alias, name in ALIASES.items() if name in GASES}
 
 # Each unit as (base unit, scale, offset).
 _TO_BASE = {
@@ -35,6 +44,7 @@ _TO_BASE = {
     "ppb": ("%vol", 1e-7, 0.0),
     "ft/min": ("m/s", 0.00508, 0.0),
     "m3/min": ("m3/s", 1 / 60, 0.0),
+    "m3/h": ("m3/s", 1 / 3600, 0.0),
     "cfm": ("m3/s", 0.3048**3 / 60, 0.0),
     "°F": ("°C", 5 / 9, -160 / 9),
 }
@@ -87,32 +97,81 @@ def _rounded(values: "NDArray[np.float64]") -> "NDArray[np.float64]":
 
 
 def usual_unit(text: str, quantity: str) -> str:
-    """Return the usual spelling of a unit. For a gas, % means %vol."""
+    """Return the usual spelling of a unit. For a gas, % means %vol.
+
+    `quantity` is the name of what it measures. Raises UserError if the unit names another gas, as %CH4 does for co.
+    """
     text = unicodedata.normalize("NFKC", text).strip()
     known = known_quantity(quantity) or gas_named_in(quantity)
     if text == "%" and known and known.is_gas:
         return "%vol"
-    return _BY_SPELLING.get(text.replace(" ", "").lower(), text)
+    unit, gas = _read(text)
+    if gas:
+        _refuse_other_gas(text, gas, quantity)
+    return unit
 
 
+def gas_of_unit(text: str) -> str | None:
+    """Return the usual name of the gas that a unit such as %CH4 or "ppm CO" names, or None."""
+    _, gas = _read(unicodedata.normalize("NFKC", text))
+    return gas
+
+
+def _read(text: str) -> tuple[str, str | None]:
+    """Return the usual spelling of a unit, or else the text as it is, and the gas that it names."""
+    compact = text.replace(" ", "").replace("\N{MINUS SIGN}", "-").lower()
+    if compact in _BY_SPELLING:
+        return _BY_SPELLING[compact], None
+    for word, gas in _GAS_WORDS.items():
+        if word in compact:
+            rest = re.sub(rf"\({word}\)|(of|_)?{word}", "", compact, count=1)
+            unit = "%vol" if rest == "%" else _BY_SPELLING.get(rest)
+            if unit in CONCENTRATIONS:
+                return unit, gas
+    if text.endswith("/h") and text.count("/h") == 1:  # a rate, as a derived channel gives it
+        unit, _ = _read(text.removesuffix("/h"))
+        return f"{unit}/h", None
+    return text, None
+
+
+def _refuse_other_gas(unit: str, gas: str, name: str) -> None:
+    named = {quantity_name(name)} if known_quantity(name) else mentions(name).gases - {"no"}  # or a number
+    if named and gas not in named:
+        others = " or ".join(sorted(named))
+        raise UserError(f"the unit '{unit}' is for {gas}, and not for {others}; fix the name or the unit")
+
+
+@cache
 def spellings(unit: str, quantity: str) -> frozenset[str]:
     """Return the ways to write a usual unit, in lower case and with no spaces."""
     found = {unit.replace(" ", "").lower(), *SPELLINGS.get(unit, "").split()}
     if usual_unit("%", quantity) == unit or found & {"%rh", "rh%"}:
         found.add("%")
+    if unit in CONCENTRATIONS:
+        words = [word for word, gas in _GAS_WORDS.items() if gas == quantity]
+        for bare, word in product(list(found), words):
+            found |= {bare + word, word + bare, bare.replace("%", f"%{word}")}
     return frozenset(found)
 
 
 def conversion(
     source: str, target: str, *, source_lel: float | None = None, target_lel: float | None = None
 ) -> Conversion:
-    """Return the conversion from `source` to `target`. A `lel` is the %vol that counts as 100 %LEL."""
+    """Return the conversion from `source` to `target`. A `lel` is the %vol that counts as 100 %LEL.
+
+    A unit may have any spelling, since a model or a journal may hold one that was unknown when it was written.
+    """
+    mismatch = NoConversion(f"'{source}' does not convert to '{target}'")
+    source, source_gas = _read(source)
+    target, target_gas = _read(target)
+    if source_gas and target_gas and source_gas != target_gas:
+        raise mismatch
     if (source, source_lel) == (target, target_lel) or {source, target} == {"%", "%vol"}:
         return Conversion()
     source_base, source_scale, source_offset = _to_base(source, source_lel)
     target_base, target_scale, target_offset = _to_base(target, target_lel)
     if source_base != target_base:
-        raise NoConversion(f"'{source}' does not convert to '{target}'")
+        raise mismatch
     return Conversion(source_scale / target_scale, (source_offset - target_offset) / target_scale)
 
 

@@ -1,22 +1,21 @@
 """From a channel's settings to a channel with its limits. Whatever could hide gas stops start-up."""
 
 import math
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 
 from edge.config.derived import Source, derivation
 from edge.config.limits import channel_limits, own_limits
-from edge.config.naming import is_concentration, is_speed_or_temperature, quantity_of
+from edge.config.naming import CHANNEL_NAME, is_concentration, is_speed_or_temperature, quantity_of
 from edge.config.presets import calibration_days
 from edge.config.schema import ChannelSettings, DerivedSettings, FileSettings, OwnLimits
-from edge.config.signature import signature
+from edge.config.signature import signature, signed_unit
 from edge.errors import UserError, choices
 from edge.formulas import EXPLOSIVE
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.limits import Limit, strictest
 from edge.quantities import QUANTITIES, quantity_name, slug
-from edge.units import conversion, spellings, usual_unit
+from edge.units import conversion, gas_of_unit, spellings, usual_unit
 from firmware_bridge.device import Device
 
 DRIFT_SHARE = 0.02  # of the range
@@ -26,17 +25,29 @@ def build_channel(
     name: str, settings: ChannelSettings, file: FileSettings, devices: dict[str, Device]
 ) -> Channel:
     """Return the channel for an entry of [channels], with its limits."""
-    if not re.fullmatch(r"\w[\w.-]{0,39}", name):
+    if not CHANNEL_NAME.fullmatch(name):
         raise UserError("name a channel with at most 40 letters, digits and underscores")
     if settings.device not in devices:
         raise UserError(f"there is no device '{settings.device}'; {choices(settings.device, devices)}")
-    device = devices[settings.device]
-    field = (settings.field or name).lower()
-    low, high = settings.range
-    if low >= high:
+    if settings.range[0] >= settings.range[1]:
         raise UserError("write `range` as [lowest, highest], from the sensor's data sheet")
     quantity = quantity_of(name, settings)
     unit = usual_unit(settings.unit, quantity)
+    try:
+        return _channel(name, settings, file, devices[settings.device], quantity, unit)
+    except UserError as error:
+        if unit == settings.unit:
+            raise
+        # The spelling may be what brought the limits that it breaks.
+        meaning = f"{unit} of {quantity}" if gas_of_unit(settings.unit) else unit
+        raise UserError(f"{error} (its unit '{settings.unit}' is read as {meaning})") from None
+
+
+def _channel(
+    name: str, settings: ChannelSettings, file: FileSettings, device: Device, quantity: str, unit: str
+) -> Channel:
+    field = (settings.field or name).lower()
+    low, high = settings.range
     if unit == "%LEL":
         conversion(unit, "%vol", source_lel=settings.lel)
     elif settings.lel:
@@ -75,7 +86,7 @@ def build_channel(
         hold_s=file.hold_s if settings.hold_s is None else settings.hold_s,
         latch=frozenset(settings.latch),
         flammable=known.flammable if known else is_gas,
-        signature=signature(device, file.devices[settings.device], field, unit),
+        signature=signature(device, file.devices[settings.device], field, signed_unit(settings.unit, unit)),
     )
     if (settings.limits or file.limits) != "none":
         if is_gas:

@@ -11,6 +11,7 @@ import msgspec
 from edge.config.channels import build_channel, build_derived
 from edge.config.convert import typed
 from edge.config.document import read_toml
+from edge.config.naming import unify_channel_names
 from edge.config.schema import FileSettings, OutputSettings
 from edge.config.signature import digest, signature
 from edge.errors import UserError, at, choices
@@ -96,6 +97,7 @@ def read_config(path: Path) -> Config:
         }
         if len(settings.channels) > MAX_CHANNELS:
             raise UserError(f"a gateway has at most {MAX_CHANNELS} channels; split them between gateways")
+        unify_channel_names(settings)
         devices = {name: build_device(name, table, path.parent) for name, table in settings.devices.items()}
         _refuse_clashes(devices)
         channels = _channels(settings, devices)

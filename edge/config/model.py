@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from edge.config.binding import Binder
 from edge.config.gateway import Config
 from edge.config.schema import InputSettings, Label, ModelSettings
 from edge.errors import UserError, at, choices
@@ -10,8 +11,8 @@ from edge.model.card import Input, category_numbers
 from edge.model.loading import load_model
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.models import Feed, Forecaster, Grader
-from edge.quantities import QUANTITIES, channel_name, known_quantity
-from edge.units import Conversion, NoConversion, conversion, usual_unit
+from edge.quantities import QUANTITIES, known_quantity, spelled_as
+from edge.units import Conversion, NoConversion, conversion, gas_of_unit, usual_unit
 
 
 def load_grader(config: Config) -> Grader | None:
@@ -63,18 +64,20 @@ def _bind_inputs(
 ) -> list[Feed]:
     """Return where each input's value comes from. `section` is "model" or "forecast", for errors."""
     names = [wanted.name for wanted in inputs]
+    given = {spelled_as(name, names): settings for name, settings in given.items()}
     for name in given:
         if name not in names:
             raise UserError(
                 f"{section}.inputs.{name}: the {section} has no such input; {choices(name, names)}"
             )
+    entries = {name: InputSettings() for name in names}
+    for name, settings in given.items():
+        entries[name] = InputSettings(channel=settings) if isinstance(settings, str) else settings
+    binder = Binder(inputs, entries, config.channels, section)
     feeds = []
     for wanted in inputs:
-        settings = given.get(wanted.name, InputSettings())
-        if isinstance(settings, str):
-            settings = InputSettings(channel=settings)
         with at(f"{section} input '{wanted.name}'"):
-            feeds.append(_feed(wanted, settings, config, section))
+            feeds.append(_feed(wanted, entries[wanted.name], binder, section))
     return feeds
 
 
@@ -82,12 +85,13 @@ def _label_sets(model: Model, settings: ModelSettings) -> tuple[frozenset[str], 
     """Return the labels that warn, and those that alarm."""
 
     def checked(key: str, labels: list[Label]) -> frozenset[str]:
-        for label in map(str, labels):
+        found = [spelled_as(str(label), model.labels) for label in labels]
+        for label in found:
             if label not in model.labels:
                 raise UserError(
                     f"model.{key}: the model has no label '{label}'; {choices(label, model.labels)}"
                 )
-        return frozenset(map(str, labels))
+        return frozenset(found)
 
     warning = checked("warning", settings.warning)
     alarm = checked("alarm", settings.alarm)
@@ -102,11 +106,11 @@ def _label_sets(model: Model, settings: ModelSettings) -> tuple[frozenset[str], 
     return warning, alarm
 
 
-def _feed(wanted: Input, settings: InputSettings, config: Config, section: str) -> Feed:
+def _feed(wanted: Input, settings: InputSettings, binder: Binder, section: str) -> Feed:
     if sum(key is not None for key in (settings.channel, settings.worst_of, settings.constant)) > 1:
         raise UserError("give only one of `channel`, `worst_of` and `constant`")
     unit = usual_unit(settings.unit, wanted.name) if settings.unit is not None else None
-    if unit and wanted.unit and unit != wanted.unit:
+    if unit and wanted.unit and unit != usual_unit(wanted.unit, ""):
         raise UserError(f"the model takes it in {wanted.unit}, not {unit}; remove `unit`")
     if settings.constant is not None:
         return Feed(constant=_constant(wanted, settings.constant))
@@ -114,7 +118,7 @@ def _feed(wanted: Input, settings: InputSettings, config: Config, section: str) 
         raise UserError(
             f'it is a category; set it under [{section}.inputs], as {{ constant = "{wanted.categories[0]}" }}'
         )
-    sources = _sources(wanted, settings, config, wanted.unit or unit, section)
+    sources = _sources(wanted, settings, binder.channels_for(wanted), wanted.unit or unit, section)
     known = known_quantity(wanted.name)
     danger = wanted.danger or (known.danger if known else None)
     if len(sources) > 1 and danger is None:
@@ -123,13 +127,13 @@ def _feed(wanted: Input, settings: InputSettings, config: Config, section: str) 
 
 
 def _sources(
-    wanted: Input, settings: InputSettings, config: Config, unit: str | None, section: str
+    wanted: Input, settings: InputSettings, channels: list[Channel], unit: str | None, section: str
 ) -> dict[str, Conversion]:
     """Return each channel that feeds an input, with the conversion to the input's unit."""
     sources = {}
-    for name in settings.worst_of or [settings.channel or wanted.name]:
-        channel = _channel(name, config.channels, section)
-        known = known_quantity(wanted.name)
+    known = known_quantity(wanted.name) or known_quantity(gas_of_unit(wanted.unit) or "")
+    for channel in channels:
+        name = channel.name
         if known and QUANTITIES.get(channel.quantity, known) != known:
             raise UserError(f"channel '{name}' measures {channel.quantity}; bind another channel")
         formula = channel.derivation.text() if channel.derivation else ""
@@ -143,29 +147,17 @@ def _sources(
                 f"export it with --unit {wanted.name}=UNIT, "
                 f'or give that unit under [{section}.inputs], as {wanted.name} = {{ unit = "..." }}'
             )
+        # A model that holds a spelling such as %UEG has always taken the channel's numbers as they are.
+        has_own_spelling = unit != channel.unit == usual_unit(unit or "", "")
+        lel = settings.lel or (channel.lel if has_own_spelling else None)
         try:
-            sources[channel.name] = conversion(
-                channel.unit, unit or "", source_lel=channel.lel, target_lel=settings.lel
-            )
+            sources[name] = conversion(channel.unit, unit or "", source_lel=channel.lel, target_lel=lel)
         except NoConversion:
             raise UserError(
                 f"the model takes it in '{unit}', and channel '{name}' is in '{channel.unit}'; "
                 "fix the channel's `unit`, or train in that unit"
             ) from None
     return sources
-
-
-def _channel(name: str, channels: dict[str, Channel], section: str) -> Channel:
-    """Return the channel of that name, or else the one whose name means the same gas."""
-    if name in channels:
-        return channels[name]
-    alike = [channel for channel in channels.values() if channel_name(channel.name) == name]
-    if len(alike) != 1:
-        raise UserError(
-            f"there is no channel '{name}'; add it, or bind one under [{section}.inputs]: "
-            f"{choices(name, channels)}"
-        )
-    return alike[0]
 
 
 def _constant(wanted: Input, given: float | str) -> float:

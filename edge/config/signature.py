@@ -1,6 +1,7 @@
 """Telling whether two configs mean the same sensor or relay board."""
 
 import hashlib
+import unicodedata
 from typing import Any
 
 import msgspec
@@ -11,6 +12,17 @@ from firmware_bridge.device import Device
 TIMING_KEYS = {"stale_s", "warmup_s", "period_s", "timeout_s", "baud", "parity", "stop_bits", "echo"}
 # These tables are about the whole device. Any other has an entry for each field.
 WHOLE_TABLES = {"match"}
+# Saved signatures hold the usual unit for these spellings, and any other as it was written. Never add one.
+SIGNED_AS_USUAL = frozenset(
+    "% %vol vol% vol.% vol-% vol.-% %v/v %v %obj. %lel lel% lel ppm ppmv ppb m/s m/sec ft/min fpm m3/s m3/min"
+    " cfm °c oc degc c celsius °f of degf".split()
+)
+
+
+def signed_unit(written: str, usual: str) -> str:
+    """Return a unit as a signature holds it, so that learning a spelling does not make a sensor a new one."""
+    written = unicodedata.normalize("NFKC", written).strip()
+    return usual if written.replace(" ", "").lower() in SIGNED_AS_USUAL else written
 
 
 def digest(value: object) -> str:

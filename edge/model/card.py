@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from edge.quantities import Side
+from edge.quantities import Side, spelled_as
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -46,11 +46,11 @@ class Input(Stored, frozen=True):
     def code_of(self, text: str) -> float:
         """Return the raw value of a category. An unseen one gets a value that is none of the codes."""
         codes = dict(zip(self.categories, self.codes(), strict=True))
-        if text in codes:
-            return codes[text]
+        if (same := spelled_as(text, codes)) in codes:
+            return codes[same]
         caseless = {category.casefold(): code for category, code in codes.items()}
-        if text.casefold() in caseless:
-            return caseless[text.casefold()]
+        if (same := spelled_as(text.casefold(), caseless)) in caseless:
+            return caseless[same]
         if category_numbers(self.categories) and category_numbers([text]):
             return float(text)
         return self.low - 1
