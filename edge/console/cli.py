@@ -62,7 +62,7 @@ def _state_dir(config: Path) -> Path:
 
 def _run_here(new_session: NewSession, command: list[str]) -> bool:
     """Run the command on standard input and output, or give a prompt if there is none."""
-    session = new_session(Terminal(0, 1), interactive=not command)
+    session = new_session(Terminal(0, 1, 2), interactive=not command)
     reads_keys = not command or command[0] in ASK_QUESTIONS
     with _cbreak_mode() if reads_keys else nullcontext(), suppress(EOFError):
         if command:

@@ -37,15 +37,15 @@ def run(session: Session, words: list[str]) -> bool:
         return True
     except UserError as error:
         lines = str(error).splitlines()
-    except EOFError:
-        raise  # the terminal has gone
+    except (EOFError, BrokenPipeError):
+        raise  # the terminal has gone, or whatever read the output
     except OSError as error:  # if it is the terminal's own, showing it raises it again
         lines = [f"{error.filename or name}: {error.strerror or error}. Check the permissions, and the disk."]
     except ImportError as error:
         lines = [import_hint(error)]
     except Exception as error:  # a technician underground has no other way in
         lines = [f"{name} failed: {error!r}. Type status and doctor, and report this as a bug."]
-    session.terminal.show(lines)
+    session.terminal.show_failure(lines)
     return False
 
 

@@ -1,9 +1,12 @@
 """The lines that several commands show."""
 
+import math
 from datetime import UTC, datetime
 
 from edge.console.session import Session
 from edge.control import LinkReport, Snapshot
+from edge.journal.reader import JournalReader
+from edge.journal.records import Period, Span
 from edge.monitor.verdict import Verdict
 
 
@@ -30,3 +33,23 @@ def link_line(link: LinkReport) -> str:
 def clock_text(time: float) -> str:
     """Write seconds since 1970 as a date and time in UTC."""
     return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M:%S}"
+
+
+def span_text(span: Span) -> str:
+    """Write a span as it was understood, such as 'from 2026-03-25 14:00:00 to 2026-03-25 15:00:00 UTC'."""
+    ends = {"from": span.start, "to": span.end}
+    words = [f"{word} {clock_text(time)}" for word, time in ends.items() if math.isfinite(time)]
+    return f"{' '.join(words)} UTC"
+
+
+def nothing_stored(journal: JournalReader, period: Period) -> str:
+    """Say that a period has no readings, and which times the journal does have."""
+    stored = journal.stored_ids()
+    if not stored or not isinstance(period, Span):
+        return "No readings are stored yet."
+    oldest, newest = journal.stamp(stored[0]), journal.stamp(stored[-1])
+    return (
+        f"No readings are stored {span_text(period)}.\n"
+        f"The first is dated {clock_text(oldest.time)}, and the last {clock_text(newest.time)}.\n"
+        "If the clock was wrong, ask for a length, such as 8h."
+    )

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from edge.console.access import PinGuard
+from edge.console.progress import Progress
 from edge.console.terminal import Terminal
 from edge.control import MAX_REQUEST_BYTES, RELOADING_COMMANDS, Request, Snapshot, socket_address
 from edge.errors import UserError
@@ -110,8 +111,10 @@ class Session:
             )
 
     @contextmanager
-    def journal(self, *, flush: bool = False) -> Iterator[tuple[JournalReader, bool]]:
-        """Open the journal, and yield it with whether it is a simulation's.
+    def journal(
+        self, progress: Progress | None = None, *, flush: bool = False
+    ) -> Iterator[tuple[JournalReader, bool]]:
+        """Open the journal, and yield it with whether it is a simulation's. A long read shows its progress.
 
         `flush` first has the daemon write the last minute's readings.
         """
@@ -120,5 +123,9 @@ class Session:
         except DaemonDown:
             simulation = StateFolder(self.folder.path, simulated=True)
             simulated = simulation.journal.exists() and not self.folder.journal.exists()
-        with open_journal(StateFolder(self.folder.path, simulated).journal) as journal:
-            yield journal, simulated
+        progress = progress or Progress(self.terminal)
+        try:
+            with open_journal(StateFolder(self.folder.path, simulated).journal, progress.tick) as journal:
+                yield journal, simulated
+        finally:
+            progress.erase()

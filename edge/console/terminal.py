@@ -3,9 +3,11 @@
 import os
 import re
 import select
+import stat
 import textwrap
 import time
 import unicodedata
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
@@ -16,6 +18,7 @@ from edge.text import printable
 WIDTH = 79  # some terminals wrap on reaching column 80
 MAX_LINE = 250
 ANSWER_WAIT_S = 15 * 60
+WRITTEN_AT_ONCE = 32_000  # characters of data
 
 CTRL_C = 3
 CTRL_D = 4
@@ -49,6 +52,17 @@ def as_ascii(line: str) -> str:
 def fit(line: str) -> list[str]:
     """Wrap any text into safe ASCII lines that fit the terminal."""
     return textwrap.wrap(as_ascii(line), WIDTH, subsequent_indent=" " * 9, break_on_hyphens=False) or [""]
+
+
+def _fitted(lines: Iterable[str]) -> str:
+    return "".join(part + "\n" for line in lines for part in fit(line))
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
+    sent = 0
+    while sent < len(data):
+        select.select([], [descriptor], [])
+        sent += os.write(descriptor, data[sent:])
 
 
 class Mode(Enum):
@@ -99,35 +113,78 @@ class LineEditor:
 
 
 class Terminal:
-    """Reads and writes any pair of descriptors: a serial port, a terminal in cbreak mode, or pipes."""
+    """Reads and writes any pair of descriptors: a serial port, a terminal in cbreak mode, or pipes.
 
-    def __init__(self, source: int, sink: int, *, is_serial: bool = False) -> None:
+    `aside` takes what must stay out of redirected data. A serial port has only its one line for both.
+    """
+
+    def __init__(self, source: int, sink: int, aside: int | None = None, *, is_serial: bool = False) -> None:
         self._source = source
         self._sink = sink
+        self._aside = sink if aside is None else aside
         self.is_serial = is_serial
         self._editor = LineEditor()
+        self._typed_ahead = deque[int](maxlen=MAX_LINE)
 
     def show(self, lines: Iterable[str]) -> None:
         """Write lines for a person to read, wrapped and in ASCII."""
-        self.write("".join(part + "\n" for line in lines for part in fit(line)))
+        self.write(_fitted(lines))
+
+    def show_aside(self, lines: Iterable[str]) -> None:
+        """Show lines about the data, which are no part of it."""
+        self.write_aside(_fitted(lines))
+
+    def show_failure(self, lines: Iterable[str]) -> None:
+        """Show why a command failed. A person who has redirected its output still sees it."""
+        is_redirected = os.isatty(self._aside) and not os.isatty(self._sink)
+        (self.show_aside if is_redirected else self.show)(lines)
 
     def write(self, text: str) -> None:
         """Write the text as it is, but with CR LF line ends on a serial port."""
-        self.write_bytes((text.replace("\n", "\r\n") if self.is_serial else text).encode())
+        self.write_bytes(self._encoded(text))
+
+    def write_aside(self, text: str) -> None:
+        _write_all(self._aside, self._encoded(text))
+
+    def has_room_for_status(self, *, beside_output: bool) -> bool:
+        """Say whether a person would see a passing line, and whether it would stay out of the output."""
+        if not os.isatty(self._aside):
+            return False
+        # What goes into a pipe may come out on the same terminal.
+        return not beside_output or stat.S_ISREG(os.fstat(self._sink).st_mode)
 
     def stream(self, lines: Iterable[str]) -> None:
         """Write lines of data, unwrapped. A serial line may take hours over it, so there Ctrl-C stops it."""
-        for line in lines:
-            self.write((as_ascii(line) if self.is_serial else line) + "\n")
-            if self.is_serial and CTRL_C in self.read_bytes(64, 0):
-                raise UserError("Stopped.")
+        if self.is_serial:
+            for line in lines:
+                self.write(as_ascii(line) + "\n")
+                self.stop_on_ctrl_c()
+            return
+        waiting = ""
+        try:
+            for line in lines:
+                waiting += line + "\n"
+                if len(waiting) > WRITTEN_AT_ONCE:
+                    ready, waiting = waiting, ""
+                    self.write(ready)
+        finally:  # the lines before a damaged record are still good
+            self.write(waiting)
+
+    def stop_on_ctrl_c(self) -> None:
+        """Raise UserError if Ctrl-C came on a serial port, where it is no signal. Other keys wait their turn."""
+        if not self.is_serial:
+            return
+        keys = bytes(self._typed_ahead)
+        if select.select([self._source], [], [], 0)[0]:
+            keys += os.read(self._source, MAX_LINE)
+        self._typed_ahead.clear()
+        if CTRL_C in keys:
+            raise UserError("Stopped.")
+        self._typed_ahead.extend(keys)
 
     def write_bytes(self, data: bytes) -> int:
-        sent = 0
-        while sent < len(data):
-            select.select([], [self._sink], [])
-            sent += os.write(self._sink, data[sent:])
-        return sent
+        _write_all(self._sink, data)
+        return len(data)
 
     def read_bytes(self, count: int, timeout_s: float) -> bytes:
         """Read `count` bytes, or fewer if none comes for `timeout_s`."""
@@ -186,11 +243,18 @@ class Terminal:
             self.write("\n")
             raise Cancelled from None
 
+    def _encoded(self, text: str) -> bytes:
+        return (text.replace("\n", "\r\n") if self.is_serial else text).encode()
+
     def _wait_for_key(self, within_s: float | None) -> bool:
+        if self._typed_ahead:
+            return True
         readable, _, _ = select.select([self._source], [], [], within_s)
         return bool(readable)
 
     def _read_key(self) -> int:
+        if self._typed_ahead:
+            return self._typed_ahead.popleft()
         data = os.read(self._source, 1)
         if not data:
             raise EOFError

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.config.gateway import Config
-from edge.journal.reader import Row
+from edge.journal.decoding import Row
 from edge.journal.records import Summary
 from edge.model.base import Model
 from edge.model.card import NO_CLASS, OK, OUTSIDE, Floats, Ints

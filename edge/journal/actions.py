@@ -1,13 +1,14 @@
 """What people did to the gateway, set beside the readings, so that a replay can do the same."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import msgspec
 
-from edge.journal.reader import JournalReader, Row
-from edge.journal.records import Actions, StoredEvent, Summary
+from edge.journal.decoding import Row
+from edge.journal.reader import JournalReader
+from edge.journal.records import ANY_TIME, Actions, Span, StoredEvent, Summary
 
 UPTIME_HEADER = "# uptime (s)"
 ACTIONS_HEADER = "# actions"
@@ -16,17 +17,23 @@ COMMANDS = ("ack", "silence", "reset")
 NO_ACTIONS = Actions()
 
 
-def rows_with_actions(journal: JournalReader, from_id: int = 0) -> Iterator[tuple[Summary, Row, Actions]]:
-    """Yield each row with what happened just before its verdict."""
+def rows_with_actions(
+    journal: JournalReader, batches: Iterable[tuple[Summary, list[Row]]] | None = None, span: Span = ANY_TIME
+) -> Iterator[tuple[Summary, Row, Actions]]:
+    """Yield each row with what happened just before its verdict.
+
+    By default it takes every batch. If they all lie in a `span`, no other events are read.
+    """
     starts = set()
     unplaced = defaultdict[float, list[StoredEvent]](list)  # the actions that no row has taken yet, by uptime
-    for event in journal.events():
+    wider = Span(span.start - SLACK_S, span.end + SLACK_S)
+    for event in journal.events_in(wider, kinds=("start", "inhibit", *COMMANDS)):
         if event.kind == "start":
             starts.add((event.time, event.uptime_s))
-        elif event.kind in COMMANDS or event.kind == "inhibit":
+        else:
             unplaced[event.uptime_s].append(event)
     last: Row | None = None
-    for summary, rows in journal.rows(from_id):
+    for summary, rows in journal.rows() if batches is None else batches:
         for row in rows:
             is_start = row is rows[0] and _begins_a_run(row, last, starts)
             events = _take_events_of(row, unplaced)

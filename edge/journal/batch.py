@@ -4,7 +4,15 @@ import math
 
 import msgspec
 
-from edge.journal.records import ExtraReadings, FinishedBatch, StoredEvent, Summary, Trend, rounded_mean
+from edge.journal.records import (
+    CLOCK_STEP_S,
+    ExtraReadings,
+    FinishedBatch,
+    StoredEvent,
+    Summary,
+    Trend,
+    rounded_mean,
+)
 from edge.monitor.verdict import SEVERITY, ChannelVerdict, Skipped, State, Verdict
 from edge.text import printable
 from firmware_bridge.readings import Quality
@@ -12,7 +20,6 @@ from firmware_bridge.readings import Quality
 SHORTEST_S = 2.0
 LONGEST_S = 50.0
 HURRIED_S = 0.5  # with the wait for the next verdict, that is on the disk within 2 s
-CLOCK_STEP_S = 2.0
 LARGEST_BYTES = 256 << 10
 OVERLOAD = "overload"  # among a trend's troubles
 # Any other number in doubt may be far off the scale, and would spoil a trend.

@@ -1,38 +1,59 @@
 """Reading the journal from another process. Each query is short, so that a stuck reader holds nothing."""
 
 import sqlite3
-import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
 from edge.errors import UserError
-from edge.journal import version1
-from edge.journal.database import MAX_ROW_BYTES, VERSION, Corrupt, connect, refuse_odd_files
-from edge.journal.records import ExtraReadings, StoredEvent, Summary, event_hash, read_summary
-from edge.limited import decode_json, refuse_costly_json, size_text
-from edge.monitor.events import Details
-from firmware_bridge.readings import Quality, Reading
+from edge.journal.database import VERSION, Corrupt, connect, refuse_odd_files
+from edge.journal.decoding import (
+    MAX_ID,
+    Board,
+    Id,
+    Row,
+    Serial,
+    checked,
+    decode_event,
+    decode_rows,
+    decode_summary,
+    event_parts,
+)
+from edge.journal.pages import PAGE_ROWS, Pages
+from edge.journal.records import (
+    ANY_TIME,
+    S,
+    Span,
+    Stamp,
+    StoredEvent,
+    Summary,
+    event_hash,
+)
 
-PAGE_ROWS = 200
+EVENTS_SEARCHED_AT_ONCE = 20_000
+BATCHES_AT_ONCE = 4
 MAX_RELAYS = 4096
-NO_EXTRAS = ExtraReadings()
-MAX_ID = 1 << 62
 NO_ACCESS = tuple(
     f"SQLITE_{name}" for name in ("BUSY", "CANTOPEN", "IOERR", "LOCKED", "PERM", "PROTOCOL", "READONLY")
 )
 
-# SQLite stores whatever an editor puts in, so each row is checked as it is read.
-Time = Annotated[float, msgspec.Meta(ge=-1e10, le=2.5e11)]  # what a calendar can show
-Serial = Annotated[int, msgspec.Meta(ge=0, le=MAX_ID)]
-Board = Annotated[str, msgspec.Meta(max_length=256)]
-T = TypeVar("T")
-
-_decode_lines = msgspec.json.Decoder(list[int | float | str | dict[str, Any] | None]).decode_lines
+EVENTS_AFTER = "SELECT * FROM events WHERE seq > :key ORDER BY seq"
+# A trend has the id of its first batch, so the two tables make one sequence. One query reads both, or the daemon
+# could thin a batch from one into the other in between. It begins with the summary that holds batch :key.
+SUMMARIES_FROM = """
+SELECT id, summary FROM trends
+WHERE id >= coalesce((SELECT max(id) FROM trends WHERE id <= :key), 0)
+    AND NOT EXISTS (SELECT 1 FROM batches WHERE id <= :key)
+UNION ALL SELECT id, summary FROM batches WHERE id >= :key ORDER BY id
+"""
+SUMMARIES_BEFORE = """
+SELECT id, summary FROM trends WHERE id < :key
+UNION ALL SELECT id, summary FROM batches WHERE id < :key ORDER BY id DESC
+"""
 
 
 class Chain(NamedTuple):
@@ -46,54 +67,62 @@ class Chain(NamedTuple):
     dropped_seconds: float
 
 
-class Row(NamedTuple):
-    """One verdict's readings, as they were stored."""
-
-    time: float
-    uptime_s: float
-    state: str
-    label: str | None
-    readings: dict[str, Reading]
-    ages_s: dict[str, float]  # of those that came before this verdict, if it is a warning or an alarm
-    extras: ExtraReadings
-
-
 class JournalReader:
     """The queries on an open journal. Get one from `open_journal`, which explains its errors."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, on_page: Callable[[], None] | None = None) -> None:
         self._db = db
+        self._pages = Pages(db, on_page)
 
     def chain(self) -> Chain:
-        return _checked(self._chain_row()[: len(Chain._fields)], Chain, "its chain record")
+        return checked(self._chain_row()[: len(Chain._fields)], Chain, "its chain record")
 
     def state_serial(self) -> int:
         """Return the serial of the newest saved state that it knows of. Version 1 knows of none."""
         later_columns = self._chain_row()[len(Chain._fields) :]
-        return _checked(later_columns[0], Serial, "its chain record") if later_columns else 0
+        return checked(later_columns[0], Serial, "its chain record") if later_columns else 0
 
     def energised(self) -> list[tuple[str, int]]:
         """Return the relays whose last event has them energised. It is an error in version 1."""
         rows = self._db.execute("SELECT * FROM energised LIMIT ?", (MAX_RELAYS,))
-        return [_checked(row, tuple[Board, int], "a relay") for row in rows]
+        return [checked(row, tuple[Board, int], "a relay") for row in rows]
 
     def events(self, after: int = 0) -> Iterator[StoredEvent]:
         """Yield the events whose `seq` is above `after`, oldest first."""
-        for columns, _, data in self._stored_events(after):
-            place = f"event {columns[0]}"
-            event = StoredEvent(*_checked(columns, tuple[int, Time, float, str, str, str, str], place))
-            if data is None:
-                event.data = version1.details(event.kind, event.text)
-            else:
-                event.data = decode_json(_checked(data, str, place), Details)
-            yield event
+        return map(decode_event, self._pages.all(EVENTS_AFTER, after))
+
+    def events_backwards(self, last_seq: int) -> Iterator[StoredEvent]:
+        """Yield the events up to `last_seq`, newest first."""
+        query = "SELECT * FROM events WHERE seq < :key ORDER BY seq DESC"
+        return map(decode_event, self._pages.all(query, last_seq + 1))
+
+    def events_in(
+        self, span: Span = ANY_TIME, kinds: Sequence[str] = (), last_seq: int = MAX_ID
+    ) -> Iterator[StoredEvent]:
+        """Yield the events of a span of time, oldest first. With `kinds`, only those."""
+        of_kind = f"kind IN ({', '.join(map(repr, kinds))})" if kinds else "1"
+        query = (
+            f"SELECT * FROM events WHERE seq > :key AND seq <= :last AND {of_kind} "
+            "AND time >= :start AND time < :end ORDER BY seq"
+        )
+        after = 0
+        while following := self._pages.one(
+            "SELECT seq FROM events WHERE seq > :key ORDER BY seq", 1, key=after
+        ):
+            last = min(following[0][0] + EVENTS_SEARCHED_AT_ONCE, last_seq)
+            yield from map(
+                decode_event, self._pages.all(query, after, last=last, start=span.start, end=span.end)
+            )
+            if last == last_seq:
+                return
+            after = last
 
     def first_break(self) -> int | None:
         """Return the `seq` of the first event that was changed or removed, or None if the chain is whole."""
         chain = self.chain()
         seq = chain.dropped_events
         expected_hash = chain.first_link
-        for columns, stored_hash, data in self._stored_events(0):
+        for columns, stored_hash, data in map(event_parts, self._pages.all(EVENTS_AFTER, 0)):
             if columns[0] > chain.last_seq:
                 continue  # written since we began
             seq += 1
@@ -109,100 +138,101 @@ class JournalReader:
         """Say whether the file passes SQLite's own quick check."""
         return self._db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
 
+    def stored_ids(self) -> range:
+        """Return the ids of the batches that it holds, whole or thinned."""
+        return self._id_range("trends", "batches")
+
+    def batch_ids(self) -> range:
+        """Return the ids of the batches that still have their rows."""
+        return self._id_range("batches") or range(MAX_ID, MAX_ID)
+
+    def count_summaries(self, ids: range) -> int:
+        query = "SELECT count(*) FROM trends WHERE id >= :start AND id < :stop"
+        [(trends,)] = self._pages.one(query, start=ids.start, stop=ids.stop)
+        return trends + len(self.unthinned(ids))
+
+    def unthinned(self, ids: range) -> range:
+        """Return those of the ids whose batches still have their rows."""
+        batches = self.batch_ids()
+        return range(max(ids.start, batches.start), min(ids.stop, batches.stop))
+
+    def summaries(self, ids: range) -> Iterator[Summary]:
+        """Yield the summaries of these batches, oldest first.
+
+        If the daemon thins a batch before its turn, its trend comes in its place, so that no peak is lost.
+        """
+        for number, text in self._summary_texts(ids.start, min(len(ids) + 1, PAGE_ROWS)):
+            if number >= ids.stop:
+                return
+            yield decode_summary(text, Summary)
+
+    def stamps(self, from_id: int, page_rows: int) -> Iterator[tuple[int, Stamp]]:
+        """Yield the stamps of the summaries with their ids, beginning with the one that holds this batch."""
+        for number, text in self._summary_texts(from_id, page_rows + 1):
+            yield number, decode_summary(text, Stamp)
+
+    def stamp(self, number: int) -> Stamp:
+        """Return the stamp of the summary that holds this batch, or of the oldest if it was dropped."""
+        for _, text in self._pages.one(SUMMARIES_FROM, 1, key=number):
+            return decode_summary(text, Stamp)
+        raise UserError("The daemon has just dropped those readings, to make room. Try again.")
+
     def recent_summaries(self, seconds: float) -> Iterator[tuple[int, Summary]]:
         """Yield the summaries of the last `seconds` with their ids, newest first.
 
         It adds up the time that they cover, and ignores their dates, so that a clock step loses none.
         """
-        for table in ("batches", "trends"):
-            query = f"SELECT id, summary FROM {table} WHERE id < ? ORDER BY id DESC"
-            for number, text in self._paged(query, MAX_ID):
-                summary = _summary(text)
-                yield number, summary
-                seconds -= summary.seconds
-                if seconds <= 0:
-                    return
+        return self._recent(seconds, Summary)
+
+    def recent_stamps(self, seconds: float) -> Iterator[tuple[int, Stamp]]:
+        """Yield what `recent_summaries` does, but faster, and with no channels."""
+        return self._recent(seconds, Stamp)
 
     def rows(self, from_id: int = 0) -> Iterator[tuple[Summary, list[Row]]]:
         """Yield each batch that has not been thinned, oldest first."""
-        query = "SELECT id, summary, rows FROM batches WHERE id > ? ORDER BY id"
-        for _, text, packed in self._paged(query, from_id - 1, page_rows=4):
-            summary = _summary(text)
-            lines = _unpacked(_checked(packed, bytes, "a batch"))
-            try:
-                rows = [_row(cells, summary) for cells in _decode_lines(lines)]
-            except (ValueError, TypeError, OverflowError):
-                raise Corrupt("a row of readings is impossible") from None
+        for _, summary, rows in self.batches(range(from_id, MAX_ID)):
             yield summary, rows
+
+    def batches(self, ids: range) -> Iterator[tuple[int, Summary, list[Row]]]:
+        """Yield each of these batches that has not been thinned, with its id."""
+        query = "SELECT id, summary, rows FROM batches WHERE id > :key AND id < :stop ORDER BY id"
+        for number, text, packed in self._pages.all(query, ids.start - 1, BATCHES_AT_ONCE, stop=ids.stop):
+            summary = decode_summary(text, Summary)
+            yield number, summary, decode_rows(packed, summary)
 
     def _chain_row(self) -> tuple[Any, ...]:
         return self._db.execute("SELECT * FROM chain").fetchone() or ()
 
-    def _stored_events(self, after: int) -> Iterator[tuple[Any, bytes, str | None]]:
-        """Yield each event's first seven columns, its hash and its data. Version 1 has no data."""
-        for row in self._paged("SELECT * FROM events WHERE seq > ? ORDER BY seq", after):
-            data = row[8] if len(row) > 8 else None
-            yield row[:7], row[7], data
+    def _id_range(self, *tables: str) -> range:
+        ends = [f"(SELECT {end}(id) FROM {table})" for table in tables for end in ("min", "max")]
+        [row] = self._pages.one(f"SELECT {', '.join(ends)}")
+        ids = [checked(number, Id, "the id of a batch") for number in row if number is not None]
+        return range(min(ids), max(ids) + 1) if ids else range(0)
 
-    def _paged(self, query: str, key: int, page_rows: int = PAGE_ROWS) -> Iterator[Any]:
-        """Yield a query's rows, a page at a time. Its one parameter is the last row's first column."""
-        while page := self._page(f"{query} LIMIT {page_rows}", key):
-            yield from page
+    def _summary_texts(self, key: int, page_rows: int) -> Iterator[tuple[int, str]]:
+        # The last row of a page is read again as the first of the next, or its trend if it was thinned meanwhile.
+        while len(page := self._pages.one(SUMMARIES_FROM, max(page_rows, 2), key=key)) > 1:
+            yield from page[:-1]
+            if page[-1][0] <= key:
+                raise Corrupt("its batches are out of order")
             key = page[-1][0]
+        yield from page
 
-    def _page(self, query: str, key: int) -> list[Any]:
-        """Return the rows of a query, or only the first ones if they are large."""
-        page = []
-        size = 0
-        with closing(self._db.execute(query, (key,))) as rows:
-            for row in rows:
-                page.append(row)
-                size += sum(map(sys.getsizeof, row))
-                if size > MAX_ROW_BYTES:
-                    break
-        return page
-
-
-def _unpacked(packed: bytes) -> bytes:
-    unpacker = zlib.decompressobj()
-    lines = unpacker.decompress(packed, MAX_ROW_BYTES)
-    if not unpacker.eof:
-        raise Corrupt(
-            f"a batch is cut short, or unpacks to more than the limit of {size_text(MAX_ROW_BYTES)}"
-        )
-    refuse_costly_json(lines)
-    return lines
-
-
-def _row(line: list[Any], summary: Summary) -> Row:
-    uptime_s, state, label, *cells = line
-    channel_count = len(summary.channels)
-    extras = msgspec.convert(cells.pop(), ExtraReadings) if len(cells) > channel_count + 1 else NO_EXTRAS
-    ages_s = msgspec.convert(cells.pop(), dict[str, float]) if len(cells) > channel_count else {}
-    if dict in map(type, (state, label, *cells)):
-        raise ValueError
-    values = (Quality(cell) if isinstance(cell, str) else cell for cell in cells)
-    readings = dict(zip(summary.channels, values, strict=True))
-    time = round(summary.time + uptime_s - summary.uptime_s, 3)
-    return Row(time, uptime_s, state, label, readings, ages_s, extras)
-
-
-def _checked(value: object, kind: type[T], place: str) -> T:
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError:
-        raise msgspec.ValidationError(f"{place} is missing or impossible") from None
-
-
-def _summary(text: str) -> Summary:
-    summary = read_summary(_checked(text, str, "a summary"))
-    _checked((summary.time,), tuple[Time], "the time of a summary")
-    return summary
+    def _recent(self, seconds: float, kind: type[S]) -> Iterator[tuple[int, S]]:
+        for number, text in self._pages.all(SUMMARIES_BEFORE, MAX_ID):
+            summary = decode_summary(text, kind)
+            yield number, summary
+            seconds -= summary.seconds
+            if seconds <= 0:
+                return
 
 
 @contextmanager
-def open_journal(path: Path) -> Iterator[JournalReader]:
-    """Open a journal to read it. Damage or a lack of access, found then or later, raises UserError."""
+def open_journal(path: Path, on_page: Callable[[], None] | None = None) -> Iterator[JournalReader]:
+    """Open a journal to read it. Damage or a lack of access, found then or later, raises UserError.
+
+    `on_page` is called often during a long read, and may raise to end it.
+    """
     if not path.exists():
         raise UserError(f"There is no journal at {path}. The daemon makes it when it first runs.")
     try:
@@ -215,7 +245,7 @@ def open_journal(path: Path) -> Iterator[JournalReader]:
                 )
             if version < 1:
                 raise Corrupt(f"no Firedamp has written its version, {version}")
-            yield JournalReader(db)
+            yield JournalReader(db, on_page)
     except (sqlite3.Error, zlib.error, msgspec.DecodeError, UnicodeDecodeError) as error:
         if getattr(error, "sqlite_errorname", "").startswith(NO_ACCESS):
             raise UserError(

@@ -2,13 +2,18 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Sequence
+from typing import TypeVar
 
+import msgspec
 from msgspec import Struct
 
-from edge.limited import decode_json
+from edge.limited import refuse_costly_json
 from edge.monitor.events import Details
-from edge.monitor.verdict import SEVERITY, Skipped, State
+from edge.monitor.verdict import Skipped, State
+
+CLOCK_STEP_S = 2.0  # the clock may move so far with no `clock` event
 
 
 class StoredEvent(Struct):
@@ -45,7 +50,7 @@ class ExtraReadings(Struct, omit_defaults=True):
     doubted: dict[str, float] = {}
 
 
-class Trend(Struct, array_like=True):
+class Trend(Struct, array_like=True, gc=False):
     """One channel over a stretch of time."""
 
     unit: str
@@ -56,16 +61,53 @@ class Trend(Struct, array_like=True):
     troubles: list[str] = []  # each quality that it had, other than good
 
 
-class Summary(Struct):
-    """Every channel over a stretch of time, which begins at `time` and `uptime_s`."""
+class Stamp(Struct, gc=False):
+    """A stretch of time, which begins at `time` and `uptime_s`."""
 
     time: float
     uptime_s: float
     seconds: float
+
+    @property
+    def offset_s(self) -> float:
+        """The clock's lead over the uptime. It changes only at a start, or when the clock steps."""
+        return self.time - self.uptime_s
+
+    def is_followed_by(self, other: "Stamp") -> bool:
+        """Say whether, by the clock, the other one begins where this one ends."""
+        return abs(other.time - self.time - self.seconds) <= CLOCK_STEP_S
+
+
+class Summary(Stamp, gc=False):
+    """Every channel over a stretch of time."""
+
     worst: State
     channels: dict[str, Trend]
 
 
+class Last(Struct, frozen=True):
+    """The newest part of the journal, whatever its dates."""
+
+    seconds: float
+
+
+class Span(Struct, frozen=True):
+    """The times from `start` to just before `end`, in seconds since 1970 on the gateway's clock."""
+
+    start: float = -math.inf
+    end: float = math.inf
+
+    def __contains__(self, time: float) -> bool:
+        return self.start <= time < self.end
+
+    def overlaps(self, start: float, end: float) -> bool:
+        return start in self or start < self.start < end
+
+
+Period = Last | Span
+EVERYTHING = Last(math.inf)
+ANY_TIME = Span()
+S = TypeVar("S", bound=Stamp)
 FinishedBatch = tuple[Summary, bytes]  # with its rows, as lines of JSON
 
 
@@ -75,38 +117,16 @@ def event_hash(previous: bytes, columns: Sequence[object], data: str | None) -> 
     return hashlib.sha256(previous + json.dumps(covered, default=repr).encode()).digest()
 
 
-def merge_summaries(summaries: Sequence[Summary]) -> Summary:
-    """Return one summary in the place of several. Peaks survive, and a channel whose unit changed stays apart."""
-    by_name_and_unit: dict[tuple[str, str], list[Trend]] = {}
-    for summary in summaries:
-        for name, trend in summary.channels.items():
-            by_name_and_unit.setdefault((name, trend.unit), []).append(trend)
-    channels = {}
-    for (name, unit), trends in by_name_and_unit.items():
-        heading = f"{name} ({unit})" if name in channels else name
-        channels[heading] = _merge_trends(trends)
-    worst = max((summary.worst for summary in summaries), key=SEVERITY.__getitem__)
-    seconds = round(sum(summary.seconds for summary in summaries), 3)
-    return Summary(summaries[0].time, summaries[0].uptime_s, seconds, worst, channels)
-
-
-def _merge_trends(trends: list[Trend]) -> Trend:
-    unit = trends[0].unit
-    count = sum(trend.count for trend in trends)
-    troubles = sorted({trouble for trend in trends for trouble in trend.troubles})
-    if not count:
-        return Trend(unit, troubles=troubles)
-    total = sum(trend.count * (trend.mean or 0) for trend in trends)
-    low = min(trend.low for trend in trends if trend.low is not None)
-    high = max(trend.high for trend in trends if trend.high is not None)
-    return Trend(unit, count, low, rounded_mean(total, count), high, troubles)
-
-
 def rounded_mean(total: float, count: int) -> float:
     """Return the mean to the seven digits that a trend stores."""
     return float(f"{total / count:.7g}")
 
 
-def read_summary(text: str) -> Summary:
-    """Decode a stored summary, within the limits for any JSON file."""
-    return decode_json(text, Summary)
+def read_summary(text: str, kind: type[S]) -> S:
+    """Decode a stored summary, or only its stamp. Every refusal is a msgspec.DecodeError."""
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except (msgspec.DecodeError, RecursionError):
+        # The type and the size of a row bound the cost. So this slow check is needed only to name the cause.
+        refuse_costly_json(text.encode())
+        raise

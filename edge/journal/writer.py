@@ -6,6 +6,7 @@ import time
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import msgspec
@@ -20,7 +21,8 @@ from edge.journal.database import (
     connect,
     refuse_odd_files,
 )
-from edge.journal.records import FinishedBatch, StoredEvent, event_hash, merge_summaries, read_summary
+from edge.journal.records import FinishedBatch, Stamp, StoredEvent, Summary, event_hash, read_summary
+from edge.journal.trends import merge_summaries
 
 PAGE_BYTES = 4096
 WAL_PAGES = 32
@@ -165,16 +167,18 @@ class Journal:
         rows = self._db.execute(query, (BATCHES_IN_A_TREND + leave,)).fetchall()
         if len(rows) <= leave:
             return False
-        ids, summaries = zip(*rows[: len(rows) - leave], strict=True)
-        trend = merge_summaries([read_summary(text) for text in summaries])
-        self._db.execute("INSERT INTO trends VALUES (?, ?)", (ids[0], _json_text(trend)))
-        self._db.execute("DELETE FROM batches WHERE id <= ?", (ids[-1],))
+        summaries = _until_a_gap([read_summary(text, Summary) for _, text in rows[: len(rows) - leave]])
+        first_id, last_id = rows[0][0], rows[len(summaries) - 1][0]
+        self._db.execute(
+            "INSERT INTO trends VALUES (?, ?)", (first_id, _json_text(merge_summaries(summaries)))
+        )
+        self._db.execute("DELETE FROM batches WHERE id <= ?", (last_id,))
         return True
 
     def _drop_trends(self) -> bool:
         query = "SELECT id, summary FROM trends ORDER BY id LIMIT ?"
         seconds = {
-            number: read_summary(summary).seconds
+            number: read_summary(summary, Stamp).seconds
             for number, summary in self._db.execute(query, (ROWS_DROPPED_AT_ONCE,))
         }
         if seconds:
@@ -200,6 +204,14 @@ class Journal:
 
     def _pragma(self, name: str) -> int:
         return self._db.execute(f"PRAGMA {name}").fetchone()[0]
+
+
+def _until_a_gap(summaries: list[Summary]) -> list[Summary]:
+    """Return those before the first stop or clock step. A trend has one time, and a peak must keep its date."""
+    for count, (summary, following) in enumerate(pairwise(summaries), 1):
+        if not summary.is_followed_by(following):
+            return summaries[:count]
+    return summaries
 
 
 def _json_text(value: object) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+from edge.console.periods import EXAMPLES
 from edge.console.session import Session
 from edge.text import columns
 
@@ -29,7 +30,8 @@ def list_commands(session: Session) -> None:
     for name, command in COMMANDS.items():
         mark = "*" if command.changes else " "
         rows.append([mark, f"{name} {command.usage}", command.help])
-    session.terminal.show([*columns(rows), "* changes something, so on a serial port it needs a login"])
+    notes = ["* changes something, so on a serial port it needs a login", f"WHEN is in UTC, as in {EXAMPLES}"]
+    session.terminal.show([*columns(rows), *notes])
 
 
 COMMANDS = {
@@ -40,9 +42,9 @@ COMMANDS = {
     "limits": Command("status:limits", "", "where each channel sounds, cuts and restores"),
     "latency": Command("status:latency", "", "the time from a frame to its verdict"),
     "model": Command("status:model", "", "the model in use"),
-    "events": Command("records:events", "[N] [--json]", "the last N events"),
-    "history": Command("records:history", "[CHANNEL] [8h]", "a channel's trend"),
-    "export": Command("export:export", "[WHAT] [8h]", "readings, trends, events or moments, as CSV"),
+    "events": Command("records:events", "[N|WHEN] [--json]", "the last N events, or those of a time"),
+    "history": Command("records:history", "[CHANNEL] [WHEN]", "a channel's trend"),
+    "export": Command("export:export", "[WHAT] [WHEN]", "readings, trends, events or moments, as CSV"),
     "doctor": Command("doctor:doctor", "", "check ports, disk, clock and models"),
     "ports": Command("wiring:ports", "", "serial ports, and the configured devices"),
     "raw": Command("wiring:raw", "DEVICE", "its last frames, and what they decode to"),

@@ -3,86 +3,138 @@
 import json
 import math
 import re
+import time
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
 
 import msgspec
 
-from edge.console.display import clock_text
+from edge.console.display import clock_text, nothing_stored
+from edge.console.periods import begins_a_period, parse_period
+from edge.console.progress import Progress
 from edge.console.session import Session
-from edge.durations import DURATION, parse_duration
+from edge.console.terminal import fit
 from edge.errors import UserError, choices
-from edge.journal.records import Summary, merge_summaries
+from edge.journal.reader import JournalReader
+from edge.journal.records import Last, Period, StoredEvent, Summary, Trend
+from edge.journal.search import find_events, find_ids
+from edge.journal.trends import Key, headings, merge_trends
 from edge.text import columns
 
 RECENT_EVENTS = 20
 TREND_LINES = 20
 BAR_WIDTH = 24
+LAST_HOUR = Last(3600)
+
+
+class Part(NamedTuple):
+    """One line's stretch of time, for every channel."""
+
+    time: float
+    trends: dict[Key, Trend]
 
 
 def events(session: Session, *words: str) -> None:
-    """Show the last events. The words may be a count and --json, which alone gives every event."""
+    """Show the last events. The words may be a count or a period, and --json, which alone gives every event."""
     as_json = "--json" in words
-    count = _parse_count([word for word in words if word != "--json"])
-    if count is None and not as_json:
-        count = RECENT_EVENTS
-    with session.journal() as (journal, simulated):
-        found = journal.events(after=0 if count is None else journal.chain().last_seq - count)
+    now = time.time()
+    wanted = _parse_count_or_period([word for word in words if word != "--json"], now)
+    with session.journal(Progress(session.terminal, beside_output=True)) as (journal, simulated):
+        if wanted is None and as_json:
+            found = journal.events()
+        elif isinstance(wanted, Period):
+            found = find_events(journal, wanted, now)
+        else:
+            found = journal.events(
+                after=journal.chain().last_seq - (RECENT_EVENTS if wanted is None else wanted)
+            )
         if as_json:
-            for event in found:
-                fields = msgspec.to_builtins(event)
-                fields.update(channels=event.channels.split(), simulated=simulated)
-                session.terminal.stream([json.dumps(fields)])
-            return
-        session.terminal.show([_title("Events, oldest first", simulated)])
-        for event in found:
-            by = f" ({event.by})" if event.by else ""
-            session.terminal.show([f"{event.seq:<8} {clock_text(event.time)} {event.kind}: {event.text}{by}"])
+            session.terminal.stream(_event_json(event, simulated) for event in found)
+        else:
+            session.terminal.show([_title("Events, oldest first", simulated)])
+            session.terminal.stream(chain.from_iterable(map(_event_lines, found)))
 
 
-def _parse_count(words: list[str]) -> int | None:
+def _parse_count_or_period(words: list[str], now: float) -> int | Period | None:
     if not words:
         return None
-    if len(words) > 1 or not re.fullmatch("[0-9]{1,9}", words[0]):
-        raise UserError("Type it as: events, events 100 or events --json")
-    return int(words[0])
+    if len(words) == 1 and re.fullmatch("[0-9]{1,9}", words[0]):
+        return int(words[0])
+    if not begins_a_period(words[0]):
+        raise UserError("Type it as: events, events 100, events 8h, events 2026-03-25 or events --json")
+    return parse_period(words, now)
 
 
-def history(session: Session, channel: str = "", length: str = "1h") -> None:
-    """Show the trend of one channel, or of each."""
-    if DURATION.fullmatch(channel):
-        length = channel
-        channel = ""
-    with session.journal(flush=True) as (journal, simulated):
-        summaries = [summary for _, summary in journal.recent_summaries(parse_duration(length, "min"))]
-    if not summaries:
-        raise UserError("No readings are stored yet.")
-    summaries.reverse()  # to oldest first
-    whole = merge_summaries(summaries)
-    if channel and channel not in whole.channels:
-        raise UserError(f"There is no channel '{channel}' in that time; {choices(channel, whole.channels)}")
-    per_line = math.ceil(len(summaries) / TREND_LINES)
-    parts = [
-        merge_summaries(summaries[start : start + per_line]) for start in range(0, len(summaries), per_line)
-    ]
-    for name in [channel] if channel else whole.channels:
-        title = _title(f"{name} in {whole.channels[name].unit}", simulated)
-        rows = [["from", "min", "mean", "max", ""], *(_trend_row(part, name, whole) for part in parts)]
-        session.terminal.show([title, *columns(rows)])
+def _event_json(event: StoredEvent, simulated: bool) -> str:
+    fields = msgspec.to_builtins(event)
+    fields.update(channels=event.channels.split(), simulated=simulated)
+    return json.dumps(fields)
 
 
-def _trend_row(part: Summary, name: str, whole: Summary) -> list[str]:
+def _event_lines(event: StoredEvent) -> list[str]:
+    by = f" ({event.by})" if event.by else ""
+    return fit(f"{event.seq:<8} {clock_text(event.time)} {event.kind}: {event.text}{by}")
+
+
+def history(session: Session, *words: str) -> None:
+    """Show the trend of one channel, or of each. The words may be a channel, and then a period."""
+    progress = Progress(session.terminal)
+    with session.journal(progress, flush=True) as (journal, simulated):
+        channel, period = _parse_channel_and_period(journal, words)
+        found = find_ids(journal, period)
+        if not found:
+            raise UserError(nothing_stored(journal, period))
+        count = sum(map(journal.count_summaries, found))
+        summaries = progress.count(chain.from_iterable(map(journal.summaries, found)), count)
+        parts = list(_parts(summaries, math.ceil(count / TREND_LINES) or 1))
+    known = headings(dict.fromkeys(key for part in parts for key in part.trends))
+    if channel and channel not in known:
+        raise UserError(f"There is no channel '{channel}' in that time; {choices(channel, known)}")
+    for heading, (name, unit) in known.items():
+        if channel in ("", name, heading):
+            title = _title(f"{heading} in {unit}", simulated)
+            session.terminal.show([title, *columns(_trend_rows(parts, (name, unit)))])
+
+
+def _parse_channel_and_period(journal: JournalReader, words: Sequence[str]) -> tuple[str, Period]:
+    channel = ""
+    if words and (not begins_a_period(words[0]) or _is_channel(journal, words[0])):
+        channel, *words = words
+    return channel, parse_period(words, time.time()) if words else LAST_HOUR
+
+
+def _is_channel(journal: JournalReader, word: str) -> bool:
+    """Say whether the newest readings have a channel of this name, which may be a word such as `to`."""
+    return any(word in summary.channels for _, summary in journal.recent_summaries(0))
+
+
+def _parts(summaries: Iterator[Summary], size: int) -> Iterator[Part]:
+    for first in summaries:
+        yield Part(first.time, merge_trends(chain([first], islice(summaries, size - 1))))
+
+
+def _trend_rows(parts: list[Part], key: Key) -> list[list[str]]:
+    trends = [part.trends[key] for part in parts if key in part.trends]
+    bottom = min(0, *(trend.low or 0 for trend in trends))
+    top = max((trend.high for trend in trends if trend.high is not None), default=0)
+    return [["from", "min", "mean", "max", ""], *(_trend_row(part, key, bottom, top) for part in parts)]
+
+
+def _trend_row(part: Part, key: Key, bottom: float, top: float) -> list[str]:
     """Return one line of a trend. Its bar is # up to the mean, and - on to the peak."""
     when = clock_text(part.time)[5:16]  # with no year and no seconds
-    trend = part.channels.get(name)
+    trend = part.trends.get(key)
     troubles = " ".join(trend.troubles) if trend else "not configured"
     if not trend or trend.low is None or trend.mean is None or trend.high is None:
         return [when, "-", "-", "-", troubles]
-    bottom = min(0, whole.channels[name].low or 0)
-    top = whole.channels[name].high or 0
-    span = (top - bottom) or 1
-    to_mean = round(BAR_WIDTH * (trend.mean - bottom) / span)
-    to_peak = round(BAR_WIDTH * (trend.high - bottom) / span)
-    bar = ("#" * to_mean).ljust(to_peak, "-")
+    bar = ("#" * _bar_length(trend.mean, bottom, top)).ljust(_bar_length(trend.high, bottom, top), "-")
     return [when, f"{trend.low:.4g}", f"{trend.mean:.4g}", f"{trend.high:.4g}", f"{bar} {troubles}"]
+
+
+def _bar_length(value: float, bottom: float, top: float) -> int:
+    length = BAR_WIDTH * (value - bottom) / ((top - bottom) or 1)
+    return round(min(max(0, length), BAR_WIDTH))
 
 
 def _title(subject: str, simulated: bool) -> str:

@@ -6,7 +6,8 @@ import pytest
 
 from edge.journal.batch import JournalBatcher
 from edge.journal.reader import open_journal
-from edge.journal.records import StoredEvent, Summary, merge_summaries
+from edge.journal.records import StoredEvent, Summary
+from edge.journal.trends import merge_summaries
 from edge.journal.writer import Journal
 from edge.monitor.inputs import Readings
 from tests.monitors import monitor_for

@@ -1,0 +1,80 @@
+"""Merging many summaries into one, so that every peak survives."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import islice
+
+from edge.journal.records import Summary, Trend, rounded_mean
+from edge.monitor.verdict import SEVERITY
+
+SUMMARIES_AT_ONCE = 64
+
+Key = tuple[str, str]  # a channel's name and unit
+
+
+class MergedTrend:
+    """One channel's count, extremes and sum, over any number of trends."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._total = 0.0
+        self._low, self._high = math.inf, -math.inf
+        self._troubles: set[str] = set()
+
+    def add(self, trends: list[Trend]) -> None:
+        count, total, low, high = self._count, self._total, self._low, self._high  # locals are faster
+        for trend in trends:
+            count += trend.count
+            total += trend.count * (trend.mean or 0)
+            if trend.low is not None and trend.low < low:
+                low = trend.low
+            if trend.high is not None and trend.high > high:
+                high = trend.high
+            if trend.troubles:
+                self._troubles.update(trend.troubles)
+        self._count, self._total, self._low, self._high = count, total, low, high
+
+    def finish(self, unit: str) -> Trend:
+        troubles = sorted(self._troubles)
+        if not self._count or self._low > self._high:
+            return Trend(unit, troubles=troubles)
+        return Trend(
+            unit, self._count, self._low, rounded_mean(self._total, self._count), self._high, troubles
+        )
+
+
+def merge_trends(summaries: Iterable[Summary]) -> dict[Key, Trend]:
+    """Return one trend for each channel and unit. It holds only a few summaries at a time."""
+    merged: dict[Key, MergedTrend] = {}
+    remaining = iter(summaries)
+    while some := list(islice(remaining, SUMMARIES_AT_ONCE)):
+        for (heading, unit), trends in _by_heading_and_unit(some).items():
+            name = heading.removesuffix(f" ({unit})")
+            merged.setdefault((name, unit), MergedTrend()).add(trends)
+    return {(name, unit): trend.finish(unit) for (name, unit), trend in merged.items()}
+
+
+def merge_summaries(summaries: list[Summary]) -> Summary:
+    """Return one summary in the place of several. A channel whose unit changed stays apart."""
+    trends = merge_trends(summaries)
+    channels = {heading: trends[key] for heading, key in headings(trends).items()}
+    worst = max((summary.worst for summary in summaries), key=SEVERITY.__getitem__)
+    seconds = round(sum(summary.seconds for summary in summaries), 3)
+    return Summary(summaries[0].time, summaries[0].uptime_s, seconds, worst, channels)
+
+
+def headings(keys: Iterable[Key]) -> dict[str, Key]:
+    """Return a heading for each channel and unit: its name, with the unit if that is not its first."""
+    found: dict[str, Key] = {}
+    for name, unit in keys:
+        found[f"{name} ({unit})" if name in found else name] = name, unit
+    return found
+
+
+def _by_heading_and_unit(summaries: list[Summary]) -> dict[Key, list[Trend]]:
+    groups: defaultdict[Key, list[Trend]] = defaultdict(list)
+    for summary in summaries:
+        for heading, trend in summary.channels.items():
+            groups[heading, trend.unit].append(trend)
+    return groups
