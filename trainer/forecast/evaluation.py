@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge.model.card import Floats
+from edge.model.card import Floats, Ints
 from edge.model.trends import LONGEST_BRIDGE
 from trainer.forecast.examples import Examples
 
@@ -119,21 +119,23 @@ def score_warnings(name: str, part: Examples, warns: np.ndarray, limit: float) -
     below = part.level < limit
     coming = below & (part.highest >= limit)
     warns = warns & below
-    crossings = _runs(coming, part)
-    minutes_ahead = []
-    for start, end in crossings:
-        if warns[start:end].any():
-            first_warning = start + int(np.argmax(warns[start:end]))
-            minutes_ahead.append((part.times[end - 1] - part.times[first_warning] + period_s) / 60)
-    minutes = float(np.median(minutes_ahead)) if minutes_ahead else 0.0
-    false_warnings = sum(not coming[start:end].any() for start, end in _runs(warns, part))
+    starts, ends = _runs(coming, part)
+    warned = np.r_[np.flatnonzero(warns), len(warns)]  # the last stands for no more warnings
+    first_warnings = warned[np.searchsorted(warned, starts)]
+    caught = first_warnings < ends
+    seconds_ahead = part.times[ends[caught] - 1] - part.times[first_warnings[caught]] + period_s
+    minutes = float(np.median(seconds_ahead)) / 60 if caught.any() else 0.0
+
+    warning_starts, warning_ends = _runs(warns, part)
+    dangers = np.flatnonzero(coming)
+    is_false = np.searchsorted(dangers, warning_starts) == np.searchsorted(dangers, warning_ends)
     days = len(part.times) * period_s / 86_400
-    return WarningScores(name, len(crossings), len(minutes_ahead), minutes, false_warnings / days)
+    return WarningScores(name, len(starts), int(caught.sum()), minutes, int(is_false.sum()) / days)
 
 
-def _runs(flags: np.ndarray, part: Examples) -> list[tuple[int, int]]:
-    """Return the start and end of each run of true flags. A gap of more than one sample ends a run."""
+def _runs(flags: np.ndarray, part: Examples) -> tuple[Ints, Ints]:
+    """Return the starts and the ends of the runs of true flags. A gap of more than one sample ends a run."""
     joined = flags[1:] & flags[:-1] & (np.diff(part.times) <= LONGEST_BRIDGE * part.horizon.period_s)
     starts = np.flatnonzero(flags & ~np.r_[False, joined])
     ends = np.flatnonzero(flags & ~np.r_[joined, False]) + 1
-    return list(zip(starts.tolist(), ends.tolist(), strict=True))
+    return starts, ends

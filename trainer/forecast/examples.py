@@ -8,8 +8,9 @@ import numpy as np
 from edge.errors import UserError
 from edge.model.card import Floats, Horizon, Input, Ints
 from edge.model.lssvm_file import NumpyModel
-from edge.model.trends import LONGEST_BRIDGE, LONGEST_GAP, Trends, highest_forecast, trend_names
+from edge.model.trends import LONGEST_BRIDGE, LONGEST_GAP, highest_forecast, trend_names
 from trainer.dataset import Dataset
+from trainer.forecast.history import blocks, history_of, inputs_at
 from trainer.forecast.log import Log
 
 SAMPLES_IN_A_HORIZON = 6
@@ -34,7 +35,7 @@ class Examples:
         """The target's reading at each moment."""
         return self.inputs[:, 0]
 
-    def subset(self, rows: np.ndarray) -> "Examples":
+    def subset(self, rows: slice) -> "Examples":
         return Examples(
             self.horizon, self.times[rows], self.inputs[rows], self.highest[rows], self.doubt[rows]
         )
@@ -44,19 +45,23 @@ class Examples:
         if at is None:
             at = float(np.quantile(self.times, 1 - TEST_SHARE))
         gap = self.horizon.horizon_s + max(self.horizon.windows) * self.horizon.period_s
-        before = self.subset(self.times < at - gap)
-        after = self.subset(self.times >= at)
+        before = self.subset(slice(np.searchsorted(self.times, at - gap)))
+        after = self.subset(slice(np.searchsorted(self.times, at), None))
         if len(before.times) < FEWEST_EXAMPLES / 2 or not np.ptp(before.level):
             raise UserError(
                 "its first part is too short, or its target never changes there; give a longer log"
             )
         return before, after
 
-    def forecast_by(self, model: NumpyModel) -> Floats:
+    def forecast_by(self, model: NumpyModel, progress: bool = False) -> Floats:
         """Return a model's forecast at each moment."""
         names = [name for name, _ in trend_names(self.horizon)]
         columns = [names.index(name) for name in model.channels]
-        return highest_forecast(model.forecast_rows, self.inputs[:, columns], self.doubt[:, columns])
+        forecast = np.empty(len(self.times))
+        for block in blocks(len(forecast), "scoring", progress):
+            inputs, doubt = self.inputs[block, columns], self.doubt[block, columns]
+            forecast[block] = highest_forecast(model.forecast_rows, inputs, doubt)
+        return forecast
 
     def dataset(self) -> Dataset:
         """Return the moments as a regression on how far the target rises.
@@ -72,8 +77,8 @@ class Examples:
         )
 
 
-def examples(log: Log, horizon_s: float) -> Examples:
-    """Return each sampled moment of a log that has an unbroken history before it and a whole horizon after."""
+def examples(log: Log, horizon_s: float, progress: bool = False) -> Examples:
+    """Return each sampled moment of a log that has enough history before it and a whole horizon after."""
     step_s = log.step_s() if len(log.times) > 1 else horizon_s
     if horizon_s < 0.99 * step_s:
         raise UserError(f"its rows are {step_s:g} s apart; give a --horizon of at least that")
@@ -82,33 +87,31 @@ def examples(log: Log, horizon_s: float) -> Examples:
     windows = tuple(sorted({max(2, round(share * horizon_s / period_s)) for share in WINDOWS}))
     horizon = Horizon(log.channels, horizon_s, period_s, windows)
 
-    trends = Trends(horizon)
-    rows = []
-    inputs = []
-    doubts = []
-    whole = np.isfinite(log.values.sum(axis=1))
-    for row, (now, values) in enumerate(zip(log.times.tolist(), log.values, strict=True)):
-        found = trends.add(now, values.tolist() if whole[row] else None)
-        if found and trends.sampled:
-            rows.append(row)
-            inputs.append(np.array(found))
-            doubts.append(np.array(trends.doubt))
-    highest = _highest_after(log, log.times[rows], horizon_s, step_s)
+    history = history_of(log, horizon, progress)
+    highest = _highest_after(log, history.times, horizon_s, step_s)
     known = ~np.isnan(highest)
     if known.sum() < FEWEST_EXAMPLES:
         raise UserError(
             f"only {known.sum()} moments have {max(windows) * period_s:g} s of unbroken history and a whole horizon "
             f"after them; give a log with at least {FEWEST_EXAMPLES}, or a shorter --horizon"
         )
-    return Examples(horizon, log.times[rows], np.array(inputs), highest, np.array(doubts)).subset(known)
+    places = history.places[known]
+    inputs = np.empty((len(places), len(trend_names(horizon))))
+    doubt = np.zeros(inputs.shape)  # which takes no memory until it is written
+    was_bridged = history.doubts.any()
+    for block in blocks(len(places), "finding trends", progress):
+        inputs[block] = inputs_at(history.samples, places[block], windows)
+        if was_bridged:
+            doubt[block] = inputs_at(history.doubts, places[block], windows)
+    return Examples(horizon, history.times[known], inputs, highest[known], doubt)
 
 
 def channels_that_know_the_future(found: Examples) -> list[int]:
     """Return the channels that mostly equal the answer while the target moves, as a label from later rows does."""
-    moving = found.subset(found.highest != found.level)
-    levels = moving.inputs[:, :: 1 + len(found.horizon.windows)]
-    matches = np.sum(levels == moving.highest[:, None], axis=0)
-    return np.flatnonzero(matches > KNOWS_THE_FUTURE * len(moving.times)).tolist()
+    moving = found.highest != found.level
+    levels = found.inputs[:, :: 1 + len(found.horizon.windows)]
+    matches = np.sum((levels == found.highest[:, None])[moving], axis=0)
+    return np.flatnonzero(matches > KNOWS_THE_FUTURE * moving.sum()).tolist()
 
 
 def _highest_after(log: Log, moments: Floats, horizon_s: float, step_s: float) -> Floats:

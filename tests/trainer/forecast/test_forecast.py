@@ -77,6 +77,35 @@ def test_trends_are_plain_means_and_a_faster_stream_takes_the_same_samples():
     assert slow.add(400, [1.0]) is None  # after a gap
 
 
+@pytest.mark.parametrize(("horizon_s", "seed"), [(30, 0), (180, 1), (360, 2), (900, 3)])
+def test_the_examples_of_a_ragged_log_are_what_the_gateway_sees(monkeypatch, horizon_s, seed):
+    monkeypatch.setattr("trainer.forecast.history.BLOCK", 500)
+    chance = np.random.default_rng(seed)
+    steps = chance.choice([30, 0, 60, 90, 400], 4000, p=[0.93, 0.005, 0.06, 0.003, 0.002])
+    times = np.cumsum(steps * chance.uniform(0.95, 1.05, 4000))
+    values = np.where(chance.random((4000, 2)) < 0.01, math.nan, chance.normal(size=(4000, 2)))
+    found = examples(Log((("a", ""), ("b", "")), times, values), horizon_s)
+    trends = Trends(found.horizon)
+    seen = {}
+    for now, row in zip(times.tolist(), values.tolist(), strict=True):
+        inputs = trends.add(now, None if np.isnan(row).any() else row)
+        if inputs and trends.sampled:
+            seen[now] = inputs + trends.doubt
+    expected = np.array([seen[now] for now in found.times.tolist()])
+    np.testing.assert_allclose(np.hstack([found.inputs, found.doubt]), expected, rtol=0, atol=1e-12)
+    assert len(found.times) > 0.6 * len(seen)
+
+
+def test_long_work_shows_its_progress_only_when_asked(monkeypatch, capsys, made):
+    monkeypatch.setattr("trainer.forecast.history.QUIET_S", 0)
+    for progress in (False, True):
+        examples(methane_log([], "absent"), 180, progress).forecast_by(load_model(made[0]), progress)
+        shown = capsys.readouterr().err
+        assert [f"{work}: 100%" in shown for work in ("sampling", "finding trends", "scoring")] == [
+            progress
+        ] * 3
+
+
 def test_examples_look_only_ahead_and_the_split_leaves_a_gap():
     found = examples(Log((("ch4", ""),), 30.0 * np.arange(1200), METHANE[:, None]), 180)
     rows = (found.times / 30).astype(int)
