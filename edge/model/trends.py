@@ -5,13 +5,16 @@ then carry a doubt, and the forecast is the highest that the doubt allows.
 """
 
 import math
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from enum import Enum, auto
 from itertools import islice
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.model.card import Floats, Horizon
 
@@ -56,6 +59,20 @@ class Schedule:
             return Role.BETWEEN_SAMPLES
         self._sample_due_at = max(self._sample_due_at + period_s, now + period_s / 2)
         return role
+
+    def take_regular(self, now: Floats) -> NDArray[np.bool_]:
+        """Take the times of many readings, up to the first gap. Return which of those are samples."""
+        gaps = np.flatnonzero(np.diff(now, prepend=self._last_reading_at) > LONGEST_GAP * self._period_s)
+        times = now[: gaps[0] if gaps.size else None].tolist()
+        sampled = np.zeros(len(times), bool)
+        row = 0
+        while (row := bisect_left(times, self._sample_due_at - EARLY * self._period_s, row)) < len(times):
+            self._last_reading_at = times[row]
+            sampled[row] = self.role(times[row]) is Role.SAMPLE
+            row += 1
+        if times:
+            self._last_reading_at = times[-1]
+        return sampled
 
 
 def trend_names(horizon: Horizon) -> list[tuple[str, str]]:
@@ -134,6 +151,37 @@ class Trends:
         if self.sampled:
             self._keep(values, [0.0] * len(values))
         return inputs or None
+
+    def is_regular(self) -> bool:
+        """Return whether the history is full, and has no missed sample in it."""
+        return bool(self._sums) and not self.follows_gap and not any(map(any, self._sample_doubts))
+
+    def sampled_rows(self, now: Floats) -> NDArray[np.bool_]:
+        """Return which of the next readings would be samples, up to the first gap."""
+        return copy(self._schedule).take_regular(now)
+
+    def look_ahead(self, now: Floats, values: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        """Return the inputs that a regular history would give up to the first gap, and which rows are samples.
+
+        They differ from those of `add` only by rounding.
+        """
+        sampled = self.sampled_rows(now)
+        values = values[: len(sampled)]
+        history = np.vstack([np.zeros(values.shape[1]), *reversed(self._samples), values[sampled]])
+        known = len(self._samples) + np.cumsum(sampled) - sampled  # how many samples come before each row
+        inputs = []
+        for value, totals in zip(values.T, history.cumsum(axis=0).T, strict=True):
+            sums = [totals[known] - totals[known - (window - 1)] for window in self._windows]
+            inputs += channel_inputs(value, sums, self._windows)
+        return np.array(inputs).T, sampled
+
+    def pass_over(self, now: Floats, values: Floats) -> None:
+        """Take readings with no gap among them into a regular history."""
+        if len(now):
+            self._last_reading = values[-1].tolist()
+        if samples := values[self._schedule.take_regular(now)][-max(self._windows) :].tolist():
+            self._samples.extendleft(samples[:-1])
+            self._keep(samples[-1], [0.0] * len(samples[-1]))
 
     def _keep(self, sample: Sequence[float], doubts: Sequence[float]) -> None:
         self._samples.appendleft(sample)

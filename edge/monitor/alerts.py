@@ -11,8 +11,10 @@ from edge.monitor.causes import Alert, Cause
 from edge.monitor.checks.base import Gone, Present, Unknowable, Unsure
 from edge.monitor.events import Details, Event
 from edge.monitor.memory import SavedAlert
+from edge.monitor.stretch import Stretch
 
 SETTLES_S = 5.0  # a fault that comes and goes faster than this is one event
+EARLY_S = 1e-3
 
 
 class Phase(Enum):
@@ -203,6 +205,13 @@ class Alerts:
         return [
             state.gone_at + state.hold_s for state in self.states.values() if state.phase is Phase.CLEARING
         ]
+
+    def quiet_rows(self, stretch: Stretch) -> int:
+        """Return in how many rows the same findings would move no alert."""
+        if any(self._now < state.hushed_until for state in self.states.values()):
+            return 0
+        # A little early, since a hold time's end is found by a subtraction that may round the other way.
+        return stretch.rows_before(min(self.hold_ends(), default=math.inf) - EARLY_S)
 
     def _raise(self, alert: Alert) -> None:
         state = self.states.get(alert.cause)

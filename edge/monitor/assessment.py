@@ -13,15 +13,19 @@ from edge.monitor.sensors import Sample
 from edge.monitor.verdict import ChannelVerdict, Forecast
 
 NO_GRADE = Grade(None, None)
+FAILED_CHECK = "check"  # the kind of its cause
 
 
 class Assessment(NamedTuple):
     """What the checks found at one moment, apart from the alerts that they raised and cleared."""
 
-    samples: Mapping[str, Sample]
+    snapshot: Snapshot
     transient: list[Alert]
     grade: Grade
     forecast: Forecast | None
+
+    def has_failed_check(self) -> bool:
+        return any(alert.cause.kind == FAILED_CHECK for alert in self.transient)
 
 
 def run_checks(snapshot: Snapshot, checks: Iterable[Check], alerts: Alerts) -> Assessment:
@@ -41,9 +45,9 @@ def run_checks(snapshot: Snapshot, checks: Iterable[Check], alerts: Alerts) -> A
                 else:
                     alerts.apply(finding)
         except Exception as error:  # whatever one check does, the others go on
-            cause = Cause(Source.GATEWAY, "check", check.name)
+            cause = Cause(Source.GATEWAY, FAILED_CHECK, check.name)
             transient.append(Alert(cause, "fault", f"the {check.name} failed: {error}", cuts=check.quick))
-    return Assessment(snapshot.samples, transient, grade, forecast)
+    return Assessment(snapshot, transient, grade, forecast)
 
 
 def channel_verdicts(

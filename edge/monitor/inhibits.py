@@ -8,6 +8,7 @@ from edge.errors import UserError
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import Inhibit
 from edge.monitor.sensors import Sample
+from edge.monitor.stretch import Stretch
 from edge.text import amount
 from firmware_bridge.readings import Quality
 
@@ -68,6 +69,10 @@ class Inhibits:
                 if severity >= inhibited.recorded_severity + 1:
                     inhibited.recorded_severity = severity
                     self._record_peak(sample, value)
+
+    def quiet_rows(self, stretch: Stretch) -> int:
+        """Return how many rows are quiet: none while an inhibit runs, since it records their gas."""
+        return 0 if self._inhibited else stretch.rows
 
     def _record_peak(self, sample: Sample, value: float) -> None:
         name, unit = sample.channel.name, sample.channel.unit

@@ -27,6 +27,7 @@ class Readings(NamedTuple):
     age_s: float = 0.0
     sender: str = ""  # if the frame names one
     heading: Mapping[str, str] = {}  # or a sender that was named just before it, by key
+    periods_s: Mapping[str, float] = {}  # by channel, in a log that is too slow for its `stale_s`
 
 
 class Offline(NamedTuple):

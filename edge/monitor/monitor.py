@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from edge.errors import UserError, choices
+from edge.model.card import Floats
 from edge.monitor import inputs
 from edge.monitor.alerts import Alerts, FaultLog
 from edge.monitor.assessment import Assessment, channel_verdicts, run_checks
@@ -20,7 +21,9 @@ from edge.monitor.power.read_backs import ReadBacks
 from edge.monitor.power.resets import Resets
 from edge.monitor.power.switching import Outputs
 from edge.monitor.power.trips import Trips
-from edge.monitor.sensors import Sample, Sensors
+from edge.monitor.sampling import Sensors
+from edge.monitor.sensors import Sample
+from edge.monitor.stretch import Incoming, Stretch
 from edge.monitor.verdict import SEVERITY, Skipped, Verdict
 
 ACK_HUSHES_S = 600
@@ -55,6 +58,7 @@ class Monitor:
         self._own_faults: Sequence[Alert] = ()
         self._calibration_due: tuple[str, ...] = ()
         self._samples: Mapping[str, Sample] = {}  # of the last verdict
+        self._found: Assessment | None = None  # likewise
         self._skipped: Skipped | None = None
 
         self._sensors = Sensors()
@@ -80,7 +84,8 @@ class Monitor:
         self._alerts.advance(now, time or 0.0)
         for item in items:
             self._take(now, item)
-        return self._decide(now, time, self._assess(now))
+        self._found = self._assess(now)
+        return self._decide(now, time, self._found)
 
     def quick_step(self, now: float, readings: Readings, time: float | None = None) -> Verdict | None:
         """Put a frame through the quick checks alone. Return a verdict only if it changes something."""
@@ -94,6 +99,36 @@ class Monitor:
             return self.step(now, time=time)
         self._count_skipped(samples)
         return None
+
+    def look_ahead(self, now: Floats, incoming: Mapping[str, Incoming]) -> Stretch:
+        """Return the quiet rows at the start of a stretch of a log. Row 0 is that of the last `step`."""
+        if not self._found or self._found.has_failed_check():
+            return Stretch(now[:0], {})
+        stretch = Stretch(now, {})
+        for timed in (self._inhibits, self._alerts, self._outputs):
+            stretch = stretch.first(timed.quiet_rows(stretch)) if stretch.rows else stretch
+        if stretch.rows:
+            stretch = self._sensors.look_ahead(stretch.now, incoming)
+        if stretch.rows:
+            stretch = stretch.first(self._proof.quiet_rows(stretch))
+        for check in self._checks:
+            if stretch.rows > 1:
+                stretch = check.look_ahead(self._found.snapshot, stretch)
+        return stretch
+
+    def pass_over(self, stretch: Stretch, incoming: Mapping[str, Incoming]) -> None:
+        """Take in quiet rows with no verdict. The next `step` must be of a quiet row too.
+
+        That brings the reasons up to date. Events, an alert's peak, `errors` and the heartbeat miss these rows.
+        """
+        self._sensors.pass_over(stretch, incoming)
+        for check in self._checks:
+            check.pass_over(stretch)
+        self._seq += stretch.rows - 1
+
+    def stale_moments(self, now: float) -> list[float]:
+        """Return when each reading that still stands will go stale."""
+        return [sensor.stale_at(now) for sensor in self._sensors.values()]
 
     def memory(self) -> Memory:
         """Return what must outlive a restart."""
@@ -152,13 +187,15 @@ class Monitor:
                 self._run_command(now, item)
 
     def _take_readings(self, now: float, readings: Readings) -> None:
-        values, age_s, sender, heading = readings
+        values, age_s, sender, heading, periods_s = readings
         heard_at = round(now - age_s, 3) if age_s else now
         for name, reading in values.items():
             sensor = self._sensors[name]
             sensor.hear(heard_at, reading, sender, heading)
             if sender or heading:
                 self._origins.note_sender(name, sensor.sender or "", sensor.headings)
+        for name, period_s in periods_s.items():
+            self._sensors[name].set_period(period_s)
 
     def _run_command(self, now: float, command: inputs.Command) -> None:
         match command:
@@ -276,7 +313,7 @@ class Monitor:
             reasons=tuple([reason for _, reason in explained]),
             levels=levels,
             causes=tuple([alert.cause for alert in alerts]),
-            channels=channel_verdicts(found.samples, alerts, self._simulated),
+            channels=channel_verdicts(found.snapshot.samples, alerts, self._simulated),
             outputs=switching.wanted,
             kept=switching.kept,
             relays=self._outputs.relays(),

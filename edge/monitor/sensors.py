@@ -1,18 +1,21 @@
 """Each channel's latest reading, and how far it can be trusted now."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
 
-from msgspec import Struct, structs
+import numpy as np
+from msgspec import Struct
 
+from edge.model.card import Floats
 from edge.monitor.plan.channel import Channel
-from edge.monitor.plan.derived import Derivation, Deriver
+from edge.monitor.stretch import NOT_SAMPLED, QUALITIES, Column, Flags, Incoming, leading, reading_of
 from firmware_bridge.readings import Quality, Reading, SuspectReading
 
 SILENT = (Quality.OFFLINE, Quality.STALE)
 DAMAGED = (Quality.CORRUPT, Quality.MISSING)
 UNSETTLED = (Quality.WARMING, Quality.OTHER_SENDER)  # there may be a number, but not one to rely on
 NO_ERROR = (Quality.WARMING, Quality.NOT_COMPUTABLE)  # these do not count in a channel's `errors`
+STANDS_PERIODS = 2.5  # a reading of a slow log outlasts one missed sample, and not two
 
 
 class Sample(Struct, frozen=True):
@@ -31,6 +34,7 @@ class Sample(Struct, frozen=True):
     awaited: bool = False  # its first reading has not come, and is not yet late
     least: float | None = None  # of a quotient that is not computable
     doubted: float | None = None  # the number in a bad reading, which can still raise a limit
+    sparse: bool = False  # it is from a log whose period is longer than `stale_s`
 
     def is_not_computable(self) -> bool:
         """Return whether it is a derived channel with good sources but no value, as in fresh air."""
@@ -48,6 +52,8 @@ class Sensor:
         self.sender: str | None = None  # the first that was heard
         self.headings: dict[str, str] = {}  # likewise, by key
         self.heard_at: float | None = None
+        self._period_s = 0.0  # of the log that the latest reading is from, if that is slow
+        self._stale_s = channel.stale_s  # of the latest reading
         self._raw: Reading | SuspectReading = Quality.MISSING
         self._latest: Reading = Quality.MISSING
         self._doubted: float | None = None
@@ -58,7 +64,7 @@ class Sensor:
         self._mixed_until = -math.inf  # until then, a reading may be another sender's
         self._late_at: float | None = None  # when the first reading becomes late
         if before and before.channel.signature == channel.signature:
-            vars(self).update(vars(before), channel=channel)
+            vars(self).update(vars(before), channel=channel, _stale_s=channel.stale_s)
             if self.heard_at is not None and self._latest is not Quality.OFFLINE:
                 self._evaluate(self.heard_at)
 
@@ -79,11 +85,18 @@ class Sensor:
                 self._mixed_until = now + channel.stale_s
         self._raw = reading
         self.heard_at = now
+        if self._period_s:
+            self.set_period(0.0)
         self._lost_power = False
         self.trouble = ""
         self._evaluate(now)
         if isinstance(self._latest, Quality) and self._latest not in NO_ERROR:
             self.errors += 1
+
+    def set_period(self, period_s: float) -> None:
+        """Let the latest reading stand as long as a log with this period needs."""
+        self._period_s = period_s
+        self._stale_s = max(self.channel.stale_s, STANDS_PERIODS * period_s)
 
     def _check_sender(self, sender: str, heading: Mapping[str, str]) -> str:
         """Remember the first sender, and describe the change if this is another one."""
@@ -100,11 +113,7 @@ class Sensor:
 
     def _evaluate(self, now: float) -> None:
         """Work out the latest reading, and the number in it if it is bad, from the raw one."""
-        found = self.channel.checked(self._raw)
-        if isinstance(found, SuspectReading):
-            self._latest, self._doubted = found
-        else:
-            self._latest, self._doubted = found, None
+        self._latest, self._doubted = _split(self.channel.checked(self._raw))
         if now < self._cold_until:  # a cold head gives any number at all
             self._latest, self._doubted = Quality.WARMING, None
         elif now <= self._mixed_until:
@@ -133,8 +142,14 @@ class Sensor:
 
     def reading(self, now: float) -> Reading:
         """Return the latest reading, or `STALE` if it is too old."""
-        silent = self.heard_at is not None and now - self.heard_at > self.channel.stale_s
+        silent = self.heard_at is not None and now - self.heard_at > self._stale_s
         return Quality.STALE if silent and self._latest != Quality.OFFLINE else self._latest
+
+    def stale_at(self, now: float) -> float:
+        """Return when the latest reading goes stale. That is never if there is none, or if it already has."""
+        if self.heard_at is None or now - self.heard_at > self._stale_s:
+            return math.inf
+        return self.heard_at + self._stale_s
 
     def sample(self, now: float, inhibited_s: float) -> Sample:
         """Return the channel as it is now."""
@@ -175,67 +190,73 @@ class Sensor:
             awaited,
             None,  # least
             doubted,
+            self._period_s > self.channel.stale_s,
         )
 
+    def look_ahead(self, now: Floats, incoming: Incoming) -> Column:
+        """Return the channel's column, for as long as it keeps its quality."""
+        sampled = incoming.qualities != NOT_SAMPLED
+        if self.heard_at is None or self.stale_at(now[0]) == math.inf:
+            rows = 0 if self.sample(now[0], 0.0).awaited else leading(~sampled)
+            return Column(np.full(rows, math.nan), np.full(rows, self.heard_at or 0.0), usable=False)
+        usable = not isinstance(self._latest, Quality)
+        if not self._is_settled(self.heard_at):
+            return Column(now[:0], now[:0], usable)
 
-class Sensors(dict[str, Sensor]):
-    """The sensors by channel, with the derived ones after their sources."""
+        numbers, is_alike = self._good_ahead(incoming) if usable else self._bad_ahead(incoming)
+        number = self._doubted if isinstance(self._latest, Quality) else self._latest
+        numbers = _held(math.nan if number is None else number, numbers, sampled)
+        heard_at = _held(self.heard_at, now, sampled)
+        stale_s: Floats | float = self.channel.stale_s
+        if incoming.periods_s is not None or self._period_s:
+            periods_s = np.zeros(len(now)) if incoming.periods_s is None else incoming.periods_s
+            periods_s = _held(self._period_s, periods_s, sampled)
+            stale_s = np.maximum(self.channel.stale_s, STANDS_PERIODS * periods_s[:-1])
+        is_quiet = is_alike | ~sampled
+        is_quiet[1:] &= now[1:] - heard_at[:-1] <= stale_s
+        return Column(numbers, heard_at, usable).first(leading(is_quiet))
 
-    def __init__(self, channels: Iterable[Channel] = (), before: "Sensors | None" = None) -> None:
-        """Make a sensor for each channel. One that is still the same sensor keeps its reading from `before`."""
-        old: Mapping[str, Sensor] = before or {}
-        super().__init__({channel.name: Sensor(channel, old.get(channel.name)) for channel in channels})
-        # A new calibration is a step in the readings, and a rate must not take it for a rise.
-        unchanged = {name for name in self.keys() & old.keys() if self[name].reads_as(old[name])}
-        kept: dict[Derivation, Deriver] = {}
-        if before:
-            for deriver in before._derivers.values():
-                if unchanged.issuperset(deriver.derivation.names):
-                    kept[deriver.derivation] = deriver
-        self._derivers: dict[str, Deriver] = {}
-        for name, sensor in self.items():
-            if derivation := sensor.channel.derivation:
-                self._derivers[name] = kept.get(derivation) or Deriver(derivation)
+    def pass_over(self, now: Floats, incoming: Incoming) -> None:
+        """Take in the readings of quiet rows. Only the last of them matters."""
+        sampled = np.flatnonzero(incoming.qualities[1:] != NOT_SAMPLED)
+        if sampled.size:
+            row = int(sampled[-1]) + 1
+            self.heard_at = float(now[row])  # or it would seem to follow a silence
+            self.hear(self.heard_at, incoming.reading(row))
+            if incoming.periods_s is not None:
+                self.set_period(float(incoming.periods_s[row]))
 
-    def sample(
-        self, now: float, inhibited_s: Mapping[str, float], only: Collection[str] | None = None
-    ) -> tuple[dict[str, Sample], dict[str, float]]:
-        """Return each channel's sample, and the values of the good ones."""
-        samples: dict[str, Sample] = {}
-        good: dict[str, float] = {}
-        if only is None or self._derivers:  # a derived channel needs its other sources too
-            only = self
-        for name in only:
-            if name in self._derivers:
-                sample = self._derive(name, now, inhibited_s.get(name, 0.0), samples, good)
-            else:
-                sample = self[name].sample(now, inhibited_s.get(name, 0.0))
-            samples[name] = sample
-            if sample.value is not None and not sample.inhibited_s:
-                good[name] = sample.value
-        return samples, good
+    def _is_settled(self, heard_at: float) -> bool:
+        """Return whether the quality of the next reading depends on that reading alone."""
+        will_warm_up = self._lost_power or (self.channel.warmup_s > 0 and self._latest in SILENT)
+        is_warm = heard_at >= max(self._warm_at, self._cold_until)
+        return is_warm and not will_warm_up and heard_at > self._mixed_until and not self.sender
 
-    def _derive(
-        self,
-        name: str,
-        now: float,
-        inhibited_s: float,
-        samples: Mapping[str, Sample],
-        good: Mapping[str, float],
-    ) -> Sample:
-        """Return a derived channel's sample. It is as old as its oldest source."""
-        sensor, deriver = self[name], self._derivers[name]
-        sources = [samples[source] for source in deriver.derivation.names]
-        bad = [source for source in sources if source.quality is not Quality.GOOD]
-        oldest = min(source.heard_at for source in sources)
-        if bad and all(source.inhibited_s for source in bad):
-            sensor.hear(oldest, Quality.INHIBITED)
-        else:
-            sensor.hear(oldest, deriver.step(now, good))
-        sample = sensor.sample(now, inhibited_s)
-        return structs.replace(
-            sample,
-            damaged=sample.damaged and all(source.damaged or source.inhibited_s for source in bad),
-            awaited=sample.damaged and all(source.awaited for source in bad),
-            least=deriver.least,
-        )
+    def _good_ahead(self, incoming: Incoming) -> tuple[Floats, Flags]:
+        """Return each reading's value, and whether it is good."""
+        return incoming.values, (incoming.qualities == 0) & self.channel.are_good(incoming.values)
+
+    def _bad_ahead(self, incoming: Incoming) -> tuple[Floats, Flags]:
+        """Return the number in each reading, and whether it is bad in the same way as the latest."""
+        raw = self._raw.quality if isinstance(self._raw, SuspectReading) else self._raw
+        code = QUALITIES.index(raw) if isinstance(raw, Quality) else 0
+        values, places = np.unique(incoming.values, return_inverse=True)  # a dead sensor gives few
+        found = [_split(self.channel.checked(reading_of(value, code))) for value in values.tolist()]
+        numbers = np.array([number for _, number in found], np.float64)
+        is_alike = np.array([reading is self._latest for reading, _ in found])
+        is_alike &= np.isnan(numbers) == (self._doubted is None)
+        return numbers[places], is_alike[places] & (incoming.qualities == code)
+
+
+def _split(reading: Reading | SuspectReading) -> tuple[Reading, float | None]:
+    """Return the value or quality of a reading, and the number in it if it is bad."""
+    return reading if isinstance(reading, SuspectReading) else (reading, None)
+
+
+def _held(first: float, column: Floats, sampled: Flags) -> Floats:
+    """Return the column with `first` in row 0, and with the last sample in each row that has none."""
+    column = column.copy()
+    column[0] = first
+    if sampled[1:].all():
+        return column
+    return column[np.maximum.accumulate(np.where(sampled, np.arange(len(column)), 0))]

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from edge.journal.records import Actions
 from edge.model.card import Floats, Ints
+from edge.monitor.stretch import NOT_SAMPLED as NOT_SAMPLED
+from edge.monitor.stretch import QUALITIES as QUALITIES
+from edge.monitor.stretch import reading_of
 from edge.units import Conversion
 from firmware_bridge.readings import Quality, Reading, SuspectReading
 
 Notify = Callable[[str], None]
 Binding = dict[str, Conversion | None]  # by channel; None where the unit is already right
-
-QUALITIES = tuple(Quality)  # GOOD is 0
-NOT_SAMPLED = 255  # the row has no new reading of this channel, so its last one stands, as it would live
 
 
 class Record(NamedTuple):
@@ -47,7 +47,8 @@ class Samples(NamedTuple):
         values, qualities = self.values[start:stop], self.qualities[start:stop]
         readings: list[Reading | SuspectReading | None] = values.tolist()
         for index in np.flatnonzero(qualities).tolist():
-            readings[index] = _bad_reading(float(values[index]), int(qualities[index]))
+            code = int(qualities[index])
+            readings[index] = None if code == NOT_SAMPLED else reading_of(float(values[index]), code)
         return readings
 
 
@@ -84,12 +85,6 @@ def _as_cells(reading: Reading | SuspectReading) -> tuple[float, int]:
     if isinstance(reading, SuspectReading):
         return reading.value, QUALITIES.index(reading.quality)
     return reading, 0
-
-
-def _bad_reading(value: float, code: int) -> Quality | SuspectReading | None:
-    if code == NOT_SAMPLED:
-        return None
-    return QUALITIES[code] if math.isnan(value) else SuspectReading(QUALITIES[code], value)
 
 
 def _row_readings(

@@ -1,15 +1,18 @@
 """One config's monitor, taken through a log as the daemon would have taken it."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import structs
 
 from edge.config.loaded import LoadedConfig
 from edge.errors import UserError
 from edge.journal.actions import SLACK_S
+from edge.model.card import Floats
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.inhibits import LONGEST_INHIBIT_S
 from edge.monitor.inputs import (
@@ -25,9 +28,11 @@ from edge.monitor.inputs import (
 )
 from edge.monitor.monitor import Monitor
 from edge.monitor.power.trips import is_lock
+from edge.monitor.stretch import Incoming, Stretch, leading
 from edge.monitor.verdict import Verdict
 from firmware_bridge.readings import Reading, SuspectReading
 from trainer.replay.log import Record
+from trainer.replay.periods import steady_clock
 
 TICK_S = 1.0  # a gateway decides at least this often
 INSTANT_S = 1e-6
@@ -50,9 +55,7 @@ class Player:
         self._loaded = _for_recorded_rows(loaded) if recorded else loaded
         self._recorded = recorded
         self._stale_times_s = sorted({channel.stale_s for channel in self._loaded.config.sensed.values()})
-        self.stale_s = self._stale_times_s[0]
         self.rows = 0
-        self.gaps = 0  # steps between rows in which a reading went stale
         self.released = 0  # latched alarms that replay acknowledged by itself
         # Of the last row. `now` is the monitor's own clock, which a restart sets back.
         self._time = self._elapsed_s = self._now = 0.0
@@ -62,9 +65,7 @@ class Player:
         self._waiting: list[Input] = []  # for the next verdict
         self._read_backs: list[RelaysRead] = []
 
-    def play(
-        self, time: float, readings: Mapping[str, Reading | SuspectReading], record: Record | None
-    ) -> list[Step]:
+    def play(self, time: float, readings: Readings, record: Record | None) -> list[Step]:
         """Return whatever changed since the last row, and lastly this row's own verdict."""
         # As on the gateway, a clock that steps back changes no age and no delay.
         passed_s = max(0.0, time - self._time) if self.rows else 0.0
@@ -74,17 +75,45 @@ class Player:
             steps = [self._restart(record.actions.before_start)]
         elif self.rows:
             passed_s = max(0.0, now - self._now)
-            if passed_s > self.stale_s or (passed_s > TICK_S and not record):
+            if passed_s > self._stale_times_s[0] or (passed_s > TICK_S and not record):
                 steps = self._between_rows(now)
         self.rows += 1
         self._time = time
         self._now = now
         self._elapsed_s += passed_s
-        self._waiting.append(Readings(readings))
+        self._waiting.append(readings)
         if record:
-            self._waiting += self._recorded_inputs(record, readings)
+            self._waiting += self._recorded_inputs(record, readings.values)
         step = self._decide(now)
         return [*steps, step._replace(verdict=structs.replace(step.verdict, seq=self.rows))]
+
+    def look_ahead(
+        self, times: Floats, incoming: Mapping[str, Incoming], records: Sequence[Record] | None
+    ) -> Stretch:
+        """Return the quiet rows at the start of these. The first of them is the last that was played."""
+        if records:
+            now = np.array([record.uptime_s for record in takewhile(_is_uneventful, records)])
+            now = now[: leading(np.diff(now, prepend=self._now) >= 0)]
+        else:
+            now = steady_clock(self._now, times)
+        # A restart brings each alert back as it was at its peak, and passing over rows would miss that.
+        needs_peaks = records and self._monitor.memory().alerts
+        if self._waiting or self._read_backs or needs_peaks:
+            now = now[:0]
+        deadlines = [moment for moment in self._monitor.deadlines() if moment + INSTANT_S > self._now]
+        now = now[: np.searchsorted(now, min(deadlines, default=math.inf))]
+        return self._monitor.look_ahead(now, incoming)
+
+    def pass_over(self, times: Floats, incoming: Mapping[str, Incoming], stretch: Stretch) -> Floats:
+        """Pass over the quiet rows after the first, and return the `elapsed_s` of each."""
+        self._monitor.pass_over(stretch, incoming)
+        passed_s = np.diff(stretch.now)
+        elapsed_s = np.append(self._elapsed_s, passed_s).cumsum()[1:]
+        self.rows += len(passed_s)
+        self._time = times.item(stretch.rows - 1)
+        self._now = stretch.now.item(-1)
+        self._elapsed_s = elapsed_s.item(-1)
+        return elapsed_s
 
     def _restart(self, lost_commands: Iterable[str]) -> Step:
         """Return the verdict for the time that the gateway was down. Only its memory outlives that."""
@@ -120,23 +149,24 @@ class Player:
 
         It decides only when something can change, so a month's gap is as quick as a minute's.
         """
+        if self._recorded:
+            stale_moments = [self._now + stale_s for stale_s in self._stale_times_s]
+        else:
+            stale_moments = self._monitor.stale_moments(self._now)
         steps = []
-        now = self._next_change(self._now)
+        now = self._next_change(self._now, stale_moments)
         while now < until:
-            steps.append(self._decide(now))
-            now = self._next_change(now)
-        if steps and steps[-1].in_gap:
-            self.gaps += 1
+            steps.append(self._decide(now, in_gap=now > min(stale_moments)))
+            now = self._next_change(now, stale_moments)
         return steps
 
-    def _next_change(self, after: float) -> float:
-        moments = [self._now + stale_s + INSTANT_S for stale_s in self._stale_times_s]
-        moments += [moment + INSTANT_S for moment in self._monitor.deadlines()]
+    def _next_change(self, after: float, stale_moments: list[float]) -> float:
+        moments = [moment + INSTANT_S for moment in stale_moments + self._monitor.deadlines()]
         if self._waiting:
             moments.append(after + TICK_S)
         return min((moment for moment in moments if moment > after), default=math.inf)
 
-    def _decide(self, now: float) -> Step:
+    def _decide(self, now: float, in_gap: bool = False) -> Step:
         since_row_s = now - self._now
         waiting = [*self._read_backs, *self._waiting]
         self._waiting = []
@@ -149,7 +179,7 @@ class Player:
         if latched:
             self.released += sum(not is_lock(alert) for alert in latched)
             self._waiting.append(ReleaseLatched())
-        return Step(self._elapsed_s + since_row_s, verdict, since_row_s > self.stale_s)
+        return Step(self._elapsed_s + since_row_s, verdict, in_gap)
 
     def _follow_relays(self, verdict: Verdict) -> list[RelaysRead]:
         """Return what the relays would read back. A log has none, so each is taken to do as it is told."""
@@ -159,6 +189,12 @@ class Player:
         for name, output in self._loaded.config.outputs.items():
             boards.setdefault(output.board, {})[output.relay] = verdict.outputs[name]
         return [RelaysRead(board, energised) for board, energised in boards.items()]
+
+
+def _is_uneventful(record: Record) -> bool:
+    """Return whether a recorded row gives the monitor nothing but new readings."""
+    actions = record.actions
+    return not (record.inhibited or actions.start or actions.commands or actions.inhibits or actions.ages_s)
 
 
 def _for_recorded_rows(loaded: LoadedConfig) -> LoadedConfig:

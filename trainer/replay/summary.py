@@ -1,16 +1,18 @@
 """A replay in words and tables, which the terminal and the page share."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from edge.durations import duration_text
+from edge.model.trends import LONGEST_BRIDGE
+from edge.monitor.sensors import STANDS_PERIODS
 from edge.monitor.verdict import SEVERITY
 from edge.text import columns
+from trainer.replay.differences import Differences
 from trainer.replay.run import ConfigRun, Replay
-from trainer.replay.totals import Differences
 from trainer.words import counted, percent, short
 
-NEARLY_ALL = 0.9
 DAY_S = 86_400
 EARLIEST_DATE_S = 365 * 86_400  # below this, a time counts from the start of the log
 
@@ -65,13 +67,35 @@ def assumptions(replay: Replay) -> list[str]:
 
 
 def stale_advice(replay: Replay) -> list[str]:
-    """Advise a longer stale_s for each config whose readings go stale between nearly all the rows."""
-    return [
-        f"nearly every step of the log is longer than stale_s ({run.player.stale_s:g} s), so the readings go "
-        f"stale between rows; raise stale_s in {run.name} above the log's period"
-        for run in replay.runs
-        if run.player.gaps >= NEARLY_ALL * (run.player.rows - 1) > 0
-    ]
+    """Say which periods of a slow log were taken in place of stale_s, and what such a log cannot show."""
+    notices = (text for run in replay.runs for text in (*_periods_taken(run), *_too_slow(run)))
+    return list(dict.fromkeys(notices))
+
+
+def _periods_taken(run: ConfigRun) -> Iterator[str]:
+    names: dict[str, list[str]] = {}  # by period
+    for name, pace in run.paces.items():
+        if pace.longest_s:
+            ends = dict.fromkeys(map(duration_text, (pace.shortest_s, pace.longest_s)))
+            names.setdefault(" to ".join(ends), []).append(name)
+    for period, channels in names.items():
+        yield (
+            f"{', '.join(channels)} {'are' if channels[1:] else 'is'} logged every {period}, which is too seldom "
+            f"for stale_s; so a reading stands for {STANDS_PERIODS:g} periods, and only a longer hole is a fault"
+        )
+
+
+def _too_slow(run: ConfigRun) -> Iterator[str]:
+    """Name each rate and forecast that needs rows closer together than even the fastest channel has."""
+    period_s = min(pace.longest_s for pace in run.paces.values())
+    where = f"where the rows are {duration_text(period_s)} apart"
+    for name, channel in run.loaded.config.channels.items():
+        derivation = channel.derivation
+        if derivation and derivation.formula == "rate" and period_s > derivation.constants[0]:
+            yield f"the rate {name} is not computable {where}; raise its window_s"
+    forecaster = run.loaded.forecaster
+    if forecaster and period_s > LONGEST_BRIDGE * forecaster.horizon.period_s:
+        yield f"there is no forecast {where}; it needs one every {duration_text(forecaster.horizon.period_s)}"
 
 
 def overview(replay: Replay, most: int) -> list[Section]:

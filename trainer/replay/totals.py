@@ -1,4 +1,4 @@
-"""What a replay adds up: the time in each state, its episodes, and where two configs differ."""
+"""What a replay adds up: the time in each state, and its episodes."""
 
 import heapq
 from collections import Counter
@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from edge.monitor.verdict import SEVERITY, State, Verdict
-from trainer.replay.log import LogRow
 from trainer.replay.player import Step
 
 Item = TypeVar("Item")
@@ -27,6 +26,10 @@ class TopN(Generic[Item]):
         keep = heapq.heappush if len(self._heap) < MOST_KEPT else heapq.heappushpop
         keep(self._heap, (weight, -self.count, item))
 
+    def lightest(self) -> tuple[float, ...]:
+        """Return the weight that an item must exceed to be kept."""
+        return self._heap[0][0] if len(self._heap) >= MOST_KEPT else ()
+
     def top(self, most: int = MOST_KEPT) -> list[Item]:
         """Return the heaviest items, in the order in which they came."""
         heaviest = heapq.nlargest(most, self._heap)
@@ -40,6 +43,7 @@ class Episode:
 
     state: State
     time: float
+    began_s: float  # since the first row
     seconds: float = 0.0
     gap_s: float = 0.0
     causes: dict[str, str] = field(default_factory=dict)  # the first reason that each channel gave
@@ -67,18 +71,18 @@ class StateTotals:
         self.counts = Counter[State]()  # of episodes
         self.episodes = TopN[Episode]()
         self.first = self.last = first
-        self._episode = self._begin(first.verdict)
+        self._episode = self._begin(first)
 
     def add(self, step: Step) -> None:
         episode = self._episode
         last = self.last
         verdict = step.verdict
-        episode.seconds += step.elapsed_s - last.elapsed_s
+        episode.seconds = step.elapsed_s - episode.began_s
         if last.in_gap:
             episode.gap_s += step.elapsed_s - last.elapsed_s
         if verdict.state != episode.state:
             self.close()
-            self._episode = self._begin(verdict)
+            self._episode = self._begin(step)
         elif verdict.reasons != last.verdict.reasons:
             episode.add_causes(verdict)
         self.last = step
@@ -97,69 +101,7 @@ class StateTotals:
         return self.last.elapsed_s
 
     @staticmethod
-    def _begin(verdict: Verdict) -> Episode:
-        episode = Episode(verdict.state, verdict.time or 0.0)
-        episode.add_causes(verdict)
+    def _begin(step: Step) -> Episode:
+        episode = Episode(step.verdict.state, step.verdict.time or 0.0, step.elapsed_s)
+        episode.add_causes(step.verdict)
         return episode
-
-
-@dataclass
-class Difference:
-    """Neighbouring rows that differ in the same way. The verdicts are the first row's."""
-
-    first: LogRow
-    last: LogRow
-    ours: Verdict
-    theirs: Verdict
-
-    @property
-    def rows(self) -> str:
-        first, last = self.first.number, self.last.number
-        return str(first) if first == last else f"{first} to {last}"
-
-    @property
-    def cause(self) -> str:
-        """The first reason that only one of them gives, from the more severe if it has one."""
-        less_severe, more_severe = sorted(
-            (self.ours, self.theirs), key=lambda verdict: SEVERITY[verdict.state]
-        )
-        for reason in more_severe.reasons + less_severe.reasons:
-            if (reason in more_severe.reasons) != (reason in less_severe.reasons):
-                return reason
-        return ""
-
-
-class Differences:
-    """Where two configs give different verdicts."""
-
-    def __init__(self, with_classes: bool) -> None:
-        self.stretches = TopN[Difference]()
-        self.more_severe = self.less_severe = self.class_only = 0  # rows, as the second config has them
-        self._with_classes = with_classes
-        self._open: Difference | None = None
-
-    def add(self, row: LogRow, ours: Verdict, theirs: Verdict) -> bool:
-        """Compare the verdicts on a row, and return whether they differ."""
-        pair = self._outcome(ours), self._outcome(theirs)
-        if self._open and pair != (self._outcome(self._open.ours), self._outcome(self._open.theirs)):
-            self.close()
-        if pair[0] == pair[1]:
-            return False
-        self._open = self._open or Difference(row, row, ours, theirs)
-        self._open.last = row
-        change = SEVERITY[theirs.state] - SEVERITY[ours.state]
-        self.more_severe += change > 0
-        self.less_severe += change < 0
-        self.class_only += change == 0
-        return True
-
-    def close(self) -> None:
-        """End the current stretch. Call it once more after the last row."""
-        if found := self._open:
-            ours, theirs = found.ours, found.theirs
-            rows = found.last.number - found.first.number
-            self.stretches.offer(found, ours.alarm != theirs.alarm, ours.state != theirs.state, rows)
-        self._open = None
-
-    def _outcome(self, verdict: Verdict) -> tuple[str, str | None]:
-        return verdict.state, verdict.label if self._with_classes else None

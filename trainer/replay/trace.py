@@ -1,8 +1,14 @@
 """A log of any length, thinned for drawing. Each slice keeps its extremes, so no peak is lost."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+from msgspec import structs
+
+from edge.model.card import Floats
+from edge.monitor.stretch import Flags
 from edge.monitor.verdict import SEVERITY, State, Verdict
 from firmware_bridge.readings import Quality
 from trainer.replay.player import Step
@@ -25,18 +31,30 @@ class Slice:
 
     def add_verdict(self, verdict: Verdict, elapsed_s: float) -> None:
         for name, channel in verdict.channels.items():
-            value = channel.value
-            if value is None:
-                if channel.quality is Quality.OVER_RANGE:
-                    self.over_range.add(name)
-            elif name not in self.lows:
-                self.lows[name] = self.highs[name] = value, elapsed_s
-            elif value < self.lows[name][0]:
-                self.lows[name] = value, elapsed_s
-            elif value > self.highs[name][0]:
-                self.highs[name] = value, elapsed_s
+            if channel.value is not None:
+                self.add_value(name, channel.value, elapsed_s)
+            elif channel.quality is Quality.OVER_RANGE:
+                self.over_range.add(name)
         if SEVERITY[verdict.state] > SEVERITY[self.worst]:
             self.worst = verdict.state
+
+    def add_value(self, name: str, value: float, elapsed_s: float) -> None:
+        if name not in self.lows:
+            self.lows[name] = self.highs[name] = value, elapsed_s
+        elif value < self.lows[name][0]:
+            self.lows[name] = value, elapsed_s
+        elif value > self.highs[name][0]:
+            self.highs[name] = value, elapsed_s
+
+    def add_column(self, name: str, values: Floats, elapsed_s: Floats) -> None:
+        """Add many values, in which NaN is none. Of equal extremes the first is kept, as in `add_value`."""
+        rows = values.argmin(), values.argmax()
+        if math.isnan(values[rows[0]]):
+            if np.isnan(values).all():
+                return
+            rows = np.nanargmin(values), np.nanargmax(values)
+        for row in sorted(rows):
+            self.add_value(name, values.item(row), elapsed_s.item(row))
 
     def merge(self, later: "Slice") -> None:
         """Take in the slice that follows this one."""
@@ -58,15 +76,35 @@ class Trace:
 
     def add(self, step: Step, differs: bool) -> None:
         """Add a step. `differs` says that the two configs disagree on it."""
-        while step.elapsed_s >= MOST_SLICES * self._width_s:
-            self._widen()
-        index = int(step.elapsed_s / self._width_s)
+        index = self._index(step.elapsed_s)
         part = self.slices.get(index)
         if part is None:
             part = self.slices[index] = Slice(step.elapsed_s, step)
         part.add_verdict(step.verdict, step.elapsed_s)
         part.last = step
         part.differs |= differs
+
+    def add_quiet(self, last: Step, elapsed_s: Floats, good: Mapping[str, Floats], differs: Flags) -> None:
+        """Add rows whose verdicts are that of `last`, apart from the values of the good channels."""
+        start = 0
+        while start < len(elapsed_s):
+            index = self._index(elapsed_s.item(start))
+            stop = int(np.searchsorted(elapsed_s, (index + 1) * self._width_s))
+            part = self.slices.setdefault(index, Slice(elapsed_s.item(start), last))
+            channels = dict(last.verdict.channels)
+            for name, values in good.items():
+                part.add_column(name, values[start:stop], elapsed_s[start:stop])
+                value = values.item(stop - 1)
+                channels[name] = structs.replace(channels[name], value=None if math.isnan(value) else value)
+            step = Step(elapsed_s.item(stop - 1), structs.replace(last.verdict, channels=channels))
+            self.add(step, bool(differs[start:stop].any()))
+            start = stop
+
+    def _index(self, elapsed_s: float) -> int:
+        """Return the slice that a moment falls in, after widening them until there is one."""
+        while elapsed_s >= MOST_SLICES * self._width_s:
+            self._widen()
+        return int(elapsed_s / self._width_s)
 
     def _widen(self) -> None:
         wide: dict[int, Slice] = {}

@@ -38,6 +38,8 @@ The rules:
 - A check runs on every gateway, and all that it is given is the `Plan`. A setting of its own is a key of
   `ChannelSettings` and a field of `Channel`. The monitor's tests will show each verdict that it changes.
 - An exception in `examine` is a fault, and the other checks go on. In a quick check it cuts the power.
+- A replay shows the check every row of a log, unless `look_ahead` says which rows are quiet for it. Without
+  that method the replay is right, but slow. edge/monitor/stretch.py says what a quiet row is.
 """
 
 import math
@@ -49,6 +51,7 @@ from msgspec import Struct
 from edge.monitor.causes import Alert, AlertLevel, Cause
 from edge.monitor.inputs import Plan
 from edge.monitor.sensors import Sample
+from edge.monitor.stretch import Stretch
 from edge.monitor.verdict import Forecast
 
 
@@ -129,6 +132,16 @@ class Check:
     def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
         """Yield what the snapshot shows about this check's causes."""
         raise NotImplementedError
+
+    def look_ahead(self, snapshot: Snapshot, stretch: Stretch) -> Stretch:
+        """Return the stretch, cut before the first row whose findings may differ in kind from row 0's.
+
+        `snapshot` is of row 0, with the alerts as its verdict left them. This must change nothing.
+        """
+        return stretch.first(0)
+
+    def pass_over(self, stretch: Stretch) -> None:
+        """Bring the check's own state to the end of these quiet rows. The next row is quiet too."""
 
 
 def channel_alert(cause: Cause, level: AlertLevel, reason: str, *, latching: bool = False) -> Alert:

@@ -1,6 +1,7 @@
 """A flammable gas that falls from past a limit to nearly zero is a latched alarm.
 
-A dead or flooded catalytic head reads zero, and real gas never vanishes between two samples.
+A dead or flooded catalytic head reads zero, and real gas never vanishes between two samples. That does
+not hold in a slow log, whose samples are minutes apart.
 """
 
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Un
 from edge.monitor.inputs import Plan
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.limits import Limit
+from edge.monitor.stretch import Stretch, alike
 from firmware_bridge.readings import Quality
 
 
@@ -25,7 +27,7 @@ class DropoutCheck(Check):
         }
         self._causes = {name: Cause(Source.SENSOR, "fell", name) for name in self._highs}
         self.causes = self._causes.values()
-        # Whether each channel's last believable value was past a limit.
+        # Whether each channel's last believable value was past a limit, with the next one soon to follow.
         self._was_high: dict[str, bool] = dict(before._was_high) if before else {}
 
     def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
@@ -47,16 +49,28 @@ class DropoutCheck(Check):
                 # Test gas raises nothing, but real gas that was there before an inhibit must be seen to fall.
                 is_test_gas = is_high and sample.inhibited_s
                 if not fell and not is_test_gas:
-                    self._was_high[name] = is_high
+                    self._was_high[name] = is_high and not sample.sparse
                 yield Unsure(cause)
                 continue
 
-            self._was_high[name] = is_high
+            self._was_high[name] = is_high and not sample.sparse
             if fell:
                 reason = f"{name} fell from past its limit to nearly zero in one sample; check the sensor"
                 yield Present(channel_alert(cause, "alarm", reason, latching=True))
             elif cause in snapshot.raised:
                 yield Gone(cause, sample.channel.hold_s, sample.heard_at)
+
+    def look_ahead(self, snapshot: Snapshot, stretch: Stretch) -> Stretch:
+        # A value cannot fall from past a limit while it stays on one side of every limit.
+        for name, highs in self._highs.items():
+            sample = snapshot.samples[name]
+            has_just_fallen = name in snapshot.good and snapshot.persists(self._causes[name])
+            if has_just_fallen or sample.quality is Quality.WARMING:
+                return stretch.first(0)
+            if name in snapshot.good:
+                for limit in highs:
+                    stretch = stretch.first(alike(limit.breaches(stretch.columns[name].numbers)))
+        return stretch
 
 
 def _is_nearly_zero(channel: Channel, highs: list[Limit], value: float) -> bool:

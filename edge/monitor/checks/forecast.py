@@ -7,17 +7,21 @@ from typing import Self
 import numpy as np
 
 from edge.durations import duration_text
-from edge.model.trends import Trends, highest_forecast, trend_names
+from edge.model.card import TIE_MARGIN, Floats
+from edge.model.trends import Trends, Value, highest_forecast, trend_names
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unsure
 from edge.monitor.inputs import Plan
-from edge.monitor.plan.models import Forecaster, feed_values
+from edge.monitor.plan.grades import grade_rows
+from edge.monitor.plan.models import Forecaster, Grader, feed_rows, feed_values
+from edge.monitor.stretch import Flags, Stretch, alike, leading
 from edge.monitor.verdict import Forecast
 from edge.text import amount
 
 PAST_LIMIT = Cause(Source.FORECAST, "limit")
 WORSE_CLASS = Cause(Source.FORECAST, "class")
 COMPUTE_EVERY_S = 1.0
+ROUNDING = 1e-5  # the most that a forecast's six digits can move it, as a share of its value
 
 
 class ForecastCheck(Check):
@@ -37,12 +41,14 @@ class ForecastCheck(Check):
         self._model_columns = [names.index(name) for name in forecaster.model.channels]
         self._value = 0.0
         self._computed_at = -math.inf
+        self._has_forecast = False  # in the last verdict
 
     def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
         forecaster = self._forecaster
         if not forecaster:
             return
         forecast = self._forecast(forecaster, snapshot)
+        self._has_forecast = forecast is not None
         if not forecast:
             for cause in self.causes:
                 yield Unsure(cause, "there is a forecast again")
@@ -58,6 +64,55 @@ class ForecastCheck(Check):
             else:
                 yield Gone(cause, target.hold_s, snapshot.now)  # a forecast moves on with the clock
 
+    def look_ahead(self, snapshot: Snapshot, stretch: Stretch) -> Stretch:
+        forecaster = self._forecaster
+        if not forecaster:
+            return stretch
+        values = feed_rows(forecaster.feeds, stretch.good(), stretch.rows)
+        is_whole = ~np.isnan(values.sum(axis=1))
+        stretch = stretch.first(alike(is_whole))
+        if not is_whole[0]:
+            return stretch
+        if not self._has_forecast or not self._trends.is_regular():
+            return stretch.first(0)
+
+        inputs, sampled = self._trends.look_ahead(stretch.now[1:], values[1 : stretch.rows])
+        stretch = stretch.first(1 + len(inputs))
+        computed = self._computed_rows(stretch.now[1:], sampled)
+        found = _in_target_unit(
+            forecaster, forecaster.model.forecast_rows(inputs[computed][:, self._model_columns])
+        )
+        forecasts = np.append(self._value, found)[np.append(0, np.cumsum(computed))]
+        return stretch.first(_rows_with_same_reasons(forecaster, forecasts, stretch))
+
+    def pass_over(self, stretch: Stretch) -> None:
+        forecaster = self._forecaster
+        if not forecaster or not self._has_forecast:
+            return
+        now = stretch.now[1:]
+        values = feed_rows(forecaster.feeds, stretch.good(), stretch.rows)[1:]
+        computed = np.flatnonzero(self._computed_rows(now, self._trends.sampled_rows(now)))
+        if computed.size:  # the last forecast stands for a moment, so it is computed as it would have been
+            last = int(computed[-1])
+            self._trends.pass_over(now[:last], values[:last])
+            inputs = self._trends.add(float(now[last]), values[last].tolist())
+            assert inputs
+            self._compute(forecaster, float(now[last]), inputs)
+            now, values = now[last + 1 :], values[last + 1 :]
+        self._trends.pass_over(now, values)
+
+    def _computed_rows(self, now: Floats, sampled: Flags) -> Flags:
+        """Return the rows in which the forecast would be computed afresh."""
+        if (np.diff(now, prepend=self._computed_at) >= COMPUTE_EVERY_S).all():
+            return np.ones(len(now), bool)
+        computed = sampled.tolist()
+        computed_at = self._computed_at
+        for row, moment in enumerate(now.tolist()):
+            if computed[row] or moment - computed_at >= COMPUTE_EVERY_S:
+                computed[row] = True
+                computed_at = moment
+        return np.array(computed, bool)
+
     def _has_same_history_as(self, other: Forecaster) -> bool:
         own = self._forecaster
         return own is not None and own.horizon == other.horizon and own.feeds == other.feeds
@@ -69,17 +124,23 @@ class ForecastCheck(Check):
         if not inputs:
             return None
         if self._trends.sampled or snapshot.now - self._computed_at >= COMPUTE_EVERY_S:
-            row = np.array([inputs])[:, self._model_columns]
-            doubt = np.array([self._trends.doubt])[:, self._model_columns]
-            [value] = highest_forecast(forecaster.model.forecast_rows, row, doubt).tolist()
-            to_model = forecaster.feeds[0].sources[name]
-            in_channel_unit = (value - to_model.offset) / to_model.scale
-            self._value = float(f"{in_channel_unit:.6g}")
-            self._computed_at = snapshot.now
+            self._compute(forecaster, snapshot.now, inputs)
         label = None
         if forecaster.grader:
             label = forecaster.grader.label_for({**snapshot.good, name: self._value})
         return Forecast(name, self._value, forecaster.horizon.horizon_s, label)
+
+    def _compute(self, forecaster: Forecaster, now: float, inputs: list[float]) -> None:
+        row = np.array([inputs])[:, self._model_columns]
+        doubt = np.array([self._trends.doubt])[:, self._model_columns]
+        highest = highest_forecast(forecaster.model.forecast_rows, row, doubt)
+        self._value = float(f"{_in_target_unit(forecaster, highest.item()):.6g}")
+        self._computed_at = now
+
+
+def _in_target_unit(forecaster: Forecaster, value: Value) -> Value:
+    to_model = forecaster.feeds[0].sources[forecaster.target.name]
+    return (value - to_model.offset) / to_model.scale
 
 
 def _reasons(forecaster: Forecaster, forecast: Forecast, good: Mapping[str, float]) -> dict[Cause, str]:
@@ -102,3 +163,42 @@ def _reasons(forecaster: Forecaster, forecast: Forecast, good: Mapping[str, floa
                 f"with {target.name} as forecast, the air would be class {forecast.label} {within}"
             )
     return reasons
+
+
+def _rows_with_same_reasons(forecaster: Forecaster, forecasts: Floats, stretch: Stretch) -> int:
+    """Return in how many rows `_reasons` finds the causes that it found in row 0, however a forecast rounds."""
+    target, good = forecaster.target, stretch.good()
+    slack = ROUNDING * np.abs(forecasts) + abs(TIE_MARGIN / forecaster.feeds[0].sources[target.name].scale)
+    bounds = forecasts - slack, forecasts + slack
+    rows = leading(np.isfinite(forecasts))
+    for limit in target.limits:
+        if limit.side == "high":
+            is_past = limit.breaches(good[target.name])
+            lower, upper = (limit.breaches(bound) & ~is_past for bound in bounds)
+            rows = min(rows, alike(lower), leading(lower == upper))
+    if grader := forecaster.grader:
+        for name in grader.channels & good.keys():
+            rows = min(rows, alike(np.isnan(good[name])))
+        present, *expected = (
+            feed_rows(grader.feeds, {**good, target.name: level}, stretch.rows)
+            for level in (good[target.name], *bounds)
+        )
+        if not np.isnan(present[0]).any():
+            rows = min(rows, _rows_with_same_class_reason(grader, present, *expected))
+    return rows
+
+
+def _rows_with_same_class_reason(grader: Grader, present: Floats, lowest: Floats, highest: Floats) -> int:
+    """Return in how many rows the expected air is, or is not, of a raised class other than the present one."""
+    lower, upper = grade_rows(grader.model, lowest), grade_rows(grader.model, highest)
+    raised = grader.warning | grader.alarm
+    is_raised = np.array([label in raised for label in (*grader.model.labels, None)])
+    warns = is_raised[lower.classes]
+    sure = (
+        lower.sure & upper.sure & np.where(warns, lower.classes == upper.classes, ~is_raised[upper.classes])
+    )
+    if warns.any():
+        now = grade_rows(grader.model, present)
+        sure &= now.sure | ~warns
+        warns &= lower.classes != now.classes
+    return min(leading(sure), alike(warns))

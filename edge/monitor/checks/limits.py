@@ -3,12 +3,15 @@
 from collections.abc import Container, Iterator
 from typing import Self
 
+import numpy as np
+
 from edge.monitor.causes import Alert, Cause
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unknowable, Unsure
 from edge.monitor.inputs import Plan
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.limits import Limit
 from edge.monitor.sensors import Sample
+from edge.monitor.stretch import Stretch, alike
 from edge.text import amount
 from firmware_bridge.readings import Quality
 
@@ -66,6 +69,20 @@ class LimitCheck(Check):
                     yield Present(alert)
                 elif raised and rule.cause in raised:
                     yield _not_breached(rule, sample, value)
+
+    def look_ahead(self, snapshot: Snapshot, stretch: Stretch) -> Stretch:
+        rows = stretch.rows
+        for name, sample in snapshot.samples.items():
+            numbers = stretch.columns[name].numbers
+            for rule in self._rules[name]:
+                rows = min(rows, alike(rule.limit.breaches(numbers)))
+                if sample.doubted is not None:
+                    rows = min(rows, alike(numbers >= rule.channel.full_scale))
+                if rule.cause in snapshot.raised:
+                    if sample.is_not_computable():  # then the finding depends on `least`
+                        return stretch.first(0)
+                    rows = min(rows, alike(rule.eased.breaches(numbers)), alike(np.isnan(numbers)))
+        return stretch.first(rows)
 
 
 def _alert_of_bad_reading(

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Self
 
+import numpy as np
+
 from edge.model.base import Result
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import (
@@ -18,7 +20,9 @@ from edge.monitor.checks.base import (
     channel_alert,
 )
 from edge.monitor.inputs import Plan
-from edge.monitor.plan.models import Grader, feed_values
+from edge.monitor.plan.grades import grade_rows
+from edge.monitor.plan.models import Grader, feed_rows, feed_values
+from edge.monitor.stretch import Stretch, alike, leading
 from firmware_bridge.readings import Quality
 
 ALARM = Cause(Source.MODEL, "alarm")
@@ -35,6 +39,7 @@ class ModelCheck(Check):
     def __init__(self, plan: Plan, before: Self | None) -> None:
         self._grader = plan.grader
         self.causes = CAUSES if plan.grader or plan.expects_model else ()
+        self._grade = CANNOT_GRADE  # the latest
 
     def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
         grader = self._grader
@@ -43,12 +48,37 @@ class ModelCheck(Check):
                 yield _unsure(cause)
             return
         grade, findings = _grade(grader, snapshot)
+        self._grade = grade
         if findings or snapshot.raised:
             for cause in self.causes:
                 yield findings.get(cause) or _unsure(cause)
         yield grade
         if grade.label is None:
             yield from _not_computable(grader, snapshot)
+
+    def look_ahead(self, snapshot: Snapshot, stretch: Stretch) -> Stretch:
+        grader = self._grader
+        if not grader:
+            return stretch
+        for name in grader.channels:
+            if snapshot.samples[name].channel.derivation:
+                stretch = stretch.first(alike(np.isnan(stretch.columns[name].numbers)))
+        if feed_values(grader.feeds, snapshot.good) is None:
+            return stretch
+
+        values = feed_rows(grader.feeds, stretch.good(), stretch.rows)
+        grades = grade_rows(grader.model, values)
+        labels = [*grader.model.labels, None]  # so that -1 is no class
+        raises = np.array([(label in grader.warning) + 2 * (label in grader.alarm) for label in labels])
+        raises[-1] = -1
+        invalid, dangerous, unknown = grader.model.envelope.breaches(values)
+        is_alike = ~invalid & (dangerous == dangerous[0]) & (unknown == unknown[0])
+        rows = min(leading(grades.sure), alike(raises[grades.at_margin]))
+        if not is_alike.all():
+            rows = min(rows, leading(is_alike.all(axis=1)))
+        if self._grade.status == "ok":
+            stretch = stretch._replace(labels=np.array(labels, object)[grades.classes])
+        return stretch.first(rows)
 
 
 def _unsure(cause: Cause) -> Unsure:

@@ -4,11 +4,14 @@ import math
 from collections.abc import Iterator
 from typing import Self
 
+import numpy as np
+
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Transient, Unsure, channel_alert
 from edge.monitor.inputs import Plan
 from edge.monitor.plan.channel import Channel
 from edge.monitor.sensors import Sample
+from edge.monitor.stretch import Stretch, alike
 from edge.text import amount
 from firmware_bridge.readings import Quality
 
@@ -49,6 +52,15 @@ class QualityCheck(Check):
                 yield from self._bad_reading(sample)
             elif snapshot.raised and self._over_range[name] in snapshot.raised:
                 yield Gone(self._over_range[name], sample.channel.hold_s, sample.heard_at)
+
+    def look_ahead(self, snapshot: Snapshot, stretch: Stretch) -> Stretch:
+        for name, sample in snapshot.samples.items():
+            numbers = stretch.columns[name].numbers
+            if sample.doubted is not None:
+                stretch = stretch.first(alike(numbers >= sample.channel.full_scale))
+            if self._over_range[name] in snapshot.raised:
+                stretch = stretch.first(alike(np.isnan(numbers)))
+        return stretch
 
     def _bad_reading(self, sample: Sample) -> Iterator[Finding]:
         channel, quality, doubted = sample.channel, sample.quality, sample.doubted

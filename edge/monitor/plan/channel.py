@@ -4,8 +4,12 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
+from edge.model.card import Floats
 from edge.monitor.plan.derived import Derivation
 from edge.monitor.plan.limits import Limit, thresholds
+from edge.monitor.stretch import Flags
 from edge.quantities import Side
 from firmware_bridge.readings import FULL_SCALE_SHARE, Quality, Reading, SuspectReading
 
@@ -104,3 +108,10 @@ class Channel:
         if self.failed_calibration:
             return SuspectReading(Quality.SENSOR_FAULT, reading)
         return reading
+
+    def are_good(self, values: Floats) -> Flags:
+        """Return which of many values `checked` would pass as they are."""
+        if self.zero != 0 or self.gain != 1 or self.failed_calibration:
+            return np.zeros(len(values), bool)
+        lowest = max(self.low - self.drift, self.plausible[0])
+        return (values >= lowest) & (values < self.full_scale) & (values <= self.plausible[1])

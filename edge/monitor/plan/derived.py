@@ -1,15 +1,20 @@
 """Computing a derived channel from a stream of readings. The trainer and the gateway both run this code."""
 
-import statistics
-from collections import deque
 from collections.abc import Mapping
+from itertools import repeat
 from typing import NamedTuple
 
+import numpy as np
+
 from edge import formulas
+from edge.model.card import Floats
+from edge.monitor.plan.rate import Number, Rate
 from edge.units import Conversion
 from firmware_bridge.readings import Quality, Reading
 
-RATE_SAMPLES = 60
+DIGITS = 9  # a value is rounded, so that float error cannot put it on the wrong side of a limit
+DECIMALS = 12
+POWERS_OF_TEN = np.array([10**power for power in range(DECIMALS + 1)], np.float64)
 
 
 class Derivation(NamedTuple):
@@ -35,8 +40,7 @@ class Deriver:
 
     def __init__(self, derivation: Derivation) -> None:
         self.derivation = derivation
-        self._samples: deque[tuple[float, float]] = deque()
-        self._slope = 0.0
+        self._rate = Rate(*derivation.constants) if derivation.formula == "rate" else None
         self.least: float | None = None  # of a quotient that is not computable
 
     def step(self, now: float, good: Mapping[str, float]) -> Reading:
@@ -44,26 +48,50 @@ class Deriver:
         formula, sources, constants, _ = self.derivation
         if not all(name in good for name, _ in sources):
             return Quality.MISSING
-        values = [good[name] * to.scale + to.offset for name, to in sources]
-        if formula == "rate":
-            value = self._rate(now, *values, *constants)
+        values = self._arguments(good)
+        if self._rate:
+            value = self._rate.step(now, *values)
         else:
             value = getattr(formulas, formula)(*values, *constants)
             if value is None:
                 self.least = formulas.at_noise_floor(formula, values[0], *constants)
         if value is None:
             return Quality.NOT_COMPUTABLE
-        return round(float(f"{value:.9g}"), 12)
+        return _rounded(value)
 
-    def _rate(self, now: float, value: float, window_s: float) -> float | None:
-        """Return the least-squares slope over the window, per hour. One noisy reading barely moves it."""
-        samples = self._samples
-        if not samples or now - samples[-1][0] >= window_s / RATE_SAMPLES:
-            samples.append((now, value))
-            while now - samples[0][0] > window_s:
-                samples.popleft()
-            if len(samples) > 1:
-                times, values = zip(*samples, strict=True)
-                self._slope = statistics.linear_regression(times, values).slope
-        covered_s = samples[-1][0] - samples[0][0]
-        return 3600 * self._slope if covered_s >= window_s / 2 else None
+    def look_ahead(self, now: Floats, good: Mapping[str, Floats]) -> Floats:
+        """Return what `step` gives in each row of a stretch with good sources, with NaN for not computable."""
+        columns = self._arguments(good)
+        if self._rate:
+            return _all_rounded(self._rate.look_ahead(now, *columns))
+        formula = getattr(formulas, self.derivation.formula)
+        arguments = [column.tolist() for column in columns]
+        values = map(formula, *arguments, *map(repeat, self.derivation.constants))
+        return _all_rounded(np.array(list(values), np.float64))
+
+    def pass_over(self, now: Floats, good: Mapping[str, Floats]) -> None:
+        """Take quiet rows into the history."""
+        if self._rate and all(name in good for name in self.derivation.names):
+            self._rate.pass_over(now, *self._arguments(good))
+
+    def _arguments(self, good: Mapping[str, Number]) -> list[Number]:
+        return [good[name] * to.scale + to.offset for name, to in self.derivation.sources]
+
+
+def _rounded(value: float) -> float:
+    return round(float(f"{value:.{DIGITS}g}"), DECIMALS)
+
+
+def _all_rounded(values: Floats) -> Floats:
+    """Return exactly what `_rounded` gives for each value."""
+    with np.errstate(all="ignore"):
+        decimals = DIGITS - 1 - np.floor(np.log10(np.abs(values)))
+    # Dividing a whole number by a small power of ten gives the float that its digits would be read as.
+    scales = POWERS_OF_TEN[np.nan_to_num(decimals).clip(0, DECIMALS).astype(int)]
+    scaled = np.nan_to_num(values).clip(-1e12, 1e12) * scales
+    whole = np.rint(scaled)
+    is_sure = (np.abs(scaled - whole) < 0.4999) & (decimals >= 0) & (decimals <= DECIMALS)
+    rounded = np.where(is_sure, whole / scales, values)
+    others = np.flatnonzero(~is_sure & np.isfinite(values) & (values != 0))
+    rounded[others] = [_rounded(value) for value in values[others].tolist()]
+    return rounded

@@ -7,7 +7,9 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from edge.errors import UserError
+from edge.model.card import Floats
 from edge.monitor.causes import Cause, Source
+from edge.monitor.stretch import Flags
 from edge.quantities import Side
 from edge.text import amount
 
@@ -51,6 +53,11 @@ class Limit(NamedTuple):
 
     def breached_by(self, reading: float) -> bool:
         return bool(COMPARE[self.operator](reading, self.value))
+
+    def breaches(self, values: Floats) -> Flags:
+        """Return which of many values break it. NaN does not."""
+        flags: Flags = COMPARE[self.operator](values, self.value)
+        return flags
 
     def eased(self, hysteresis: float) -> "Limit":
         """Return the limit moved towards safety. A reading must be clear of that before the alert clears."""

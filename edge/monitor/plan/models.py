@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import NamedTuple
 
+import numpy as np
+
 from edge.model.base import Model
-from edge.model.card import Horizon
+from edge.model.card import Floats, Horizon
 from edge.monitor.plan.channel import Channel
 from edge.units import Conversion
 
@@ -27,6 +30,15 @@ class Feed:
             return None
         return min(values) if self.lowest_is_worst else max(values)
 
+    def column(self, good: Mapping[str, Floats], rows: int) -> Floats:
+        """Return `value` for many rows, with NaN in place of None."""
+        if self.constant is not None:
+            return np.full(rows, self.constant)
+        columns = [good[name] * to.scale + to.offset for name, to in self.sources.items() if name in good]
+        if not columns:
+            return np.full(rows, np.nan)
+        return reduce(np.fmin if self.lowest_is_worst else np.fmax, columns)
+
 
 def feed_values(feeds: Iterable[Feed], good: Mapping[str, float]) -> list[float] | None:
     """Return the value of each feed, or None if any has none."""
@@ -37,6 +49,11 @@ def feed_values(feeds: Iterable[Feed], good: Mapping[str, float]) -> list[float]
             return None
         values.append(value)
     return values
+
+
+def feed_rows(feeds: Iterable[Feed], good: Mapping[str, Floats], rows: int) -> Floats:
+    """Return the matrix [rows, feeds], with NaN where a feed has no value."""
+    return np.array([feed.column(good, rows) for feed in feeds]).T
 
 
 class Grader:

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Iterable, Mapping
 
+import numpy as np
+
 from edge.monitor.alerts import AlertState, Evidence
 from edge.monitor.causes import Alert, Source
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.limits import thresholds
 from edge.monitor.plan.models import Grader
 from edge.monitor.sensors import Sample
+from edge.monitor.stretch import Stretch, alike
 from edge.text import amount
 from firmware_bridge.readings import Quality
 
@@ -104,6 +107,21 @@ class Proof:
     def deadlines(self) -> list[float]:
         """Return the moment at which each bad channel releases its trips."""
         return [self._grace_ends(name) for name in self._bad_since]
+
+    def quiet_rows(self, stretch: Stretch) -> int:
+        """Return in how many rows `may_stay` and `has_held` keep their answers, given the same alerts."""
+        graces = [moment for moment in self.deadlines() if moment > self._now]
+        rows = stretch.rows_before(min(graces, default=math.inf))
+        for name, since in self._clear_since.items():
+            if self.has_held(name):
+                continue
+            if name == MODEL and self._grader:
+                channels, hold_s = self._grader.channels, self._grader.hold_s
+            else:
+                channels, hold_s = {name}, self._samples[name].channel.hold_s
+            oldest = np.min([stretch.columns[each].heard_at for each in channels] or [stretch.now], axis=0)
+            rows = min(rows, alike(oldest - since >= hold_s))
+        return rows
 
     def _grace_ends(self, name: str) -> float:
         """Return until when power may stay on, for a channel that is bad."""

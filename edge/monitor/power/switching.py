@@ -9,6 +9,7 @@ from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.plan.output import UNSWITCHED, Output, Place, Scope
 from edge.monitor.power.read_backs import ReadBacks
 from edge.monitor.power.trips import Trip, Trips
+from edge.monitor.stretch import Stretch
 from firmware_bridge.relays import Wish
 
 LONGEST_TEST_S = 60
@@ -104,6 +105,15 @@ class Outputs:
         """Return each relay's state as it was read back. A heartbeat changes too often to be listed."""
         listed = (output for output in self._outputs.values() if output.role != "heartbeat")
         return {output.name: self._read_backs.is_energised(output) for output in listed}
+
+    def quiet_rows(self, stretch: Stretch) -> int:
+        """Return in how many rows no relay but the heartbeat changes, given the same alerts and proof."""
+        for name, energised in self.relays().items():
+            if energised != self._wanted.get(self._outputs[name].place, False):
+                return 0
+        if any(self._is_tested(stretch.now[0], name) for name in self._outputs):
+            return 0
+        return self._trips.quiet_rows(stretch)
 
     def _decide_trips(self, now: float, alerts: Sequence[Alert], relay_faults: dict[str, Alert]) -> list[str]:
         """Decide every trip. Return those that may stay energised, but may not return."""

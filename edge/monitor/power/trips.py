@@ -10,6 +10,7 @@ from edge.monitor.inputs import Plan
 from edge.monitor.memory import SavedTrip
 from edge.monitor.plan.output import Output, Scope
 from edge.monitor.power.proof import MODEL, Proof
+from edge.monitor.stretch import Stretch
 from firmware_bridge.relays import Wish
 
 LOCKED = "locked"  # the kind of cause that a lock has
@@ -128,6 +129,11 @@ class Trips:
         for trip in self.by_name.values():
             if trip.held_off_by:
                 self._lock_if_freed_by_reload(trip)
+
+    def quiet_rows(self, stretch: Stretch) -> int:
+        """Return in how many rows each trip keeps its wish, given the same alerts and proof."""
+        waits = [trip.not_before for trip in self.by_name.values() if not trip.why]
+        return stretch.rows_before(min((end for end in waits if end > stretch.now[0]), default=math.inf))
 
     def lock_all(self, reason: str) -> None:
         for name in self.by_name:

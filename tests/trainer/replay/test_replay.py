@@ -151,7 +151,7 @@ def test_a_gap_is_a_fault_and_the_sensor_warms_up_after_it(tmp_path):
     result = replay(tmp_path, log, "--jsonl", device=device)
     assert states(result) == ["fault", "fault", "ok", "ok", "fault", "fault", "ok"]
     assert [json.loads(line)["seq"] for line in result.stdout.splitlines()] == list(range(1, 8))
-    assert "raise stale_s" not in result.stderr
+    assert "logged every" not in result.stderr
     assert "fault 9 min 59 s 99.0% 2 9 min 55 s" in words(replay(tmp_path, log, device=device))
 
 
@@ -159,11 +159,6 @@ def test_a_gap_is_a_fault_and_the_sensor_warms_up_after_it(tmp_path):
 def test_a_gap_in_the_log_ends_no_hold_time(tmp_path, hold_s, after):
     log = methane((0, 1.6), (1, 0.2), (600, 0.2))
     assert states(replay(tmp_path, log, "--jsonl", hold_s=hold_s)) == ["alarm", after, after]
-
-
-def test_a_log_slower_than_stale_s_is_pointed_out(tmp_path):
-    result = replay(tmp_path, methane((0, 0.2), (180, 0.2), (360, 1.6)), "--jsonl")
-    assert states(result) == ["ok", "ok", "alarm"] and "raise stale_s" in result.stderr
 
 
 def test_against_names_the_rows_that_differ(tmp_path):
