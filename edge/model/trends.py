@@ -16,7 +16,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.model.card import Floats, Horizon
+from edge.model.card import Floats, Horizon, Ints
 
 EARLY = 0.25  # of a period: how early a reading may come and still be the next sample
 LONGEST_GAP = 1.75  # periods between two readings, with no sample missed
@@ -63,9 +63,12 @@ class Schedule:
     def take_regular(self, now: Floats) -> NDArray[np.bool_]:
         """Take the times of many readings, up to the first gap. Return which of those are samples."""
         gaps = np.flatnonzero(np.diff(now, prepend=self._last_reading_at) > LONGEST_GAP * self._period_s)
-        times = now[: gaps[0] if gaps.size else None].tolist()
-        sampled = np.zeros(len(times), bool)
-        row = 0
+        now = now[: gaps[0] if gaps.size else None]
+        sampled = np.zeros(len(now), bool)
+        punctual = self._take_punctual(now)
+        sampled[punctual] = True
+        row = int(punctual[-1]) + 1 if punctual.size else 0
+        times = now.tolist()
         while (row := bisect_left(times, self._sample_due_at - EARLY * self._period_s, row)) < len(times):
             self._last_reading_at = times[row]
             sampled[row] = self.role(times[row]) is Role.SAMPLE
@@ -73,6 +76,17 @@ class Schedule:
         if times:
             self._last_reading_at = times[-1]
         return sampled
+
+    def _take_punctual(self, now: Floats) -> Ints:
+        """Take samples, and return their rows, for as long as each makes the next due just one period later."""
+        period_s = self._period_s
+        due_at = np.append(self._sample_due_at, np.full(len(now), period_s)).cumsum()
+        rows = np.searchsorted(now, due_at - EARLY * period_s)
+        is_punctual = np.diff(rows, prepend=-1) > 0
+        is_punctual &= np.append(now, math.inf)[rows] + period_s / 2 <= due_at + period_s
+        count = int(is_punctual.argmin())  # there is one more due time than there are rows
+        self._sample_due_at = float(due_at[count])
+        return rows[:count]
 
 
 def trend_names(horizon: Horizon) -> list[tuple[str, str]]:

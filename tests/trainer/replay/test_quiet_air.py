@@ -21,7 +21,7 @@ from trainer.replay.log import NOT_SAMPLED, Samples
 from trainer.replay.player import Player
 from trainer.report.timeline import render_timeline
 
-LOGS = int(os.environ.get("FIREDAMP_LOGS", "25"))
+LOGS = int(os.environ.get("FIREDAMP_LOGS", "30"))
 
 
 @pytest.fixture(scope="module")
@@ -130,7 +130,7 @@ def steady_log(rows, **changes):
     ("changes", "state"),
     [
         ({}, "ok"),
-        ({"ch4": np.linspace(0.85, 0.95, 20_000)}, "warning"),
+        ({"temperature": np.linspace(27, 28, 20_000)}, "warning"),
         ({"ch4": np.linspace(3, 4, 20_000)}, "alarm"),
         ({"co": np.full(20_000, math.nan)}, "fault"),
         ({"co": np.linspace(-900, -800, 20_000).round()}, "fault"),
