@@ -3,21 +3,28 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, groupby, islice
+from operator import itemgetter
 from pathlib import Path
+
+import numpy as np
 
 from edge.config.gateway import Config
 from edge.durations import duration_text
 from edge.errors import UserError, at, choices
 from edge.journal.actions import rows_with_actions
+from edge.journal.decoding import Row
 from edge.journal.reader import JournalReader, open_journal
 from edge.journal.records import Summary
 from edge.monitor.plan.channel import Channel
-from edge.units import conversion
-from firmware_bridge.readings import Quality, Reading
-from trainer.replay.log import Binding, Log, LogRow, Notify, Record, block_of, with_doubted
+from edge.units import Conversion, conversion
+from firmware_bridge.readings import Quality
+from trainer.replay.log import QUALITIES, Block, Log, Notify, Record, Samples
 
-BLOCK_ROWS = 8192
+Binding = dict[str, Conversion | None]  # by channel; None where the unit is already right
+
+BLOCK_ROWS = 1024
+NONE_INHIBITED = frozenset[str]()
 
 
 def is_journal(path: Path) -> bool:
@@ -28,33 +35,51 @@ def is_journal(path: Path) -> bool:
 
 def journal_log(path: Path, configs: Sequence[Config], notify: Notify) -> Log:
     """Yield the journal in blocks, with the readings in each config's own units."""
-    rows = _rows(path, configs, notify)
-    while some := list(islice(rows, BLOCK_ROWS)):
-        yield block_of(some)
-
-
-def _rows(path: Path, configs: Sequence[Config], notify: Notify) -> Iterator[LogRow]:
     with open_journal(path) as journal, at(path):
         names = _survey(journal, notify)
         channels = [config.sensed for config in configs]
         for name in chain.from_iterable(channels):
             if name not in names:
                 raise UserError(f"it has no channel '{name}'; {choices(name, sorted(names))}")
-        bound_for = None
-        number = 0
-        for number, (summary, row, actions) in enumerate(rows_with_actions(journal), 1):
-            if summary is not bound_for:  # a reload may have changed the channels
-                bound_for = summary
-                bindings = [_binding(summary, sensed) for sensed in channels]
-            inhibited = frozenset(name for name, cell in row.readings.items() if cell is Quality.INHIBITED)
-            readings = [
-                with_doubted(_converted(row.readings, each), actions.doubted, each) for each in bindings
-            ]
-            yield LogRow(
-                number, row.time, readings, Record(row.uptime_s, row.state, row.label, actions, inhibited)
-            )
-        if not number:
+        count = 0
+        for bindings, bound_rows in groupby(_bound_rows(journal, channels), itemgetter(0)):
+            while some := list(islice(bound_rows, BLOCK_ROWS)):
+                _, rows, records = zip(*some, strict=True)
+                numbers = np.arange(len(rows)) + count + 1
+                samples = [{name: _samples(rows, name, each[name]) for name in each} for each in bindings]
+                yield Block(numbers, np.array([row.time for row in rows]), samples, records)
+                count += len(rows)
+        if not count:
             raise UserError("it holds no readings to replay; copy it with its -wal file, or raise journal_mb")
+
+
+def _bound_rows(
+    journal: JournalReader, channels: Sequence[dict[str, Channel]]
+) -> Iterator[tuple[list[Binding], Row, Record]]:
+    """Yield each row, with how its channels convert for each config."""
+    bound_for = None
+    for summary, row, actions in rows_with_actions(journal):
+        if summary is not bound_for:  # a reload may have changed the channels
+            bound_for = summary
+            bindings = [_binding(summary, sensed) for sensed in channels]
+        inhibited = NONE_INHIBITED
+        if Quality in map(type, row.readings.values()):
+            inhibited = frozenset(name for name, cell in row.readings.items() if cell is Quality.INHIBITED)
+        yield bindings, row, Record(row.uptime_s, row.state, row.label, actions, inhibited)
+
+
+def _samples(rows: Sequence[Row], name: str, convert: Conversion | None) -> Samples:
+    """Return one channel's readings. A bad one gets back the number that the gateway recorded beside it."""
+    missing = Quality.MISSING
+    cells = [row.readings.get(name, missing) for row in rows]
+    qualities = np.zeros(len(rows), np.uint8)
+    if Quality in map(type, cells):
+        for index, cell in enumerate(cells):
+            if isinstance(cell, Quality):
+                qualities[index] = QUALITIES.index(cell)
+                cells[index] = rows[index].extras.doubted.get(name, math.nan)
+    values = np.array(cells, np.float64)
+    return Samples(convert.array(values) if convert else values, qualities)
 
 
 def _survey(journal: JournalReader, notify: Notify) -> set[str]:
@@ -89,11 +114,3 @@ def _binding(summary: Summary, sensed: dict[str, Channel]) -> Binding:
             if binding[name] is None:
                 raise UserError(f"it has {name} in '{unit}', and the config in '{channel.unit}'; fix `unit`")
     return binding
-
-
-def _converted(recorded: dict[str, Reading], binding: Binding) -> dict[str, Reading]:
-    readings = {}
-    for name, convert in binding.items():
-        reading = recorded.get(name, Quality.MISSING)
-        readings[name] = reading if convert is None or isinstance(reading, Quality) else convert(reading)
-    return readings

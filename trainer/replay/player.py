@@ -85,7 +85,9 @@ class Player:
         if record:
             self._waiting += self._recorded_inputs(record, readings.values)
         step = self._decide(now)
-        return [*steps, step._replace(verdict=structs.replace(step.verdict, seq=self.rows))]
+        if step.verdict.seq != self.rows:  # the verdicts between rows are not counted
+            step = Step(step.elapsed_s, structs.replace(step.verdict, seq=self.rows))
+        return [*steps, step]
 
     def look_ahead(
         self, times: Floats, incoming: Mapping[str, Incoming], records: Sequence[Record] | None
@@ -175,7 +177,7 @@ class Player:
         except UserError:  # a recorded reset that this config refuses
             verdict = self._monitor.step(now, time=self._time + since_row_s)
         self._read_backs = self._follow_relays(verdict)
-        latched = () if self._recorded else self._monitor.releasable_alerts()
+        latched = () if self._recorded or not verdict.reasons else self._monitor.releasable_alerts()
         if latched:
             self.released += sum(not is_lock(alert) for alert in latched)
             self._waiting.append(ReleaseLatched())

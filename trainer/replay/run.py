@@ -138,7 +138,9 @@ def _play(result: Replay, paced: PacedBlock, start: int, stop: int, show: Show |
     for index, row in enumerate(paced.block.rows(start, stop), start):
         played = []
         for config, run in enumerate(runs):
-            readings = Readings(row.readings[config], periods_s=paced.periods_at(config, index))
+            readings = Readings(row.readings[config])
+            if paced.periods_s[config]:
+                readings = readings._replace(periods_s=paced.periods_at(config, index))
             played.append(run.player.play(row.time, readings, row.record))
         ours, theirs = played[0][-1].verdict, played[-1][-1].verdict
         differs = differences is not None and differences.add(Place(row.number, row.time), ours, theirs)
