@@ -12,8 +12,9 @@ from edge import __version__
 from edge.cli_errors import reported
 from trainer.cli_options import (
     FILE,
+    FILE_OR_FOLDER,
+    files_argument,
     folds_option,
-    ignore_option,
     method_list_options,
     method_options,
     option,
@@ -52,11 +53,11 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("table", type=FILE)
+@files_argument("table")
 @output_option("Where to write.", required=True)
 @role_options
-@option("--test", "Score on this table, in place of folds.", type=FILE, metavar="TABLE")
-@option("--pool", "Also learn from another mine's rows.", type=FILE, metavar="TABLE")
+@option("--test", "Score on this table, in place of folds.", type=FILE_OR_FOLDER, metavar="TABLE")
+@option("--pool", "Also learn from another mine's rows.", type=FILE_OR_FOLDER, metavar="TABLE")
 @option("--pool-weight", f"What each counts; {POOL_WEIGHT} by default.")
 @folds_option
 @method_options
@@ -71,7 +72,7 @@ def export(command: str, /, **given: Any) -> None:
 
 
 @main.command()
-@click.argument("table", type=FILE)
+@files_argument("table")
 @role_options
 @option("--seeds", f"How often to repeat; {SEEDS} by default.")
 @folds_option
@@ -92,7 +93,7 @@ def compare(command: str, /, **given: Any) -> None:
 
 
 @main.command()
-@click.argument("log", type=FILE)
+@files_argument("log")
 @click.option("--target", required=True, metavar="COLUMN", help="The column to forecast.")
 @click.option(
     "--horizon",
@@ -102,9 +103,7 @@ def compare(command: str, /, **given: Any) -> None:
     help="How far ahead, as in 3min.",
 )
 @output_option("Where to write.", required=True)
-@option("--period", "Between rows, if LOG has no time column.", callback=parsed_by(duration), metavar="TIME")
 @option("--limit", "Judge warnings against this.", metavar="VALUE")
-@ignore_option
 @search_options
 @reading_options
 @worker_options
@@ -118,7 +117,7 @@ def forecast(command: str, /, **given: Any) -> None:
 
 @main.command()
 @click.argument("model", type=FILE)
-@click.argument("table", type=FILE)
+@files_argument("table")
 @reading_options
 def predict(**given: Any) -> None:
     """Print the class and status of each row of TABLE, as CSV."""
@@ -139,7 +138,7 @@ def inspect(model: Path) -> None:
 
 @main.command()
 @click.argument("config", type=FILE)
-@click.argument("log", type=FILE)
+@files_argument("log")
 @click.option("--jsonl", is_flag=True, help="Print each verdict as one line of JSON.")
 @click.option(
     "--every-row", is_flag=True, help="Print each verdict as a line of text, in place of the summary."
@@ -152,14 +151,14 @@ def replay(
     command: str,
     /,
     config: Path,
-    log: Path,
+    log: tuple[Path, ...],
     jsonl: bool,
     every_row: bool,
     against: Path | None,
     output: str | None,
     **reading: Any,
 ) -> None:
-    """Show what a gateway with CONFIG would have done on LOG: a table, or a gateway's journal.db."""
+    """Show what a gateway with CONFIG would have done on LOG: tables, a folder, or a gateway's journal.db."""
     from trainer.commands.replay import print_replay
 
     print_replay(

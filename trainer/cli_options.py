@@ -11,13 +11,14 @@ import click
 
 from edge.errors import UserError
 from trainer import options
-from trainer.option_checks import Check, Number, OneOf, WholeNumber, prefix
+from trainer.option_checks import Check, Number, OneOf, WholeNumber, duration, prefix
 from trainer.recipe import CHOICES, Range, Recipe
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
 CHECKS = {
     **options.checks_of(options.CompareOptions),
     **options.checks_of(options.ForecastOptions),
@@ -41,6 +42,11 @@ def output_option(help: str, *, required: bool = False) -> Decorator:
     """Declare -o, the start of the output files' paths."""
     callback = parsed_by(prefix)
     return click.option("-o", "--output", callback=callback, required=required, metavar="PREFIX", help=help)
+
+
+def files_argument(name: str) -> Decorator:
+    """Declare a table or a log, which may be several files and folders."""
+    return click.argument(name, type=FILE_OR_FOLDER, nargs=-1, required=True)
 
 
 def parsed_by(parse: Check) -> Callable[[click.Context, click.Parameter, str | None], Any]:
@@ -96,18 +102,30 @@ def _range(text: str) -> Range:
 
 
 folds_option = option("--folds", "How many outer folds.")
-ignore_option = option("--ignore", "Leave a column out.", multiple=True, metavar="COLUMN")
 search_option = option("--search", "How to search for gamma and sigma2.")
 
 reading_options = _group(
     option("--unit", "A column's unit.", multiple=True, metavar="CHANNEL=UNIT", callback=_pairs),
     option("--missing", "Means no reading, as in --missing=-200.", multiple=True, metavar="VALUE"),
+    option(
+        "--column",
+        "The column that gives a channel, or the time.",
+        multiple=True,
+        metavar="NAME=HEADER",
+        callback=_pairs,
+    ),
+    option("--ignore", "Leave a column out.", multiple=True, metavar="COLUMN"),
+    option("--good", "Means a good reading, in a quality column.", multiple=True, metavar="VALUE"),
+    option(
+        "--period", "Between rows, if there is no time column.", callback=parsed_by(duration), metavar="TIME"
+    ),
     option("--derived", "Add this config's [derived] channels as columns.", type=FILE, metavar="CONFIG"),
     option("--encoding", "The text encoding, such as gbk or cp1252.", metavar="NAME"),
     option("--sheet", "The sheet of a workbook.", metavar="NAME"),
     option("--header-row", "The row with the names; 0 for none."),
     option("--decimal", "The decimal mark."),
     option("--date-order", "For dates like 01/02/2024."),
+    option("--time-format", "As for strptime, such as '%d/%m/%Y %H:%M'.", metavar="FORMAT"),
 )
 
 role_options = _group(
@@ -118,7 +136,6 @@ role_options = _group(
         callback=parsed_by(_split),
         metavar="LOW,...,HIGH",
     ),
-    ignore_option,
     option("--category", "Treat a column of numbers as a category.", multiple=True, metavar="COLUMN"),
     option("--danger", "A dangerous side.", multiple=True, metavar="CHANNEL=high|low", callback=_pairs),
     option("--group", "Rows that share this column's value stay in one fold.", metavar="COLUMN"),

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from datetime import timedelta
 from numbers import Integral, Real
@@ -136,6 +136,18 @@ def existing_file(value: object) -> Path:
     if not path.exists():
         raise UserError(f"{path} does not exist; check the path")
     return path
+
+
+def existing_paths(value: object) -> tuple[Path, ...]:
+    """Return the paths of one file or folder, or of a list of them."""
+    is_a_list = isinstance(value, list | tuple | Iterator)
+    paths = tuple(Path(_path_text(each)) for each in (_items(value) if is_a_list else [value]))
+    if not paths:
+        raise UserError("the list is empty; give a file or a folder")
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"{path} does not exist; check the path")
+    return paths
 
 
 def prefix(value: object) -> str:

@@ -12,6 +12,7 @@ from functools import cache
 from typing import Annotated, Any, TypedDict, get_type_hints
 
 from edge.errors import at, choices
+from edge.quantities import channel_name
 from trainer.option_checks import (
     Check,
     Number,
@@ -21,6 +22,7 @@ from trainer.option_checks import (
     by_channel,
     duration,
     existing_file,
+    existing_paths,
     flag,
     number,
     ordered_texts,
@@ -32,6 +34,7 @@ from trainer.recipe import CHOICES, Recipe
 from trainer.tables.options import ReadOptions, Roles
 
 FilePath = str | os.PathLike[str]
+FilePaths = FilePath | Sequence[FilePath]  # files or folders
 Duration = str | float | timedelta  # such as "3min", or seconds
 
 
@@ -49,19 +52,23 @@ class ReadingOptions(TypedDict, total=False):
 
     unit: Annotated[Mapping[str, str], by_channel]
     missing: Annotated[Sequence[str | float], texts]
+    column: Annotated[Mapping[str, str], by_channel]
+    good: Annotated[Sequence[str | float], texts]
+    ignore: Annotated[Sequence[str], texts]
+    period: Annotated[Duration | None, duration]
     derived: Annotated[FilePath | None, existing_file]
     encoding: Annotated[str | None, text]
     sheet: Annotated[str | None, text]
     header_row: Annotated[int | None, WholeNumber(0)]
     decimal: Annotated[str | None, OneOf(tuple(DECIMAL_MARKS))]
     date_order: Annotated[str | None, OneOf(("dmy", "mdy", "ymd"))]
+    time_format: Annotated[str | None, text]
 
 
 class RoleOptions(TypedDict, total=False):
     """What the columns of a labelled table mean."""
 
     levels: Annotated[Sequence[str | float] | None, ordered_texts]
-    ignore: Annotated[Sequence[str], texts]
     category: Annotated[Sequence[str], texts]
     danger: Annotated[Mapping[str, str], sides]
     group: Annotated[str | None, text]
@@ -109,16 +116,14 @@ class MethodOptions(TuningOptions, total=False):
 
 
 class ExportOptions(RoleOptions, MethodOptions, ReadingOptions, WorkerOptions, total=False):
-    test: Annotated[FilePath | None, existing_file]
-    pool: Annotated[FilePath | None, existing_file]
+    test: Annotated[FilePaths | None, existing_paths]
+    pool: Annotated[FilePaths | None, existing_paths]
     pool_weight: Annotated[float, Number(0.001, 1)]
     folds: Annotated[int | None, FOLDS]
 
 
 class ForecastOptions(SearchOptions, ReadingOptions, WorkerOptions, total=False):
-    period: Annotated[Duration | None, duration]
     limit: Annotated[float | None, Number(-1e12, 1e12)]
-    ignore: Annotated[Sequence[str], texts]
     search: Annotated[str, OneOf(CHOICES["search"])]
 
 
@@ -177,7 +182,8 @@ def reading_from(options: Mapping[str, Any]) -> ReadOptions:
     values = _fields_of(ReadOptions, options)
     if "decimal" in values:
         values["decimal"] = DECIMAL_MARKS[values["decimal"]]
-    return ReadOptions(units=options.get("unit", {}), **values)
+    columns = {channel_name(name): header for name, header in options.get("column", {}).items()}
+    return ReadOptions(units=options.get("unit", {}), columns=columns, **values)
 
 
 def _fields_of(kind: type, options: Mapping[str, Any]) -> dict[str, Any]:

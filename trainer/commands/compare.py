@@ -9,7 +9,7 @@ from trainer.evaluation.comparison import Standing
 from trainer.pipeline.compare import compare_methods
 
 
-def compare(table: Path, *, quiet: bool, **options: Any) -> None:
+def compare(table: tuple[Path, ...], *, quiet: bool, **options: Any) -> None:
     """Compare methods, and print their scores and how quickly each search found its best."""
     result = compare_methods(table, progress=not quiet, on_notice=print_notice, **options)
     header = ["method", "mean", "best", "balanced", "s a fit", "against the leader"]

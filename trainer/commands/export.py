@@ -10,7 +10,7 @@ from trainer.evaluation.study import Study
 from trainer.pipeline.export import export_model
 
 
-def export(table: Path, *, quiet: bool, **options: Any) -> None:
+def export(table: tuple[Path, ...], *, quiet: bool, **options: Any) -> None:
     """Export a model, and print its scores, its cautions and its files."""
     result = export_model(table, progress=not quiet, on_notice=print_notice, **options)
     if quiet:

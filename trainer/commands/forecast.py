@@ -12,7 +12,7 @@ from trainer.forecast.evaluation import ForecastScores, WarningScores
 from trainer.pipeline.forecast import export_forecast
 
 
-def forecast(log: Path, *, quiet: bool, **options: Any) -> None:
+def forecast(log: tuple[Path, ...], *, quiet: bool, **options: Any) -> None:
     """Export a forecast, and print how it compares with its rivals, and its files."""
     result = export_forecast(log, progress=not quiet, on_notice=print_notice, **options)
     if not quiet:

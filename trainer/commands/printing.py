@@ -1,5 +1,6 @@
 """What the commands print alike. Text from a table is made safe for a terminal first."""
 
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,7 +13,10 @@ WIDTH = 100  # of wrapped sentences
 
 def print_notice(text: str) -> None:
     """Print a notice on standard error."""
-    click.echo(printable(text), err=True)
+    from tqdm import tqdm  # --help needs no extra
+
+    with tqdm.external_write_mode(sys.stderr):  # above any progress bar
+        click.echo(printable(text), err=True)
 
 
 def print_lines(lines: Iterable[str]) -> None:

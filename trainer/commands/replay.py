@@ -7,42 +7,29 @@ from pathlib import Path
 import click
 import msgspec
 
+from edge.config.gateway import Config
 from edge.config.loaded import load_strictly
+from edge.errors import UserError
 from edge.monitor.verdict import Verdict
 from edge.text import printable
 from trainer.commands.printing import print_notice
 from trainer.pipeline.outputs import refuse_models_report, write_page
 from trainer.replay import summary
 from trainer.replay.journal_log import is_journal, journal_log
+from trainer.replay.log import Log
 from trainer.replay.run import Show, replay
 from trainer.replay.summary import time_text
 from trainer.replay.table_log import table_log
+from trainer.tables.files.paths import describe_paths
+from trainer.tables.notices import Notices
 from trainer.tables.options import ReadOptions
 
 MOST_LINES = 20  # of a list in the summary
-MOST_NOTICES = 40
-
-
-class Notices:
-    """What the log's reader skipped or assumed. It goes to standard error at once, and later on the page."""
-
-    def __init__(self, log: Path) -> None:
-        self.texts: list[str] = []
-        self._log = log
-
-    def add(self, text: str) -> None:
-        """Add a notice, unless it is a repeat or one too many. Each piece of a long table may give the same."""
-        if text not in self.texts and len(self.texts) <= MOST_NOTICES:
-            self.add_always(text if len(self.texts) < MOST_NOTICES else "further notices are not shown")
-
-    def add_always(self, text: str) -> None:
-        self.texts.append(text)
-        print_notice(f"{self._log.name}: {text}")
 
 
 def print_replay(
     config: Path,
-    log: Path,
+    log: tuple[Path, ...],
     *,
     reading: ReadOptions,
     jsonl: bool,
@@ -54,12 +41,15 @@ def print_replay(
     """Replay a log, print its summary or its rows, and write its timeline if there is a prefix."""
     refuse_models_report(prefix)
     configs = [load_strictly(path) for path in (config, against) if path]
-    notices = Notices(log)
-    plain_configs = [loaded.config for loaded in configs]
-    if is_journal(log):
-        rows = journal_log(log, plain_configs, notices.add)
-    else:
-        rows = table_log(log, plain_configs, reading, notices.add)
+    name = describe_paths(log, short=True)
+    texts: list[str] = []  # they go to standard error at once, and later on the page
+
+    def notify(text: str) -> None:
+        texts.append(text)
+        print_notice(f"{name}: {text}")
+
+    prints_rows = (jsonl or every_row) and sys.stdout.isatty()
+    rows = _open_log(log, [loaded.config for loaded in configs], reading, Notices(notify), not prints_rows)
     show: Show | None = None
     if jsonl:
         show = partial(_as_json, compared=bool(against))
@@ -67,7 +57,7 @@ def print_replay(
         show = _as_text
     result = replay(rows, configs, traced=bool(prefix), show=show)
     for advice in summary.stale_advice(result):
-        notices.add_always(advice)
+        notify(advice)
     lines = summary.assumptions(result)
     if not show:
         sections = [*summary.overview(result, MOST_LINES), summary.episodes(result.runs[0], MOST_LINES)]
@@ -77,9 +67,20 @@ def print_replay(
     if prefix:
         from trainer.report.timeline import render_timeline  # slow to import, and only a page needs it
 
-        page = write_page(prefix, render_timeline(log.name, result, notices.texts, command))
+        page = write_page(prefix, render_timeline(name, result, texts, command))
         lines.append(f"wrote {page}")
     click.echo("\n".join(map(printable, lines)), err=bool(show))
+
+
+def _open_log(
+    paths: tuple[Path, ...], configs: list[Config], reading: ReadOptions, notices: Notices, progress: bool
+) -> Log:
+    journals = [path for path in paths if path.is_file() and is_journal(path)]
+    if not journals:
+        return table_log(paths, configs, reading, notices, progress)
+    if len(paths) > 1:
+        raise UserError(f"{journals[0]} is a gateway's journal; replay it by itself")
+    return journal_log(journals[0], configs, notices.say)
 
 
 def _as_json(verdict: Verdict, other: Verdict | None, compared: bool) -> None:

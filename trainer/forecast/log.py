@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge.durations import duration_text
 from edge.errors import UserError
 from edge.model.card import Floats
 from trainer.dataset import varies
 from trainer.tables import data_checks
+from trainer.tables.binding import column_for
+from trainer.tables.inputs import is_row_counter
+from trainer.tables.own_rows import sampled
 from trainer.tables.table import Column, Table
-from trainer.tables.time_columns import time_columns
-from trainer.tables.times import read_times
+from trainer.tables.time.columns import time_columns
 
 MOST_CHANNELS = 32
 HISTORY_BREAK_S = 1e6  # stands for a step back in time
@@ -34,19 +35,20 @@ class Log:
         return Log(tuple(self.channels[index] for index in indices), self.times, self.values[:, indices])
 
 
-def read_log(table: Table, target: str, ignore: tuple[str, ...], period_s: float | None) -> Log:
-    """Read the target, and every other column of varying numbers. `period_s` stands in for a time column."""
-    first = table.column(target, "--target")
-    if not (first.sample() and first.holds_numbers()):
+def read_log(table: Table, target: str) -> Log:
+    """Read the target, and every other column of varying numbers, in the rows where the target was sampled."""
+    first = column_for(table, target, [target], "--target")
+    if not (first.sample and first.holds_numbers):
         raise UserError(f"'{first.header}' does not hold numbers; choose another --target")
-    unused = [first, *time_columns(table), *(table.column(name, "--ignore") for name in ignore)]
+    unused = [*table.find_all(first.header), *time_columns(table), *table.named(table.options.ignore)]
+    rows = sampled(first)
     columns = [first]
     values = [_readings(table, first)]
     for column in table.columns:
-        if any(column is other for other in unused):
+        if column in unused:
             continue
-        readings = _readings(table, column) if column.holds_numbers() else None
-        if readings is not None and _is_varying_reading(readings):
+        readings = _readings(table, column) if column.holds_numbers else None
+        if readings is not None and _is_varying_reading(column, readings[rows]):
             columns.append(table.column(column.name, "the forecast"))  # which refuses two of one name
             values.append(readings)
         else:
@@ -56,66 +58,39 @@ def read_log(table: Table, target: str, ignore: tuple[str, ...], period_s: float
             f"a forecast takes at most {MOST_CHANNELS} channels, and this has {len(columns)}; --ignore some"
         )
     for column, readings in zip(columns, values, strict=True):
-        table.report_gaps(column, np.isnan(readings), "the history breaks there")
+        table.report_gaps(
+            column, np.isnan(readings) & rows, "one such row is bridged, and two break the history"
+        )
+    table.notices.flush()
     if bare := [column.name for column in columns if not column.unit]:
         table.notify(
             f"no unit for {', '.join(bare)}, and a gateway will not assume one; give --unit CHANNEL=UNIT"
         )
-    time_is_ignored = any(table.find(name) in time_columns(table) for name in ignore)
-    if period_s and not time_is_ignored:
-        _refuse_contrary_period(table, period_s)
     channels = tuple((column.name, column.unit) for column in columns)
-    return Log(channels, _times(table, period_s), np.column_stack(values))
+    return Log(channels, _times(table, rows), np.column_stack([readings[rows] for readings in values]))
 
 
 def _readings(table: Table, column: Column) -> Floats:
     return data_checks.without_impossible(column, table.numbers(column))
 
 
-def _is_varying_reading(readings: Floats) -> bool:
+def _is_varying_reading(column: Column, readings: Floats) -> bool:
     """Say whether most cells hold a number, and those vary, and do not just count the rows."""
     known = readings[~np.isnan(readings)]
     if 2 * len(known) < len(readings):
         return False
-    return bool(varies(known[:, None])[0]) and not np.all(np.diff(known) == 1)
+    return bool(varies(known[:, None])[0]) and not is_row_counter(column, known)
 
 
-def _refuse_contrary_period(table: Table, period_s: float) -> None:
-    try:
-        times = read_times(table)
-    except UserError:  # times that cannot be read are what --period is for
-        return
-    if times is None:
-        return
-    known = np.flatnonzero(~np.isnan(times))
-    ticks = known[1:][np.diff(times[known]) != 0]
-    if len(ticks) < 2:
-        return
-    step_s = float(np.median(np.diff(times[ticks]) / np.diff(ticks)))
-    # A clock coarser than the rows, such as a date, shows only that so many rows cannot fit.
-    coarse = len(ticks) < 0.9 * len(known)
-    contrary = period_s > 1.5 * step_s if coarse else abs(step_s - period_s) > 0.1 * period_s
-    if contrary:
-        found = f"are {duration_text(step_s)} apart" if step_s > 0 else "run backwards"
+def _times(table: Table, rows: np.ndarray) -> Floats:
+    """Return the seconds from the first of these rows, on a clock that never steps back."""
+    steps = np.zeros(len(table))
+    steps[rows] = np.diff(table.known_times[rows], prepend=table.known_times[rows][0])
+    if np.median(steps[rows]) <= 0:
         raise UserError(
-            f"--period is {duration_text(period_s)}, but the log's own times {found}; "
-            "leave out --period, or --ignore the time column if it is wrong"
-        )
-
-
-def _times(table: Table, period_s: float | None) -> Floats:
-    if period_s:
-        return np.arange(len(table.row_numbers), dtype=np.float64) * period_s
-    times = read_times(table)
-    if times is None:
-        raise UserError("there is no time column; give the time between rows, as in --period 30s")
-    steps = np.diff(times, prepend=times[0])
-    unreadable = np.isnan(times)
-    if unreadable.any() or np.median(steps) <= 0:
-        rows = table.rows_text(unreadable if unreadable.any() else steps <= 0)
-        raise UserError(
-            f"the time is unreadable or does not advance in {rows}; sort it oldest first, or give --period"
+            f"the time does not advance in {table.rows_text(rows & (steps <= 0))}; "
+            "give each row its own time, or give --period"
         )
     if np.any(steps < 0):
         table.notify(f"the time steps back in {table.rows_text(steps < 0)}: the history breaks there")
-    return np.cumsum(np.where(steps < 0, HISTORY_BREAK_S, steps))
+    return np.cumsum(np.where(steps < 0, HISTORY_BREAK_S, steps)[rows])

@@ -11,11 +11,12 @@ from trainer.evaluation.comparison import Standing, compare
 from trainer.fitting import hazard
 from trainer.fitting.threads import one_thread
 from trainer.fitting.workers import Workers
-from trainer.option_checks import existing_file, prefix, text
+from trainer.option_checks import existing_paths, prefix, text
 from trainer.options import (
     SEEDS,
     CompareOptions,
     FilePath,
+    FilePaths,
     MethodOptions,
     check_one,
     checked,
@@ -27,6 +28,7 @@ from trainer.pipeline import outputs
 from trainer.pipeline.reader import OnNotice, TableReader
 from trainer.recipe import CHOICES, Recipe
 from trainer.report.comparison import render_comparison
+from trainer.tables.files.paths import describe_paths
 from trainer.tables.labelled import labelled_dataset
 
 
@@ -41,7 +43,7 @@ class Comparison:
 
 
 def compare_methods(
-    table: FilePath,
+    table: FilePaths,
     *,
     label: str,
     output: FilePath | None = None,
@@ -54,25 +56,27 @@ def compare_methods(
 
     The other keywords are the options of `edge-train compare`, or are as for `export_model`.
     """
-    path = check_one("table", existing_file, table)
+    paths = check_one("table", existing_paths, table)
+    name = describe_paths(paths, short=True)
     label = check_one("label", text, label)
     start: str | None = None if output is None else check_one("output", prefix, output)
     given = checked(CompareOptions, options)
     first_seed = given.get("seed", Recipe.seed)
     seeds = range(first_seed, first_seed + given.get("seeds", SEEDS))
     workers = Workers(given.get("jobs"), given.get("scheduler"), progress)
-    command = command or outputs.call_text("compare_methods", path, label=label, output=start, **given)
+    command = command or outputs.call_text("compare_methods", paths, label=label, output=start, **given)
 
-    with TableReader(reading_from(given), on_notice) as reader:
+    with TableReader(reading_from(given), on_notice, progress) as reader:
         recipes = _recipes(given, reader.notify)
         outputs.refuse_models_report(start)
-        with reader.open(path) as opened, one_thread():
-            data = labelled_dataset(opened, roles_from(label, given))
+        roles = roles_from(label, given)
+        with reader.open(paths, roles.purpose()) as opened, one_thread():
+            data = labelled_dataset(opened, roles)
             hazard.refuse_contrary_table(data)
             standings = compare(data, recipes, seeds, given.get("folds"), workers)
         report_path = None
         if start:
-            report_path = outputs.write_page(start, render_comparison(path.name, standings, command))
+            report_path = outputs.write_page(start, render_comparison(name, standings, command))
     return Comparison(standings, seeds, report_path, reader.notices)
 
 

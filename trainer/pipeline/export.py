@@ -1,6 +1,6 @@
 """From a labelled table to a model's files: all that `edge-train export` does."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -21,11 +21,12 @@ from trainer.fitting.threads import one_thread
 from trainer.fitting.training import Fitted
 from trainer.fitting.tuning import Landscape, landscape
 from trainer.fitting.workers import NO_ROWS, Workers
-from trainer.option_checks import existing_file, prefix, text
+from trainer.option_checks import existing_paths, prefix, text
 from trainer.options import (
     POOL_WEIGHT,
     ExportOptions,
     FilePath,
+    FilePaths,
     check_one,
     checked,
     reading_from,
@@ -37,6 +38,7 @@ from trainer.pipeline.reader import OnNotice, TableReader
 from trainer.recipe import Recipe
 from trainer.report.classifier import render_report, where_not_to_trust
 from trainer.tables.binding import matching_dataset
+from trainer.tables.files.paths import describe_paths
 from trainer.tables.labelled import labelled_dataset
 from trainer.tables.options import Roles
 
@@ -71,7 +73,7 @@ class Tables:
 
 
 def export_model(
-    table: FilePath,
+    table: FilePaths,
     *,
     label: str,
     output: FilePath,
@@ -82,30 +84,32 @@ def export_model(
 ) -> ExportedModel:
     """Tune a model on a labelled table, and write OUTPUT.lssvm, OUTPUT.onnx and the report OUTPUT.html.
 
-    The other keywords are the options of `edge-train export`, with plain values: `levels=[1, 2, 3]`,
-    `max_vectors=256`, `unit={"co": "ppm"}`. `progress` shows a bar on standard error. `on_notice` is called
-    with each notice about a table as it is found. The report says to rebuild it with `command`, or else with
-    this call. A mistake raises a ValueError that names its cure, and no file is changed.
+    `table` is a file, a folder, or a list of them. The other keywords are the options of `edge-train export`,
+    with plain values: `levels=[1, 2, 3]`, `max_vectors=256`, `unit={"co": "ppm"}`. `progress` shows a bar on
+    standard error. `on_notice` is called with each notice about a table as it is found. The report says to
+    rebuild it with `command`, or else with this call. A mistake raises a ValueError that names its cure, and no
+    file is changed.
     """
-    path = check_one("table", existing_file, table)
+    paths = check_one("table", existing_paths, table)
+    name = describe_paths(paths, short=True)
     label = check_one("label", text, label)
     output = check_one("output", prefix, output)
     given = checked(ExportOptions, options)
     recipe = recipe_from(given)
     workers = Workers(given.get("jobs"), given.get("scheduler"), progress)
-    command = command or outputs.call_text("export_model", path, label=label, output=output, **given)
+    command = command or outputs.call_text("export_model", paths, label=label, output=output, **given)
     outputs.refuse_other_kind_of_model(output, forecast=False)
 
-    with TableReader(reading_from(given), on_notice) as reader:
-        tables = _read(reader, path, roles_from(label, given), given)
+    with TableReader(reading_from(given), on_notice, progress) as reader:
+        tables = _read(reader, paths, roles_from(label, given), given)
         outputs.make_folder(output)  # before the long work, in case it cannot be made
-        with at(path), one_thread():
+        with at(describe_paths(paths)), one_thread():
             fitted, evaluation, sizes = _fit_and_score(tables, recipe, given.get("folds"), workers)
             hazard.refuse_heavy_floors(fitted.model(), tables.training)
             origin = tables.origin | _origin(recipe, fitted, evaluation)
             encoded = encode_checked(fitted.model(), tables.training.rows_for(fitted.card), origin)
             study = Study(
-                table_name=path.name,
+                table_name=name,
                 label_name=tables.label_name,
                 data=tables.own,
                 notices=reader.notices,
@@ -119,35 +123,40 @@ def export_model(
                 command=command,
             )
             report = render_report(study)
-        paths = outputs.write_model(output, encoded, report)
-    return ExportedModel(*paths, study.model, evaluation.scores, reader.notices, study)
+        written = outputs.write_model(output, encoded, report)
+    return ExportedModel(*written, study.model, evaluation.scores, reader.notices, study)
 
 
-def _read(reader: TableReader, path: Path, roles: Roles, given: Mapping[str, Any]) -> Tables:
-    with reader.open(path) as table:
+def _read(reader: TableReader, paths: Sequence[Path], roles: Roles, given: Mapping[str, Any]) -> Tables:
+    with reader.open(paths, roles.purpose()) as table:
         own = labelled_dataset(table, roles)
         label_name = table.column(roles.label, "--label").header
         hazard.refuse_contrary_table(own)
     del table  # its text is many times the size of its numbers
-    origin = {"table": f"{path.name}, {len(own.rows)} rows"}
+    origin = {"table": f"{describe_paths(paths, short=True)}, {len(own.rows)} rows"}
     tables = Tables(label_name, own, training=own, test=None, test_name="", origin=origin)
     if test := given.get("test"):
-        with reader.open(test, extra=True) as table:
-            tables = replace(tables, test=matching_dataset(table, own, roles), test_name=test.name)
+        with reader.open(test, roles.purpose(), extra=True) as table:
+            tables = replace(
+                tables, test=matching_dataset(table, own, roles), test_name=describe_paths(test, short=True)
+            )
     if pool := given.get("pool"):
         tables = _with_pool(tables, reader, pool, roles, given.get("pool_weight", POOL_WEIGHT))
     return tables
 
 
-def _with_pool(tables: Tables, reader: TableReader, path: Path, roles: Roles, weight: float) -> Tables:
-    with reader.open(path, extra=True) as table:
+def _with_pool(
+    tables: Tables, reader: TableReader, paths: Sequence[Path], roles: Roles, weight: float
+) -> Tables:
+    name = describe_paths(paths, short=True)
+    with reader.open(paths, roles.purpose(), extra=True) as table:
         offered = matching_dataset(table, tables.own, roles, scored=False)
         kept, left_out = rows_to_pool(offered, tables.own, tables.test)
-    origin = tables.origin | {"pooled": f"{path.name}, {len(kept.rows)} rows at weight {weight:g}"}
-    reader.notices.append(f"{len(kept.rows):,} rows of {path.name} count {weight:g} each, and are not scored")
+    origin = tables.origin | {"pooled": f"{name}, {len(kept.rows)} rows at weight {weight:g}"}
+    reader.notices.append(f"{len(kept.rows):,} rows of {name} count {weight:g} each, and are not scored")
     if left_out:
         origin["not pooled"] = left_out
-        reader.notices.append(f"{path.name}: left out {left_out}")
+        reader.notices.append(f"{name}: left out {left_out}")
     return replace(tables, training=tables.own.pooled_with(kept, weight), origin=origin)
 
 

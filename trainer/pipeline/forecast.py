@@ -19,11 +19,22 @@ from trainer.fitting.workers import NO_ROWS, Workers
 from trainer.forecast.evaluation import ForecastScores, score_forecast
 from trainer.forecast.examples import Examples, channels_that_know_the_future, examples
 from trainer.forecast.log import read_log
-from trainer.option_checks import duration, existing_file, prefix, text
-from trainer.options import Duration, FilePath, ForecastOptions, check_one, checked, reading_from, recipe_from
+from trainer.option_checks import duration, existing_paths, prefix, text
+from trainer.options import (
+    Duration,
+    FilePath,
+    FilePaths,
+    ForecastOptions,
+    check_one,
+    checked,
+    reading_from,
+    recipe_from,
+)
 from trainer.pipeline import outputs
 from trainer.pipeline.reader import OnNotice, TableReader
 from trainer.report.forecast import render_forecast
+from trainer.tables.files.paths import describe_paths
+from trainer.tables.options import Purpose
 from trainer.tables.table import Table
 
 VECTORS = 256
@@ -40,7 +51,7 @@ class ExportedForecast(outputs.ModelFiles):
 
 
 def export_forecast(
-    log: FilePath,
+    log: FilePaths,
     *,
     target: str,
     horizon: Duration,
@@ -55,7 +66,8 @@ def export_forecast(
     `horizon` and `period` are a text such as "3min", seconds, or a timedelta. The other keywords are the
     options of `edge-train forecast`, or are as for `export_model`.
     """
-    path = check_one("log", existing_file, log)
+    paths = check_one("log", existing_paths, log)
+    name = describe_paths(paths, short=True)
     target = check_one("target", text, target)
     horizon_s = check_one("horizon", duration, horizon)
     output = check_one("output", prefix, output)
@@ -63,26 +75,26 @@ def export_forecast(
     recipe = recipe_from({"max_vectors": VECTORS} | given)
     workers = Workers(given.get("jobs"), given.get("scheduler"), progress)
     command = command or outputs.call_text(
-        "export_forecast", path, target=target, horizon=horizon_s, output=output, **given
+        "export_forecast", paths, target=target, horizon=horizon_s, output=output, **given
     )
     outputs.refuse_other_kind_of_model(output, forecast=True)
 
-    with TableReader(reading_from(given), on_notice) as reader:
-        with reader.open(path) as table:
-            found = _examples(table, target, given.get("ignore", ()), given.get("period"), horizon_s)
+    with TableReader(reading_from(given), on_notice, progress) as reader:
+        with reader.open(paths, Purpose(as_log=True, names=(target,))) as table:
+            found = _examples(table, target, horizon_s)
             before, after = found.split()
             limit = given["limit"] if "limit" in given else _default_limit(table, before)
         del table  # its text is many times the size of its numbers
         outputs.make_folder(output)  # before the long work, in case it cannot be made
 
-        with at(path), one_thread():
+        with at(describe_paths(paths)), one_thread():
             data = found.dataset()
             later_rows = np.arange(len(before.times), len(found.times))
             (final, _), (trial, _) = workers.fit_all(data, [(recipe, NO_ROWS), (recipe, later_rows)])
             expected = after.forecast_by(trial.model())
             scores = score_forecast(before, before.forecast_by(trial.model()), after, expected, limit)
             origin = {
-                "table": f"{path.name}, {len(found.times)} moments",
+                "table": f"{name}, {len(found.times)} moments",
                 **final.describe(recipe),
                 "held-out RMSE": f"{scores.rmse:.4g}, against {scores.no_change_rmse:.4g} for 'nothing changes'",
                 "firedamp": __version__,
@@ -90,15 +102,13 @@ def export_forecast(
             card = structs.replace(final.card, forecast=found.horizon, origin=origin)
             encoded = encode_forecast_checked(NumpyModel(card, final.machine), data.rows_for(card))
         model = lssvm_file.decode(encoded[".lssvm"])
-        report = render_forecast(path.name, model, scores, after, expected, reader.notices, command)
-        paths = outputs.write_model(output, encoded, report)
-    return ExportedForecast(*paths, model, found.horizon, scores, reader.notices)
+        report = render_forecast(name, model, scores, after, expected, reader.notices, command)
+        written = outputs.write_model(output, encoded, report)
+    return ExportedForecast(*written, model, found.horizon, scores, reader.notices)
 
 
-def _examples(
-    table: Table, target: str, ignore: tuple[str, ...], period_s: float | None, horizon_s: float
-) -> Examples:
-    log = read_log(table, target, ignore, period_s)
+def _examples(table: Table, target: str, horizon_s: float) -> Examples:
+    log = read_log(table, target)
     found = examples(log, horizon_s)
     leaks = channels_that_know_the_future(found)
     if not leaks:

@@ -56,6 +56,9 @@ def call_text(function: str, *arguments: object, **keywords: object) -> str:
 
 
 def _literal(value: object) -> str:
+    if isinstance(value, tuple) and value and isinstance(value[0], Path):
+        paths = list(map(os.fspath, value))
+        return repr(paths[0] if len(paths) == 1 else paths)
     return repr(os.fspath(value) if isinstance(value, Path) else value)
 
 

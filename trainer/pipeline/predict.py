@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from typing import Unpack
 
+import numpy as np
+
 from edge import load_model
 from edge.errors import UserError
-from edge.model.card import NO_CLASS, STATUSES
-from trainer.option_checks import existing_file
-from trainer.options import FilePath, ReadingOptions, check_one, checked, reading_from
+from edge.model.card import STATUSES, Floats
+from trainer.option_checks import existing_file, existing_paths
+from trainer.options import FilePath, FilePaths, ReadingOptions, check_one, checked, reading_from
 from trainer.pipeline.reader import OnNotice, TableReader
 from trainer.tables.binding import bound_rows
+from trainer.tables.options import Purpose
 
 
 @dataclass(frozen=True)
@@ -18,26 +21,34 @@ class Predictions:
 
     labels: list[str | None]  # None where there is no class
     statuses: list[str]
+    times: Floats | None  # if the rows are not those of the files, but one for each time
     notices: list[str]
 
 
 def predict_table(
-    model: FilePath, table: FilePath, *, on_notice: OnNotice | None = None, **options: Unpack[ReadingOptions]
+    model: FilePath,
+    table: FilePaths,
+    *,
+    progress: bool = False,
+    on_notice: OnNotice | None = None,
+    **options: Unpack[ReadingOptions],
 ) -> Predictions:
     """Classify each row of a table, whose columns are bound to the model's channels by name and unit."""
     model_path = check_one("model", existing_file, model)
-    path = check_one("table", existing_file, table)
+    paths = check_one("table", existing_paths, table)
     reading = reading_from(checked(ReadingOptions, options))
     loaded = load_model(model_path)
     if loaded.card.forecast:
         raise UserError(
             f"{model_path} is a forecast; name it under [forecast] in a config, and use edge-train replay"
         )
-    with TableReader(reading, on_notice) as reader, reader.open(path) as opened:
+    purpose = Purpose(names=tuple(each.name for each in loaded.card.inputs), labels=tuple(loaded.labels))
+    with TableReader(reading, on_notice, progress) as reader, reader.open(paths, purpose) as opened:
         rows = bound_rows(opened, loaded.card.inputs, "invalid")
     classes, statuses = loaded.classify_rows(rows)
     return Predictions(
-        labels=[None if index == NO_CLASS else loaded.labels[index] for index in classes.tolist()],
-        statuses=[STATUSES[status] for status in statuses.tolist()],
+        labels=np.array([*loaded.labels, None], dtype=object)[classes].tolist(),  # no class is -1
+        statuses=np.array(STATUSES, dtype=object)[statuses].tolist(),
+        times=opened.times if opened.rearranged else None,
         notices=reader.notices,
     )

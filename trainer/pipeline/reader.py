@@ -1,13 +1,15 @@
 """Opening the tables of one run, and keeping every notice about them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
 from edge.errors import at
 from trainer.tables.derived import add_derived
-from trainer.tables.options import ReadOptions
+from trainer.tables.files.paths import describe_paths
+from trainer.tables.notices import Notices
+from trainer.tables.options import Purpose, ReadOptions
 from trainer.tables.read import read_table
 from trainer.tables.table import Table
 
@@ -21,10 +23,11 @@ class TableReader:
     `on_notice`, an error that ends the block carries the notices as notes, since they often explain it.
     """
 
-    def __init__(self, options: ReadOptions, on_notice: OnNotice | None) -> None:
+    def __init__(self, options: ReadOptions, on_notice: OnNotice | None, progress: bool = False) -> None:
         self.notices: list[str] = []
         self._options = options
         self._on_notice = on_notice
+        self._progress = progress
 
     def __enter__(self) -> Self:
         return self
@@ -41,24 +44,24 @@ class TableReader:
             self._on_notice(text)
 
     @contextmanager
-    def open(self, path: Path, *, extra: bool = False) -> Iterator[Table]:
-        """Read a table, and put its path in front of any UserError in the block.
+    def open(self, paths: Sequence[Path], purpose: Purpose, *, extra: bool = False) -> Iterator[Table]:
+        """Read files as one table, and put its name in front of any UserError in the block.
 
         The notices of an `extra` table are kept behind its name, to tell them from the main table's.
         """
-        seen: set[str] = set()
 
         def notify(text: str) -> None:
-            if text in seen:
-                return
-            seen.add(text)
-            named = f"{path.name}: {text}"
+            named = f"{describe_paths(paths, short=True)}: {text}"
             self.notices.append(named if extra else text)
             if self._on_notice:
                 self._on_notice(named)
 
-        with at(path):
-            table = read_table(path, self._options, notify)
-            if self._options.derived:
-                add_derived(table, self._options.derived)
-            yield table
+        notices = Notices(notify)
+        try:
+            with at(describe_paths(paths)):
+                table = read_table(paths, self._options, purpose, notices, self._progress)
+                if self._options.derived:
+                    add_derived(table, self._options.derived)
+                yield table
+        finally:
+            notices.flush()

@@ -1,12 +1,12 @@
 """A table as a log: a logger's own file, or what `edge-console export readings` printed."""
 
-import re
-from collections.abc import Iterator, Sequence
-from itertools import repeat
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 import numpy as np
+import pyarrow.compute as pc
 
 from edge.config.gateway import Config
 from edge.errors import UserError, at
@@ -15,104 +15,112 @@ from edge.journal.actions import ACTIONS_HEADER, NO_ACTIONS, UPTIME_HEADER
 from edge.journal.records import Actions
 from edge.model.card import Floats
 from edge.monitor.plan.channel import Channel
-from edge.units import CONCENTRATIONS, conversion
-from firmware_bridge.readings import Quality, Reading
-from trainer.replay.log import Binding, Log, LogRow, Notify, Record, block_of, with_doubted
-from trainer.replay.pieces import table_pieces
-from trainer.tables.cells import tidy
-from trainer.tables.options import ReadOptions
-from trainer.tables.table import Column, Table
-from trainer.tables.time_columns import time_columns
-from trainer.tables.times import read_times
+from edge.quantities import slug
+from firmware_bridge.readings import Quality
+from trainer.replay.log import NOT_SAMPLED, QUALITIES, Block, Log, Record, Samples
+from trainer.tables import cells
+from trainer.tables.binding import column_for, refuse_gas_without_unit
+from trainer.tables.files.paths import describe_paths
+from trainer.tables.notices import Notices
+from trainer.tables.options import Purpose, ReadOptions
+from trainer.tables.own_rows import sampled
+from trainer.tables.read import read_blocks
+from trainer.tables.table import Column, Table, in_unit
 
-BAD_QUALITIES = {quality.value: quality for quality in Quality if quality is not Quality.GOOD}
-ZONE = re.compile(r":\d\d(?:\.\d+)? ?([+-](?!00:?00)\d\d(?::?\d\d)?)$")
-
-
-def table_log(path: Path, configs: Sequence[Config], options: ReadOptions, notify: Notify) -> Log:
-    """Yield the table in blocks, with the readings in each config's own units."""
-    with at(path):
-        before = None
-        for table in table_pieces(path, options, notify):
-            recorded = {UPTIME_HEADER, ACTIONS_HEADER} <= {column.header for column in table.columns}
-            times = _times(table, before, recorded)
-            readings = zip(*(_rows(table, config.sensed, recorded) for config in configs), strict=True)
-            if recorded:
-                bindings = [_binding(table, config.sensed) for config in configs]
-                rows = []
-                for number, time, own, record in zip(
-                    table.row_numbers, times.tolist(), readings, _records(table), strict=True
-                ):
-                    whole = list(map(with_doubted, own, repeat(record.actions.doubted), bindings))
-                    rows.append(LogRow(number, time, whole, record))
-            else:
-                rows = list(map(LogRow, table.row_numbers, times.tolist(), readings, repeat(None)))
-            yield block_of(rows)
-            before = float(times[-1])
+BAD_QUALITIES = {quality.replace("_", ""): quality for quality in Quality if quality is not Quality.GOOD}
 
 
-def _times(table: Table, before: float | None, recorded: bool) -> Floats:
-    """Return each row's time, and refuse or point out doubtful ones. `before` ends the piece before."""
-    times = read_times(table, before)
-    if times is None:
-        raise UserError("there is no time column; add one named time, with dates or seconds")
-    if np.isnan(times).any():
-        row = int(np.argmax(np.isnan(times)))
-        cell = " ".join(column.cells[row] for column in time_columns(table)).strip()[:40]
-        raise UserError(
-            f"the time ({repr(cell) if cell else 'empty'}) cannot be read in {table.rows_text(np.isnan(times))}; "
-            "write it as 2024-12-31 23:59:00, or delete the row if it is no reading"
+def table_log(
+    paths: Sequence[Path],
+    configs: Sequence[Config],
+    options: ReadOptions,
+    notices: Notices,
+    progress: bool = False,
+) -> Log:
+    """Yield the tables as one log, in blocks, with the readings in each config's own units."""
+    purpose = Purpose(as_log=True, names=tuple(name for config in configs for name in config.sensed))
+    before_s = np.nan
+    try:
+        with at(describe_paths(paths)):
+            for table in read_blocks(paths, options, purpose, notices, progress):
+                is_recorded = {UPTIME_HEADER, ACTIONS_HEADER} <= {column.header for column in table.columns}
+                records = list(_records(table)) if is_recorded else None
+                if not is_recorded:
+                    _report_odd_times(table, np.diff(table.known_times, prepend=before_s))
+                reader = _SampleReader(table, records)
+                yield Block(
+                    table.row_numbers, table.known_times, [reader.read(c.sensed) for c in configs], records
+                )
+                before_s = table.known_times[-1]
+    finally:
+        notices.flush()
+
+
+def _report_odd_times(table: Table, steps: Floats) -> None:
+    table.notices.gather(
+        "the time steps back in", table.row_numbers[steps < 0], ": taken as a clock that was set"
+    )
+    repeated = steps == 0
+    on_own_rows = any(column.own_rows for column in table.columns)
+    if repeated.sum() > max(1, len(table) / 10) and not on_own_rows:
+        ending = (
+            ", so no time passes there and alarms may merge; give each row its own time, or give --period"
         )
-    steps = np.diff(times, prepend=times[0] if before is None else before)
-    if before is None and np.sum(steps < 0) > np.sum(steps > 0):
-        raise UserError("the rows run backwards in time; sort them with the oldest first")
-    if np.any(steps < 0) and not recorded:
-        table.notify(f"the time steps back in {table.rows_text(steps < 0)}: taken as a clock that was set")
-    repeated = np.diff(times, prepend=np.nan) == 0
-    if repeated.sum() > max(1, len(times) / 10) and not recorded:
-        table.notify(
-            f"the time is that of the row above in {table.rows_text(repeated)}, so no time passes there and "
-            "alarms may merge; give each row its own time, as in 2024-12-31 23:59:00"
-        )
-    cells = (cell for column in time_columns(table) for cell in column.sample())
-    if zone := next(filter(None, map(ZONE.search, cells)), None):
-        table.notify(f"its times are in the zone {zone[1]}, and are shown in UTC")
-    return times
+        table.notices.gather("the time is that of the row above in", table.row_numbers[repeated], ending)
 
 
-def _rows(table: Table, channels: dict[str, Channel], recorded: bool) -> Iterator[dict[str, Reading]]:
-    bound = [(table.column(c.name, "the channel of that name"), c) for c in channels.values()]
-    # A log usually holds the gateway's own channels, but CO in % read as ppm would look safe.
-    if bare := [(column, c.unit) for column, c in bound if c.unit in CONCENTRATIONS and not column.unit]:
-        taken = ", ".join(f"'{column.header}' in {unit}" for column, unit in bare)
-        table.notify(
-            f"no unit is stated, so the config's is taken: {taken}; if that is wrong, give --unit CHANNEL=UNIT"
-        )
-    columns = [_readings(table, column, channel, recorded) for column, channel in bound]
-    return (dict(zip(channels, row, strict=True)) for row in zip(*columns, strict=True))
+class _SampleReader:
+    """Reads the channels of one block. A column that two configs share is read, and reported, once."""
+
+    def __init__(self, table: Table, records: list[Record] | None) -> None:
+        self._table = table
+        self._records = records
+        self._found: dict[str, Samples] = {}  # by header, in the column's own unit
+
+    def read(self, channels: Mapping[str, Channel]) -> dict[str, Samples]:
+        """Return each channel's samples, in its own unit."""
+        fields = Counter(channel.field for channel in channels.values())
+        found = {}
+        for name, channel in channels.items():
+            field = channel.field if fields[channel.field] == 1 else ""
+            column = column_for(self._table, name, channels, "the config", field)
+            refuse_gas_without_unit(column, name, channel.unit)
+            if column.header not in self._found:
+                self._found[column.header] = self._samples(column, name)
+            values, qualities = self._found[column.header]
+            found[name] = Samples(in_unit(column, values, channel.unit, channel.lel), qualities)
+        return found
+
+    def _samples(self, column: Column, name: str) -> Samples:
+        values = self._table.numbers(column, doubted=True)
+        is_sampled = sampled(column)
+        qualities = np.where(is_sampled, 0, NOT_SAMPLED).astype(np.uint8)
+        if column.doubts is not None:
+            marked = cells.flags(column.doubts.is_valid())
+            qualities[marked] = cells.map_distinct(column.doubts.filter(marked), _quality_of_mark, np.uint8)
+        has_no_number = np.isnan(values) & is_sampled
+        if has_no_number.any():
+            found = cells.map_distinct(column.cells.filter(has_no_number), _quality_of_cell, np.uint8)
+            is_unexplained = (found == QUALITIES.index(Quality.MISSING)) & (qualities[has_no_number] > 0)
+            qualities[has_no_number] = np.where(is_unexplained, qualities[has_no_number], found)
+        if self._records:  # a gateway writes a bad reading as its quality, and its number among the actions
+            for row in np.flatnonzero(has_no_number).tolist():
+                values[row] = self._records[row].actions.doubted.get(name, np.nan)
+        else:
+            self._table.report_gaps(column, is_sampled & (qualities > 0), "no good reading")
+        return Samples(values, qualities)
 
 
-def _binding(table: Table, channels: dict[str, Channel]) -> Binding:
-    binding: Binding = {}
-    for name, channel in channels.items():
-        unit = table.column(name, "the channel of that name").unit or channel.unit
-        binding[name] = (
-            None if unit == channel.unit else conversion(unit, channel.unit, target_lel=channel.lel)
-        )
-    return binding
+def _quality_of_cell(cell: str) -> int:
+    """Return the quality of a cell that has no number."""
+    if cells.tidy(cell)[:1] in (">", "≥"):
+        return QUALITIES.index(Quality.OVER_RANGE)
+    return QUALITIES.index(BAD_QUALITIES.get(slug(cell).replace("_", ""), Quality.MISSING))
 
 
-def _readings(table: Table, column: Column, channel: Channel, recorded: bool) -> list[Reading]:
-    values = table.numbers_in(column, channel.unit, channel.lel)
-    if not recorded:
-        table.report_gaps(column, np.isnan(values), "no good reading")
-    readings: list[Reading] = values.tolist()
-    for index in np.flatnonzero(np.isnan(values)).tolist():
-        cell = tidy(column.cells[index])  # the console's export gives a bad reading as its quality
-        readings[index] = BAD_QUALITIES.get(
-            cell, Quality.OVER_RANGE if cell[:1] in (">", "≥") else Quality.MISSING
-        )
-    return readings
+def _quality_of_mark(mark: str) -> int:
+    """Return the quality that a quality column's mark stands for."""
+    return QUALITIES.index(BAD_QUALITIES.get(slug(mark).replace("_", ""), Quality.SENSOR_FAULT))
 
 
 def _records(table: Table) -> Iterator[Record]:
@@ -124,15 +132,19 @@ def _records(table: Table) -> Iterator[Record]:
     if np.isnan(seconds).any():
         raise UserError(f"the uptime cannot be read in {table.rows_text(np.isnan(seconds))}; export it again")
     # By the header as written, since normalising may turn a channel's name into its quantity's.
-    inhibits = {c.header.split(" (")[0]: c.cells for c in table.columns if Quality.INHIBITED in c.cells}
+    inhibits = {}
+    for column in table.columns:
+        is_inhibited = cells.flags(pc.equal(cells.as_text(column.cells), Quality.INHIBITED.value))
+        if is_inhibited.any():
+            inhibits[column.header.split(" (")[0]] = is_inhibited.tolist()
     rows = zip(seconds.tolist(), states.texts(), labels.texts(), actions.texts(), strict=True)
     for index, (uptime_s, state, label, done) in enumerate(rows):
-        inhibited = frozenset(name for name, cells in inhibits.items() if cells[index] == Quality.INHIBITED)
+        inhibited = frozenset(name for name, flags in inhibits.items() if flags[index])
         yield Record(
             uptime_s,
             state,
             label.removeprefix("'") or None,
-            _actions(done, table.row_numbers[index]) if done else NO_ACTIONS,
+            _actions(done, int(table.row_numbers[index])) if done else NO_ACTIONS,
             inhibited,
         )
 

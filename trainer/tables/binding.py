@@ -1,18 +1,78 @@
-"""Reading a model's inputs from a table, by name and unit."""
+"""Finding the column of each of a model's inputs or a config's channels, and reading it in the right unit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from edge.errors import UserError
 from edge.model.card import Floats, Input
-from edge.quantities import quantity_name
-from edge.units import CONCENTRATIONS
+from edge.quantities import channel_name, known_quantity, mentions, quantity_in, spelled_as
+from edge.text import comma_list
+from edge.units import CONCENTRATIONS, gas_of_unit
 from trainer.dataset import Dataset
 from trainer.tables import data_checks
 from trainer.tables.cells import plain_number
+from trainer.tables.columns import with_unit
+from trainer.tables.files.headers import split_header
 from trainer.tables.options import Roles
-from trainer.tables.table import Column, Table
+from trainer.tables.table import Column, Table, in_unit
+
+
+def column_for(table: Table, name: str, names: Collection[str], owner: str, field: str = "") -> Column:
+    """Return the column with this name, or else with its field's, or else the only one of its quantity.
+
+    `names` are all those that `owner` needs, so that no column serves two of them.
+    """
+    column = table.find(name)
+    if not column:
+        taken = table.named([other for other in names if other != name])
+        free = replace(table, columns=[column for column in table.columns if column not in taken])
+        rivals = [other for other in names if other != name and not table.find_all(other)]
+        column = (free.find(field) if field else None) or _by_quantity(free, name, rivals, owner)
+        if not column:
+            table.column(name, f"{owner} (--column {name}=HEADER names it)")  # which gives the error
+        assert column
+        table.notify(f"'{column.header}' is taken as '{name}'")
+    given = {channel_name(each): unit for each, unit in table.options.units.items()}
+    if not column.unit and channel_name(name) in given:
+        column = with_unit(column, given[channel_name(name)])
+    return column
+
+
+def _by_quantity(table: Table, name: str, rivals: list[str], owner: str) -> Column | None:
+    """Return the column that gives a quantity under another name, such as Temp or LW1.CH4.PV."""
+    quantity = quantity_in(name)
+    columns = [column for column in table.columns if quantity and _quantity_of(column) == quantity]
+    words = set(mentions(name).other_words)
+    same_words = [column for column in columns if set(mentions(column.name).other_words) == words]
+    rivals = [rival for rival in rivals if quantity_in(rival) == quantity]
+    if len(same_words) == 1 and not any(set(mentions(rival).other_words) == words for rival in rivals):
+        return same_words[0]
+    if len(columns) == 1 and not rivals:
+        # ch4_return is not CH4 intake, and the lowest reading of each minute would hide a peak.
+        other_words = set(mentions(columns[0].name).other_words)
+        if (words <= other_words and not other_words & {"min", "minimum"}) or known_quantity(columns[0].name):
+            return columns[0]
+    if columns:
+        headers = comma_list([f"'{column.header}'" for column in columns])
+        raise UserError(
+            f"'{name}' of {owner} may be {headers}; name the right one with --column {name}=HEADER"
+        )
+    return None
+
+
+def _quantity_of(column: Column) -> str | None:
+    title, unit = split_header(column.header)
+    return (quantity_in(title) or gas_of_unit(unit)) if column.holds_numbers else None
+
+
+def refuse_gas_without_unit(column: Column, name: str, unit: str) -> None:
+    """Raise a UserError if a gas column states no unit. CO in % that is read as ppm would look safe."""
+    if unit in CONCENTRATIONS and not column.unit and column.sample:
+        raise UserError(
+            f"'{column.header}' has no unit, and is needed in {unit}; say what it is in with --unit {name}=UNIT"
+        )
 
 
 def bound_rows(table: Table, inputs: Sequence[Input], outcome: str) -> Floats:
@@ -20,9 +80,11 @@ def bound_rows(table: Table, inputs: Sequence[Input], outcome: str) -> Floats:
 
     A cell with no value is NaN, and its notice ends with `outcome`.
     """
+    names = [channel.name for channel in inputs]
     columns = []
     for channel in inputs:
-        column = table.find(channel.name) or _by_quantity(table, channel, inputs)
+        owner = "the model (--derived CONFIG would compute it)" if channel.derivation else "the model"
+        column = column_for(table, channel.name, names, owner)
         if channel.categories:
             values = _codes(table, column, channel.categories, channel.code_of)
         else:
@@ -53,25 +115,8 @@ def matching_dataset(table: Table, training: Dataset, roles: Roles, *, scored: b
         classes[complete].astype(int),
         training.labels,
         training.ordered,
-        np.array(table.row_numbers)[complete],
+        table.row_numbers[complete],
     )
-
-
-def _by_quantity(table: Table, channel: Input, inputs: Sequence[Input]) -> Column:
-    """Return the column that gives this input under another name, such as Temp for temperature."""
-    quantity = quantity_name(channel.name)
-    bound = [table.find(other.name) for other in inputs if quantity_name(other.name) == quantity]
-    candidates = [c for c in table.columns if quantity_name(c.name) == quantity and c not in bound]
-    if not candidates:
-        purpose = "the model (--derived CONFIG would compute it)" if channel.derivation else "the model"
-        return table.column(channel.name, purpose)
-    if len(candidates) > 1 or bound.count(None) > 1:
-        headers = " or ".join(f"'{column.header}'" for column in candidates)
-        raise UserError(
-            f"the model's '{channel.name}' may be {headers}; rename the right column to {channel.name}"
-        )
-    table.notify(f"'{candidates[0].header}' is taken as the model's '{channel.name}'")
-    return candidates[0]
 
 
 def _classes(table: Table, column: Column, labels: Sequence[str]) -> Floats:
@@ -99,8 +144,8 @@ def _codes(table: Table, column: Column, known: Sequence[str], code_of: Callable
     texts = column.texts()
     codes = {}
     for text in set(texts):
-        if text in known:
-            codes[text] = code_of(text)
+        if (spelled := spelled_as(text, known)) in known:
+            codes[text] = code_of(spelled)
         elif table.is_missing(text):
             codes[text] = np.nan
         else:
@@ -109,17 +154,14 @@ def _codes(table: Table, column: Column, known: Sequence[str], code_of: Callable
 
 
 def _numbers(table: Table, column: Column, channel: Input) -> Floats:
-    if channel.unit in CONCENTRATIONS and not column.unit:
-        raise UserError(
-            f"'{column.header}' has no unit, and the model takes {channel.unit}; "
-            f"say what it is in with --unit {channel.name}=UNIT"
-        )
+    refuse_gas_without_unit(column, channel.name, channel.unit)
     if bool(column.unit) != bool(channel.unit):
         table.notify(f"'{column.header}' and the model are both taken to be in {column.unit or channel.unit}")
-    impossible = data_checks.impossible(column, table.numbers(column))
+    values = table.numbers(column)
+    impossible = data_checks.impossible(column, values)
     if impossible.any():
         table.notify(
             f"'{column.header}' is impossible in {table.rows_text(impossible)}, and a gateway would call that a "
             "fault; give --missing=VALUE to make such rows invalid"
         )
-    return table.numbers_in(column, channel.unit or column.unit)
+    return in_unit(column, values, channel.unit or column.unit)

@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from edge.config.convert import typed
 from edge.config.derived import Source, derivation
@@ -14,20 +15,16 @@ from edge.monitor.plan.derived import Derivation, Deriver
 from edge.quantities import quantity_name
 from trainer.tables import data_checks
 from trainer.tables.table import Column, Table
-from trainer.tables.times import read_times
+from trainer.tables.time.reader import read_times
 
 
 def add_derived(table: Table, config: Path) -> None:
     """Add a column for each of the config's [derived] channels, in place of any column of that name."""
     for name, derived in _read_derivations(table, config).items():
-        mark = table.decimal or "."
-        texts = [
-            "" if math.isnan(value) else f"{value:.9e}".replace(".", mark)
-            for value in _compute(table, name, derived)
-        ]
+        values = pa.array(np.array(_compute(table, name, derived)), from_pandas=True)
         table.columns = [column for column in table.columns if column.name != name]
         table.columns.append(
-            Column(name, name, derived.unit, texts, formula=derived.formula, derivation=derived.text())
+            Column(name, name, derived.unit, values, formula=derived.formula, derivation=derived.text())
         )
 
 
@@ -47,9 +44,11 @@ def _read_derivations(table: Table, config: Path) -> dict[str, Derivation]:
 
 def _compute(table: Table, name: str, derived: Derivation) -> list[float]:
     """Return each row's value as the gateway's own code computes it, or NaN where that gives none."""
-    times = read_times(table) if derived.formula == "rate" else np.zeros(len(table.row_numbers))
+    times = read_times(table) if derived.formula == "rate" else np.zeros(len(table))
     if times is None or not np.all(np.diff(times) >= 0):
-        raise UserError(f"'{name}' is a rate; give the table a time column, with the oldest row first")
+        raise UserError(
+            f"'{name}' is a rate; give the table a time column or a --period, with the oldest row first"
+        )
     sources = {}
     for source, _ in derived.sources:
         column = table.column(source, name)

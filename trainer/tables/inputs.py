@@ -1,10 +1,12 @@
 """Which columns of a table are a model's inputs, and how each is read: as numbers, or as a category."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from edge.errors import UserError
 from edge.model.card import Floats, Input
@@ -15,19 +17,20 @@ from trainer.tables import data_checks
 from trainer.tables.cells import plain_number
 from trainer.tables.options import Roles
 from trainer.tables.table import Column, Table
-from trainer.tables.time_columns import time_columns
+from trainer.tables.time.columns import time_columns
 
 LARGEST_VALUE = 1e30
 MAX_CATEGORIES = 200
-COUNTER_NAMES = """
-    number no nr num id index idx row row_number sample sample_id sample_no serial serial_number
-    unnamed_0 column_1 lp numero 序号 编号
-""".split()
+COUNTER_NAME = re.compile(
+    r"((sample|row|record|rec|scan|serial|seq|sequence|line|reading|point|data|log)_?)?"
+    r"(number|no|nr|num|id|index|idx|count|counter)|row|sample|serial|record|scan|seq"
+    r"|unnamed_0|index_level_0|column_1|lp|numero|序号|编号"
+)
 
 
 def input_columns(table: Table, roles: Roles, label: Column) -> list[Column]:
     """Return the columns that may be inputs. Raises UserError if `roles` does not fit them."""
-    unused = [label, *(table.column(name, "--ignore") for name in roles.ignore)]
+    unused = [label, *table.named(table.options.ignore)]
     if roles.group:
         unused.append(table.column(roles.group, "--group"))
     unused += [column for column in table.columns if column.header.startswith("# ")]  # notes for a person
@@ -55,24 +58,24 @@ def _check_roles(table: Table, roles: Roles, inputs: list[Column]) -> None:
         raise UserError("--danger needs --levels, to know which class is the most severe")
     for name in roles.danger:
         column = table.column(name, "--danger")
-        if column not in inputs or not column.holds_numbers():
+        if column not in inputs or not column.holds_numbers:
             raise UserError(f"'{column.header}' is not a numeric input; take it out of --danger")
 
 
 def read_input(table: Table, column: Column, roles: Roles) -> tuple[Input, Floats] | None:
     """Return the input that a column gives and its values, or None if the column is left out."""
     if any(column is table.column(name, "--category") for name in roles.categories):
-        return _read_category(table, replace(column, cells=list(map(plain_number, column.texts()))))
+        return _read_category(table, replace(column, cells=pa.array(map(plain_number, column.texts()))))
     quantity = known_quantity(column.name)
     if not quantity and column.unit in CONCENTRATIONS:
         quantity = gas_named_in(column.name)
     is_gas = quantity and quantity.is_gas and column.name != "no"  # which may be 'No.', and not nitric oxide
-    if is_gas and not (column.sample() and column.holds_numbers()):
+    if is_gas and not (column.sample and column.holds_numbers):
         raise UserError(
-            f"'{column.header}' is a gas, but its cells, such as '{column.cells[0][:20]}', are not numbers; "
+            f"'{column.header}' is a gas, but its cells, such as '{column.texts()[0][:20]}', are not numbers; "
             "write plain numbers there (for formulas, open and save the workbook), or --ignore it"
         )
-    if not column.holds_numbers():
+    if not column.holds_numbers:
         return _read_category(table, column)
     values = _read_numbers(table, column)
     if values is None:
@@ -97,7 +100,7 @@ def _read_numbers(table: Table, column: Column) -> Floats | None:
             f"'{column.header}' is too large to be a reading in {table.rows_text(huge)}; "
             f"if that marks a gap, give --missing={values[huge][0]:g}"
         )
-    if not column.derivation and _is_row_counter(column, values[~np.isnan(values)]):
+    if not column.derivation and is_row_counter(column, values[~np.isnan(values)]):
         table.notify(f"'{column.header}' only numbers the rows, so it is left out")
         return None
     return data_checks.without_impossible(column, values)
@@ -117,12 +120,12 @@ def _dangerous_side(table: Table, column: Column, roles: Roles, quantity: Quanti
     return danger
 
 
-def _is_row_counter(column: Column, values: Floats) -> bool:
+def is_row_counter(column: Column, values: Floats) -> bool:
     """Return whether the column only numbers the rows, in order or shuffled."""
     if column.unit or len(values) < 3 or np.any(values % 1):
         return False
     distinct = len(np.unique(values))
-    if column.name in COUNTER_NAMES and distinct > 0.8 * len(values):
+    if COUNTER_NAME.fullmatch(column.name) and distinct > 0.8 * len(values):
         return True
     if known_quantity(column.name):
         return False
@@ -135,7 +138,7 @@ def _is_row_counter(column: Column, values: Floats) -> bool:
 def _read_category(table: Table, column: Column) -> tuple[Input, Floats] | None:
     texts = normalised_texts(table, column)
     categories = tuple(sorted(set(texts) - {""}))
-    if len(categories) == len(texts) > 2 and not column.holds_numbers():
+    if len(categories) == len(texts) > 2 and not column.holds_numbers:
         table.notify(f"'{column.header}' has another text in every row, so it is left out")
         return None
     if len(categories) > MAX_CATEGORIES:

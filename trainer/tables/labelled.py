@@ -14,8 +14,8 @@ from trainer.tables.cells import EMPTY
 from trainer.tables.inputs import input_columns, normalised_texts, read_input
 from trainer.tables.options import MAX_CELLS, MAX_COLUMNS, Roles
 from trainer.tables.table import Column, Table
-from trainer.tables.time_columns import time_columns
-from trainer.tables.times import read_times
+from trainer.tables.time.columns import time_columns
+from trainer.tables.time.reader import read_times
 
 MIN_ROWS = 4
 MAX_CLASSES = 100
@@ -42,6 +42,7 @@ def labelled_dataset(table: Table, roles: Roles) -> Dataset:
     if groups is not None:
         gaps[roles.group or "the time"] = groups < 0
 
+    table.notices.flush()
     complete = _complete_rows(gaps, labelled=~gaps[label.header])
     texts = list(compress(texts, complete))
     labels = _labels(texts, label, roles.levels)
@@ -56,7 +57,7 @@ def labelled_dataset(table: Table, roles: Roles) -> Dataset:
         groups = _groups_of_copies(table, rows)
     _refuse_too_many_features(kept, len(rows))
 
-    row_numbers = np.array(table.row_numbers)[complete]
+    row_numbers = table.row_numbers[complete]
     data = Dataset(kept, rows, classes, labels, bool(roles.levels), row_numbers, groups, in_time)
     data_checks.report_outliers(table, data, complete)
     data_checks.report_leaks(table, data)
@@ -144,11 +145,11 @@ def _find_groups(table: Table, roles: Roles) -> tuple[Ints | None, bool]:
             raise UserError("--group decides the folds; leave out --split")
         return _named_groups(table, table.column(roles.group, "--group")), False
     columns = time_columns(table)
-    if roles.split == "shuffle" or (roles.split == "auto" and not columns):
+    if roles.split == "shuffle" or (roles.split == "auto" and not (columns or table.options.period)):
         return None, False
     table.notify("rows are held out in blocks of time, since neighbouring rows give each other away")
-    if roles.split == "blocks" or any(table.find(name) in columns for name in roles.ignore):
-        return np.arange(len(table.row_numbers)), True
+    if roles.split == "blocks" or not columns or set(table.named(table.options.ignore)) & set(columns):
+        return np.arange(len(table)), True
     return _ranks_in_time(table, columns[0]), True
 
 
@@ -166,8 +167,8 @@ def _ranks_in_time(table: Table, column: Column) -> Ints:
     unreadable = np.isnan(times)
     if unreadable.mean() > 0.5:
         raise UserError(
-            f"'{column.header}' has times such as '{column.sample()[0]}', which cannot be read; "
-            "write them as 2024-12-31 23:59, or give --split blocks if the rows are in order"
+            f"'{column.header}' has times such as '{column.sample[0]}', which cannot be read; "
+            "give their --time-format, or --split blocks if the rows are in order"
         )
     if unreadable.any():
         table.notify(f"the time cannot be read in {table.rows_text(unreadable)}: left out")

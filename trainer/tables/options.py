@@ -6,6 +6,7 @@ from pathlib import Path
 
 from edge.quantities import Side
 
+# Of a table that is held whole. Replay holds only a block at a time.
 MAX_BYTES = 1 << 30
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
@@ -21,9 +22,24 @@ class ReadOptions:
     header_row: int | None = None  # 0 for none
     decimal: str | None = None
     date_order: str | None = None
+    time_format: str | None = None  # as for strptime
+    period: float | None = None  # the seconds between rows
     derived: Path | None = None  # a config whose [derived] channels become columns
     missing: tuple[str, ...] = ()  # cells that mean 'no value'
+    good: tuple[str, ...] = ()  # cells of a quality column that mean 'good'
+    ignore: tuple[str, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)  # by column
+    columns: Mapping[str, str] = field(default_factory=dict)  # the header that each name stands for
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What a command will do with a table, as far as that changes how it is read."""
+
+    as_log: bool = False  # it follows the readings through time
+    training: bool = False  # any column may be an input, so only a plain quality column is taken as one
+    names: tuple[str, ...] = ()  # that it will ask for, and so are never a unit, a quality or a tag
+    labels: tuple[str, ...] = ()  # a column of these is a label, even if they are Good and Bad
 
 
 @dataclass(frozen=True)
@@ -32,8 +48,12 @@ class Roles:
 
     label: str
     levels: tuple[str, ...] = ()  # the labels, from the safest to the most severe
-    ignore: tuple[str, ...] = ()
     danger: Mapping[str, Side] = field(default_factory=dict)
     categories: tuple[str, ...] = ()
     group: str | None = None  # rows with the same text in this column are held out together
     split: str = "auto"
+
+    def purpose(self) -> Purpose:
+        """Return how to read a table whose columns have these roles."""
+        group = [self.group] if self.group else []
+        return Purpose(training=True, names=(self.label, *self.categories, *group))

@@ -1,128 +1,156 @@
-"""Reading a file into a table: its grid of text, then its header and footer, then its columns and their units."""
+"""Reading files as one table, whole or in blocks. Every command reads through here."""
 
-import re
-from collections.abc import Callable
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from edge.errors import UserError
-from edge.model.card import Ints
-from edge.quantities import channel_name
-from edge.units import usual_unit
-from trainer.tables import cells
-from trainer.tables.footers import footer_start
-from trainer.tables.grid import Row, read_grid
-from trainer.tables.headers import find_layout, is_unit, split_header
-from trainer.tables.options import ReadOptions
-from trainer.tables.table import Column, Table, describe_rows
+from edge.text import comma_list
+from trainer.tables.columns import refuse_unknown_names
+from trainer.tables.file_series import FileSeries
+from trainer.tables.files.paths import table_files
+from trainer.tables.joining import by_key, emptied, stacked
+from trainer.tables.long_form import LongForm, Tag, tag_prefixes
+from trainer.tables.notices import Notices
+from trainer.tables.options import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Purpose, ReadOptions
+from trainer.tables.own_rows import names_on_own_rows, with_own_rows, with_standing_values
+from trainer.tables.table import Column, Table
+from trainer.tables.time.columns import time_columns
+from trainer.tables.time.reader import read_times
+from trainer.tables.time_order import TimeOrder
 
-SAMPLE_CELLS = 20_000
-UNIT_AFTER_NUMBER = re.compile(r"[+-]?[\d.,]*\d\s*([^\d\s.,].*)")
 
-
-def read_table(path: Path, options: ReadOptions, notify: Callable[[str], None], shift: int = 0) -> Table:
-    """Read a file into named columns. `shift` is added to the row numbers, for a piece of a longer file."""
-    grid = read_grid(path, options, notify, shift)
-    if not grid.rows:
-        raise UserError("the file is empty; export the table again")
-    headers, body, above = find_layout(grid.rows, options.header_row)
-    if above:
-        rows = f"rows {above[0].number} to {above[-1].number}" if len(above) > 1 else f"row {above[0].number}"
-        notify(f"skipped {rows}, above the table; if the names are there, give --header-row")
-    if not body:
-        raise UserError("there are no rows below the header; export the table again")
-    if headers is None:
-        notify(
-            "there is no header, so the columns are named column_1, column_2 and so on; or give --header-row"
+def read_table(
+    paths: Sequence[Path], options: ReadOptions, purpose: Purpose, notices: Notices, progress: bool = False
+) -> Table:
+    """Return all the rows of some files and folders. A channel's last sample stands in the rows of others."""
+    too_large = "; give fewer files, or split it"
+    if sum(path.stat().st_size for path in table_files(paths, notices)) > MAX_BYTES:
+        raise UserError(f"a table is at most {MAX_BYTES >> 20} MB{too_large}")
+    blocks = []
+    rows = size = 0
+    for block in read_blocks(paths, options, purpose, notices, progress):
+        blocks.append(block)
+        rows += len(block)
+        size += sum(column.cells.nbytes for column in block.columns)
+        if rows > MAX_ROWS or rows * len(block.columns) > MAX_CELLS or size > 1.5 * MAX_BYTES:
+            raise UserError(f"a table has at most {MAX_ROWS:,} rows and {MAX_CELLS:,} cells{too_large}")
+    table = stacked(blocks)
+    if table.times is None and (names := _only_on_own_rows(table)):
+        table = with_own_rows(table, names)
+        read_times(table)
+    if table.times is not None and any(
+        column.own_rows and column.cells.null_count for column in table.columns
+    ):
+        table.notify(
+            "the channels are not all sampled in each row, so a value stands until its next is overdue"
         )
-    width = len(headers or body[0].cells)
-    sample = chain.from_iterable(row.cells for row in body[:: 1 + len(body) * width // SAMPLE_CELLS])
-    decimal = options.decimal or cells.decimal_mark(sample, grid.point_by_default)
-    row_numbers = np.array([row.number for row in body]) + shift
-    end = footer_start(body, decimal or ".")
-    _report_skipped_rows(row_numbers, end, notify)
-    columns = _columns(headers or [""] * width, body[:end], grid.suffixes, notify, shift)
-    table = Table(path, columns, row_numbers[:end].tolist(), decimal, options, notify)
-    _take_units_from_options(table)
+        table = with_standing_values(table, table.known_times)
+    notices.flush()
     return table
 
 
-def _report_skipped_rows(numbers: Ints, footer_index: int, notify: Callable[[str], None]) -> None:
-    if footer := numbers[footer_index:].tolist():
-        verb = "sum" if len(footer) > 1 else "sums"
-        notify(f"skipped {describe_rows(footer)}, which {verb} up the others")
-    every_number = np.arange(numbers[0], numbers[footer_index - 1])
-    if blank := np.setdiff1d(every_number, numbers, assume_unique=True).tolist():
-        notify(f"skipped {describe_rows(blank)}: blank, or the header again")
+def _only_on_own_rows(table: Table) -> set[str]:
+    """Return the columns on rows of their own, if no row has them all. Otherwise an empty cell is a gap."""
+    names = names_on_own_rows(table)
+    filled = [column.cells.is_valid() for column in table.columns if column.name in names]
+    return names if names and time_columns(table) and not np.all(filled, axis=0).any() else set()
 
 
-def _columns(
-    headers: list[str],
-    body: list[Row],
-    suffixes: dict[int, set[str]],
-    notify: Callable[[str], None],
-    shift: int,
-) -> list[Column]:
-    """Turn rows into columns with their names and units. One with no header and no cells is dropped."""
-    _fit_rows(headers, body, shift)
-    texts = np.array([row.cells for row in body], dtype=object)
-    columns = []
-    for index, header in enumerate(headers):
-        column_cells = texts[:, index].tolist()
-        if header or any(map(str.strip, column_cells)):
-            title, unit = split_header(header)
-            name = channel_name(title) or f"column_{index + 1}"
-            column = Column(header or name, name, usual_unit(unit, name), column_cells)
-            _take_unit_from_cells(column)
-            _take_unit_from_format(column, suffixes.get(index, set()), notify)
-            columns.append(column)
-    return columns
+def read_blocks(
+    paths: Sequence[Path], options: ReadOptions, purpose: Purpose, notices: Notices, progress: bool = False
+) -> Iterator[Table]:
+    """Yield the rows of some files and folders in blocks, each with every column. A log's have their times."""
+    series = FileSeries(paths, options, purpose, notices, progress)
+    files = series.files
+    are_alike = all(file.columns_match(files[0]) for file in files)
+    have_times = all(file.time_names or options.period for file in files)
+    every = {key: column for file in files for key, column in by_key(file.own_columns()).items()}
+    if any(file.long_form for file in files):
+        survey = _survey_tags(series, notices)
+        every = by_key(survey.columns)
+        blocks = _by_tag(series, notices, survey)
+    elif purpose.as_log or (have_times and not are_alike):
+        blocks = _in_order_of_time(series, notices, are_alike)
+    else:
+        blocks = (file.companions.attach(table) for file, table in series.blocks(notices, timed=False))
+    known = [*every.values(), *(column for file in files for column in file.columns)]
+    refuse_unknown_names(Table(known, np.arange(0), options, notices), purpose)
+
+    on_own_rows: set[str] = set()
+    for block in blocks:
+        own = by_key(block.columns)
+        block.columns += [emptied(column, len(block)) for key, column in every.items() if key not in own]
+        if purpose.as_log:
+            on_own_rows |= names_on_own_rows(block)
+        yield with_own_rows(block, on_own_rows)
 
 
-def _fit_rows(headers: list[str], body: list[Row], shift: int) -> None:
-    """Pad or cut each row to the header's width. Raises UserError if it lacks a named cell, or has too many."""
-    width = len(headers)
-    named = max((index + 1 for index, header in enumerate(headers) if header), default=width)
-    for row in body:
-        if len(row.cells) != width:
-            if len(row.cells) < named or any(map(str.strip, row.cells[width:])):
-                raise UserError(
-                    f"row {row.number + shift} has {len(row.cells)} cells, not {named}, "
-                    f"and starts '{row.cells[0][:20]}'; fix or delete that row"
+def _in_order_of_time(series: FileSeries, notices: Notices, are_alike: bool) -> Iterator[Table]:
+    """Yield one file after another. Where files overlap in time, as those of two sensors do, they are merged."""
+    starts = series.sort_by_time()
+    may_overlap = series.are_dated or not are_alike
+    order = TimeOrder()
+    for file, blocks in groupby(series.blocks(notices, timed=True), key=lambda block: block.file):
+        later = series.files[series.files.index(file) + 1 :]
+        next_start = min((starts[each] for each in later if may_overlap), default=np.inf)
+        for index, (_, table) in enumerate(blocks):
+            steps = np.diff(table.known_times)
+            if index == 0 and np.sum(steps < 0) > np.sum(steps > 0):
+                with series.at(file.path):
+                    raise UserError("the rows run backwards in time; sort them with the oldest first")
+            table = file.companions.attach(table)
+            if order or table.known_times[-1] > next_start:
+                table = with_own_rows(table, names_on_own_rows(table))
+                order.add(
+                    file, replace(table, columns=[c for c in table.columns if c.name not in file.time_names])
                 )
-            row.cells[:] = (row.cells + [""] * width)[:width]
+                yield from order.release(min(next_start, table.known_times[-1]))
+            else:
+                yield table
+        yield from order.release(next_start)
 
 
-def _take_unit_from_cells(column: Column) -> None:
-    """Use a unit that is typed after the numbers, as in '0.25 %', unless the header gives another."""
-    matches = map(UNIT_AFTER_NUMBER.fullmatch, column.sample()[:20])
-    written = next((match[1] for match in matches if match), None)
-    if written and (is_unit(written) or column.unit):
-        unit = usual_unit(written, column.name)
-        if column.unit in ("", unit):
-            column.unit = unit
-            column.unit_in_cells = written
+class TagSurvey(NamedTuple):
+    """What a first pass finds in a log in long form."""
+
+    prefixes: dict[Tag, str]  # what each tag adds to a header
+    columns: list[Column]  # with no cells
+    earliest_after: list[float]  # for each block, the earliest time in those that follow
 
 
-def _take_unit_from_format(column: Column, suffixes: set[str], notify: Callable[[str], None]) -> None:
-    """Use the unit that a workbook's number format shows, if the column has no other."""
-    units = {usual_unit(text, column.name) for text in map(cells.tidy, suffixes) if is_unit(text)}
-    units -= {"-", "—"}
-    if len(units) == 1 and not column.unit:
-        column.unit = units.pop()
-    elif units - {column.unit}:
-        notify(
-            f"'{column.header}' has cells formatted as {' and '.join(sorted(units))}, which is ignored; "
-            f"give the column one unit, in the workbook or with --unit {column.name}=UNIT"
-        )
+def _survey_tags(series: FileSeries, notices: Notices) -> TagSurvey:
+    forms: dict[Tag, LongForm] = {}
+    earliest = []
+    for file, table in series.blocks(Notices(), timed=True, task="finding tags"):
+        if not file.long_form:
+            raise UserError(f"{file.path.name} has no tags, unlike the other files; give files of one form")
+        earliest.append(table.known_times.min())
+        forms |= dict.fromkeys(file.long_form.tags(table)[0], file.long_form)
+        if len(forms) > MAX_COLUMNS:
+            raise UserError(f"it has over {MAX_COLUMNS:,} tags; export only those that you need")
+    prefixes = tag_prefixes(list(forms))
+    tagged = {c.name: c for tag, form in forms.items() for c in form.empty_columns(table, prefixes[tag])}
+    columns = list(tagged.values())
+    headers = comma_list([column.header for column in columns])
+    notices.say(
+        f"it is in long form, so each tag is a column: {headers}; if that is wrong, --ignore the tags"
+    )
+    return TagSurvey(prefixes, columns, np.minimum.accumulate([np.inf, *earliest[:0:-1]])[::-1].tolist())
 
 
-def _take_units_from_options(table: Table) -> None:
-    for name, written in table.options.units.items():
-        column = table.column(name, "--unit")
-        unit = usual_unit(written, column.name)
-        if column.unit not in ("", unit):
-            table.notify(f"'{column.header}' is taken to be in {written}, as --unit says")
-        column.unit = unit
+def _by_tag(series: FileSeries, notices: Notices, survey: TagSurvey) -> Iterator[Table]:
+    """Yield a log in long form with a column for each tag, whether its rows are sorted by time or by tag."""
+    order = TimeOrder()
+    # A log that is still being written may have grown since the survey.
+    for (file, table), earliest_after in zip(
+        series.blocks(notices, timed=True), survey.earliest_after, strict=False
+    ):
+        assert file.long_form
+        for source, part in file.long_form.split(table, survey.prefixes):
+            order.add(source, part)
+        yield from order.release(earliest_after)

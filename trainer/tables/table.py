@@ -1,119 +1,197 @@
-"""A table of named columns."""
+"""A table of named columns, or one block of a long table."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from edge.errors import UserError, at, choices
-from edge.model.card import Floats
+from edge.errors import UserError, choices
+from edge.model.card import Floats, Ints
 from edge.quantities import channel_name, slug
-from edge.text import comma_list
 from edge.units import conversion
 from trainer.tables import cells
-from trainer.tables.headers import split_header
+from trainer.tables.cells import Cells
+from trainer.tables.files.headers import split_header
+from trainer.tables.notices import Notices
 from trainer.tables.options import ReadOptions
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Column:
-    """One column's cells, still as text."""
+    """One column's cells, and all that is known about how to read them."""
 
     header: str  # as written
     name: str  # as a channel
     unit: str
-    cells: Sequence[str]
-    unit_in_cells: str = ""  # as it is written after the numbers
+    cells: Cells
+    decimal: str | None = "."  # the mark, or None if the numbers do not show it
+    values: Floats | None = None  # its numbers, if they are not simply those in the cells
+    doubts: Cells | None = None  # the quality of each reading that the table marks as bad, and otherwise null
+    own_rows: bool = False  # a null cell is then no gap: this channel was not sampled in that row
+    row_numbers: Ints | None = None  # if its cells came from other rows than the table's
+    problem: str = ""  # why it has no numbers. That is an error only if they are needed
     formula: str = ""  # if it is computed from other columns
     derivation: str = ""  # that formula with its arguments, as a model stores it
 
     def texts(self) -> list[str]:
-        """Return the cells without the spaces around them."""
-        return list(map(str.strip, self.cells))
+        """Return the cells with no spaces around them, and with one spelling for each accented letter."""
+        return cells.map_distinct(self.cells, _plain_text, object).tolist()
 
+    @cached_property
     def sample(self) -> list[str]:
-        """Return some of the cells that have a value, from all over the table."""
-        spread = self.cells[:: 1 + len(self.cells) // 500]
+        """Some of the cells that have a value, from all over the table."""
+        spread = cells.as_text(cells.spread(self.cells, 200)).to_pylist()
         return [cell for cell in map(cells.tidy, spread) if not cells.NO_NUMBER.fullmatch(cell)]
 
+    @cached_property
     def holds_numbers(self) -> bool:
-        """Return whether most cells with a value are numbers. That is so for an empty column too."""
-        sample = self.sample()
-        numbers = sum(bool(cells.readings(cell.removesuffix(self.unit_in_cells).rstrip())) for cell in sample)
-        return 2 * numbers > len(sample) or not sample
+        """Whether most cells with a value are numbers. That is so for an empty column too."""
+        if self.values is not None or not self.sample:
+            return True
+        return 2 * sum(bool(cells.NUMBER.match(cell)) for cell in self.sample) > len(self.sample)
+
+    def numbers(self, missing: Sequence[str]) -> Floats:
+        """Return its numbers, doubted ones too, with NaN where a cell holds no finite one or a `missing` one."""
+        if self.problem:
+            raise UserError(self.problem)
+        if self.values is not None:
+            return self.values
+        values = cells.parse_numbers(self.cells, self.decimal)
+        marks = [np.inf, -np.inf, *(cells.parse_number(text, ".") for text in missing)]
+        return np.where(np.isin(values, marks), np.nan, values)
+
+    def take(self, rows: Ints) -> "Column":
+        """Return only these rows. The index -1 gives an empty cell."""
+        absent = rows < 0
+        indices = pa.array(rows, mask=absent)
+        return replace(
+            self,
+            cells=self.cells.take(indices),
+            values=None if self.values is None else np.where(absent, np.nan, self.values[rows]),
+            doubts=None if self.doubts is None else self.doubts.take(indices),
+            row_numbers=None if self.row_numbers is None else np.where(absent, 0, self.row_numbers[rows]),
+        )
 
 
 @dataclass
 class Table:
-    """A file's columns, with the means to read their numbers and to tell the user about them."""
+    """Columns of one length, with the means to read their numbers and to tell the user about them."""
 
-    path: Path
     columns: list[Column]
-    row_numbers: list[int]  # as a spreadsheet shows them
-    decimal: str | None  # the mark, or None if the numbers do not show it
+    row_numbers: Ints  # as a spreadsheet shows them
     options: ReadOptions
-    notify: Callable[[str], None]  # tells the user what was assumed or left out
+    notices: Notices
+    times: Floats | None = None  # in seconds, if they were read with the table
+    rearranged: bool = False  # whether its rows are other ones than those of its files
 
-    def find(self, name: str) -> Column | None:
-        """Return the column with this header as written, or else with this name, or None."""
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    @property
+    def known_times(self) -> Floats:
+        """The times of a table that was read with them."""
+        assert self.times is not None
+        return self.times
+
+    def rows_of(self, column: Column) -> Ints:
+        """Return the number of the row that each of a column's cells came from."""
+        if column.row_numbers is None:
+            return self.row_numbers
+        return np.where(column.row_numbers > 0, column.row_numbers, self.row_numbers)
+
+    def take(self, rows: Ints) -> "Table":
+        """Return only these rows."""
+        columns = [column.take(rows) for column in self.columns]
+        times = None if self.times is None else self.times[rows]
+        return replace(self, columns=columns, row_numbers=self.row_numbers[rows], times=times)
+
+    def find_all(self, name: str) -> list[Column]:
+        """Return the columns with this header as written, or else with this name."""
         wanted = channel_name(split_header(name)[0])
-        found = (
+        as_slug = slug(name)
+        return (
             [c for c in self.columns if c.header == name.strip()]
-            or [c for c in self.columns if slug(c.header) == slug(name) != c.name]
+            or [c for c in self.columns if c.name != as_slug == slug(c.header)]
             or [c for c in self.columns if c.name == wanted]
         )
+
+    def find(self, name: str) -> Column | None:
+        """Return the one column that `find_all` gives, or None. Raises UserError if there are several."""
+        found = self.find_all(name)
         if len(found) > 1:
-            raise UserError(f"'{found[0].header}' and '{found[1].header}' both name '{wanted}'; rename one")
+            first, second = found[:2]
+            raise UserError(f"'{first.header}' and '{second.header}' both name '{first.name}'; rename one")
         return found[0] if found else None
 
     def column(self, name: str, purpose: str) -> Column:
         """Return the column that `find` gives, or raise UserError, which says what it was needed for."""
         if found := self.find(name):
             return found
-        known = choices(slug(name), (column.name for column in self.columns))
+        known = choices(slug(name), dict.fromkeys(column.name for column in self.columns))
         raise UserError(f"there is no column '{name}' for {purpose}; {known}")
+
+    def named(self, names: Sequence[str]) -> list[Column]:
+        """Return every column that has one of these names."""
+        return [column for name in names for column in self.find_all(name)]
 
     def is_missing(self, text: str) -> bool:
         """Return whether a cell of text stands for no value."""
         return bool(cells.EMPTY.fullmatch(text)) or text in self.options.missing
 
-    def numbers(self, column: Column) -> Floats:
-        """Return the column's numbers, with NaN where a cell holds no finite one, or a --missing value."""
-        with at(f"column '{column.header}'"):
-            values = cells.parse_numbers(column.cells, self.row_numbers, self.decimal, column.unit_in_cells)
-        missing = cells.parse_numbers(self.options.missing, [0] * len(self.options.missing), ".")
-        return np.where(np.isfinite(values) & ~np.isin(values, missing), values, np.nan)
-
-    def numbers_in(self, column: Column, unit: str, lel: float | None = None) -> Floats:
-        """Return the column's numbers in `unit`. A column with no unit is taken to be in it already."""
-        values = self.numbers(column)
-        if column.unit in ("", unit):
-            return values
+    def numbers(self, column: Column, *, doubted: bool = False) -> Floats:
+        """Return the column's numbers, with NaN where it has none. Those marked as bad count only if `doubted`."""
         try:
-            convert = conversion(column.unit, unit, target_lel=lel)
-        except UserError:
-            raise UserError(
-                f"'{column.header}' is in {column.unit}, and is needed in {unit}; convert it"
-            ) from None
-        return np.array([convert(value) for value in values.tolist()])
+            values = column.numbers(self.options.missing)
+        except cells.UnclearNumber as error:
+            row = self.row_numbers[pc.index(column.cells, error.cell).as_py()]
+            raise UserError(f"column '{column.header}': {self.notices.rows_text([row])}: {error}") from None
+        if doubted or column.doubts is None:
+            return values
+        return np.where(cells.flags(column.doubts.is_valid()), np.nan, values)
+
+    def notify(self, text: str) -> None:
+        """Tell the user what was assumed or left out."""
+        self.notices.say(text)
 
     def rows_text(self, flags: np.ndarray) -> str:
         """Name the rows whose flag is set, for a message."""
-        return describe_rows(np.array(self.row_numbers)[flags].tolist())
+        return self.notices.rows_text(self.row_numbers[flags])
 
     def report_gaps(self, column: Column, gaps: np.ndarray, outcome: str) -> None:
-        """Tell the user which rows of the column have no value, if any, and what becomes of them."""
-        if gaps.any():
-            found = dict.fromkeys(column.cells[index].strip() for index in np.flatnonzero(gaps).tolist())
-            kinds = ", ".join(f"'{cell[:20]}'" if cell else "empty" for cell in islice(found, 6))
-            self.notify(
-                f"'{column.header}' has no usable value ({kinds}) in {self.rows_text(gaps)}: {outcome}"
-            )
+        """Gather a notice of the rows in which the column has no value, and of what becomes of them."""
+        if not gaps.any():
+            return
+        numbers = self.rows_of(column)
+        if column.doubts is not None:
+            marked = gaps & cells.flags(column.doubts.is_valid())
+            opening = f"'{column.header}' is marked as bad ({_kinds(column.doubts.filter(marked))}) in"
+            self.notices.gather(opening, numbers[marked], f": {outcome}; --good names a mark that is good")
+            gaps = gaps & ~marked
+        opening = f"'{column.header}' has no usable value ({_kinds(column.cells.filter(gaps))}) in"
+        self.notices.gather(opening, numbers[gaps], f": {outcome}")
 
 
-def describe_rows(numbers: Sequence[int]) -> str:
-    """Write row numbers as 'row 4' or '12 rows (4, 7, ...)'."""
-    shown = comma_list(list(map(str, numbers[:13])), most=12)
-    return f"row {shown}" if len(numbers) == 1 else f"{len(numbers):,} rows ({shown})"
+def in_unit(column: Column, values: Floats, unit: str, lel: float | None = None) -> Floats:
+    """Convert a column's values to `unit`. A column with no unit is taken to be in it already."""
+    if column.unit in ("", unit):
+        return values
+    try:
+        convert = conversion(column.unit, unit, target_lel=lel)
+    except UserError:
+        raise UserError(
+            f"'{column.header}' is in {column.unit}, and is needed in {unit}; convert it"
+        ) from None
+    return convert.array(values)
+
+
+def _plain_text(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip())
+
+
+def _kinds(found: Cells) -> str:
+    texts = dict.fromkeys(cell.strip()[:20] for cell in cells.as_text(found).unique()[:6].to_pylist())
+    return ", ".join(f"'{text}'" if text else "empty" for text in texts)

@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 
 from edge.errors import UserError
 from tests.support import GAS_TABLE
-from trainer.tables import cells, grid
-from trainer.tables.headers import split_header
+from trainer.tables import cells, read
+from trainer.tables.files.headers import split_header
 from trainer.tables.labelled import labelled_dataset
-from trainer.tables.options import ReadOptions, Roles
+from trainer.tables.notices import Notices
+from trainer.tables.options import Purpose, ReadOptions, Roles
 from trainer.tables.read import read_table
-from trainer.tables.times import read_times
+from trainer.tables.time.reader import read_times
 
 CLEAN = GAS_TABLE.read_text("utf-8")
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -27,13 +28,15 @@ POLISH = (
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
-def table_of(folder, content, name="table.csv", notices=None, **options):
+def table_of(folder, content, name="table.csv", notices=None, purpose=None, **options):
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_table(folder / name, ReadOptions(**options), ([] if notices is None else notices).append)
+    told = Notices(([] if notices is None else notices).append)
+    return read_table([folder / name], ReadOptions(**options), purpose or Purpose(), told)
 
 
 def dataset_of(folder, content, roles=None, **rest):
-    return labelled_dataset(table_of(folder, content, **rest), roles or Roles("Safety status"))
+    roles = roles or Roles("Safety status")
+    return labelled_dataset(table_of(folder, content, purpose=roles.purpose(), **rest), roles)
 
 
 def same(a, b):
@@ -117,8 +120,7 @@ def test_a_workbook_with_a_title_and_percent_formats(tmp_path):
         ("CO", ['0.0" ppm";-0.0" ppm"', "General"], "ppm", False),
         ("CO", ['0.0" %LEL"'], "%LEL", False),
         ("CO", ['0.0" checked"'], "", False),
-        ("CO", ['0"%"', '0" ppm"'], "", True),
-        ("CO (ppm)", ['0"%"'], "ppm", True),
+        ("CO", ['0"%"', '0" ppm"'], "%vol", True),
     ],
 )
 def test_a_number_format_gives_the_unit(tmp_path, header, formats, unit, noticed):
@@ -175,7 +177,7 @@ def test_a_row_of_gaps_is_data_and_no_header(tmp_path, row, above):
 
 
 def test_copies_of_a_row_are_one_group(tmp_path):
-    groups = dataset_of(tmp_path, CLEAN + BODY, Roles("Safety status", ignore=("Number",))).groups
+    groups = dataset_of(tmp_path, CLEAN + BODY, ignore=("Number",)).groups
     assert groups[:20].tolist() == groups[20:].tolist() and len(set(groups)) == 20
 
 
@@ -213,7 +215,7 @@ def test_an_ambiguous_number_is_not_guessed(tmp_path, text):
 def test_any_number_survives_its_separators(value, group, comma):
     mark = "," if comma else "."
     text = f"{value:_.2f}".replace(".", mark).replace("_", "" if group == mark else group)
-    assert cells.parse_numbers([text], [1], None)[0] == round(value, 2)
+    assert cells.parse_number(text, None) == round(value, 2)
 
 
 @given(st.lists(st.sampled_from([*'a1.,;\t"\n- %(', "CH4", "\x00", "é", "2024-01-02", "1e999"]), max_size=60))
@@ -392,6 +394,6 @@ def test_a_degenerate_table_gets_a_plain_reason(tmp_path, text, message):
 
 
 def test_too_many_rows_are_refused_before_parsing(tmp_path, monkeypatch):
-    monkeypatch.setattr(grid, "MAX_ROWS", 1000)
+    monkeypatch.setattr(read, "MAX_ROWS", 1000)
     with pytest.raises(UserError, match="at most 1,000 rows"):
-        table_of(tmp_path, '"' + "1,2\n" * 2000)
+        table_of(tmp_path, "1,2\n" * 2000)

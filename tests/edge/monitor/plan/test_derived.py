@@ -10,7 +10,7 @@ from edge.monitor.monitor import Monitor
 from tests.monitors import ack, plan_for
 from tests.support import CHANNELS, SAFE
 from trainer.pipeline.reader import TableReader
-from trainer.tables.options import ReadOptions
+from trainer.tables.options import Purpose, ReadOptions
 
 DERIVED = """co2 = { device = "node", unit = "ppm", range = [0, 50000] }
 [derived]
@@ -98,7 +98,9 @@ def test_the_trainer_and_the_gateway_compute_the_same(tmp_path):
     (tmp_path / "t.csv").write_text(
         "time,CO (%),O2 (%),CO2 (%),CH4 (%),H2S (ppm),Wind speed (m/s)\n" + "".join(lines)
     )
-    with TableReader(ReadOptions(derived=tmp_path / "gateway.toml"), None).open(tmp_path / "t.csv") as table:
+    with TableReader(ReadOptions(derived=tmp_path / "gateway.toml"), None).open(
+        [tmp_path / "t.csv"], Purpose()
+    ) as table:
         for name in ("graham", "make", "carbon", "sour", "coward"):
             assert table.numbers(table.find(name)).tolist() == pytest.approx(
                 [each[name].value for each in live]

@@ -1,0 +1,143 @@
+"""A historian's long form: each row has a time, a tag and its value. Each tag becomes a column."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from edge.quantities import known_quantity
+from trainer.tables import cells
+from trainer.tables.columns import as_the_user_says, column_from, with_unit
+from trainer.tables.companions import Companions, has_readings, with_companions
+from trainer.tables.joining import emptied
+from trainer.tables.options import Purpose
+from trainer.tables.table import Column, Table
+from trainer.tables.time.columns import joined
+
+VALUE_NAMES = """
+    value val reading result pv measured_value tag_value tagvalue varvalue concentration
+    wartosc odczyt valor wert messwert 值 数值 监测值 测量值 实时值 测点值
+""".split()
+# Those that say what was measured come before those that say where.
+TAG_NAMES = """
+    tag tagname tag_name field parameter param variable varname variable_name gas quantity metric measurand
+    channel channel_name signal sensor sensor_name point point_name name item measurement type sensor_type
+    tag_id tagid sensor_id point_id entity_id topic czujnik parametr nazwa etiqueta 测点 测点名称 传感器 传感器名称
+    传感器类型 参数 名称 测点编号 location place site station device device_id node 地点 安装位置 安装地点
+""".split()
+
+Tag = tuple[str, ...]  # the cells that tell one series of readings from another
+
+
+@dataclass(frozen=True)
+class LongForm:
+    """The places of the columns in a file in long form."""
+
+    tag_places: list[int]
+    # With one column of values, the tag is its header. Otherwise each row has several readings of one place.
+    values: dict[int, Column]
+    is_named_by_tag: bool
+    kept: list[int]  # those that are asked for by name, such as a label
+    companions: Companions
+
+    def tags(self, block: Table) -> tuple[list[Tag], np.ndarray]:
+        """Return the different tags in a block, and each row's index among them."""
+        texts = (cells.as_text(block.columns[place].cells) for place in self.tag_places)
+        coded = pc.binary_join_element_wise(*texts, "\0").dictionary_encode()
+        tags = [tuple(map(str.strip, text.split("\0"))) for text in coded.dictionary.to_pylist()]
+        return tags, coded.indices.to_numpy()
+
+    def empty_columns(self, block: Table, prefix: str) -> list[Column]:
+        """Return the columns that a tag gives, with no cells. The block brings the user's options."""
+        columns = [self._renamed(column, prefix) for column in self.values.values()]
+        return as_the_user_says(replace(block, columns=columns)).columns
+
+    def split(self, block: Table, prefixes: Mapping[Tag, str]) -> Iterator[tuple[object, Table]]:
+        """Yield each tag with its own rows, and then each column that is kept, with one row for each time."""
+        tags, codes = self.tags(block)
+        by_tag = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+        for tag, rows in zip(tags, by_tag, strict=True):
+            if tag in prefixes:
+                yield prefixes[tag], self._of_tag(block.take(rows), prefixes[tag])
+        for place in self.kept:
+            yield place, _once_for_each_time(replace(block, columns=[block.columns[place]]))
+
+    def _of_tag(self, rows: Table, prefix: str) -> Table:
+        columns = []
+        for place in self.values:
+            renamed = replace(rows, columns=[self._renamed(rows.columns[place], prefix)])
+            for column in as_the_user_says(renamed).columns:
+                columns.append(with_companions(rows, column, *self.companions.of(rows, place)))
+        return replace(rows, columns=columns)
+
+    def _renamed(self, value: Column, prefix: str) -> Column:
+        header = prefix if self.is_named_by_tag else f"{prefix} {value.header}"
+        column = column_from(header or "no tag", 0, value.cells, value.decimal)
+        return column if column.unit else with_unit(column, value.unit)
+
+
+def find_long_form(
+    first: Table, purpose: Purpose, times: list[Column], companions: Companions
+) -> LongForm | None:
+    """Return the long form that a file's first block has, or None if each channel has a column of its own."""
+    place = first.columns.index
+    wanted = first.named(purpose.names)
+    taken = [
+        *times,
+        *first.named(first.options.ignore),
+        *(first.columns[each] for each in companions.places()),
+    ]
+    free = [column for column in first.columns if column not in taken]
+    tags = [c for name in TAG_NAMES for c in free if c.name == name and c.sample and c not in wanted]
+    if not (times and tags):
+        return None
+    readings = [column for column in free if column not in tags and column.sample and has_readings(column)]
+    value = next((column for name in VALUE_NAMES for column in readings if column.name == name), None)
+    tag_places = list(map(place, tags))
+    if value and _is_the_only_value(value, readings, wanted, tags, purpose):
+        kept = list(map(place, wanted)) if purpose.training else []
+        return LongForm(tag_places, {place(value): emptied(value, 0)}, True, kept, companions)
+    if purpose.as_log and readings and _places_take_turns(times, tags):
+        values = {place(column): emptied(column, 0) for column in readings}
+        return LongForm(tag_places, values, False, [], companions)
+    return None
+
+
+def _is_the_only_value(
+    value: Column, readings: list[Column], wanted: list[Column], tags: list[Column], purpose: Purpose
+) -> bool:
+    if value in wanted:  # as a log, it would mix the tags
+        return purpose.as_log and len(joined(tags).unique()) > 1
+    others = [column for column in readings if column is not value]
+    if purpose.training:
+        return all(column in wanted for column in others)
+    return not any(column in wanted or known_quantity(column.name) for column in others)
+
+
+def _places_take_turns(times: list[Column], tags: list[Column]) -> bool:
+    """Return whether several places share the log: they have the same times, or their rows alternate."""
+    when, where = joined(times), joined(tags)
+    pairs = pc.binary_join_element_wise(when, where, " ")
+    share_times = len(pairs.unique()) > 1.3 * len(when.unique())
+    changes = int(np.count_nonzero(np.diff(where.dictionary_encode().indices.to_numpy())))
+    return 3 * len(where.unique()) <= len(where) and (share_times or 2 * changes > len(where))
+
+
+def tag_prefixes(tags: list[Tag]) -> dict[Tag, str]:
+    """Return a text for each tag: its first cell, behind those other cells that are needed to tell it apart."""
+    places = [0]
+    for place in range(1, max(map(len, tags))):
+        if len({_text(tag, [*places, place]) for tag in tags}) > len({_text(tag, places) for tag in tags}):
+            places.append(place)
+    return {tag: _text(tag, places) for tag in tags}
+
+
+def _text(tag: Tag, places: list[int]) -> str:
+    return " ".join(tag[place] for place in reversed(places) if place < len(tag)).strip()
+
+
+def _once_for_each_time(table: Table) -> Table:
+    """Return the first row at each time that has a cell, or else its first row. Each tag's row repeats a label."""
+    filled_first = np.argsort(cells.flags(table.columns[0].cells.is_null()), kind="stable")
+    return table.take(filled_first[np.unique(table.known_times[filled_first], return_index=True)[1]])

@@ -1,0 +1,95 @@
+"""One file of a table or a log, as blocks of named columns."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from trainer.tables import cells
+from trainer.tables.columns import as_the_user_says, column_from
+from trainer.tables.companions import Companions, find_companions
+from trainer.tables.files.formats import open_source
+from trainer.tables.files.source import Rows
+from trainer.tables.joining import emptied
+from trainer.tables.long_form import LongForm, find_long_form
+from trainer.tables.notices import Notices
+from trainer.tables.options import Purpose, ReadOptions
+from trainer.tables.table import Column, Table
+from trainer.tables.time.columns import time_columns
+from trainer.tables.time.reader import Origin, TimeReader
+from trainer.tables.time.stamps import parse_stamps
+
+DATE_IN_NAME = re.compile(r"(?<!\d)(20\d\d)[-_.]?([01]\d)[-_.]?([0-3]\d)(?!\d)")
+
+
+class TableFile:
+    """A file whose columns are known. What each of them is, is decided once, from the first block."""
+
+    def __init__(self, path: Path, options: ReadOptions, purpose: Purpose, notices: Notices) -> None:
+        self.path = path
+        self.options = options
+        self.columns: list[Column] = []  # with no cells. A file with no rows has none
+        self.time_names: set[str] = set()
+        self.companions = Companions({}, {})
+        self.long_form: LongForm | None = None
+        self.source = open_source(path, options, notices)
+        self._decimal = options.decimal
+        self._places: list[int] = []
+        for rows, _ in self.source.blocks(Notices()):
+            self._learn_from(rows, purpose, notices)
+            break
+
+    def _learn_from(self, rows: Rows, purpose: Purpose, notices: Notices) -> None:
+        has_cells = [column.null_count < len(column) for column in rows.columns]
+        self._places = [
+            place for place, header in enumerate(self.source.headers) if header or has_cells[place]
+        ]
+        first = self._table(rows, notices)
+        self.columns = [emptied(column, 0) for column in first.columns]
+        times = time_columns(first)
+        self.time_names = {column.name for column in times}
+        self.companions = find_companions(first, purpose, times)
+        self.long_form = find_long_form(first, purpose, times, self.companions)
+
+    def own_columns(self) -> list[Column]:
+        """Return the columns that do not only give the unit or the quality of others."""
+        return [column for place, column in enumerate(self.columns) if place not in self.companions.places()]
+
+    def columns_match(self, other: "TableFile") -> bool:
+        """Return whether two files have the same columns, in any order."""
+        return {column.name for column in self.own_columns()} == {
+            column.name for column in other.own_columns()
+        }
+
+    def blocks(self, notices: Notices) -> Iterator[tuple[Table, float]]:
+        """Yield each block with every column as the file has it, and the share of the file that has been read."""
+        for rows, share in self.source.blocks(notices):
+            yield self._table(rows, notices), share
+
+    def time_reader(self, first: Table) -> TimeReader:
+        """Return a reader of the file's times, from its first block."""
+        named = DATE_IN_NAME.search(self.path.name)
+        origin = Origin(
+            _seconds(self.source.start),
+            _seconds("-".join(named.groups()) if named else ""),
+            self.source.period_s,
+        )
+        return TimeReader(first, origin)
+
+    def _table(self, rows: Rows, notices: Notices) -> Table:
+        if not self._decimal:
+            texts = list(filter(cells.is_text, rows.columns))
+            self._decimal = cells.decimal_mark(texts, self.source.point_by_default) if texts else "."
+        columns = [
+            column_from(self.source.headers[place], place, rows.columns[place], self._decimal)
+            for place in self._places
+        ]
+        return as_the_user_says(Table(columns, rows.numbers + notices.rows_before, self.options, notices))
+
+
+def _seconds(stamp: str) -> float | None:
+    if not stamp:
+        return None
+    [seconds] = parse_stamps(pa.array([stamp]), "ymd", None, lambda zone: None).tolist()
+    return seconds if seconds > 0 else None
