@@ -24,6 +24,7 @@ GAS_OPTIONS = ["--label", "Safety status", "--levels", "1,2,3,4,5"]
 PATIENCE_S = 30
 
 # Rows 2 and 18 of the gas table, in the gateway's units. SAFE has fresh air's oxygen.
+SIX_HEADERS = "ch4 (%),co (ppm),o2 (%),h2s (ppm),temperature (°C),wind_speed (m/s)"
 SAFE = {"h2s": 5, "temperature": 21.5, "wind_speed": 1.87, "ch4": 0.25, "co": 1.8, "o2": 20.8}
 BAD = {"h2s": 22.9, "temperature": 28.9, "wind_speed": 0.89, "ch4": 1.05, "co": 25, "o2": 18.1}
 

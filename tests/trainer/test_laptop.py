@@ -2,7 +2,7 @@
 
 import os
 
-from tests.support import GAS_OPTIONS, GAS_TABLE, run, saved, write_config
+from tests.support import GAS_OPTIONS, GAS_TABLE, SIX_HEADERS, run, saved, write_config
 
 # A None in sys.modules makes the import fail. Worker processes read this file too.
 NO_UNIX = (
@@ -15,7 +15,7 @@ def test_every_step_runs_without_fcntl_and_termios(tmp_path):
     env = os.environ | {"PYTHONPATH": str(tmp_path)}
     assert "fcntl" in run("python", "-c", "import fcntl", env=env).stderr
     model = tmp_path / "mine.lssvm"
-    log = saved(tmp_path, "time,ch4,co,o2,h2s,temperature,wind_speed\n0,2,1,20.8,1,20,2\n1,2,1,20.8,1,20,2\n")
+    log = saved(tmp_path, f"time,{SIX_HEADERS}\n0,2,1,20.8,1,20,2\n1,2,1,20.8,1,20,2\n")
     for command in (
         ["export", GAS_TABLE, *GAS_OPTIONS, "-o", model.with_suffix("")],
         ["predict", model.with_suffix(".onnx"), GAS_TABLE],

@@ -19,7 +19,7 @@ from edge.quantities import slug
 from firmware_bridge.readings import Quality
 from trainer.replay.log import NOT_SAMPLED, QUALITIES, Block, Log, Record, Samples
 from trainer.tables import cells
-from trainer.tables.binding import column_for, refuse_gas_without_unit
+from trainer.tables.binding import column_for, refuse_gases_without_units
 from trainer.tables.files.paths import describe_paths
 from trainer.tables.notices import Notices
 from trainer.tables.options import Purpose, ReadOptions
@@ -80,11 +80,13 @@ class _SampleReader:
     def read(self, channels: Mapping[str, Channel]) -> dict[str, Samples]:
         """Return each channel's samples, in its own unit."""
         fields = Counter(channel.field for channel in channels.values())
-        found = {}
+        columns = {}
         for name, channel in channels.items():
             field = channel.field if fields[channel.field] == 1 else ""
-            column = column_for(self._table, name, channels, "the config", field)
-            refuse_gas_without_unit(column, name, channel.unit)
+            columns[name] = column_for(self._table, name, channels, "the config", field)
+        refuse_gases_without_units(columns, {name: channel.unit for name, channel in channels.items()})
+        found = {}
+        for (name, channel), column in zip(channels.items(), columns.values(), strict=True):
             if column.header not in self._found:
                 self._found[column.header] = self._samples(column, name)
             values, qualities = self._found[column.header]

@@ -1,6 +1,6 @@
 """Finding the column of each of a model's inputs or a config's channels, and reading it in the right unit."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -67,11 +67,21 @@ def _quantity_of(column: Column) -> str | None:
     return (quantity_in(title) or gas_of_unit(unit)) if column.holds_numbers else None
 
 
-def refuse_gas_without_unit(column: Column, name: str, unit: str) -> None:
-    """Raise a UserError if a gas column states no unit. CO in % that is read as ppm would look safe."""
-    if unit in CONCENTRATIONS and not column.unit and column.sample:
+def refuse_gases_without_units(columns: Mapping[str, Column], units: Mapping[str, str]) -> None:
+    """Raise a UserError if a column states no unit, and is needed as a concentration. Both are by channel.
+
+    CO in % that is read as ppm would look safe.
+    """
+    bare = {
+        name: column
+        for name, column in columns.items()
+        if units[name] in CONCENTRATIONS and not column.unit and column.sample
+    }
+    if bare:
+        headers = comma_list([f"'{column.header}'" for column in bare.values()], len(bare))
+        cure = " ".join(f"--unit {name}=UNIT" for name in bare)
         raise UserError(
-            f"'{column.header}' has no unit, and is needed in {unit}; say what it is in with --unit {name}=UNIT"
+            f"no unit is stated for {headers}; say what the file has, such as % or ppm, with {cure}"
         )
 
 
@@ -80,11 +90,14 @@ def bound_rows(table: Table, inputs: Sequence[Input], outcome: str) -> Floats:
 
     A cell with no value is NaN, and its notice ends with `outcome`.
     """
-    names = [channel.name for channel in inputs]
-    columns = []
+    units = {channel.name: channel.unit for channel in inputs}
+    found = {}
     for channel in inputs:
         owner = "the model (--derived CONFIG would compute it)" if channel.derivation else "the model"
-        column = column_for(table, channel.name, names, owner)
+        found[channel.name] = column_for(table, channel.name, units, owner)
+    refuse_gases_without_units(found, units)
+    columns = []
+    for channel, column in zip(inputs, found.values(), strict=True):
         if channel.categories:
             values = _codes(table, column, channel.categories, channel.code_of)
         else:
@@ -154,7 +167,6 @@ def _codes(table: Table, column: Column, known: Sequence[str], code_of: Callable
 
 
 def _numbers(table: Table, column: Column, channel: Input) -> Floats:
-    refuse_gas_without_unit(column, channel.name, channel.unit)
     if bool(column.unit) != bool(channel.unit):
         table.notify(f"'{column.header}' and the model are both taken to be in {column.unit or channel.unit}")
     values = table.numbers(column)

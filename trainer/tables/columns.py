@@ -30,7 +30,7 @@ def as_the_user_says(table: Table) -> Table:
     """Return the table with the names of --column and the units of --unit, for those columns that it has."""
     for name, header in table.options.columns.items():
         if column := table.find(header):
-            renamed = with_unit(replace(column, name=name), column.unit)
+            renamed = with_unit(replace(column, name=name, renamed_from=column.name), column.unit)
             # Another column of that name would be found first.
             others = [other for other in table.find_all(name) if other is not column]
             columns = [renamed if each is column else each for each in table.columns if each not in others]

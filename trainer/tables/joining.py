@@ -28,7 +28,8 @@ def by_key(columns: Sequence[Column]) -> dict[Key, Column]:
 
 def emptied(column: Column, rows: int) -> Column:
     """Return a column like this one, for rows in which its channel was not sampled."""
-    return Column(column.header, column.name, column.unit, pa.nulls(rows, column.cells.type), own_rows=True)
+    empty = pa.nulls(rows, column.cells.type)
+    return replace(column, cells=empty, values=None, doubts=None, row_numbers=None, problem="", own_rows=True)
 
 
 def stacked(tables: Sequence[Table]) -> Table:

@@ -152,5 +152,5 @@ def _by_tag(series: FileSeries, notices: Notices, survey: TagSurvey) -> Iterator
     ):
         assert file.long_form
         for source, part in file.long_form.split(table, survey.prefixes):
-            order.add(source, part)
+            order.add((file, source), part)
         yield from order.release(earliest_after)

@@ -33,6 +33,7 @@ class Column:
     doubts: Cells | None = None  # the quality of each reading that the table marks as bad, and otherwise null
     own_rows: bool = False  # a null cell is then no gap: this channel was not sampled in that row
     row_numbers: Ints | None = None  # if its cells came from other rows than the table's
+    renamed_from: str | None = None  # its own name, if --column gave it another
     problem: str = ""  # why it has no numbers. That is an error only if they are needed
     formula: str = ""  # if it is computed from other columns
     derivation: str = ""  # that formula with its arguments, as a model stores it
@@ -117,6 +118,7 @@ class Table:
             [c for c in self.columns if c.header == name.strip()]
             or [c for c in self.columns if c.name != as_slug == slug(c.header)]
             or [c for c in self.columns if c.name == wanted]
+            or [c for c in self.columns if c.renamed_from == wanted]
         )
 
     def find(self, name: str) -> Column | None:

@@ -23,6 +23,7 @@ from tests.support import (
     GAS_OPTIONS,
     GAS_TABLE,
     SAFE,
+    SIX_HEADERS,
     export,
     saved,
     train,
@@ -183,7 +184,7 @@ def test_one_kind_of_output_does_not_replace_another(tmp_path, made, gas_model):
         for suffix in (".lssvm", ".onnx", ".html"):
             shutil.copy(model.with_suffix(suffix), tmp_path)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    replay = ["replay", write_config(tmp_path), saved(tmp_path, f"time,{','.join(SAFE)}\n0,1,1,1,1,1,1\n")]
+    replay = ["replay", write_config(tmp_path), saved(tmp_path, f"time,{SIX_HEADERS}\n0,1,1,1,1,1,1\n")]
     for command, name, message in [
         (
             ["forecast", GAS_TABLE, "--target", "ch4", "--horizon", "3min"],

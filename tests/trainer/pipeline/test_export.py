@@ -66,9 +66,9 @@ def test_predict_binds_another_name_of_a_quantity_if_only_one_fits(tmp_path, gas
     text = GAS.replace("Temperature", "Temp").replace("Wind speed", "风速")
     result = train("predict", gas_model, saved(tmp_path, text))
     assert result.stdout == train("predict", gas_model, GAS_TABLE).stdout
-    assert "'Temp (°C)' is taken as the model's 'temperature'" in result.stderr
+    assert "'Temp (°C)' is taken as 'temperature'" in result.stderr
     result = train("predict", gas_model, saved(tmp_path, text.replace("Number", "温度")))
-    assert result.exit_code == 1 and "rename the right column to temperature" in result.stderr
+    assert result.exit_code == 1 and "--column temperature=HEADER" in result.stderr
 
 
 @pytest.mark.parametrize("suffix", [".lssvm", ".onnx"])

@@ -89,7 +89,8 @@ def test_export_forecast_writes_the_commands_files(tmp_path, horizon, capfd):
     ("wrong", "message"),
     [
         ({"table": "gone.csv"}, "table: gone.csv does not exist"),
-        ({"table": EXAMPLES}, "is a folder"),
+        ({"table": []}, "the list is empty"),
+        ({"derived": EXAMPLES}, "is a folder"),
         ({"table": [[1, 2]]}, "table: give a path, not a list"),
         ({"pool": "gone.csv"}, "pool: gone.csv does not exist"),
         ({"derived": "gone.toml"}, "derived: gone.toml does not exist"),

@@ -14,7 +14,6 @@ from edge.monitor.monitor import Monitor
 from tests.support import BAD, SAFE, run, saved, train, write_config
 from tests.support import CHANNELS as SIX_CHANNELS
 from tests.trainer.report.pages import Page, strokes
-from trainer.replay import pieces
 
 CHANNELS = """[channels]
 ch4 = { device = "node", unit = "%vol", range = [0, 5], limits = "us", place = "return" }
@@ -29,7 +28,7 @@ def replay(folder, log, *options, **config):
 
 
 def methane(*rows):
-    return "time,ch4,co\n" + "".join(f"{time},{ch4},2\n" for time, ch4 in rows)
+    return "time,ch4 (%),co (ppm)\n" + "".join(f"{time},{ch4},2\n" for time, ch4 in rows)
 
 
 def states(result):
@@ -59,7 +58,7 @@ def write_journal(config, *runs):
 
 
 def test_one_verdict_a_row_with_names_and_units_bound(tmp_path):
-    log = "CO (%),time,Methane\n0.0002,0,0.2\n0.0002,1,1.2\n,2,1.2\n0.003,3,0.2\n,4,0.2\n"
+    log = "CO (%),time,Methane (%)\n0.0002,0,0.2\n0.0002,1,1.2\n,2,1.2\n0.003,3,0.2\n,4,0.2\n"
     verdicts = list(map(json.loads, replay(tmp_path, log, "--jsonl").stdout.splitlines()))
     assert [verdict["state"] for verdict in verdicts] == ["ok", "warning", "fault", "alarm", "alarm"]
     assert verdicts[3]["channels"]["co"]["value"] == 30
@@ -73,7 +72,7 @@ def test_a_latched_alarm_is_acknowledged_once_its_cause_and_hold_have_ended(tmp_
 
 
 def test_plain_output_gives_the_time_and_the_reason(tmp_path):
-    result = replay(tmp_path, "time,ch4,co\n2024-05-01 10:00:00,1.6,2\n", "--every-row")
+    result = replay(tmp_path, "time,ch4 (%),co (ppm)\n2024-05-01 10:00:00,1.6,2\n", "--every-row")
     assert result.stdout.startswith("2024-05-01 10:00:00 ALARM: ch4 1.6 %vol >= 1.5")
 
 
@@ -82,11 +81,14 @@ def test_plain_output_gives_the_time_and_the_reason(tmp_path):
     [
         ("ch4,co\n0.2,2\n", "no time column"),
         ("time,ch4\n0,0.2\n", "no column 'co'"),
-        ("time,ch4,co\n3,0,2\n2,0,2\n1,0,2\n", "backwards"),
-        ("time,ch4,co\n0,0,2\n1,0,2\n,0,2\n", "row 4"),
-        ("time,ch4,co\n0,0,2\n1,0,2\nSigned: J. Smith,,\n", "('Signed: J. Smith') cannot be read in row 4"),
-        ("time,ch4,co\n,Avg,Avg\n0,0,2\n1,0,2\n", "delete the row"),
-        ("time,ch4,co\n01/02/2024 10:00,0,2\n", "--date-order"),
+        ("time,ch4 (%),co (ppm)\n3,0,2\n2,0,2\n1,0,2\n", "backwards"),
+        ("time,ch4 (%),co (ppm)\n0,0,2\n1,0,2\n,0,2\n", "row 4"),
+        (
+            "time,ch4 (%),co (ppm)\n0,0,2\n1,0,2\nSigned: J. Smith,,\n",
+            "('Signed: J. Smith') cannot be read in row 4",
+        ),
+        ("time,ch4 (%),co (ppm)\n,Avg,Avg\n0,0,2\n1,0,2\n", "delete the row"),
+        ("time,ch4 (%),co (ppm)\n01/02/2024 10:00,0,2\n", "--date-order"),
     ],
 )
 def test_a_log_that_cannot_be_replayed_is_named(tmp_path, log, message):
@@ -94,11 +96,10 @@ def test_a_log_that_cannot_be_replayed_is_named(tmp_path, log, message):
     assert result.exit_code == 1 and "log.csv" in result.stderr and message in result.stderr
 
 
-def test_a_gas_with_no_unit_is_in_the_configs_and_named_once(tmp_path):
+def test_a_gas_with_no_unit_is_refused_until_it_is_given(tmp_path):
     log = "time,ch4,CO\n0,0.2,0.05\n"
     result = replay(tmp_path, log, "--jsonl")
-    assert states(result) == ["ok"] and result.stderr.count("--unit") == 1
-    assert "'ch4' in %vol, 'CO' in ppm" in result.stderr
+    assert result.exit_code == 1 and not result.stdout and "--unit ch4=UNIT --unit co=UNIT" in result.stderr
     result = replay(tmp_path, log, "--jsonl", "--unit", "co=%", "--unit", "ch4=%")
     assert states(result) == ["alarm"] and "--unit" not in result.stderr
 
@@ -127,7 +128,7 @@ def test_doubtful_times_get_a_notice_and_plain_ones_none(tmp_path, times, notice
 
 @pytest.mark.parametrize("piece_bytes", [100, 10_000])
 def test_times_of_day_pass_midnight_and_blank_rows_keep_their_numbers(tmp_path, monkeypatch, piece_bytes):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr("trainer.tables.files.text.CHUNK_CHARACTERS", piece_bytes)
     log = methane(*((f"{hour % 24:02}:00:00", 0.2) for hour in range(20, 93)))
     result = replay(tmp_path, log.replace("\n23:", "\n\n23:"))
     assert "73 rows over 3 d" in result.stdout and "steps back" not in result.stderr
@@ -198,12 +199,12 @@ def test_a_log_read_in_pieces_gives_the_same_verdicts_and_row_numbers(tmp_path, 
     config = write_config(tmp_path, rest=CHANNELS)
 
     def replayed(*options):
-        data = ("Shaft 2\r\ntime;ch4;co;note\r\n" + "".join(rows)).encode()
+        data = ("Shaft 2\r\ntime;ch4 (%);co (ppm);note\r\n" + "".join(rows)).encode()
         (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith("gz") else data)
         return train("replay", config, tmp_path / name, *options)
 
     whole = replayed("--jsonl")
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 500)
+    monkeypatch.setattr("trainer.tables.files.text.CHUNK_CHARACTERS", 500)
     assert replayed("--jsonl").stdout == whole.stdout and len(states(whole)) == 200
     rows[150] = "150;0,2\r\n"
     assert "row 175 has 2 cells" in replayed().stderr

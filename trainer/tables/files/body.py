@@ -32,7 +32,12 @@ def parse_body(
     rows = rows.where(rows.numbers >= layout.first_row)
     is_filler = _blank_or_heading(rows, layout, misfits)
     fillers = rows.numbers[is_filler]
-    rows = rows.where(~is_filler)
+    # A logger that loses its power in the middle of a row prints its heading again after that row.
+    restarts = rows.numbers[is_filler & flags(rows.columns[0].is_valid())]
+    cut = [number for number in (restarts - 1).tolist() if misfits.get(number, layout.named) < layout.named]
+    is_cut = np.isin(rows.numbers, cut) & ~is_filler
+    notices.skipped(rows.numbers[is_cut], "cut short")
+    rows = rows.where(~is_filler & ~is_cut)
     if is_last and len(rows.numbers):
         rows = _without_ending(rows, misfits, notices)
         fillers = fillers[fillers < rows.numbers[-1]]
@@ -166,5 +171,5 @@ def _without_ending(rows: Rows, misfits: Misfits, notices: Notices) -> Rows:
         verb = "sums" if start == count - 1 else "sum"
         notices.gather("skipped", rows.numbers[start:] + notices.rows_before, f", which {verb} up the others")
     end = before_short_rows(start)
-    notices.skipped(rows.numbers[end:start], "cut short, at the end of the file")
+    notices.skipped(rows.numbers[end:start], "cut short")
     return rows.where(np.arange(count) < end)

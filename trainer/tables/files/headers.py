@@ -87,7 +87,7 @@ def find_layout(rows: list[Row], header_row: int | None) -> Layout:
 
 def _titles(layout: Layout, body: list[Row]) -> frozenset[str]:
     """Return the words that begin the rows above the table, unless words begin its own rows too."""
-    if 2 * sum(_starts_with_a_word(row) for row in body) >= len(body):
+    if any(map(_starts_with_a_word, body[:3])):
         return frozenset()
     return frozenset(row.cells[0].strip() for row in layout.above if _starts_with_a_word(row))
 

@@ -3,7 +3,9 @@
 import csv
 import gzip
 import io
+import re
 import zlib
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -23,7 +25,7 @@ from trainer.tables.options import MAX_COLUMNS
 
 CHUNK_CHARACTERS = 4 << 20
 LONGEST_LINE = 4 << 20
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252", "cp1250"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1252", "cp1250"]
 
 
 @dataclass(frozen=True)
@@ -144,13 +146,15 @@ def _without_zero_bytes(chunk: str, dialect: Dialect, rows_before: int, notices:
     """Remove the zero bytes that a power cut leaves on a card, and any part of a row that they cut off."""
     if "\0" not in chunk:
         return chunk
-    lines = chunk.split("\n")
+    lines = re.sub(r"(?m)(?<!\0)\0$", "", chunk).split("\n")  # one alone only ends a string in C
     damaged = [index for index, line in enumerate(lines) if "\0" in line]
+    sound = [index for index, line in enumerate(lines) if line and "\0" not in line] or [0]
     for index in damaged:
         after = lines[index].rpartition("\0")[2]
-        cells, above = (dialect.plain(line).split(dialect.separator) for line in (after, lines[index - 1]))
-        is_whole = len(cells) == len(above) and len(cells[0]) >= len(above[0])
-        lines[index] = after if is_whole or index == 0 else ""
+        neighbour = lines[sound[max(0, bisect_left(sound, index) - 1)]]
+        cells, usual = (dialect.plain(line).split(dialect.separator) for line in (after, neighbour))
+        is_whole = len(cells) == len(usual) and len(cells[0]) >= len(usual[0])
+        lines[index] = after if is_whole or rows_before + index == 0 else ""
     numbers = np.array(damaged) + rows_before + notices.rows_before + 1
     notices.gather("skipped zero bytes in", numbers, ", and what they cut short: a power cut leaves them")
     return "\n".join(lines)

@@ -31,7 +31,7 @@ PARTS = {
     "ms": "millisecond ms msec 毫秒",
 }
 DATE = re.compile(
-    rf"([^\W\d]+[.,]? )?({NUMERIC_DATE}|\d+[ -]{MONTH}\.?[ -,]+\d+|{MONTH}\.? +\d+,? [\d: ]*\d{{4}})"
+    rf"([^\W\d]+[.,]? )?({NUMERIC_DATE}|\d+[ -]{MONTH}\.?[ ,-]+\d+|{MONTH}\.? +\d+,? [\d: ]*\d{{4}})"
     r"|20\d{6}[T_ ]\d\d:?\d\d"
 )
 CLOCK = re.compile(r"\d{1,2}:\d\d")

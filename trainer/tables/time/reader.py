@@ -221,7 +221,7 @@ def _unit_of_count(table: Table, column: Column, values: Floats) -> str:
             f"'{column.header}' is read as {unit} since 1970, which gives the year {1970 + int(years)}; "
             "if that is wrong, write the times as 2024-12-31 23:59:00"
         )
-    elif years <= 1 and not named:
+    elif years <= 1 and not named and np.any(np.diff(values[:2]) >= 100):  # as milliseconds would step
         table.notify(
             f"'{column.header}' is read as seconds; if that is wrong, give --unit {column.name}=ms, min or h"
         )
