@@ -3,6 +3,8 @@
 tomllib has no limits, and a few kilobytes can cost it a gigabyte.
 """
 
+import io
+import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -66,7 +68,7 @@ def _text(path: Path, errors: str = "strict") -> str:
     except BadFile as error:
         raise UserError(f"{error.problem}; check the path") from None
     try:
-        return data.decode("utf-8-sig", errors)
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
     except UnicodeError:
         raise UserError("it is not UTF-8 text; save it with the encoding UTF-8") from None
 

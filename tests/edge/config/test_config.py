@@ -121,19 +121,12 @@ def test_a_mistake_names_the_file_and_the_place(tmp_path, gas_model, old, new, m
         load_grader(read_config(config))
 
 
-def test_a_config_saved_by_notepad_loads(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_config_saved_by_notepad_loads(tmp_path, encoding):
     config = write_config(tmp_path)
     clean = check_lines(config)
-    config.write_text(config.read_text("utf-8"), "utf-8-sig", newline="\r\n")
+    config.write_text(config.read_text("utf-8"), encoding, newline="\r\n")
     assert check_lines(config) == clean
-
-
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_a_config_in_another_encoding_is_refused_with_the_cure(tmp_path, encoding):
-    config = write_config(tmp_path)
-    config.write_text(config.read_text("utf-8"), encoding)
-    with pytest.raises(UserError, match="save it with the encoding UTF-8"):
-        check_lines(config)
 
 
 def test_check_prints_each_limit_with_its_clause(tmp_path):
