@@ -12,6 +12,7 @@ from msgspec import Struct
 from edge.limited import refuse_costly_json
 from edge.monitor.events import Details
 from edge.monitor.verdict import Skipped, State
+from edge.units import usual_unit
 
 CLOCK_STEP_S = 2.0  # the clock may move so far with no `clock` event
 
@@ -59,6 +60,9 @@ class Trend(Struct, array_like=True, gc=False):
     mean: float | None = None
     high: float | None = None
     troubles: list[str] = []  # each quality that it had, other than good
+
+    def __post_init__(self) -> None:
+        self.unit = usual_unit(self.unit, "")  # its spelling may have been unknown when it was stored
 
 
 class Stamp(Struct, gc=False):

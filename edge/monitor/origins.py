@@ -41,8 +41,8 @@ class Origins:
         # Another sensor, or another calibration, says nothing of the gas that the old one saw.
         self._alerts.latch(lambda alert: not changed.isdisjoint(scope.channels_behind(alert)))
         if self._is_start:  # a reload has the last readings to try new limits on, and a start has none
-            limits = {channel.name: _limits(channel) for channel in channels}
-            edited = {name for name, origin in before.items() if origin.limits != limits.get(name)}
+            kept = {c.name for c in channels if c.name in before and _keeps_limits(before[c.name], c)}
+            edited = before.keys() - kept
             self._alerts.latch(lambda alert: not edited.isdisjoint(alert.channels))
         by_sensor = {origin.signature: origin for origin in before.values()}
         self.by_channel = {}
@@ -107,6 +107,13 @@ def _with_lost_calibration(channel: Channel, same_sensor: Origin | None, same_na
 
 def _limits(channel: Channel) -> tuple[str, ...]:
     return tuple(f"{limit.level} {limit.text('')}" for limit in channel.limits)
+
+
+def _keeps_limits(old: Origin, channel: Channel) -> bool:
+    """Say whether each old limit acts as it did. A new cut-off would take the cut away from an alarm."""
+    levels = {text: limit.level for text, limit in zip(_limits(channel), channel.limits, strict=True)}
+    added = levels.keys() - set(old.limits)
+    return set(old.limits) <= levels.keys() and all(levels[text] != "cutoff" for text in added)
 
 
 def changed_channels(before: Mapping[str, Origin], channels: Sequence[Channel]) -> set[str]:

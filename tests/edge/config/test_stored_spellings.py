@@ -25,6 +25,14 @@ def test_the_alarms_stand_until_good_air_and_the_calibrations_apply(stored, cabl
     readings = {name: (each["value"], each["unit"]) for name, each in verdict["channels"].items()}
     assert readings == {"ch4": (0.5, "%vol"), "head": (2, "ppm")}
     assert (verdict["state"], verdict["class"]) == ("ok", "1")
+    assert daemon.console("export", "readings", "9999d").stdout.partition("\n")[0].count("ch4") == 1
+
+
+def test_a_limit_that_the_unit_brings_latches_no_alarm(stored, cable, start_daemon):
+    config = stored / "gateway.toml"
+    config.write_text(config.read_text("utf-8").replace('"none"', '"us"\nplace = "return"'), "utf-8")
+    verdict = feed(start_daemon(config), cable, lambda verdict: not verdict["fault"], ch4=0.45, head=3)
+    assert verdict["state"] == "ok"
 
 
 def test_a_calibration_outlives_a_change_to_the_usual_spelling(stored):
