@@ -81,7 +81,7 @@ def export_forecast(
 
     with TableReader(reading_from(given), on_notice, progress) as reader:
         with reader.open(paths, Purpose(as_log=True, names=(target,))) as table:
-            found = _examples(table, target, horizon_s)
+            found = _examples(table, target, horizon_s, progress)
             before, after = found.split()
             limit = given["limit"] if "limit" in given else _default_limit(table, before)
         del table  # its text is many times the size of its numbers
@@ -91,8 +91,10 @@ def export_forecast(
             data = found.dataset()
             later_rows = np.arange(len(before.times), len(found.times))
             (final, _), (trial, _) = workers.fit_all(data, [(recipe, NO_ROWS), (recipe, later_rows)])
-            expected = after.forecast_by(trial.model())
-            scores = score_forecast(before, before.forecast_by(trial.model()), after, expected, limit)
+            expected = after.forecast_by(trial.model(), progress)
+            scores = score_forecast(
+                before, before.forecast_by(trial.model(), progress), after, expected, limit
+            )
             origin = {
                 "table": f"{name}, {len(found.times)} moments",
                 **final.describe(recipe),
@@ -107,9 +109,9 @@ def export_forecast(
     return ExportedForecast(*written, model, found.horizon, scores, reader.notices)
 
 
-def _examples(table: Table, target: str, horizon_s: float) -> Examples:
+def _examples(table: Table, target: str, horizon_s: float, progress: bool) -> Examples:
     log = read_log(table, target)
-    found = examples(log, horizon_s)
+    found = examples(log, horizon_s, progress)
     leaks = channels_that_know_the_future(found)
     if not leaks:
         return found
@@ -117,7 +119,7 @@ def _examples(table: Table, target: str, horizon_s: float) -> Examples:
         name, _ = log.channels[index]
         table.notify(f"'{name}' is the answer itself, made from later rows, so it is left out")
     kept = [index for index in range(len(log.channels)) if index not in leaks]
-    return examples(log.with_channels(kept), horizon_s)
+    return examples(log.with_channels(kept), horizon_s, progress)
 
 
 def _default_limit(table: Table, before: Examples) -> float:
