@@ -118,6 +118,12 @@ def console(checkout, folder, words, rounds=1):
     return measure(checkout, CONSOLE, "--config", folder / "gateway.toml", *words.split(), rounds=rounds)
 
 
+def rival(folder, words, checkout):
+    if checkout:
+        return console(checkout, folder, words)
+    return measure(ROOT, PLAIN_SCRIPT, folder / "journal.db", words.split()[0])
+
+
 def describe(folder):
     path = folder / "journal.db"
     with closing(sqlite3.connect(path)) as db:
@@ -132,11 +138,11 @@ def compare_a_year(year, against):
     """Print each command beside its rival, and return whether all met their targets."""
     met = True
     for words in ("history 365d", "export trends 365d"):
-        seconds, megabytes = console(ROOT, year, words, rounds=3)
-        if against:
-            rival_s, rival_mb = console(against, year, words)
-        else:
-            rival_s, rival_mb = measure(ROOT, PLAIN_SCRIPT, year / "journal.db", words.split()[0])
+        ours, theirs = [], []
+        for _ in range(2):  # in turn, so that a busy spell slows both
+            ours.append(console(ROOT, year, words, rounds=2))
+            theirs.append(rival(year, words, against))
+        (seconds, megabytes), (rival_s, rival_mb) = min(ours), min(theirs)
         print(
             f"{words:<20} {seconds:5.2f} s {megabytes:4.0f} MB; the rival {rival_s:5.2f} s {rival_mb:4.0f} MB; "
             f"{rival_s / seconds:.1f} times as fast"

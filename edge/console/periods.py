@@ -49,6 +49,8 @@ def parse_period(words: Sequence[str], now: float) -> Period:
         return Last(parse_duration(text, "min"))
     try:
         span = _span(_split(text), datetime.fromtimestamp(now, UTC))
+    except UserError:  # a kind of ValueError
+        raise
     except (ValueError, OverflowError) as error:
         raise UserError(
             f"'{text}' is not in the calendar ({error}); write it as in 2026-03-25 14:00"
@@ -123,6 +125,8 @@ def _day(word: str, now: datetime) -> Moment:
         raise UserError(
             f"'{word}' can be read in several ways; write the year, month and day, as in 2026-03-25"
         )
+    if DURATION.fullmatch(word):
+        raise UserError(f"The length '{word}' must come last, as in history ch4 8h, or export 2026-03-25 8h")
     found = DATE.fullmatch(word)
     if not found:
         raise UserError(f"'{word}' is not a length of time, a date or a time; write it as in {EXAMPLES}")

@@ -33,7 +33,7 @@ class Progress:
             yield item
 
     def tick(self) -> None:
-        """Bring the line up to date if that is due. Raises UserError after Ctrl-C on a serial port."""
+        """Bring the line up to date if that is due. Raises Cancelled after Ctrl-C on a serial port."""
         now = self._clock()
         if now < self._due:
             return

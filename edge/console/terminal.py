@@ -160,18 +160,20 @@ class Terminal:
                 self.write(as_ascii(line) + "\n")
                 self.stop_on_ctrl_c()
             return
-        waiting = ""
+        waiting: list[str] = []
+        size = 0
         try:
             for line in lines:
-                waiting += line + "\n"
-                if len(waiting) > WRITTEN_AT_ONCE:
-                    ready, waiting = waiting, ""
-                    self.write(ready)
+                waiting.append(line)
+                size += len(line)
+                if size > WRITTEN_AT_ONCE:
+                    ready, waiting, size = waiting, [], 0
+                    self._write_lines(ready)
         finally:  # the lines before a damaged record are still good
-            self.write(waiting)
+            self._write_lines(waiting)
 
     def stop_on_ctrl_c(self) -> None:
-        """Raise UserError if Ctrl-C came on a serial port, where it is no signal. Other keys wait their turn."""
+        """Raise Cancelled if Ctrl-C came on a serial port, where it is no signal. Other keys wait their turn."""
         if not self.is_serial:
             return
         keys = bytes(self._typed_ahead)
@@ -179,7 +181,7 @@ class Terminal:
             keys += os.read(self._source, MAX_LINE)
         self._typed_ahead.clear()
         if CTRL_C in keys:
-            raise UserError("Stopped.")
+            raise Cancelled("Stopped.")
         self._typed_ahead.extend(keys)
 
     def write_bytes(self, data: bytes) -> int:
@@ -242,6 +244,9 @@ class Terminal:
                 raise
             self.write("\n")
             raise Cancelled from None
+
+    def _write_lines(self, lines: list[str]) -> None:
+        self.write("\n".join([*lines, ""]))
 
     def _encoded(self, text: str) -> bytes:
         return (text.replace("\n", "\r\n") if self.is_serial else text).encode()

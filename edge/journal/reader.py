@@ -1,5 +1,6 @@
 """Reading the journal from another process. Each query is short, so that a stuck reader holds nothing."""
 
+import math
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -26,7 +27,6 @@ from edge.journal.decoding import (
 from edge.journal.pages import PAGE_ROWS, Pages
 from edge.journal.records import (
     ANY_TIME,
-    S,
     Span,
     Stamp,
     StoredEvent,
@@ -35,6 +35,7 @@ from edge.journal.records import (
 )
 
 EVENTS_SEARCHED_AT_ONCE = 20_000
+IDS_ADDED_AT_ONCE = 1000
 BATCHES_AT_ONCE = 4
 MAX_RELAYS = 4096
 NO_ACCESS = tuple(
@@ -50,9 +51,15 @@ WHERE id >= coalesce((SELECT max(id) FROM trends WHERE id <= :key), 0)
     AND NOT EXISTS (SELECT 1 FROM batches WHERE id <= :key)
 UNION ALL SELECT id, summary FROM batches WHERE id >= :key ORDER BY id
 """
-SUMMARIES_BEFORE = """
-SELECT id, summary FROM trends WHERE id < :key
-UNION ALL SELECT id, summary FROM batches WHERE id < :key ORDER BY id DESC
+NEWEST_FIRST = """
+SELECT id, {column} FROM trends WHERE id < :key
+UNION ALL SELECT id, {column} FROM batches WHERE id < :key ORDER BY id DESC
+"""
+# This takes a third of the time of json_extract. The summary is checked later, when it is decoded.
+SECONDS = """CAST(substr(summary, instr(summary, '"seconds":') + length('"seconds":'), 30) AS REAL)"""
+TOTAL_SECONDS = f"""
+SELECT (SELECT total({SECONDS}) FROM trends WHERE id >= :start AND id < :stop)
+    + (SELECT total({SECONDS}) FROM batches WHERE id >= :start AND id < :stop)
 """
 
 
@@ -177,16 +184,34 @@ class JournalReader:
             return decode_summary(text, Stamp)
         raise UserError("The daemon has just dropped those readings, to make room. Try again.")
 
-    def recent_summaries(self, seconds: float) -> Iterator[tuple[int, Summary]]:
-        """Yield the summaries of the last `seconds` with their ids, newest first.
+    def recent_ids(self, seconds: float) -> range:
+        """Return the ids of the last `seconds`.
 
-        It adds up the time that they cover, and ignores their dates, so that a clock step loses none.
+        It adds up the time that the summaries cover, and ignores their dates, so that a clock step loses none.
         """
-        return self._recent(seconds, Summary)
+        stored = self.stored_ids()
+        if seconds == math.inf:
+            return stored
+        stop = stored.stop
+        while stop > stored.start:  # SQLite adds up a whole stretch of ids much faster than we can
+            [(total,)] = self._pages.one(TOTAL_SECONDS, start=stop - IDS_ADDED_AT_ONCE, stop=stop)
+            if not total or total >= seconds:
+                break
+            seconds -= total
+            stop -= IDS_ADDED_AT_ONCE
+        for number, length in self._pages.all(NEWEST_FIRST.format(column=SECONDS), stop):
+            seconds -= length or 0
+            if seconds <= 0:
+                return range(number, stored.stop)
+        return stored
 
-    def recent_stamps(self, seconds: float) -> Iterator[tuple[int, Stamp]]:
-        """Yield what `recent_summaries` does, but faster, and with no channels."""
-        return self._recent(seconds, Stamp)
+    def recent_summaries(self, seconds: float) -> Iterator[tuple[int, Summary]]:
+        """Yield the summaries of the last `seconds` with their ids, newest first."""
+        ids = self.recent_ids(seconds)
+        for number, text in self._pages.all(NEWEST_FIRST.format(column="summary"), ids.stop):
+            yield number, decode_summary(text, Summary)
+            if number <= ids.start:
+                return
 
     def rows(self, from_id: int = 0) -> Iterator[tuple[Summary, list[Row]]]:
         """Yield each batch that has not been thinned, oldest first."""
@@ -217,14 +242,6 @@ class JournalReader:
                 raise Corrupt("its batches are out of order")
             key = page[-1][0]
         yield from page
-
-    def _recent(self, seconds: float, kind: type[S]) -> Iterator[tuple[int, S]]:
-        for number, text in self._pages.all(SUMMARIES_BEFORE, MAX_ID):
-            summary = decode_summary(text, kind)
-            yield number, summary
-            seconds -= summary.seconds
-            if seconds <= 0:
-                return
 
 
 @contextmanager

@@ -115,6 +115,11 @@ S = TypeVar("S", bound=Stamp)
 FinishedBatch = tuple[Summary, bytes]  # with its rows, as lines of JSON
 
 
+def span_of(period: Period) -> Span:
+    """Return the times that a period's records may have. A length sets no bounds, since the clock may have stepped."""
+    return period if isinstance(period, Span) else ANY_TIME
+
+
 def event_hash(previous: bytes, columns: Sequence[object], data: str | None) -> bytes:
     """Return an event's hash, from the one before it, its first seven columns, and its data if it has any."""
     covered = columns if data is None else [*columns, data]

@@ -33,7 +33,7 @@ def find_ids(journal: JournalReader, period: Period) -> list[range]:
     if not stored:
         return []
     if isinstance(period, Last):
-        return [_last_ids(journal, stored, period.seconds)]
+        return [journal.recent_ids(period.seconds)]
     found: list[range] = []
     for ids in SpanSearch(journal, period).find(stored):
         if found and found[-1].stop >= ids.start:
@@ -72,13 +72,6 @@ def _last_older_event(journal: JournalReader, since: float) -> int:
     return last_older
 
 
-def _last_ids(journal: JournalReader, stored: range, seconds: float) -> range:
-    if seconds == math.inf:
-        return stored
-    first = min((number for number, _ in journal.recent_stamps(seconds)), default=stored.start)
-    return range(first, max(stored.stop, first + 1))
-
-
 class SpanSearch:
     """Finds the summaries whose times reach into a span."""
 
@@ -107,10 +100,10 @@ class SpanSearch:
             if earliest in self._span and latest in self._span:
                 yield ids
                 return
-        if len(ids) <= FEW_IDS:
+        if ids.stop - ids.start <= FEW_IDS or first == following:  # equal ends may be one summary
             yield from self._one_by_one(ids)
             return
-        middle = ids[len(ids) // 2]
+        middle = (ids.start + ids.stop) // 2
         stamp = self._journal.stamp(middle)
         yield from self._halve(range(ids.start, middle), first, stamp)
         yield from self._halve(range(middle, ids.stop), stamp, following)

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from operator import attrgetter
 
 from edge.journal.records import Summary, Trend, rounded_mean
 from edge.monitor.verdict import SEVERITY
@@ -22,7 +23,7 @@ class MergedTrend:
         self._low, self._high = math.inf, -math.inf
         self._troubles: set[str] = set()
 
-    def add(self, trends: list[Trend]) -> None:
+    def add(self, trends: Iterable[Trend]) -> None:
         count, total, low, high = self._count, self._total, self._low, self._high  # locals are faster
         for trend in trends:
             count += trend.count
@@ -46,12 +47,11 @@ class MergedTrend:
 
 def merge_trends(summaries: Iterable[Summary]) -> dict[Key, Trend]:
     """Return one trend for each channel and unit. It holds only a few summaries at a time."""
-    merged: dict[Key, MergedTrend] = {}
+    merged = defaultdict[Key, MergedTrend](MergedTrend)
     remaining = iter(summaries)
     while some := list(islice(remaining, SUMMARIES_AT_ONCE)):
-        for (heading, unit), trends in _by_heading_and_unit(some).items():
-            name = heading.removesuffix(f" ({unit})")
-            merged.setdefault((name, unit), MergedTrend()).add(trends)
+        for key, trends in _by_channel(some):
+            merged[key].add(trends)
     return {(name, unit): trend.finish(unit) for (name, unit), trend in merged.items()}
 
 
@@ -72,9 +72,10 @@ def headings(keys: Iterable[Key]) -> dict[str, Key]:
     return found
 
 
-def _by_heading_and_unit(summaries: list[Summary]) -> dict[Key, list[Trend]]:
-    groups: defaultdict[Key, list[Trend]] = defaultdict(list)
-    for summary in summaries:
-        for heading, trend in summary.channels.items():
-            groups[heading, trend.unit].append(trend)
-    return groups
+def _by_channel(summaries: list[Summary]) -> Iterator[tuple[Key, Iterable[Trend]]]:
+    """Yield each channel's trends, in order. A channel comes again after a change of the channels or of its unit."""
+    for names, alike in groupby((summary.channels for summary in summaries), tuple):
+        columns = zip(*(channels.values() for channels in alike), strict=True)
+        for heading, column in zip(names, columns, strict=True):
+            for unit, trends in groupby(column, attrgetter("unit")):
+                yield (heading.removesuffix(f" ({unit})"), unit), trends

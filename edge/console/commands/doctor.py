@@ -12,6 +12,7 @@ from edge.config.gateway import Config, heartbeat_advice, read_config
 from edge.config.model import load_forecaster, load_grader
 from edge.console.display import clock_text, link_line, power_lines
 from edge.console.session import Session
+from edge.console.terminal import Cancelled
 from edge.control import DeviceReport, Snapshot
 from edge.errors import UserError
 from edge.monitor.verdict import Verdict
@@ -169,6 +170,8 @@ def _journal(session: Session) -> tuple[Finding, float]:
                     f"{chain.dropped_seconds / 3600:.0f} h of readings dropped for room"
                 )
                 finding = Finding("ok", "journal", text)
+    except Cancelled:
+        raise
     except UserError as error:
         finding = Finding("FAIL", "journal", str(error))
     return finding, last_time

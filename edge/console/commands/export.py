@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import chain, starmap
 
+import msgspec
+
 from edge.console.display import nothing_stored
 from edge.console.periods import begins_a_period, parse_period
 from edge.console.progress import Progress
@@ -15,13 +17,15 @@ from edge.errors import UserError, choices
 from edge.journal.actions import ACTIONS_HEADER, UPTIME_HEADER, actions_cell, rows_with_actions
 from edge.journal.decoding import Row
 from edge.journal.reader import JournalReader
-from edge.journal.records import ANY_TIME, EVERYTHING, Period, Span, Summary
+from edge.journal.records import EVERYTHING, Period, Span, Summary, Trend, span_of
 from edge.journal.search import find_events, find_ids
 from edge.journal.trends import Key
 from edge.text import spreadsheet_text
 
 Lines = Iterator[str]  # the first is the header
 SEE_TRENDS = "export trends has their peaks."
+
+_encode_json = msgspec.json.Encoder().encode
 
 
 class Export:
@@ -32,7 +36,7 @@ class Export:
         self._config_path = session.config_path
         self._journal = journal
         self._period = period
-        self._span = period if isinstance(period, Span) else ANY_TIME
+        self._span = span_of(period)
         self._progress = progress
 
     def readings(self) -> Lines:
@@ -58,9 +62,8 @@ class Export:
             when = f"{_iso_time(summary.time)},{summary.seconds},{summary.worst}"
             # A year has a million of these lines, so they do not go cell by cell through _csv_line.
             for name, trend in summary.channels.items():
-                numbers = f"{trend.low},{trend.mean},{trend.high}".replace("None", "")
                 troubles = _text_cell(" ".join(trend.troubles)) if trend.troubles else ""
-                yield f"{when},{_name_cells(name, trend.unit)},{numbers},{troubles}"
+                yield f"{when},{_name_cells(name, trend.unit)},{_number_cells(trend)},{troubles}"
 
     def events(self) -> Lines:
         yield "seq,time,kind,channels,text,by"
@@ -188,6 +191,15 @@ def _cell(value: object) -> str:
     if isinstance(value, str):
         return _text_cell(value)
     return "" if value is None else str(value)
+
+
+def _number_cells(trend: Trend) -> str:
+    """Return the minimum, mean and maximum as `_csv_line` would, but several times as fast."""
+    numbers = (trend.low, trend.mean, trend.high)
+    text = _encode_json(numbers).decode()
+    if "e" in text or "0.0000" in text or "null" in text:  # JSON spells these in another way
+        return _csv_line(numbers)
+    return text[1:-1]
 
 
 @lru_cache(maxsize=1024)

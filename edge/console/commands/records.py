@@ -17,7 +17,7 @@ from edge.console.session import Session
 from edge.console.terminal import fit
 from edge.errors import UserError, choices
 from edge.journal.reader import JournalReader
-from edge.journal.records import Last, Period, StoredEvent, Summary, Trend
+from edge.journal.records import Last, Period, Span, StoredEvent, Summary, Trend, span_of
 from edge.journal.search import find_events, find_ids
 from edge.journal.trends import Key, headings, merge_trends
 from edge.text import columns
@@ -87,7 +87,8 @@ def history(session: Session, *words: str) -> None:
             raise UserError(nothing_stored(journal, period))
         count = sum(map(journal.count_summaries, found))
         summaries = progress.count(chain.from_iterable(map(journal.summaries, found)), count)
-        parts = list(_parts(summaries, math.ceil(count / TREND_LINES) or 1))
+        per_line = math.ceil(count / TREND_LINES) or 1
+        parts = list(_parts(summaries, per_line, span_of(period)))
     known = headings(dict.fromkeys(key for part in parts for key in part.trends))
     if channel and channel not in known:
         raise UserError(f"There is no channel '{channel}' in that time; {choices(channel, known)}")
@@ -109,9 +110,14 @@ def _is_channel(journal: JournalReader, word: str) -> bool:
     return any(word in summary.channels for _, summary in journal.recent_summaries(0))
 
 
-def _parts(summaries: Iterator[Summary], size: int) -> Iterator[Part]:
+def _parts(summaries: Iterator[Summary], size: int, span: Span) -> Iterator[Part]:
     for first in summaries:
-        yield Part(first.time, merge_trends(chain([first], islice(summaries, size - 1))))
+        rest = islice(summaries, size - 1)
+        leading = [first]
+        # An old trend that holds a clock step has the date before the step, which would misdate the whole line.
+        if not span.overlaps(first.time, first.time + first.seconds):
+            leading += islice(rest, 1)
+        yield Part(leading[-1].time, merge_trends(chain(leading, rest)))
 
 
 def _trend_rows(parts: list[Part], key: Key) -> list[list[str]]:

@@ -19,7 +19,7 @@ from edge.console.terminal import Terminal
 from edge.errors import UserError
 from edge.journal.records import EVERYTHING
 from edge.journal.writer import Journal
-from tests.journals import HOUR, Recorder
+from tests.journals import DAY, HOUR, Recorder
 from tests.support import PATIENCE_S, installed, write_config
 
 
@@ -83,6 +83,18 @@ def test_a_peak_of_one_reading_shows_in_any_history_that_holds_it(recorder, cons
     assert "4.2" not in console("history 2026-03-25").out + console("history").out
 
 
+def test_an_old_trend_from_1970_does_not_misdate_a_day(recorder, console, monkeypatch):
+    monkeypatch.setattr("edge.journal.writer._until_a_gap", lambda summaries: summaries)
+    recorder.start(0.0)
+    recorder.run(100)
+    recorder.clock = DAY
+    recorder.run(100, value=4.2)
+    recorder.run(2 * HOUR)
+    recorder.thin(2)
+    first_line = console("history 2026-03-25").out.splitlines()[2]
+    assert first_line.startswith("03-25 00:07") and " 4.2 " in first_line
+
+
 def test_a_channel_whose_unit_changed_has_a_table_for_each(recorder, console):
     recorder.run(HOUR)
     recorder.run(HOUR, value=2000, unit="ppm")
@@ -101,6 +113,14 @@ def test_a_name_stays_one_harmless_cell(recorder, console):
     assert {(row["channel"], row["unit"]) for row in table(console("export trends"))} == {
         ('\'=None,"a"', "None")
     }
+
+
+def test_a_trend_spells_a_number_as_a_reading_does(recorder, console):
+    values = [sign * 1.25 * 10.0**power for power in range(-8, 19) for sign in (1, -1)]
+    for value in [*values, None]:
+        recorder.start(recorder.clock)
+        recorder.run(50, value)
+    assert [row["max"] for row in table(console("export trends"))] == [*map(str, values), ""]
 
 
 def test_what_is_missing_is_said_beside_the_data(recorder, console):

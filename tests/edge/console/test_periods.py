@@ -80,12 +80,14 @@ def test_dates_and_times(text, start, end):
         ("2026-03-25 0s", "does not end after"),
         ("2026-03-25 to", "is missing"),
         ("today to today 9:00 8h", "'8h' is too much"),
+        ("8h ch4", "must come last"),
         ("8x", "not a length of time"),
     ],
 )
 def test_a_doubtful_time_is_refused_with_its_cure(text, why):
-    with pytest.raises(UserError, match=why):
+    with pytest.raises(UserError, match=why) as refusal:
         parsed(text)
+    assert ("calendar" in str(refusal.value)) == (why in ("not in the calendar", "hour must be"))
 
 
 @given(

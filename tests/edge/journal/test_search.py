@@ -66,6 +66,31 @@ def test_a_search_finds_what_reading_everything_would(recorder, seed, monkeypatc
             assert found == expected
 
 
+def test_a_length_takes_just_enough_of_the_newest_summaries(recorder):
+    live_with_a_wild_clock(recorder, random.Random(0))
+    recorder.run(30 * HOUR)
+    recorder.thin(120)
+    with open_journal(recorder.journal.path) as reader:
+        everything = summaries_of(reader, EVERYTHING)
+        for seconds in (1, HOUR, 49_999, 50_000, 50_001, 31 * HOUR):
+            found = summaries_of(reader, Last(seconds))
+            lengths = [summary.seconds for summary in found]
+            assert found == everything[-len(found) :] and sum(lengths[1:]) < seconds <= sum(lengths)
+        assert summaries_of(reader, Last(1e9)) == everything
+
+
+def test_a_huge_gap_in_the_ids_of_an_edited_journal_is_crossed(recorder):
+    recorder.run(HOUR)
+    with closing(sqlite3.connect(recorder.journal.path)) as db, db:
+        db.execute("UPDATE batches SET id = id + (1 << 60) WHERE id > 10")
+    with open_journal(recorder.journal.path) as reader:
+        assert len(summaries_of(reader, Last(2 * HOUR))) == 72
+        assert [summary.time - DAY for summary in summaries_of(reader, Span(DAY + 490, DAY + 510))] == [
+            450,
+            500,
+        ]
+
+
 def test_a_run_between_two_starts_at_1970_is_found(recorder):
     recorder.start(0.0)
     recorder.run(2 * HOUR)
