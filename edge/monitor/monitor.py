@@ -123,7 +123,8 @@ class Monitor:
         """
         self._sensors.pass_over(stretch, incoming)
         for check in self._checks:
-            check.pass_over(stretch)
+            for finding in check.pass_over(stretch):
+                self._alerts.apply(finding)
         self._seq += stretch.rows - 1
 
     def stale_moments(self, now: float) -> list[float]:

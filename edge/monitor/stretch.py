@@ -1,7 +1,7 @@
 """A stretch of a log as columns, in which the monitor looks for quiet rows that a replay may pass over.
 
 Row 0 of a stretch is that of the last verdict. A later row is quiet if its verdict would have the same alerts
-for the same causes, and would end no timer. Its numbers may differ, and so may a class that raises nothing.
+for the same causes, and would end no timer. Its numbers may differ, and so may a class that raises the same.
 
 Each part of the monitor has a method that says how many rows are quiet for it, counted from row 0. It may
 always say fewer. It sees only rows that the parts before it found quiet, and the sensors come first.

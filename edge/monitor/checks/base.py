@@ -43,7 +43,7 @@ The rules:
 """
 
 import math
-from collections.abc import Callable, Collection, Container, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from typing import ClassVar, NamedTuple, Self
 
 from msgspec import Struct
@@ -134,14 +134,18 @@ class Check:
         raise NotImplementedError
 
     def look_ahead(self, snapshot: Snapshot, stretch: Stretch) -> Stretch:
-        """Return the stretch, cut before the first row whose findings may differ in kind from row 0's.
+        """Return the stretch, cut before the first row that may raise, move or end an alert.
 
         `snapshot` is of row 0, with the alerts as its verdict left them. This must change nothing.
         """
         return stretch.first(0)
 
-    def pass_over(self, stretch: Stretch) -> None:
-        """Bring the check's own state to the end of these quiet rows. The next row is quiet too."""
+    def pass_over(self, stretch: Stretch) -> Iterable[Present]:
+        """Bring the check's own state to the end of these quiet rows. The next row is quiet too.
+
+        Return the latest form of each alert that the next row may only hold, and not find again.
+        """
+        return ()
 
 
 def channel_alert(cause: Cause, level: AlertLevel, reason: str, *, latching: bool = False) -> Alert:

@@ -7,12 +7,13 @@ not hold in a slow log, whose samples are minutes apart.
 from collections.abc import Iterator
 from typing import Self
 
+from edge.model.card import Floats
 from edge.monitor.causes import Cause, Source
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unsure, channel_alert
 from edge.monitor.inputs import Plan
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.limits import Limit
-from edge.monitor.stretch import Stretch, alike
+from edge.monitor.stretch import Stretch, leading
 from firmware_bridge.readings import Quality
 
 
@@ -61,21 +62,31 @@ class DropoutCheck(Check):
                 yield Gone(cause, sample.channel.hold_s, sample.heard_at)
 
     def look_ahead(self, snapshot: Snapshot, stretch: Stretch) -> Stretch:
-        # A value cannot fall from past a limit while it stays on one side of every limit.
         for name, highs in self._highs.items():
             sample = snapshot.samples[name]
             has_just_fallen = name in snapshot.good and snapshot.persists(self._causes[name])
             if has_just_fallen or sample.quality is Quality.WARMING:
                 return stretch.first(0)
             if name in snapshot.good:
-                for limit in highs:
-                    stretch = stretch.first(alike(limit.breaches(stretch.columns[name].numbers)))
+                stretch = stretch.first(
+                    _rows_with_no_fall(sample.channel, highs, stretch.columns[name].numbers)
+                )
         return stretch
+
+
+def _rows_with_no_fall(channel: Channel, highs: list[Limit], values: Floats) -> int:
+    """Return how many rows come before the first that is about zero, with any before it past a limit."""
+    first_high = min((leading(~limit.breaches(values)) for limit in highs), default=len(values))
+    return first_high + leading(values[first_high:].round(9) > _zero_band(channel, highs))
+
+
+def _zero_band(channel: Channel, highs: list[Limit]) -> float:
+    # On a wide range the drift can reach the limit, so it is capped.
+    band = min([channel.drift, *(limit.value / 2 for limit in highs)])
+    return max(band, 1e-7)
 
 
 def _is_nearly_zero(channel: Channel, highs: list[Limit], value: float) -> bool:
     """Return whether the value is within the drift of zero, either corrected or raw."""
-    # On a wide range the drift can reach the limit, so it is capped.
-    band = min([channel.drift, *(limit.value / 2 for limit in highs)])
     raw = value / channel.gain + channel.zero
-    return round(min(value, raw), 9) < max(band, 1e-7)
+    return round(min(value, raw), 9) < _zero_band(channel, highs)

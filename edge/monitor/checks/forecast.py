@@ -1,7 +1,7 @@
 """The forecast on the gateway. It can add a warning, and nothing else."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Self
 
 import numpy as np
@@ -85,10 +85,10 @@ class ForecastCheck(Check):
         forecasts = np.append(self._value, found)[np.append(0, np.cumsum(computed))]
         return stretch.first(_rows_with_same_reasons(forecaster, forecasts, stretch))
 
-    def pass_over(self, stretch: Stretch) -> None:
+    def pass_over(self, stretch: Stretch) -> Iterable[Present]:
         forecaster = self._forecaster
         if not forecaster or not self._has_forecast:
-            return
+            return ()
         now = stretch.now[1:]
         values = feed_rows(forecaster.feeds, stretch.good(), stretch.rows)[1:]
         computed = np.flatnonzero(self._computed_rows(now, self._trends.sampled_rows(now)))
@@ -100,6 +100,7 @@ class ForecastCheck(Check):
             self._compute(forecaster, float(now[last]), inputs)
             now, values = now[last + 1 :], values[last + 1 :]
         self._trends.pass_over(now, values)
+        return ()
 
     def _computed_rows(self, now: Floats, sampled: Flags) -> Flags:
         """Return the rows in which the forecast would be computed afresh."""

@@ -5,13 +5,14 @@ from typing import Self
 
 import numpy as np
 
+from edge.model.card import Floats
 from edge.monitor.causes import Alert, Cause
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unknowable, Unsure
 from edge.monitor.inputs import Plan
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.limits import Limit
 from edge.monitor.sensors import Sample
-from edge.monitor.stretch import Stretch, alike
+from edge.monitor.stretch import Stretch, alike, leading
 from edge.text import amount
 from firmware_bridge.readings import Quality
 
@@ -75,14 +76,28 @@ class LimitCheck(Check):
         for name, sample in snapshot.samples.items():
             numbers = stretch.columns[name].numbers
             for rule in self._rules[name]:
-                rows = min(rows, alike(rule.limit.breaches(numbers)))
-                if sample.doubted is not None:
-                    rows = min(rows, alike(numbers >= rule.channel.full_scale))
-                if rule.cause in snapshot.raised:
-                    if sample.is_not_computable():  # then the finding depends on `least`
-                        return stretch.first(0)
-                    rows = min(rows, alike(rule.eased.breaches(numbers)), alike(np.isnan(numbers)))
+                rows = min(rows, _quiet_rows(rule, sample, numbers, rule.cause in snapshot.raised))
         return stretch.first(rows)
+
+    def pass_over(self, stretch: Stretch) -> Iterator[Present]:
+        for name, values in stretch.good().items():
+            for rule in self._rules[name]:
+                if rule.limit.breached_by(values.item(0)):
+                    yield Present(rule.alert(values[rule.limit.breaches(values)].item(-1)))
+
+
+def _quiet_rows(rule: LimitRule, sample: Sample, numbers: Floats, is_raised: bool) -> int:
+    """Return in how many rows the limit's alert stays as it is. `sample` is that of row 0."""
+    if sample.value is not None and rule.limit.breached_by(sample.value):
+        return leading(rule.eased.breaches(numbers))  # noise within the hysteresis only holds it
+    rows = alike(rule.limit.breaches(numbers))
+    if sample.doubted is not None:
+        return min(rows, alike(numbers >= rule.channel.full_scale))
+    if not is_raised:
+        return rows
+    if sample.is_not_computable():  # then the finding depends on `least`
+        return 0
+    return min(rows, alike(rule.eased.breaches(numbers)), alike(np.isnan(numbers)))
 
 
 def _alert_of_bad_reading(

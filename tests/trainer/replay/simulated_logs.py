@@ -53,6 +53,7 @@ def random_config(random, path, period_s):
 
     def more():
         holds = ["", "", f", hold_s = {pick(random, [0, 2, 20])}"]
+        holds += [", hysteresis = 0", ", hysteresis = 0.95"]
         return pick(random, holds) + pick(random, ["", "", ', latch = ["alarm"]', ', latch = ["warning"]'])
 
     preset = pick(random, ['limits = "cn"\nplace = "face"', 'limits = "us"'])
@@ -79,7 +80,8 @@ def random_config(random, path, period_s):
         device = "node" if name in ("ch4", "o2", "h2s") else "other"
         where = f'device = "{device}", unit = "{UNITS.get(gas, "ppm")}", range = [0, {TOPS[gas]}]'
         lines.append(f"{name} = {{ {where}{more()} }}")
-    lines += ["[derived]", 'sour = { formula = "ratio", of = ["h2s", "co"] }']
+    limit = pick(random, ["", ', limits = { alarm = "> 4" }'])
+    lines += ["[derived]", f'sour = {{ formula = "ratio", of = ["h2s", "co"]{limit} }}']
     for text in DERIVED:
         if random.random() < 0.3:
             lines.append(text.format(more=more(), window_s=period_s * pick(random, [8, 30, 150])))
@@ -119,19 +121,26 @@ def random_log(random, config, period_s):
 
     edges = np.append(0, lengths.cumsum()).tolist()
     for start, stop in pairwise(edges):
-        name = pick(random, [*levels, "ch4", "ch4", "ch4", "ch4", "co", "co"])
+        name = pick(random, [*levels, "ch4", "ch4", "ch4", "co", "co", "o2"])
         part = slice(start, pick(random, [stop, stop, min(rows, stop + 150)]))
         level = pick(random, notable_levels(config.sensed[name]))
-        match pick(random, "level level level exact ramp ramp bad silent clock jitter period none".split()):
+        match pick(
+            random, "level level exact ramp ramp fall bad bad silent clock jitter period none".split()
+        ):
             case "level":
                 levels[name][part] = level
             case "exact":
                 levels[name][part], noise[name][part] = level, 0
             case "ramp":
                 levels[name][part] = np.linspace(levels[name][start - 1], level, part.stop - start)
+            case "fall":
+                levels["ch4"][part], noise["ch4"][part] = 0.01, 0
+                levels["ch4"][start : start + pick(random, [1, 5])] = 1.2
             case "bad":
                 codes = qualities[name][part]
-                codes[codes != NOT_SAMPLED] = random.integers(1, len(QUALITIES))
+                kinds = [Quality.WARMING, Quality.STALE, Quality.INHIBITED, *QUALITIES[1:]]
+                for some in np.array_split(codes, 2):
+                    some[some != NOT_SAMPLED] = QUALITIES.index(pick(random, kinds))
                 if random.random() < 0.7:
                     levels[name][part] = pick(random, [math.nan, level])
             case "silent":

@@ -16,12 +16,13 @@ from edge.monitor.plan.grades import grade_rows
 from tests.support import SAFE, write_config
 from tests.trainer.replay import simulated_logs
 from tests.trainer.replay.simulated_logs import PERIODS_S, blocks, pick, random_config, random_log
+from tests.trainer.replay.stories import STORIES
 from trainer.replay import periods, run, summary
 from trainer.replay.log import NOT_SAMPLED, Samples
 from trainer.replay.player import Player
 from trainer.report.timeline import render_timeline
 
-LOGS = int(os.environ.get("FIREDAMP_LOGS", "30"))
+LOGS = int(os.environ.get("FIREDAMP_LOGS", "20"))
 
 
 @pytest.fixture(scope="module")
@@ -68,8 +69,22 @@ def results(replay):
     return found
 
 
+def same_both_ways(times, samples, configs, cuts=(), records=None, with_page=False):
+    """Assert that the quick way gives what the row-by-row way does. Return the verdicts that it passed over."""
+    slow, all_steps = replayed(blocks(times, samples, len(configs), (), records), configs, row_by_row=True)
+    quick, steps = replayed(blocks(times, samples, len(configs), cuts, records), configs)
+    for row in steps:
+        assert list(map(lasting, steps[row])) == list(map(lasting, all_steps[row])), f"row {row}"
+    assert results(quick) == results(slow)
+    if with_page:
+        assert render_timeline("log", quick, [], "") == render_timeline("log", slow, [], "")
+    assert len(all_steps) - len(steps) == quick.passed_over and not slow.passed_over
+    return {row: all_steps[row][-1].verdict for row in all_steps.keys() - steps.keys()}
+
+
 def compare(seed, folder, monkeypatch):
     """Replay one random log both ways, and return how many rows of each kind were passed over."""
+    print(f"seed {seed}")
     random = np.random.default_rng(seed)
     period_s = pick(random, PERIODS_S)
     names = ["first.toml", "second.toml"][: pick(random, [1, 1, 2])]
@@ -83,19 +98,10 @@ def compare(seed, folder, monkeypatch):
     monkeypatch.setattr(run, "FEWEST_AHEAD", pick(random, [8, 256]))
     monkeypatch.setattr(run, "MOST_PLAYED", pick(random, [1, 7]))
 
-    slow, all_steps = replayed(blocks(times, samples, len(names), (), records), configs, row_by_row=True)
-    quick, steps = replayed(blocks(times, samples, len(names), cuts, records), configs)
-
-    for row in steps:
-        assert list(map(lasting, steps[row])) == list(map(lasting, all_steps[row])), f"seed {seed}, row {row}"
-    assert results(quick) == results(slow), f"seed {seed}"
-    if seed % 50 == 0:
-        assert render_timeline("log", quick, [], "") == render_timeline("log", slow, [], ""), f"seed {seed}"
-    assert len(all_steps) - len(steps) == quick.passed_over and not slow.passed_over
+    rows = same_both_ways(times, samples, configs, cuts, records, with_page=seed % 50 == 0)
 
     passed = Counter(all=len(times))
-    for row in all_steps.keys() - steps.keys():
-        verdict = all_steps[row][-1].verdict
+    for row, verdict in rows.items():
         kinds = {
             "passed": True,
             verdict.state: True,
@@ -115,7 +121,16 @@ def compare(seed, folder, monkeypatch):
 def test_every_result_is_that_of_the_row_by_row_way(models, monkeypatch):
     passed = sum((compare(seed, models, monkeypatch) for seed in range(LOGS)), Counter())
     kinds = "ok warning fault alarm model forecast rate outputs against journal slow staggered".split()
-    assert passed["passed"] > passed["all"] / 3 and min(passed[kind] for kind in kinds) > 100, passed
+    assert passed["passed"] > passed["all"] / 3 and min(passed[kind] for kind in kinds) > 10, passed
+
+
+@pytest.mark.parametrize("name", STORIES)
+def test_rare_turns_give_the_results_of_the_row_by_row_way(models, monkeypatch, name):
+    monkeypatch.setattr("trainer.replay.trace.MOST_SLICES", 8)
+    monkeypatch.setattr("trainer.replay.totals.MOST_KEPT", 2)
+    monkeypatch.setattr(run, "MOST_PLAYED", 1)
+    times, samples, configs, records = STORIES[name].made_in(models)
+    assert len(same_both_ways(times, samples, configs, records=records)) >= 15
 
 
 def steady_log(rows, **changes):

@@ -1,0 +1,163 @@
+"""Short simulated logs, each with a turn that random ones seldom take. A rule of quiet air must see each."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.config.loaded import load_strictly
+from edge.journal.records import Actions
+from firmware_bridge.readings import Quality, SuspectReading
+from tests.monitors import OUTPUTS
+from tests.support import BAD, CHANNELS, SAFE, write_config
+from trainer.replay.log import NOT_SAMPLED, QUALITIES, Record, Samples
+
+SCENE_ROWS = 24
+US = 'limits = "us"'
+RATIO = '[derived]\nsour = { formula = "ratio", of = ["h2s", "co"], limits = { alarm = "> 4" } }\n'
+RATE = '[derived]\nrise = { formula = "rate", of = ["co"], window_s = 10 }\n'
+FORECAST = '[forecast]\npath = "forecast.lssvm"\n'
+
+
+def index_model(name="index", index="{ constant = 2.7 }", warning='"3", "4"'):
+    return f'[model]\npath = "{name}.lssvm"\nwarning = [{warning}]\nalarm = ["5"]\ninputs.index = {index}\n'
+
+
+class Story(NamedTuple):
+    """Scenes of equal length, in each of which some channels differ from fresh air.
+
+    A channel has a reading, or a list of them that repeats, or a pair of numbers for a ramp. None is no new one.
+    `step_s` is the time between rows, and `actions` are what a gateway recorded in the scene's first row.
+    """
+
+    scenes: Sequence[dict]
+    more: Sequence[str] = ("",)  # for each config
+    parts: dict = {}  # for `write_config`
+
+    def made_in(self, folder):
+        """Return the times, samples, configs and records."""
+        parts = {"hold_s": 5} | self.parts
+        configs = [load_strictly(write_config(folder, rest=CHANNELS + more, **parts)) for more in self.more]
+        times = np.cumsum(self._column("step_s", 1.0))
+        samples = {}
+        for name, fresh in SAFE.items():
+            values, codes = zip(*map(_cells, self._column(name, fresh)), strict=True)
+            samples[name] = Samples(np.array(values, float), np.array(codes, np.uint8))
+        return times, samples, configs, self._records(times)
+
+    def _column(self, name, usual):
+        column = []
+        for scene in self.scenes:
+            given = scene.get(name, usual)
+            if type(given) is tuple:
+                given = np.linspace(*given, SCENE_ROWS).round(4).tolist()
+            column += ((given if isinstance(given, list) else [given]) * SCENE_ROWS)[:SCENE_ROWS]
+        return column
+
+    def _records(self, times):
+        if not any("actions" in scene for scene in self.scenes):
+            return None
+        records = []
+        started = 0.0
+        for row, time in enumerate(times.tolist()):
+            scene = self.scenes[row // SCENE_ROWS]
+            actions = Actions() if row % SCENE_ROWS else scene.get("actions", Actions())
+            started = time if actions.start else started
+            records.append(Record(time - started, "ok", None, actions, frozenset(scene.get("inhibited", ()))))
+        return records
+
+
+def _cells(reading):
+    if reading is None:
+        return np.nan, NOT_SAMPLED
+    if isinstance(reading, Quality):
+        return np.nan, QUALITIES.index(reading)
+    if isinstance(reading, SuspectReading):
+        return reading.value, QUALITIES.index(reading.quality)
+    return reading, 0
+
+
+def warming(value):
+    return SuspectReading(Quality.WARMING, value)
+
+
+STORIES = {
+    "noise within the hysteresis": Story([{"ch4": [1.1, 1.02, 0.99, 0.98]}, {"ch4": 0.97}, {"ch4": 0.9}]),
+    "exactly at a limit, and at full scale": Story(
+        [{"ch4": 0.99}, {"ch4": 1.0}, {"ch4": 99.4}, {"ch4": 99.5}]
+    ),
+    "a fall to zero": Story([{"ch4": 1.2}, {"ch4": 0.0}, {}], parts={"hold_s": 12}),
+    "a fall after a high while warming up": Story(
+        [{}, {"ch4": warming(1.2)}, {"ch4": [warming(1.2)] * 5 + [warming(0.3)] * 19}, {"ch4": 0.0}]
+    ),
+    "a ratio that is held while it cannot be computed": Story(
+        [{"co": 1.1}, {"co": 0.5}, {"co": 0.5, "h2s": 1}, {}], [RATIO]
+    ),
+    "a ratio that flickers out of existence": Story([{"h2s": 1, "co": [1.1, 0.9, 0.9]}, {}], [RATIO]),
+    "the model loses an index": Story(
+        [{"h2s": 1, "co": (1.2, 0.8)}, {}], [index_model(index='"sour"') + RATIO]
+    ),
+    "one more input goes outside": Story(
+        [BAD, BAD | {"temperature": 40}, BAD | {"temperature": 40, "ch4": 1.4}], parts={"model": "gas.lssvm"}
+    ),
+    "a forecast of a worse class": Story(
+        [{}, {}, {"ch4": (0.25, 0.7)}, {"ch4": (0.7, 0.75)}, {"ch4": 0.75}],
+        [index_model() + FORECAST + "grade = true"],
+        {"top": US},
+    ),
+    "a forecast with fast rows, late rows and a missed one": Story(
+        [
+            {},
+            {},
+            {"step_s": 0.1, "ch4": (0.3, 0.4)},
+            {"step_s": 0.1, "ch4": (0.4, 0.3), "co": [2] * 15 + [30] * 9},
+            {"step_s": 2.7, "ch4": (0.3, 0.5)},
+            {"ch4": (0.5, 0.3)},
+            {"step_s": [4.5] + [1] * 23, "ch4": (0.5, 0.3)},
+            {"ch4": (0.3, 0.5)},
+            {},
+        ],
+        [FORECAST],
+    ),
+    "a rate": Story([{"co": (2, 4)}, {"co": [3.1, 2.7, 3.3, 2.2, 2.9]}, {"co": (4, 2)}], [RATE]),
+    "a sensor warms up": Story(
+        [{}, {"co": [Quality.STALE] * 20 + [2] * 4}, {}, {"step_s": [9] + [1] * 23}],
+        parts={"device": "warmup_s = 8"},
+    ),
+    "one bad quality after another": Story([{"co": Quality.MISSING}, {"co": Quality.CORRUPT}]),
+    "a bad reading's number passes a limit, and full scale": Story(
+        [{"co": SuspectReading(Quality.SENSOR_FAULT, value)} for value in (2, 50, 2000)]
+    ),
+    "a slow channel beside a fast one": Story(
+        [{"co": [2] + [None] * 11}] * 3
+        + [{"co": [2] + [None] * 11, "ch4": [0.3] * 5 + [1.2] * 19}, {"co": None}] * 2
+    ),
+    "a lock waits for every channel of its trip": Story(
+        [{"ch4": 2}, {"co": Quality.MISSING}, {"co": [Quality.MISSING] * 3 + [2] * 21}, {}],
+        [OUTPUTS.replace('channels = ["ch4"]', 'reset = "manual"')],
+        {"hold_s": 12},
+    ),
+    "two models flicker apart": Story(
+        [
+            {"ch4": [0.2, 0.2, 0.5, 0.5, 0.5, 0.2, 0.5]},
+            {"ch4": (0.2, 0.5)},
+            {"ch4": [0.2, 0.33, 0.5], "co": 30},
+        ]
+        * 2,
+        [index_model(), index_model("smooth", "{ constant = 5.9 }")],
+    ),
+    "a class flickers while the states differ": Story(
+        [{"ch4": [0.2, 0.21, 0.5, 0.51, 0.52, 0.22], "h2s": (5, 6), "co": 1.1}] * 2,
+        [index_model(), index_model() + RATIO],
+    ),
+    "a restart brings back an alarm's peak": Story(
+        [
+            {"ch4": [1.2] * 12 + [1.4] + [1.2] * 11},
+            {"ch4": Quality.MISSING, "actions": Actions(start=True)},
+            {},
+        ]
+    ),
+    "an acknowledgement and an inhibit in a journal": Story(
+        [{}, {"actions": Actions(commands=["ack"])}, {"inhibited": ["co"], "co": Quality.INHIBITED}, {}]
+    ),
+}
