@@ -9,7 +9,7 @@ from edge.config.loaded import load_strictly
 from edge.journal.records import Actions
 from firmware_bridge.readings import Quality, SuspectReading
 from tests.monitors import OUTPUTS
-from tests.support import BAD, CHANNELS, SAFE, write_config
+from tests.support import CHANNELS, SAFE, write_config
 from trainer.replay.log import NOT_SAMPLED, QUALITIES, Record, Samples
 
 SCENE_ROWS = 24
@@ -33,11 +33,14 @@ class Story(NamedTuple):
     scenes: Sequence[dict]
     more: Sequence[str] = ("",)  # for each config
     parts: dict = {}  # for `write_config`
+    channels: str = CHANNELS
 
     def made_in(self, folder):
         """Return the times, samples, configs and records."""
         parts = {"hold_s": 5} | self.parts
-        configs = [load_strictly(write_config(folder, rest=CHANNELS + more, **parts)) for more in self.more]
+        configs = [
+            load_strictly(write_config(folder, rest=self.channels + more, **parts)) for more in self.more
+        ]
         times = np.cumsum(self._column("step_s", 1.0))
         samples = {}
         for name, fresh in SAFE.items():
@@ -86,6 +89,11 @@ STORIES = {
     "exactly at a limit, and at full scale": Story(
         [{"ch4": 0.99}, {"ch4": 1.0}, {"ch4": 99.4}, {"ch4": 99.5}]
     ),
+    "a reading sinks into the hysteresis": Story([{"ch4": (1.3, 0.96)}, {"ch4": 0.97}, {}]),
+    "a fall to nearly zero, within a wide hysteresis": Story(
+        [{"ch4": 1.2}, {"ch4": 0.3}],
+        channels=CHANNELS.replace('"%vol",', '"%vol", hysteresis = 0.8, drift = 0.4,', 1),
+    ),
     "a fall to zero": Story([{"ch4": 1.2}, {"ch4": 0.0}, {}], parts={"hold_s": 12}),
     "a fall after a high while warming up": Story(
         [{}, {"ch4": warming(1.2)}, {"ch4": [warming(1.2)] * 5 + [warming(0.3)] * 19}, {"ch4": 0.0}]
@@ -97,8 +105,13 @@ STORIES = {
     "the model loses an index": Story(
         [{"h2s": 1, "co": (1.2, 0.8)}, {}], [index_model(index='"sour"') + RATIO]
     ),
-    "one more input goes outside": Story(
-        [BAD, BAD | {"temperature": 40}, BAD | {"temperature": 40, "ch4": 1.4}], parts={"model": "gas.lssvm"}
+    "an input goes outside, with a harmless class at the margin": Story(
+        [{}, {"h2s": 9, "co": 1.1}, {}],
+        [index_model(index='"sour"', warning="") + RATIO.replace("> 4", "> 40")],
+        {"top": US},
+    ),
+    "a forecast passes a limit that the gas does not": Story(
+        [{}, {}, {"ch4": [0.5, 0.6, 0.7, 0.8, 0.9, 0.97] + [0.5] * 18}, {}], [FORECAST]
     ),
     "a forecast of a worse class": Story(
         [{}, {}, {"ch4": (0.25, 0.7)}, {"ch4": (0.7, 0.75)}, {"ch4": 0.75}],

@@ -67,6 +67,15 @@ def test_a_period_that_changes_counts_from_its_first_step(tmp_path, monkeypatch,
     assert episodes == [(6455, "fault", 55)] and "every 30 s to 3 min" in notices
 
 
+def test_the_periods_do_not_depend_on_where_a_log_is_cut(tmp_path, monkeypatch):
+    monkeypatch.setattr(periods, "ROWS_AHEAD", 10)
+    random = np.random.default_rng(0)
+    times = np.cumsum(random.choice([0, 1, 1, 30, 60, 900, -50], 300))
+    co = np.where(random.random(300) < 0.6, math.nan, 2)
+    whole = replayed(tmp_path, times, co=co)
+    assert replayed(tmp_path, times, co=co, cuts=range(1, 300)) == whole and len(whole[0]) > 10
+
+
 def test_each_channel_has_its_own_period_and_a_slow_one_hides_no_hole_in_a_fast_one(tmp_path):
     times = np.arange(2000)
     ch4 = np.where((times > 500) & (times < 520), math.nan, 0.2)

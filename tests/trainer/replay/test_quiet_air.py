@@ -10,9 +10,13 @@ from msgspec import structs
 
 from edge import load_model
 from edge.config.loaded import load_strictly
+from edge.model.trends import Role, Schedule
 from edge.monitor.checks import CHECKS
 from edge.monitor.checks.base import Check
+from edge.monitor.inputs import Inhibit, Readings
 from edge.monitor.plan.grades import grade_rows
+from edge.monitor.stretch import Incoming
+from tests.monitors import monitor_for
 from tests.support import SAFE, write_config
 from tests.trainer.replay import simulated_logs
 from tests.trainer.replay.simulated_logs import PERIODS_S, blocks, pick, random_config, random_log
@@ -155,6 +159,26 @@ def test_the_monitor_sees_few_rows_of_a_steady_state(tmp_path, models, changes, 
     config = load_strictly(write_config(tmp_path, model=models / "gas.lssvm", hold_s=5))
     result = run.replay(steady_log(20_000, **changes), [config])
     assert result.passed_over > 19_900 and result.runs[0].totals.seconds[state] == 19_999
+
+
+@pytest.mark.parametrize("steps_s", [[1], [0.1, 0.3], [0, 0.3, 0.3, 0.3, 3.4], [1.9, 2, 2.2]])
+def test_a_forecast_takes_the_same_samples_from_many_rows_as_from_each(steps_s):
+    times = np.random.default_rng(0).choice(steps_s, 500).cumsum().astype(float)
+    single, many = Schedule(2), Schedule(2)
+    assert single.role(0) is many.role(0)
+    sampled = np.concatenate([many.take_regular(part) for part in np.split(times, 20)])
+    assert sampled.tolist() == [single.role(now) is Role.SAMPLE for now in times]
+
+
+def test_no_row_is_quiet_during_an_inhibit(tmp_path):
+    monitor = monitor_for(tmp_path)
+    incoming = {
+        name: Incoming(np.full(9, value, float), np.zeros(9, np.uint8)) for name, value in SAFE.items()
+    }
+    monitor.step(0, Readings(SAFE))
+    assert monitor.look_ahead(np.arange(9.0), incoming).rows == 9
+    monitor.step(0, Inhibit("co", 5))
+    assert monitor.look_ahead(np.arange(9.0), incoming).rows == 0
 
 
 def test_a_check_that_says_nothing_of_quiet_rows_sees_them_all(tmp_path, monkeypatch):
