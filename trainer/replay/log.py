@@ -1,7 +1,6 @@
 """What replay needs of a log, whether it is a table or a journal."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
@@ -13,11 +12,9 @@ from edge.model.card import Floats, Ints
 from edge.monitor.stretch import NOT_SAMPLED as NOT_SAMPLED
 from edge.monitor.stretch import QUALITIES as QUALITIES
 from edge.monitor.stretch import reading_of
-from edge.units import Conversion
-from firmware_bridge.readings import Quality, Reading, SuspectReading
+from firmware_bridge.readings import Reading, SuspectReading
 
 Notify = Callable[[str], None]
-Binding = dict[str, Conversion | None]  # by channel; None where the unit is already right
 
 
 class Record(NamedTuple):
@@ -35,12 +32,6 @@ class Samples(NamedTuple):
 
     values: Floats  # in the config's unit; NaN where there is no number
     qualities: NDArray[np.uint8]  # an index into QUALITIES, or NOT_SAMPLED
-
-    @classmethod
-    def of(cls, readings: Iterable[Reading | SuspectReading]) -> "Samples":
-        """Return the readings as columns."""
-        values, qualities = zip(*map(_as_cells, readings), strict=True)
-        return cls(np.array(values, np.float64), np.array(qualities, np.uint8))
 
     def readings(self, start: int, stop: int) -> list[Reading | SuspectReading | None]:
         """Return the readings of these rows, with None where there is no new one."""
@@ -79,41 +70,9 @@ class Block(NamedTuple):
 Log = Iterator[Block]
 
 
-def _as_cells(reading: Reading | SuspectReading) -> tuple[float, int]:
-    if isinstance(reading, Quality):
-        return math.nan, QUALITIES.index(reading)
-    if isinstance(reading, SuspectReading):
-        return reading.value, QUALITIES.index(reading.quality)
-    return reading, 0
-
-
 def _row_readings(
     samples: Mapping[str, Samples], start: int, stop: int
 ) -> Iterator[dict[str, Reading | SuspectReading]]:
     columns = [column.readings(start, stop) for column in samples.values()]
     for row in zip(*columns, strict=True):
         yield {name: reading for name, reading in zip(samples, row, strict=True) if reading is not None}
-
-
-def with_doubted(
-    readings: Mapping[str, Reading], doubted: Mapping[str, float], binding: Binding
-) -> Mapping[str, Reading | SuspectReading]:
-    """Give each bad reading back the number that the gateway recorded beside it."""
-    found = {}
-    for name, value in doubted.items():
-        quality = readings.get(name)
-        if isinstance(quality, Quality) and name in binding:
-            convert = binding[name]
-            found[name] = SuspectReading(quality, convert(value) if convert else value)
-    return {**readings, **found} if found else readings
-
-
-def block_of(rows: Sequence[LogRow]) -> Block:
-    """Return the rows as a block. Each must have a reading of every channel."""
-    samples = [
-        {name: Samples.of(row.readings[index][name] for row in rows) for name in names}
-        for index, names in enumerate(rows[0].readings)
-    ]
-    numbers = np.array([row.number for row in rows], np.int64)
-    times = np.array([row.time for row in rows], np.float64)
-    return Block(numbers, times, samples, [row.record for row in rows if row.record] or None)
