@@ -1,5 +1,7 @@
 """edge-train. Each command imports its work when it runs, so that --help is quick and needs no extra."""
 
+import atexit
+import gc
 import io
 import shlex
 import sys
@@ -47,6 +49,9 @@ class Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Train a model that grades mine air, and try it on tables and logs."""
+    # Walking the libraries' objects, as they load and again at the exit, is a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")

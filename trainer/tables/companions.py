@@ -181,7 +181,7 @@ def _doubts(quality: Column, also_good: Sequence[str]) -> Cells:
 def _has_units_in_cells(column: Column) -> bool:
     if not cells.is_text(column.cells) or column.header.startswith("# "):
         return False
-    found = [re.fullmatch(r"[+-]?[\d.,' ]*\d\s*([^\d\s.,eE].*)?", cell) for cell in column.sample]
+    found = [re.fullmatch(r"[+-]?[\d.,' ]*\d\s*([^\d\s.,eE+/:-].*)?", cell) for cell in column.sample]
     units = {match[1] for match in found if match and match[1]}
     has_a_unit = any(is_unit(unit) or unit == column.unit for unit in units)
     return has_a_unit and 2 * sum(map(bool, found)) > len(found)

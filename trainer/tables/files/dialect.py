@@ -1,14 +1,14 @@
 """How a text file parts its cells."""
 
+import csv
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-
-import clevercsv
 
 from trainer.tables.files.headers import SAMPLE_ROWS
 
-SEPARATORS = ["\t", ";", "|", ","]
+SEPARATORS = "\t;|,"  # the comma comes last, as it may be a decimal mark
 # Spaces that may part the columns: two or more; any but those before a unit; or before a time of day either.
 SPACES = [r"  +", r" +(?![ (\[])", r" +(?![ (\[]|\d\d?:\d\d)"]
 
@@ -31,25 +31,30 @@ class Dialect:
 
 
 def find_dialect(lines: list[str]) -> Dialect:
-    """Return the dialect that a text's first lines show."""
-    filled = [line.rstrip("\n") for line in lines if line.strip()][:SAMPLE_ROWS]
-    if not filled:
-        return Dialect(",")
-    # The last of them, since titles stand at the top. The detector is slow on much text.
-    sample = "\n".join(filled[-max(2, min(40, 4000 // len(filled[-1]))) :])[-50_000:]
-    found = clevercsv.Detector().detect(sample, delimiters=SEPARATORS)
-    separator = found.delimiter if found and found.delimiter in SEPARATORS else ""
+    """Return the dialect that gives the most of a text's first lines one width.
+
+    The standard library's sniffer fails on title rows, and CleverCSV takes longer to import than a table to read.
+    """
+    filled = [line.rstrip("\n")[:100_000] for line in lines if line.strip()][:SAMPLE_ROWS]
+    by_separator = {
+        each: _most_of_one_width(next(csv.reader([line], delimiter=each)) for line in filled if each in line)
+        for each in SEPARATORS
+    }
+    separator = max(SEPARATORS, key=by_separator.__getitem__) if any(by_separator.values()) else ","
+    sample = "\n".join(filled[-20:])
     has_only_decimal_commas = separator == "," and "  " in sample and not re.search(r"\D,|,\D", sample)
-    if not separator or has_only_decimal_commas:
-        spaces = max(SPACES, key=lambda pattern: _regular_lines(filled, pattern))
-        if 2 * _regular_lines(filled, spaces) > len(filled):
+    if 2 * by_separator[separator] <= len(filled) or has_only_decimal_commas:
+        by_spaces = {
+            each: _most_of_one_width(re.split(each, line.strip()) for line in filled) for each in SPACES
+        }
+        spaces = max(SPACES, key=by_spaces.__getitem__)
+        if 2 * by_spaces[spaces] > len(filled) and by_spaces[spaces] > by_separator[separator]:
             return Dialect("\t", spaces=spaces)
-    separator = separator or ","
     padded = re.search(rf"(?m)^ | $| {re.escape(separator)}|{re.escape(separator)} ", sample)
     return Dialect(separator, padded=bool(padded))
 
 
-def _regular_lines(lines: list[str], pattern: str) -> int:
-    """Count the lines that the pattern splits into the same number of cells, and into more than one."""
-    widths = Counter(len(re.split(pattern, line.strip())) for line in lines)
-    return max((count for width, count in widths.items() if width > 1), default=0)
+def _most_of_one_width(rows: Iterable[list[str]]) -> int:
+    """Count the rows that have the commonest number of cells, of those that have more than one."""
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    return max(widths.values(), default=0)

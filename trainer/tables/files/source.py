@@ -24,8 +24,9 @@ class Rows(NamedTuple):
 
     def where(self, kept: np.ndarray) -> "Rows":
         """Return only the rows whose flag is set."""
-        if kept.all():
-            return self
+        start = int(np.argmax(kept)) if len(kept) else 0
+        if kept[start:].all():  # which needs no copy
+            return Rows(self.numbers[start:], [cells[start:] for cells in self.columns])
         return Rows(self.numbers[kept], [cells.filter(kept) for cells in self.columns])
 
     def row(self, index: int) -> Row:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from edge.errors import UserError
 from edge.model.card import Floats
-from trainer.tables.cells import Cells
+from trainer.tables.cells import Cells, flags
 
 DAY_S = 86_400
 READABLE_S = (-9.2e9, 9.2e9)  # 1678 to 2261. Loggers write the years 1 and 9999 for 'no time'
@@ -26,7 +26,6 @@ NUMERIC_DATE = r"(?P<a>\d{1,4})[-/.年] ?(?P<b>\d{1,2})[-/.月] ?(?P<c>\d{1,4})"
 COMPACT = r"(?<!\d)(20\d\d)([01]\d)([0-3]\d)(?:[T_ -]?(\d\d)(\d\d)(\d\d)?)?(?!\d)"
 MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
 CLOCK = r"(?<!\d)(\d{1,2})[%s](\d\d?)(?:[%s](\d\d?)(?:[.,:](\d{1,9})(?!\d))?)?"
-CLOCKS = [CLOCK % (":：时h", ":：分m"), CLOCK % (".-", ".-")]
 HALF_OF_DAY = r"(?i)(?<![a-z])([ap])\.?\s?m(?![a-z])|([上下])午"
 OFFSET = r"([+\-−])(\d{1,2})(?::?(\d\d))?(?!\d)"
 PLAIN_WORDS = "t z utc gmt r h at 日 分 秒 s".split()
@@ -92,14 +91,33 @@ def timestamp_seconds(times: Cells) -> Floats:
 
 
 def _parse(cells: Cells, spelling: Spelling) -> Floats:
-    if spelling.half_s is None and re.fullmatch(r"%Y-%m-%d[ T]%H:%M(:%S(\.%f)?)?Z?", spelling.format):
-        with suppress(pa.ArrowInvalid):  # many times as fast, but it reads all the cells or none
-            zone = "UTC" if spelling.format.endswith("Z") else None
-            return timestamp_seconds(cells.cast(pa.timestamp("us", zone)))
-    seconds = parse_with_format(cells, spelling.format) + spelling.late_s
+    seconds = _parse_quickly(cells, spelling.format)
+    if seconds is None:
+        seconds = parse_with_format(cells, spelling.format)
+    seconds += spelling.late_s
     if spelling.half_s is None:
         return seconds
     return seconds - np.where(seconds % DAY_S >= DAY_S / 2, DAY_S / 2, 0) + spelling.half_s
+
+
+def _parse_quickly(cells: Cells, time_format: str) -> Floats | None:
+    """Return what `parse_with_format` would, by pyarrow, which is ten times as fast. Or None, where it cannot."""
+    if iso := re.fullmatch(r"%Y-%m-%d[ T]%H:%M(?::%S(?:\.%f)?)?([^%]*)", time_format):
+        ending = iso[1]  # a zone, which the caller applies
+        has_ending = pc.ends_with(cells, ending)
+        bare = (
+            pc.utf8_slice_codeunits(pc.if_else(has_ending, cells, None), 0, -len(ending)) if ending else cells
+        )
+        with suppress(pa.ArrowInvalid):  # it reads all the cells or none
+            return timestamp_seconds(bare.cast(pa.timestamp("us")))
+    if re.search("%[^YmdHMS]", time_format):
+        return None
+    times = pc.strptime(cells, time_format, "s", error_is_null=True)
+    seconds = timestamp_seconds(times)
+    may_have_run_over = flags(pc.less_equal(pc.day(times), 3))  # it takes 31 February for 3 March
+    if may_have_run_over.any():
+        seconds[may_have_run_over] = parse_with_format(cells.filter(may_have_run_over), time_format)
+    return seconds
 
 
 class _Example:
@@ -134,12 +152,15 @@ def spelling_of(cell: str, order: str) -> Spelling | None:
         example.replace(date, letters.replace("y", "Y" if len(date[letters.index("y") + 1]) == 4 else "y"))
     elif date := example.take(COMPACT):
         example.replace(date, "YmdHMS")
-    clock = example.take(CLOCKS[0]) or (example.take(CLOCKS[1]) if date and date.lastindex == 3 else None)
+    clock = example.take(CLOCK % (":：时h", ":：分m"))
+    if date and not clock:  # 18.05.00, which alone would be a date
+        clock = example.take(CLOCK % (".-", ".-"))
     is_late = bool(clock and re.fullmatch(r"24\D00(\D0+)*", clock[0]))
     if clock and not is_late:
         example.replace(clock, "HMSf")
-    end = (clock or date or re.match("", cell)).end()  # type: ignore[union-attr]
-    offset = example.take(r"(?<![A-Za-z]{4})" + OFFSET, end) if clock or date else None
+    last = clock or date
+    end = last.end() if last else 0
+    offset = example.take(OFFSET, end) if last else None
     half = example.take(HALF_OF_DAY)
     if not (date or _take_named_date(example, order)) or re.search(r"\d", example.rest):
         return None
