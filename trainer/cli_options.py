@@ -106,10 +106,11 @@ search_option = option("--search", "How to search for gamma and sigma2.")
 
 reading_options = _group(
     option("--unit", "A column's unit.", multiple=True, metavar="CHANNEL=UNIT", callback=_pairs),
+    option("--lel", "The %vol that is 100 %LEL in the table.", metavar="VALUE"),
     option("--missing", "Means no reading, as in --missing=-200.", multiple=True, metavar="VALUE"),
     option(
         "--column",
-        "The column that gives a channel, or the time.",
+        "The column of a channel, or of the time, tag, value or quality.",
         multiple=True,
         metavar="NAME=HEADER",
         callback=_pairs,

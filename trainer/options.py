@@ -55,6 +55,7 @@ class ReadingOptions(TypedDict, total=False):
     column: Annotated[Mapping[str, str], by_channel]
     good: Annotated[Sequence[str | float], texts]
     ignore: Annotated[Sequence[str], texts]
+    lel: Annotated[float | None, Number(0.1, 20)]
     period: Annotated[Duration | None, duration]
     derived: Annotated[FilePath | None, existing_file]
     encoding: Annotated[str | None, text]

@@ -1,7 +1,9 @@
 """A table as a log: a logger's own file, or what `edge-console export readings` printed."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -27,6 +29,10 @@ from trainer.tables.own_rows import sampled
 from trainer.tables.read import read_blocks
 from trainer.tables.table import Column, Table, in_unit
 
+OVER_RANGE = re.compile(
+    r"[>≥].*|\+?(over|ovr|ovl|o\.?[lr]\.?|inf|overload|overflow)|\+{3,}|超量程|上溢", re.IGNORECASE
+)
+FLAGGED = re.compile(r"([\d.,]+) ?[*!?#]+")
 BAD_QUALITIES = {quality.replace("_", ""): quality for quality in Quality if quality is not Quality.GOOD}
 
 
@@ -90,19 +96,25 @@ class _SampleReader:
             if column.header not in self._found:
                 self._found[column.header] = self._samples(column, name)
             values, qualities = self._found[column.header]
-            found[name] = Samples(in_unit(column, values, channel.unit, channel.lel), qualities)
+            found[name] = Samples(
+                in_unit(column, values, channel.unit, self._table.options.lel, channel.lel), qualities
+            )
         return found
 
     def _samples(self, column: Column, name: str) -> Samples:
-        values = self._table.numbers(column, doubted=True)
+        values = self._table.numbers(column, doubted=True).copy()
         is_sampled = sampled(column)
         qualities = np.where(is_sampled, 0, NOT_SAMPLED).astype(np.uint8)
+        if not (self._table.rearranged or is_sampled.any()):
+            self._table.notices.gather(f"'{column.header}' is not sampled in", self._table.row_numbers, "")
         if column.doubts is not None:
-            marked = cells.flags(column.doubts.is_valid())
+            marked = cells.flags(column.doubts.is_valid()) & is_sampled
             qualities[marked] = cells.map_distinct(column.doubts.filter(marked), _quality_of_mark, np.uint8)
         has_no_number = np.isnan(values) & is_sampled
         if has_no_number.any():
-            found = cells.map_distinct(column.cells.filter(has_no_number), _quality_of_cell, np.uint8)
+            texts = column.cells.filter(has_no_number)
+            values[has_no_number] = cells.map_distinct(texts, partial(_flagged_number, column), float)
+            found = cells.map_distinct(texts, _quality_of_cell, np.uint8)
             is_unexplained = (found == QUALITIES.index(Quality.MISSING)) & (qualities[has_no_number] > 0)
             qualities[has_no_number] = np.where(is_unexplained, qualities[has_no_number], found)
         if self._records:  # a gateway writes a bad reading as its quality, and its number among the actions
@@ -113,9 +125,15 @@ class _SampleReader:
         return Samples(values, qualities)
 
 
+def _flagged_number(column: Column, cell: str) -> float:
+    """Return the number in a cell such as 1.8*, or NaN. It is no good reading, but may show a danger."""
+    found = FLAGGED.fullmatch(cells.tidy(cell))
+    return cells.parse_number(found[1], column.decimal or ".") if found else np.nan
+
+
 def _quality_of_cell(cell: str) -> int:
     """Return the quality of a cell that has no number."""
-    if cells.tidy(cell)[:1] in (">", "≥"):
+    if OVER_RANGE.fullmatch(cells.tidy(cell)):
         return QUALITIES.index(Quality.OVER_RANGE)
     return QUALITIES.index(BAD_QUALITIES.get(slug(cell).replace("_", ""), Quality.MISSING))
 

@@ -1,5 +1,6 @@
 """Finding the column of each of a model's inputs or a config's channels, and reading it in the right unit."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -7,16 +8,18 @@ import numpy as np
 
 from edge.errors import UserError
 from edge.model.card import Floats, Input
-from edge.quantities import channel_name, known_quantity, mentions, quantity_in, spelled_as
+from edge.quantities import GASES, channel_name, known_quantity, mentions, quantity_in, spelled_as
 from edge.text import comma_list
 from edge.units import CONCENTRATIONS, gas_of_unit
 from trainer.dataset import Dataset
 from trainer.tables import data_checks
 from trainer.tables.cells import plain_number
-from trainer.tables.columns import with_unit
+from trainer.tables.columns import with_given_unit
 from trainer.tables.files.headers import split_header
 from trainer.tables.options import Roles
 from trainer.tables.table import Column, Table, in_unit
+
+NO_PEAK = re.compile(r"^(min|minimum|low|lowest|twa|stel|ltel|non)$|最小|最低")
 
 
 def column_for(table: Table, name: str, names: Collection[str], owner: str, field: str = "") -> Column:
@@ -24,20 +27,44 @@ def column_for(table: Table, name: str, names: Collection[str], owner: str, fiel
 
     `names` are all those that `owner` needs, so that no column serves two of them.
     """
-    column = table.find(name)
+    taken = table.named([*(other for other in names if other != name), *table.options.ignore])
+    free = replace(table, columns=[column for column in table.columns if column not in taken])
+    rivals = [other for other in names if other != name and not table.find_all(other)]
+    if column := table.find(name):
+        _check_namesakes(free, column, name)
+        return column
+    column = (free.find(field) if field else None) or _by_quantity(free, name, rivals, owner)
     if not column:
-        taken = table.named([other for other in names if other != name])
-        free = replace(table, columns=[column for column in table.columns if column not in taken])
-        rivals = [other for other in names if other != name and not table.find_all(other)]
-        column = (free.find(field) if field else None) or _by_quantity(free, name, rivals, owner)
-        if not column:
-            table.column(name, f"{owner} (--column {name}=HEADER names it)")  # which gives the error
-        assert column
-        table.notify(f"'{column.header}' is taken as '{name}'")
-    given = {channel_name(each): unit for each, unit in table.options.units.items()}
-    if not column.unit and channel_name(name) in given:
-        column = with_unit(column, given[channel_name(name)])
-    return column
+        headers = comma_list([column.header for column in table.columns], 30)
+        raise UserError(
+            f"there is no column '{name}' for {owner}; give --column {name}=HEADER with one of: {headers}"
+        )
+    table.notify(f"'{column.header}' is taken as '{name}'")
+    given = {channel_name(each): unit for each, unit in table.options.units.items()}.get(channel_name(name))
+    return with_given_unit(table, column, given) if given and column.values is None else column
+
+
+def _check_namesakes(table: Table, column: Column, name: str) -> None:
+    """Point out other columns of a gas that was found by name, and refuse it where it is probably the wrong one."""
+    quantity = quantity_in(name)
+    if column.renamed_from or quantity not in GASES:
+        return
+    if column.name == "ch4" and table.find_all("ch3"):
+        raise UserError(
+            f"'{column.header}' beside CH3 is a logger's fourth input; name the methane with --column ch4=HEADER"
+        )
+    others = [
+        other for other in table.columns if other.header != column.header and _quantity_of(other) == quantity
+    ]
+    others = [other for other in others if other.sample]
+    if others and column.own_rows and not (table.rearranged or column.sample):
+        raise UserError(
+            f"from {table.notices.rows_text(table.row_numbers[:1])}, it has '{others[0].header}' in place of "
+            f"'{column.header}'; give --column '{name}={others[0].header}' if that is the same sensor, or --ignore it"
+        )
+    if others:
+        headers = comma_list([f"'{other.header}'" for other in others])
+        table.notify(f"'{name}' is read from '{column.header}', and not from {headers}; --column chooses")
 
 
 def _by_quantity(table: Table, name: str, rivals: list[str], owner: str) -> Column | None:
@@ -50,9 +77,10 @@ def _by_quantity(table: Table, name: str, rivals: list[str], owner: str) -> Colu
     if len(same_words) == 1 and not any(set(mentions(rival).other_words) == words for rival in rivals):
         return same_words[0]
     if len(columns) == 1 and not rivals:
-        # ch4_return is not CH4 intake, and the lowest reading of each minute would hide a peak.
+        # ch4_return is not CH4 intake, and a minimum or a shift's mean would hide a peak.
         other_words = set(mentions(columns[0].name).other_words)
-        if (words <= other_words and not other_words & {"min", "minimum"}) or known_quantity(columns[0].name):
+        is_reading = not any(map(NO_PEAK.search, other_words))
+        if (words <= other_words and is_reading) or known_quantity(columns[0].name):
             return columns[0]
     if columns:
         headers = comma_list([f"'{column.header}'" for column in columns])
@@ -64,7 +92,8 @@ def _by_quantity(table: Table, name: str, rivals: list[str], owner: str) -> Colu
 
 def _quantity_of(column: Column) -> str | None:
     title, unit = split_header(column.header)
-    return (quantity_in(title) or gas_of_unit(unit)) if column.holds_numbers else None
+    quantity = quantity_in(title) or gas_of_unit(unit)
+    return quantity if quantity and column.holds_numbers else None
 
 
 def refuse_gases_without_units(columns: Mapping[str, Column], units: Mapping[str, str]) -> None:
@@ -176,4 +205,4 @@ def _numbers(table: Table, column: Column, channel: Input) -> Floats:
             f"'{column.header}' is impossible in {table.rows_text(impossible)}, and a gateway would call that a "
             "fault; give --missing=VALUE to make such rows invalid"
         )
-    return in_unit(column, values, channel.unit or column.unit)
+    return in_unit(column, values, channel.unit or column.unit, table.options.lel)

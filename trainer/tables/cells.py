@@ -25,7 +25,7 @@ NO_NUMBER = re.compile(
 def _number_pattern(mark: str, thousands: str) -> str:
     groups = "|".join(rf"(?:[{separator}]\d{{3}})+" for separator in thousands)
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{groups}))"
-    return rf"^[+-]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?$"
+    return rf"^(?:[+-] *)?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?$"
 
 
 WITH_DECIMAL_MARK = {".": _number_pattern(".", ", ’'"), ",": _number_pattern(",", ". ’'")}

@@ -1,5 +1,6 @@
 """Giving columns their names and units: from the header, and from what the user says."""
 
+import re
 from dataclasses import replace
 
 from edge.errors import UserError
@@ -14,6 +15,8 @@ from trainer.tables.table import Column, Table
 def column_from(header: str, place: int, cells: Cells, decimal: str | None) -> Column:
     """Return a column with the name and unit that its header gives. Its place names one that has no header."""
     title, unit = split_header(header)
+    if unit == "%" and (lel := re.fullmatch(r"(.+?)[\W_]+LEL", title.strip(), re.IGNORECASE)):
+        title, unit = lel[1], "%LEL"
     name = channel_name(title) or f"column_{place + 1}"
     return with_unit(Column(header or name, name, "", cells, decimal), unit)
 
@@ -24,6 +27,14 @@ def with_unit(column: Column, written: str) -> Column:
         return replace(column, unit=usual_unit(written, column.name), problem="")
     except UserError as error:
         return replace(column, unit=written, problem=f"column '{column.header}': {error}")
+
+
+def with_given_unit(table: Table, column: Column, written: str) -> Column:
+    """Return the column in the unit that --unit gives, and tell the user if its header has another."""
+    changed = with_unit(column, written)
+    if column.unit not in ("", changed.unit):
+        table.notify(f"'{column.header}' is taken to be in {written}, as --unit says")
+    return changed
 
 
 def as_the_user_says(table: Table) -> Table:
@@ -37,9 +48,7 @@ def as_the_user_says(table: Table) -> Table:
             table = replace(table, columns=columns)
     for name, written in table.options.units.items():
         if column := table.find(name):
-            changed = with_unit(column, written)
-            if column.unit not in ("", changed.unit):
-                table.notify(f"'{column.header}' is taken to be in {written}, as --unit says")
+            changed = with_given_unit(table, column, written)
             columns = [changed if each is column else each for each in table.columns]
             table = replace(table, columns=columns)
     return table

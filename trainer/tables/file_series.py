@@ -1,5 +1,6 @@
 """The files of one table or log, read one after another, with each row's time where that is needed."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -17,7 +18,7 @@ from trainer.tables.options import Purpose, ReadOptions
 from trainer.tables.table import Table
 from trainer.tables.table_file import TableFile
 from trainer.tables.time import stamps
-from trainer.tables.time.columns import joined
+from trainer.tables.time.columns import joined, refuse_a_time_for_each_channel
 from trainer.tables.time.reader import TimeReader
 
 PROGRESS_AFTER_S = 1.5
@@ -94,6 +95,8 @@ class FileSeries:
                         bar.update(sum(sizes[:index]) + round(share * sizes[index]) - bar.n)
 
     def _reader(self, file: TableFile, first: Table, before: TimeReader | None) -> TimeReader:
+        if "time" not in first.options.columns:
+            refuse_a_time_for_each_channel(first)
         reader = file.time_reader(first)
         if before and not self.are_dated:
             reader.last_s = before.last_s
@@ -113,7 +116,15 @@ class FileSeries:
             times = reader.read(table)
         unreadable = np.isnan(times)
         if unreadable.any():
-            cell = joined(reader.columns(table))[int(np.argmax(unreadable))].as_py().strip()[:40]
+            row = int(np.argmax(unreadable))
+            cell = joined(reader.columns(table))[row].as_py().strip()[:40]
+            if row == 0 and re.search(
+                r"(?i)\b(min|max)\b|最[大小]", joined(table.columns, rows=1)[0].as_py()
+            ):
+                raise UserError(
+                    f"{table.notices.rows_text(table.row_numbers[:1])} is a second row of names; "
+                    "give each column one whole name, such as CH4 max (%)"
+                )
             raise UserError(
                 f"the time ({repr(cell) if cell else 'empty'}) cannot be read in {table.rows_text(unreadable)}; "
                 "give its --time-format, such as '%d/%m/%Y %H:%M:%S', or delete the row if it is no reading"

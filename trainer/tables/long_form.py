@@ -1,6 +1,7 @@
 """A historian's long form: each row has a time, a tag and its value. Each tag becomes a column."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from edge.quantities import known_quantity
 from trainer.tables import cells
 from trainer.tables.columns import as_the_user_says, column_from, with_unit
-from trainer.tables.companions import Companions, has_readings, with_companions
+from trainer.tables.companions import Companions, has_readings
 from trainer.tables.joining import emptied
 from trainer.tables.options import Purpose
 from trainer.tables.table import Column, Table
@@ -21,11 +22,16 @@ VALUE_NAMES = """
 """.split()
 # Those that say what was measured come before those that say where.
 TAG_NAMES = """
-    tag tagname tag_name field parameter param variable varname variable_name gas quantity metric measurand
-    channel channel_name signal sensor sensor_name point point_name name item measurement type sensor_type
-    tag_id tagid sensor_id point_id entity_id topic czujnik parametr nazwa etiqueta 测点 测点名称 传感器 传感器名称
-    传感器类型 参数 名称 测点编号 location place site station device device_id node 地点 安装位置 安装地点
+    tag tagname tag_name field parameter parameter_name param variable varname variable_name gas quantity metric
+    measurand series channel channel_name signal sensor sensor_name point point_name name item measurement type
+    sensor_type tag_id tagid sensor_id point_id entity_id topic czujnik parametr nazwa etiqueta
+    测点 测点名称 传感器 传感器名称 传感器类型 参数 名称 测点编号
 """.split()
+PLACE_NAME = re.compile(
+    r"(location|place|site|area|station|device|node|head|detector|instrument|monitor|sensor|serial|slave|unit|)_?"
+    r"(id|no|number|name|address|)|地点|安装位置|安装地点|(设备|传感器|分站)(编号|名称|号)"
+)
+MOST_PLACES = 64
 
 Tag = tuple[str, ...]  # the cells that tell one series of readings from another
 
@@ -40,6 +46,7 @@ class LongForm:
     is_named_by_tag: bool
     kept: list[int]  # those that are asked for by name, such as a label
     companions: Companions
+    left_out: Sequence[str] = ()  # the headers of other columns of numbers
 
     def tags(self, block: Table) -> tuple[list[Tag], np.ndarray]:
         """Return the different tags in a block, and each row's index among them."""
@@ -59,7 +66,7 @@ class LongForm:
         by_tag = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
         for tag, rows in zip(tags, by_tag, strict=True):
             if tag in prefixes:
-                yield prefixes[tag], self._of_tag(block.take(rows), prefixes[tag])
+                yield prefixes[tag].casefold(), self._of_tag(block.take(rows), prefixes[tag])
         for place in self.kept:
             yield place, _once_for_each_time(replace(block, columns=[block.columns[place]]))
 
@@ -68,7 +75,7 @@ class LongForm:
         for place in self.values:
             renamed = replace(rows, columns=[self._renamed(rows.columns[place], prefix)])
             for column in as_the_user_says(renamed).columns:
-                columns.append(with_companions(rows, column, *self.companions.of(rows, place)))
+                columns.append(self.companions.complete(rows, place, column))
         return replace(rows, columns=columns)
 
     def _renamed(self, value: Column, prefix: str) -> Column:
@@ -90,38 +97,77 @@ def find_long_form(
     ]
     free = [column for column in first.columns if column not in taken]
     tags = [c for name in TAG_NAMES for c in free if c.name == name and c.sample and c not in wanted]
-    if not (times and tags):
+    if not times or not (tags or purpose.as_log):
         return None
-    readings = [column for column in free if column not in tags and column.sample and has_readings(column)]
-    value = next((column for name in VALUE_NAMES for column in readings if column.name == name), None)
-    tag_places = list(map(place, tags))
-    if value and _is_the_only_value(value, readings, wanted, tags, purpose):
+    value = next(
+        (c for name in VALUE_NAMES for c in free if c.name == name and c.sample and has_readings(c)), None
+    )
+    places = [c for c in free if c not in (*tags, *wanted, value) and _may_name_a_place(c)]
+    readings = [c for c in free if c not in (*tags, *places) and c.sample and has_readings(c)]
+    if value and tags and _is_the_only_value(value, readings, wanted, purpose, take_turns(times, tags)):
+        tags += [column for column in places if PLACE_NAME.fullmatch(column.name)]
         kept = list(map(place, wanted)) if purpose.training else []
-        return LongForm(tag_places, {place(value): emptied(value, 0)}, True, kept, companions)
-    if purpose.as_log and readings and _places_take_turns(times, tags):
+        left_out = [column.header for column in readings if column not in (value, *wanted)]
+        return LongForm(
+            list(map(place, tags)), {place(value): emptied(value, 0)}, True, kept, companions, left_out
+        )
+    if purpose.as_log and readings and (sharing := places_that_share(first, times, [*tags, *places])):
         values = {place(column): emptied(column, 0) for column in readings}
-        return LongForm(tag_places, values, False, [], companions)
+        return LongForm(list(map(place, sharing)), values, False, [], companions)
     return None
 
 
 def _is_the_only_value(
-    value: Column, readings: list[Column], wanted: list[Column], tags: list[Column], purpose: Purpose
+    value: Column, readings: list[Column], wanted: list[Column], purpose: Purpose, tags_take_turns: bool
 ) -> bool:
     if value in wanted:  # as a log, it would mix the tags
-        return purpose.as_log and len(joined(tags).unique()) > 1
+        return purpose.as_log and tags_take_turns
     others = [column for column in readings if column is not value]
     if purpose.training:
-        return all(column in wanted for column in others)
+        others = [column for column in others if column not in wanted]
+        if not tags_take_turns:
+            return not others
     return not any(column in wanted or known_quantity(column.name) for column in others)
 
 
-def _places_take_turns(times: list[Column], tags: list[Column]) -> bool:
-    """Return whether several places share the log: they have the same times, or their rows alternate."""
-    when, where = joined(times), joined(tags)
-    pairs = pc.binary_join_element_wise(when, where, " ")
-    share_times = len(pairs.unique()) > 1.3 * len(when.unique())
-    changes = int(np.count_nonzero(np.diff(where.dictionary_encode().indices.to_numpy())))
-    return 3 * len(where.unique()) <= len(where) and (share_times or 2 * changes > len(where))
+def _may_name_a_place(column: Column) -> bool:
+    """Return whether a column has a place's name and few values, or has words that may be places."""
+    if column.unit or not column.sample or column.header.startswith("# "):
+        return False
+    if PLACE_NAME.fullmatch(column.name):
+        return not column.holds_numbers or len(column.cells.unique()) <= min(
+            MOST_PLACES, len(column.cells) / 4
+        )
+    return not has_readings(column)
+
+
+def places_that_share(table: Table, times: list[Column], candidates: list[Column]) -> list[Column]:
+    """Return the columns which show that several places or heads share a log, and so would be mixed."""
+    sharing = []
+    for column in candidates:
+        if not 1 < len(column.cells.unique()) <= MOST_PLACES:
+            continue
+        if is_named_as_a_tag(column):
+            shares = take_turns(times, [column])
+        else:  # then each time must have a row for each
+            shares = len(joined([*times, column]).unique()) == len(table) >= 1.9 * len(joined(times).unique())
+        if shares:
+            sharing.append(column)
+    return sharing
+
+
+def is_named_as_a_tag(column: Column) -> bool:
+    return not column.unit and (column.name in TAG_NAMES or bool(PLACE_NAME.fullmatch(column.name)))
+
+
+def take_turns(times: list[Column], tags: list[Column]) -> bool:
+    """Return whether the rows of several tags alternate, or cover the same times."""
+    where = joined(tags).dictionary_encode()
+    codes = where.indices.to_numpy()
+    is_alone = np.diff(codes, prepend=-1).astype(bool) & np.diff(codes, append=-1).astype(bool)
+    if np.count_nonzero(is_alone) > len(where.dictionary) > 1:
+        return True
+    return len(joined([*times, *tags]).unique()) > 1.3 * len(joined(times).unique())
 
 
 def tag_prefixes(tags: list[Tag]) -> dict[Tag, str]:

@@ -23,6 +23,7 @@ class ReadOptions:
     decimal: str | None = None
     date_order: str | None = None
     time_format: str | None = None  # as for strptime
+    lel: float | None = None  # the %vol that is 100 %LEL in the table
     period: float | None = None  # the seconds between rows
     derived: Path | None = None  # a config whose [derived] channels become columns
     missing: tuple[str, ...] = ()  # cells that mean 'no value'

@@ -11,14 +11,17 @@ import numpy as np
 from edge.errors import UserError
 from edge.text import comma_list
 from trainer.tables.columns import refuse_unknown_names
+from trainer.tables.companions import find_companions
 from trainer.tables.file_series import FileSeries
 from trainer.tables.files.paths import table_files
 from trainer.tables.joining import by_key, emptied, stacked
-from trainer.tables.long_form import LongForm, Tag, tag_prefixes
+from trainer.tables.long_form import LongForm, Tag, is_named_as_a_tag, places_that_share, tag_prefixes
 from trainer.tables.notices import Notices
 from trainer.tables.options import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Purpose, ReadOptions
 from trainer.tables.own_rows import names_on_own_rows, with_own_rows, with_standing_values
+from trainer.tables.qualities import quality_stem
 from trainer.tables.table import Column, Table
+from trainer.tables.table_file import TableFile
 from trainer.tables.time.columns import time_columns
 from trainer.tables.time.reader import read_times
 from trainer.tables.time_order import TimeOrder
@@ -73,7 +76,7 @@ def read_blocks(
     if any(file.long_form for file in files):
         survey = _survey_tags(series, notices)
         every = by_key(survey.columns)
-        blocks = _by_tag(series, notices, survey)
+        blocks = _by_tag(series, notices, survey, purpose)
     elif purpose.as_log or (have_times and not are_alike):
         blocks = _in_order_of_time(series, notices, are_alike)
     else:
@@ -103,6 +106,8 @@ def _in_order_of_time(series: FileSeries, notices: Notices, are_alike: bool) -> 
             if index == 0 and np.sum(steps < 0) > np.sum(steps > 0):
                 with series.at(file.path):
                     raise UserError("the rows run backwards in time; sort them with the oldest first")
+            if index:
+                _refuse_a_second_place(table, file)
             table = file.companions.attach(table)
             if order or table.known_times[-1] > next_start:
                 table = with_own_rows(table, names_on_own_rows(table))
@@ -113,6 +118,18 @@ def _in_order_of_time(series: FileSeries, notices: Notices, are_alike: bool) -> 
             else:
                 yield table
         yield from order.release(next_start)
+
+
+def _refuse_a_second_place(table: Table, file: TableFile) -> None:
+    """Raise a UserError if several places begin to share a file whose first block had only one."""
+    ignored = table.named(table.options.ignore)
+    tags = [column for column in table.columns if is_named_as_a_tag(column) and column not in ignored]
+    times = [column for column in table.columns if column.name in file.time_names]
+    if times and (sharing := places_that_share(table, times, tags)):
+        raise UserError(
+            f"after {table.notices.rows_text(table.row_numbers[:1])}, '{sharing[0].header}' shows several sensors "
+            "where there was one; split the file there, or --ignore that column"
+        )
 
 
 class TagSurvey(NamedTuple):
@@ -129,6 +146,10 @@ def _survey_tags(series: FileSeries, notices: Notices) -> TagSurvey:
     for file, table in series.blocks(Notices(), timed=True, task="finding tags"):
         if not file.long_form:
             raise UserError(f"{file.path.name} has no tags, unlike the other files; give files of one form")
+        if file.long_form.left_out:
+            notices.say(
+                f"left out {comma_list(file.long_form.left_out)}; --column value=HEADER reads one as the value"
+            )
         earliest.append(table.known_times.min())
         forms |= dict.fromkeys(file.long_form.tags(table)[0], file.long_form)
         if len(forms) > MAX_COLUMNS:
@@ -143,7 +164,7 @@ def _survey_tags(series: FileSeries, notices: Notices) -> TagSurvey:
     return TagSurvey(prefixes, columns, np.minimum.accumulate([np.inf, *earliest[:0:-1]])[::-1].tolist())
 
 
-def _by_tag(series: FileSeries, notices: Notices, survey: TagSurvey) -> Iterator[Table]:
+def _by_tag(series: FileSeries, notices: Notices, survey: TagSurvey, purpose: Purpose) -> Iterator[Table]:
     """Yield a log in long form with a column for each tag, whether its rows are sorted by time or by tag."""
     order = TimeOrder()
     # A log that is still being written may have grown since the survey.
@@ -153,4 +174,6 @@ def _by_tag(series: FileSeries, notices: Notices, survey: TagSurvey) -> Iterator
         assert file.long_form
         for source, part in file.long_form.split(table, survey.prefixes):
             order.add((file, source), part)
-        yield from order.release(earliest_after)
+        for block in order.release(earliest_after):  # a quality may be a tag of its own, as in CH4.Quality
+            own = Purpose(names=(*purpose.names, *(c.header for c in block.columns if not quality_stem(c))))
+            yield find_companions(block, own, block.columns[:1]).attach(block)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from edge.errors import UserError, choices
 from edge.model.card import Floats, Ints
 from edge.quantities import channel_name, slug
-from edge.units import conversion
+from edge.units import CONCENTRATIONS, conversion
 from trainer.tables import cells
 from trainer.tables.cells import Cells
 from trainer.tables.files.headers import split_header
@@ -126,7 +126,9 @@ class Table:
         found = self.find_all(name)
         if len(found) > 1:
             first, second = found[:2]
-            raise UserError(f"'{first.header}' and '{second.header}' both name '{first.name}'; rename one")
+            raise UserError(
+                f"'{first.header}' and '{second.header}' both name '{first.name}'; rename one, or choose with --column"
+            )
         return found[0] if found else None
 
     def column(self, name: str, purpose: str) -> Column:
@@ -177,16 +179,22 @@ class Table:
         self.notices.gather(opening, numbers[gaps], f": {outcome}")
 
 
-def in_unit(column: Column, values: Floats, unit: str, lel: float | None = None) -> Floats:
+def in_unit(
+    column: Column,
+    values: Floats,
+    unit: str,
+    source_lel: float | None = None,
+    target_lel: float | None = None,
+) -> Floats:
     """Convert a column's values to `unit`. A column with no unit is taken to be in it already."""
     if column.unit in ("", unit):
         return values
     try:
-        convert = conversion(column.unit, unit, target_lel=lel)
+        convert = conversion(column.unit, unit, source_lel=source_lel, target_lel=target_lel)
     except UserError:
-        raise UserError(
-            f"'{column.header}' is in {column.unit}, and is needed in {unit}; convert it"
-        ) from None
+        needs_basis = column.unit == "%LEL" and unit in CONCENTRATIONS
+        cure = "give the %vol that is 100 %LEL, as in --lel 5 or --lel 4.4" if needs_basis else "convert it"
+        raise UserError(f"'{column.header}' is in {column.unit}, and is needed in {unit}; {cure}") from None
     return convert.array(values)
 
 

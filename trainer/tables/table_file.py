@@ -6,13 +6,15 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from edge.quantities import quantity_in, slug
 from trainer.tables import cells
 from trainer.tables.columns import as_the_user_says, column_from
 from trainer.tables.companions import Companions, find_companions
 from trainer.tables.files.formats import open_source
+from trainer.tables.files.headers import split_header
 from trainer.tables.files.source import Rows
 from trainer.tables.joining import emptied
-from trainer.tables.long_form import LongForm, find_long_form
+from trainer.tables.long_form import TAG_NAMES, LongForm, find_long_form
 from trainer.tables.notices import Notices
 from trainer.tables.options import Purpose, ReadOptions
 from trainer.tables.table import Column, Table
@@ -34,6 +36,9 @@ class TableFile:
         self.companions = Companions({}, {})
         self.long_form: LongForm | None = None
         self.source = open_source(path, options, notices)
+        self._headers = self.source.headers
+        if not any(slug(header) in (*TAG_NAMES, *purpose.names) for header in self._headers):
+            self._headers = [_named_by_file(header, path) for header in self._headers]
         self._decimal = options.decimal
         self._places: list[int] = []
         for rows, _ in self.source.blocks(Notices()):
@@ -82,10 +87,19 @@ class TableFile:
             texts = list(filter(cells.is_text, rows.columns))
             self._decimal = cells.decimal_mark(texts, self.source.point_by_default) if texts else "."
         columns = [
-            column_from(self.source.headers[place], place, rows.columns[place], self._decimal)
+            column_from(self._headers[place], place, rows.columns[place], self._decimal)
             for place in self._places
         ]
         return as_the_user_says(Table(columns, rows.numbers + notices.rows_before, self.options, notices))
+
+
+def _named_by_file(header: str, path: Path) -> str:
+    """Return a header, with the file's name in place of Value if the file is named for a quantity, as CH4.csv is."""
+    title, unit = split_header(header)
+    if slug(title) != "value":
+        return header
+    name = DATE_IN_NAME.sub("", path.name.partition(".")[0]).strip(" _-")
+    return f"{name} ({unit})".removesuffix(" ()") if quantity_in(name) else header
 
 
 def _seconds(stamp: str) -> float | None:

@@ -98,6 +98,18 @@ FORMS = {
     "a footer in the second column": "No,Time,CH4 (%),CO (ppm)\n"
     + lines("{n}," + ROW)
     + "Summary\n7,Min,0.25,4\n8,Max,2.1,160\n9,Avg.,0.9,52\n",
+    "hobo": '"Plot Title: 7"\n"#","Date Time, GMT+00:00","CH4, % (LGR S/N: 7)","CO, ppm (LGR S/N: 7)"\n'
+    + lines("{n},{t:%m/%d/%Y %I:%M:%S %p},{ch4},{co}"),
+    "wincc": "VarName;TimeString;VarValue;Validity\n"
+    + lines(f"CH4 [%];{T};{{ch4}};1\nCO [ppm];{T};{{co}};1")
+    + "$RT_COUNT$;12;;\n",
+    "from R": '"time" "ch4 (%)" "co_ppm"\n'
+    + "".join(f'"{n}" {line}' for n, line in enumerate(lines(f'"{T}" {{ch4}} {{co}}').splitlines(True), 1)),
+    "a few units": "No,Time,CH4,CO,Alarm,Out\nNO.,Clock,%,ppm,A12,B12\n"
+    + lines("{n}," + T + ",+ {ch4},+ {co},L,L"),
+    "the half of the day and the zone apart": "Time,Half,Zone,CH4 (%),CO (ppm)\n"
+    + lines("{t:%Y-%m-%d} 05:{t:%M:%S},PM,+08:00,{ch4},{co}"),
+    "a state that is no quality": "Time,CH4 (%),CO (ppm),State Code\n" + lines(ROW + ",21"),
     "utf-16": PLAIN.encode("utf-16"),
     "utf-16 with no mark": PLAIN.encode("utf-16-le"),
     "strings of C": PLAIN.replace("\n", "\0\n"),
@@ -196,6 +208,8 @@ def test_the_cure_for_an_unknown_zone_works(tmp_path):
         ("CH4 valid", "True False 0", {}),
         ("甲烷状态", "正常 故障 标校", {}),
         ("CH4 status", "N E7 X", {"good": ("N",)}),
+        ("CH4 Status Flag", "Alarm Low_flow Alarm_inhibited", {}),
+        ("CH4 Fault", "0 1 True", {}),
     ],
 )
 def test_a_bad_quality_is_a_fault_that_keeps_its_number(tmp_path, header, marks, options):
@@ -211,6 +225,72 @@ def test_one_quality_for_the_row_holds_for_every_channel(tmp_path):
         (2, ("over_range", 5), ("over_range", 3)),
     ]
     assert replayed(tmp_path, text, ignore=("Quality",))[2] == (2, 5, 3)
+
+
+@pytest.mark.parametrize(
+    ("header", "marks"),
+    [
+        ("Sensor Status", "OK OK Fault"),
+        ("OPCQuality", "192 192 0"),
+        ("Status", "0 0 8"),
+        ("Mode", "Run1 Run2 Calibration"),
+        ("设备状态", "正常 报警 断线"),
+        ("IsGood", "True True False"),
+    ],
+)
+def test_a_quality_of_the_row_has_many_names(tmp_path, header, marks):
+    rows = [f"{time},0,3,{mark}\n" for time, mark in enumerate(marks.split())]
+    found = replayed(tmp_path, f"Time,CH4 (%),CO (ppm),{header}\n" + "".join(rows))
+    assert [row[1] for row in found] == [0, 0, ("sensor_fault", 0)]
+
+
+def test_a_quality_may_be_a_tag(tmp_path):
+    text = "Time,Tag,Value\n" + "0,CH4 (%),0\n0,CH4.Quality,Bad\n0,CO (ppm),3\n"
+    assert replayed(tmp_path, text) == [(0, ("sensor_fault", 0), 3)]
+
+
+def test_a_cell_that_is_no_plain_number_keeps_its_danger(tmp_path):
+    text = HEADER + "0,OVER,3\n1,1.8*,3\n2,0.2,3\n3,0.2,3\n4,0.2,3\n"
+    assert [row[1] for row in replayed(tmp_path, text)[:2]] == ["over_range", ("missing", 1.8)]
+
+
+def test_a_number_that_is_cut_short_is_no_reading(tmp_path):
+    text = "Time,CO (ppm),CH4 (%)\n" + "".join(f"{time},3,1.8{time % 3}\n" for time in range(25))
+    assert [len(replayed(tmp_path, text + "25,3," + end)) for end in ("", "1", "1.", "1.8", "1.81")] == [
+        25
+    ] * 4 + [26]
+
+
+def test_the_option_gives_the_unit_of_a_column_that_is_found_by_quantity(tmp_path):
+    text = "Time,CH4 (%),Face CO (ppm)\n" + lines(T + ",{ch4},{co_vol}")
+    assert replayed(tmp_path, text, units={"co": "%"}) == CLEAN
+
+
+@pytest.mark.parametrize("heading", ["Time,CH4 LEL (%),CO (ppm)\n", "Time,CH4 %,CO\n,LEL,ppm\n"])
+def test_a_share_of_the_lower_explosive_limit_needs_its_basis(tmp_path, heading):
+    with pytest.raises(UserError, match="--lel 5"):
+        replayed(tmp_path, heading + "0,25,3\n1,25,3\n")
+    assert replayed(tmp_path, heading + "0,25,3\n1,25,3\n", lel=4.4)[0] == (0, 1.1, 3)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "step"),
+    [
+        ("Time (mm:ss)", "59:40 60:00 60:20", 20),
+        ("Time", "23:00:00 24:30:00 26:00:00", 5400),
+        ("Time", "135920 135940 140000", 20),
+    ],
+)
+def test_a_time_with_no_date(tmp_path, header, cells, step):
+    text = f"{header},CH4 (%),CO (ppm)\n" + "".join(f"{cell},0.2,3\n" for cell in cells.split())
+    assert np.diff([row[0] for row in replayed(tmp_path, text)]).tolist() == [step, step]
+
+
+def test_a_second_head_that_appears_late_is_not_mixed_in(tmp_path, monkeypatch):
+    monkeypatch.setattr("trainer.tables.files.text.CHUNK_CHARACTERS", 200)
+    rows = [f"{time},{'B' if time > 60 and time % 2 else 'A'},0.2,3\n" for time in range(100)]
+    with pytest.raises(UserError, match="'Head' shows several sensors"):
+        replayed(tmp_path, "Time,Head,CH4 (%),CO (ppm)\n" + "".join(rows))
 
 
 def test_a_unit_that_does_not_convert_is_no_reading(tmp_path):
@@ -241,7 +321,8 @@ def test_an_empty_value_of_a_tag_is_missing_and_a_second_one_is_kept(tmp_path):
     [
         "Time,Location,Gas,Value,Unit\n"
         + lines("\n".join([T + ",Return,CH4,{ch4},%", T + ",Intake,CH4,0.1,%", T + ",Return,CO,{co},ppm"])),
-        "Time,Location,CH4 (%),CO (ppm)\n" + lines(T + ",Return,{ch4},{co}\n" + T + ",Intake,0.1,1"),
+        "Time,Detector,CH4 (%),CO (ppm)\n" + lines(T + ",Return,{ch4},{co}\n" + T + ",Intake,0.1,1"),
+        "Time,Wyrobisko,CH4 (%),CO (ppm)\n" + lines(T + ",Return,{ch4},{co}\n" + T + ",Intake,0.1,1"),
     ],
 )
 def test_two_places_in_one_log_are_never_mixed(tmp_path, text):
@@ -341,6 +422,13 @@ def zipped(name, text):
         ),
         ("Time,CH4_Min (%),CO (ppm)\n" + lines(ROW), "--column ch4=HEADER"),
         ("Time,CH4 setpoint (%),CO (ppm)\n" + lines(ROW), "no column 'ch4'"),
+        (PLAIN + "Time,CO (ppm),CH4 (%)\n" + lines(ROW), "row 8 has other names or units"),
+        ("Time,CH3 (%),CH4 (%),CO (ppm)\n0,1.8,0.1,3\n", "a logger's fourth input"),
+        ("Time,CH4 (%),,CO (ppm)\n,Min,Max,\n0,0.1,1.8,3\n1,0.1,1.8,3\n", "second row of names"),
+        (
+            "CH4 time,CH4 (%),CO time,CO (ppm)\n" + lines(T + ",{ch4},2025-06-18 {t:%H:%M:%S},{co}"),
+            "give different channels their own times",
+        ),
         (PLAIN.replace(",1.65,", ",1,65,"), "row 4 has 4 cells, not 3"),
         (PLAIN.replace(",1.65,", ","), "row 4 has 2 cells, not 3"),
     ],

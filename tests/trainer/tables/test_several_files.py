@@ -42,6 +42,10 @@ FOLDERS = {
         "co 1.csv": "Time,Battery (V),CO (ppm)\n" + lines(T + ",3.1,{co}", FIRST),
         "co 2.csv": "Time,Battery (V),CO (ppm)\n" + lines(T + ",3.1,{co}", SECOND),
     },
+    "named for their gases": {
+        "CH4_2025-06-17.csv": "Time,Value (%)\n" + lines(T + ",{ch4}"),
+        "CO.csv": "Time,Value,Unit\n" + lines(T + ",{co},ppm"),
+    },
     "long, one for each tag": {
         "a.csv": "Time,Tag,Value\n" + lines(T + ",CH4 (%),{ch4}"),
         "b.csv": "Time,Tag,Value\n" + lines(T + ",CO (ppm),{co}"),
@@ -91,6 +95,7 @@ def test_a_channel_that_one_file_lacks_is_not_sampled_there(tmp_path):
         ),
         (HEADER + lines(T + ".5,{ch4},{co}"), "give the logs of one place only"),
         (HEADER + "2025-06-18 10:00,0.2\n2025-06-18 10:01,0.2,3\n", "b.csv: row 2 has 2 cells"),
+        ("Time,CH4 face (%),CO (ppm)\n2025-06-18 10:00,1.8,3\n", r"'CH4 face \(%\)' in place of 'CH4"),
         ("Time,CH4 (%),CO\n2025-06-18 10:00,0.2,0.01\n", "--unit co=UNIT"),
     ],
 )

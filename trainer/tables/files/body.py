@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +13,12 @@ from edge.errors import UserError
 from trainer.tables.cells import Cells, as_text, flags
 from trainer.tables.files.dialect import Dialect
 from trainer.tables.files.footers import footer_start
-from trainer.tables.files.headers import VALUE, Layout
+from trainer.tables.files.headers import VALUE, Layout, is_unit
 from trainer.tables.files.source import Rows
 from trainer.tables.notices import Notices
 from trainer.tables.options import MAX_CELLS
+
+WINCC_ENDING = "$RT_COUNT$"  # starts the last row of an archive from Siemens WinCC
 
 Misfits = dict[int, int]  # by row number, the count of cells in each row that has too few or too many
 
@@ -39,9 +42,12 @@ def parse_body(
     notices.skipped(rows.numbers[is_cut], "cut short")
     rows = rows.where(~is_filler & ~is_cut)
     if is_last and len(rows.numbers):
+        if not chunk.endswith("\n") and _ends_within_a_number(rows):
+            misfits[int(rows.numbers[-1])] = 0
         rows = _without_ending(rows, misfits, notices)
         fillers = fillers[fillers < rows.numbers[-1]]
     notices.skipped(fillers, "blank, or the header again")
+    _refuse_another_heading(rows, layout)
     if wrong := np.flatnonzero(np.isin(rows.numbers, list(misfits))).tolist():
         number, cells = rows.row(wrong[0])
         raise UserError(
@@ -139,7 +145,7 @@ def _refuse_swallowed_rows(rows: Rows, dialect: Dialect) -> None:
 def _blank_or_heading(rows: Rows, layout: Layout, misfits: Misfits) -> np.ndarray:
     """Return which rows are blank, a comment, or part of what a logger prints again whenever it restarts."""
     first = pc.utf8_trim_whitespace(as_text(rows.columns[0]))
-    starts = {"", *(row.cells[0].strip() for row in layout.above + layout.heading)}
+    starts = {"", WINCC_ENDING, *(row.cells[0].strip() for row in layout.above + layout.heading)}
     may_be = flags(pc.is_in(first, pa.array(starts))) | np.isin(rows.numbers, list(misfits))
     found = np.zeros(len(first), dtype=bool)
     if not may_be.any():
@@ -151,8 +157,39 @@ def _blank_or_heading(rows: Rows, layout: Layout, misfits: Misfits) -> np.ndarra
     known_lines = ["\0".join(cell.strip() for cell in (cells + [""] * width)[:width]) for cells in known]
     is_title = flags(pc.is_in(texts[0], pa.array(layout.titles, pa.string())))
     is_comment = flags(pc.match_substring_regex(lines, r"^(#|//)[^\x00]*\x00+$"))
+    is_comment |= flags(pc.equal(texts[0], WINCC_ENDING))
     found[may_be] = flags(pc.is_in(lines, pa.array(known_lines))) | is_title | is_comment
     return found
+
+
+def _refuse_another_heading(rows: Rows, layout: Layout) -> None:
+    """Raise a UserError for a row of other names or units, since the values below it may mean something else."""
+    words = {cell.strip() for row in layout.heading for cell in row.cells if not VALUE.fullmatch(cell)} - {""}
+    starts = pa.array(words & {row.cells[0].strip() for row in layout.heading}, pa.string())
+    first = rows.columns[0]
+    may_be = flags(pc.is_in(first, starts))
+    if len(layout.heading) > 1 and len(rows.columns) > 1:  # a row of units may start with an empty cell
+        second = pc.match_substring_regex(rows.columns[1], r"^\D+$")
+        may_be |= flags(first.is_null()) & flags(second)
+    for index in np.flatnonzero(may_be)[:100].tolist():
+        number, cells = rows.row(index)
+        has_names = len(words.intersection(map(str.strip, cells))) > 1 or any(map(is_unit, cells))
+        if has_names and not any(map(VALUE.fullmatch, cells)):
+            raise UserError(
+                f"row {number} has other names or units than the header; split the file there, and give both parts"
+            )
+
+
+def _ends_within_a_number(rows: Rows) -> bool:
+    """Return whether the last cell stops at its sign or decimal mark, or lacks decimals that all above it have."""
+    *above, last = as_text(rows.columns[-1][-21:]).to_pylist()
+    decimals = {len(found[1]) if (found := re.fullmatch(r"-?\d+[.,](\d+)", cell)) else 0 for cell in above}
+    if not above or 0 in decimals:
+        return False
+    if re.fullmatch(r"-|-?\d+[.,]", last):
+        return True
+    is_shorter = len(re.sub(r"^-?\d*[.,]?", "", last)) < min(decimals)
+    return len(above) == 20 and len(decimals) == 1 and is_shorter and bool(re.fullmatch(r"[\d.,-]*", last))
 
 
 def _without_ending(rows: Rows, misfits: Misfits, notices: Notices) -> Rows:

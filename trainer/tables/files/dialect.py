@@ -10,7 +10,7 @@ from trainer.tables.files.headers import SAMPLE_ROWS
 
 SEPARATORS = "\t;|,"  # the comma comes last, as it may be a decimal mark
 # Spaces that may part the columns: two or more; any but those before a unit; or before a time of day either.
-SPACES = [r"  +", r" +(?![ (\[])", r" +(?![ (\[]|\d\d?:\d\d)"]
+SPACES = [r"  +", r" +(?![ (\[]|[AP]M\b)", r" +(?![ (\[]|[AP]M\b|\d\d?:\d\d)"]
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ def find_dialect(lines: list[str]) -> Dialect:
     filled = [line.rstrip("\n")[:100_000] for line in lines if line.strip()][:SAMPLE_ROWS]
     by_separator = {
         each: _most_of_one_width(next(csv.reader([line], delimiter=each)) for line in filled if each in line)
-        for each in SEPARATORS
+        for each in SEPARATORS + (" " if filled and '" "' in filled[0] else "")  # as R writes
     }
-    separator = max(SEPARATORS, key=by_separator.__getitem__) if any(by_separator.values()) else ","
+    separator = max(by_separator, key=by_separator.__getitem__) if any(by_separator.values()) else ","
     sample = "\n".join(filled[-20:])
     has_only_decimal_commas = separator == "," and "  " in sample and not re.search(r"\D,|,\D", sample)
     if 2 * by_separator[separator] <= len(filled) or has_only_decimal_commas:
@@ -51,7 +51,7 @@ def find_dialect(lines: list[str]) -> Dialect:
         if 2 * by_spaces[spaces] > len(filled) and by_spaces[spaces] > by_separator[separator]:
             return Dialect("\t", spaces=spaces)
     padded = re.search(rf"(?m)^ | $| {re.escape(separator)}|{re.escape(separator)} ", sample)
-    return Dialect(separator, padded=bool(padded))
+    return Dialect(separator, padded=bool(padded) and separator != " ")
 
 
 def _most_of_one_width(rows: Iterable[list[str]]) -> int:

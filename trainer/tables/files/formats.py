@@ -85,12 +85,16 @@ def _parquet_source(open_bytes: Callable[[], BinaryIO]) -> Source:
 
     try:
         with open_bytes() as file:
-            names = [field.name for field in parquet.read_schema(file) if not pa.types.is_nested(field.type)]
+            names = [field.name for field in parquet.read_schema(file) if _is_plain(field.type)]
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise _damaged_parquet(error) from None
     if not names:
         raise UserError("it has no column of plain values; save the table as CSV")
     return Source(names, blocks)
+
+
+def _is_plain(kind: pa.DataType) -> bool:
+    return not (pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType))
 
 
 def _damaged_parquet(error: Exception) -> UserError:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from edge.errors import UserError
-from edge.units import SPELLINGS, usual_unit
+from edge.units import CONCENTRATIONS, SPELLINGS, usual_unit
 from trainer.tables.cells import NO_NUMBER, parse_number, tidy
 from trainer.tables.files.source import Row
 
@@ -53,7 +53,7 @@ def is_unit(text: str) -> bool:
 
 def split_header(header: str) -> tuple[str, str]:
     """Split a header into its name and unit: 'Wind speed (m/s)' gives 'Wind speed' and 'm/s'."""
-    header = tidy(header)
+    header = re.sub(r" \(LGR S/N:.*\)$", "", tidy(header))  # a HOBO logger's serial numbers
     inner = re.fullmatch(r"(.+?)[(\[]([^()\[\]]+)[)\]]([^()\[\]]+)", header)
     if inner and is_unit(inner[2]):
         return inner[1] + " " + inner[3], inner[2]
@@ -102,12 +102,20 @@ def _with_names(rows: list[Row], at: int) -> Layout:
     if rows[end:] and _is_units_row(rows[end]):
         _add_units(headers, _units(rows[end]))
         end += 1
+    elif rows[end:] and _has_some_units(rows[end]):
+        _add_units(headers, [unit if is_unit(tidy(unit)) else "" for unit in _units(rows[end])])
+        end += 1
     elif at and len(rows[at - 1].cells) == len(headers) and _is_units_row(rows[at - 1]):
         # Above the names, a text in brackets may be a title.
         units = [unit if is_unit(tidy(unit)) else "" for unit in _units(rows[at - 1])]
         _add_units(headers, units)
         if any(units):
             top -= 1
+    is_numbered = (
+        row.cells[0] == str(n) and len(row.cells) == len(headers) + 1 for n, row in enumerate(rows[end:], 1)
+    )
+    if len(rows) > end + 2 and all(is_numbered):
+        headers.insert(0, "")  # R gives its row numbers no header
     return Layout(headers, rows[:top], rows[top:end], rows[end - 1].number + 1)
 
 
@@ -122,6 +130,9 @@ def _toa5(rows: list[Row]) -> Layout:
     headers = [cell.strip() for cell in rows[1].cells]
     _add_units(headers, ["" if unit in ("TS", "RN") else unit for unit in _units(rows[2])])
     heading = [row for row in rows if row.number < rows[0].number + 4]
+    for place, made_by in enumerate(heading[-1].cells[: len(headers)]):
+        if made_by == "Min" and "min" not in headers[place].lower():
+            headers[place] = f"Min {headers[place]}"
     return Layout(headers, [], heading, rows[0].number + 4)
 
 
@@ -150,8 +161,11 @@ def _units(row: Row) -> list[str]:
 
 def _add_units(headers: list[str], units: list[str]) -> None:
     for index, unit in enumerate(units[: len(headers)]):
-        if unit and not split_header(headers[index])[1]:
+        title, own = split_header(headers[index])
+        if unit and not own:
             headers[index] += f" ({unit})"
+        elif own == "%" and usual_unit(unit, "") == "%LEL":
+            headers[index] = f"{title} (%LEL)"
 
 
 def _filled(row: Row) -> list[str]:
@@ -164,6 +178,14 @@ def _is_units_row(row: Row) -> bool:
         return False
     units = [cell for cell in cells if is_unit(cell) or cell[0] + cell[-1] in ("()", "[]")]
     return 2 * len(units) >= len(cells) and any(len(unit) > 1 or unit == "%" for unit in units)
+
+
+def _has_some_units(row: Row) -> bool:
+    """Return whether a row has no values, and a unit such as ppm that is no column's name."""
+    cells = [cell.strip("()[]") for cell in _filled(row)]
+    return not any(map(VALUE.fullmatch, cells)) and any(
+        cell == "%" or usual_unit(cell, "") in CONCENTRATIONS for cell in cells
+    )
 
 
 def _header_index(rows: Sequence[Row]) -> int | None:
@@ -187,4 +209,12 @@ def _header_index(rows: Sequence[Row]) -> int | None:
     if first is None or max(counts.values()) < len(rows) / 4:  # a table of text
         return next(filter(has_names, range(len(rows))), 0)
     top_is_all_text = first > 0 and not values[0] and len(_filled(rows[0])) == width
-    return next(filter(has_names, reversed(range(first))), 0 if top_is_all_text else None)
+    found = next(filter(has_names, reversed(range(first))), 0 if top_is_all_text else None)
+    if (
+        found
+        and _has_some_units(rows[found])
+        and has_names(found - 1)
+        and not _has_some_units(rows[found - 1])
+    ):
+        return found - 1
+    return found

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from edge.errors import UserError
 from edge.model.card import Floats
@@ -44,10 +45,10 @@ def time_unit(column: Column) -> str:
     """Return the unit that a column of numbers names for its times, or ''. Raises UserError for an unknown one."""
     words = slug(column.unit).split("_")
     is_known = words[0] in UNIT_OF_WORD or NO_UNIT.fullmatch(slug(column.unit))
-    if not is_known or re.search(r"since_(?!1970|epoch)\d", slug(column.unit)):
+    if not is_known or re.search(r"since_(?!1970)\d|_\d+m?s$", slug(column.unit) or column.name):
         raise UserError(
-            f"'{column.header}' counts time in '{column.unit}', which is not known; "
-            f"give --unit {column.name}=UNIT, with one of {', '.join(SECONDS_PER_UNIT)}"
+            f"it counts time in '{column.unit or column.name}', which is not known; "
+            f"give --unit {column.name}=UNIT, with one of {', '.join(SECONDS_PER_UNIT)}, or give --period"
         )
     return split_unit(column)[1]
 
@@ -79,6 +80,39 @@ def clock_form(table: Table, column: Column) -> str:
         )
     table.notify(f"'{column.header}' is read as the time of day, in {form}")
     return form
+
+
+def is_hhmmss(table: Table, column: Column) -> bool:
+    """Return whether numbers with no date are times of day: by their header, or as they skip from 59 to 00."""
+    if split_unit(column)[1] or not all(
+        re.fullmatch(r"[012]?\d([0-5]\d){2}", cell) for cell in column.sample
+    ):
+        return False
+    values = table.numbers(column)
+    as_count, as_clock = (
+        len(np.unique(np.diff(each))) for each in (values, seconds_of_day(values, "hhmmss"))
+    )
+    return "hhmmss" in slug(column.header) or as_clock < as_count
+
+
+def is_elapsed(column: Column) -> bool:
+    """Return whether a column holds lengths of time, such as 25:00:00, 1 day 0:00:00 or 90 s, and no time of day."""
+    lengths = r"(2[5-9]|[3-9]\d|\d{3,}):\d\d.*|\d+ days?\b.*|[\d.]+ ?(ms|s|min|h)"
+    has_lengths = any(re.fullmatch(lengths, cell) for cell in column.sample)
+    return not column.holds_numbers and (has_lengths or _starts_with_minutes(column))
+
+
+def elapsed_seconds(column: Column) -> Floats:
+    """Return the seconds in each length of time, or NaN."""
+    texts = as_text(column.cells).to_pandas()
+    whole = r"0:\1" if _starts_with_minutes(column) else r"\1:00"
+    texts = texts.str.replace(r"^(\d+:[\d.]+)$", whole, regex=True)
+    texts = texts.where(texts.str.fullmatch(r"\d.*(:[0-5]\d.*|[a-z])"))  # a bare number would be nanoseconds
+    return pd.to_timedelta(texts, errors="coerce").dt.total_seconds().to_numpy(copy=True)
+
+
+def _starts_with_minutes(column: Column) -> bool:
+    return bool(re.search(r"(?<![hH:])(mm|min):s", column.header, re.IGNORECASE))
 
 
 def seconds_of_day(values: Floats, form: str) -> Floats:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from edge.errors import UserError
 from edge.quantities import slug
-from trainer.tables.cells import Cells, as_text, flags, spread
+from trainer.tables.cells import Cells, as_text, flags, is_text, spread
 from trainer.tables.table import Column, Table
 from trainer.tables.time.clocks import HOUR_NAMES, is_time_of_day, split_unit
 from trainer.tables.time.stamps import COMPACT, MONTH, NUMERIC_DATE, parse_with_format
@@ -42,7 +42,7 @@ EXCEL_DATE = re.compile(r"[34]\d{4}|5[0-4]\d{3}")  # 1982 to 2050
 def time_columns(table: Table) -> list[Column]:
     """Return every column that holds a date or a time, or a part of one."""
     found = [column for column in table.columns if _is_time(table, column)]
-    others = [*date_parts(table).values(), *_with_the_format(table)]
+    others = [*date_parts(table).values(), *_with_the_format(table), *(endings(table) if found else [])]
     if any(map(only_dates, found)):
         others += clock_parts(table).values()
     return list(dict.fromkeys(found + others))
@@ -58,7 +58,7 @@ def chosen_time(table: Table) -> tuple[list[Column], dict[str, Column]]:
         return _with_the_format(table), {}
     parts = date_parts(table)
     clock = clock_parts(table)
-    others = [*parts.values(), *(column for part, column in clock.items() if part != "hour")]
+    others = [*parts.values(), *(column for part, column in clock.items() if part != "hour"), *endings(table)]
     chosen = _best_of(table, [column for column in time_columns(table) if column not in others])
     if len(clock) > 1 and chosen[1:] == [clock["hour"]]:
         return chosen[:1], clock
@@ -84,6 +84,33 @@ def _best_of(table: Table, columns: list[Column]) -> list[Column]:
             "if that is wrong, give --column time=HEADER"
         )
     return best
+
+
+def endings(table: Table) -> list[Column]:
+    """Return the columns that end a time's text: AM or PM, and then a zone."""
+    return [
+        column
+        for pattern in (r"(?i)[ap]\.?m\.?|[上下]午", r"(UTC|GMT)[+-]\d[\d:]*|[+-]\d\d:\d\d")
+        for column in table.columns
+        if is_text(column.cells) and column.sample and all(re.fullmatch(pattern, c) for c in column.sample)
+    ]
+
+
+def refuse_a_time_for_each_channel(table: Table) -> None:
+    """Raise a UserError if each column of readings follows a column of its own times, and those differ."""
+    stamps = [column for column in time_columns(table) if has_dates(column) and not only_dates(column)]
+    places = list(map(table.columns.index, stamps))
+    has_one_main_time = sum(column.name in TIME_NAMES for column in stamps) == 1
+    if len(stamps) < 2 or has_one_main_time or min(np.diff([*sorted(places), len(table.columns)])) < 2:
+        return
+    varying = [
+        column for column in stamps if 2 * len(column.cells.unique()) > len(table) - column.cells.null_count
+    ]
+    if len(varying) == len(stamps) and not all(column.cells.equals(stamps[0].cells) for column in stamps):
+        raise UserError(
+            f"{headers_text(stamps[:2])} give different channels their own times; save each channel in a file of "
+            "its own, or choose one time for all with --column time=HEADER"
+        )
 
 
 def date_parts(table: Table) -> dict[str, Column]:
@@ -140,9 +167,7 @@ def _with_the_format(table: Table) -> list[Column]:
     if not time_format:
         return []
     columns = table.columns
-    options = [
-        columns[at : at + count] for count in (1, 2, 3, 5, 6) for at in range(len(columns) - count + 1)
-    ]
+    options = [columns[at : at + count] for count in range(1, 7) for at in range(len(columns) - count + 1)]
     options.sort(
         key=lambda option: (option[0].name not in table.options.columns, not _has_time_name(option[0]))
     )

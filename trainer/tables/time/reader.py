@@ -2,6 +2,7 @@
 
 import re
 import time
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -16,7 +17,15 @@ from trainer.tables.cells import Cells
 from trainer.tables.table import Column, Table
 from trainer.tables.time import columns as time_columns
 from trainer.tables.time import stamps
-from trainer.tables.time.clocks import SECONDS_PER_UNIT, clock_form, seconds_of_day, time_unit
+from trainer.tables.time.clocks import (
+    SECONDS_PER_UNIT,
+    clock_form,
+    elapsed_seconds,
+    is_elapsed,
+    is_hhmmss,
+    seconds_of_day,
+    time_unit,
+)
 from trainer.tables.time.stamps import DAY_S
 
 EXCEL_DAYS = (20_000, 80_000)  # 1954 to 2119
@@ -58,9 +67,14 @@ class TimeReader:
         place = first.columns.index
         self._parts = {part: place(column) for part, column in parts.items()}
         self._chosen = list(map(place, chosen))
+        self._endings = [] if first.options.time_format else list(map(place, time_columns.endings(first)))
         self._has_dates = bool(chosen) and time_columns.has_dates(chosen[0])
         self._has_excel_dates = bool(chosen) and time_columns.has_excel_dates(chosen[0])
         self._ends_in_numbers = bool(chosen) and chosen[-1].holds_numbers
+        is_alone = len(chosen) == 1 and not (parts or self._has_dates or first.options.time_format)
+        self._is_elapsed = is_alone and is_elapsed(chosen[0])
+        if is_alone and self._ends_in_numbers and is_hhmmss(first, chosen[0]):
+            self._form = "hhmmss"
         self.has_time = bool(chosen or parts or self._period_s)
         if self._period_s and (chosen or parts) and self._are_own_times_better(first, self._period_s):
             self._period_s = None
@@ -89,13 +103,25 @@ class TimeReader:
 
     def _own_times(self, table: Table) -> Floats:
         chosen = [table.columns[index] for index in self._chosen]
+        if self._endings and chosen and not self._ends_in_numbers:
+            whole = time_columns.joined([chosen[-1], *(table.columns[index] for index in self._endings)])
+            chosen[-1] = replace(chosen[-1], cells=whole)
         if time_format := table.options.time_format:
             times = stamps.parse_with_format(time_columns.joined(chosen), time_format)
+            if "%z" not in time_format.lower() and (zone_s := _zone_in_header(chosen[-1])):
+                times -= zone_s
+                _report_zone(table, zone_s)
             return times if re.search("%[dj]", time_format) else self._past_midnight(table, times % DAY_S)
         if not (self._has_dates or self._parts):
-            if self._ends_in_numbers:
+            if self._is_elapsed:
+                self.is_dated = False
+                return elapsed_seconds(chosen[0])
+            if self._ends_in_numbers and not self._form.startswith("hhmm"):
                 return self._counted(table, chosen[0])
-            return self._past_midnight(table, self._clock(table, chosen[0]))
+            times = self._clock(table, chosen[0])
+            if np.isnan(times).any() and not self._ends_in_numbers:  # a stopwatch goes on past 24:00
+                times = np.where(np.isnan(times), elapsed_seconds(chosen[0]), times)
+            return self._past_midnight(table, times)
         if self._has_dates:
             times = self._dates(table, chosen.pop(0), has_clock=bool(chosen or self._parts))
         else:
@@ -192,9 +218,13 @@ def _days(years: Floats, months: Floats, days: Floats) -> Floats:
 
 
 def _parse(table: Table, cells: Cells, column: Column) -> Floats:
-    named = re.search(r"(?i:utc|gmt) ?" + stamps.OFFSET, column.header)
-    zone_s = stamps.zone_seconds(named) if named else None
+    zone_s = _zone_in_header(column)
     return stamps.parse_stamps(cells, table.options.date_order, zone_s, partial(_report_zone, table))
+
+
+def _zone_in_header(column: Column) -> float | None:
+    named = re.search(r"(?i:utc|gmt) ?" + stamps.OFFSET, column.header)
+    return stamps.zone_seconds(named) if named else None
 
 
 def _report_zone(table: Table, ahead_s: float) -> None:
@@ -216,6 +246,10 @@ def _unit_of_count(table: Table, column: Column, values: Floats) -> str:
                 f"give --unit {column.name}=s or --unit {column.name}=d"
             )
     years = typical * SECONDS_PER_UNIT[unit] / YEAR_S
+    if not named and unit in ("us", "ns") and not 30 < years < 100:
+        raise UserError(
+            "its numbers are too large for a time since 1970; write the times as 2024-12-31 23:59:00"
+        )
     if 1 < years < 20 or years > time.time() / YEAR_S + 1:
         table.notify(
             f"'{column.header}' is read as {unit} since 1970, which gives the year {1970 + int(years)}; "
