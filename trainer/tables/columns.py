@@ -37,6 +37,19 @@ def with_given_unit(table: Table, column: Column, written: str) -> Column:
     return changed
 
 
+def with_shown_unit(table: Table, column: Column, shown: set[str]) -> Column:
+    """Return the column in the unit that a workbook's number formats show, if it has no other."""
+    units = {with_unit(column, text).unit for text in shown}
+    if len(units) == 1 and not column.unit:
+        return replace(column, unit=units.pop())
+    if units - {column.unit}:
+        table.notify(
+            f"'{column.header}' has cells formatted as {' and '.join(sorted(units))}, which is ignored; "
+            f"give the column one unit, in the workbook or with --unit {column.name}=UNIT"
+        )
+    return column
+
+
 def as_the_user_says(table: Table) -> Table:
     """Return the table with the names of --column and the units of --unit, for those columns that it has."""
     for name, header in table.options.columns.items():

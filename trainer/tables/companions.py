@@ -8,10 +8,9 @@ import pyarrow.compute as pc
 
 from edge.journal.actions import ACTIONS_HEADER
 from edge.quantities import channel_name, slug
-from trainer.tables.files.headers import is_unit
 from trainer.tables.options import Purpose
 from trainer.tables.qualities import QualityColumn, as_quality, quality_stem, stem_of
-from trainer.tables.row_units import with_row_units
+from trainer.tables.row_units import are_units, with_row_units
 from trainer.tables.table import Column, Table
 
 UNIT_NAMES = "units?|uom|eu|eng(?:ineering)?_?units?|unit_of_measure(?:ment)?|jednostka|unidad|einheit|单位"
@@ -95,10 +94,9 @@ def _holds_units(column: Column) -> bool:
     stem = stem_of(column.name, UNIT_NAMES)
     if stem is None and not column.header.startswith("column_"):
         return False
-    units = [cell for cell in column.sample if is_unit(cell.strip("[]()"))]
-    if stem is not None:
-        return bool(units) or not (stem or column.sample)
-    return len(units) == len(column.sample) and any(len(unit) > 1 or unit == "%" for unit in units)
+    if not column.sample:
+        return stem == ""
+    return are_units([cell.strip("[]()") for cell in column.sample])
 
 
 def has_readings(column: Column) -> bool:

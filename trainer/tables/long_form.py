@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow.compute as pc
 
-from edge.quantities import known_quantity
+from edge.quantities import known_quantity, quantity_in
 from trainer.tables import cells
 from trainer.tables.columns import as_the_user_says, column_from, with_unit
 from trainer.tables.companions import Companions, has_readings
@@ -46,7 +46,7 @@ class LongForm:
     is_named_by_tag: bool
     kept: list[int]  # those that are asked for by name, such as a label
     companions: Companions
-    left_out: Sequence[str] = ()  # the headers of other columns of numbers
+    left_out: Sequence[str] = ()  # the headers of the other columns
 
     def tags(self, block: Table) -> tuple[list[Tag], np.ndarray]:
         """Return the different tags in a block, and each row's index among them."""
@@ -104,10 +104,12 @@ def find_long_form(
     )
     places = [c for c in free if c not in (*tags, *wanted, value) and _may_name_a_place(c)]
     readings = [c for c in free if c not in (*tags, *places) and c.sample and has_readings(c)]
-    if value and tags and _is_the_only_value(value, readings, wanted, purpose, take_turns(times, tags)):
+    if value and tags and _is_the_only_value(value, readings, wanted, purpose, times, tags):
         tags += [column for column in places if PLACE_NAME.fullmatch(column.name)]
         kept = list(map(place, wanted)) if purpose.training else []
-        left_out = [column.header for column in readings if column not in (value, *wanted)]
+        left_out = [
+            column.header for column in free if column.sample and column not in (value, *wanted, *tags)
+        ]
         return LongForm(
             list(map(place, tags)), {place(value): emptied(value, 0)}, True, kept, companions, left_out
         )
@@ -118,15 +120,21 @@ def find_long_form(
 
 
 def _is_the_only_value(
-    value: Column, readings: list[Column], wanted: list[Column], purpose: Purpose, tags_take_turns: bool
+    value: Column,
+    readings: list[Column],
+    wanted: list[Column],
+    purpose: Purpose,
+    times: list[Column],
+    tags: list[Column],
 ) -> bool:
     if value in wanted:  # as a log, it would mix the tags
-        return purpose.as_log and tags_take_turns
+        return purpose.as_log and take_turns(times, tags)
     others = [column for column in readings if column is not value]
-    if purpose.training:
+    if purpose.training:  # where the tag may be a category, and the value one input among others
         others = [column for column in others if column not in wanted]
-        if not tags_take_turns:
-            return not others
+        has_every_tag_each_time = len(joined([*times, *tags]).unique()) >= 1.9 * len(joined(times).unique())
+        if not (has_every_tag_each_time or any(map(quantity_in, set(tags[0].sample)))):
+            return False
     return not any(column in wanted or known_quantity(column.name) for column in others)
 
 

@@ -18,16 +18,21 @@ KINDS = {
     r"quality|qual|q|qualitat|jakosc|calidad|质量|品质": "",
     r"state|stan|mode": "",
 }
+MOST_CODES = 12
 ANY_KIND = "|".join(KINDS)
 ONLY_BY_WORDS = re.compile(r"(?<![a-z])(state|stan|mode)(?![a-z])")  # their numbers are seldom qualities
 OF_ANY_CHANNEL = (
     r"sensor|device|instrument|data|opc|signal|reading|value|pv|text|\d|设备|传感器|数据|运行|测点"
 )
-# An alarm is no fault of the reading. 192 to 195 are OPC's codes for good; its 216 is a value forced by hand.
+# 192 to 195 are OPC's codes for good; its 216 is a value forced by hand.
 GOOD = re.compile(
     r"good.*|ok|okay|normal|valid|healthy|online|measur(e|ing)|running|no_(error|fault|alarm)|19[2-5]"
-    r"|(_?(high|low|hi|lo|pre|alarm|warning|alert|[aw]?\d(?=$)(?<=\D\d)))+"
-    r"|gut|dobra|dobry|bueno|buena|正常|良好|好|报警|预警|超限|断电"
+    r"|gut|dobra|dobry|bueno|buena|正常|良好|好"
+)
+# An alarm is no fault of the reading.
+LEVEL = re.compile(
+    r"(_?(high|medium|low|hi|lo|pre|alarm|warning|alert|safe|danger|critical|severe|trip|a(?=\d))(_?\d)?)+"
+    r"|报警|预警|超限|断电|安全|危险"
 )
 BAD = re.compile(
     r"bad|uncertain|questionable|suspect|(?<!no_)(?<!de)(fault|err)|fail|invalid|offline|comm|time_?out|stale|calib"
@@ -52,7 +57,9 @@ class QualityColumn(NamedTuple):
         word = _word(mark)
         if word in self.also_good or mark.strip() in ("", "-"):
             return False
-        return bool(BAD.search(word)) or (self.is_sure and not GOOD.fullmatch(word))
+        return bool(BAD.search(word)) or (
+            self.is_sure and not (GOOD.fullmatch(word) or LEVEL.fullmatch(word))
+        )
 
 
 def quality_stem(column: Column) -> str | None:
@@ -82,23 +89,37 @@ def as_quality(table: Table, column: Column, purpose: Purpose, has_time: bool) -
     words = list(map(_word, column.sample))
     stem = quality_stem(column)
     is_label = words and not stem and set(words) <= set(map(_word, purpose.labels))
-    has_fractions = column.holds_numbers and any(re.search(r"[.,]\d*[1-9]", cell) for cell in column.sample)
-    if is_label or has_fractions:
+    if is_label or (column.holds_numbers and not _are_codes(column, words)):
         return None
     given = set(map(_word, table.options.good))
     own_marks = next(
         marks for kind, marks in KINDS.items() if re.search(rf"(?:{kind})(?:code)?(?![a-z])", column.name)
     )
-    good = frozenset(given if "192" in words else given | set(own_marks.split()))
+    good = frozenset(given if _is_opc(words) else given | set(own_marks.split()))
     known = [word for word in words if GOOD.fullmatch(word) or BAD.search(word)]
-    is_plain = 2 * len(known) > len(words) or "192" in words or bool(given & set(words))
-    if not is_plain and (purpose.training or not (stem or has_time)):
+    is_sure = bool(given & set(words)) or _is_opc(words)
+    if purpose.training:  # where it may be an input, such as Normal, Warning and Danger
+        is_sure |= len(known) > 0.9 * len(words)
+        return QualityColumn(table.columns.index(column), good, True) if is_sure else None
+    is_sure |= 2 * len(known) > len(words)
+    if not (is_sure or stem or has_time):
         return None
-    has_codes = column.holds_numbers or set(words) <= {"true", "false"}
-    is_likely = (stem or has_codes or not own_marks) and not ONLY_BY_WORDS.search(column.name)
-    if not (is_plain or is_likely) and len(set(words)) > 1:
+    has_flags = bool({"0", "true", "false"} & set(words)) or not words
+    is_sure |= bool(stem or has_flags or (known and not own_marks)) and not ONLY_BY_WORDS.search(column.name)
+    if not is_sure and not all(map(LEVEL.fullmatch, set(words) - set(known))):
         table.notify(f"if '{column.header}' says which readings are good, give its mark for that with --good")
-    return QualityColumn(table.columns.index(column), good, is_plain or bool(is_likely))
+    return QualityColumn(table.columns.index(column), good, is_sure)
+
+
+def _are_codes(column: Column, numbers: list[str]) -> bool:
+    """Return whether numbers may be marks, and are no measurement, such as the airflow Q."""
+    are_few = len(set(numbers)) <= MOST_CODES and not any(re.search("[.,]", number) for number in numbers)
+    return _is_opc(numbers) or (are_few and column.name != "q")
+
+
+def _is_opc(words: list[str]) -> bool:
+    """Return whether the marks are OPC's codes: 192 for good, and below 96 for bad or uncertain."""
+    return "192" in words and all(re.fullmatch(r"\d\d?|19[2-5]|21[6-9]", word) for word in words)
 
 
 def _word(mark: str) -> str:

@@ -147,9 +147,7 @@ def _survey_tags(series: FileSeries, notices: Notices) -> TagSurvey:
         if not file.long_form:
             raise UserError(f"{file.path.name} has no tags, unlike the other files; give files of one form")
         if file.long_form.left_out:
-            notices.say(
-                f"left out {comma_list(file.long_form.left_out)}; --column value=HEADER reads one as the value"
-            )
+            notices.say(f"left out {comma_list(file.long_form.left_out)}, since each row gives one value")
         earliest.append(table.known_times.min())
         forms |= dict.fromkeys(file.long_form.tags(table)[0], file.long_form)
         if len(forms) > MAX_COLUMNS:
@@ -159,7 +157,8 @@ def _survey_tags(series: FileSeries, notices: Notices) -> TagSurvey:
     columns = list(tagged.values())
     headers = comma_list([column.header for column in columns])
     notices.say(
-        f"it is in long form, so each tag is a column: {headers}; if that is wrong, --ignore the tags"
+        f"it is in long form, so each tag is a column: {headers}; "
+        "if that is wrong, give its tag column to --ignore, or in training to --category"
     )
     return TagSurvey(prefixes, columns, np.minimum.accumulate([np.inf, *earliest[:0:-1]])[::-1].tolist())
 

@@ -15,7 +15,10 @@ from trainer.tables.cells import Cells
 from trainer.tables.files.headers import is_unit
 from trainer.tables.table import Column, Table
 
-NUMBER_AND_UNIT = r"^\s*(?P<number>[<>≤≥+\-−]?[\d.,' ]*\d)[\s\x{a0}]*(?P<unit>[^\d\s.,eE].*?)?\s*$"
+NUMBER_AND_UNIT = (
+    r"^\s*(?P<number>[<>≤≥+\-−]?[\d.,' ]*\d(?:[eE][+-]?\d+)?)[\s\x{a0}]*(?P<unit>[^\d\s.,eE].*?)?\s*$"
+)
+READING = re.compile(r"[+-]?[\d.,' ]*\d([eE][+-]?\d+)?\s*(?P<unit>[^\d\s.,eE+/:-].*)?")
 
 
 def with_row_units(table: Table, column: Column, units: Cells | None) -> Column:
@@ -31,10 +34,16 @@ def with_row_units(table: Table, column: Column, units: Cells | None) -> Column:
 def _has_units_in_cells(column: Column) -> bool:
     if not cells.is_text(column.cells) or column.header.startswith("# "):
         return False
-    found = [re.fullmatch(r"[+-]?[\d.,' ]*\d\s*([^\d\s.,eE+/:-].*)?", cell) for cell in column.sample]
-    units = {match[1] for match in found if match and match[1]}
-    has_a_unit = any(is_unit(unit) or unit == column.unit for unit in units)
-    return has_a_unit and 2 * sum(map(bool, found)) > len(found)
+    found = [match for cell in column.sample if (match := READING.fullmatch(cell))]
+    units = [match["unit"] for match in found if match["unit"]]
+    is_one_unit = len(set(units)) == 1 and (is_unit(units[0]) or units[0] == column.unit)
+    return 2 * len(found) > len(column.sample) and (is_one_unit or are_units(units))
+
+
+def are_units(texts: list[str]) -> bool:
+    """Return whether texts are units. Single letters are not enough, since they may name seams or sections."""
+    known = {text for text in set(texts) if is_unit(text) and (len(text) > 1 or text == "%")}
+    return 4 * sum(text in known for text in texts) > len(texts)
 
 
 def _in_one_unit(table: Table, column: Column, numbers: Column, units: Cells) -> Column:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from edge.quantities import quantity_in, slug
 from trainer.tables import cells
-from trainer.tables.columns import as_the_user_says, column_from
+from trainer.tables.columns import as_the_user_says, column_from, with_shown_unit
 from trainer.tables.companions import Companions, find_companions
 from trainer.tables.files.formats import open_source
 from trainer.tables.files.headers import split_header
@@ -51,6 +53,10 @@ class TableFile:
             place for place, header in enumerate(self.source.headers) if header or has_cells[place]
         ]
         first = self._table(rows, notices)
+        if purpose.as_log and not self.options.period and _starts_with_seconds(first):
+            notices.say("the first column rises evenly, so it is taken as the time, in seconds")
+            self.options = replace(self.options, columns={**self.options.columns, "time": "column_1"})
+            first = self._table(rows, notices)
         self.columns = [emptied(column, 0) for column in first.columns]
         times = time_columns(first)
         self.time_names = {column.name for column in times}
@@ -70,7 +76,16 @@ class TableFile:
     def blocks(self, notices: Notices) -> Iterator[tuple[Table, float]]:
         """Yield each block with every column as the file has it, and the share of the file that has been read."""
         for rows, share in self.source.blocks(notices):
-            yield self._table(rows, notices), share
+            table = self._table(rows, notices)
+            if self.source.shown_units and not self.long_form:  # whose values are in several units
+                shown = {
+                    self._headers[place]: self.source.shown_units.get(place, set()) for place in self._places
+                }
+                table.columns = [
+                    with_shown_unit(table, column, shown.get(column.header, set()))
+                    for column in table.columns
+                ]
+            yield table, share
 
     def time_reader(self, first: Table) -> TimeReader:
         """Return a reader of the file's times, from its first block."""
@@ -91,6 +106,15 @@ class TableFile:
             for place in self._places
         ]
         return as_the_user_says(Table(columns, rows.numbers + notices.rows_before, self.options, notices))
+
+
+def _starts_with_seconds(table: Table) -> bool:
+    """Return whether a table has no time and no header, and its first column rises evenly, but not as a counter."""
+    column = table.columns[0]
+    if column.name != "column_1" or not column.holds_numbers or len(table) < 5 or time_columns(table):
+        return False
+    steps = np.diff(table.numbers(column))
+    return bool(1 != steps[0] > 0 and np.mean(np.isclose(steps, steps[0], rtol=0.01)) > 0.9)
 
 
 def _named_by_file(header: str, path: Path) -> str:

@@ -120,7 +120,8 @@ def test_a_workbook_with_a_title_and_percent_formats(tmp_path):
         ("CO", ['0.0" ppm";-0.0" ppm"', "General"], "ppm", False),
         ("CO", ['0.0" %LEL"'], "%LEL", False),
         ("CO", ['0.0" checked"'], "", False),
-        ("CO", ['0"%"', '0" ppm"'], "%vol", True),
+        ("CO", ['0"%"', '0" ppm"'], "", True),
+        ("CO (ppm)", ['0"%"'], "ppm", True),
     ],
 )
 def test_a_number_format_gives_the_unit(tmp_path, header, formats, unit, noticed):
@@ -194,6 +195,8 @@ def test_no_header_loses_no_row(tmp_path):
         ("a;b\n1 234;1\n12\u00a0000;2\n", {}, [1234, 12000]),
         ("a;b\n1,234;0,5\n2,000;2\n", {}, [1.234, 2]),
         ("a;b\n1,234;1\n2,000;2\n", {"decimal": "."}, [1234, 2000]),
+        ("a,b\n2e-06 %,1\n0.5 %,2\n", {}, [2e-06, 0.5]),
+        ("PAR1\n0.2 %\n0.5 %\n0.3 %\n", {}, [0.2, 0.5, 0.3]),
         ("a,b\n1.234,1\n−２,2\n", {}, [1.234, -2]),
     ],
 )
@@ -361,6 +364,42 @@ def test_doubtful_columns_are_named(tmp_path):
     dataset_of(tmp_path, "\n".join([HEADER.replace("CO (%)", "CO") + ",Remark", *lines]), notices=notices)
     for expected in ("'temperature' reaches 2380", "'remark' alone gives the label away", "--unit co=UNIT"):
         assert any(expected in notice for notice in notices)
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells", "inputs"),
+    [
+        ("Status", "Normal Warning Danger", "status"),
+        ("Quality", "High Medium Low", "quality"),
+        ("Q", "190 192 201", "q"),
+        ("Unit", "C F C", "unit"),
+        ("Seam", "1A 2V 3W", "seam"),
+        ("Type,Value", "bolt,1.5 mesh,2 bolt,4", "type value"),
+        ("Hour,Min,Max", "1,2,3 5,1,8 7,4,6", "min max"),
+        ("Hour,mm", "1,0.5 5,80 7,4", "mm"),
+    ],
+)
+def test_an_ordinary_column_stays_an_input_whatever_its_name(tmp_path, headers, cells, inputs):
+    rows = [
+        f"2024-03-{13 + row},{row * 7 % 12 / 8},{cell},{row % 2}"
+        for row, cell in enumerate(cells.split() * 4)
+    ]
+    data = dataset_of(tmp_path, "\n".join([f"Date,x,{headers},y", *rows]), Roles("y"))
+    assert ([each.name for each in data.inputs], len(data.rows)) == (["x", *inputs.split()], 12)
+
+
+def test_a_counter_and_a_bad_reading_are_left_out(tmp_path):
+    rows = [f"{7 * row % 23},{row / 9},{'Bad' if row == 3 else 'Good'},{row % 2}" for row in range(12)]
+    data = dataset_of(tmp_path, "\n".join(["SampleNumber,CH4 (%),CH4 quality,y", *rows]), Roles("y"))
+    assert (
+        [each.name for each in data.inputs] == ["ch4"] and 5 not in data.row_numbers and len(data.rows) == 11
+    )
+
+
+def test_decomposed_letters_are_the_same_category(tmp_path):
+    places = ["\u015aciana", "S\u0301ciana", "Chodnik"] * 3
+    text = "Place,y\n" + "".join(f"{place},{place[0] == 'C'}\n" for place in places)
+    assert dataset_of(tmp_path, text, Roles("y")).inputs[0].categories == ("Chodnik", "\u015aciana")
 
 
 def test_labels_stay_text_but_case_does_not_split_a_class(tmp_path):

@@ -16,8 +16,8 @@ from trainer.tables.files.footers import footer_start
 from trainer.tables.files.headers import VALUE, Layout, is_unit
 from trainer.tables.files.source import Rows
 from trainer.tables.notices import Notices
-from trainer.tables.options import MAX_CELLS
 
+MOST_EMPTY_CELLS = 2_000_000  # in a chunk
 WINCC_ENDING = "$RT_COUNT$"  # starts the last row of an archive from Siemens WinCC
 
 Misfits = dict[int, int]  # by row number, the count of cells in each row that has too few or too many
@@ -61,8 +61,9 @@ def _parse(text: str, dialect: Dialect, layout: Layout, rows_before: int) -> tup
     """Return every row of the text, cut or padded to the header's width."""
     data = text.encode()
     lines = data.count(b"\n") + (not data.endswith(b"\n"))
-    if lines * layout.width > MAX_CELLS:
-        raise UserError(f"after row {rows_before + 1} it has {lines:,} short or blank rows; remove them")
+    # Each cell of a whole row takes a separator at least.
+    if lines * max(2, layout.width) > len(data) + MOST_EMPTY_CELLS:
+        raise UserError(f"from row {rows_before + 1} on, most of its rows are short or blank; remove those")
     odd: dict[int, str] = {}  # by index, the rows of another width
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
@@ -98,7 +99,8 @@ def _parse(text: str, dialect: Dialect, layout: Layout, rows_before: int) -> tup
         columns = _with_rows(columns, odd_rows)
     if dialect.padded:
         columns = list(map(_trimmed, columns))
-    if len(numbers) < lines or (b'"' in data and data.count(b'"') % 2):
+    may_have_open_quote = len(numbers) < lines or (b'"' in data and data.count(b'"') % 2)
+    if may_have_open_quote and not dialect.is_ours:
         _refuse_swallowed_rows(Rows(numbers, columns), dialect)
     for beyond in columns[len(layout.headers) :]:
         misfits |= dict.fromkeys(numbers[flags(_trimmed(beyond).is_valid())].tolist(), layout.width)

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from trainer.tables.files.headers import SAMPLE_ROWS
 
 SEPARATORS = "\t;|,"  # the comma comes last, as it may be a decimal mark
-# Spaces that may part the columns: two or more; any but those before a unit; or before a time of day either.
-SPACES = [r"  +", r" +(?![ (\[]|[AP]M\b)", r" +(?![ (\[]|[AP]M\b|\d\d?:\d\d)"]
+JOINING = r"[ (\[]|[AP]M\b|(?<=\d )(?:%|ppm)"  # what belongs to the cell before a space
+# Spaces that may part the columns: two or more; any before a new cell; or not before a time of day either.
+SPACES = [r"  +", rf" +(?!{JOINING})", rf" +(?!{JOINING}|\d\d?:\d\d)"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Dialect:
     separator: str
     padded: bool = False  # with spaces around the cells
     spaces: str = ""  # if spaces part the cells, their pattern
+    is_ours: bool = False  # written from a workbook, so that every quote is closed
 
     def plain(self, text: str) -> str:
         """Return the text with the separator, and nothing else, before each cell's quote."""

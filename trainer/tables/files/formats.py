@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -13,10 +14,11 @@ import pyarrow.compute as pc
 
 from edge.errors import UserError
 from trainer.tables import cells
+from trainer.tables.files.dialect import Dialect
 from trainer.tables.files.source import Rows, Source
 from trainer.tables.files.text import TextFile, text_source
 from trainer.tables.notices import Notices
-from trainer.tables.options import MAX_BYTES, ReadOptions
+from trainer.tables.options import MAX_BYTES, MAX_COLUMNS, ReadOptions
 
 BLOCK_CELLS = 1_000_000
 GZIP = b"\x1f\x8b"
@@ -48,9 +50,11 @@ def open_source(path: Path, options: ReadOptions, notices: Notices) -> Source:
         from trainer.tables.files.workbook import sheet_as_csv  # openpyxl is slow to import
 
         with open_bytes() as file:
-            text = TextFile(partial(io.BytesIO, sheet_as_csv(file, options.sheet)), encoding="utf-8")
-        return text_source(text, options.header_row, notices, separator=",")
-    if start.startswith(b"PAR1"):
+            data, units = sheet_as_csv(file, options.sheet)
+        text = TextFile(partial(io.BytesIO, data), encoding="utf-8")
+        source = text_source(text, options.header_row, notices, Dialect(",", is_ours=True))
+        return replace(source, shown_units=units)
+    if start.startswith(b"PAR1\x15"):
         return _parquet_source(open_bytes)
     text = TextFile(open_bytes, options.encoding, packed=start.startswith(GZIP))
     if ARFF.match(start):
@@ -88,6 +92,8 @@ def _parquet_source(open_bytes: Callable[[], BinaryIO]) -> Source:
             names = [field.name for field in parquet.read_schema(file) if _is_plain(field.type)]
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise _damaged_parquet(error) from None
+    if len(names) > MAX_COLUMNS:
+        raise UserError(f"a table has at most {MAX_COLUMNS:,} columns; remove some")
     if not names:
         raise UserError("it has no column of plain values; save the table as CSV")
     return Source(names, blocks)

@@ -1,7 +1,7 @@
 """What every format of file gives to the reader."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -44,3 +44,4 @@ class Source:
     point_by_default: bool = True  # in a workbook, or between commas, 1.234 is not a thousand
     start: str = ""  # the date and time from which its times count, if it says so above the table
     period_s: float | None = None  # between rows, likewise
+    shown_units: Mapping[int, set[str]] = field(default_factory=dict)  # by place, in a workbook's formats

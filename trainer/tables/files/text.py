@@ -78,12 +78,14 @@ class TextFile:
                 raise UserError(f"it is not a whole gzip file ({error}); copy it again") from None
 
 
-def text_source(text: TextFile, header_row: int | None, notices: Notices, separator: str = "") -> Source:
+def text_source(
+    text: TextFile, header_row: int | None, notices: Notices, given: Dialect | None = None
+) -> Source:
     """Find the dialect and the layout in the first rows. A file with no rows gives no blocks."""
     with text.open() as (file, _):
         start = file.read(LONGEST_LINE).replace("\0", "").removeprefix("\ufeff")
     lines = list(islice(io.StringIO(start), (header_row or 0) + 5 * SAMPLE_ROWS))
-    dialect = Dialect(separator) if separator else find_dialect(lines)
+    dialect = given or find_dialect(lines)
     head = _first_rows(dialect.plain("".join(lines)), dialect.separator, (header_row or 0) + SAMPLE_ROWS)
     if not head:
         return Source([], lambda notices: iter(()))
@@ -132,14 +134,20 @@ def _chunks(file: TextIO) -> Iterator[tuple[str, bool]]:
 
 
 def _whole_rows(file: TextIO) -> str:
-    text = file.read(CHUNK_CHARACTERS) + file.readline(LONGEST_LINE)
-    if '"' in text and text.count('"') % 2:  # a quoted cell may hold a few newlines
-        for _ in range(100):
-            line = file.readline(LONGEST_LINE)
-            text += line
-            if line.count('"') % 2:
-                break
-    return text
+    text = file.read(CHUNK_CHARACTERS)
+    rest = file.readline(LONGEST_LINE)
+    is_in_a_quote = ('"' in text or '"' in rest) and (text.count('"') + rest.count('"')) % 2 == 1
+    while (
+        is_in_a_quote and rest.count("\n") <= 100 and len(rest) < LONGEST_LINE
+    ):  # a cell may hold a few lines
+        line = file.readline(LONGEST_LINE)
+        rest += line
+        is_in_a_quote = bool(line) and line.count('"') % 2 == 0
+    if len(rest) >= LONGEST_LINE and "\0" not in rest:
+        raise UserError(
+            f"it has a row of over {LONGEST_LINE >> 20} MB; look for an unclosed quote, or export it again"
+        )
+    return text + rest
 
 
 def _without_zero_bytes(chunk: str, dialect: Dialect, rows_before: int, notices: Notices) -> str:

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, BinaryIO
@@ -19,11 +20,15 @@ from trainer.tables.options import MAX_BYTES, MAX_CELLS
 LITERAL = re.compile(r'"([^"]*)"|\\(.)')  # text in a cell's number format
 
 
-def sheet_as_csv(file: BinaryIO, name: str | None) -> bytes:
-    """Return a sheet as CSV in UTF-8. A number keeps the unit that its format shows."""
+def sheet_as_csv(file: BinaryIO, name: str | None) -> tuple[bytes, dict[int, set[str]]]:
+    """Return a sheet as CSV in UTF-8, and by column the units that its number formats show."""
+    units: dict[int, set[str]] = defaultdict(set)
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and charts, which do not matter here
-            rows = [list(map(_cell_text, cells)) for cells in _sheet_rows(file, name)]
+            rows = [
+                [_cell_text(c, units[place]) for place, c in enumerate(row)]
+                for row in _sheet_rows(file, name)
+            ]
     except UserError:
         raise
     except Exception as error:  # openpyxl has no error of its own for a workbook that it cannot understand
@@ -35,7 +40,7 @@ def sheet_as_csv(file: BinaryIO, name: str | None) -> bytes:
         raise UserError(f"a sheet has at most {MAX_CELLS:,} cells, with the empty ones; save it as CSV")
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(row + [""] * (width - len(row)) for row in rows)
-    return text.getvalue().encode()
+    return text.getvalue().encode(), units
 
 
 def _sheet_rows(file: BinaryIO, name: str | None) -> Iterator[Any]:
@@ -55,7 +60,8 @@ def _sheet_rows(file: BinaryIO, name: str | None) -> Iterator[Any]:
     return sheets[name or next(iter(sheets))].iter_rows() if sheets else iter(())
 
 
-def _cell_text(cell: Any) -> str:
+def _cell_text(cell: Any, units: set[str]) -> str:
+    """Return a cell as text, and add any unit that its format shows to `units`."""
     if cell.value is None:
         return ""
     if not isinstance(cell.value, int | float):
@@ -63,7 +69,9 @@ def _cell_text(cell: Any) -> str:
     is_percent, unit = _shown_unit(cell.number_format)
     if is_percent:  # the sheet shows 0.25 %, and stores 0.0025
         return f"{cell.value * 100:.12g}%"
-    return f"{cell.value} {unit}".rstrip()
+    if unit:
+        units.add(unit)
+    return str(cell.value)
 
 
 @lru_cache

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from edge.errors import UserError
 from edge.quantities import slug
-from trainer.tables.cells import Cells, as_text, flags, is_text, spread
+from trainer.tables.cells import Cells, as_text, flags, is_text, plain_number, spread
 from trainer.tables.table import Column, Table
 from trainer.tables.time.clocks import HOUR_NAMES, is_time_of_day, split_unit
 from trainer.tables.time.stamps import COMPACT, MONTH, NUMERIC_DATE, parse_with_format
@@ -30,6 +30,7 @@ PARTS = {
     "second": "second sec ss sekunda segundo 秒",
     "ms": "millisecond ms msec 毫秒",
 }
+PART_BEFORE = {"minute": "hour", "second": "minute", "ms": "second"}
 DATE = re.compile(
     rf"([^\W\d]+[.,]? )?({NUMERIC_DATE}|\d+[ -]{MONTH}\.?[ ,-]+\d+|{MONTH}\.? +\d+,? [\d: ]*\d{{4}})"
     r"|20\d{6}[T_ ]\d\d:?\d\d"
@@ -127,12 +128,26 @@ def clock_parts(table: Table) -> dict[str, Column]:
 
 def _parts(table: Table) -> dict[str, Column]:
     found: dict[str, Column] = {}
-    for column in table.columns:
+    for place, column in enumerate(table.columns):
         part = next((part for part, names in PARTS.items() if column.name in names.split()), None)
         if column.name == "mm":  # as in YY MM DD hh mm
             part = "minute" if "hour" in found else "month"
-        if part and column.sample and column.holds_numbers:
-            found.setdefault(part, column)
+        if not (part and column.sample and column.holds_numbers) or column in table.named(
+            table.options.ignore
+        ):
+            continue
+        # Min may be a minimum, and mm a length.
+        if part in PART_BEFORE:
+            follows = found.get(PART_BEFORE[part]) is table.columns[place - 1]
+            pattern = {"minute": r"[0-5]?\d", "second": r"[0-6]?\d([.,]\d+)?", "ms": r"\d{1,3}"}[part]
+            fitting = sum(bool(re.fullmatch(pattern, plain_number(cell))) for cell in column.sample)
+            if (
+                not follows
+                or fitting < 0.9 * len(column.sample)
+                or (column.name == "min" and table.find_all("max"))
+            ):
+                continue
+        found.setdefault(part, column)
     return found
 
 
@@ -151,13 +166,10 @@ def _is_time(table: Table, column: Column) -> bool:
     if column.name in TIME_NAMES or (column.name, column.unit) == ("t", "s"):
         return True
     stem, unit = split_unit(column)
-    is_first_of_no_names = column.header == "column_1" and not table.options.period
     is_named = TIME_WORDS.search(stem) or (unit and stem in ("", "t") and column.name not in HOUR_NAMES)
-    if not ((is_named or is_first_of_no_names) and column.holds_numbers):
+    if not (is_named and column.holds_numbers):
         return False
     steps = np.diff(table.numbers(column))  # a reaction time is an input, and a time that only rises is not
-    if not is_named:  # even steps, other than a counter's
-        return len(steps) >= 4 and 1 != steps[0] > 0 and np.mean(np.isclose(steps, steps[0], rtol=0.01)) > 0.9
     return bool(np.any(steps > 0) and np.mean(steps >= 0) > 0.95)
 
 
