@@ -30,7 +30,7 @@ from trainer.tables.read import read_blocks
 from trainer.tables.table import Column, Table, in_unit
 
 OVER_RANGE = re.compile(
-    r"[>≥].*|\+?(over|ovr|ovl|o\.?[lr]\.?|inf|overload|overflow)|\+{3,}|超量程|上溢", re.IGNORECASE
+    r"[>≥].*|\+?(over|ovr|ovl|o\.?[lr]\.?|overload|overflow)|\+{3,}|超量程|上溢", re.IGNORECASE
 )
 FLAGGED = re.compile(r"([\d.,]+) ?[*!?#]+")
 BAD_QUALITIES = {quality.replace("_", ""): quality for quality in Quality if quality is not Quality.GOOD}

@@ -165,7 +165,10 @@ def places_that_share(table: Table, times: list[Column], candidates: list[Column
 
 
 def is_named_as_a_tag(column: Column) -> bool:
-    return not column.unit and (column.name in TAG_NAMES or bool(PLACE_NAME.fullmatch(column.name)))
+    """Return whether a column's name says that it tells sensors or places apart."""
+    if column.unit or column.name in ("type", "item", "gas", "unit"):  # which are often labels
+        return False
+    return column.name in TAG_NAMES or bool(PLACE_NAME.fullmatch(column.name))
 
 
 def take_turns(times: list[Column], tags: list[Column]) -> bool:

@@ -79,7 +79,8 @@ class TableFile:
             table = self._table(rows, notices)
             if self.source.shown_units and not self.long_form:  # whose values are in several units
                 shown = {
-                    self._headers[place]: self.source.shown_units.get(place, set()) for place in self._places
+                    self._headers[place] or f"column_{place + 1}": self.source.shown_units.get(place, set())
+                    for place in self._places
                 }
                 table.columns = [
                     with_shown_unit(table, column, shown.get(column.header, set()))

@@ -112,6 +112,8 @@ FORMS = {
     "a state that is no quality": "Time,CH4 (%),CO (ppm),State Code\n" + lines(ROW + ",21"),
     "utf-16": PLAIN.encode("utf-16"),
     "utf-16 with no mark": PLAIN.encode("utf-16-le"),
+    "padded tags": "Time,Tag,Value,Unit,Quality\n"
+    + LONG.replace("CH4,", "CH4\0\0,").replace("CO,", "CO\0\0\0,"),
     "strings of C": PLAIN.replace("\n", "\0\n"),
     "gzip": gzip.compress(PLAIN.encode()),
 }

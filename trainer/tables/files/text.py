@@ -154,7 +154,9 @@ def _without_zero_bytes(chunk: str, dialect: Dialect, rows_before: int, notices:
     """Remove the zero bytes that a power cut leaves on a card, and any part of a row that they cut off."""
     if "\0" not in chunk:
         return chunk
-    lines = re.sub(r"(?m)(?<!\0)\0$", "", chunk).split("\n")  # one alone only ends a string in C
+    # One at a line's end only ends a string in C, and those after a word pad its cell.
+    padding = rf"(?m)(?<!\0)\0$|(?:(?<=[^\W\d])|(?<=[^\W\d]\d))\0++(?={re.escape(dialect.separator)})"
+    lines = re.sub(padding, "", chunk).split("\n")
     damaged = [index for index, line in enumerate(lines) if "\0" in line]
     sound = [index for index, line in enumerate(lines) if line and "\0" not in line] or [0]
     for index in damaged:
