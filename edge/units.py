@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -74,29 +74,28 @@ class Conversion(NamedTuple):
             flat = converted.reshape(-1)
             for start in range(0, flat.size, BLOCK):
                 block = flat[start : start + BLOCK]
-                block[:] = _rounded(block * self.scale + self.offset)
+                block[:] = to_digits(block * self.scale + self.offset, DIGITS)
         return converted
 
 
-def _rounded(values: "NDArray[np.float64]") -> "NDArray[np.float64]":
-    """Round to `DIGITS` digits, as printing does. The few that arithmetic leaves in doubt are printed."""
+def to_digits(values: "NDArray[np.float64]", digits: int) -> "NDArray[np.float64]":
+    """Round to so many digits, as printing does. The few that arithmetic leaves in doubt are printed."""
     import numpy as np
 
-    decimals = DIGITS - 1 - np.floor(np.log10(np.abs(values)))
-    power = np.take(EXACT_POWERS_OF_TEN, decimals.astype(np.intp), mode="clip")
-    shifted = values * power
-    digits = np.rint(shifted)
+    with np.errstate(all="ignore"):
+        decimals = digits - 1 - np.floor(np.log10(np.abs(values)))
+        power = np.take(EXACT_POWERS_OF_TEN, decimals.astype(np.intp), mode="clip")
+        shifted = values * power
+        whole = np.rint(shifted)
+        is_tie = np.abs(shifted - whole) == 0.5  # which the shift's own rounding may have made
     size = np.abs(shifted)
-    is_tie = np.abs(shifted - digits) == 0.5  # which the shift's own rounding may have made
-    is_sure = (size >= 10 ** (DIGITS - 1)) & (size < 10**DIGITS) & ~is_tie
-    rounded = np.where(is_sure, digits / power, values)
+    is_sure = (size >= 10 ** (digits - 1)) & (size < 10**digits) & ~is_tie
+    rounded = np.where(is_sure, whole / power, values)
     unsure = ~is_sure & np.isfinite(values) & (values != 0)
-    unchanged = Conversion()
-    rounded[unsure] = [unchanged(value) for value in values[unsure].tolist()]
+    rounded[unsure] = [float(f"{value:.{digits}g}") for value in values[unsure].tolist()]
     return rounded
 
 
-@lru_cache(maxsize=1024)
 def usual_unit(text: str, quantity: str) -> str:
     """Return the usual spelling of a unit. For a gas, % means %vol.
 

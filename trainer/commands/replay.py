@@ -56,7 +56,7 @@ def print_replay(
     elif every_row:
         show = _as_text
     result = replay(rows, configs, traced=bool(prefix), show=show)
-    for advice in summary.stale_advice(result):
+    for advice in summary.period_notices(result):
         notify(advice)
     lines = summary.assumptions(result)
     if not show:

@@ -66,7 +66,7 @@ def assumptions(replay: Replay) -> list[str]:
     return [f"The recorded commands and restarts apply. {replay.runs[0].name} {agreement}."]
 
 
-def stale_advice(replay: Replay) -> list[str]:
+def period_notices(replay: Replay) -> list[str]:
     """Say which periods of a slow log were taken in place of stale_s, and what such a log cannot show."""
     notices = (text for run in replay.runs for text in (*_periods_taken(run), *_too_slow(run)))
     return list(dict.fromkeys(notices))

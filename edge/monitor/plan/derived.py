@@ -9,12 +9,11 @@ import numpy as np
 from edge import formulas
 from edge.model.card import Floats
 from edge.monitor.plan.rate import Number, Rate
-from edge.units import Conversion
+from edge.units import Conversion, to_digits
 from firmware_bridge.readings import Quality, Reading
 
 DIGITS = 9  # a value is rounded, so that float error cannot put it on the wrong side of a limit
 DECIMALS = 12
-POWERS_OF_TEN = np.array([10**power for power in range(DECIMALS + 1)], np.float64)
 
 
 class Derivation(NamedTuple):
@@ -84,14 +83,7 @@ def _rounded(value: float) -> float:
 
 def _all_rounded(values: Floats) -> Floats:
     """Return exactly what `_rounded` gives for each value."""
-    with np.errstate(all="ignore"):
-        decimals = DIGITS - 1 - np.floor(np.log10(np.abs(values)))
-    # Dividing a whole number by a small power of ten gives the float that its digits would be read as.
-    scales = POWERS_OF_TEN[np.nan_to_num(decimals).clip(0, DECIMALS).astype(int)]
-    scaled = np.nan_to_num(values).clip(-1e12, 1e12) * scales
-    whole = np.rint(scaled)
-    is_sure = (np.abs(scaled - whole) < 0.4999) & (decimals >= 0) & (decimals <= DECIMALS)
-    rounded = np.where(is_sure, whole / scales, values)
-    others = np.flatnonzero(~is_sure & np.isfinite(values) & (values != 0))
-    rounded[others] = [_rounded(value) for value in values[others].tolist()]
+    rounded = to_digits(values, DIGITS)
+    has_more_decimals = (np.abs(rounded) < 10.0 ** (DIGITS - 1 - DECIMALS)) & (rounded != 0)
+    rounded[has_more_decimals] = [_rounded(value) for value in values[has_more_decimals].tolist()]
     return rounded

@@ -28,7 +28,7 @@ def replayed(folder, times, ch4=0.2, co=2.0, more="", cuts=(), **config):
     loaded = load_strictly(write_config(folder, rest=CHANNELS + more, **config))
     result = replay(blocks(times, samples, 1, cuts), [loaded])
     episodes = [(round(e.time), e.state, round(e.seconds)) for e in result.runs[0].totals.episodes.top()]
-    return episodes, " ".join(summary.stale_advice(result))
+    return episodes, " ".join(summary.period_notices(result))
 
 
 def test_an_alarm_in_rows_three_minutes_apart_ends_and_a_notice_gives_the_period(tmp_path):

@@ -63,7 +63,7 @@ def lasting(step):
 
 def results(replay):
     """Return all that the summary and the page are made of, with no number rounded."""
-    found = [summary.opening(replay), summary.assumptions(replay), summary.stale_advice(replay)]
+    found = [summary.opening(replay), summary.assumptions(replay), summary.period_notices(replay)]
     found += summary.overview(replay, 10_000)
     for each in replay.runs:
         found += [each.totals.seconds, each.totals.gap_s, each.totals.episodes.top()]
