@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -96,6 +96,7 @@ def to_digits(values: "NDArray[np.float64]", digits: int) -> "NDArray[np.float64
     return rounded
 
 
+@lru_cache(maxsize=1024)
 def usual_unit(text: str, quantity: str) -> str:
     """Return the usual spelling of a unit. For a gas, % means %vol.
 

@@ -84,7 +84,7 @@ def _uncertain_rows(
 
 def _inputs(summary: Summary, rows: list[Row], config: Config, grader: Grader) -> tuple[list[float], Floats]:
     """Return the times and inputs of the rows where each of the model's channels is good, and in today's unit."""
-    units = {name: trend.unit for name, trend in summary.channels.items()}
+    units = {name: trend.usual_unit() for name, trend in summary.channels.items()}
     times = []
     values = []
     for row in rows:

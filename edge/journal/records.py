@@ -61,8 +61,9 @@ class Trend(Struct, array_like=True, gc=False):
     high: float | None = None
     troubles: list[str] = []  # each quality that it had, other than good
 
-    def __post_init__(self) -> None:
-        self.unit = usual_unit(self.unit, "")  # its spelling may have been unknown when it was stored
+    def usual_unit(self) -> str:
+        """Return its unit in today's spelling. The stored one may have been unknown when it was written."""
+        return usual_unit(self.unit, "")
 
 
 class Stamp(Struct, gc=False):

@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from edge.journal.records import Summary, Trend, rounded_mean
 from edge.monitor.verdict import SEVERITY
+from edge.units import usual_unit
 
 SUMMARIES_AT_ONCE = 64
 
@@ -78,4 +79,4 @@ def _by_channel(summaries: list[Summary]) -> Iterator[tuple[Key, Iterable[Trend]
         columns = zip(*(channels.values() for channels in alike), strict=True)
         for heading, column in zip(names, columns, strict=True):
             for unit, trends in groupby(column, attrgetter("unit")):
-                yield (heading.removesuffix(f" ({unit})"), unit), trends
+                yield (heading.removesuffix(f" ({unit})"), usual_unit(unit, "")), trends

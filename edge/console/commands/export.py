@@ -21,6 +21,7 @@ from edge.journal.records import EVERYTHING, Period, Span, Summary, Trend, span_
 from edge.journal.search import find_events, find_ids
 from edge.journal.trends import Key
 from edge.text import spreadsheet_text
+from edge.units import usual_unit
 
 Lines = Iterator[str]  # the first is the header
 SEE_TRENDS = "export trends has their peaks."
@@ -48,7 +49,9 @@ class Export:
             if row.time not in self._span:
                 continue
             readings = (
-                row.readings[name] if name in row.readings and summary.channels[name].unit == unit else None
+                row.readings[name]
+                if name in row.readings and summary.channels[name].usual_unit() == unit
+                else None
                 for name, unit in columns
             )
             cells = [row.state, row.label, *readings, row.uptime_s, actions_cell(actions)]
@@ -119,7 +122,7 @@ class Export:
         layouts: dict[tuple[Key, ...], None] = {}  # an ordered set, by when each was last in use
         earliest, latest = math.inf, -math.inf
         for summary in chain.from_iterable(map(self._journal.summaries, found)):
-            layout = tuple((name, trend.unit) for name, trend in summary.channels.items())
+            layout = tuple((name, trend.usual_unit()) for name, trend in summary.channels.items())
             layouts[layout] = layouts.pop(layout, None)
             earliest = min(earliest, summary.time)
             latest = max(latest, summary.time + summary.seconds)
@@ -204,7 +207,7 @@ def _number_cells(trend: Trend) -> str:
 
 @lru_cache(maxsize=1024)
 def _name_cells(name: str, unit: str) -> str:
-    return _csv_line([name, unit])
+    return _csv_line([name, usual_unit(unit, "")])
 
 
 @lru_cache(maxsize=16)
