@@ -80,7 +80,7 @@ def _open_log(
         return table_log(paths, configs, reading, notices, progress)
     if len(paths) > 1:
         raise UserError(f"{journals[0]} is a gateway's journal; replay it by itself")
-    return journal_log(journals[0], configs, notices.say)
+    return journal_log(journals[0], configs, notices.say, progress)
 
 
 def _as_json(verdict: Verdict, other: Verdict | None, compared: bool) -> None:

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from edge.model.card import Floats, Horizon, Ints
 from edge.model.trends import Role, Schedule, bridge, channel_inputs, window_sums
 from trainer.forecast.log import Log
+from trainer.progress import progress_bar
 
 BLOCK = 16_384  # rows at a time, so that a long log needs little more memory than its result
-QUIET_S = 1.0  # work that is shorter than this shows no progress bar
 
 
 class History(NamedTuple):
@@ -24,10 +23,8 @@ class History(NamedTuple):
 
 
 def blocks(count: int, work: str, progress: bool) -> Iterator[slice]:
-    """Yield slices that cover `count` rows. With `progress`, long work shows a bar on standard error."""
-    with tqdm(
-        total=count, desc=work, unit="row", unit_scale=True, disable=not progress, delay=QUIET_S
-    ) as bar:
+    """Yield slices that cover `count` rows. With `progress`, long work shows a bar on a terminal."""
+    with progress_bar(work, count, "row", progress) as bar:
         for start in range(0, count, BLOCK):
             yield slice(start, start + BLOCK)
             bar.update(min(BLOCK, count - start))

@@ -61,7 +61,7 @@ class TableReader:
             with at(describe_paths(paths)):
                 table = read_table(paths, self._options, purpose, notices, self._progress)
                 if self._options.derived:
-                    add_derived(table, self._options.derived)
+                    add_derived(table, self._options.derived, self._progress)
                 yield table
         finally:
             notices.flush()

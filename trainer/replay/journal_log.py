@@ -19,6 +19,7 @@ from edge.journal.records import Summary
 from edge.monitor.plan.channel import Channel
 from edge.units import Conversion, conversion
 from firmware_bridge.readings import Quality
+from trainer.progress import progress_bar
 from trainer.replay.log import QUALITIES, Block, Log, Notify, Record, Samples
 
 Binding = dict[str, Conversion | None]  # by channel; None where the unit is already right
@@ -33,7 +34,7 @@ def is_journal(path: Path) -> bool:
         return file.read(16) == b"SQLite format 3\0" or path.suffix == ".db"
 
 
-def journal_log(path: Path, configs: Sequence[Config], notify: Notify) -> Log:
+def journal_log(path: Path, configs: Sequence[Config], notify: Notify, progress: bool = False) -> Log:
     """Yield the journal in blocks, with the readings in each config's own units."""
     with open_journal(path) as journal, at(path):
         names = _survey(journal, notify)
@@ -42,7 +43,7 @@ def journal_log(path: Path, configs: Sequence[Config], notify: Notify) -> Log:
             if name not in names:
                 raise UserError(f"it has no channel '{name}'; {choices(name, sorted(names))}")
         count = 0
-        for bindings, bound_rows in groupby(_bound_rows(journal, channels), itemgetter(0)):
+        for bindings, bound_rows in groupby(_bound_rows(journal, channels, progress), itemgetter(0)):
             while some := list(islice(bound_rows, BLOCK_ROWS)):
                 _, rows, records = zip(*some, strict=True)
                 numbers = np.arange(len(rows)) + count + 1
@@ -54,11 +55,11 @@ def journal_log(path: Path, configs: Sequence[Config], notify: Notify) -> Log:
 
 
 def _bound_rows(
-    journal: JournalReader, channels: Sequence[dict[str, Channel]]
+    journal: JournalReader, channels: Sequence[dict[str, Channel]], progress: bool
 ) -> Iterator[tuple[list[Binding], Row, Record]]:
     """Yield each row, with how its channels convert for each config."""
     bound_for = None
-    for summary, row, actions in rows_with_actions(journal):
+    for summary, row, actions in rows_with_actions(journal, _batches(journal, progress)):
         if summary is not bound_for:  # a reload may have changed the channels
             bound_for = summary
             bindings = [_binding(summary, sensed) for sensed in channels]
@@ -66,6 +67,13 @@ def _bound_rows(
         if Quality in map(type, row.readings.values()):
             inhibited = frozenset(name for name, cell in row.readings.items() if cell is Quality.INHIBITED)
         yield bindings, row, Record(row.uptime_s, row.state, row.label, actions, inhibited)
+
+
+def _batches(journal: JournalReader, progress: bool) -> Iterator[tuple[Summary, list[Row]]]:
+    with progress_bar("reading", len(journal.batch_ids()), "batch", progress) as bar:
+        for batch in journal.rows():
+            yield batch
+            bar.update()
 
 
 def _samples(rows: Sequence[Row], name: str, convert: Conversion | None) -> Samples:

@@ -13,15 +13,16 @@ from edge.config.schema import DerivedSettings
 from edge.errors import UserError, at
 from edge.monitor.plan.derived import Derivation, Deriver
 from edge.quantities import quantity_name
+from trainer.progress import progress_bar
 from trainer.tables import data_checks
 from trainer.tables.table import Column, Table
 from trainer.tables.time.reader import read_times
 
 
-def add_derived(table: Table, config: Path) -> None:
+def add_derived(table: Table, config: Path, progress: bool) -> None:
     """Add a column for each of the config's [derived] channels, in place of any column of that name."""
     for name, derived in _read_derivations(table, config).items():
-        values = pa.array(np.array(_compute(table, name, derived)), from_pandas=True)
+        values = pa.array(np.array(_compute(table, name, derived, progress)), from_pandas=True)
         table.columns = [column for column in table.columns if column.name != name]
         table.columns.append(
             Column(name, name, derived.unit, values, formula=derived.formula, derivation=derived.text())
@@ -42,7 +43,7 @@ def _read_derivations(table: Table, config: Path) -> dict[str, Derivation]:
     return derivations
 
 
-def _compute(table: Table, name: str, derived: Derivation) -> list[float]:
+def _compute(table: Table, name: str, derived: Derivation, progress: bool) -> list[float]:
     """Return each row's value as the gateway's own code computes it, or NaN where that gives none."""
     times = read_times(table) if derived.formula == "rate" else np.zeros(len(table))
     if times is None or not np.all(np.diff(times) >= 0):
@@ -55,8 +56,10 @@ def _compute(table: Table, name: str, derived: Derivation) -> list[float]:
         sources[source] = data_checks.without_impossible(column, table.numbers(column)).tolist()
     deriver = Deriver(derived)
     results = []
-    for row, now in enumerate(times.tolist()):
-        good = {source: values[row] for source, values in sources.items() if not math.isnan(values[row])}
-        reading = deriver.step(now, good)
-        results.append(reading if isinstance(reading, float) else math.nan)
+    with progress_bar(name, len(times), "row", progress) as bar:
+        for row, now in enumerate(times.tolist()):
+            good = {source: values[row] for source, values in sources.items() if not math.isnan(values[row])}
+            reading = deriver.step(now, good)
+            results.append(reading if isinstance(reading, float) else math.nan)
+            bar.update()
     return results

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from edge.errors import UserError, at
 from edge.model.card import Floats
+from trainer.progress import progress_bar
 from trainer.tables.files.paths import table_files
 from trainer.tables.notices import Notices
 from trainer.tables.options import Purpose, ReadOptions
@@ -20,8 +20,6 @@ from trainer.tables.table_file import TableFile
 from trainer.tables.time import stamps
 from trainer.tables.time.columns import joined, refuse_a_time_for_each_channel
 from trainer.tables.time.reader import TimeReader
-
-PROGRESS_AFTER_S = 1.5
 
 
 class FileBlock(NamedTuple):
@@ -40,7 +38,7 @@ class FileSeries:
         self.are_dated = True  # or else each file follows the one before it
         self._progress = progress
         self._are_several = len(found) > 1 or paths[0].is_dir()
-        with self._bar("opening", len(found), "file") as bar:
+        with progress_bar("opening", len(found), "file", self._progress) as bar:
             for path in found:
                 with self.at(path):
                     file = TableFile(path, options, purpose, notices)
@@ -62,7 +60,7 @@ class FileSeries:
         if len(self.files) == 1:
             return {self.files[0]: -np.inf}
         starts = {}
-        with self._bar("sorting", len(self.files), "file") as bar:
+        with progress_bar("sorting", len(self.files), "file", self._progress) as bar:
             for file in self.files:
                 with self.at(file.path):
                     first, _ = next(file.blocks(Notices()))
@@ -79,7 +77,7 @@ class FileSeries:
         sizes = [file.path.stat().st_size for file in self.files]
         last_row = 0
         reader = None
-        with self._bar(task, sum(sizes), "B") as bar:
+        with progress_bar(task, sum(sizes), "B", self._progress) as bar:
             for index, file in enumerate(self.files):
                 if len(self.files) > 1:
                     notices.begin_file(file.path.name, last_row)
@@ -141,15 +139,3 @@ class FileSeries:
         order = stamps.date_order(dates)
         for file in self.files:
             file.options = replace(file.options, date_order=order)
-
-    def _bar(self, task: str, total: int, unit: str) -> tqdm:
-        hidden = None if self._progress else True  # None hides it where standard error is no terminal
-        return tqdm(
-            desc=task,
-            total=total,
-            unit=unit,
-            unit_scale=unit == "B",
-            disable=hidden,
-            delay=PROGRESS_AFTER_S,
-            leave=False,
-        )

@@ -98,13 +98,12 @@ def test_the_examples_of_a_ragged_log_are_what_the_gateway_sees(monkeypatch, hor
 
 
 def test_long_work_shows_its_progress_only_when_asked(monkeypatch, capsys, made):
-    monkeypatch.setattr("trainer.forecast.history.QUIET_S", 0)
+    monkeypatch.setattr("trainer.progress.SHOWN_AFTER_S", 0)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     for progress in (False, True):
         examples(methane_log([], "absent"), 180, progress).forecast_by(load_model(made[0]), progress)
         shown = capsys.readouterr().err
-        assert [f"{work}: 100%" in shown for work in ("sampling", "finding trends", "scoring")] == [
-            progress
-        ] * 3
+        assert [f"{work}:" in shown for work in ("sampling", "finding trends", "scoring")] == [progress] * 3
 
 
 def test_examples_look_only_ahead_and_the_split_leaves_a_gap():

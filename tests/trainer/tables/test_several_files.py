@@ -160,7 +160,7 @@ def test_export_and_predict_take_a_folder_and_the_long_form(tmp_path, gas_model)
 
 
 def test_a_long_replay_shows_its_progress_on_a_terminal_only(tmp_path):
-    script = "import trainer.tables.file_series as s, trainer.cli as c; s.PROGRESS_AFTER_S = 0; c.main()"
+    script = "import trainer.progress as p, trainer.cli as c; p.SHOWN_AFTER_S = 0; c.main()"
     logs = [saved(tmp_path, HEADER + lines(ROW, rows), f"{len(rows)}.csv") for rows in (CLEAN[:2], CLEAN[2:])]
     command = [sys.executable, "-c", script, "replay", write_config(tmp_path, rest=CHANNELS), *logs]
     ours, theirs = pty.openpty()
