@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Side = Literal["high", "low"]
@@ -80,6 +81,7 @@ STILL_THE_AIR = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def slug(text: str) -> str:
     """Return a name in small letters and underscores: 'Wind speed' gives wind_speed, and 'CH₄' gives ch4.
 

@@ -34,6 +34,8 @@ def with_row_units(table: Table, column: Column, units: Cells | None) -> Column:
 def _has_units_in_cells(column: Column) -> bool:
     if not cells.is_text(column.cells) or column.header.startswith("# "):
         return False
+    if not cells.flags(pc.match_substring_regex(cells.spread(column.cells, 200), r"[^\d.,: +-]")).any():
+        return False  # the usual case, and far quicker to tell
     found = [match for cell in column.sample if (match := READING.fullmatch(cell))]
     units = [match["unit"] for match in found if match["unit"]]
     is_one_unit = len(set(units)) == 1 and (is_unit(units[0]) or units[0] == column.unit)
