@@ -1,24 +1,20 @@
 """Zero and span corrections, and the tests that they come from."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 
 from edge.errors import UserError
 from edge.limited import MB
 from edge.monitor.events import GasTest
+from edge.monitor.plan.channel import Channel
 from edge.state import StateFile
 from edge.text import amount
 from edge.units import usual_unit
-
-if TYPE_CHECKING:  # it loads numpy, and the console starts without that
-    from edge.monitor.plan.channel import Channel
 
 VERSION = 2  # version 1 is the same, with no `failed` and no `test`
 GAINS = (2 / 3, 1.5)

@@ -8,7 +8,8 @@ from msgspec import structs
 
 from edge.model.card import Floats
 from edge.monitor.plan.channel import Channel
-from edge.monitor.plan.derived import Derivation, Deriver
+from edge.monitor.plan.derived import Derivation
+from edge.monitor.plan.deriver import Deriver
 from edge.monitor.sensors import Sample, Sensor
 from edge.monitor.stretch import Column, Incoming, Stretch, leading
 from firmware_bridge.readings import Quality

@@ -7,13 +7,12 @@ import numpy as np
 from msgspec import Struct
 
 from edge.model.card import Floats
-from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.channel import UNSETTLED, Channel
 from edge.monitor.stretch import NOT_SAMPLED, QUALITIES, Column, Flags, Incoming, leading, reading_of
 from firmware_bridge.readings import Quality, Reading, SuspectReading
 
 SILENT = (Quality.OFFLINE, Quality.STALE)
 DAMAGED = (Quality.CORRUPT, Quality.MISSING)
-UNSETTLED = (Quality.WARMING, Quality.OTHER_SENDER)  # there may be a number, but not one to rely on
 NO_ERROR = (Quality.WARMING, Quality.NOT_COMPUTABLE)  # these do not count in a channel's `errors`
 STANDS_PERIODS = 2.5  # a reading of a slow log outlasts one missed sample, and not two
 

@@ -11,7 +11,8 @@ from edge.config.derived import Source, derivation
 from edge.config.document import read_toml
 from edge.config.schema import DerivedSettings
 from edge.errors import UserError, at
-from edge.monitor.plan.derived import Derivation, Deriver
+from edge.monitor.plan.derived import Derivation
+from edge.monitor.plan.deriver import Deriver
 from edge.quantities import quantity_name
 from trainer.progress import progress_bar
 from trainer.tables import data_checks

@@ -17,8 +17,7 @@ from edge.console.terminal import Cancelled
 from edge.control import Request
 from edge.errors import UserError, choices
 from edge.monitor.events import GasTest
-from edge.monitor.plan.channel import Channel
-from edge.monitor.sensors import UNSETTLED
+from edge.monitor.plan.channel import UNSETTLED, Channel
 from edge.monitor.verdict import ChannelVerdict
 from edge.state import StateFolder
 from edge.text import amount

@@ -3,16 +3,18 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from edge.model.card import Floats
 from edge.monitor.plan.derived import Derivation
 from edge.monitor.plan.limits import Limit, thresholds
-from edge.monitor.stretch import Flags
 from edge.quantities import Side
 from firmware_bridge.readings import FULL_SCALE_SHARE, Quality, Reading, SuspectReading
 
+if TYPE_CHECKING:  # the console reads a config without numpy
+    from edge.model.card import Floats
+    from edge.monitor.stretch import Flags
+
+UNSETTLED = (Quality.WARMING, Quality.OTHER_SENDER)  # there may be a number, but not one to rely on
 HYSTERESIS_SHARE = 0.05
 MARKED_SHARE = 1 / 3  # of the way from fresh air to the limit
 
@@ -109,9 +111,8 @@ class Channel:
             return SuspectReading(Quality.SENSOR_FAULT, reading)
         return reading
 
-    def are_good(self, values: Floats) -> Flags:
+    def are_good(self, values: "Floats") -> "Flags":
         """Return which of many values `checked` would pass as they are."""
-        if self.zero != 0 or self.gain != 1 or self.failed_calibration:
-            return np.zeros(len(values), bool)
+        is_unchanged = self.zero == 0 and self.gain == 1 and not self.failed_calibration
         lowest = max(self.low - self.drift, self.plausible[0])
-        return (values >= lowest) & (values < self.full_scale) & (values <= self.plausible[1])
+        return is_unchanged & (values >= lowest) & (values < self.full_scale) & (values <= self.plausible[1])

@@ -4,14 +4,16 @@ import operator
 import re
 from collections.abc import Iterable
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from edge.errors import UserError
-from edge.model.card import Floats
 from edge.monitor.causes import Cause, Source
-from edge.monitor.stretch import Flags
 from edge.quantities import Side
 from edge.text import amount
+
+if TYPE_CHECKING:  # the console reads a config without numpy
+    from edge.model.card import Floats
+    from edge.monitor.stretch import Flags
 
 Level = Literal["warning", "alarm", "cutoff"]
 LEVELS: tuple[Level, ...] = ("warning", "alarm", "cutoff")
@@ -54,7 +56,7 @@ class Limit(NamedTuple):
     def breached_by(self, reading: float) -> bool:
         return bool(COMPARE[self.operator](reading, self.value))
 
-    def breaches(self, values: Floats) -> Flags:
+    def breaches(self, values: "Floats") -> "Flags":
         """Return which of many values break it. NaN does not."""
         flags: Flags = COMPARE[self.operator](values, self.value)
         return flags

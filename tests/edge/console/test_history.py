@@ -4,7 +4,6 @@ import random
 import signal
 import sqlite3
 import subprocess
-import sys
 import zlib
 from contextlib import closing
 from itertools import count
@@ -237,9 +236,3 @@ def test_an_edited_journal_is_read_or_refused_and_never_called_a_bug(recorder, c
             for line in READS:
                 assert "a bug" not in " ".join(console(line).out.split()), (line, changed)
             db.execute(update, [whole])
-
-
-def test_the_console_reads_the_journal_without_numpy():
-    modules = "edge.console.cli, edge.console.commands.export, edge.console.commands.records"
-    script = f"import sys, {modules}; print('numpy' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

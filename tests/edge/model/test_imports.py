@@ -15,8 +15,7 @@ def test_loading_a_model_imports_no_click_and_no_extra(gas_model):
     assert modules.isdisjoint({"click", "onnxruntime", "trainer"})
 
 
-def test_the_types_that_the_console_reads_import_no_numpy():
-    modules = modules_after(
-        "import edge.monitor.verdict, edge.monitor.events, edge.monitor.sensors, edge.monitor.plan.output"
-    )
-    assert "numpy" not in modules
+def test_the_console_needs_numpy_only_for_a_model():
+    names = ["actions", "calibrate", "export", "fleet", "records", "status", "wiring"]
+    commands = ", ".join(f"edge.console.commands.{name}" for name in names)
+    assert "numpy" not in modules_after(f"import edge.console.cli, {commands}")
