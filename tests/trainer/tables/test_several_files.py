@@ -5,6 +5,7 @@ import os
 import pty
 import subprocess
 import sys
+import termios
 
 import pytest
 
@@ -164,8 +165,8 @@ def test_a_long_replay_shows_its_progress_on_a_terminal_only(tmp_path):
     logs = [saved(tmp_path, HEADER + lines(ROW, rows), f"{len(rows)}.csv") for rows in (CLEAN[:2], CLEAN[2:])]
     command = [sys.executable, "-c", script, "replay", write_config(tmp_path, rest=CHANNELS), *logs]
     ours, theirs = pty.openpty()
-    env = os.environ | {"TQDM_NCOLS": "80", "TQDM_NROWS": "24"}
-    shown = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, env=env, check=True)
+    termios.tcsetwinsize(theirs, (24, 80))
+    shown = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, check=True)
     assert b"reading:" in os.read(ours, 10_000) and b"6 rows" in shown.stdout
     os.close(ours)
     os.close(theirs)
