@@ -21,7 +21,7 @@ LEAK_ERRORS = 0.02  # of the errors that always guessing would make
 def impossible(column: Column, values: Floats) -> np.ndarray:
     """Return which values are gas readings that no air can give."""
     quantity = known_quantity(column.name)
-    if not (quantity and quantity.is_gas):
+    if not (quantity and quantity.is_gas) or np.isnan(values).all():
         return np.zeros(len(values), dtype=bool)
     with suppress(UserError):
         scale = conversion(column.unit, "%vol").scale
@@ -32,8 +32,6 @@ def impossible(column: Column, values: Floats) -> np.ndarray:
 
 def without_impossible(column: Column, values: Floats) -> Floats:
     """Return the values, with NaN for each one that is impossible."""
-    if np.isnan(values).all():
-        return values
     return np.where(impossible(column, values), np.nan, values)
 
 

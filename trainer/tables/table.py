@@ -44,8 +44,8 @@ class Column:
 
     @cached_property
     def sample(self) -> list[str]:
-        """Some of the cells that have a value, from all over the table."""
-        spread = cells.as_text(cells.spread(self.cells, 200)).to_pylist()
+        """Some of the cells that have a value, from all over the table. A very long one is cut."""
+        spread = [cell[:200] for cell in cells.as_text(cells.spread(self.cells, 200)).to_pylist()]
         return [cell for cell in map(cells.tidy, spread) if not cells.NO_NUMBER.fullmatch(cell)]
 
     @cached_property

@@ -81,6 +81,7 @@ def _parquet_source(open_bytes: Callable[[], BinaryIO]) -> Source:
             with open_bytes() as file:
                 table = parquet.ParquetFile(file, pre_buffer=False)
                 for batch in table.iter_batches(1 + BLOCK_CELLS // len(names), columns=names):
+                    batch.validate(full=True)
                     numbers = np.arange(len(batch)) + done + 2  # as if the names were in row 1
                     done += len(batch)
                     yield Rows(numbers, list(map(_plain_type, batch.columns))), done / table.metadata.num_rows
@@ -133,4 +134,7 @@ def _arff_source(text: TextFile) -> Source:
     columns = [_plain_type(pa.array(data[name], from_pandas=True)) for name in meta.names()]
     columns = [pc.if_else(pc.equal(c, "?"), None, c) if cells.is_text(c) else c for c in columns]
     rows = Rows(np.arange(len(data)) + 2, columns)
-    return Source([name.strip("'\"") for name in meta.names()], lambda notices: iter([(rows, 1.0)]))
+    return Source(
+        [name.strip("'\"") for name in meta.names()],
+        lambda notices: iter([(rows, 1.0)] if len(data) and columns else []),
+    )

@@ -172,6 +172,7 @@ class TimeReader:
     def _counted(self, table: Table, column: Column) -> Floats:
         """Return times that are a count: from 1970, from a spreadsheet's first day, or from the log's start."""
         values = table.numbers(column)
+        values = np.where(np.abs(values) < 1e20, values, np.nan)  # more is no time, even in nanoseconds
         if np.isnan(values).all():
             return values
         self._form = self._form or _unit_of_count(table, column, values)
