@@ -18,7 +18,7 @@ from trials.product import KERNELS, output
 
 ROWS = 10_000
 HISTORY = Path(__file__).with_name("history.py")
-TEST_TOOLS = "charset-normalizer gpiod hypothesis onnx paho-mqtt pandas pymodbus pytest scipy".split()
+TEST_TOOLS = "chardet gpiod hypothesis onnx paho-mqtt pandas pyarrow pymodbus pytest scipy".split()
 GATEWAY_TESTS = [
     *("tests/edge", "tests/firmware_bridge", "tests/system"),
     *("--ignore", "tests/system/test_manual.py"),  # most of it is the trainer's
