@@ -41,7 +41,9 @@ def column_for(table: Table, name: str, names: Collection[str], owner: str, fiel
         )
     table.notify(f"'{column.header}' is taken as '{name}'")
     given = {channel_name(each): unit for each, unit in table.options.units.items()}.get(channel_name(name))
-    return with_given_unit(table, column, given) if given and column.values is None else column
+    if given and column.values is None and not column.problem:
+        return with_given_unit(table, column, given)
+    return column
 
 
 def _check_namesakes(table: Table, column: Column, name: str) -> None:

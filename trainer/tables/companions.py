@@ -67,14 +67,14 @@ def find_companions(table: Table, purpose: Purpose, times: list[Column]) -> Comp
     place = table.columns.index
     for column in units:
         stem = stem_of(column.name, UNIT_NAMES)
-        owners = _named(stem, readings) if stem else _neighbour(table, column, units, readings)
+        owners = named_by(stem, readings) if stem else _neighbour(table, column, units, readings)
         if len(units) == 1 and not stem:
             owners += [reading for reading in readings if reading.name == "value"]
         found.units.update(dict.fromkeys(map(place, owners), place(column)))
     for column, marks in qualities.items():
         alike = [other for other in qualities if _unnumbered(other) == _unnumbered(column)]
         if stem := quality_stem(column):
-            owners = _named(stem, readings)
+            owners = named_by(stem, readings)
         else:
             owners = _neighbour(table, column, alike, readings) if len(alike) > 1 else readings
         for reading in owners:
@@ -104,7 +104,7 @@ def has_readings(column: Column) -> bool:
     return column.holds_numbers or any(re.match(r"[<>+-]?\d[\d.,]* ?\D*$", cell) for cell in column.sample)
 
 
-def _named(stem: str, readings: list[Column]) -> list[Column]:
+def named_by(stem: str, readings: list[Column]) -> list[Column]:
     """Return the columns that a stem such as ch4 names: CH4, or else CH4.Value."""
     exact = [c for c in readings if c.name == channel_name(stem) or slug(c.header) == stem]
     return exact or [c for c in readings if f"_{stem}_" in f"_{slug(c.header)}_"]

@@ -47,6 +47,7 @@ class QualityColumn(NamedTuple):
     place: int
     also_good: frozenset[str]
     is_sure: bool  # or else it may be about something else, and only a mark that is plainly bad counts
+    marks_good_rows: bool = False  # so that an empty cell does not say that a reading is good
 
     def doubts(self, table: Table) -> Cells:
         """Return the mark of each reading that is not good, and otherwise null."""
@@ -55,8 +56,10 @@ class QualityColumn(NamedTuple):
 
     def _is_bad(self, mark: str) -> bool:
         word = _word(mark)
-        if word in self.also_good or mark.strip() in ("", "-"):
+        if word in self.also_good:
             return False
+        if mark.strip() in ("", "-"):
+            return self.marks_good_rows
         return bool(BAD.search(word)) or (
             self.is_sure and not (GOOD.fullmatch(word) or LEVEL.fullmatch(word))
         )
@@ -98,9 +101,11 @@ def as_quality(table: Table, column: Column, purpose: Purpose, has_time: bool) -
     good = frozenset(given if _is_opc(words) else given | set(own_marks.split()))
     known = [word for word in words if GOOD.fullmatch(word) or BAD.search(word)]
     is_sure = bool(given & set(words)) or _is_opc(words)
+    is_mostly_filled = 3 * column.cells.null_count < len(column.cells)
+    marks_good_rows = is_mostly_filled and 2 * sum(bool(GOOD.fullmatch(word)) for word in words) > len(words)
     if purpose.training:  # where it may be an input, such as Normal, Warning and Danger
         is_sure |= len(known) > 0.9 * len(words)
-        return QualityColumn(table.columns.index(column), good, True) if is_sure else None
+        return QualityColumn(table.columns.index(column), good, True, marks_good_rows) if is_sure else None
     is_sure |= 2 * len(known) > len(words)
     if not (is_sure or stem or has_time):
         return None
@@ -108,7 +113,7 @@ def as_quality(table: Table, column: Column, purpose: Purpose, has_time: bool) -
     is_sure |= bool(stem or has_flags or (known and not own_marks)) and not ONLY_BY_WORDS.search(column.name)
     if not is_sure and not all(map(LEVEL.fullmatch, set(words) - set(known))):
         table.notify(f"if '{column.header}' says which readings are good, give its mark for that with --good")
-    return QualityColumn(table.columns.index(column), good, is_sure)
+    return QualityColumn(table.columns.index(column), good, is_sure, marks_good_rows)
 
 
 def _are_codes(column: Column, numbers: list[str]) -> bool:

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from edge.errors import UserError
 from edge.text import comma_list
 from trainer.tables.columns import refuse_unknown_names
-from trainer.tables.companions import find_companions
+from trainer.tables.companions import find_companions, named_by
 from trainer.tables.file_series import FileSeries
 from trainer.tables.files.paths import table_files
 from trainer.tables.joining import by_key, emptied, stacked
@@ -166,6 +168,12 @@ def _survey_tags(series: FileSeries, notices: Notices) -> TagSurvey:
 def _by_tag(series: FileSeries, notices: Notices, survey: TagSurvey, purpose: Purpose) -> Iterator[Table]:
     """Yield a log in long form with a column for each tag, whether its rows are sorted by time or by tag."""
     order = TimeOrder()
+    readings = [column for column in survey.columns if not quality_stem(column)]
+    last_marks: dict[str, str | None] = {
+        column.name: None
+        for column in survey.columns
+        if (stem := quality_stem(column)) and named_by(stem, readings) and column.name not in purpose.names
+    }
     # A log that is still being written may have grown since the survey.
     for (file, table), earliest_after in zip(
         series.blocks(notices, timed=True), survey.earliest_after, strict=False
@@ -174,5 +182,20 @@ def _by_tag(series: FileSeries, notices: Notices, survey: TagSurvey, purpose: Pu
         for source, part in file.long_form.split(table, survey.prefixes):
             order.add((file, source), part)
         for block in order.release(earliest_after):  # a quality may be a tag of its own, as in CH4.Quality
+            absent = [c for c in survey.columns if c.name in last_marks and not block.find_all(c.name)]
+            columns = [*block.columns, *(emptied(column, len(block)) for column in absent)]
+            block.columns = [_with_standing_marks(column, last_marks) for column in columns]
             own = Purpose(names=(*purpose.names, *(c.header for c in block.columns if not quality_stem(c))))
             yield find_companions(block, own, block.columns[:1]).attach(block)
+
+
+def _with_standing_marks(column: Column, last_marks: dict[str, str | None]) -> Column:
+    """Return a quality's tag with each mark repeated until the next, since a historian stores only its changes.
+
+    `last_marks` names those tags, and carries their marks from block to block. Other columns stay as they are.
+    """
+    if column.name not in last_marks:
+        return column
+    marks = pc.fill_null_forward(column.cells.cast(pa.string())).fill_null(last_marks[column.name])
+    last_marks[column.name] = marks[-1].as_py()
+    return replace(column, cells=marks, values=None)

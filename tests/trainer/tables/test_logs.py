@@ -251,6 +251,22 @@ def test_a_quality_may_be_a_tag(tmp_path):
     assert replayed(tmp_path, text) == [(0, ("sensor_fault", 0), 3)]
 
 
+@pytest.mark.parametrize("chunk", [30, 1 << 20])
+def test_the_mark_in_a_qualitys_tag_stands_until_the_next(tmp_path, monkeypatch, chunk):
+    monkeypatch.setattr("trainer.tables.files.text.CHUNK_CHARACTERS", chunk)
+    rows = [f"{time},CH4 (%),0\n{time},CO (ppm),3\n" for time in range(0, 100, 10)]
+    rows[2] += "25,CH4.Quality,Bad\n"
+    rows[7] += "75,CH4.Quality,Good\n"
+    found = replayed(tmp_path, "Time,Tag,Value\n" + "".join(rows))
+    assert [row[0] for row in found if row[1] == ("sensor_fault", 0)] == [30, 40, 50, 60, 70]
+
+
+def test_an_empty_quality_is_good_only_where_good_rows_have_no_mark(tmp_path):
+    for marks, expected in (("Good,Good,,Good", ("sensor_fault", 0)), (",Bad,,", 0)):
+        rows = [f"{time},0,3,{mark}\n" for time, mark in enumerate(marks.split(","))]
+        assert replayed(tmp_path, "Time,CH4 (%),CO (ppm),Quality\n" + "".join(rows))[2][1] == expected
+
+
 def test_a_cell_that_is_no_plain_number_keeps_its_danger(tmp_path):
     text = HEADER + "0,OVER,3\n1,1.8*,3\n2,0.2,3\n3,0.2,3\n4,0.2,3\n"
     assert [row[1] for row in replayed(tmp_path, text)[:2]] == ["over_range", ("missing", 1.8)]

@@ -105,6 +105,13 @@ def test_a_fault_in_a_later_file_is_named(tmp_path, second, message):
         replayed(tmp_path, {"a.csv": HEADER + lines(ROW), "b.csv": second})
 
 
+def test_a_unit_does_not_lift_the_refusal_of_two_places(tmp_path):
+    header = "Time,Face CH4 (%),CO (ppm)\n"
+    files = {"a.csv": header + lines(T + ",0.1,{co}"), "b.csv": header + lines(ROW)}
+    with pytest.raises(UserError, match="give the logs of one place only"):
+        replayed(tmp_path, files, units={"ch4": "%"})
+
+
 def test_a_notice_names_each_row_by_its_file(tmp_path):
     notices = []
     rows = [(time, ch4, "ERR" if co in (6, 9) else co) for time, ch4, co in CLEAN]
