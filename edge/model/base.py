@@ -41,6 +41,10 @@ class Model:
         """Return a forecast's value for each row of trends, or NaN for a row that is not finite."""
         raise NotImplementedError
 
+    def probabilities(self, rows: Floats) -> Floats:
+        """Return the matrix [rows, labels] for rows of raw values."""
+        raise NotImplementedError
+
     def classify(self, values: Values) -> Result:
         """Classify raw values in the order of `channels`. A category is its text, or its code."""
         if self.card.forecast:

@@ -80,6 +80,13 @@ class Horizon(Stored, frozen=True):
     windows: tuple[int, ...]  # of the means, in samples
 
 
+class Confidence(Stored, frozen=True):
+    """How scores become probabilities. It is fitted on held-out scores."""
+
+    slope: float
+    offsets: tuple[float, ...]  # for each class, added to its log odds
+
+
 class Card(Stored, frozen=True):
     """A model's inputs, labels, origin and test vectors."""
 
@@ -89,3 +96,5 @@ class Card(Stored, frozen=True):
     origin: dict[str, str] = {}
     tests: tuple[TestVector, ...] = ()
     forecast: Horizon | None = None  # then there are no labels, and the first input is the level
+    monotone: bool = False  # the level cannot fall as an input worsens, and each load checks the proof
+    confidence: Confidence | None = None
