@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from edge.model.trust import Distrust
 from edge.quantities import Side, spelled_as
 
 Floats = NDArray[np.float64]
@@ -98,3 +99,4 @@ class Card(Stored, frozen=True):
     forecast: Horizon | None = None  # then there are no labels, and the first input is the level
     monotone: bool = False  # the level cannot fall as an input worsens, and each load checks the proof
     confidence: Confidence | None = None
+    distrust: Distrust | None = None  # then a gateway refuses it, unless its config accepts it

@@ -34,6 +34,7 @@ class Forecast(Struct, frozen=True, omit_defaults=True):
     channel: str
     value: float  # its highest, in its own unit
     horizon_s: float
+    warns: bool  # whether it gives a warning now
     label: str | None = field(default=None, name="class")  # of the air with that value, if asked for
 
 

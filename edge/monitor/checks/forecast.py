@@ -129,7 +129,7 @@ class ForecastCheck(Check):
         label = None
         if forecaster.grader:
             label = forecaster.grader.label_for({**snapshot.good, name: self._value})
-        return Forecast(name, self._value, forecaster.horizon.horizon_s, label)
+        return Forecast(name, self._value, forecaster.horizon.horizon_s, warns=False, label=label)
 
     def _compute(self, forecaster: Forecaster, now: float, inputs: list[float]) -> None:
         row = np.array([inputs])[:, self._model_columns]
