@@ -93,6 +93,27 @@ def _pairs(ctx: click.Context, parameter: click.Parameter, texts: tuple[str, ...
         raise click.BadParameter(f"write it as {parameter.metavar}") from None
 
 
+def _number_lists(
+    ctx: click.Context, parameter: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, list[float]]:
+    lists: dict[str, list[float]] = {}
+    for text in texts:
+        name, _, values = text.partition("=")
+        try:
+            lists.setdefault(name.strip(), []).extend(map(float, values.split(",")))
+        except ValueError:
+            raise click.BadParameter(f"write it as {parameter.metavar}, not {text!r}") from None
+    return lists
+
+
+def _numbers(ctx: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, float]:
+    lists = _number_lists(ctx, parameter, texts)
+    for name, values in lists.items():
+        if len(values) > 1:
+            raise click.BadParameter(f"give {name} one number, such as 0.5; only compare takes several")
+    return {name: values[0] for name, values in lists.items()}
+
+
 def _range(text: str) -> Range:
     try:
         low, high = map(float, _split(text))
@@ -102,7 +123,16 @@ def _range(text: str) -> Range:
 
 
 folds_option = option("--folds", "How many outer folds.")
-search_option = option("--search", "How to search for gamma and sigma2.")
+search_option = _group(
+    option("--search", "How to search for gamma and sigma2."),
+    option(
+        "--coefficient",
+        "Of the search, as in inertia=0.4.",
+        multiple=True,
+        metavar="NAME=NUMBER",
+        callback=_numbers,
+    ),
+)
 
 reading_options = _group(
     option("--unit", "A column's unit.", multiple=True, metavar="CHANNEL=UNIT", callback=_pairs),
@@ -146,6 +176,7 @@ role_options = _group(
 _search_settings = _group(
     option("--population", "Of the search."),
     option("--budget", "How many trials the search makes."),
+    option("--patience", "Stop the search early, after N iterations with no gain."),
     option("--gamma", "Fix gamma, or the C-SVM's C.", type=float),
     option("--sigma2", "Fix the kernel's width.", type=float),
     option("--gamma-range", "Where to search.", callback=parsed_by(_range), metavar="LOW,HIGH"),
@@ -181,7 +212,17 @@ def _list_option(key: str) -> Decorator:
     return click.option(f"--{key}", help=help, multiple=True, metavar="A,B", callback=_split_each)
 
 
-method_list_options = _group(*map(_list_option, CHOICES), _tuning_options)
+method_list_options = _group(
+    *map(_list_option, CHOICES),
+    option(
+        "--coefficient",
+        "For each search that has it, as in inertia=0.4,0.6.",
+        multiple=True,
+        metavar="NAME=NUMBERS",
+        callback=_number_lists,
+    ),
+    _tuning_options,
+)
 
 worker_options = _group(
     option("--jobs", "How many fits to run at once; -1 for every core."),

@@ -1,5 +1,6 @@
 """The trainer as a scikit-learn classifier."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -37,6 +38,8 @@ class SwarmLSSVM(ClassifierMixin, BaseEstimator):
         degree: int = Recipe.degree,
         population: int | None = Recipe.population,
         budget: int | None = Recipe.budget,
+        patience: int | None = Recipe.patience,
+        coefficient: Mapping[str, float] | None = None,
         gamma: float | None = Recipe.gamma,
         sigma2: float | None = Recipe.sigma2,
         gamma_range: Range | None = Recipe.gamma_range,
@@ -57,6 +60,8 @@ class SwarmLSSVM(ClassifierMixin, BaseEstimator):
         self.degree = degree
         self.population = population
         self.budget = budget
+        self.patience = patience
+        self.coefficient = coefficient
         self.gamma = gamma
         self.sigma2 = sigma2
         self.gamma_range = gamma_range

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from edge.durations import parse_duration
-from edge.errors import UserError, choices
+from edge.errors import UserError, at, choices
 from trainer.recipe import Range
 
 Check = Callable[[Any], Any]
@@ -108,6 +108,33 @@ def by_channel(values: object) -> dict[str, str]:
     if not isinstance(values, Mapping) or not all(values.values()):
         raise UserError(f"give a dict with a value for each channel, not {values!r}")
     return {text(channel): text(value) for channel, value in values.items()}
+
+
+def numbers_by_name(values: object) -> dict[str, float]:
+    """Return a number for each name of a dict."""
+    return _by_name(values, number)
+
+
+def number_lists_by_name(values: object) -> dict[str, tuple[float, ...]]:
+    """Return the numbers for each name of a dict, which gives one or a list of them."""
+    return _by_name(values, _one_or_more_numbers)
+
+
+def _one_or_more_numbers(value: object) -> tuple[float, ...]:
+    numbers = tuple(map(number, _items(value) if isinstance(value, Iterable) else [value]))
+    if not numbers:
+        raise UserError("the list is empty; give a number")
+    return numbers
+
+
+def _by_name(values: object, check: Check) -> dict[str, Any]:
+    if not isinstance(values, Mapping):
+        raise UserError(f"give a dict with a number for each name, not {values!r}")
+    found = {}
+    for name, value in values.items():
+        with at(name):
+            found[text(name)] = check(value)
+    return found
 
 
 def sides(values: object) -> dict[str, str]:

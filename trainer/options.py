@@ -25,6 +25,8 @@ from trainer.option_checks import (
     existing_paths,
     flag,
     number,
+    number_lists_by_name,
+    numbers_by_name,
     ordered_texts,
     sides,
     text,
@@ -88,6 +90,7 @@ class SearchOptions(TypedDict, total=False):
 
     population: Annotated[int | None, COUNT]
     budget: Annotated[int | None, COUNT]
+    patience: Annotated[int | None, COUNT]
     gamma: Annotated[float | None, number]
     sigma2: Annotated[float | None, number]
     gamma_range: Annotated[Sequence[float] | None, bounds]
@@ -105,10 +108,16 @@ class TuningOptions(SearchOptions, total=False):
     class_weight: Annotated[str | None, OneOf(("balanced", "none"))]
 
 
-class MethodOptions(TuningOptions, total=False):
-    """One method for a classifier."""
+class OneSearchOptions(TypedDict, total=False):
+    """One search, where a comparison has a list."""
 
     search: Annotated[str, OneOf(CHOICES["search"])]
+    coefficient: Annotated[Mapping[str, float] | None, numbers_by_name]
+
+
+class MethodOptions(OneSearchOptions, TuningOptions, total=False):
+    """One method for a classifier."""
+
     machine: Annotated[str, OneOf(CHOICES["machine"])]
     kernel: Annotated[str, OneOf(CHOICES["kernel"])]
     multiclass: Annotated[str, OneOf(CHOICES["multiclass"])]
@@ -123,15 +132,15 @@ class ExportOptions(RoleOptions, MethodOptions, ReadingOptions, WorkerOptions, t
     folds: Annotated[int | None, FOLDS]
 
 
-class ForecastOptions(SearchOptions, ReadingOptions, WorkerOptions, total=False):
+class ForecastOptions(OneSearchOptions, SearchOptions, ReadingOptions, WorkerOptions, total=False):
     limit: Annotated[float | None, Number(-1e12, 1e12)]
-    search: Annotated[str, OneOf(CHOICES["search"])]
 
 
 class CompareOptions(RoleOptions, TuningOptions, ReadingOptions, WorkerOptions, total=False):
     seeds: Annotated[int, WholeNumber(1, 1000)]
     folds: Annotated[int | None, FOLDS]
     search: Annotated[Sequence[str], texts]
+    coefficient: Annotated[Mapping[str, float | Sequence[float]] | None, number_lists_by_name]
     machine: Annotated[Sequence[str], texts]
     kernel: Annotated[Sequence[str], texts]
     multiclass: Annotated[Sequence[str], texts]

@@ -1,10 +1,11 @@
 """The choices that make a training method, and their defaults."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-from edge.errors import UserError
-from trainer.searches import SEARCHES
+from edge.errors import UserError, choices
+from trainer.searches import SEARCHES, coefficients_of
 
 Range = tuple[float, float]
 
@@ -37,6 +38,8 @@ class Recipe:
     degree: int = 3
     population: int | None = None
     budget: int | None = None
+    patience: int | None = None  # iterations with no gain, after which the search stops
+    coefficient: Mapping[str, float] = field(default_factory=dict)  # the search's own, by name
     gamma: float | None = None  # the C-SVM's C
     sigma2: float | None = None
     gamma_range: Range | None = None
@@ -48,7 +51,10 @@ class Recipe:
 
     def __post_init__(self) -> None:
         self._check_method()
+        if self.solver == "firefly":  # it is its own search
+            object.__setattr__(self, "search", "firefly")
         self._check_parameters()
+        self._check_coefficients()
 
     def _check_method(self) -> None:
         if self.kernel == "sigmoid" and self.machine != "svm":
@@ -79,6 +85,15 @@ class Recipe:
         if any(low >= high for low, high in ranges):
             raise UserError("write a range as LOW,HIGH, with LOW below HIGH")
 
+    def _check_coefficients(self) -> None:
+        for name, value in self.coefficient.items():
+            known = coefficients_of(self.search)
+            if name not in known:
+                cure = choices(name, known) if known else "it has none, so leave out --coefficient"
+                raise UserError(f"the {self.search} search has no coefficient '{name}'; {cure}")
+            if not known[name].includes(value):
+                raise UserError(f"the coefficient {name} is {value:g}; give {known[name].describe()}")
+
     def reduced_size(self, rows: int) -> int | None:
         """Return how many vectors stand in for so many rows, or None if each row can be one."""
         if rows <= min(EXACT_ROWS, self.max_vectors or rows):
@@ -104,7 +119,8 @@ class Recipe:
         parts = [f"{self.kernel} {MACHINE_NAMES[self.machine]}"]
         if self.solver != "firefly":
             parts.append("fixed parameters" if self.is_fixed else f"{self.search} search")
-        for name in ("multiclass", "solver", "select", "pca"):
+        parts += [f"{name} {value:g}" for name, value in self.coefficient.items()]
+        for name in ("patience", "multiclass", "solver", "select", "pca"):
             value = getattr(self, name)
             if value != getattr(Recipe, name):
                 parts.append(f"{name} {value}")

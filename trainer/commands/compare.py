@@ -37,10 +37,11 @@ def _row(standing: Standing) -> list[str]:
 
 
 def _fitness_lines(standings: list[Standing]) -> list[str]:
-    budget = min(len(standing.best_loss) for standing in standings)
+    budget = max(len(standing.best_loss) for standing in standings)
     trials = sorted({max(1, budget * fifth // 5) for fifth in range(1, 6)})
     rows = [["method", *map(str, trials)]]
     for standing in standings:
-        losses = [f"{standing.best_loss[trial - 1]:.4g}" for trial in trials]
+        # A search that has ended keeps its last loss.
+        losses = [f"{standing.best_loss[:trial][-1]:.4g}" for trial in trials]
         rows.append([standing.name, *losses])
     return ["", "Fitness: the best loss after so many trials. Lower is better.", *columns(rows)]

@@ -68,7 +68,7 @@ def _standing(name: str, data: Dataset, splits: list[Split], results: list[Done]
         scores.append(score)
         right = score.truth == score.answers
         by_fold += [right[rows].mean() for rows in split.held_out]
-    trials = np.array([fitted.trial_losses() for fitted, _ in results])
+    trials = _padded([fitted.trial_losses() for fitted, _ in results])
     finite = np.isfinite(trials)
     running_mean = np.where(finite, trials, 0).cumsum(axis=1) / np.maximum(1, finite.cumsum(axis=1))
     return Standing(
@@ -80,6 +80,14 @@ def _standing(name: str, data: Dataset, splits: list[Split], results: list[Done]
         best_loss=np.minimum.accumulate(trials, axis=1).mean(axis=0),
         mean_loss=running_mean.mean(axis=0),
     )
+
+
+def _padded(searches: list[Floats]) -> Floats:
+    """Return the losses as [fits, trials]. A search that stopped early ends in infinities, which move no curve."""
+    trials = np.full((len(searches), max(map(len, searches))), np.inf)
+    for row, losses in zip(trials, searches, strict=True):
+        row[: len(losses)] = losses
+    return trials
 
 
 def paired_p_value(differences: Floats, folds: int) -> float:

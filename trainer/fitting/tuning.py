@@ -8,8 +8,8 @@ import numpy as np
 from edge.errors import UserError
 from edge.model.card import Floats
 from edge.model.machine import Kernel, Machine
-from trainer import searches
-from trainer.recipe import EXACT_ROWS
+from trainer.recipe import EXACT_ROWS, Range
+from trainer.searches import strategy
 from trainer.searches.base import Search
 from trainer.solvers.apso import ApsoLssvm
 from trainer.solvers.base import Problem, Solver
@@ -45,7 +45,7 @@ class Landscape:
 class Space:
     """The box to search. A parameter that is fixed has a box of no width, and no axis in the search."""
 
-    def __init__(self, solver: Solver) -> None:
+    def __init__(self, solver: Solver, log_sigma2: Range = LOG_SIGMA2) -> None:
         self.problem = solver.problem
         recipe = self.problem.recipe
         typical = self.problem.typical_distance
@@ -57,7 +57,7 @@ class Space:
         self.box = np.array(
             [
                 np.log10(gammas) if gammas else solver.log_gamma,
-                np.log10(sigmas) if sigmas else np.log10(typical) + LOG_SIGMA2,
+                np.log10(sigmas) if sigmas else np.log10(typical) + log_sigma2,
             ]
         )
         self._free = self.box[:, 0] < self.box[:, 1]
@@ -105,18 +105,22 @@ def solver_for(problem: Problem, *, for_trials: bool = False) -> Solver:
 def new_search(problem: Problem, bounds: list[tuple[float, float]], budget: int) -> Search:
     """Return the search that the recipe asks for."""
     recipe = problem.recipe
-    population = recipe.population or POPULATION
     return Search(
-        searches.strategy(recipe.search), bounds, population=population, budget=budget, seed=recipe.seed
+        strategy(recipe.search, **recipe.coefficient),
+        bounds,
+        population=recipe.population or POPULATION,
+        budget=budget,
+        seed=recipe.seed,
+        patience=recipe.patience,
     )
 
 
 def tune(problem: Problem, budget: int | None = None) -> Tuned:
     """Search for the γ and σ² with the lowest held-out loss, and fit a machine with them."""
     solver = solver_for(problem, for_trials=True)
-    space = Space(solver)
     if problem.recipe.solver == "firefly":
-        return _tune_together(solver, space)
+        return _tune_together(solver)
+    space = Space(solver)
 
     def loss(point: Floats) -> float:
         problem.on_step()
@@ -143,17 +147,9 @@ def tune(problem: Problem, budget: int | None = None) -> Tuned:
         ) from None
 
 
-def _tune_together(solver: Any, space: Space) -> Tuned:
+def _tune_together(solver: Any) -> Tuned:
     """Let a solver that searches for its multipliers search for the parameters with them."""
-
-    def at(point: Floats) -> tuple[float, Machine]:
-        return solver.evaluate(*space.parameters(point), point[len(space.bounds) :])
-
-    search = solver.search(space.bounds)
-    best = search.minimise(lambda point: at(point)[0])
-    _, machine = at(best)
-    gamma, _ = space.parameters(best)
-    return Tuned(machine, gamma, space.trace(search))
+    return Tuned(*solver.tune(Space(solver, solver.log_sigma2).box))
 
 
 def within_cap(machine: Machine, problem: Problem) -> Machine:

@@ -1,12 +1,12 @@
 """From a labelled table to a ranking of methods: all that `edge-train compare` does."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
 
-from edge.errors import UserError
+from edge.errors import UserError, choices
 from trainer.evaluation.comparison import Standing, compare
 from trainer.fitting import hazard
 from trainer.fitting.threads import one_thread
@@ -28,6 +28,7 @@ from trainer.pipeline import outputs
 from trainer.pipeline.reader import OnNotice, TableReader
 from trainer.recipe import CHOICES, Recipe
 from trainer.report.comparison import render_comparison
+from trainer.searches import coefficients_of
 from trainer.tables.files.paths import describe_paths
 from trainer.tables.labelled import labelled_dataset
 
@@ -83,19 +84,37 @@ def compare_methods(
 def _recipes(given: Mapping[str, Any], notify: OnNotice) -> dict[str, Recipe]:
     """Return each valid combination of the listed choices, by name. With nothing to compare, list every search."""
     lists = {key: list(dict.fromkeys(given.get(key, ()))) for key in CHOICES}
-    if not lists["search"] and all(len(values) < 2 for values in lists.values()):
+    coefficients = given.get("coefficient", {})
+    if not lists["search"] and all(len(values) < 2 for values in [*lists.values(), *coefficients.values()]):
         lists["search"] = list(CHOICES["search"])
     lists = {key: values for key, values in lists.items() if values}
     naming_keys = [key for key, values in lists.items() if len(values) > 1] or list(lists)
-    shared = {key: value for key, value in given.items() if key not in CHOICES}
+    shared = {key: value for key, value in given.items() if key not in (*CHOICES, "coefficient")}
     recipes = {}
     for values in product(*lists.values()):
         chosen = dict(zip(lists, values, strict=True))
-        name = " ".join(chosen[key] for key in naming_keys)
+        name = " ".join(chosen[key] for key in naming_keys) or Recipe.search
         try:
             recipes[name] = recipe_from(shared | checked(MethodOptions, chosen))
         except UserError as error:
             notify(f"left out {name}: {error}")
     if not recipes:
         raise UserError("none of these combinations is valid; fix the options named above")
-    return recipes
+    return _with_coefficients(recipes, coefficients)
+
+
+def _with_coefficients(recipes: dict[str, Recipe], lists: Mapping[str, Sequence[float]]) -> dict[str, Recipe]:
+    """Return each recipe once for every combination of the listed coefficients that its search has."""
+    known = dict.fromkeys(key for recipe in recipes.values() for key in coefficients_of(recipe.search))
+    for key in lists:
+        if key not in known:
+            cure = choices(key, known) if known else "they have none, so leave out --coefficient"
+            raise UserError(f"none of the compared searches has a coefficient '{key}'; {cure}")
+    varied = {}
+    for name, recipe in recipes.items():
+        own = {key: values for key, values in lists.items() if key in coefficients_of(recipe.search)}
+        for values in product(*own.values()):
+            chosen = dict(zip(own, values, strict=True))
+            settings = [f"{key}={value:g}" for key, value in chosen.items()]
+            varied[" ".join([name, *settings])] = replace(recipe, coefficient=chosen)
+    return varied

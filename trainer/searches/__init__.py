@@ -1,7 +1,10 @@
 """Searches for the lowest loss in a box. They know nothing of SVMs. base.py says how to write one."""
 
+from functools import partial
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_type_hints
+
+from trainer.searches.coefficients import Allowed
 
 if TYPE_CHECKING:
     from trainer.searches.base import Strategy
@@ -20,7 +23,12 @@ SEARCHES = {
 }
 
 
-def strategy(name: str) -> "Strategy":
-    """Return the search method of this name, for a `Search` to run."""
-    found: Strategy = resolve_name(SEARCHES[name])
-    return found
+def strategy(name: str, /, **coefficients: float) -> "Strategy":
+    """Return the search method of this name, for a `Search` to run. A coefficient left out has its default."""
+    return partial(resolve_name(SEARCHES[name]), **coefficients)
+
+
+def coefficients_of(name: str) -> dict[str, Allowed]:
+    """Return the coefficients that the search of this name takes, and the values that each may have."""
+    hints = get_type_hints(resolve_name(SEARCHES[name]), include_extras=True)
+    return {key: hint.__metadata__[0] for key, hint in hints.items() if key not in ("plan", "return")}

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trainer.searches.base import Plan, Steps
+from trainer.searches.coefficients import Count
 from trainer.searches.population import Indices, Population, first_population
 
-LIMIT = 20  # failed visits in a row, after which a source is abandoned
 
-
-def abc(plan: Plan) -> Steps:
+def abc(plan: Plan, *, limit: Count = 20) -> Steps:
+    """Run the colony. A source is abandoned after `limit` failed visits in a row."""
     sources = yield from first_population(plan)
     failures = np.zeros(plan.population, dtype=np.intp)
     while True:
         yield from _visit(plan, sources, sources.members, failures)  # employed bees
         yield from _visit(plan, sources, sources.roulette(plan.population), failures)  # onlookers
-        abandoned = failures >= LIMIT
+        abandoned = failures >= limit
         if abandoned.any():  # scouts
             failures[abandoned] = 0
             sources.points[abandoned] = plan.latin_hypercube(abandoned.sum())

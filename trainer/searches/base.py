@@ -17,6 +17,8 @@ gets their losses back as the value of that `yield`. Lower is better. This one l
 - Seldom propose the same point twice, since each trial costs a fit. The tests check this.
 - A loss may be negative or infinite, and is never NaN.
 - Take every random number from `plan.random`, so that the seed decides the result.
+- A coefficient is a keyword with a default and a type from coefficients.py, such as `step: Step = 0.1`.
+  Users can then set it with `--coefficient step=0.2`.
 
 Put it in a file of its own in this folder, and add a line to SEARCHES in `__init__.py`. That gives it to
 `--search`, the benchmark and the tests. population.py has what most searches need, and pso.py is a short one.
@@ -28,6 +30,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.model.card import Floats
+
+LEAST_GAIN = 1e-4  # a loss that falls by a smaller share than this has converged
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,8 @@ Strategy = Callable[[Plan], Steps]
 class Search:
     """One run of a strategy inside `bounds`, which are a (low, high) for each axis.
 
-    Call `ask` and `tell` in turn until it is `done`, or let `minimise` do that.
+    Call `ask` and `tell` in turn until it is `done`, or let `minimise` do that. With `patience`, it is also
+    done when that many iterations in a row, of `population` trials each, have not lowered the best loss.
     """
 
     def __init__(
@@ -68,17 +73,21 @@ class Search:
         population: int,
         budget: int,
         seed: int,
+        patience: int | None = None,
     ) -> None:
         self._low, self._high = np.array(bounds, dtype=float).reshape(-1, 2).T
         population = max(2, min(population, budget))  # members learn from each other, so one is too few
         self._steps = strategy(Plan(len(bounds), population, budget, np.random.default_rng(seed)))
         self._batch = next(self._steps)
         self._budget_left = budget
+        self._most_idle_trials = patience * population if patience else budget
+        self._idle_trials = 0  # since the round that last lowered the loss
+        self._loss_to_beat = np.inf
         self.rounds: list[tuple[Floats, Floats]] = []  # points and their losses
 
     @property
     def done(self) -> bool:
-        return self._budget_left <= 0
+        return self._budget_left <= 0 or self._idle_trials >= self._most_idle_trials
 
     def ask(self) -> Floats:
         """Return the points to score next, [points, axes]. They stay the same until `tell`."""
@@ -91,8 +100,17 @@ class Search:
         told[np.isnan(told)] = np.inf  # a failed fit must not win
         self.rounds.append((self.ask(), told))
         self._budget_left -= len(told)
+        self._count_idle_trials(told)
         if not self.done:
             self._batch = self._steps.send(told.copy())
+
+    def _count_idle_trials(self, losses: Floats) -> None:
+        lowest = float(losses.min())
+        if lowest < self._loss_to_beat:
+            self._loss_to_beat = lowest - LEAST_GAIN * abs(lowest)
+            self._idle_trials = 0
+        elif self._loss_to_beat < np.inf:  # a search that has only failed has not converged
+            self._idle_trials += len(losses)
 
     def best(self) -> tuple[Floats, float]:
         """Return the point with the lowest loss so far, and that loss."""
@@ -100,7 +118,7 @@ class Search:
         return points[losses.argmin()].copy(), float(losses.min())
 
     def minimise(self, loss: Callable[[Floats], float]) -> Floats:
-        """Spend the whole budget on `loss`, which scores one point, and return the best point."""
+        """Run to the end on `loss`, which scores one point, and return the best point."""
         while not self.done:
             self.tell([loss(point) for point in self.ask()])
         point, _ = self.best()

@@ -5,17 +5,24 @@ each stage half of what the first nests leave of the budget.
 """
 
 from trainer.searches.base import Plan, Steps
-from trainer.searches.cuckoo import generation, generation_cost
+from trainer.searches.coefficients import Pull, Share, Step
+from trainer.searches.cuckoo import ABANDONED_SHARE, STEP_SIZE, generation, generation_cost
 from trainer.searches.population import first_population
-from trainer.searches.pso import fly
-
-COGNITIVE = 1.5  # c₁
-SOCIAL = 1.7  # c₂
+from trainer.searches.pso import INERTIA, MAX_VELOCITY, fly
 
 
-def cs_pso(plan: Plan) -> Steps:
+def cs_pso(
+    plan: Plan,
+    *,
+    abandoned: Share = ABANDONED_SHARE,
+    step: Step = STEP_SIZE,
+    inertia: Share = INERTIA,
+    c1: Pull = 1.5,
+    c2: Pull = 1.7,
+    max_velocity: Step = MAX_VELOCITY,
+) -> Steps:
     nests = yield from first_population(plan)
     cuckoo_budget = (plan.budget - plan.population) / 2
-    for _ in range(round(cuckoo_budget / generation_cost(plan))):
-        yield from generation(plan, nests)
-    yield from fly(plan, nests, COGNITIVE, SOCIAL)
+    for _ in range(round(cuckoo_budget / generation_cost(plan, abandoned))):
+        yield from generation(plan, nests, abandoned, step)
+    yield from fly(plan, nests, inertia, c1, c2, max_velocity)

@@ -9,6 +9,7 @@ from math import gamma, pi, sin
 import numpy as np
 
 from trainer.searches.base import Plan, Steps
+from trainer.searches.coefficients import Share, Step
 from trainer.searches.population import Population, first_population
 
 ABANDONED_SHARE = 0.25  # of the nests, in each generation
@@ -19,28 +20,28 @@ MANTEGNA_SIGMA = (
 ) ** (1 / BETA)
 
 
-def cuckoo(plan: Plan) -> Steps:
+def cuckoo(plan: Plan, *, abandoned: Share = ABANDONED_SHARE, step: Step = STEP_SIZE) -> Steps:
     nests = yield from first_population(plan)
     while True:
-        yield from generation(plan, nests)
+        yield from generation(plan, nests, abandoned, step)
 
 
-def generation_cost(plan: Plan) -> int:
+def generation_cost(plan: Plan, abandoned: float) -> int:
     """Return how many points one generation scores."""
-    return plan.population + _abandoned_count(plan)
+    return plan.population + _abandoned_count(plan, abandoned)
 
 
-def generation(plan: Plan, nests: Population) -> Steps:
+def generation(plan: Plan, nests: Population, abandoned: float, step: float) -> Steps:
     """Lay an egg in every nest, then replace the worst nests."""
     parents = plan.random.permutation(plan.population)
     difference = nests.points[parents] - nests.points[nests.others(parents)]
     u, v = plan.random.standard_normal((2, *difference.shape))
     flights = MANTEGNA_SIGMA * u / np.maximum(np.abs(v), 1e-12) ** (1 / BETA)
-    eggs = nests.moved(parents, STEP_SIZE * flights * difference)
+    eggs = nests.moved(parents, step * flights * difference)
     losses = yield eggs
     nests.keep_better(eggs, losses)
 
-    count = _abandoned_count(plan)
+    count = _abandoned_count(plan, abandoned)
     ranking = nests.ranking()
     best, worst = ranking[:count], ranking[-count:]
     drawn = plan.random.integers(plan.population, size=count)
@@ -49,5 +50,5 @@ def generation(plan: Plan, nests: Population) -> Steps:
     nests.losses[worst] = yield nests.points[worst]
 
 
-def _abandoned_count(plan: Plan) -> int:
-    return max(1, round(ABANDONED_SHARE * plan.population))
+def _abandoned_count(plan: Plan, share: float) -> int:
+    return max(1, round(share * plan.population))

@@ -5,19 +5,24 @@ The paper's text has lost its equations and gives no absorption, so we follow th
 units. A firefly picks its guide among the brighter ones only, so that each has a move to score.
 """
 
+from typing import Annotated
+
 import numpy as np
 
 from trainer.searches.base import Plan, Steps
+from trainer.searches.coefficients import Allowed, Share, Step
 from trainer.searches.population import first_population
 
-ATTRACTION = 1.0  # β₀
-ABSORPTION = 1.0  # γ
-FIRST_WALK = 0.25  # of the box
 
-
-def firefly(plan: Plan) -> Steps:
+def firefly(
+    plan: Plan,
+    *,
+    attraction: Share = 1.0,  # β₀
+    absorption: Annotated[float, Allowed(0, 100)] = 1.0,  # γ
+    walk: Step = 0.25,  # of the box, at first
+) -> Steps:
     swarm = yield from first_population(plan)
-    last_walk = FIRST_WALK * plan.population / plan.budget  # a longer search can afford a finer finish
+    last_walk = walk * plan.population / plan.budget  # a longer search can afford a finer finish
     for progress in plan.progress():
         ranking = swarm.ranking()
         brighter_count = ranking.argsort()  # for each firefly
@@ -25,10 +30,10 @@ def firefly(plan: Plan) -> Steps:
         difference = swarm.points[guides] - swarm.points
         # The mean, since with a sum over hundreds of axes no firefly would attract another.
         r_squared = np.mean(difference**2, axis=1, keepdims=True)
-        attraction = ATTRACTION * np.exp(-ABSORPTION * r_squared)
-        walk_size = FIRST_WALK ** (1 - progress) * last_walk**progress
-        walk = walk_size * plan.random.uniform(-1, 1, difference.shape)
-        points = swarm.moved(swarm.members, attraction * difference + walk)
+        pull = attraction * np.exp(-absorption * r_squared)
+        walk_size = walk ** (1 - progress) * last_walk**progress
+        random_steps = walk_size * plan.random.uniform(-1, 1, difference.shape)
+        points = swarm.moved(swarm.members, pull * difference + random_steps)
         losses = yield points
         swarm.keep_better(points, losses)
         dimmer = ranking[1:]  # only the brightest may refuse a move for the worse

@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from edge.model.card import Floats
 from trainer.searches.base import Plan, Steps
+from trainer.searches.coefficients import Share
 from trainer.searches.population import Population
 
 BITS = 20  # for each axis
-CROSSOVER = 0.8
-MUTATION = 0.1
 MOST_FLIPS = 4  # a child's average with the paper's two parameters; more would scramble a long chromosome
 BIT_VALUES = 1 << np.arange(BITS)[::-1]
 LARGEST_CODE = 2**BITS - 1
@@ -21,14 +20,14 @@ LARGEST_CODE = 2**BITS - 1
 Genes = NDArray[np.bool_]  # a row of bits for each member
 
 
-def ga(plan: Plan) -> Steps:
+def ga(plan: Plan, *, crossover: Share = 0.8, mutation: Share = 0.1) -> Steps:
     points = _decode(_encode(plan.latin_hypercube(plan.population)))
     losses = yield points
     parents = Population(plan, points, losses)
     while True:
         mothers = _encode(parents.points[parents.roulette(plan.population)])
         fathers = _encode(parents.points[parents.roulette(plan.population)])
-        children = _decode(_breed(plan, mothers, fathers))
+        children = _decode(_breed(plan, mothers, fathers, crossover, mutation))
         children_losses = yield children
         points = np.concatenate([children, parents.points])
         losses = np.concatenate([children_losses, parents.losses])
@@ -36,12 +35,12 @@ def ga(plan: Plan) -> Steps:
         parents = Population(plan, points[fittest], losses[fittest])
 
 
-def _breed(plan: Plan, mothers: Genes, fathers: Genes) -> Genes:
+def _breed(plan: Plan, mothers: Genes, fathers: Genes, crossover: float, mutation: float) -> Genes:
     count, length = mothers.shape
-    crossed = plan.random.random((count, 1)) < CROSSOVER
+    crossed = plan.random.random((count, 1)) < crossover
     past_cut = np.arange(length) >= plan.random.integers(1, length, (count, 1))
     children = np.where(crossed & past_cut, fathers, mothers)
-    children ^= plan.random.random(children.shape) < min(MUTATION, MOST_FLIPS / length)
+    children ^= plan.random.random(children.shape) < min(mutation, MOST_FLIPS / length)
     # A parent's loss is already known, so its clone mutates for certain.
     clones = np.flatnonzero((children == mothers).all(axis=1) | (children == fathers).all(axis=1))
     children[clones, plan.random.integers(length, size=len(clones))] ^= True

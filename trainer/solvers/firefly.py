@@ -20,6 +20,20 @@ class FireflySvm(Libsvm):
     """A C-SVM that one search both tunes and solves."""
 
     log_gamma = (-2.0, 2.0)
+    log_sigma2 = (-1.3, 1.3)  # around the median squared distance between rows
+
+    def tune(self, box: Floats) -> tuple[Machine, float, list[tuple[Floats, Floats]]]:
+        """Return the best machine, its C, and the search's rounds. `box` has the ranges of log10 C and σ²."""
+        recipe = self.problem.recipe
+
+        def at(point: Floats) -> tuple[float, Machine]:
+            kernel = self.problem.kernel(recipe.sigma2 or 10 ** point[1])
+            return self.evaluate(recipe.gamma or 10 ** point[0], kernel, point[2:])
+
+        search = self.search(list(map(tuple, box)))
+        best = search.minimise(lambda point: at(point)[0])
+        rounds = [(points[:, :2], losses) for points, losses in search.rounds]
+        return at(best)[1], recipe.gamma or 10 ** best[0], rounds
 
     def search(self, bounds: list[tuple[float, float]]) -> Search:
         """Return a search whose position is the parameters in `bounds`, then each α as a share of its C."""
@@ -27,11 +41,12 @@ class FireflySvm(Libsvm):
         alpha_count = sum(task.targets.size for task in self.problem.coding.tasks)
         population = recipe.population or FIREFLIES
         return Search(
-            searches.strategy("firefly"),
+            searches.strategy("firefly", **recipe.coefficient),
             bounds + [(0.0, 1.0)] * alpha_count,
             population=population,
             budget=recipe.budget or population * ITERATIONS,
             seed=recipe.seed,
+            patience=recipe.patience,
         )
 
     def evaluate(self, gamma: float, kernel: Kernel, shares: Floats) -> tuple[float, Machine]:
