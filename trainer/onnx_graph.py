@@ -16,30 +16,36 @@ from edge.model import onnx_file
 from edge.model.card import INVALID, NO_CLASS, OK, OUTSIDE
 from edge.model.envelope import Envelope
 from edge.model.lssvm_file import NumpyModel
-from edge.model.machine import Machine
+from edge.model.machine import FADING, Machine
 from edge.model.rules import TIE_BREAK, pair_numbers, pair_sides
 
 # Set here, since onnx would stamp its own newest, which a gateway's older runtime refuses.
 IR_VERSION = 8
 OPSET = 17
+GAPS_AT_ONCE = 1024  # a row, above which they are computed a row at a time, or a batch would take gigabytes
 
 
 class Graph:
     """Adds nodes in order. An argument that is not a node's name becomes a constant."""
 
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
+        self.prefix = prefix  # of its names, which must differ from those of a graph around it
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def __call__(self, operator: str, *arguments: Any, output: str = "", **attributes: Any) -> str:
-        output = output or f"{operator.lower()}{len(self.nodes)}"
-        inputs = [a if isinstance(a, str) else self._constant(a) for a in arguments]
+        output = output or f"{self.prefix}{operator.lower()}{len(self.nodes)}"
+        inputs = [a if isinstance(a, str) else self.constant(a) for a in arguments]
         self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output
 
-    def _constant(self, value: Any) -> str:
-        self.constants.append(numpy_helper.from_array(np.asarray(value), f"c{len(self.constants)}"))
-        return self.constants[-1].name
+    def constant(self, value: Any, name: str = "") -> str:
+        name = name or f"{self.prefix}c{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def column(self, values: str) -> str:
+        return self("Reshape", values, [-1, 1])
 
     def as_floats(self, flags: str) -> str:
         return self("Cast", flags, to=TensorProto.DOUBLE)
@@ -65,6 +71,10 @@ def encode(model: NumpyModel) -> bytes:
     """Return the bytes of a model's .onnx file."""
     graph = Graph()
     envelope = model.envelope
+    # These keep their own names and shapes, so that a load can check the proof on what the graph really uses.
+    arrays = {name: array for name, array in model.machine.arrays().items() if name != "vectors"}
+    for name, array in arrays.items():
+        graph.constant(array, name)
     x = graph("Transpose", "x")
     # NaN and infinity both fail this test.
     broken = graph("Not", graph("Less", graph("Abs", x), np.inf))
@@ -93,6 +103,9 @@ def encode(model: NumpyModel) -> bytes:
         "units": json.dumps([i.unit for i in model.card.inputs], ensure_ascii=False),
         onnx_file.CARD_KEY: msgspec.json.encode(model.card).decode(),
     }
+    if not model.card.forecast:
+        parts = onnx_file.Parts(model.machine.rule, tuple(arrays) if model.card.monotone else ())
+        metadata[onnx_file.PARTS_KEY] = msgspec.json.encode(parts).decode()
     helper.set_model_props(proto, metadata)
     data = onnx_file.seal(proto.SerializeToString())
     onnx.checker.check_model(data, full_check=True)
@@ -110,18 +123,27 @@ def _features(graph: Graph, model: NumpyModel, held: str) -> str:
         features = graph("Where", _column(scaling.is_category), one_hot, features)
     if shaping.warp is not None:
         # onnxruntime has no float64 Asinh.
-        t = graph("Mul", graph("Sub", features, _column(shaping.warp[0])), _column(shaping.warp[1]))
+        middle, rate = (graph.column(graph("Gather", "warp", row)) for row in (0, 1))
+        t = graph("Mul", graph("Sub", features, middle), rate)
         root = graph("Sqrt", graph("Add", graph("Mul", t, t), [1.0]))
         features = graph("Mul", graph("Sign", t), graph("Log", graph("Add", graph("Abs", t), root)))
-    for operator, array in (("Sub", shaping.shift), ("Mul", shaping.gains)):
-        if array is not None:
-            features = graph(operator, features, _column(array))
+    if shaping.shift is not None:
+        features = graph("Sub", features, graph.column("shift"))
+    if shaping.gains is not None:
+        features = graph("Mul", features, graph.column("gains"))
     if shaping.components is not None:
-        features = graph("MatMul", shaping.components.T, features)
+        features = graph("MatMul", graph("Transpose", "components"), features)
     return features
 
 
 def _scores(graph: Graph, machine: Machine, features: str) -> str:
+    sums = graph("MatMul", graph("Transpose", "alpha"), _kernel(graph, machine, features))
+    if machine.linear is not None:
+        sums = graph("Add", sums, graph("MatMul", graph("Transpose", "linear"), features))
+    return graph("Add", sums, graph.column("bias"), output=onnx_file.SCORES)
+
+
+def _kernel(graph: Graph, machine: Machine, features: str) -> str:
     vectors = machine.vectors
     name, sigma2, degree = msgspec.structs.astuple(machine.kernel)
     if name == "rbf":
@@ -129,15 +151,43 @@ def _scores(graph: Graph, machine: Machine, features: str) -> str:
         adders = np.outer([1.0, 0.0], np.ones(vectors.shape[1]))
         tail = graph("Add", graph("MatMul", adders, graph("Mul", features, features)), _column([0.0, 1.0]))
         slopes = np.c_[2 * vectors, -np.ones(len(vectors)), -np.square(vectors).sum(axis=1)] / sigma2
-        kernel = graph("Exp", graph("MatMul", slopes, graph("Concat", features, tail, axis=0)))
-    else:
-        kernel = graph("MatMul", vectors / sigma2, features)
+        return graph("Exp", graph("MatMul", slopes, graph("Concat", features, tail, axis=0)))
+    if name in FADING:
+        return graph("Exp", graph("Mul", _summed_gaps(graph, machine, features), -1 / sigma2))
+    kernel = graph("MatMul", vectors / sigma2, features)
     if name == "poly":
         kernel = graph("Pow", graph("Add", kernel, 1.0), float(degree))
     if name == "sigmoid":  # tanh, for which older runtimes have no float64
         exponential = graph("Exp", graph("Add", kernel, kernel))
         kernel = graph("Sub", 1.0, graph("Div", 2.0, graph("Add", exponential, 1.0)))
-    return graph("Add", graph("MatMul", machine.alpha.T, kernel), _column(machine.bias))
+    return kernel
+
+
+def _summed_gaps(graph: Graph, machine: Machine, features: str) -> str:
+    """Add the distances [vectors, rows] of the laplacian or the monotone kernel."""
+    vectors = graph.constant(machine.vectors.T[:, :, None])
+    bounds = []
+    if machine.directions is not None:
+        directions = graph("Unsqueeze", graph("Transpose", "directions"), [2])
+        bounds.append(("Max", graph("Where", graph("Less", directions, 0.0), 0.0, -np.inf)))
+        bounds.append(("Min", graph("Where", graph("Greater", directions, 0.0), 0.0, np.inf)))
+
+    def summed(graph: Graph, columns: str) -> str:
+        gaps = graph("Sub", graph("Unsqueeze", columns, [1]), vectors)  # [features, vectors, rows]
+        for operator, bound in bounds:
+            gaps = graph(operator, gaps, bound)
+        sizes = graph("Mul", gaps, gaps) if bounds else graph("Abs", gaps)
+        return graph("ReduceSum", sizes, [0], keepdims=0)
+
+    if machine.vectors.size <= GAPS_AT_ONCE:
+        return summed(graph, features)
+    body = Graph("row_")
+    distances = body("Squeeze", summed(body, body.column("row")), [1])
+    given, found = (
+        helper.make_tensor_value_info(name, TensorProto.DOUBLE, [None]) for name in ("row", distances)
+    )
+    each_row = helper.make_graph(body.nodes, "each_row", [given], [found], body.constants)
+    return graph("Transpose", graph("Scan", graph("Transpose", features), body=each_row, num_scan_inputs=1))
 
 
 def _classes(graph: Graph, machine: Machine, scores: str) -> str:

@@ -9,6 +9,8 @@ import numpy as np
 from edge.errors import DamagedModel, UserError
 from edge.model.card import NO_CLASS, TIE_MARGIN, Card, Floats, Input, Ints, Status, TestVector
 from edge.model.envelope import Envelope
+from edge.model.probabilities import log_probabilities
+from edge.model.rules import Rule
 
 Values = Floats | Sequence[float | str | None]
 
@@ -25,8 +27,9 @@ class Result(NamedTuple):
 class Model:
     """A classifier or a forecast, ready to run. It is safe to share between threads."""
 
-    def __init__(self, card: Card, checksum: str = "") -> None:
+    def __init__(self, card: Card, rule: Rule | None, checksum: str = "") -> None:
         self.card = card
+        self.rule = rule  # None if the model does not show its scores
         self.checksum = checksum
         self.labels = card.labels
         self.channels = tuple(each.name for each in card.inputs)
@@ -41,9 +44,28 @@ class Model:
         """Return a forecast's value for each row of trends, or NaN for a row that is not finite."""
         raise NotImplementedError
 
-    def probabilities(self, rows: Floats) -> Floats:
-        """Return the matrix [rows, labels] for rows of raw values."""
+    def scores(self, rows: Floats) -> Floats:
+        """Return the matrix [rows, scores] for raw rows, with each input held within its margins."""
         raise NotImplementedError
+
+    def probabilities(self, rows: Floats) -> Floats:
+        """Return the matrix [rows, labels] for rows of raw values. It is an estimate, and no guarantee.
+
+        A row with no class gets NaN. A row that is outside on the dangerous side gets its most severe level by
+        rule, and so 1 for that.
+        """
+        if not (self.card.confidence and self.rule):
+            raise UserError("this model holds no probabilities; export it again with edge-train export")
+        rows = self._matrix(rows)
+        held = np.exp(log_probabilities(self.scores(rows), self.rule, self.card.confidence))
+        return self.envelope.apply_to_probabilities(rows, held)
+
+    def confidence(self, values: Values, label: str) -> float | None:
+        """Return the probability of one label for one row, or None if the model has none to give."""
+        if not self.card.confidence:
+            return None
+        probability = float(self.probabilities(self._row(values))[0, self.labels.index(label)])
+        return None if np.isnan(probability) else probability
 
     def classify(self, values: Values) -> Result:
         """Classify raw values in the order of `channels`. A category is its text, or its code."""
@@ -85,7 +107,9 @@ class Model:
         return answers == expected and self._scores_match(row, test.scores)
 
     def _scores_match(self, row: Floats, scores: Sequence[float]) -> bool:
-        return True  # only the binary format shows its scores
+        if not scores or not self.rule:
+            return True
+        return np.allclose(self.scores(row)[0], scores, rtol=0, atol=TIE_MARGIN)
 
     def _label(self, index: int) -> str | None:
         return None if index == NO_CLASS else self.labels[index]

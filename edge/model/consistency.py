@@ -51,6 +51,8 @@ def check_card(card: Card) -> None:
         raise ValueError("an input's `low` is not below its `high`")
     if not all(0 <= level < len(card.labels) for each in card.inputs for _, level in each.at_least):
         raise ValueError("`at_least` names a class that it does not have")
+    if card.confidence and (len(card.confidence.offsets) != len(card.labels) or card.confidence.slope < 0):
+        raise ValueError("its `confidence` does not match its labels, or has a slope below 0")
     if card.forecast:
         _check_horizon(card.forecast, len(card.inputs))
 
@@ -85,6 +87,8 @@ def check_shapes(shapes: Mapping[str, tuple[int, ...]], card: Card, rule: Rule) 
         "vectors": (vectors, features),
         "alpha": (vectors, scores),
         "bias": (scores,),
+        "directions": (vectors, features),
+        "linear": (features, scores),
         "warp": (2, scaled),
         "shift": (scaled,),
         "gains": (scaled,),

@@ -72,6 +72,17 @@ class Envelope:
         statuses[invalid] = INVALID
         return classes, statuses
 
+    def apply_to_probabilities(self, rows: Floats, held: Floats) -> Floats:
+        """Return the final probabilities, given those of the held rows, which are overwritten."""
+        least, _ = self.apply(rows, np.zeros(len(rows), dtype=np.int64))
+        if least.any():
+            # The levels that a rule forbids give their share to the lowest that it allows.
+            forbidden = np.arange(held.shape[1]) < least[:, None]
+            held[np.arange(len(rows)), least] += np.sum(held, axis=1, where=forbidden)
+            held[forbidden] = 0
+            held[least == NO_CLASS] = np.nan
+        return np.minimum(held, 1)
+
 
 def _level_floors(card: Card) -> list[LevelFloor]:
     floors = []

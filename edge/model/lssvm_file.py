@@ -3,7 +3,7 @@
 import hashlib
 import math
 import struct
-from collections.abc import Sequence
+from dataclasses import fields
 from typing import Annotated
 
 import msgspec
@@ -11,17 +11,17 @@ import numpy as np
 
 from edge.errors import DamagedModel
 from edge.model.base import Model
-from edge.model.card import TIE_MARGIN, Card, Floats, Ints, Stored
+from edge.model.card import Card, Floats, Ints, Stored
 from edge.model.consistency import check_card, check_shapes, check_version_and_checksum, decode_card
 from edge.model.fast_row import speed_up
 from edge.model.machine import Kernel, Machine, Scaling, Shaping
+from edge.model.proof import check_proof
 from edge.model.rules import Rule
 
 MAGIC = b"\x89LSSVM\r\n"
 VERSION = 1
 PREAMBLE = struct.Struct("<8sII")  # magic, version, length of the header
 CHECKSUM_BYTES = 32
-ARRAYS = ("vectors", "alpha", "bias")
 
 Shape = Annotated[tuple[Annotated[int, msgspec.Meta(gt=0)], ...], msgspec.Meta(min_length=1, max_length=2)]
 
@@ -39,7 +39,7 @@ class NumpyModel(Model):
     """A model run by numpy alone. The gateway uses it, and so do the trainer's scores."""
 
     def __init__(self, card: Card, machine: Machine, checksum: str = "") -> None:
-        super().__init__(card, checksum)
+        super().__init__(card, machine.rule, checksum)
         self.machine = machine
         self.scaling = Scaling(card.inputs)
         self.classify = speed_up(  # type: ignore[method-assign, assignment]
@@ -47,7 +47,6 @@ class NumpyModel(Model):
         )
 
     def scores(self, rows: Floats) -> Floats:
-        """Return the matrix [rows, scores] for raw rows, with each input held within its margins."""
         return self.machine.scores(self.scaling(self.envelope.hold(rows)))
 
     def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
@@ -61,14 +60,10 @@ class NumpyModel(Model):
         rise = self.scores(rows)[:, 0]
         return np.where(np.isfinite(rows).all(axis=1), level + rise, np.nan)
 
-    def _scores_match(self, row: Floats, scores: Sequence[float]) -> bool:
-        return not scores or np.allclose(self.scores(row)[0], scores, rtol=0, atol=TIE_MARGIN)
-
 
 def encode(card: Card, machine: Machine) -> bytes:
     """Return the bytes of a .lssvm file."""
-    arrays = {name: getattr(machine, name) for name in ARRAYS}
-    arrays |= {name: array for name, array in vars(machine.shaping).items() if array is not None}
+    arrays = machine.arrays()
     shapes = {name: array.shape for name, array in arrays.items()}
     header = msgspec.json.encode(Header(card, machine.kernel, machine.rule, shapes))
     header += b" " * (-len(header) % 8)  # so that the arrays are aligned
@@ -90,8 +85,12 @@ def decode(data: bytes) -> NumpyModel:
     check_card(header.card)
     check_shapes(header.shapes, header.card, header.rule)
     arrays = _read_arrays(body, start, header.shapes)
-    vectors, alpha, bias = map(arrays.pop, ARRAYS)
-    machine = Machine(header.kernel, header.rule, vectors, alpha, bias, Shaping(**arrays))
+    if (header.kernel.name == "monotone") != ("directions" in arrays) or not header.kernel.sigma2 > 0:
+        raise ValueError("its kernel does not match its arrays, or has no width")
+    if header.card.monotone:
+        check_proof(header.card, header.rule, arrays)
+    shaping = Shaping(**{step.name: arrays.pop(step.name, None) for step in fields(Shaping)})
+    machine = Machine(header.kernel, header.rule, shaping=shaping, **arrays)
     return NumpyModel(header.card, machine, checksum.hex())
 
 

@@ -3,17 +3,23 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from edge.errors import DamagedModel, install_hint
 from edge.model.base import Model
-from edge.model.card import Card, Floats, Ints
+from edge.model.card import Card, Floats, Ints, Stored
 from edge.model.consistency import check_card, check_version_and_checksum, decode_card
+from edge.model.proof import check_proof
+from edge.model.rules import Rule
 
 VERSION = 1
 CARD_KEY = "firedamp.card"
+PARTS_KEY = "firedamp.parts"
 SEAL_KEY = "firedamp.seal"
+SCORES = "scores"  # the tensor [scores, rows] inside the graph
 DIGEST_CHARACTERS = 64
 SEAL = re.compile(rb"version=(\d{1,9}) sha256=([0-9a-f]{64})\Z")
 ROWS_PER_BLOCK = 1024
@@ -22,6 +28,17 @@ ROWS_PER_BLOCK = 1024
 METADATA_TAG = 0x72
 KEY_TAG = 0x0A
 VALUE_TAG = 0x12
+# And a model's `graph`, one `output` of that, and its `name`.
+GRAPH_TAG = 0x3A
+OUTPUT_TAG = 0x62
+NAME_TAG = 0x0A
+
+
+class Parts(Stored, frozen=True):
+    """What a classifier's graph has inside it, for the probabilities and the proof."""
+
+    rule: Rule
+    arrays: tuple[str, ...] = ()  # constants, with the names and shapes that they have in a .lssvm file
 
 
 def seal(graph: bytes) -> bytes:
@@ -50,30 +67,63 @@ class OnnxModel(Model):
     """A model run by onnxruntime."""
 
     def __init__(self, data: bytes, checksum: str) -> None:
-        # Or onnxruntime stores a device id and reports to its maker, as its Privacy.md says.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        try:
-            import onnxruntime  # an extra, which a .lssvm file does not need
-
-            options = onnxruntime.SessionOptions()
-            # With one thread there is no pool, and so none that spins between readings.
-            options.intra_op_num_threads = options.inter_op_num_threads = 1
-            options.log_severity_level = 3
-            self._session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
-        except ModuleNotFoundError:
-            raise DamagedModel(install_hint("onnxruntime", "onnx") + ", or use the .lssvm file") from None
-        except Exception as error:  # onnxruntime's errors share no base class
-            raise DamagedModel(f"onnxruntime cannot run it ({error}); use the .lssvm file") from None
+        self._session = _open_session(data)
         metadata = self._session.get_modelmeta().custom_metadata_map
         card = decode_card(metadata[CARD_KEY].encode(), Card)
         check_card(card)
-        super().__init__(card, checksum)
+        if not (card.confidence or card.monotone):
+            super().__init__(card, None, checksum)
+            return
+        parts = decode_card(metadata[PARTS_KEY].encode(), Parts)
+        super().__init__(card, parts.rule, checksum)
+        self._session = _open_session(data + _more_outputs([SCORES, *parts.arrays]))
+        if card.monotone:
+            constants = self._session.run(parts.arrays, {"x": self.envelope.floor[None]})
+            check_proof(card, parts.rule, dict(zip(parts.arrays, constants, strict=True)))
 
     def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
-        blocks = np.array_split(self._matrix(rows), 1 + len(rows) // ROWS_PER_BLOCK)
-        answers = [self._session.run(None, {"x": block}) for block in blocks]
-        classes, statuses = zip(*answers, strict=True)
-        return np.concatenate(classes), np.concatenate(statuses)
+        classes, statuses = self._run(["class", "status"], rows)
+        return classes, statuses
+
+    def scores(self, rows: Floats) -> Floats:
+        return self._run([SCORES], rows)[0].T
 
     def forecast_rows(self, rows: Floats) -> Floats:
         return self._session.run(None, {"x": self._matrix(rows)})[0]
+
+    def _run(self, outputs: list[str], rows: Floats) -> list[Any]:
+        """Return outputs whose last axis is the rows. It works in blocks, so that many take little memory."""
+        rows = self._matrix(rows)
+        if len(rows) <= ROWS_PER_BLOCK:
+            return self._session.run(outputs, {"x": rows})
+        blocks = np.array_split(rows, 1 + len(rows) // ROWS_PER_BLOCK)
+        answers = [self._session.run(outputs, {"x": block}) for block in blocks]
+        return [np.concatenate(parts, axis=-1) for parts in zip(*answers, strict=True)]
+
+
+def _more_outputs(names: Iterable[str]) -> bytes:
+    """Return bytes that make these tensors outputs too. Protocol buffers merge what is appended to a message."""
+    appended = b""
+    for name in names:
+        field = name.encode()
+        for tag in (NAME_TAG, OUTPUT_TAG, GRAPH_TAG):
+            field = bytes([tag, len(field)]) + field
+        appended += field
+    return appended
+
+
+def _open_session(data: bytes) -> Any:
+    # Or onnxruntime stores a device id and reports to its maker, as its Privacy.md says.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    try:
+        import onnxruntime  # an extra, which a .lssvm file does not need
+
+        options = onnxruntime.SessionOptions()
+        # With one thread there is no pool, and so none that spins between readings.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 3
+        return onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+    except ModuleNotFoundError:
+        raise DamagedModel(install_hint("onnxruntime", "onnx") + ", or use the .lssvm file") from None
+    except Exception as error:  # onnxruntime's errors share no base class
+        raise DamagedModel(f"onnxruntime cannot run it ({error}); use the .lssvm file") from None

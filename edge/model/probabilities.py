@@ -1,0 +1,32 @@
+"""How scores become a probability for each class."""
+
+import numpy as np
+
+from edge.model.card import Confidence, Floats
+from edge.model.rules import Rule, pair_sides
+
+LEAD = 1e-9  # in log odds
+
+
+def log_probabilities(scores: Floats, rule: Rule, confidence: Confidence) -> Floats:
+    """Return the natural logarithm of each class's probability, as the matrix [rows, classes]."""
+    log_odds = _log_odds(scores, rule, confidence.slope)
+    if rule.name != "highest":
+        # A class can win its pairs narrowly while another wins more of them widely. The rule's class leads.
+        log_odds[np.arange(len(scores)), rule(scores)] = log_odds.max(axis=1) + LEAD
+    log_odds += confidence.offsets
+    log_odds -= log_odds.max(axis=1, keepdims=True)
+    return log_odds - np.log(np.exp(log_odds).sum(axis=1, keepdims=True))
+
+
+def _log_odds(scores: Floats, rule: Rule, slope: float) -> Floats:
+    if rule.name == "highest":
+        return slope * scores
+    if rule.name == "cuts":
+        # A level's odds against the one below grow with the score, so worse air never looks safer here either.
+        steps = slope * (scores - rule.cuts)
+        return np.cumsum(np.c_[np.zeros(len(scores)), steps], axis=1)
+    # 1 / (1 + the sum of each rival's odds against the class)
+    sides = pair_sides(scores.shape[1])
+    later_odds = np.exp(np.clip(slope * scores, -50, 50))
+    return -np.log1p(later_odds @ (sides < 0) + (1 / later_odds) @ (sides > 0))
