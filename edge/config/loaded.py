@@ -10,10 +10,12 @@ from msgspec import structs
 
 from edge import calibration
 from edge.calibration import Calibration
+from edge.config.acceptance import PoorModel, poor_text
 from edge.config.gateway import Config, read_config
 from edge.config.model import load_forecaster, load_grader
 from edge.errors import DamagedModel, UserError
-from edge.model.summary import summarise
+from edge.model.base import Model
+from edge.model.summary import fact_lines, short_checksum, summarise
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import Plan
 from edge.monitor.memory import Origin
@@ -74,15 +76,22 @@ class LoadedConfig:
         found = {name: calibration.find(self.calibrations, c) for name, c in self.config.sensed.items()}
         return {name: each for name, each in found.items() if each}
 
+    def poor_models(self) -> list[Model]:
+        """Return those of its model and its forecast that should not be relied on."""
+        models = [part.model for part in (self.grader, self.forecaster) if part]
+        return [model for model in models if model.card.distrust]
+
     @cached_property
     def model_lines(self) -> list[str]:
         """Return the model and the forecast in words, for the console's `model`."""
-        lines = summarise(self.grader.model) if self.grader else []
+        lines = [self.troubles[key] for key in ("model", "forecast") if key in self.troubles]
+        if self.grader:
+            lines += summarise(self.grader.model)
         if forecast := self.forecaster:
             lines.append(
                 f"A forecast is running: the highest {forecast.target.name} within {forecast.horizon.horizon_s:g} s."
             )
-        lines += [self.troubles[key] for key in ("model", "forecast") if key in self.troubles]
+            lines += fact_lines(forecast.model)
         return lines or ["There is no model: the limits work alone."]
 
     def events(self, before: "LoadedConfig | None", by: str = "") -> list[Event]:
@@ -101,13 +110,18 @@ class LoadedConfig:
         if self.grader:
             model = self.grader.model
             table = model.card.origin.get("table", "a table")
-            facts["the model"] = Event("model", f"model {model.checksum[:16]}, from {table}")
+            facts["the model"] = self._model_event(model, f"model {short_checksum(model)}, from {table}")
         if self.forecaster:
-            facts["the forecast"] = Event("model", f"forecast {self.forecaster.model.checksum[:16]}")
+            model = self.forecaster.model
+            facts["the forecast"] = self._model_event(model, f"forecast {short_checksum(model)}")
         for name, each in self._applied_calibrations.items():
             data = Details(unit=each.sensor[2], test=each.test, passed=not each.failed)
             facts[f"the calibration of {name}"] = Event("calibration", each.text(name), (name,), data=data)
         return facts
+
+    def _model_event(self, model: Model, text: str) -> Event:
+        poor = poor_text(model, self.config)
+        return Event("model", f"{text}: {poor}" if poor else text)
 
 
 def _limits_text(channel: Channel) -> str:
@@ -119,8 +133,8 @@ def _limits_text(channel: Channel) -> str:
 def load_config(path: Path, simulate: bool) -> LoadedConfig:
     """Read a config and load the files that it names, for the daemon.
 
-    A mistake in the config raises UserError. A damaged file goes in `troubles`, since it is no reason to leave
-    the air unwatched.
+    A mistake in the config raises UserError. A damaged file or a refused model goes in `troubles`, since it is
+    no reason to leave the air unwatched.
     """
     config = read_config(path)
     grader = forecaster = None
@@ -130,10 +144,14 @@ def load_config(path: Path, simulate: bool) -> LoadedConfig:
         grader = load_grader(config)
     except DamagedModel as error:
         troubles["model"] = f"the model is not running: {error}"
+    except PoorModel as error:
+        troubles["model"] = f"the model is refused: {error}"
     try:
         forecaster = load_forecaster(config, grader)
     except DamagedModel as error:
         troubles["forecast"] = f"the forecast is not running: {error}"
+    except PoorModel as error:
+        troubles["forecast"] = f"the forecast is refused: {error}"
     try:
         calibrations = calibration.load(
             StateFolder(config.state_dir, simulate).calibration, config.channels.values()
@@ -143,11 +161,12 @@ def load_config(path: Path, simulate: bool) -> LoadedConfig:
     return LoadedConfig(config, grader, forecaster, calibrations, troubles)
 
 
-def load_strictly(path: Path) -> LoadedConfig:
+def load_strictly(path: Path, *, allow_poor: bool = False) -> LoadedConfig:
     """Read a config and load its models, for a check or a replay.
 
     Any damage is an error. No calibration applies, since logs are already corrected.
+    `allow_poor` is for work on a log, where a poor model can switch nothing.
     """
     config = read_config(path)
-    grader = load_grader(config)
-    return LoadedConfig(config, grader, load_forecaster(config, grader), {})
+    grader = load_grader(config, allow_poor=allow_poor)
+    return LoadedConfig(config, grader, load_forecaster(config, grader, allow_poor=allow_poor), {})

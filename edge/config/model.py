@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from edge.config.acceptance import refuse_poor
 from edge.config.binding import Binder
 from edge.config.gateway import Config
 from edge.config.schema import InputSettings, Label, ModelSettings
@@ -15,18 +16,18 @@ from edge.quantities import QUANTITIES, known_quantity, spelled_as
 from edge.units import Conversion, NoConversion, conversion, gas_of_unit, usual_unit
 
 
-def load_grader(config: Config) -> Grader | None:
+def load_grader(config: Config, *, allow_poor: bool = False) -> Grader | None:
     """Load the config's model, if it has one, and bind it to the channels.
 
-    Raises DamagedModel for a bad file, which a daemon outlives, and UserError for a bad config.
+    Raises DamagedModel or PoorModel for a bad file, which a daemon outlives, and UserError for a bad config.
     """
     settings = config.settings.model
     if settings is None:
         return None
-    return bind(load_model(config.path.parent / settings.path), settings, config)
+    return bind(load_model(config.path.parent / settings.path), settings, config, allow_poor=allow_poor)
 
 
-def load_forecaster(config: Config, grader: Grader | None) -> Forecaster | None:
+def load_forecaster(config: Config, grader: Grader | None, *, allow_poor: bool = False) -> Forecaster | None:
     """Load the config's forecast, if it has one, and bind it to the channels. It raises as `load_grader` does."""
     settings = config.settings.forecast
     if settings is None:
@@ -39,6 +40,8 @@ def load_forecaster(config: Config, grader: Grader | None) -> Forecaster | None:
             )
         if settings.grade and config.settings.model is None:
             raise UserError("forecast.grade needs a [model]; add one, or remove it")
+        if not allow_poor:
+            refuse_poor(model, config)
         wanted = [Input(name, unit, 0, 0) for name, unit in model.card.forecast.channels]
         feeds = _bind_inputs("forecast", wanted, settings.inputs, config)
         if len(feeds[0].sources) != 1:
@@ -47,11 +50,13 @@ def load_forecaster(config: Config, grader: Grader | None) -> Forecaster | None:
     return Forecaster(model, feeds, config.channels[target], grader if settings.grade else None)
 
 
-def bind(model: Model, settings: ModelSettings, config: Config) -> Grader:
+def bind(model: Model, settings: ModelSettings, config: Config, *, allow_poor: bool = False) -> Grader:
     """Bind a model's inputs to the config's channels, and its labels to warnings and alarms."""
     with at(config.path):
         if model.card.forecast:
             raise UserError(f"model.path: {settings.path} is a forecast; name it under [forecast]")
+        if not allow_poor:
+            refuse_poor(model, config)
         feeds = _bind_inputs("model", model.card.inputs, settings.inputs, config)
         warning, alarm = _label_sets(model, settings)
         grader = Grader(model, feeds, warning, alarm, hold_s=settings.hold_s, latch=settings.latch)

@@ -72,6 +72,7 @@ class ModelSettings(Settings):
     warning: list[Label] = []
     hold_s: Hold = 10.0
     latch: bool = False
+    accept_poor: list[str] = []  # checksums
     inputs: dict[str, str | InputSettings] = {}
 
 
@@ -80,6 +81,7 @@ class ForecastSettings(Settings):
 
     path: str
     grade: bool = False
+    accept_poor: list[str] = []  # checksums
     inputs: dict[str, str | InputSettings] = {}
 
 

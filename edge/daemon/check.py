@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from edge.config.acceptance import poor_text
 from edge.config.gateway import Config, heartbeat_advice
 from edge.config.limit_table import limit_lines
 from edge.config.loaded import LoadedConfig, load_strictly
@@ -52,7 +53,7 @@ def _model_lines(loaded: LoadedConfig) -> list[str]:
     if forecaster := loaded.forecaster:
         horizon_s = forecaster.horizon.horizon_s
         lines.append(f"Forecast: the highest {forecaster.target.name} within {horizon_s:g} s.")
-    return lines
+    return lines + [poor_text(model, loaded.config) for model in loaded.poor_models()]
 
 
 def _grader_lines(grader: Grader) -> list[str]:

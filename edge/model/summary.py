@@ -4,20 +4,46 @@ from edge.durations import duration_text
 from edge.model.base import Model
 from edge.model.card import Input
 from edge.model.lssvm_file import NumpyModel
+from edge.model.trust import distrust_text
 from edge.text import columns
 
 
 def summarise(model: Model) -> list[str]:
     """Return the lines that describe a model: its facts, and then a table of its inputs."""
-    facts = [[f"{key}:", value] for key, value in _facts(model).items()]
     inputs = [["channel", "unit", "trained on", "outside beyond", "danger"]]
     inputs += map(_input_row, model.card.inputs, model.envelope.floor, model.envelope.ceiling)
-    return [*columns(facts), "", *columns(inputs)]
+    return [*fact_lines(model), "", *columns(inputs)]
+
+
+def fact_lines(model: Model) -> list[str]:
+    """Return a line for each fact about a model. The verdict on it comes first."""
+    return columns([[f"{key}:", value] for key, value in _facts(model).items()])
+
+
+def short_checksum(model: Model) -> str:
+    """Return the start of a model's checksum, which names it to people and in a config."""
+    return model.checksum[:16]
+
+
+def kind_of(model: Model) -> str:
+    """Return "model" or "forecast", which is also its table in a config."""
+    return "forecast" if model.card.forecast else "model"
+
+
+def _verdict_facts(model: Model) -> dict[str, str]:
+    if model.card.distrust is None:
+        # An old file holds no verdict however poor it is, so this must not read as praise.
+        return {"verdict": "the file holds no warning against it"}
+    acceptance = f'accept_poor = ["{short_checksum(model)}"]'
+    return {
+        "verdict": distrust_text(model.card.distrust),
+        "on a gateway": f"it runs only if [{kind_of(model)}] accepts it, with {acceptance}",
+    }
 
 
 def _facts(model: Model) -> dict[str, str]:
     card = model.card
-    facts = {}
+    facts = _verdict_facts(model)
     if card.forecast:
         target, _ = card.forecast.channels[0]
         facts["forecasts"] = f"the highest {target} within {duration_text(card.forecast.horizon_s)}"
@@ -34,7 +60,7 @@ def _facts(model: Model) -> dict[str, str]:
     for channel in card.inputs:
         if channel.at_least:
             facts[f"level floors of {channel.name}"] = _level_floors_text(channel, card.labels)
-    facts["checksum"] = model.checksum[:16]
+    facts["checksum"] = short_checksum(model)
     return facts
 
 

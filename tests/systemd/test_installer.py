@@ -9,6 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.poor_models import marked
+from tests.support import write_config
+
 SYSTEMD = Path(__file__).parents[2] / "systemd"
 INSTALLER = (SYSTEMD / "install.sh").read_text()
 FUNCTIONS = "\n".join(re.findall(r"^\w+\(\) \{.*?^\}", INSTALLER, re.MULTILINE | re.DOTALL))
@@ -102,3 +105,12 @@ def test_a_changed_wheel_is_refused_by_name(bundle, name):
     (bundle / "wheels" / name).write_bytes(b"something else")
     result = call(bundle, "check_wheels")
     assert result.returncode == 1 and f"{name} is damaged or was changed" in result.stderr
+
+
+def test_a_poor_model_stops_the_installer_with_its_cure(tmp_path, gas_model):
+    config = write_config(
+        tmp_path, model=marked(gas_model, tmp_path / "poor.lssvm", "no_better_than_guessing")
+    )
+    places = f"config='{config}' state='{tmp_path}/state' release='{Path(sys.executable).parents[1]}'"
+    result = call(tmp_path, f'runuser() {{ "${{@:4}}"; }}; {places}; check_config')
+    assert result.returncode == 1 and "accept_poor = [" in result.stderr and "run this again" in result.stderr

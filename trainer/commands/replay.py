@@ -40,7 +40,7 @@ def print_replay(
 ) -> None:
     """Replay a log, print its summary or its rows, and write its timeline if there is a prefix."""
     refuse_models_report(prefix)
-    configs = [load_strictly(path) for path in (config, against) if path]
+    configs = [load_strictly(path, allow_poor=True) for path in (config, against) if path]
     name = describe_paths(log, short=True)
     texts: list[str] = []  # they go to standard error at once, and later on the page
 

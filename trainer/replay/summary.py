@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from edge.config.acceptance import is_refused, poor_text
 from edge.durations import duration_text
+from edge.model.summary import kind_of
 from edge.model.trends import LONGEST_BRIDGE
 from edge.monitor.sensors import STANDS_PERIODS
 from edge.monitor.verdict import SEVERITY
@@ -50,12 +52,27 @@ def opening(replay: Replay) -> str:
 
 def assumptions(replay: Replay) -> list[str]:
     """Say what a reader must know to trust the verdicts."""
+    return [*_poor_models(replay), _acknowledgements(replay)]
+
+
+def _poor_models(replay: Replay) -> Iterator[str]:
+    """Give the verdict on each poor model or forecast, and say if a gateway would not run it as replay did."""
+    for run in replay.runs:
+        config = run.loaded.config
+        for model in run.loaded.poor_models():
+            refusal = ""
+            if is_refused(model, config):
+                refusal = f"Replay ran the {kind_of(model)}, but a gateway would refuse it and show a fault. "
+            yield f"{run.name}: {refusal}{poor_text(model, config)}"
+
+
+def _acknowledgements(replay: Replay) -> str:
     if not replay.recorded:
         counts = ", ".join(f"{run.player.released:,} with {run.name}" for run in replay.runs)
-        return [
+        return (
             "The log records no acknowledgements, so replay acknowledges each latched alarm once its cause "
             f"has ended ({counts})."
-        ]
+        )
     if replay.mismatches:
         agreement = (
             f"differs from the recorded state or class in {counted(replay.mismatches, 'row')}, "
@@ -63,7 +80,7 @@ def assumptions(replay: Replay) -> list[str]:
         )
     else:
         agreement = "gives the recorded state and class in every row"
-    return [f"The recorded commands and restarts apply. {replay.runs[0].name} {agreement}."]
+    return f"The recorded commands and restarts apply. {replay.runs[0].name} {agreement}."
 
 
 def period_notices(replay: Replay) -> list[str]:

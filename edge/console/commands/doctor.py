@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from edge.config.acceptance import poor_text
 from edge.config.gateway import Config, heartbeat_advice, read_config
 from edge.config.model import load_forecaster, load_grader
 from edge.console.display import clock_text, link_line, power_lines
@@ -15,6 +16,8 @@ from edge.console.session import Session
 from edge.console.terminal import Cancelled
 from edge.control import DeviceReport, Snapshot
 from edge.errors import UserError
+from edge.model.base import Model
+from edge.model.summary import short_checksum
 from edge.monitor.verdict import Verdict
 
 LEAST_FREE_MB = 20
@@ -91,7 +94,7 @@ def _daemon(verdict: Verdict) -> Finding:
 def _forecast(config: Config) -> Iterator[Finding]:
     try:
         if forecaster := load_forecaster(config, None):
-            yield Finding("ok", "forecast", forecaster.model.checksum[:16])
+            yield _loaded("forecast", forecaster.model, config)
     except UserError as error:
         yield Finding("FAIL", "forecast", f"{error}. Then type reload")
 
@@ -101,9 +104,17 @@ def _model(config: Config, snapshot: Snapshot | None) -> Finding:
         grader = load_grader(config)
     except UserError as error:
         return Finding("FAIL", "model", f"{error}. Or use rollback, or model install")
-    if grader and snapshot and grader.model.checksum != snapshot.model_checksum:
+    if not grader:
+        return Finding("ok", "model", "none; no class is given")
+    if snapshot and grader.model.checksum != snapshot.model_checksum:
         return Finding("FAIL", "model", "the file is sound, and the daemon is not using it. Type reload")
-    return Finding("ok", "model", grader.model.checksum[:16] if grader else "none; no class is given")
+    return _loaded("model", grader.model, config)
+
+
+def _loaded(subject: str, model: Model, config: Config) -> Finding:
+    if poor := poor_text(model, config):
+        return Finding("note", subject, f"{short_checksum(model)}. {poor}")
+    return Finding("ok", subject, short_checksum(model))
 
 
 def _devices(config: Config, snapshot: Snapshot | None) -> Iterator[Finding]:

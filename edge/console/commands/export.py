@@ -81,7 +81,7 @@ class Export:
         from edge.config.loaded import load_strictly
         from edge.console.uncertain_rows import pick_uncertain_rows
 
-        loaded = load_strictly(self._config_path)
+        loaded = load_strictly(self._config_path, allow_poor=True)  # more labels may be its cure
         if not loaded.grader:
             raise UserError(
                 "Moments are those that a model is unsure of, and there is no model. Export readings."

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import xmodem
 
+from edge.config.acceptance import is_refused, poor_text
 from edge.config.gateway import Config, read_config
 from edge.config.model import bind
 from edge.console.access import write_lock
@@ -18,6 +19,7 @@ from edge.errors import DamagedModel, UserError, at
 from edge.files import write_atomically
 from edge.model.base import Model
 from edge.model.loading import MAX_MODEL_BYTES, decode_model, read_model_bytes
+from edge.model.summary import short_checksum
 from edge.timing import median_call_s
 
 MODEL_MODE = 0o664  # the service must be able to read it, whoever installs it
@@ -127,19 +129,24 @@ def _install(session: Session, data: bytes) -> None:
         with suppress(DaemonDown):  # [model] may change, since a new model can need other labels or inputs
             edited = config.edited_since(session.ask().config)
             session.refuse_edits([key for key in edited if key != "model"])
-        lines = _replace_and_reload(session, config.path.parent / settings.path, data, model.checksum)
+        lines = _replace_and_reload(session, config, config.path.parent / settings.path, data, model.checksum)
+        if poor := poor_text(model, config):
+            lines.append(poor)
         session.terminal.show(
-            [f"Installed model {model.checksum[:16]}, {milliseconds:.2g} ms a row.", *lines]
+            [f"Installed model {short_checksum(model)}, {milliseconds:.2g} ms a row.", *lines]
         )
 
 
-def _replace_and_reload(session: Session, path: Path, data: bytes, checksum: str) -> list[str]:
+def _replace_and_reload(
+    session: Session, config: Config, path: Path, data: bytes, checksum: str
+) -> list[str]:
     """Write the model's file, and return the lines to show. If the daemon refuses it, put the old one back."""
     files = {}
     old = None
-    with suppress(DamagedModel):  # a damaged model must not push out the last good one
+    with suppress(DamagedModel):  # a damaged or refused model must not push out the last good one
         old = read_model_bytes(path)
-        if decode_model(old).checksum != checksum:
+        old_model = decode_model(old)
+        if old_model.checksum != checksum and not is_refused(old_model, config):
             files[session.folder.previous_model] = old
     files[path] = data
     session.folder.path.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,47 @@
+"""A poor model or forecast is one whose card says not to rely on it. It runs only if the config accepts it.
+
+The config names it by its checksum, since a path would accept whatever is put there later.
+"""
+
+import json
+
+from edge.config.gateway import Config
+from edge.errors import UserError
+from edge.model.base import Model
+from edge.model.summary import kind_of, short_checksum
+from edge.model.trust import distrust_text
+
+
+class PoorModel(UserError):
+    """A poor model or forecast that the config does not accept."""
+
+
+def is_refused(model: Model, config: Config) -> bool:
+    """Say whether a gateway with this config refuses the model for being poor."""
+    return model.card.distrust is not None and short_checksum(model) not in _accepted(model, config)
+
+
+def refuse_poor(model: Model, config: Config) -> None:
+    """Raise PoorModel if the model is poor and the config does not accept it."""
+    if is_refused(model, config):
+        raise PoorModel(poor_text(model, config))
+
+
+def poor_text(model: Model, config: Config) -> str:
+    """Return the verdict on a poor model, and what the config does about it. For any other, return nothing."""
+    if model.card.distrust is None:
+        return ""
+    verdict = distrust_text(model.card.distrust)
+    section = kind_of(model)
+    if not is_refused(model, config):
+        return f"{verdict} It runs only because `accept_poor` under [{section}] names it."
+    checksums = json.dumps([*_accepted(model, config), short_checksum(model)], ensure_ascii=False)
+    return (
+        f"{verdict} Train a better one. To run it on a gateway anyway, "
+        f"set this under [{section}]: accept_poor = {checksums}"
+    )
+
+
+def _accepted(model: Model, config: Config) -> list[str]:
+    settings = config.settings.forecast if model.card.forecast else config.settings.model
+    return settings.accept_poor if settings else []
