@@ -32,7 +32,9 @@ def sources(folder, inputs, rest, unit="V"):
     """Bind a model with inputs of these names, and return the channels that feed it."""
     config = read_config(write_config(folder, 'limits = "none"', "unread.lssvm", rest=rest))
     card = Card(tuple(Input(name, unit, 0, 1) for name in inputs), ("3", "4", "5"), ordered=True)
-    return [name for feed in bind(Model(card), config.settings.model, config).feeds for name in feed.sources]
+    return [
+        name for feed in bind(Model(card, None), config.settings.model, config).feeds for name in feed.sources
+    ]
 
 
 def test_every_alias_binds_in_both_directions(tmp_path):
