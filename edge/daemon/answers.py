@@ -103,7 +103,7 @@ def _reload(loop: DecidingLoop, request: Request, new_config: LoadedConfig | str
 def _snapshot(loop: DecidingLoop, verdict: Verdict, lines: list[str], refusal: str = "") -> Snapshot:
     loaded = loop.loaded
     return Snapshot(
-        verdict=verdict,
+        verdict=loop.monitor.with_confidence(verdict),
         uptime_s=loop.now,
         devices=loop.devices.reports(),
         latency=loop.latency.report(),

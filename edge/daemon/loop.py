@@ -191,6 +191,8 @@ class DecidingLoop:
             if overrun := self.latency.record(self.now, latency_ms):
                 self.publisher.log(overrun)
         self._storage.record(self.now, verdict, self.monitor.memory(), flush=flush)
+        if self.publisher.jsonl or self.loaded.config.links:  # it costs more than the decision itself
+            verdict = self.monitor.with_confidence(verdict)
         self.publisher.publish(verdict)
         self.publisher.systemd.feed_watchdog(self.now)
         return verdict

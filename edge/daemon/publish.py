@@ -26,7 +26,7 @@ class Publisher:
         self.links = Uplinks(simulate)
         self._stdout = LineWriter(1, "standard output", before_printing)
         self._stderr = LineWriter(2, "standard error")
-        self._jsonl = jsonl
+        self.jsonl = jsonl
         self._suffix = " [SIMULATED]" if simulate else ""
         self._last_logged: object = None
         self._stdout.worker.start()
@@ -43,7 +43,7 @@ class Publisher:
     def publish(self, verdict: Verdict) -> None:
         """Give the verdict to the links and to `--jsonl`. The log and systemd get it only if it shows a change."""
         self.links.offer(verdict)
-        if self._jsonl:
+        if self.jsonl:
             self._stdout.send(msgspec.json.encode(verdict))
         flags = [(c.quality, c.warning, c.alarm) for c in verdict.channels.values()] if verdict.levels else []
         shown = (verdict.levels, flags)

@@ -4,6 +4,7 @@ from edge.durations import duration_text
 from edge.model.base import Model
 from edge.model.card import Input
 from edge.model.lssvm_file import NumpyModel
+from edge.model.proof import proof_text
 from edge.model.trust import distrust_text
 from edge.text import columns
 
@@ -49,8 +50,11 @@ def _facts(model: Model) -> dict[str, str]:
         facts["forecasts"] = f"the highest {target} within {duration_text(card.forecast.horizon_s)}"
     elif card.ordered:
         facts["labels"] = " < ".join(card.labels)
+        facts["proof"] = proof_text(card)
     else:
         facts["labels"] = ", ".join(card.labels) + " (no order)"
+    if not card.forecast:
+        facts["probabilities"] = "estimated from held-out scores" if card.confidence else "none"
     facts |= card.origin
     for channel in card.inputs:
         if channel.derivation:

@@ -9,11 +9,13 @@ from msgspec import UNSET
 from edge.monitor.alerts import Alerts
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Check, Grade, Snapshot, Transient
+from edge.monitor.plan.models import Grader
 from edge.monitor.sensors import Sample
 from edge.monitor.verdict import ChannelVerdict, Forecast
 
 NO_GRADE = Grade(None, None)
 FAILED_CHECK = "check"  # the kind of its cause
+LEAST_DOUBT = 0.001  # so that rounding never makes a certainty
 
 
 class Assessment(NamedTuple):
@@ -48,6 +50,19 @@ def run_checks(snapshot: Snapshot, checks: Iterable[Check], alerts: Alerts) -> A
             cause = Cause(Source.GATEWAY, FAILED_CHECK, check.name)
             transient.append(Alert(cause, "fault", f"the {check.name} failed: {error}", cuts=check.quick))
     return Assessment(snapshot, transient, grade, forecast)
+
+
+def confidence_in(grade: Grade, grader: Grader | None) -> float | None:
+    """Return the estimated probability of a grade's class, to three places, or None if there is none."""
+    if not grader or grade.label is None or grade.status != "ok":
+        return None
+    try:
+        probability = grader.model.confidence(grade.values, grade.label)
+    except Exception:  # it is only shown, so its failure must neither stop the monitor nor change a state
+        return None
+    if probability is None:
+        return None
+    return round(min(max(probability, LEAST_DOUBT), 1 - LEAST_DOUBT), 3)
 
 
 def channel_verdicts(

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from msgspec import structs
+
 from edge.errors import UserError, choices
 from edge.model.card import Floats
 from edge.monitor import inputs
 from edge.monitor.alerts import Alerts, FaultLog
-from edge.monitor.assessment import Assessment, channel_verdicts, run_checks
+from edge.monitor.assessment import Assessment, channel_verdicts, confidence_in, run_checks
 from edge.monitor.causes import Alert
 from edge.monitor.checks import CHECKS
 from edge.monitor.checks.base import Check, Snapshot
@@ -99,6 +101,11 @@ class Monitor:
             return self.step(now, time=time)
         self._count_skipped(samples)
         return None
+
+    def with_confidence(self, verdict: Verdict) -> Verdict:
+        """Return the latest verdict with its `confidence`. No decision needs that, so no step waits for it."""
+        assert self._found
+        return structs.replace(verdict, confidence=confidence_in(self._found.grade, self._grader))
 
     def look_ahead(self, now: Floats, incoming: Mapping[str, Incoming]) -> Stretch:
         """Return the quiet rows at the start of a stretch of a log. Row 0 is that of the last `step`."""

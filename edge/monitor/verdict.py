@@ -53,6 +53,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     state: State
     label: str | None = field(name="class")
     model_status: str | None
+    confidence: float | None = None  # the estimated probability of the class; see `Monitor.with_confidence`
     forecast: Forecast | None = None
     warning: bool
     fault: bool

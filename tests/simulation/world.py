@@ -42,6 +42,7 @@ class StandInPublisher:
     """Takes the place of standard output, systemd and the links to the surface."""
 
     dropped_lines = 0
+    jsonl = True
     systemd = SimpleNamespace(notify=lambda _: None, feed_watchdog=lambda _: None, feed_every_s=60)
     links = SimpleNamespace(follow=lambda _: None, reports=list)
     workers = list

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from edge import load_model
 from edge.daemon.cli import main as edge_daemon
-from tests.poor_models import marked
+from tests.cards import with_card
 from tests.support import BAD, CHANNELS, SAFE, SIX_HEADERS, feed, run, saved, train, write_config
 from trainer.export import encode_checked
 
@@ -40,12 +40,12 @@ def said(result):
 
 @pytest.fixture
 def poor(tmp_path, gas_model):
-    return marked(gas_model, tmp_path / "poor.lssvm", "no_better_than_guessing")
+    return with_card(gas_model, tmp_path / "poor.lssvm", distrust="no_better_than_guessing")
 
 
 @pytest.fixture
 def other_poor(tmp_path, gas_model):
-    return marked(gas_model, tmp_path / "other.lssvm", "not_shown_better_than_guessing")
+    return with_card(gas_model, tmp_path / "other.lssvm", distrust="not_shown_better_than_guessing")
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,7 @@ def poor_forecast(tmp_path_factory):
     log = saved(folder, "\n".join(["time,ch4 (%)", *rows]))
     options = ["--target", "ch4", "--horizon", "3min", "--budget", 4, "--max-vectors", 10]
     assert train("forecast", log, *options, "-o", folder / "f").exit_code == 0
-    return marked(folder / "f.lssvm", folder / "poor.lssvm", "no_better_than_threshold")
+    return with_card(folder / "f.lssvm", folder / "poor.lssvm", distrust="no_better_than_threshold")
 
 
 @pytest.mark.parametrize("section", ["model", "forecast"])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.poor_models import marked
+from tests.cards import with_card
 from tests.support import write_config
 
 SYSTEMD = Path(__file__).parents[2] / "systemd"
@@ -109,7 +109,7 @@ def test_a_changed_wheel_is_refused_by_name(bundle, name):
 
 def test_a_poor_model_stops_the_installer_with_its_cure(tmp_path, gas_model):
     config = write_config(
-        tmp_path, model=marked(gas_model, tmp_path / "poor.lssvm", "no_better_than_guessing")
+        tmp_path, model=with_card(gas_model, tmp_path / "poor.lssvm", distrust="no_better_than_guessing")
     )
     places = f"config='{config}' state='{tmp_path}/state' release='{Path(sys.executable).parents[1]}'"
     result = call(tmp_path, f'runuser() {{ "${{@:4}}"; }}; {places}; check_config')

@@ -55,7 +55,7 @@ def print_replay(
         show = partial(_as_json, compared=bool(against))
     elif every_row:
         show = _as_text
-    result = replay(rows, configs, traced=bool(prefix), show=show)
+    result = replay(rows, configs, traced=bool(prefix), show=show, with_confidence=jsonl)
     for advice in summary.period_notices(result):
         notify(advice)
     lines = summary.assumptions(result)

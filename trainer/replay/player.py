@@ -89,6 +89,10 @@ class Player:
             step = Step(step.elapsed_s, structs.replace(step.verdict, seq=self.rows))
         return [*steps, step]
 
+    def with_confidence(self, verdict: Verdict) -> Verdict:
+        """Return the verdict of the last row with its `confidence`."""
+        return self._monitor.with_confidence(verdict)
+
     def look_ahead(
         self, times: Floats, incoming: Mapping[str, Incoming], records: Sequence[Record] | None
     ) -> Stretch:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -84,11 +85,13 @@ def replay(
     *,
     traced: bool = False,
     show: Show | None = None,
+    with_confidence: bool = False,
     row_by_row: bool = False,
 ) -> Replay:
     """Take each config through the log, and pass over the rows that are quiet for all of them.
 
     `traced` keeps what a timeline needs. `show` is called for each row, so it implies `row_by_row`.
+    Its verdicts have a `confidence` only with `with_confidence`, since that takes time.
     """
     periods = Periods([loaded.config for loaded in configs])
     blocks = periods.paced(log)
@@ -100,6 +103,8 @@ def replay(
     ]
     differences = Differences(all(loaded.grader for loaded in configs)) if len(configs) > 1 else None
     result = Replay(runs, differences, recorded)
+    if show and with_confidence:
+        show = partial(_show_with_confidence, show, runs)
     # Each product of matrices is small, so more threads would only spin.
     with threadpool_limits(1, "blas"):
         for paced in chain([first], blocks):
@@ -112,6 +117,14 @@ def replay(
     if differences:
         differences.close()
     return result
+
+
+def _show_with_confidence(
+    show: Show, runs: Sequence[ConfigRun], ours: Verdict, theirs: Verdict | None
+) -> None:
+    if theirs:
+        theirs = runs[-1].player.with_confidence(theirs)
+    show(runs[0].player.with_confidence(ours), theirs)
 
 
 def _play_or_pass(result: Replay, paced: PacedBlock) -> None:

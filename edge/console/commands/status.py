@@ -47,10 +47,19 @@ def _health_line(snapshot: Snapshot) -> str:
 
 
 def why(session: Session) -> None:
-    """Show everything that sets the state."""
+    """Show everything that sets the state, and then how sure the model is of its class."""
     snapshot = session.ask()
     reasons = reason_lines(snapshot.verdict) or ["Every reading is good and within its limits."]
-    show_answer(session, snapshot, [*reasons, *power_lines(snapshot)])
+    show_answer(session, snapshot, [*reasons, *power_lines(snapshot), *_confidence_lines(snapshot.verdict)])
+
+
+def _confidence_lines(verdict: Verdict) -> list[str]:
+    if verdict.confidence is None:
+        return []
+    return [
+        f"The model's confidence in class {verdict.label} is {verdict.confidence:.1%}. "
+        "That is an estimate, and it changes no state."
+    ]
 
 
 def sensors(session: Session) -> None:

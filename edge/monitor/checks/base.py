@@ -43,7 +43,7 @@ The rules:
 """
 
 import math
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple, Self
 
 from msgspec import Struct
@@ -102,6 +102,7 @@ class Grade(Struct, frozen=True):
 
     label: str | None
     status: str | None
+    values: Sequence[float] = ()  # the inputs that it graded
 
 
 Finding = Present | Transient | Gone | Unsure | Unknowable | Grade | Forecast

@@ -107,7 +107,7 @@ def _grade(grader: Grader, snapshot: Snapshot) -> tuple[Grade, dict[Cause, Findi
     for alert in alerts:
         findings[alert.cause] = Present(alert)
     if has_every_sensor or alerts:
-        return Grade(result.label, result.status), findings
+        return Grade(result.label, result.status, values), findings
     return CANNOT_GRADE, findings
 
 

@@ -128,7 +128,7 @@ def test_labels_and_categories_are_the_same_in_either_form(tmp_path, in_model, i
     settings = structs.replace(
         config.settings.model, warning=[], alarm=[unicodedata.normalize(in_config, label)]
     )
-    grader = bind(Model(Card((wanted,), ("ok", label), ordered=True)), settings, config)
+    grader = bind(Model(Card((wanted,), ("ok", label), ordered=True), None), settings, config)
     assert (grader.alarm, grader.feeds[0].constant) == ({label}, 1)
 
 

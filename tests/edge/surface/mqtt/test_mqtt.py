@@ -9,11 +9,13 @@ import pytest
 
 from edge.config.loaded import load_config
 from edge.errors import UserError
+from edge.model.card import Confidence
 from edge.monitor.inputs import Plan
 from edge.monitor.monitor import Monitor
 from edge.surface.mqtt import sender
 from tests.broker import DeafBroker, add_events, eventually, mqtt_config, stop_fully
-from tests.support import SAFE, feed, program, run
+from tests.cards import with_card
+from tests.support import CHANNELS, SAFE, feed, installed, program, run, write_config
 
 PASSWORD = "canary-in-a-cage"
 
@@ -34,6 +36,23 @@ def test_state_events_and_readings_arrive_and_a_stop_says_offline(tmp_path, cabl
     assert [{key: event[key] for key in written[0]} for event in heard.events()] == written
     saved = json.loads((tmp_path / "state/mqtt-position.json").read_text())
     assert (saved["version"], saved["position"]["seq"]) == (1, written[-1]["seq"])
+
+
+def test_why_and_the_state_have_the_confidence_without_jsonl(tmp_path, gas_model, cable, stack, surface):
+    model = with_card(gas_model, tmp_path / "mine.lssvm", confidence=Confidence(1e-6, (0.0,) * 5))
+    parts = {"top": 'name = "face-1"\nlimits = "none"', "model": model, "device": "stale_s = 600"}
+    config = write_config(tmp_path, **parts)
+    daemon = stack.enter_context(subprocess.Popen([installed("edge-daemon"), "run", config]))
+    stack.callback(daemon.kill)
+    eventually(
+        lambda: "is 20.0%" in run("edge-console", "--config", config, "why").stdout, lambda: cable.send(SAFE)
+    )
+
+    broker, heard = surface()
+    write_config(tmp_path, rest=f'{CHANNELS}[mqtt]\nurl = "{broker.url}"', **parts)
+    assert run("edge-console", "--config", config, "reload").returncode == 0
+    eventually(lambda: heard.state() == "ok")
+    assert heard.on("state")[-1]["confidence"] == 0.2
 
 
 def test_after_a_kill_and_an_outage_the_state_goes_first(tmp_path, cable, start_daemon, surface):
