@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import msgspec
 
@@ -44,7 +44,8 @@ class Preset(Settings):
 
 @cache
 def load_preset(name: str) -> Preset:
-    return msgspec.toml.decode(files(__name__).joinpath(f"{name}.toml").read_bytes(), type=Preset)
+    path = Path(__file__).with_name(f"{name}.toml")  # importlib.resources would cost the daemon 1 MB
+    return msgspec.toml.decode(path.read_bytes(), type=Preset)
 
 
 def calibration_days(name: str | None, quantity: str) -> float:
