@@ -74,15 +74,18 @@ class Search:
         budget: int,
         seed: int,
         patience: int | None = None,
+        keep_rounds: bool = True,
     ) -> None:
         self._low, self._high = np.array(bounds, dtype=float).reshape(-1, 2).T
         population = max(2, min(population, budget))  # members learn from each other, so one is too few
         self._steps = strategy(Plan(len(bounds), population, budget, np.random.default_rng(seed)))
-        self._batch = next(self._steps)
         self._budget_left = budget
+        self._points = self._scaled(next(self._steps))
         self._most_idle_trials = patience * population if patience else budget
         self._idle_trials = 0  # since the round that last lowered the loss
         self._loss_to_beat = np.inf
+        self._best: tuple[Floats, float] | None = None
+        self._keep_rounds = keep_rounds  # thousands of trials on thousands of axes would fill the memory
         self.rounds: list[tuple[Floats, Floats]] = []  # points and their losses
 
     @property
@@ -91,18 +94,24 @@ class Search:
 
     def ask(self) -> Floats:
         """Return the points to score next, [points, axes]. They stay the same until `tell`."""
-        points: Floats = self._low + self._batch[: self._budget_left] * (self._high - self._low)
+        return self._points.copy()
+
+    def _scaled(self, batch: Floats) -> Floats:
+        points: Floats = self._low + batch[: self._budget_left] * (self._high - self._low)
         return points.clip(self._low, self._high)  # after scaling, which can round past a bound
 
     def tell(self, losses: Sequence[float] | Floats) -> None:
         """Take a loss for each point from `ask`, in the same order. NaN counts as infinity."""
         told = np.array(losses, dtype=float)
         told[np.isnan(told)] = np.inf  # a failed fit must not win
-        self.rounds.append((self.ask(), told))
+        if self._keep_rounds:
+            self.rounds.append((self._points, told))
+        if self._best is None or told.min() < self._best[1]:
+            self._best = self._points[told.argmin()], float(told.min())
         self._budget_left -= len(told)
         self._count_idle_trials(told)
         if not self.done:
-            self._batch = self._steps.send(told.copy())
+            self._points = self._scaled(self._steps.send(told.copy()))
 
     def _count_idle_trials(self, losses: Floats) -> None:
         lowest = float(losses.min())
@@ -114,8 +123,10 @@ class Search:
 
     def best(self) -> tuple[Floats, float]:
         """Return the point with the lowest loss so far, and that loss."""
-        points, losses = min(self.rounds, key=lambda scored: scored[1].min())
-        return points[losses.argmin()].copy(), float(losses.min())
+        if self._best is None:
+            raise ValueError("no point has been scored yet; call tell first")
+        point, loss = self._best
+        return point.copy(), loss
 
     def minimise(self, loss: Callable[[Floats], float]) -> Floats:
         """Run to the end on `loss`, which scores one point, and return the best point."""

@@ -1,7 +1,7 @@
 """The gas monitoring paper's genetic algorithm: binary genes, roulette selection, one-point crossover.
 
-The paper does not say who survives, or whether its mutation rate is for a bit or a chromosome. We keep the
-best of parents and children, and mutate by the bit, as in the standard form.
+Its mutation is one-point too: a child that mutates has one bit flipped. The paper does not say who survives,
+and we keep the best of parents and children.
 """
 
 import numpy as np
@@ -13,7 +13,6 @@ from trainer.searches.coefficients import Share
 from trainer.searches.population import Population
 
 BITS = 20  # for each axis
-MOST_FLIPS = 4  # a child's average with the paper's two parameters; more would scramble a long chromosome
 BIT_VALUES = 1 << np.arange(BITS)[::-1]
 LARGEST_CODE = 2**BITS - 1
 
@@ -40,10 +39,10 @@ def _breed(plan: Plan, mothers: Genes, fathers: Genes, crossover: float, mutatio
     crossed = plan.random.random((count, 1)) < crossover
     past_cut = np.arange(length) >= plan.random.integers(1, length, (count, 1))
     children = np.where(crossed & past_cut, fathers, mothers)
-    children ^= plan.random.random(children.shape) < min(mutation, MOST_FLIPS / length)
     # A parent's loss is already known, so its clone mutates for certain.
-    clones = np.flatnonzero((children == mothers).all(axis=1) | (children == fathers).all(axis=1))
-    children[clones, plan.random.integers(length, size=len(clones))] ^= True
+    is_clone = (children == mothers).all(axis=1) | (children == fathers).all(axis=1)
+    mutants = np.flatnonzero(is_clone | (plan.random.random(count) < mutation))
+    children[mutants, plan.random.integers(length, size=len(mutants))] ^= True
     return children
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.searches import REACH, median_best, penalized, rosenbrock, run, schwefel
-from trainer.searches import SEARCHES, base
+from trainer.searches import SEARCHES, base, strategy
 from trainer.searches.base import Plan
 from trainer.searches.population import Population
 
@@ -39,8 +39,8 @@ def test_the_functions_are_zero_at_their_known_optima(function, optimum):
 
 # Schwefel's second-best valley, at 118.4, lies far from its best, and holds any swarm that gathers early.
 NEAR = {rosenbrock: 5, schwefel: 119, penalized: 0.01}
-# These cannot follow a narrow valley, but must still land in the lowest 0.2 % of the box.
-COARSE = ("ga", "grid", "random")
+# These cannot follow a narrow valley, but must still land in this lowest share of the box.
+COARSE = {"ga": 0.01, "grid": 0.002, "random": 0.002}
 
 
 @every_search
@@ -49,7 +49,7 @@ def test_ends_near_the_known_optimum(name, function):
     limit = NEAR[function]
     if name in COARSE:
         sample = np.random.default_rng(1).uniform(-REACH[function], REACH[function], (50_000, 2))
-        limit = np.quantile(function(sample), 0.002)
+        limit = np.quantile(function(sample), COARSE[name])
     assert result(name, function, 2) < limit
 
 
@@ -71,8 +71,8 @@ def test_a_small_budget_gets_near_the_bottom_of_a_bowl(name, dimensions, budget,
     assert np.median([search.best()[1] for search in searches]) < near**2
 
 
-# A bee moves along one axis at a time, so ABC needs a far larger budget here.
-@pytest.mark.parametrize("name", [name for name in SWARMS if name != "abc"])
+# A bee moves along one axis at a time, and a mutation flips one bit, so these need a far larger budget here.
+@pytest.mark.parametrize("name", [name for name in SWARMS if name not in ("abc", "ga")])
 def test_descends_in_hundreds_of_dimensions(name):
     loss = bowl(np.random.default_rng(99).random(300))
     found, chance = (run(each, loss, [(0, 1)] * 300, 10, 1500).best()[1] for each in (name, "random"))
@@ -100,8 +100,10 @@ def test_the_seed_decides_the_points(name):
 
 @every_search
 def test_seldom_scores_a_point_twice(name):
-    # A particle may go there and back at top speed.
-    assert len(np.unique(visited(run(name, bowl(0.3), SQUARE, 6, 60)), axis=0)) >= 59
+    # A particle may go there and back at top speed, and two children may flip the same bit.
+    assert len(np.unique(visited(run(name, bowl(0.3), SQUARE, 6, 60)), axis=0)) >= (
+        57 if name == "ga" else 59
+    )
 
 
 @every_search
@@ -110,7 +112,7 @@ def test_finds_a_negative_minimum_beside_failures(name, failure):
     def loss(points):
         return np.where(points[:, 0] > 0.5, failure, 10 * bowl(0.3)(points) - 5)
 
-    point, lowest = run(name, loss, SQUARE, 6, 300).best()
+    point, lowest = run(name, loss, SQUARE, 20, 600).best()
     assert point == pytest.approx([0.3, 0.3], abs=0.07)
     assert lowest == loss(point[None])[0]
 
@@ -131,6 +133,22 @@ def test_roulette_follows_the_papers_fitness():
 def test_ga_has_twenty_bits_a_parameter():
     codes = visited(run("ga", bowl(3e5), [(0, 2**20 - 1)] * 2, 6, 36))
     assert codes == pytest.approx(codes.round(), abs=1e-6)
+
+
+def test_ga_mutates_one_point():
+    method = strategy("ga", crossover=0, mutation=1)
+    search = base.Search(method, [(0, 2**20 - 1)] * 2, population=30, budget=60, seed=0)
+    search.minimise(np.sum)
+    parents, children = (points.round().astype(int) for points, _ in search.rounds)
+    for child in children:
+        assert min(sum(code.bit_count() for code in (child ^ parent).tolist()) for parent in parents) == 1
+
+
+def test_the_best_point_needs_no_kept_rounds():
+    settings = {"population": 6, "budget": 50, "seed": 0}
+    kept, dropped = (base.Search(strategy("abc"), SQUARE, keep_rounds=on, **settings) for on in (True, False))
+    assert np.array_equal(kept.minimise(np.sum), dropped.minimise(np.sum)) and not dropped.rounds
+    assert dropped.best()[1] == visited(kept).sum(axis=1).min()
 
 
 def test_cs_pso_is_cuckoo_until_half_way():
