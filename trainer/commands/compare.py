@@ -5,7 +5,7 @@ from typing import Any
 
 from edge.text import columns
 from trainer.commands.printing import print_lines, print_notice
-from trainer.evaluation.comparison import Standing
+from trainer.evaluation.comparison import Standing, by_kind_of_loss
 from trainer.pipeline.compare import compare_methods
 
 
@@ -14,12 +14,12 @@ def compare(table: tuple[Path, ...], *, quiet: bool, **options: Any) -> None:
     result = compare_methods(table, progress=not quiet, on_notice=print_notice, **options)
     header = ["method", "mean", "best", "balanced", "s a fit", "against the leader"]
     lines = [
-        f"Held-out scores over {len(result.seeds)} seeds, with the same folds and budget for every method:",
+        f"Held-out scores over {len(result.seeds)} seeds, with the same folds for every method:",
         *columns([header, *map(_row, result.standings)]),
         "'noise' means that a paired test cannot tell it from the leader.",
     ]
-    if searched := [standing for standing in result.standings if standing.best_loss.size]:
-        lines += _fitness_lines(searched)
+    for group in by_kind_of_loss(result.standings):
+        lines += _fitness_lines(group)
     if result.report_path:
         lines.append(f"wrote {result.report_path}")
     print_lines(lines)

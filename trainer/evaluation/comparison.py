@@ -26,6 +26,7 @@ class Standing:
     best_loss: Floats  # after each trial, as a mean over the fits; empty if nothing was searched
     mean_loss: Floats  # of the trials so far, likewise
     p_value: float | None = None  # against the leader
+    solver: str = Recipe.solver
 
     @property
     def finding(self) -> str:
@@ -50,8 +51,8 @@ def compare(
     results = workers.fit_all(data, jobs)
     each = len(jobs) // len(recipes)
     standings = [
-        _standing(name, data, list(splits.values()), results[index * each : (index + 1) * each])
-        for index, name in enumerate(recipes)
+        _standing(name, recipe, data, list(splits.values()), results[index * each : (index + 1) * each])
+        for index, (name, recipe) in enumerate(recipes.items())
     ]
     leader, *others = sorted(standings, key=lambda standing: -standing.accuracies.mean())
     fold_count = len(splits[seeds[0]].held_out)
@@ -59,7 +60,18 @@ def compare(
     return [leader, *(replace(other, p_value=p) for other, p in zip(others, p_values, strict=True))]
 
 
-def _standing(name: str, data: Dataset, splits: list[Split], results: list[Done]) -> Standing:
+def by_kind_of_loss(standings: list[Standing]) -> list[list[Standing]]:
+    """Return the methods that searched, in groups whose curves can be read together.
+
+    The firefly solver has a loss of its own, and makes a hundred times as many trials.
+    """
+    searched = [standing for standing in standings if standing.best_loss.size]
+    usual = [standing for standing in searched if standing.solver != "firefly"]
+    fireflies = [standing for standing in searched if standing.solver == "firefly"]
+    return [group for group in (usual, fireflies) if group]
+
+
+def _standing(name: str, recipe: Recipe, data: Dataset, splits: list[Split], results: list[Done]) -> Standing:
     fits = (fitted for fitted, _ in results)  # by seed, and then by fold
     scores = []
     by_fold = []
@@ -79,6 +91,7 @@ def _standing(name: str, data: Dataset, splits: list[Split], results: list[Done]
         seconds=float(np.mean([seconds for _, seconds in results])),
         best_loss=np.minimum.accumulate(trials, axis=1).mean(axis=0),
         mean_loss=running_mean.mean(axis=0),
+        solver=recipe.solver,
     )
 
 

@@ -1,6 +1,6 @@
 """The report that compares methods."""
 
-from trainer.evaluation.comparison import SIGNIFICANCE, Standing
+from trainer.evaluation.comparison import SIGNIFICANCE, Standing, by_kind_of_loss
 from trainer.report import fitness
 from trainer.report.page import render
 
@@ -12,6 +12,6 @@ def render_comparison(table_name: str, standings: list[Standing], command: str) 
         table_name=table_name,
         standings=standings,
         significance=SIGNIFICANCE,
-        curves=fitness.compared_curves(standings),
+        curves=[pair for group in by_kind_of_loss(standings) for pair in fitness.compared_curves(group)],
         command=command,
     )

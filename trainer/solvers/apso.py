@@ -15,7 +15,7 @@ from trainer.solvers.coding import Task
 from trainer.solvers.lssvm import ExactLssvm
 
 PARTICLES = 25
-ITERATIONS = 300
+ITERATIONS = 1000
 
 
 class ApsoLssvm(ExactLssvm):
@@ -40,7 +40,9 @@ class ApsoLssvm(ExactLssvm):
             population=PARTICLES,
             budget=PARTICLES * ITERATIONS,
             seed=self.problem.recipe.seed,
+            keep_rounds=False,
         )
+        self.problem.on_step()
         while not search.done:
             _, losses = _at_best_length(search.ask(), system, targets)
             search.tell(losses)
