@@ -10,14 +10,15 @@ from pathlib import Path
 
 import click
 
-from benchmarks.papers import combustion, cuckoo, deep, firefly, gas_monitoring, solvers
+from benchmarks.papers import coefficients, combustion, cuckoo, deep, firefly, gas_monitoring, mines, solvers
 from trainer.fitting.threads import one_thread
 
 PARTS = {
     "kernels": gas_monitoring.kernels,
+    "coefficients": coefficients.tables,
     "sets": gas_monitoring.small_sets,
     "swarm-size": gas_monitoring.swarm_sizes,
-    "mines": gas_monitoring.mines,
+    "mines": mines.tables,
     "deep": deep.small_sets,
     "drift": deep.drift_sets,
     "combustion": combustion.tables,

@@ -87,7 +87,7 @@ def _columns(columns, measure):
 
 def _in_folds(data, **options):
     """Score a C-SVM that is tuned inside each fold."""
-    model = SwarmLSSVM(machine="svm", random_state=0, **options)
+    model = SwarmLSSVM(machine="svm", kernel="rbf", random_state=0, **options)
     folds = cross_validate(model, *data, cv=FOLDS, return_estimator=True, return_indices=True)
     fitted = folds["estimator"]
     tests = folds["indices"]["test"]
@@ -97,7 +97,7 @@ def _in_folds(data, **options):
 
 
 def _papers_firefly(data, **options):
-    """Score the paper's firefly solver. Its fitness is the dual, so it never sees the held-out rows."""
+    """Score the paper's firefly solver. Its fitness comes from the training rows alone."""
     swarm = {"population": POPULATION, "budget": POPULATION * FIREFLY_ITERATIONS}
     ranges = {"gamma_range": RANGES[0], "sigma2_range": RANGES[1]}
     return _in_folds(data, solver="firefly", plain=True, **swarm, **ranges, **options)

@@ -1,22 +1,17 @@
 """The first paper: an LS-SVM that PSO, ABC or a GA tunes on the test rows."""
 
 from itertools import product
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from sklearn.model_selection import LeaveOneOut
 
 from benchmarks.papers.markdown import table
-from benchmarks.papers.protocol import Holdout, LabelledRows, best_point, nested_accuracy, read_uci
+from benchmarks.papers.protocol import Holdout, best_point, nested_accuracy, read_uci
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 SEARCHES = ("pso", "abc", "ga")
 RANGE = (0.01, 300)  # of γ and of σ²; the paper's kernel is ours
 GRID = np.geomspace(*RANGE, 10)
 RUNS = 5  # the paper has nine
 SWARM_SIZE_RUNS = 2
-MINE_POPULATION = 4
 
 # Table 3's training rows; then, from Tables 11 to 13, the population and each search's iterations and accuracy.
 SETS = {
@@ -41,6 +36,7 @@ KERNELS = {
     "wine": (4, 25, {"rbf": (99.6, 99.0, 98.9), "linear": (97.8, 97.5, 96.6)}),
     "glass": (6, 50, {"rbf": (64.7, 64.4, 64.4), "linear": (56.7, 55.6, 55.7)}),
 }
+KERNEL_COEFFICIENTS = ({}, {}, {"crossover": 0.6, "mutation": 0.01})  # Table 5's, for each search
 # Figure 4 has no numbers. These are the runs of 100 iterations in Tables 7, 9 and 10, by population.
 SWARM_SIZES = {
     "wine": {4: (99.8, 99.4, 99.3), 10: (100, 99.45, 99.45), 20: None},
@@ -48,21 +44,23 @@ SWARM_SIZES = {
 }
 
 
-def tuned_on_test_rows(holdouts, population, iterations):
-    """Return each search's mean accuracy, with a run for each holdout.
-
-    `iterations` is one number, or one for each search. The axes are linear, as in equation 16.
-    """
-    bounds = [RANGE] if _is_linear(holdouts[0]) else [RANGE, RANGE]
+def tuned_on_test_rows(holdouts, population, iterations, coefficients=({}, {}, {})):
+    """Return each search's mean accuracy. `iterations` is one number, or one for each search."""
     iterations = np.broadcast_to(iterations, len(SEARCHES)).tolist()
-    means = []
-    for search, rounds in zip(SEARCHES, iterations, strict=True):
-        accuracies = []
-        for seed, holdout in enumerate(holdouts):
-            best = best_point(holdout.test_accuracy, bounds, search, population, rounds, seed)
-            accuracies.append(holdout.test_accuracy(*best))
-        means.append(np.mean(accuracies))
-    return means
+    return [
+        mean_tuned_accuracy(holdouts, search, population, rounds, **own)
+        for search, rounds, own in zip(SEARCHES, iterations, coefficients, strict=True)
+    ]
+
+
+def mean_tuned_accuracy(holdouts, search, population, iterations, **coefficients):
+    """Return one search's mean accuracy, with a run for each holdout. The axes are linear, as in equation 16."""
+    bounds = [RANGE] if _is_linear(holdouts[0]) else [RANGE, RANGE]
+    accuracies = []
+    for seed, holdout in enumerate(holdouts):
+        best = best_point(holdout.test_accuracy, bounds, search, population, iterations, seed, **coefficients)
+        accuracies.append(holdout.test_accuracy(*best))
+    return np.mean(accuracies)
 
 
 def grid_accuracy(holdout):
@@ -110,7 +108,7 @@ def kernels(folder):
         for kernel, accuracies in published.items():
             by_swarm[f"{name}, {kernel}"] = (
                 accuracies,
-                tuned_on_test_rows(holdouts[kernel], population, iterations),
+                tuned_on_test_rows(holdouts[kernel], population, iterations, KERNEL_COEFFICIENTS),
                 nested_by_search(data, kernel=kernel),
             )
     yield table("Table 4: RBF / linear / poly", by_grid)
@@ -140,69 +138,3 @@ def swarm_sizes(folder):
                 nested_by_search(data, population=population),
             )
     yield table("Figure 4: PSO / ABC / GA", rows)
-
-
-def mines(_folder=None):
-    """Yield Tables 19 and 20, on the two mine tables in examples/."""
-    outburst = mine_rows(
-        "outburst_risk",
-        train_rows=12,
-        iterations=25,
-        by_swarm=(100, 100, 100),
-        by_grid=100,
-        by_default=(100, 83.3),
-    )
-    yield table("Table 19: outburst risk", outburst)
-    gas = mine_rows(
-        "gas_environment",
-        train_rows=10,
-        iterations=50,
-        by_swarm=(87.5, 86.25, 75),
-        by_grid=80,
-        by_default=(70, 70),
-    )
-    data, holdout = mine_split("gas_environment", train_rows=10, ordered=True)
-    gas["PSO / ABC / GA, ordered levels"] = (
-        None,
-        _tuned_on_one_split(holdout, iterations=50),
-        nested_by_search(data, "auto", folds=LeaveOneOut(), levels=np.unique(data.classes)),
-    )
-    yield table("Table 20: gas and environment", gas)
-
-
-def mine_split(name, train_rows, ordered=False):
-    """Return a mine's table, and a holdout that trains on its first rows as the paper prints them."""
-    cells = pd.read_csv(EXAMPLES / f"{name}.csv", index_col="Number")
-    data = LabelledRows.of(cells.iloc[:, :-1].to_numpy(float), cells.iloc[:, -1].to_numpy())
-    train = data.take(slice(train_rows))
-    test = data.take(slice(train_rows, None))
-    return data, Holdout(train, test, ordered)
-
-
-def mine_rows(name, train_rows, iterations, by_swarm, by_grid, by_default):
-    """Return the rows of results for one mine's table. The `by_` arguments are the published accuracies."""
-    data, holdout = mine_split(name, train_rows)
-    options = {"folds": LeaveOneOut(), "multiclass": "ovo"}
-    default_widths = (10, 0.2)
-    return {
-        "PSO / ABC / GA": (
-            by_swarm,
-            _tuned_on_one_split(holdout, iterations),
-            nested_by_search(data, **options),
-        ),
-        "Cross-validation": (
-            by_grid,
-            grid_accuracy(holdout),
-            nested_accuracy(data, search="grid", **options),
-        ),
-        "γ = 10, σ² = 10 / 0.2": (
-            by_default,
-            [holdout.test_accuracy(10, sigma2) for sigma2 in default_widths],
-            [nested_accuracy(data, gamma=10, sigma2=sigma2, **options) for sigma2 in default_widths],
-        ),
-    }
-
-
-def _tuned_on_one_split(holdout, iterations):
-    """Return each search's mean accuracy over runs that differ only in their seed."""
-    return tuned_on_test_rows([holdout] * RUNS, MINE_POPULATION, iterations)

@@ -62,7 +62,7 @@ class Holdout:
         self.train = LabelledRows(scaler.transform(train.rows), train.classes)
         self.test = LabelledRows(scaler.transform(test.rows), test.classes)
         labels = tuple(map(str, range(train.classes.max() + 1)))
-        options = {"multiclass": "auto" if ordered else "ovo", **options}
+        options = {"kernel": "rbf", "multiclass": "auto" if ordered else "ovo", **options}
         recipe = Recipe(plain=True, class_weight=None, **options)
         dataset = Dataset((), self.train.rows, self.train.classes, labels, ordered)
         self.solver = solver_for(pose(dataset, self.train.rows, recipe))
@@ -94,10 +94,11 @@ class CrossValidation:
         return percent_right(self.classes, self.predict(*parameters))
 
 
-def best_point(accuracy, bounds, search, population, iterations, seed):
+def best_point(accuracy, bounds, search, population, iterations, seed, **coefficients):
     """Search for the point with the highest accuracy, which is every paper's fitness, and return it."""
     accuracy = cache(accuracy)  # a swarm that has settled repeats itself
-    swarm = Search(strategy(search), bounds, population=population, budget=population * iterations, seed=seed)
+    method = strategy(search, **coefficients)
+    swarm = Search(method, bounds, population=population, budget=population * iterations, seed=seed)
     while not swarm.done:
         accuracies = np.array([accuracy(*point) for point in swarm.ask().tolist()])
         swarm.tell(-accuracies)
@@ -116,9 +117,9 @@ def tune_svm(data, ranges, search, population, iterations, seed):
     return 2 ** best_point(accuracy, np.log2(ranges), search, population, iterations, seed)
 
 
-def nested_predictions(data, folds=FOLDS, **options):
+def nested_predictions(data, folds=FOLDS, kernel="rbf", **options):
     """Return each row's class from a model that was tuned and fitted without that row's fold."""
-    return cross_val_predict(SwarmLSSVM(random_state=0, **options), *data, cv=folds)
+    return cross_val_predict(SwarmLSSVM(kernel=kernel, random_state=0, **options), *data, cv=folds)
 
 
 def nested_accuracy(data, folds=FOLDS, **options):
