@@ -64,6 +64,7 @@ def main() -> None:
 @option("--test", "Score on this table, in place of folds.", type=FILE_OR_FOLDER, metavar="TABLE")
 @option("--pool", "Also learn from another mine's rows.", type=FILE_OR_FOLDER, metavar="TABLE")
 @option("--pool-weight", f"What each counts; {POOL_WEIGHT} by default.")
+@option("--limits", "Show only this country's statutory limits; both by default.")
 @folds_option
 @method_options
 @reading_options

@@ -170,7 +170,7 @@ role_options = _group(
     option("--category", "Treat a column of numbers as a category.", multiple=True, metavar="COLUMN"),
     option("--danger", "A dangerous side.", multiple=True, metavar="CHANNEL=high|low", callback=_pairs),
     option("--group", "Rows that share this column's value stay in one fold.", metavar="COLUMN"),
-    option("--split", "Hold out shuffled rows, or blocks. auto takes blocks if there is a time column."),
+    option("--split", "Hold out shuffled rows, or blocks. auto takes blocks if the table is a log."),
 )
 
 _search_settings = _group(

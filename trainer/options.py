@@ -129,6 +129,7 @@ class ExportOptions(RoleOptions, MethodOptions, ReadingOptions, WorkerOptions, t
     test: Annotated[FilePaths | None, existing_paths]
     pool: Annotated[FilePaths | None, existing_paths]
     pool_weight: Annotated[float, Number(0.001, 1)]
+    limits: Annotated[str | None, OneOf(("us", "cn"))]
     folds: Annotated[int | None, FOLDS]
 
 

@@ -7,8 +7,9 @@ from scipy import stats
 
 from edge.model.card import Floats
 from trainer.dataset import Dataset
-from trainer.evaluation.held_out import FOLDS, Split, outer_split, score_folds
+from trainer.evaluation.held_out import Split, outer_split, score_folds
 from trainer.fitting.workers import Done, Workers
+from trainer.folds import FOLDS
 from trainer.recipe import Recipe
 
 SIGNIFICANCE = 0.05

@@ -8,11 +8,11 @@ import numpy as np
 from edge.errors import UserError
 from edge.model.card import Ints
 from trainer.dataset import Dataset
+from trainer.evaluation.danger import Danger, danger_of
 from trainer.evaluation.scores import Scores
 from trainer.fitting.training import Fitted
-from trainer.folds import fold_numbers
+from trainer.folds import FOLDS, fold_numbers, rows_of_folds, unseen_classes
 
-FOLDS = 5
 # Only for tiny tables with many classes. With two or three, leaving a row out tips the model against
 # its class, and random labels score far below chance.
 LEAVE_ONE_OUT_ROWS = 30
@@ -30,6 +30,14 @@ class Evaluation:
     data: Dataset  # the rows that were scored
     scores: Scores
     by_test_table: bool = False  # or else by folds
+    unseen_classes: tuple[
+        int, ...
+    ] = ()  # that a fold scored after it had learned none, or few, of their rows
+
+    @property
+    def danger(self) -> Danger | None:
+        """The missed danger and the false alarms, or None if the classes have no order."""
+        return danger_of(self.scores, self.data.labels) if self.data.ordered else None
 
 
 @dataclass(frozen=True)
@@ -44,8 +52,7 @@ def outer_split(data: Dataset, seed: int, folds: int | None = None) -> Split:
     """Divide the rows into outer folds. Without `folds`, the table's size decides how many."""
     one_by_one = data.groups is None and len(data.rows) <= LEAVE_ONE_OUT_ROWS and len(data.labels) >= FOLDS
     usual_folds = len(data.rows) if one_by_one else FOLDS
-    numbers = fold_numbers(data, folds or usual_folds, seed)
-    held_out = [np.flatnonzero(numbers == fold) for fold in range(numbers.max() + 1)]
+    held_out = rows_of_folds(data, folds or usual_folds, seed)
     if len(held_out) < 2:
         raise UserError("all the rows are one group, so none can be held out; check --group, or give --test")
     method = f"{len(held_out)} {_kind_of_folds(data)}"
@@ -70,7 +77,8 @@ def score_folds(data: Dataset, split: Split, fits: Sequence[Fitted]) -> Evaluati
     classes, statuses = np.hstack(answers)[:, np.argsort(rows)]
     effective_rows = min(ROW_SHARE_IN_FOLDS * len(rows), _effective_rows(scored, classes))
     scores = Scores(scored.classes, classes, statuses, len(data.labels), effective_rows)
-    return Evaluation(split.method, scored, scores)
+    unseen = tuple(unseen_classes(data, split.held_out).tolist())
+    return Evaluation(split.method, scored, scores, unseen_classes=unseen)
 
 
 def score_table(test: Dataset, fitted: Fitted, name: str) -> Evaluation:

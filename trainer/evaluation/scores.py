@@ -53,6 +53,11 @@ class Scores:
         return self.confusion.sum(axis=1)
 
     @property
+    def classes_scored(self) -> int:
+        """The number of classes that have rows."""
+        return int(np.count_nonzero(self.support))
+
+    @property
     def sensitivity(self) -> Floats:
         """The share of each class's rows that got it. This and the next four are by class, or NaN if undefined."""
         return _share(self._hits, self.support)

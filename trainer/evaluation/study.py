@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from edge.model.lssvm_file import NumpyModel
 from trainer.dataset import Dataset
 from trainer.evaluation.held_out import Evaluation
+from trainer.evaluation.rival import Rival
+from trainer.evaluation.sides import ContrarySide
 from trainer.evaluation.sizes import SizedModel
 from trainer.fitting.training import Fitted
 from trainer.fitting.tuning import Landscape
@@ -23,6 +25,9 @@ class Study:
     fitted: Fitted
     model: NumpyModel  # as loaded from the .lssvm bytes
     evaluation: Evaluation
+    rival: Rival | None  # the plain RBF, for a monotone model
+    contrary_sides: list[ContrarySide]
+    limits: str | None  # the one country whose limits are shown, or None for all
     landscape: Landscape | None  # None where nothing was searched by held-out loss
     sizes: list[SizedModel]  # for a reduced or capped model; otherwise empty
     file_sizes: dict[str, int]  # by file name

@@ -90,11 +90,11 @@ def refuse_contrary_table(data: Dataset) -> None:
     """Raise a UserError if the labels themselves fall as the danger rises. No level floor can help then."""
     for channel, values in zip(data.inputs, data.rows.T, strict=True):
         if channel.danger:
-            correlation = np.corrcoef(_ranks(values), _ranks(data.classes))[0, 1]
+            correlation = np.corrcoef(ranks(values), ranks(data.classes))[0, 1]
             if channel.danger == "low":
                 correlation = -correlation
             if correlation < CONTRARY_CORRELATION:
-                raise UserError(f"it grades {_worse(channel)} as safer, which fails the hazard sweep; {CURE}")
+                raise UserError(f"it grades {worse(channel)} as safer, which fails the hazard sweep; {CURE}")
 
 
 def refuse_heavy_floors(model: NumpyModel, data: Dataset) -> None:
@@ -107,15 +107,17 @@ def refuse_heavy_floors(model: NumpyModel, data: Dataset) -> None:
         overruled = (floor.sign * rows[:, floor.input] >= floor.threshold) & (data.classes < floor.level)
         if overruled.mean() > MOST_OVERRULED:
             raise UserError(
-                f"the hazard sweep shows {_worse(model.card.inputs[floor.input])} graded as safer, and a level "
+                f"the hazard sweep shows {worse(model.card.inputs[floor.input])} graded as safer, and a level "
                 f"floor would overrule {overruled.sum():,} of the rows, so nothing was written; {CURE}"
             )
 
 
-def _ranks(values: np.ndarray) -> Floats:
+def ranks(values: np.ndarray) -> Floats:
+    """Return each value's place in rising order. Equal values share the middle of their places."""
     _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(counts) - counts / 2)[inverse]
 
 
-def _worse(channel: Input) -> str:
+def worse(channel: Input) -> str:
+    """Return a move to the channel's dangerous side in words, as in 'lower o2'."""
     return f"{'lower' if channel.danger == 'low' else 'higher'} {channel.name}"

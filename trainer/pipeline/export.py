@@ -5,15 +5,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from msgspec import structs
+
 from edge import __version__
 from edge.errors import at
 from edge.model import lssvm_file
 from edge.model.lssvm_file import NumpyModel
+from edge.model.trust import Distrust
 from trainer.dataset import Dataset
+from trainer.evaluation.danger import Danger
 from trainer.evaluation.held_out import Evaluation, outer_split, score_folds, score_table
+from trainer.evaluation.rival import Rival, rival_on_folds, rival_on_table
 from trainer.evaluation.scores import Scores
+from trainer.evaluation.sides import contrary_sides
 from trainer.evaluation.sizes import SizedModel, smaller_models
 from trainer.evaluation.study import Study
+from trainer.evaluation.verdict import distrust_of
 from trainer.export import encode_checked
 from trainer.fitting import hazard
 from trainer.fitting.pooling import rows_to_pool
@@ -37,10 +44,12 @@ from trainer.pipeline import outputs
 from trainer.pipeline.reader import OnNotice, TableReader
 from trainer.recipe import Recipe
 from trainer.report.classifier import render_report, where_not_to_trust
+from trainer.report.opening import hazard_facts, headline, rival_text
 from trainer.tables.binding import matching_dataset
 from trainer.tables.files.paths import describe_paths
 from trainer.tables.labelled import labelled_dataset
 from trainer.tables.options import Roles
+from trainer.words import with_interval
 
 FINE_LANDSCAPE_ROWS = 600  # up to so many, an LS-SVM is quick enough for a fine grid
 
@@ -58,6 +67,26 @@ class ExportedModel(outputs.ModelFiles):
     def cautions(self) -> list[str]:
         """Where not to trust the model, as its report says."""
         return where_not_to_trust(self.study)
+
+    @property
+    def distrust(self) -> Distrust | None:
+        """Why not to rely on the model, as both files store it. It is None for a model that beats guessing."""
+        return self.model.card.distrust
+
+    @property
+    def verdict(self) -> str:
+        """Whether to rely on the model, in the words that open its report."""
+        return headline(self.study.evaluation)
+
+    @property
+    def danger(self) -> Danger | None:
+        """The missed danger and the false alarms on held-out rows, or None with no `levels`."""
+        return self.study.evaluation.danger
+
+    @property
+    def rival(self) -> Rival | None:
+        """The model's scores beside the plain RBF's, or None unless the model is monotone."""
+        return self.study.rival
 
 
 @dataclass(frozen=True)
@@ -104,9 +133,12 @@ def export_model(
         tables = _read(reader, paths, roles_from(label, given), given)
         outputs.make_folder(output)  # before the long work, in case it cannot be made
         with at(describe_paths(paths)), one_thread():
-            fitted, evaluation, sizes = _fit_and_score(tables, recipe, given.get("folds"), workers)
+            fitted, evaluation, rival, sizes = _fit_and_score(tables, recipe, given.get("folds"), workers)
             hazard.refuse_heavy_floors(fitted.model(), tables.training)
-            origin = tables.origin | _origin(recipe, fitted, evaluation)
+            fitted = replace(
+                fitted, card=structs.replace(fitted.card, distrust=distrust_of(evaluation.scores))
+            )
+            origin = tables.origin | _origin(recipe, fitted, evaluation, rival)
             encoded = encode_checked(fitted.model(), tables.training.rows_for(fitted.card), origin)
             study = Study(
                 table_name=name,
@@ -117,6 +149,9 @@ def export_model(
                 fitted=fitted,
                 model=lssvm_file.decode(encoded[".lssvm"]),
                 evaluation=evaluation,
+                rival=rival,
+                contrary_sides=contrary_sides(tables.own),
+                limits=given.get("limits"),
                 landscape=_landscape(tables.training, recipe, fitted),
                 sizes=sizes,
                 file_sizes={Path(output + suffix).name: len(content) for suffix, content in encoded.items()},
@@ -162,16 +197,20 @@ def _with_pool(
 
 def _fit_and_score(
     tables: Tables, recipe: Recipe, folds: int | None, workers: Workers
-) -> tuple[Fitted, Evaluation, list[SizedModel]]:
-    """Return the model of all the rows, its held-out scores, and for a reduced one what smaller ones score."""
+) -> tuple[Fitted, Evaluation, Rival | None, list[SizedModel]]:
+    """Return the model of all the rows, its held-out scores, the plain RBF's, and what smaller models score."""
     data = tables.training
     is_reduced = recipe.reduced_size(len(data.rows))
     sizes = []
+    rival = None
     if tables.test:
         [(fitted, _)] = workers.fit_all(data, [(recipe, NO_ROWS)])
         if is_reduced:
             sizes = smaller_models(fitted, data, tables.test, recipe)
-        return fitted, score_table(tables.test, fitted, tables.test_name), sizes
+        evaluation = score_table(tables.test, fitted, tables.test_name)
+        if fitted.card.monotone:
+            rival = rival_on_table(data, tables.test, evaluation, recipe, workers)
+        return fitted, evaluation, rival, sizes
 
     split = outer_split(tables.own, recipe.seed, folds)
     results = workers.fit_all(data, [(recipe, rows) for rows in [NO_ROWS, *split.held_out]])
@@ -179,17 +218,20 @@ def _fit_and_score(
     if is_reduced:
         last_fold = split.held_out[-1]
         sizes = smaller_models(fold_fits[-1], data.without(last_fold), data.subset(last_fold), recipe)
-    return fitted, score_folds(tables.own, split, fold_fits), sizes
+    if fitted.card.monotone:
+        rival = rival_on_folds(data, split, fold_fits, recipe, workers)
+    return fitted, score_folds(tables.own, split, fold_fits), rival, sizes
 
 
-def _origin(recipe: Recipe, fitted: Fitted, evaluation: Evaluation) -> dict[str, str]:
+def _origin(recipe: Recipe, fitted: Fitted, evaluation: Evaluation, rival: Rival | None) -> dict[str, str]:
+    """Return what the model's card says of its hazard, its score and its method, in that order."""
     scores = evaluation.scores
-    low, high = scores.interval
-    return fitted.describe(recipe) | {
-        "held-out accuracy": f"{scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%})",
-        "scored by": f"{evaluation.method}: {scores.right} of {len(scores.truth)} right",
-        "firedamp": __version__,
-    }
+    facts = hazard_facts(evaluation.danger) if evaluation.danger else {}
+    facts["held-out accuracy"] = with_interval(scores.accuracy, scores.interval)
+    facts["scored by"] = f"{evaluation.method}: {scores.right} of {len(scores.truth)} right"
+    if rival:
+        facts["plain RBF"] = rival_text(rival)
+    return facts | fitted.describe(recipe) | {"firedamp": __version__}
 
 
 def _landscape(data: Dataset, recipe: Recipe, fitted: Fitted) -> Landscape | None:

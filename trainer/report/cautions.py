@@ -4,42 +4,101 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from edge.model.card import Card, Floats
+from edge.model.card import Card, Input
 from trainer.dataset import Dataset
+from trainer.evaluation.sides import ContrarySide
 from trainer.evaluation.study import Study
+from trainer.fitting.hazard import worse
 from trainer.recipe import EXACT_ROWS
-from trainer.report.chart import thinned
 from trainer.report.statutes import Contradiction, Rules
 from trainer.report.sweeps import Sweeps
-from trainer.words import counted, figure, listed
+from trainer.tables.neighbours import is_log
+from trainer.words import counted, listed, reading, score, short
 
 FEW_ROWS = 100
 FEW_ROWS_OF_A_CLASS = 10
-MOST_PAIRS = 2000  # of neighbouring rows to compare
-FEWEST_PAIRS = 20
-NEARLY_EQUAL = 0.5  # of the distance between any two rows of a class
+MOST_CONTRARY_SIDES = 3
 
 
 def cautions(study: Study, rules: Rules, contradictions: list[Contradiction], sweeps: Sweeps) -> list[str]:
-    """Return every caution that applies to the model."""
+    """Return every caution that applies to the model: those about the hazard, and then those about the score."""
     return [
+        *_about_falling_levels(study.model.card),
+        *_about_the_sides(study),
+        *_about_the_sweeps(sweeps),
+        *_about_the_limits(study.model.card, rules, contradictions),
+        *_about_the_channels(study),
         *_about_the_score(study),
         *_about_the_classes(study),
-        *_about_the_limits(study.model.card, rules, contradictions),
-        *_about_the_sweeps(sweeps),
-        *_about_the_channels(study),
     ]
+
+
+def _about_falling_levels(card: Card) -> Iterator[str]:
+    if not card.ordered:
+        yield (
+            "No --levels were given, so the model does not know which class is the most severe. "
+            "A reading far outside the training ranges gets no class, however dangerous it is."
+        )
+    elif not card.monotone and any(channel.danger for channel in card.inputs):
+        yield (
+            "This model has no proof, so its level can fall as the air gets worse. "
+            "With the default method it cannot."
+        )
+    if with_floors := listed(c.name for c in card.inputs if c.at_least):
+        yield (
+            f"As trained, its level fell while {with_floors} worsened. "
+            "A level floor prevents that along the hazard sweep, but it may still happen in other air."
+        )
+
+
+def _about_the_sides(study: Study) -> Iterator[str]:
+    for side in study.contrary_sides[:MOST_CONTRARY_SIDES]:
+        channel = study.data.inputs[side.column]
+        cost = " The model keeps to the side, so it cannot follow them." if study.model.card.monotone else ""
+        yield (
+            f"The labels contradict the dangerous side of {short(channel.name)}: {_trend(side, channel)}. "
+            f"{_example(side, study.data)}Check the labels and --danger.{cost}"
+        )
+    others = study.contrary_sides[MOST_CONTRARY_SIDES:]
+    if names := listed(study.data.inputs[side.column].name for side in others):
+        yield f"The labels also contradict the dangerous side of {names}."
+
+
+def _trend(side: ContrarySide, channel: Input) -> str:
+    where = ""
+    if side.part != "whole":
+        is_upper_half = (side.part == "dangerous half") == (channel.danger == "high")
+        where = f"{'above' if is_upper_half else 'below'} {reading(side.middle, channel)}, and "
+    return (
+        f"{where}with the other channels equal, {short(worse(channel))} goes with a lower label "
+        f"(partial correlation {score(side.correlation)})"
+    )
+
+
+def _example(side: ContrarySide, data: Dataset) -> str:
+    if side.pair is None or data.row_numbers is None:
+        return ""
+    pair = list(side.pair)
+    bad_row, mild_row = data.row_numbers[pair]
+    bad, mild = (reading(value, data.inputs[side.column]) for value in data.rows[pair, side.column])
+    low, high = (short(data.labels[level]) for level in data.classes[pair])
+    return (
+        f"Row {bad_row} has {bad} and level {low}. Row {mild_row} has {mild} and level {high}, "
+        "though it is worse on no channel that has a side. "
+    )
 
 
 def _about_the_score(study: Study) -> Iterator[str]:
     data = study.data
     scores = study.evaluation.scores
     by_test_table = study.evaluation.by_test_table
-    if data.groups is None and not by_test_table and _neighbours_are_alike(data):
+    if data.groups is None and not by_test_table and is_log(data):
         yield (
             "Neighbouring rows are nearly equal and the folds were shuffled, so the score may be far too high. "
             "If the table is a log, export it again with --split blocks."
         )
+    if data.groups is not None and not by_test_table:
+        yield from _about_the_folds(study)
     if not study.recipe.is_exact_lssvm and len(data.rows) > EXACT_ROWS:
         yield f"It was fitted on a sample of {EXACT_ROWS:,} rows. The default machine and solver use them all."
     if len(data.rows) < FEW_ROWS:
@@ -50,6 +109,24 @@ def _about_the_score(study: Study) -> Iterator[str]:
         yield (
             f"It gave no class to {counted(unanswered, 'held-out row')} outside its training ranges. "
             "Such rows count as wrong."
+        )
+
+
+def _about_the_folds(study: Study) -> Iterator[str]:
+    data = study.data
+    unseen = list(study.evaluation.unseen_classes)
+    if names := listed(f"'{data.labels[each]}'" for each in unseen):
+        yield (
+            f"All or nearly all the rows of {names} lie in one {'block of time' if data.in_time else 'fold'}. "
+            "They were scored by a model that had not learned their class, which lowers the score. "
+            "The exported model has learned them. Record each class on several occasions, or give --test."
+        )
+    starts = np.r_[True, np.diff(data.classes) != 0]
+    once = np.setdiff1d(np.flatnonzero(np.bincount(data.classes[starts]) == 1), unseen)
+    if (names := listed(f"'{data.labels[each]}'" for each in once)) and data.in_time and is_log(data):
+        yield (
+            f"The table has only one stretch of {names}. The score shows how well the model knows other parts "
+            "of that stretch, and it may do worse on another day."
         )
 
 
@@ -65,11 +142,6 @@ def _about_the_classes(study: Study) -> Iterator[str]:
         )
     if unscored := listed(labels[(rows > 0) & (study.evaluation.scores.support == 0)]):
         yield f"No row of {unscored} was scored."
-    if not study.data.ordered:
-        yield (
-            "No --levels were given, so the model does not know which class is the most severe. "
-            "A reading far outside the training ranges gets no class, however dangerous it is."
-        )
 
 
 def _about_the_limits(card: Card, rules: Rules, contradictions: list[Contradiction]) -> Iterator[str]:
@@ -81,7 +153,7 @@ def _about_the_limits(card: Card, rules: Rules, contradictions: list[Contradicti
         if unmet:
             nearest = min(unmet, key=lambda rule: abs(rule.limit.value - seen.mean()))
             end = channel.high if nearest.limit.side == "high" else channel.low
-            short_ranges.append(f"{channel.name} ends at {figure(end, channel.unit)} ({nearest.text})")
+            short_ranges.append(f"{channel.name} ends at {reading(end, channel)} ({nearest.text})")
     if short_ranges:
         yield (
             f"The table stops short of a statutory limit: {listed(short_ranges, width=120)}. "
@@ -107,34 +179,8 @@ def _about_the_channels(study: Study) -> Iterator[str]:
     sideless = listed(c.name for c in card.inputs if not (c.danger or c.categories))
     if card.ordered and sideless:
         yield (
-            f"No dangerous side is known for {sideless}, so a reading far outside the training range "
-            "gets no class. Declare a side with --danger."
+            f"No dangerous side is known for {sideless}, so the level can fall as such a reading gets worse, "
+            "and one far outside the training range gets no class. Declare a side with --danger."
         )
     if dropped := listed(c.name for c in study.data.inputs if c.name not in used):
         yield f"The model dropped {dropped}, and is blind to any danger there."
-    if with_floors := listed(c.name for c in card.inputs if c.at_least):
-        yield (
-            f"As trained, its level fell while {with_floors} worsened. "
-            "A level floor prevents that along the hazard sweep, but it may still happen in other air."
-        )
-
-
-def _neighbours_are_alike(data: Dataset) -> bool:
-    """Return whether each row is much like the next, as in a log.
-
-    It is judged within classes, since a table that is merely sorted by class gives nothing away.
-    """
-    firsts = thinned(np.flatnonzero(data.classes[:-1] == data.classes[1:]), MOST_PAIRS)
-    classes = data.classes[firsts]
-    rows = data.rows[firsts]
-    order = np.lexsort((np.random.default_rng(0).random(len(rows)), classes))
-    any_two = np.diff(rows[order], axis=0)[np.diff(classes[order]) == 0]
-    if len(any_two) < FEWEST_PAIRS:
-        return False
-    spans = np.ptp(rows, axis=0)
-    spans = np.where(spans > 0, spans, np.inf)  # a constant channel counts for nothing
-
-    def median_distance(steps: Floats) -> float:
-        return float(np.median(np.abs(steps / spans).sum(axis=1)))
-
-    return median_distance(data.rows[firsts + 1] - rows) < NEARLY_EQUAL * median_distance(any_two)

@@ -3,20 +3,23 @@
 import numpy as np
 
 from edge.model.base import Model
+from edge.model.proof import proof_text
 from edge.timing import median_call_s
 from trainer.dataset import Dataset
+from trainer.evaluation.danger import danger_of
 from trainer.evaluation.study import Study
 from trainer.report import fitness, statutes
 from trainer.report.cautions import cautions
 from trainer.report.chart import Chart, Line, line_chart
+from trainer.report.mistakes import hardest_classes, wrong_rows
+from trainer.report.opening import how_to_accept, levels_text, opening
 from trainer.report.page import render
-from trainer.report.scores import hardest_classes, opening, wrong_rows
 from trainer.report.sweeps import hazard_sweeps
 
 
 def render_report(study: Study) -> str:
     """Return the page that export writes for a classifier."""
-    rules = statutes.rules_for(study.data.inputs)
+    rules = statutes.rules_for(study.data.inputs, study.limits)
     contradictions = statutes.contradictions(study.data, rules)
     sweeps = hazard_sweeps(study, rules)
     return render(
@@ -24,7 +27,12 @@ def render_report(study: Study) -> str:
         study=study,
         card=study.model.card,
         scores=study.evaluation.scores,
-        opening=opening(study.evaluation),
+        opening=opening(study),
+        how_to_accept=how_to_accept(study.model),
+        proof=proof_text(study.model.card),
+        contrary_names=[study.data.inputs[side.column].name for side in study.contrary_sides],
+        danger_of=danger_of,
+        levels_text=levels_text,
         cautions=cautions(study, rules, contradictions, sweeps),
         hardest_classes=hardest_classes(study.evaluation.scores),
         wrong_rows=wrong_rows(study.evaluation, study.model.card),
@@ -42,7 +50,7 @@ def render_report(study: Study) -> str:
 
 def where_not_to_trust(study: Study) -> list[str]:
     """Return the report's cautions, for the terminal."""
-    rules = statutes.rules_for(study.data.inputs)
+    rules = statutes.rules_for(study.data.inputs, study.limits)
     return cautions(study, rules, statutes.contradictions(study.data, rules), hazard_sweeps(study, rules))
 
 

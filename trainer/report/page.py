@@ -8,6 +8,18 @@ from edge import __version__
 from edge.text import printable
 from trainer import words
 
+FILTERS = (
+    words.bare_reading,
+    words.counted,
+    words.figure,
+    words.listed,
+    words.percent,
+    words.reading,
+    words.score,
+    words.short,
+    words.shown_unit,
+)
+
 
 def render(template: str, **values: object) -> str:
     """Return the page that a template makes of the values. The template draws its charts with `plotter`."""
@@ -27,7 +39,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         finalize=_visible,
     )
-    for function in (words.counted, words.figure, words.listed, words.percent, words.score, words.short):
+    for function in FILTERS:
         environment.filters[function.__name__] = function
     return environment
 

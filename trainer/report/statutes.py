@@ -12,7 +12,8 @@ from edge.model.card import Floats, Input, Ints
 from edge.monitor.plan.limits import COMPARE, Limit
 from edge.quantities import quantity_name
 from trainer.dataset import Dataset
-from trainer.words import figure
+from trainer.evaluation.danger import low_levels
+from trainer.words import reading
 
 PRESETS = "us", "cn"
 PLACE = "face"
@@ -29,13 +30,14 @@ class Rule:
     @property
     def text(self) -> str:
         sign = self.limit.operator.replace(">=", "≥").replace("<=", "≤")
-        return f"{self.preset} {self.limit.level} {sign} {figure(self.limit.value, self.channel.unit)}"
+        return f"{self.preset} {self.limit.level} {sign} {reading(self.limit.value, self.channel)}"
 
     def broken_by(self, values: Floats) -> np.ndarray:
         return COMPARE[self.limit.operator](values, self.limit.value)
 
 
 class Rules(NamedTuple):
+    presets: tuple[str, ...]
     by_channel: dict[str, list[Rule]]
     unconvertible: list[str]  # channels that have limits, but not in a unit that they convert to
 
@@ -48,16 +50,16 @@ class Contradiction(NamedTuple):
     rows: Ints  # indices, from the lowest level up
 
 
-def rules_for(inputs: Sequence[Input]) -> Rules:
-    """Return the limits that the presets have for these channels."""
-    rules = Rules({}, [])
+def rules_for(inputs: Sequence[Input], only: str | None) -> Rules:
+    """Return the limits that the presets have for these channels, or `only` the preset of that name."""
+    rules = Rules((only,) if only else PRESETS, {}, [])
     for channel in inputs:
         if channel.categories:
             continue
         try:
             found = [
                 Rule(channel, preset, limit)
-                for preset in PRESETS
+                for preset in rules.presets
                 for limit in preset_limits(preset, quantity_name(channel.name), channel.unit, places=[PLACE])
             ]
         except UserError:
@@ -66,11 +68,6 @@ def rules_for(inputs: Sequence[Input]) -> Rules:
             if found:
                 rules.by_channel[channel.name] = found
     return rules
-
-
-def low_levels(labels: Sequence[str]) -> int:
-    """Return how many levels lie below the middle one. Air past an alarm limit should have none of them."""
-    return len(labels) // 2
 
 
 def contradictions(data: Dataset, rules: Rules) -> list[Contradiction]:

@@ -9,11 +9,12 @@ import numpy as np
 from edge.model.card import NO_CLASS, OUTSIDE, Floats, Input, Ints
 from edge.model.lssvm_file import NumpyModel
 from edge.quantities import known_quantity
+from trainer.evaluation.danger import low_levels
 from trainer.evaluation.study import Study
 from trainer.fitting import hazard
 from trainer.report.chart import Axis, Box, Chart, Line, VerticalLine
-from trainer.report.statutes import Rule, Rules, low_levels
-from trainer.words import short
+from trainer.report.statutes import Rule, Rules
+from trainer.words import short, shown_scale, shown_unit
 
 MOST_CHARTS = 12
 
@@ -75,17 +76,18 @@ def _sweep(model: NumpyModel, start: Floats, index: int, rules: list[Rule]) -> C
     possible = swept.values >= least
     crossings = _crossings(model, start, index, rules)
 
-    extent = np.r_[channel.low, channel.high, marked, end].clip(least)
-    x = Axis(channel.unit, extent.min(), extent.max())
+    scale = shown_scale(channel)
+    extent = scale * np.r_[channel.low, channel.high, marked, end].clip(least)
+    x = Axis(shown_unit(channel), extent.min(), extent.max())
     y = _level_axis(model.labels, swept.classes)
-    outside = (x.low, max(margin, x.low)) if falls else (margin, x.high)
+    outside = (x.low, max(scale * margin, x.low)) if falls else (scale * margin, x.high)
     chart = Chart(
         short(channel.name),
         x,
         y,
-        lines=[Line("", swept.values[possible], swept.classes[possible].astype(float))],
+        lines=[Line("", scale * swept.values[possible], swept.classes[possible].astype(float))],
         boxes=[
-            Box((channel.low, channel.high), (y.low, y.high), "trained"),
+            Box((scale * channel.low, scale * channel.high), (y.low, y.high), "trained"),
             Box(outside, (y.low, y.high), "outside"),
         ],
         verticals=[crossing.line for crossing in crossings],
@@ -111,6 +113,7 @@ def _level_axis(labels: Sequence[str], classes: Ints) -> Axis:
 def _crossings(model: NumpyModel, start: Floats, index: int, rules: list[Rule]) -> list[Crossing]:
     crossings = []
     row = start.copy()
+    scale = shown_scale(model.card.inputs[index])
     values = sorted({rule.limit.value for rule in rules})
     for letter, value in zip(ascii_uppercase, values, strict=False):
         here = [rule for rule in rules if rule.limit.value == value]
@@ -121,6 +124,6 @@ def _crossings(model: NumpyModel, start: Floats, index: int, rules: list[Rule]) 
         if result.status == "outside":
             answer += ", outside"
         too_mild = alarms and result.label in model.labels[: low_levels(model.labels)]
-        line = VerticalLine(value, letter, "alarm" if alarms else "warning")
+        line = VerticalLine(scale * value, letter, "alarm" if alarms else "warning")
         crossings.append(Crossing(line, here, answer, too_mild))
     return crossings

@@ -6,20 +6,17 @@ from itertools import compress
 import numpy as np
 
 from edge.errors import UserError
-from edge.model.card import Floats, Input, Ints
+from edge.model.card import Floats, Input
 from edge.text import comma_list
 from trainer.dataset import Dataset, varies
 from trainer.tables import data_checks
-from trainer.tables.cells import EMPTY
+from trainer.tables.groups import given_groups, with_found_groups
 from trainer.tables.inputs import input_columns, normalised_texts, read_input
 from trainer.tables.options import MAX_CELLS, MAX_COLUMNS, Roles
 from trainer.tables.table import Column, Table
-from trainer.tables.time.columns import time_columns
-from trainer.tables.time.reader import read_times
 
 MIN_ROWS = 4
 MAX_CLASSES = 100
-COPIED_SHARE = 0.1  # of the rows; fewer copies than this are not grouped
 
 
 def labelled_dataset(table: Table, roles: Roles) -> Dataset:
@@ -38,7 +35,7 @@ def labelled_dataset(table: Table, roles: Roles) -> Dataset:
             columns.append(values)
             gaps[column.header] = np.isnan(values)
             table.report_gaps(column, gaps[column.header], "left out")
-    groups, in_time = _find_groups(table, roles)
+    groups, in_time = given_groups(table, roles)
     if groups is not None:
         gaps[roles.group or "the time"] = groups < 0
 
@@ -53,12 +50,12 @@ def labelled_dataset(table: Table, roles: Roles) -> Dataset:
         _report_unknown_sides(table, kept)
     if groups is not None:
         groups = groups[complete]
-    elif roles.split == "auto":
-        groups = _groups_of_copies(table, rows)
     _refuse_too_many_features(kept, len(rows))
 
     row_numbers = table.row_numbers[complete]
     data = Dataset(kept, rows, classes, labels, bool(roles.levels), row_numbers, groups, in_time)
+    if groups is None and roles.split == "auto":
+        data = with_found_groups(table, data)
     data_checks.report_outliers(table, data, complete)
     data_checks.report_leaks(table, data)
     return data
@@ -133,55 +130,3 @@ def _labels(texts: list[str], column: Column, levels: tuple[str, ...]) -> tuple[
                 f"'{column.header}' has the label '{text}', which --levels lacks; add it there, or fix those rows"
             )
     return labels
-
-
-def _find_groups(table: Table, roles: Roles) -> tuple[Ints | None, bool]:
-    """Return each row's group, or -1 where it has none, and whether the groups are times in order.
-
-    The rows of a group would give each other away, and so must be held out together.
-    """
-    if roles.group:
-        if roles.split != "auto":
-            raise UserError("--group decides the folds; leave out --split")
-        return _named_groups(table, table.column(roles.group, "--group")), False
-    columns = time_columns(table)
-    if roles.split == "shuffle" or (roles.split == "auto" and not (columns or table.options.period)):
-        return None, False
-    table.notify("rows are held out in blocks of time, since neighbouring rows give each other away")
-    if roles.split == "blocks" or not columns or set(table.named(table.options.ignore)) & set(columns):
-        return np.arange(len(table)), True
-    return _ranks_in_time(table, columns[0]), True
-
-
-def _named_groups(table: Table, column: Column) -> Ints:
-    names, groups = np.unique([text.casefold() for text in column.texts()], return_inverse=True)
-    blank = np.array([bool(EMPTY.fullmatch(name)) for name in names])[groups]
-    table.report_gaps(column, blank, "left out")
-    return np.where(blank, -1, groups)
-
-
-def _ranks_in_time(table: Table, column: Column) -> Ints:
-    """Return each row's place in order of time, or -1. `column` is the one that an error names."""
-    times = read_times(table)
-    assert times is not None
-    unreadable = np.isnan(times)
-    if unreadable.mean() > 0.5:
-        raise UserError(
-            f"'{column.header}' has times such as '{column.sample[0]}', which cannot be read; "
-            "give their --time-format, or --split blocks if the rows are in order"
-        )
-    if unreadable.any():
-        table.notify(f"the time cannot be read in {table.rows_text(unreadable)}: left out")
-    ranks = np.argsort(np.argsort(times, kind="stable"))
-    return np.where(unreadable, -1, ranks)
-
-
-def _groups_of_copies(table: Table, rows: Floats) -> Ints | None:
-    """Group identical rows, if there are too many for chance. A copy must not score its original."""
-    distinct, groups = np.unique(rows, axis=0, return_inverse=True)
-    possible_rows = np.prod([float(len(np.unique(column))) for column in distinct.T[:20]])
-    by_chance = possible_rows < len(rows) ** 2
-    if by_chance or len(distinct) > (1 - COPIED_SHARE) * len(rows):
-        return None
-    table.notify(f"{len(rows) - len(distinct):,} rows are copies of others, so copies are held out together")
-    return groups.ravel()

@@ -108,12 +108,13 @@ def test_a_mistake_is_named_and_writes_nothing(tmp_path, options, message):
 
 
 def test_a_file_that_disagrees_with_the_trainer_is_not_kept(tmp_path, monkeypatch):
-    def rounded(graph, value):
+    def rounded(graph, value, name=""):
         value = np.asarray(value)
-        return original(graph, value.astype(np.float32).astype(float) if value.dtype == float else value)
+        coarse = value.astype(np.float32).astype(float) if value.dtype == float else value
+        return original(graph, coarse, name)
 
-    original = onnx_graph.Graph._constant
-    monkeypatch.setattr(onnx_graph.Graph, "_constant", rounded)
+    original = onnx_graph.Graph.constant
+    monkeypatch.setattr(onnx_graph.Graph, "constant", rounded)
     (tmp_path / "m.lssvm").write_text("the old model")
     result = train("export", GAS_TABLE, "-o", tmp_path / "m", *GAS_OPTIONS)
     assert result.exit_code == 1 and "disagrees with the trainer" in result.stderr

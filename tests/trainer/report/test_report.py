@@ -63,12 +63,20 @@ def test_the_gas_report_says_how_good_the_model_is_and_where_not_to_trust_it(gas
     ]:
         assert caution in page["cautions"]
     assert "--split" not in page["cautions"] and html.count("advisory") == 1
-    assert page.charts == ["Fitness", "Where it searched", *gas.model.channels]
+    assert page.charts == [*gas.model.channels, "Fitness", "Where it searched"]
     assert "cn cutoff ≥ 1.5 %vol: level 5, outside" in page["sweep"]
     assert "us alarm < 19.5 %vol" in page["limits"] and "17 (18.8, 1)" in page["limits"]
-    assert "cn alarm > 0.00066 %vol CMSR art. 156 2 7 (0.00107, 1) 16 (0.0007, 2)" in page["limits"]
+    assert "cn alarm > 6.6 ppm CMSR art. 156 2 7 (10.7, 1) 16 (7, 2)" in page["limits"]
     assert "'Number' only numbers the rows" in page["notices"] and "laptop" in page["model"]
     assert gas.command in page["rebuild"] and "Signature Date" in page["rebuild"]
+
+
+def test_trace_gases_are_shown_in_ppm_and_the_unit_that_the_model_takes_is_named(gas):
+    page = Page(render_report(gas))
+    assert (
+        "co ppm (the model takes %vol) 1.8 to 25.1" in page["ranges"] and "ch4 %vol 0.19 to" in page["ranges"]
+    )
+    assert " 24 ppm: level" in page["sweep"] and "0.00" not in page["sweep"] + page["limits"]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +95,7 @@ def test_the_opening_is_blunt_about_guessing(gas, truth, answers, opening):
 
 def test_rows_graded_too_low_come_furthest_first_and_no_class_is_not_one_of_them(gas):
     page = answered(gas, [1, 4, 0, 3], [0, 1, 2, -1])
-    assert re.search(r"2 rows, the furthest first.* 3 5 2 0\.0041 .* 2 2 1 0\.0041 ", page["wrong-rows"])
+    assert re.search(r"2 rows, the furthest first.* 3 5 2 41 .* 2 2 1 41 ", page["wrong-rows"])
     assert "no class" in page["confusion"] and "no class to 1 held-out row " in page["cautions"]
 
 
@@ -151,7 +159,7 @@ def test_dropped_sideless_and_unconvertible_channels_are_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("drifts", "split", "warned"), [(True, "auto", True), (True, "blocks", False), (False, "auto", False)]
+    ("drifts", "split", "warned"), [(True, "shuffle", True), (True, "auto", False), (False, "shuffle", False)]
 )
 def test_a_shuffled_log_is_told_from_a_table_sorted_by_class(tmp_path, drifts, split, warned):
     rows, labels = np.random.default_rng(0).normal(size=(120, 3)), np.arange(120) // 60
