@@ -19,6 +19,7 @@ from edge.model.card import Floats, Ints
 from edge.model.machine import Machine
 from trainer.searches import strategy
 from trainer.searches.base import Search
+from trainer.solvers.coding import Task
 from trainer.solvers.svm import Libsvm
 
 FIREFLIES = 20
@@ -66,6 +67,12 @@ class FireflySvm(Libsvm):
         best = swarm_at(search.best()[0][None])
         solutions = [(signed[0].T, bias[0]) for signed, bias in best.solutions]
         return self.assemble(self.problem.kernel(best.sigma2[0]), solutions), float(best.c[0]), rounds
+
+    def held_out(self, kernel: Floats, task: Task, gamma: float) -> Floats:
+        """Return libsvm's held-out scores, scaled as a firefly's are. A swarm for each fold would be slow."""
+        scores = super().held_out(kernel, task, gamma).T
+        scale, bias, _ = _best_line(scores, task.targets.T, self.problem.weights[task.rows], np.inf)
+        return (scale * scores + bias).T
 
     def _search(self) -> Search:
         """Return a search whose position is the step of σ², and then each α as a share of its C."""

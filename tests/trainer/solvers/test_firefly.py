@@ -12,7 +12,7 @@ from tests.support import GAS_OPTIONS, GAS_TABLE, train
 from trainer import SwarmLSSVM
 from trainer.dataset import Dataset
 from trainer.fitting.problem import pose
-from trainer.fitting.tuning import tune
+from trainer.fitting.tuning import solver_for, tune
 from trainer.recipe import Recipe
 from trainer.solvers.firefly import _best_line
 
@@ -62,6 +62,15 @@ def test_a_comparison_gives_it_that_budget_and_a_table_of_its_own():
     _, *tables = train("compare", GAS_TABLE, *GAS_OPTIONS, *options).stdout.split("Fitness:")
     rows = [[line.split() for line in table.strip().splitlines()[1:]] for table in tables]
     assert [(trials[-1], losses[0]) for trials, losses in rows] == [("30", "exact"), ("4000", "firefly")]
+
+
+def test_its_held_out_scores_are_on_the_scale_of_its_machine():
+    rows, classes = RINGS
+    posed = problem(rows[:150], classes[:150], sigma2=0.3, budget=400)
+    machine = tune(posed).machine
+    # At so small a C, libsvm's own scores are all near zero.
+    held_out = solver_for(posed).held_out(machine.kernel(rows[:150], rows[:150]), posed.coding.tasks[0], 0.1)
+    assert held_out.std() == pytest.approx(machine.scores(rows[150:]).std(), rel=0.3)
 
 
 def test_given_parameters_hold():
