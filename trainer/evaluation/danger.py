@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.model.card import NO_CLASS
-from trainer.evaluation.scores import Scores, wilson
+from trainer.evaluation.scores import Scores
 from trainer.words import counted, percent
 
 
@@ -57,15 +57,14 @@ def danger_of(scores: Scores, labels: tuple[str, ...]) -> Danger:
     return Danger(
         safe_levels=labels[:middle],
         dangerous_levels=labels[middle:],
-        missed=_rate(scores, called_safe[~is_safe], "dangerous row"),
-        false_alarms=_rate(scores, ~called_safe[is_safe], "safe row"),
-        too_low=_rate(scores, scores.too_low[scores.truth > 0], "row"),
+        missed=_rate(scores, called_safe, ~is_safe, "dangerous row"),
+        false_alarms=_rate(scores, ~called_safe, is_safe, "safe row"),
+        too_low=_rate(scores, scores.too_low, scores.truth > 0, "row"),
     )
 
 
-def _rate(scores: Scores, mistaken: np.ndarray, kind: str) -> Rate:
-    rows = len(mistaken)
-    if not rows:
+def _rate(scores: Scores, mistaken: np.ndarray, among: np.ndarray, kind: str) -> Rate:
+    if not among.any():
         return Rate(0, 0, kind, (math.nan, math.nan))
-    independent_rows = rows * scores.effective_rows / len(scores.truth)
-    return Rate(int(mistaken.sum()), rows, kind, wilson(float(mistaken.mean()), independent_rows))
+    interval = scores.interval_of(mistaken, np.where(among, 0, -1))
+    return Rate(int(mistaken[among].sum()), int(among.sum()), kind, interval)

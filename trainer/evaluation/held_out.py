@@ -20,6 +20,7 @@ ONE_FOLD_ABOVE_ROWS = 20_000  # one fold of such a table already gives a narrow 
 # How much of an independent row each counts. Folds share most of their training rows, so their errors go
 # together and the score varies more.
 ROW_SHARE_IN_FOLDS = 0.5
+CLUSTERS = 20
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ def score_folds(data: Dataset, split: Split, fits: Sequence[Fitted]) -> Evaluati
     rows = np.concatenate(split.held_out)
     scored = data.subset(np.sort(rows))
     classes, statuses = np.hstack(answers)[:, np.argsort(rows)]
-    effective_rows = min(ROW_SHARE_IN_FOLDS * len(rows), _effective_rows(scored, classes))
-    scores = Scores(scored.classes, classes, statuses, len(data.labels), effective_rows)
+    effective_rows = ROW_SHARE_IN_FOLDS * len(rows)
+    scores = Scores(scored.classes, classes, statuses, len(data.labels), effective_rows, _clusters(scored))
     unseen = tuple(unseen_classes(data, split.held_out).tolist())
     return Evaluation(split.method, scored, scores, unseen_classes=unseen)
 
@@ -84,7 +85,7 @@ def score_folds(data: Dataset, split: Split, fits: Sequence[Fitted]) -> Evaluati
 def score_table(test: Dataset, fitted: Fitted, name: str) -> Evaluation:
     """Score a model on a test table."""
     classes, statuses = _answer(fitted, test)
-    scores = Scores(test.classes, classes, statuses, len(test.labels), _effective_rows(test, classes))
+    scores = Scores(test.classes, classes, statuses, len(test.labels), len(test.rows), _clusters(test))
     return Evaluation(f"the test table {name}", test, scores, by_test_table=True)
 
 
@@ -92,15 +93,6 @@ def _answer(fitted: Fitted, data: Dataset) -> Ints:
     return np.array(fitted.model().classify_rows(data.rows_for(fitted.card)))
 
 
-def _effective_rows(data: Dataset, answers: Ints) -> float:
-    """Return how many independent rows these count as.
-
-    Rows of a group, or of one stretch of time, tend to be right or wrong together.
-    """
-    right = answers == data.classes
-    if data.groups is None or right.all() or not right.any():
-        return len(right)
-    clusters = fold_numbers(data, 20, seed=0)
-    count = clusters.max() + 1
-    variance = np.square(np.bincount(clusters, right - right.mean())).sum() * count / max(1, count - 1)
-    return float(np.clip(right.var() * len(right) ** 2 / max(variance, 1e-12), 1, len(right)))
+def _clusters(data: Dataset) -> Ints | None:
+    """Return each row's cluster: rows of a group, or of a stretch of time, tend to be right or wrong together."""
+    return None if data.groups is None else fold_numbers(data, CLUSTERS, seed=0)

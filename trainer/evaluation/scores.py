@@ -8,6 +8,7 @@ import numpy as np
 from edge.model.card import NO_CLASS, Floats, Ints
 
 Z_95 = 1.96
+FEWEST_CLUSTERS = 5  # of a kind of row, to tell how far its own errors go together
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,9 @@ class Scores:
     answers: Ints
     statuses: Ints
     classes: int
-    # How many independent rows these count as, which is fewer when folds share rows or rows are alike.
+    # How many independent rows these count as at most, which is fewer when folds share rows.
     effective_rows: float
+    clusters: Ints | None = None  # of each row, where rows may be right or wrong together
 
     @cached_property
     def confusion(self) -> Ints:
@@ -40,7 +42,41 @@ class Scores:
     @property
     def interval(self) -> tuple[float, float]:
         """The 95 % interval of the accuracy."""
-        return wilson(self.accuracy, self.effective_rows)
+        return self.interval_of(self.truth == self.answers, np.zeros_like(self.truth))
+
+    def interval_of(self, outcomes: np.ndarray, kinds: Ints) -> tuple[float, float]:
+        """Return the 95 % interval of how often an outcome is true, as the plain mean over kinds of row.
+
+        Both arrays have an entry for each row. A row whose kind is below zero is left out.
+        """
+        members = [kinds == kind for kind in np.unique(kinds[kinds >= 0])]
+        share = float(np.mean([outcomes[rows].mean() for rows in members]))
+        worth = self._worth_of_a_row(outcomes, members)
+        if self._in_few_clusters(members):
+            every_row = np.ones(len(outcomes), dtype=bool)
+            worth = min(worth, self._worth_of_a_row(self.truth == self.answers, [every_row]))
+        return wilson(share, worth * _even_rows(members))
+
+    def _worth_of_a_row(self, outcomes: np.ndarray, members: list[np.ndarray]) -> float:
+        """Return how much of an independent row each counts, given how far a cluster's outcomes go together."""
+        most = self.effective_rows / len(self.truth)
+        if self.clusters is None:
+            return most
+        shares = np.array([outcomes[rows].mean() for rows in members])
+        deviations = np.zeros(len(outcomes))  # what each row adds to the error of the mean share
+        for rows, share in zip(members, shares, strict=True):
+            deviations[rows] = (outcomes[rows] - share) / rows.sum() / len(members)
+        sums = np.bincount(self.clusters, deviations)
+        clustered_variance = np.square(sums).sum() * len(sums) / max(1, len(sums) - 1)
+        excess = clustered_variance - np.square(deviations).sum()
+        variance = shares.mean() * (1 - shares.mean()) / _even_rows(members)
+        return float(min(most, variance / (variance + excess))) if excess > 0 else most
+
+    def _in_few_clusters(self, members: list[np.ndarray]) -> bool:
+        clusters = self.clusters
+        return clusters is not None and any(
+            len(np.unique(clusters[rows])) < FEWEST_CLUSTERS for rows in members
+        )
 
     @property
     def commonest_share(self) -> float:
@@ -89,9 +125,7 @@ class Scores:
     @property
     def balanced_interval(self) -> tuple[float, float]:
         """The 95 % interval of the balanced accuracy, which a rare class widens."""
-        counts = self.support[self.support > 0]
-        even_rows = len(counts) ** 2 / np.sum(1 / counts)  # as many in even classes would be as certain
-        return wilson(self.balanced_accuracy, even_rows * self.effective_rows / len(self.truth))
+        return self.interval_of(self.truth == self.answers, self.truth)
 
     @property
     def mcc(self) -> float:
@@ -123,6 +157,11 @@ def wilson(share: float, rows: float) -> tuple[float, float]:
     low = float(share + pull / 2 - half) / (1 + pull)
     high = float(share + pull / 2 + half) / (1 + pull)
     return max(0.0, low), min(1.0, high)
+
+
+def _even_rows(members: list[np.ndarray]) -> float:
+    """Return how many rows in kinds of equal size would give as certain a mean as these kinds do."""
+    return float(len(members) ** 2 / sum(1 / rows.sum() for rows in members))
 
 
 def _share(part: Ints, whole: Ints) -> Floats:

@@ -28,6 +28,17 @@ def test_measures_are_scikit_learns():
     assert wilson(0.5, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
 
 
+def test_runs_of_errors_in_the_common_class_do_not_hide_a_rare_class_that_is_always_found():
+    clusters = np.arange(2000) // 100
+    truth = (np.arange(2000) % 20 == 0) * 1
+    answers = np.where(clusters < 8, 1, truth)
+    scores = Scores(truth, answers, np.zeros_like(truth), 2, 2000, clusters)
+    assert scores.interval == pytest.approx(wilson(0.62, 20.7), abs=0.001)  # hardly more rows than clusters
+    draws = np.random.default_rng(0).choice(np.arange(20) < 8, size=(4000, 20))  # a bootstrap of the clusters
+    low = np.quantile(1 - draws.mean(axis=1) / 2, 0.025)
+    assert 0.6 < scores.balanced_interval[0] <= low
+
+
 def test_the_gas_table_by_nested_leave_one_out(tmp_path):
     scored = summary(GAS_TABLE, tmp_path / "m", *GAS_OPTIONS)["scored by"]
     assert re.fullmatch("nested leave-one-out: (19|20) of 20 right", scored)
