@@ -81,6 +81,18 @@ class Horizon(Stored, frozen=True):
     windows: tuple[int, ...]  # of the means, in samples
 
 
+class Trigger(Stored, frozen=True):
+    """When a forecast warns of one limit. All three values are in the unit of the forecast."""
+
+    limit: float  # that it was tuned for
+    on: float  # the warning begins when the forecast reaches this
+    off: float  # and ends when the forecast is below this
+
+    def __post_init__(self) -> None:
+        if not self.off <= self.on <= self.limit:
+            raise ValueError("a trigger's `off`, `on` and `limit` must be in rising order")
+
+
 class Confidence(Stored, frozen=True):
     """How scores become probabilities. It is fitted on held-out scores."""
 
@@ -97,6 +109,7 @@ class Card(Stored, frozen=True):
     origin: dict[str, str] = {}
     tests: tuple[TestVector, ...] = ()
     forecast: Horizon | None = None  # then there are no labels, and the first input is the level
+    trigger: Trigger | None = None  # without one, a forecast warns only when it is past a limit
     monotone: bool = False  # the level cannot fall as an input worsens, and each load checks the proof
     confidence: Confidence | None = None
     distrust: Distrust | None = None  # then a gateway refuses it, unless its config accepts it

@@ -1,18 +1,21 @@
 """The forecast on the gateway. It can add a warning, and nothing else."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Self
 
 import numpy as np
+from msgspec import structs
 
 from edge.durations import duration_text
 from edge.model.card import TIE_MARGIN, Floats
 from edge.model.trends import Trends, Value, highest_forecast, trend_names
+from edge.model.trigger import triggered
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unsure
 from edge.monitor.inputs import Plan
 from edge.monitor.plan.grades import grade_rows
+from edge.monitor.plan.limits import Limit
 from edge.monitor.plan.models import Forecaster, Grader, feed_rows, feed_values
 from edge.monitor.stretch import Flags, Stretch, alike, leading
 from edge.monitor.verdict import Forecast
@@ -35,8 +38,12 @@ class ForecastCheck(Check):
             return
         self.causes = PAST_LIMIT, WORSE_CLASS
         self._trends: Trends = Trends(forecaster.horizon)
+        self._trigger = forecaster.model.card.trigger
+        self._triggered: bool = False  # it moves only at a sample, as it did when it was tuned
         if before and before._has_same_history_as(forecaster):
             self._trends = before._trends
+            self._triggered = before._triggered and self._trigger is not None
+        self._served = _served_limits(forecaster)
         names = [name for name, _ in trend_names(forecaster.horizon)]
         self._model_columns = [names.index(name) for name in forecaster.model.channels]
         self._value = 0.0
@@ -47,22 +54,28 @@ class ForecastCheck(Check):
         forecaster = self._forecaster
         if not forecaster:
             return
+        was_triggered = bool(self._triggered_limits())
         forecast = self._forecast(forecaster, snapshot)
         self._has_forecast = forecast is not None
         if not forecast:
+            if self._trigger and self._computed_at == -math.inf:  # a warning from before a restart stays on
+                self._triggered |= snapshot.persists(PAST_LIMIT)
             for cause in self.causes:
                 yield Unsure(cause, "there is a forecast again")
             return
-        yield forecast
         target = forecaster.target
-        reasons = _reasons(forecaster, forecast, snapshot.good)
+        reasons = _reasons(forecaster, forecast, snapshot.good, self._triggered_limits())
+        yield structs.replace(forecast, warns=bool(reasons))
+        # The trigger stays off for a whole period. A shorter hold time would see nothing new, and only delay.
+        has_no_hold = was_triggered and not self._triggered and target.hold_s < forecaster.horizon.period_s
         for cause in self.causes:
             if cause in reasons:
                 yield Present(Alert(cause, "warning", reasons[cause], (target.name,)))
             elif self._trends.follows_gap:  # time with no reading is no part of the hold time
                 yield Unsure(cause, "the next reading")
             else:
-                yield Gone(cause, target.hold_s, snapshot.now)  # a forecast moves on with the clock
+                hold_s = 0.0 if has_no_hold and cause == PAST_LIMIT else target.hold_s
+                yield Gone(cause, hold_s, snapshot.now)  # a forecast moves on with the clock
 
     def look_ahead(self, snapshot: Snapshot, stretch: Stretch) -> Stretch:
         forecaster = self._forecaster
@@ -79,11 +92,11 @@ class ForecastCheck(Check):
         inputs, sampled = self._trends.look_ahead(stretch.now[1:], values[1 : stretch.rows])
         stretch = stretch.first(1 + len(inputs))
         computed = self._computed_rows(stretch.now[1:], sampled)
-        found = _in_target_unit(
-            forecaster, forecaster.model.forecast_rows(inputs[computed][:, self._model_columns])
-        )
-        forecasts = np.append(self._value, found)[np.append(0, np.cumsum(computed))]
-        return stretch.first(_rows_with_same_reasons(forecaster, forecasts, stretch))
+        found = forecaster.model.forecast_rows(inputs[computed][:, self._model_columns])
+        forecasts = np.append(self._value, _in_target_unit(forecaster, found))
+        forecasts = forecasts[np.append(0, np.cumsum(computed))]
+        rows = _rows_with_same_reasons(forecaster, forecasts, stretch, self._triggered_limits())
+        return stretch.first(min(rows, self._rows_with_same_trigger(found[sampled[computed]], sampled)))
 
     def pass_over(self, stretch: Stretch) -> Iterable[Present]:
         forecaster = self._forecaster
@@ -101,6 +114,18 @@ class ForecastCheck(Check):
             now, values = now[last + 1 :], values[last + 1 :]
         self._trends.pass_over(now, values)
         return ()
+
+    def _triggered_limits(self) -> Collection[Limit]:
+        return self._served if self._triggered else ()
+
+    def _rows_with_same_trigger(self, forecasts: Floats, sampled: Flags) -> int:
+        """Return in how many rows the trigger stays as it is, however the forecasts of the next samples round."""
+        stays = np.ones(len(sampled), bool)
+        if self._trigger:
+            slack = ROUNDING * np.abs(forecasts) + TIE_MARGIN
+            nearest = forecasts - slack if self._triggered else forecasts + slack
+            stays[sampled] = triggered(self._trigger, nearest, self._triggered) == self._triggered
+        return 1 + leading(stays)
 
     def _computed_rows(self, now: Floats, sampled: Flags) -> Flags:
         """Return the rows in which the forecast would be computed afresh."""
@@ -137,6 +162,8 @@ class ForecastCheck(Check):
         highest = highest_forecast(forecaster.model.forecast_rows, row, doubt)
         self._value = float(f"{_in_target_unit(forecaster, highest.item()):.6g}")
         self._computed_at = now
+        if self._trigger and self._trends.sampled:
+            self._triggered = triggered(self._trigger, highest, self._triggered).item()
 
 
 def _in_target_unit(forecaster: Forecaster, value: Value) -> Value:
@@ -144,18 +171,34 @@ def _in_target_unit(forecaster: Forecaster, value: Value) -> Value:
     return (value - to_model.offset) / to_model.scale
 
 
-def _reasons(forecaster: Forecaster, forecast: Forecast, good: Mapping[str, float]) -> dict[Cause, str]:
+def _served_limits(forecaster: Forecaster) -> list[Limit]:
+    """Return the limits that the trigger warns of: the one that it was tuned for, and each that is stricter.
+
+    Gas that reaches the one passes the others. The trigger says nothing about a higher limit.
+    """
+    trigger = forecaster.model.card.trigger
+    if not trigger:
+        return []
+    tuned_for = _in_target_unit(forecaster, trigger.limit)
+    highest = tuned_for + ROUNDING * abs(tuned_for)
+    return [limit for limit in forecaster.target.limits if limit.side == "high" and limit.value <= highest]
+
+
+def _reasons(
+    forecaster: Forecaster, forecast: Forecast, good: Mapping[str, float], triggered_limits: Collection[Limit]
+) -> dict[Cause, str]:
     """Return the reason for each warning that the forecast gives. What has already happened gives none."""
     target = forecaster.target
     within = f"within {duration_text(forecast.horizon_s)}"
     reasons = {}
     for limit in target.limits:
         will_be_past = limit.side == "high" and limit.breached_by(forecast.value)
-        if will_be_past and not limit.breached_by(good[target.name]):
+        if (will_be_past or limit in triggered_limits) and not limit.breached_by(good[target.name]):
             expected = amount(float(f"{forecast.value:.3g}"), target.unit)
+            relation = "past" if will_be_past else "and may pass"
             reasons[PAST_LIMIT] = (
                 f"{target.name} is forecast to reach {expected} {within}, "
-                f"past its {limit.level} limit of {limit.value:g}"
+                f"{relation} its {limit.level} limit of {limit.value:g}"
             )
     if grader := forecaster.grader:
         will_be_raised = forecast.label in grader.warning or forecast.label in grader.alarm
@@ -166,7 +209,9 @@ def _reasons(forecaster: Forecaster, forecast: Forecast, good: Mapping[str, floa
     return reasons
 
 
-def _rows_with_same_reasons(forecaster: Forecaster, forecasts: Floats, stretch: Stretch) -> int:
+def _rows_with_same_reasons(
+    forecaster: Forecaster, forecasts: Floats, stretch: Stretch, triggered_limits: Collection[Limit]
+) -> int:
     """Return in how many rows `_reasons` finds the causes that it found in row 0, however a forecast rounds."""
     target, good = forecaster.target, stretch.good()
     slack = ROUNDING * np.abs(forecasts) + abs(TIE_MARGIN / forecaster.feeds[0].sources[target.name].scale)
@@ -175,7 +220,8 @@ def _rows_with_same_reasons(forecaster: Forecaster, forecasts: Floats, stretch: 
     for limit in target.limits:
         if limit.side == "high":
             is_past = limit.breaches(good[target.name])
-            lower, upper = (limit.breaches(bound) & ~is_past for bound in bounds)
+            is_triggered = limit in triggered_limits
+            lower, upper = ((limit.breaches(bound) | is_triggered) & ~is_past for bound in bounds)
             rows = min(rows, alike(lower), leading(lower == upper))
     if grader := forecaster.grader:
         for name in grader.channels & good.keys():

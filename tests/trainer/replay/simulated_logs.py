@@ -5,9 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from edge import load_model
 from edge.config.loaded import load_strictly
 from edge.journal.records import Actions
+from edge.model.card import Trigger
 from firmware_bridge.readings import Quality
+from tests.forecasts import write_forecast
 from tests.monitors import OUTPUTS
 from tests.support import BAD, GAS_OPTIONS, GAS_TABLE, SAFE, export, saved, simulated_table, train
 from trainer.replay.log import NOT_SAMPLED, QUALITIES, Block, Record, Samples
@@ -24,6 +27,8 @@ DERIVED = [
 ]
 PERIODS_S = [0.1, 0.3, 1, 1, 1, 2, 2, 3, 5, 30, 300]
 SEGMENTS = 14
+# The forecast for fresh air is about 0.45, so noise alone moves the first of these.
+TRIGGERS = {"wide": Trigger(1.5, 0.455, 0.43), "near": Trigger(1.0, 0.9, 0.8), "forecast": None}
 
 
 def train_models(folder):
@@ -42,6 +47,9 @@ def train_models(folder):
     )
     options = "--target", "ch4", "--horizon", "8s", "--gamma", 100, "--sigma2", 2, "--max-vectors", 20
     assert train("forecast", log, *options, "-o", folder / "forecast").exit_code == 0
+    trained = load_model(folder / "forecast.lssvm")
+    for name, trigger in TRIGGERS.items():
+        write_forecast(trained, folder / name, trigger)
 
 
 def pick(random, options):
@@ -70,7 +78,8 @@ def random_config(random, path, period_s):
             lines.append(f"inputs = {{ ch4 = {methane}, index = {index} }}")
     if random.random() < 0.4:
         grade = "true" if model and random.random() < 0.6 else "false"
-        lines += ["[forecast]", f'path = "forecast.{pick(random, ["lssvm", "onnx"])}"', f"grade = {grade}"]
+        name = f"{pick(random, list(TRIGGERS))}.{pick(random, ['lssvm', 'onnx'])}"
+        lines += ["[forecast]", f'path = "{name}"', f"grade = {grade}"]
     for device in ("node", "other"):
         lines += [f"[devices.{device}]", 'driver = "lines"', f'port = "{device}"']
         lines += [f"stale_s = {pick(random, [2, 5, 5, 60])}", f"warmup_s = {pick(random, [0, 0, 4])}"]

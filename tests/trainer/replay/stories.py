@@ -1,6 +1,7 @@
 """Short simulated logs, each with a turn that random ones seldom take. A rule of quiet air must see each."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ US = 'limits = "us"'
 RATIO = '[derived]\nsour = { formula = "ratio", of = ["h2s", "co"], limits = { alarm = "> 4" } }\n'
 RATE = '[derived]\nrise = { formula = "rate", of = ["co"], window_s = 10 }\n'
 FORECAST = '[forecast]\npath = "forecast.lssvm"\n'
+TRIGGERED = '[forecast]\npath = "near.lssvm"\n'
 
 
 def index_model(name="index", index="{ constant = 2.7 }", warning='"3", "4"'):
@@ -112,6 +114,20 @@ STORIES = {
     ),
     "a forecast passes a limit that the gas does not": Story(
         [{}, {}, {"ch4": [0.5, 0.6, 0.7, 0.8, 0.9, 0.97] + [0.5] * 18}, {}], [FORECAST]
+    ),
+    "a trigger goes on, holds within its hysteresis, and goes off": Story(
+        [{}, {"ch4": (0.25, 0.6)}, {"ch4": (0.6, 0.95)}, {"ch4": (0.95, 0.7)}, {"ch4": (0.7, 0.3)}, {}],
+        [TRIGGERED, TRIGGERED.replace("near", "wide")],
+    ),
+    "a trigger moves while the gas is past its limit": Story(
+        [{}, {}, {"ch4": (0.25, 0.45)}, {"ch4": (0.55, 0.95)}, {"ch4": (0.95, 0.55)}, {"ch4": 0.45}],
+        [TRIGGERED],
+        {"top": 'limits = "cn"\nplace = "intake"'},
+    ),
+    "a trigger waits for a sample among fast rows": Story(
+        [{}, {}, *({"step_s": 0.3, "ch4": ramp} for ramp in pairwise([0.25, 0.5, 0.7, 0.9, 0.7, 0.5, 0.25]))],
+        [TRIGGERED],
+        {"hold_s": 0.5},
     ),
     "a forecast of a worse class": Story(
         [{}, {}, {"ch4": (0.25, 0.7)}, {"ch4": (0.7, 0.75)}, {"ch4": 0.75}],

@@ -111,6 +111,7 @@ def compare(seed, folder, monkeypatch):
             verdict.state: True,
             "model": verdict.label,
             "forecast": verdict.forecast,
+            "warns": verdict.forecast and verdict.forecast.warns,
             "rate": "rise" in verdict.channels,
             "outputs": verdict.outputs,
             "against": len(configs) > 1,
@@ -124,7 +125,7 @@ def compare(seed, folder, monkeypatch):
 
 def test_every_result_is_that_of_the_row_by_row_way(models, monkeypatch):
     passed = sum((compare(seed, models, monkeypatch) for seed in range(LOGS)), Counter())
-    kinds = "ok warning fault alarm model forecast rate outputs against journal slow staggered".split()
+    kinds = "ok warning fault alarm model forecast warns rate outputs against journal slow staggered".split()
     assert passed["passed"] > passed["all"] / 3 and min(passed[kind] for kind in kinds) > 10, passed
 
 
