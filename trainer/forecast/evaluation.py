@@ -1,25 +1,22 @@
 """A forecast beside its two plain rivals: 'nothing changes', and a lower threshold on the reading itself."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from edge.model.card import Floats, Ints
-from edge.model.trends import LONGEST_BRIDGE
+from edge.model.card import Floats, Trigger
+from edge.model.trigger import triggered
+from edge.model.trust import Distrust, distrust_text
 from trainer.forecast.examples import Examples
+from trainer.forecast.judge import Judge, WarningScores
+from trainer.words import counted
 
 FEW_CROSSINGS = 20
-
-
-class WarningScores(NamedTuple):
-    """How one way of warning did. A warning counts only while the reading is still below the limit."""
-
-    name: str
-    crossings: int
-    caught: int
-    minutes: float  # the median warning, over the crossings that were caught
-    false_a_day: float
+ENOUGH_TO_FAIL = 10  # crossings; with fewer, a loss to the threshold may be chance
+LEAST_GAIN = 0.01  # in error, as a share of that of 'nothing changes'
+QUIETER = 0.8  # as a share of a threshold's false minutes; on a random walk, chance gives smaller gains
+SELDOM_WRONG = 0.1  # false minutes for each true one
+LEAST_CAUGHT = 0.5  # as a share of what the plain threshold catches
 
 
 @dataclass(frozen=True)
@@ -27,71 +24,109 @@ class ForecastScores:
     """The scores of a forecast and of its rivals, on the part of the log that it never saw."""
 
     limit: float
+    trigger: Trigger  # of the model that was scored
     rmse: float
     no_change_rmse: float  # of "nothing changes"
     auc: float | None  # for reaching the limit, on rows below it; None if none does
     no_change_auc: float | None
     forecast: WarningScores
     no_change: WarningScores
-    threshold: WarningScores
+    threshold: WarningScores  # about a tenth below the limit
+    equal_threshold: WarningScores  # the highest that catches as much as the forecast, chosen in hindsight
+
+    @property
+    def distrust(self) -> Distrust | None:
+        """Why the forecast should not be relied on, if it should not.
+
+        A gateway uses a forecast only to warn, so a clear win as a warning outweighs a large error.
+        """
+        if not self._beats_no_change() and not self._clearly_beats_threshold():
+            return "no_better_than_no_change"
+        if self.forecast.crossings >= ENOUGH_TO_FAIL and not self._beats_threshold():
+            return "no_better_than_threshold"
+        return None
+
+    def thresholds(self) -> list[WarningScores]:
+        """Return the plain threshold, and the one that catches as much as the forecast if that is another."""
+        if self.equal_threshold == self.threshold or not self.forecast.caught:
+            return [self.threshold]
+        return [self.threshold, self.equal_threshold]
 
     def summary(self) -> list[str]:
         """Return sentences that say whether the forecast beats its rivals, with any bad news first."""
         ours = self.forecast
-        rival = self.threshold
-        gain = 1 - self.rmse / (self.no_change_rmse or 1)
-        direction = "below" if gain > 0 else "above"
-        error = f"Its error is {abs(gain):.1%} {direction} that of 'nothing changes'."
-        counts = (
-            f"It caught {ours.caught} of {ours.crossings} crossings, with {ours.false_a_day:.1f} false warnings a day. "
-            f"A {rival.name} caught {rival.caught}, with {rival.false_a_day:.1f}."
-        )
-        if gain <= 0.01:
-            return ["This forecast does not beat 'nothing changes'. Do not use it.", error, counts]
-        if not ours.crossings:
-            return [
-                f"This forecast does not beat a plain threshold here: nothing in the test crosses {self.limit:g}.",
-                error,
-            ]
-        if ours.caught <= rival.caught or ours.false_a_day > rival.false_a_day:
-            return ["As a warning, this forecast does not beat a plain lower threshold.", counts, error]
-        sentences = ["This forecast beats both 'nothing changes' and a plain lower threshold.", error, counts]
-        if ours.crossings < FEW_CROSSINGS:
+        sentences = [self._verdict()]
+        if ours.crossings:
+            sentences.append(
+                f"It caught {ours.caught} of {counted(ours.crossings, 'crossing')}, "
+                f"in {ours.false_minutes_a_day:.0f} false minutes a day."
+            )
+            for rival in self.thresholds():
+                sentences.append(f"A {rival.name} caught {rival.caught}, in {rival.false_minutes_a_day:.0f}.")
+        sentences.append(self._error_text())
+        if 0 < ours.crossings < FEW_CROSSINGS:
             sentences.append("So few crossings prove little.")
         return sentences
 
+    def _beats_no_change(self) -> bool:
+        return self.rmse < (1 - LEAST_GAIN) * self.no_change_rmse
 
-def score_forecast(
-    before: Examples, fitted: Floats, after: Examples, forecast: Floats, limit: float
-) -> ForecastScores:
-    """Score `forecast` on the test part, `after`, beside its rivals.
+    def _clearly_beats_threshold(self) -> bool:
+        ours = self.forecast
+        if ours.crossings < FEW_CROSSINGS or not self._beats_threshold():
+            return False
+        return all(_cost(ours) < QUIETER * _cost(rival) for rival in self.thresholds() if rival.caught)
 
-    `fitted` is the forecast on the training part, `before`, where the rival's threshold is chosen.
-    """
-    lower = _rival_threshold(before, fitted, limit)
+    def _beats_threshold(self) -> bool:
+        ours, plain = self.forecast, self.threshold
+        if ours.caught < max(1, LEAST_CAUGHT * plain.caught):
+            return False
+        # On a clean ramp, hindsight finds a threshold that is never wrong, and nothing could be quieter.
+        is_seldom_wrong = ours.false_minutes_a_day <= SELDOM_WRONG * ours.true_minutes_a_day
+        if is_seldom_wrong and ours.caught >= plain.caught and ours.minutes > plain.minutes:
+            return True
+        as_good = [rival for rival in self.thresholds() if rival.caught >= ours.caught]
+        return all(ours.false_minutes_a_day < QUIETER * rival.false_minutes_a_day for rival in as_good)
+
+    def _verdict(self) -> str:
+        if self.distrust:
+            return distrust_text(self.distrust)
+        if not self.forecast.crossings:
+            return f"As a warning, this forecast is untested: nothing in the test crosses {self.limit:g}."
+        if not self._beats_threshold():
+            return "As a warning, this forecast is unproven: it does not beat a plain lower threshold here."
+        if not self._beats_no_change():
+            return "Only as a warning does this forecast beat its rivals: its value is no better than the reading."
+        return "This forecast beats both 'nothing changes' and a plain lower threshold."
+
+    def _error_text(self) -> str:
+        if not self.no_change_rmse:
+            return "In the test, 'nothing changes' is never wrong."
+        gain = 1 - self.rmse / self.no_change_rmse
+        return f"Its error is {abs(gain):.1%} {'below' if gain > 0 else 'above'} that of 'nothing changes'."
+
+
+def _cost(scores: WarningScores) -> float:
+    return scores.false_minutes_a_day / scores.caught
+
+
+def score_forecast(part: Examples, forecast: Floats, trigger: Trigger, threshold: float) -> ForecastScores:
+    """Score a forecast and its trigger on the test part, beside its rivals. Both were set on the training part."""
+    limit = trigger.limit
+    judge = Judge(part, limit)
+    warns = triggered(trigger, forecast)
     return ForecastScores(
         limit=limit,
-        rmse=rmse(after, forecast),
-        no_change_rmse=rmse(after, after.level),
-        auc=auc(after, forecast, limit),
-        no_change_auc=auc(after, after.level, limit),
-        forecast=score_warnings("forecast", after, forecast >= limit, limit),
-        no_change=score_warnings("nothing changes", after, after.level >= limit, limit),
-        threshold=score_warnings(f"threshold at {lower:.4g}", after, after.level >= lower, limit),
+        trigger=trigger,
+        rmse=rmse(part, forecast),
+        no_change_rmse=rmse(part, part.level),
+        auc=auc(part, forecast, limit),
+        no_change_auc=auc(part, part.level, limit),
+        forecast=judge.score("forecast", warns),
+        no_change=judge.score("nothing changes", part.level >= limit),
+        threshold=judge.score_threshold(threshold),
+        equal_threshold=judge.score_threshold(judge.threshold_as_good_as(warns)),
     )
-
-
-def _rival_threshold(part: Examples, forecast: Floats, limit: float) -> float:
-    """Return the highest threshold on the reading that gives at least as many false warnings as the forecast."""
-    allowed = score_warnings("", part, forecast >= limit, limit).false_a_day
-    below = np.unique(part.level[part.level < limit])
-    if not below.size:
-        return limit
-    candidates = np.unique(np.quantile(below, np.linspace(0.5, 1, 60), method="nearest"))
-    for threshold in candidates[::-1]:
-        if score_warnings("", part, part.level >= threshold, limit).false_a_day >= allowed:
-            return threshold
-    return candidates[0]
 
 
 def rmse(part: Examples, forecast: Floats) -> float:
@@ -108,34 +143,3 @@ def auc(part: Examples, forecast: Floats, limit: float) -> float | None:
     if reaches.all() or not reaches.any():
         return None
     return float(roc_auc_score(reaches, forecast[below]))
-
-
-def score_warnings(name: str, part: Examples, warns: np.ndarray, limit: float) -> WarningScores:
-    """Count the crossings caught and the false warnings, given whether there was a warning at each moment.
-
-    A crossing is a run of moments from which the limit is reached within the horizon.
-    """
-    period_s = part.horizon.period_s
-    below = part.level < limit
-    coming = below & (part.highest >= limit)
-    warns = warns & below
-    starts, ends = _runs(coming, part)
-    warned = np.r_[np.flatnonzero(warns), len(warns)]  # the last stands for no more warnings
-    first_warnings = warned[np.searchsorted(warned, starts)]
-    caught = first_warnings < ends
-    seconds_ahead = part.times[ends[caught] - 1] - part.times[first_warnings[caught]] + period_s
-    minutes = float(np.median(seconds_ahead)) / 60 if caught.any() else 0.0
-
-    warning_starts, warning_ends = _runs(warns, part)
-    dangers = np.flatnonzero(coming)
-    is_false = np.searchsorted(dangers, warning_starts) == np.searchsorted(dangers, warning_ends)
-    days = len(part.times) * period_s / 86_400
-    return WarningScores(name, len(starts), int(caught.sum()), minutes, int(is_false.sum()) / days)
-
-
-def _runs(flags: np.ndarray, part: Examples) -> tuple[Ints, Ints]:
-    """Return the starts and the ends of the runs of true flags. A gap of more than one sample ends a run."""
-    joined = flags[1:] & flags[:-1] & (np.diff(part.times) <= LONGEST_BRIDGE * part.horizon.period_s)
-    starts = np.flatnonzero(flags & ~np.r_[False, joined])
-    ends = np.flatnonzero(flags & ~np.r_[joined, False]) + 1
-    return starts, ends

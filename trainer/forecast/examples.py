@@ -53,6 +53,12 @@ class Examples:
             )
         return before, after
 
+    def apart_from(self, block: slice) -> Ints:
+        """Return the moments outside a block whose answers share no reading with the block's."""
+        first, last = self.times[block][[0, -1]]
+        horizon_s = self.horizon.horizon_s
+        return np.flatnonzero((self.times < first - horizon_s) | (self.times > last + horizon_s))
+
     def forecast_by(self, model: NumpyModel, progress: bool = False) -> Floats:
         """Return a model's forecast at each moment."""
         names = [name for name, _ in trend_names(self.horizon)]

@@ -19,6 +19,7 @@ from trainer.fitting.workers import NO_ROWS, Workers
 from trainer.forecast.evaluation import ForecastScores, score_forecast
 from trainer.forecast.examples import Examples, channels_that_know_the_future, examples
 from trainer.forecast.log import read_log
+from trainer.forecast.triggers import plain_threshold, trigger_for
 from trainer.option_checks import duration, existing_paths, prefix, text
 from trainer.options import (
     Duration,
@@ -37,7 +38,7 @@ from trainer.tables.files.paths import describe_paths
 from trainer.tables.options import Purpose
 from trainer.tables.table import Table
 
-VECTORS = 256
+DEFAULTS = {"max_vectors": 256, "kernel": "rbf"}
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def export_forecast(
     horizon_s = check_one("horizon", duration, horizon)
     output = check_one("output", prefix, output)
     given = checked(ForecastOptions, options)
-    recipe = recipe_from({"max_vectors": VECTORS} | given)
+    recipe = recipe_from(DEFAULTS | given)
     workers = Workers(given.get("jobs"), given.get("scheduler"), progress)
     command = command or outputs.call_text(
         "export_forecast", paths, target=target, horizon=horizon_s, output=output, **given
@@ -92,16 +93,18 @@ def export_forecast(
             later_rows = np.arange(len(before.times), len(found.times))
             (final, _), (trial, _) = workers.fit_all(data, [(recipe, NO_ROWS), (recipe, later_rows)])
             expected = after.forecast_by(trial.model(), progress)
-            scores = score_forecast(
-                before, before.forecast_by(trial.model(), progress), after, expected, limit
-            )
+            trial_trigger = trigger_for(trial, recipe, before, limit, progress)
+            scores = score_forecast(after, expected, trial_trigger, plain_threshold(before, limit))
+            trigger = trigger_for(final, recipe, found, limit, progress)  # each model has its own
             origin = {
                 "table": f"{name}, {len(found.times)} moments",
                 **final.describe(recipe),
                 "held-out RMSE": f"{scores.rmse:.4g}, against {scores.no_change_rmse:.4g} for 'nothing changes'",
                 "firedamp": __version__,
             }
-            card = structs.replace(final.card, forecast=found.horizon, origin=origin)
+            card = structs.replace(
+                final.card, forecast=found.horizon, trigger=trigger, distrust=scores.distrust, origin=origin
+            )
             encoded = encode_forecast_checked(NumpyModel(card, final.machine), data.rows_for(card))
         model = lssvm_file.decode(encoded[".lssvm"])
         report = render_forecast(name, model, scores, after, expected, reader.notices, command)

@@ -1,3 +1,4 @@
+import html
 import json
 import math
 import re
@@ -29,8 +30,7 @@ from tests.support import (
     train,
     write_config,
 )
-from trainer.forecast.evaluation import score_warnings
-from trainer.forecast.examples import Examples, examples
+from trainer.forecast.examples import examples
 from trainer.forecast.log import Log
 
 NOISE = np.random.default_rng(0)
@@ -112,20 +112,6 @@ def test_examples_look_only_ahead_and_the_split_leaves_a_gap():
     assert found.highest.tolist() == [METHANE[row + 1 : row + 7].max() for row in rows] and rows[-1] == 1193
     before, after = found.split()
     assert before.times[-1] + 180 < after.times[0] - 19 * 30
-
-
-def test_warnings_are_counted_by_episode():
-    level = np.array([0.5, 0.5, 0.8, 0.9, 1.1, 0.5, 0.5, 0.5, 0.9, 1.2, 0.5, 0.5])
-    highest = np.array([0.8, 0.9, 1.1, 1.1, 0.5, 0.5, 0.9, 1.2, 1.2, 0.5, 0.5, 0.5])
-    horizon = Horizon((), 14_400, 7200, (2,))
-    part = Examples(horizon, 7200.0 * np.arange(12), level[:, None], highest, np.zeros((12, 1)))
-    assert score_warnings("", part, np.isin(np.arange(12), [1, 2, 3, 4, 10, 11]), 1.0)[1:] == (2, 1, 240, 1)
-
-
-def test_a_missed_sample_does_not_split_a_crossing_or_shorten_its_warning():
-    times = 60.0 * np.array([0, 1, 3, 4])
-    part = Examples(Horizon((), 300, 60, (2,)), times, np.zeros((4, 1)), np.full(4, 2.0), np.zeros((4, 1)))
-    assert score_warnings("", part, np.full(4, True), 1.0)[1:4] == (1, 1, 5)
 
 
 def methane_log(missed, how):
@@ -224,7 +210,15 @@ def test_the_default_limit_of_a_large_steady_reading_is_one_of_its_readings(tmp_
 def test_a_forecast_of_a_random_walk_says_first_that_it_is_no_better(tmp_path):
     walk = 5 + np.cumsum(NOISE.normal(0, 0.02, 900))
     result = forecast(tmp_path, {"CH4 (%)": walk}, "--period", "3min", "--max-vectors", 20)
-    assert "does not beat" in result.stdout.splitlines()[0]
+    verdict = "This forecast does not beat 'nothing changes'. Do not rely on it."
+    assert result.stdout.startswith(verdict)
+    assert verdict in html.unescape((tmp_path / "f.html").read_text("utf-8"))
+    for name in ("f.lssvm", "f.onnx"):
+        assert load_model(tmp_path / name).card.distrust == "no_better_than_no_change"
+    with pytest.raises(UserError, match="Do not rely on it"):
+        monitor_for(tmp_path, "f.lssvm")
+    quiet = forecast(tmp_path, {"CH4 (%)": walk}, "--period", "3min", "--max-vectors", 20, "--quiet")
+    assert verdict in quiet.stderr and not quiet.stdout
 
 
 @pytest.mark.parametrize(
