@@ -1,6 +1,6 @@
 """Each paper's tables: as published, by the paper's protocol, and by nested folds.
 
-python -m benchmarks.papers DATA_FOLDER [PART...]     (all parts take about 11 CPU minutes)
+python -m benchmarks.papers DATA_FOLDER [PART...]
 """
 
 import time
