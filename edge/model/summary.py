@@ -5,6 +5,7 @@ from edge.model.base import Model
 from edge.model.card import Input
 from edge.model.lssvm_file import NumpyModel
 from edge.model.proof import proof_text
+from edge.model.trigger import trigger_text
 from edge.model.trust import distrust_text
 from edge.text import columns
 
@@ -46,8 +47,11 @@ def _facts(model: Model) -> dict[str, str]:
     card = model.card
     facts = _verdict_facts(model)
     if card.forecast:
-        target, _ = card.forecast.channels[0]
+        target, unit = card.forecast.channels[0]
         facts["forecasts"] = f"the highest {target} within {duration_text(card.forecast.horizon_s)}"
+        facts["trigger"] = (
+            trigger_text(card.trigger, unit) if card.trigger else "none, so it warns only past a limit"
+        )
     elif card.ordered:
         facts["labels"] = " < ".join(card.labels)
         facts["proof"] = proof_text(card)

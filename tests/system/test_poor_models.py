@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from edge import load_model
 from edge.daemon.cli import main as edge_daemon
+from edge.model.card import Trigger
 from tests.cards import with_card
 from tests.support import BAD, CHANNELS, SAFE, SIX_HEADERS, feed, run, saved, train, write_config
 from trainer.export import encode_checked
@@ -94,6 +95,14 @@ def test_inspect_leads_with_the_verdict(poor, gas_model):
     first, second, *_ = train("inspect", poor).stdout.splitlines()
     assert first.startswith("verdict:") and first.endswith(DO_NOT_RELY) and second.endswith(acceptance(poor))
     assert DO_NOT_RELY not in train("inspect", gas_model).stdout
+
+
+def test_inspect_shows_a_forecasts_verdict_and_its_trigger(tmp_path, poor_forecast):
+    tuned = with_card(poor_forecast, tmp_path / "tuned.lssvm", trigger=Trigger(1, 0.93, 0.91))
+    shown = said(train("inspect", tuned))
+    assert shown.startswith("verdict: As a warning") and "[forecast] accepts it" in shown
+    assert "trigger: on at 0.93 and off below 0.91, for a limit of 1 %vol" in shown
+    assert "trigger: none" in said(train("inspect", with_card(tuned, tuned, trigger=None)))
 
 
 def test_a_start_gives_a_fault_and_leaves_the_power_to_the_limits(
