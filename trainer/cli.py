@@ -124,6 +124,7 @@ def forecast(command: str, /, **given: Any) -> None:
 @main.command()
 @click.argument("model", type=FILE)
 @files_argument("table")
+@click.option("--probabilities", is_flag=True, help="Add a column for the probability of each label.")
 @reading_options
 def predict(**given: Any) -> None:
     """Print the class and status of each row of TABLE, as CSV."""

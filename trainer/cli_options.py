@@ -199,7 +199,10 @@ search_options = _group(search_option, _search_settings, _seed_option)
 method_options = _group(
     search_option,
     option("--machine", "svm is the C-SVM, through libsvm."),
-    option("--kernel", "sigmoid needs --machine svm."),
+    option(
+        "--kernel",
+        "auto is monotone for --levels, and otherwise rbf or laplacian. sigmoid needs --machine svm.",
+    ),
     option("--multiclass", "auto is a regression for --levels, and otherwise ovo or ovr by size."),
     option("--solver", "Search for the multipliers too: apso for lssvm, firefly for svm."),
     option("--select", "Keep fewer channels, by mutual information or by the search."),

@@ -11,18 +11,22 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from edge.model.card import Floats, Input, Ints
+from edge.model.probabilities import log_probabilities
+from edge.quantities import Side, known_quantity
 from trainer.dataset import Dataset
 from trainer.fitting.threads import one_thread
 from trainer.fitting.training import train
-from trainer.options import MethodOptions, checked, recipe_from
+from trainer.option_checks import sides
+from trainer.options import MethodOptions, check_one, checked, recipe_from
 from trainer.recipe import Range, Recipe
+from trainer.tables.files.headers import split_header
 
 
 class SwarmLSSVM(ClassifierMixin, BaseEstimator):
     """An LS-SVM that scales its own inputs and tunes its own γ and σ².
 
     The parameters are the options of `edge-train export`. As elsewhere in scikit-learn, `class_weight`
-    is None, "balanced" or a dict by label.
+    is None, "balanced" or a dict by label. `danger` is a dict by column number, or by name for a DataFrame.
     """
 
     def __init__(
@@ -47,6 +51,7 @@ class SwarmLSSVM(ClassifierMixin, BaseEstimator):
         max_vectors: int | None = Recipe.max_vectors,
         plain: bool = Recipe.plain,
         levels: Any = None,
+        danger: Mapping[Any, str] | None = None,
         class_weight: Any = None,
         random_state: Any = None,
     ) -> None:
@@ -69,6 +74,7 @@ class SwarmLSSVM(ClassifierMixin, BaseEstimator):
         self.max_vectors = max_vectors
         self.plain = plain
         self.levels = levels
+        self.danger = danger
         self.class_weight = class_weight
         self.random_state = random_state
 
@@ -80,7 +86,9 @@ class SwarmLSSVM(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise ValueError("y has one class; a classifier needs two or more")
         self.order_ = self._severity_order()
-        inputs = tuple(Input(str(index), "", 0, 1) for index in range(X.shape[1]))
+        inputs = tuple(
+            Input(str(index), "", 0, 1, side) for index, side in enumerate(self._dangerous_sides())
+        )
         labels = tuple(map(str, self.classes_[self.order_]))
         data = Dataset(inputs, X, np.argsort(self.order_)[classes], labels, ordered=self.levels is not None)
         with one_thread():
@@ -102,9 +110,28 @@ class SwarmLSSVM(ClassifierMixin, BaseEstimator):
                 )
         return np.argsort([levels.index(label) for label in self.classes_])
 
+    def _dangerous_sides(self) -> list[Side | None]:
+        """Return each column's side: the one in `danger`, or else the usual one for its name."""
+        if self.levels is None:
+            if self.danger:
+                raise ValueError("danger needs levels, to know which class is the most severe")
+            return [None] * self.n_features_in_
+        names = list(getattr(self, "feature_names_in_", []))
+        usual = [known_quantity(split_header(name)[0]) for name in names] or [None] * self.n_features_in_
+        found = [quantity.danger if quantity else None for quantity in usual]
+        numbers = {str(number): number for number in range(len(found))}
+        numbers |= {name: number for number, name in enumerate(names)}
+        for column, side in check_one("danger", sides, self.danger or {}).items():
+            if column not in numbers:
+                raise ValueError(
+                    f"danger names the column {column!r}, which X lacks; give its number or its name"
+                )
+            found[numbers[column]] = side
+        return found
+
     def _recipe(self, y: Any) -> Recipe:
         options = self.get_params()
-        for name in ("levels", "class_weight", "random_state"):  # these are as in scikit-learn
+        for name in ("levels", "danger", "class_weight", "random_state"):  # these are no options of a method
             del options[name]
         weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)[self.order_]
         seed = check_random_state(self.random_state).randint(2**31)
@@ -114,6 +141,14 @@ class SwarmLSSVM(ClassifierMixin, BaseEstimator):
         """Return a class for every row. A value outside the training range is held at the margin."""
         scores = self._scores(X)
         return self.classes_[self.order_[self.fitted_.machine.rule(scores)]]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return each class's probability, in the order of `classes_`. A far value is held, as in `predict`."""
+        scores = self._scores(X)
+        confidence = self.fitted_.card.confidence
+        assert confidence
+        logs = log_probabilities(scores, self.fitted_.machine.rule, confidence)
+        return np.exp(logs[:, np.argsort(self.order_)])
 
     def decision_function(self, X: Any) -> Floats:
         """Return each class's score, of which the highest wins. Two classes have one, positive for the second."""

@@ -9,6 +9,7 @@ from trainer.searches import SEARCHES, coefficients_of
 
 Range = tuple[float, float]
 
+SMALL_ROWS = 1000  # above so many, the held-out rows choose the number of vectors
 EXACT_ROWS = 3000
 REDUCED_VECTORS = 1024
 MOST_VECTORS = 4096
@@ -16,7 +17,7 @@ MOST_VECTORS = 4096
 CHOICES: dict[str, tuple[str, ...]] = {
     "search": tuple(SEARCHES),
     "machine": ("lssvm", "svm"),
-    "kernel": ("rbf", "linear", "poly", "sigmoid"),
+    "kernel": ("auto", "monotone", "rbf", "laplacian", "linear", "poly", "sigmoid"),
     "multiclass": ("auto", "ovo", "ovr", "dag", "fuzzy"),
     "solver": ("exact", "apso", "firefly"),
     "select": ("all", "mi", "swarm"),
@@ -30,7 +31,7 @@ class Recipe:
 
     search: str = "pso"
     machine: str = "lssvm"
-    kernel: str = "rbf"
+    kernel: str = "auto"
     multiclass: str = "auto"
     solver: str = "exact"
     select: str = "all"
@@ -60,6 +61,10 @@ class Recipe:
         if self.kernel == "sigmoid" and self.machine != "svm":
             raise UserError(
                 "--kernel sigmoid is not positive definite, so --machine lssvm cannot use it; add --machine svm"
+            )
+        if self.kernel == "monotone" and not self.can_be_monotone:
+            raise UserError(
+                "--kernel monotone is a method of its own; leave out --machine, --solver, --multiclass and --pca"
             )
         if self.solver == "apso" and self.machine != "lssvm":
             raise UserError("--solver apso solves an LS-SVM; use it with --machine lssvm")
@@ -99,6 +104,14 @@ class Recipe:
         if rows <= min(EXACT_ROWS, self.max_vectors or rows):
             return None
         return min(self.max_vectors or REDUCED_VECTORS, MOST_VECTORS)
+
+    def chooses_size(self, rows: int) -> bool:
+        """Say whether the held-out rows choose how many vectors stand in for so many rows."""
+        return self.is_exact_lssvm and not self.max_vectors and rows > SMALL_ROWS
+
+    @property
+    def can_be_monotone(self) -> bool:
+        return self.is_exact_lssvm and self.multiclass == "auto" and not self.pca
 
     @property
     def shapes_inputs(self) -> bool:

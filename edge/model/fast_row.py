@@ -1,39 +1,30 @@
-"""One row of an RBF model, in as few numpy calls as possible, since a call costs more than its arithmetic.
+"""One row, in as few numpy calls as possible, since a call costs more than its arithmetic.
 
 A shortcut answers only when the row is well inside the envelope, and its score is further from
 every boundary than the shortcut's own rounding error (`slack`). Anything else goes to the plain
 code, so both always give the same answer.
-
-With u the row's features and s a support vector, both centred and divided by σ, the kernel is
-exp(2 u·s - |s|² - |u|²). All of that but |u|² is linear in the row.
-
-In a shortcut, the last argument of each numpy call is the buffer that takes its result.
 """
 
-import math
 from collections.abc import Callable
 from contextvars import Context
 from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy import arcsinh, exp, less, multiply, square, subtract
+from numpy import arcsinh, multiply, subtract
 
 from edge.model.base import Result, Values
 from edge.model.card import Floats
 from edge.model.envelope import Envelope, LevelFloor
-from edge.model.fast_rules import Pick, make_picker
+from edge.model.fast_frame import Frame, Shortcut
+from edge.model.fast_gaps import laplacian_shortcut, monotone_shortcut
+from edge.model.fast_rbf import rbf_shortcut
+from edge.model.fast_rules import make_picker
 from edge.model.machine import Machine, Scaling
 
 Classify = Callable[[Values], Result]
-Shortcut = Callable[[Any], Result | None]
-MakePicker = Callable[[float], Pick]
 
-NARROW_CHANNELS = 24  # the most for which `_narrow` is used
-LARGEST_EXPONENT = 300.0  # `_narrow` leaves |u|² out of the exponent, which must not overflow
-WALL_STEEPNESS = 100.0
-FLOAT32_ABOVE_CELLS = 16_384  # a matrix of this size is tried in float32 first
-FLOAT32_SLACK = 0.1  # unless its rounding error is larger than this
+SHORTCUTS = {"rbf": rbf_shortcut, "monotone": monotone_shortcut, "laplacian": laplacian_shortcut}
 
 
 def speed_up(
@@ -45,10 +36,12 @@ def speed_up(
     """
     if not results or not _has_shortcut(machine, scaling, envelope):
         return plain
-    terms = _Terms(machine, scaling, envelope)
-    shortcut = _choose(terms, partial(make_picker, machine, results))
-    if terms.warp:
-        shortcut = _warped(shortcut, *terms.warp)
+    frame = Frame(machine, scaling, envelope)
+    shortcut = SHORTCUTS[machine.kernel.name](frame, partial(make_picker, machine, results))
+    if not shortcut:
+        return plain
+    if frame.warp:
+        shortcut = _warped(shortcut, *frame.warp)
     if envelope.floors:
         shortcut = _with_floors(shortcut, envelope.floors, results)
 
@@ -57,7 +50,7 @@ def speed_up(
     context = Context()
     context.run(np.seterr, all="ignore")
     run = context.run
-    channels = terms.channels
+    channels = frame.channels
 
     def classify(values: Values) -> Result:
         try:
@@ -71,57 +64,11 @@ def speed_up(
 
 def _has_shortcut(machine: Machine, scaling: Scaling, envelope: Envelope) -> bool:
     return (
-        machine.kernel.name == "rbf"
+        machine.kernel.name in SHORTCUTS
         and machine.shaping.components is None
         and not scaling.is_category.any()
         and not np.any(envelope.floor == envelope.ceiling)
     )
-
-
-class _Terms:
-    """The model, recast around the centre of its envelope. A value is raw, or warped if there is a warp."""
-
-    def __init__(self, machine: Machine, scaling: Scaling, envelope: Envelope) -> None:
-        self.machine = machine
-        self.channels = len(scaling.low)
-        shaping = machine.shaping
-        sigma = math.sqrt(machine.kernel.sigma2)
-        ends = np.array([envelope.floor, envelope.ceiling])
-        corners = shaping(scaling(ends))  # the same ends, as features
-        lost_digits = np.zeros(1)
-        self.warp = None
-        if shaping.warp is not None:
-            origin = scaling.low + shaping.warp[0] * scaling.span
-            rate = shaping.warp[1] / scaling.span
-            self.warp = origin, rate
-            ends = np.arcsinh((ends - origin) * rate)
-            lost_digits = np.abs(origin * rate)
-        self.centre = ends.mean(axis=0)
-        self.reach = (ends[1] - ends[0]) / 2  # from the centre to each end
-        self.unit = (corners[1] - corners[0]) / (2 * self.reach * sigma)  # u = (value - centre) * unit
-        vectors = (machine.vectors - corners.mean(axis=0)) / sigma
-        self.slopes = 2 * vectors * self.unit
-        self.offsets = -np.square(vectors).sum(axis=1)
-        self.largest_norm = float(np.square(self.reach * self.unit).sum())  # of |u|²
-        self._largest_values = np.abs(self.centre) + self.reach + lost_digits
-
-    def slack(self, dtype: type[np.floating]) -> float:
-        """Return the largest error of a score: rounding in each exponent, with every α pulling the same way."""
-        slopes = np.abs(self.slopes)
-        rest = self.largest_norm + 1 - self.offsets
-        errors = np.finfo(dtype).eps * (slopes @ self.reach + rest)
-        errors += np.finfo(float).eps * (slopes @ self._largest_values)
-        return float(2 * (errors @ np.abs(self.machine.alpha)).max())
-
-
-def _choose(terms: _Terms, make_picker: MakePicker) -> Shortcut:
-    if terms.channels <= NARROW_CHANNELS and terms.largest_norm < LARGEST_EXPONENT:
-        return _narrow(terms, make_picker)
-    double = _wide(terms, make_picker, np.float64)
-    if terms.slopes.size < FLOAT32_ABOVE_CELLS or terms.slack(np.float32) > FLOAT32_SLACK:
-        return double
-    single = _wide(terms, make_picker, np.float32)
-    return lambda values: single(values) or double(values)
 
 
 def _warped(inner: Shortcut, origin: Floats, rate: Floats) -> Shortcut:
@@ -149,99 +96,3 @@ def _with_floors(inner: Shortcut, floors: list[LevelFloor], results: list[Result
         return result
 
     return shortcut
-
-
-def _narrow(terms: _Terms, make_picker: MakePicker) -> Shortcut:
-    """Return a shortcut of three calls: matrix, exp, matrix. With few channels, extra rows cost less than calls.
-
-    |u|² comes from rows ±h·u, since exp(h·u) + exp(-h·u) - 2 = (h·u)² for a small h. The range check
-    is a steep exponential wall at each margin: the walls' sum is small only inside, and never for NaN.
-    """
-    channels = terms.channels
-    machine = terms.machine
-    vectors, scores = machine.alpha.shape
-    rounding = np.finfo(float).eps * (2 * channels + 1) ** 2
-    h2 = math.sqrt(12 * rounding) / terms.largest_norm  # balances rounding against the series' next term
-    norm_error = 2 * rounding / h2
-    slack = terms.slack(np.float64)
-    slack += 2 * norm_error * float(np.abs(machine.bias).max() + np.abs([0, *machine.rule.cuts]).max())
-
-    # The first matrix has rows for the support vectors, the norm, a constant, and the walls.
-    norm = np.diag(math.sqrt(h2) * terms.unit)
-    wall = np.diag(WALL_STEEPNESS / terms.reach)
-    slopes = np.vstack([terms.slopes, norm, -norm, np.zeros(channels), wall, -wall])
-    offsets = np.r_[terms.offsets, np.zeros(2 * channels + 1), np.full(2 * channels, -WALL_STEEPNESS)]
-    # The second adds them up to the scores' kernel sums, -|u|², and the walls' sum.
-    norm_at, walls_at = scores, scores + 1
-    weights = np.zeros((scores + 2, len(slopes)))
-    weights[:scores, :vectors] = machine.alpha.T
-    weights[norm_at, vectors : -2 * channels] = np.r_[np.full(2 * channels, -1 / h2), 2 * channels / h2]
-    weights[walls_at, -2 * channels :] = 1
-
-    to_exponents = _aligned(np.c_[slopes, offsets - slopes @ terms.centre], np.float64).dot
-    to_sums = weights.dot
-    to_factor = math.exp
-    pick = make_picker(slack)
-    row_and_one = np.ones(channels + 1)
-    row = row_and_one[:channels]
-    hidden = _aligned(offsets, np.float64)
-    out = np.empty(scores + 2)
-
-    def shortcut(values: Any) -> Result | None:
-        row[...] = values
-        to_exponents(row_and_one, hidden)
-        exp(hidden, hidden)
-        sums = to_sums(hidden, out).tolist()
-        return pick(sums, to_factor(sums[norm_at])) if sums[walls_at] < 0.5 else None
-
-    return shortcut
-
-
-def _wide(terms: _Terms, make_picker: MakePicker, dtype: type[np.floating]) -> Shortcut:
-    """Return a shortcut for many channels. There the matrix is the cost, so it has no extra rows."""
-    channels = terms.channels
-    machine = terms.machine
-    matrix = np.c_[terms.slopes * terms.reach, -np.ones_like(terms.offsets), terms.offsets]
-    to_exponents = _aligned(matrix, dtype).dot
-    to_sums = np.array(machine.alpha.T, dtype, order="C").dot
-    to_norm = np.square(terms.unit * terms.reach).dot
-    pick = make_picker(terms.slack(dtype))
-    centre = terms.centre
-    per_reach = 1 / terms.reach
-    limit = np.full(channels, 1 - 1e-6)
-
-    extended = np.ones(channels + 2)  # each value as a share of its reach, then |u|², then 1
-    shares = extended[:channels]
-    narrowed = extended.astype(dtype)
-    squares = np.empty(channels)
-    hidden = _aligned(terms.offsets, dtype)
-    out = np.empty(len(machine.bias), dtype)
-    # The flags share their memory with bytes, which can be compared with no numpy call.
-    inside = bytearray(channels)
-    all_inside = b"\x01" * channels
-    flags = np.frombuffer(inside, bool)
-
-    def shortcut(values: Any) -> Result | None:
-        subtract(values, centre, shares)
-        multiply(shares, per_reach, shares)
-        square(shares, squares)
-        less(squares, limit, flags)
-        if inside != all_inside:
-            return None
-        extended[channels] = to_norm(squares)
-        narrowed[...] = extended
-        to_exponents(narrowed, hidden)
-        exp(hidden, hidden)
-        return pick(to_sums(hidden, out).tolist(), 1.0)
-
-    return shortcut
-
-
-def _aligned(array: Floats, dtype: type[np.floating]) -> np.ndarray:
-    """Return a column-major copy that starts on a cache line. That makes a large product a fifth faster."""
-    size = array.size * np.dtype(dtype).itemsize
-    memory = np.empty(size + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    copy = memory[start : start + size].view(dtype).reshape(array.shape, order="F")
-    copy[...] = array
-    return copy

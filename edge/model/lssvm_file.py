@@ -85,7 +85,8 @@ def decode(data: bytes) -> NumpyModel:
     check_card(header.card)
     check_shapes(header.shapes, header.card, header.rule)
     arrays = _read_arrays(body, start, header.shapes)
-    if (header.kernel.name == "monotone") != ("directions" in arrays) or not header.kernel.sigma2 > 0:
+    own_arrays = {"directions", "linear"} if header.kernel.name == "monotone" else set()
+    if arrays.keys() & {"directions", "linear"} != own_arrays or not header.kernel.sigma2 > 0:
         raise ValueError("its kernel does not match its arrays, or has no width")
     if header.card.monotone:
         check_proof(header.card, header.rule, arrays)

@@ -1,6 +1,7 @@
 """edge-train predict."""
 
 import csv
+import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ def predict(model: Path, table: tuple[Path, ...], **options: Any) -> None:
         columns["time"] = np.datetime_as_string(
             np.round(result.times * 1000).astype("datetime64[ms]")
         ).tolist()
+    for label, shares in result.probabilities.items():
+        columns[f"p_{label}"] = ["" if math.isnan(share) else f"{share:.4f}" for share in shares.tolist()]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows(zip(*columns.values(), strict=True))

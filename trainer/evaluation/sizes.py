@@ -8,11 +8,11 @@ from edge.model import lssvm_file
 from edge.model.lssvm_file import NumpyModel
 from edge.model.machine import Machine, Shaping
 from trainer.dataset import Dataset
+from trainer.fitting.sizing import solver_of_size, within_cap
 from trainer.fitting.training import Fitted
-from trainer.fitting.tuning import TUNING_ROWS, within_cap
+from trainer.fitting.tuning import TUNING_ROWS
 from trainer.recipe import Recipe
 from trainer.solvers.base import Problem
-from trainer.solvers.reduced import ReducedLssvm, centres
 
 SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 SCORED_ROWS = 20_000
@@ -51,7 +51,7 @@ def smaller_models(
 def _with_fewer_vectors(fitted: Fitted, problem: Problem, count: int) -> Machine:
     machine = fitted.machine
     if problem.recipe.is_exact_lssvm:
-        smaller = ReducedLssvm(problem, centres(problem, count)).fit(fitted.gamma, machine.kernel)
+        smaller = solver_of_size(problem, count).fit(fitted.gamma, machine.kernel)
     else:
         capped = replace(problem, recipe=replace(problem.recipe, max_vectors=count))
         smaller = within_cap(replace(machine, shaping=Shaping()), capped)  # the features are already shaped

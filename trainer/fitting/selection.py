@@ -9,7 +9,7 @@ from edge.model.machine import Scaling
 from trainer.dataset import Dataset
 from trainer.fitting.problem import pose
 from trainer.fitting.shaping import first_shaping
-from trainer.fitting.tuning import LOG_SIGMA2, new_search
+from trainer.fitting.tuning import new_search
 from trainer.recipe import Recipe
 from trainer.solvers.lssvm import ExactLssvm
 
@@ -57,7 +57,7 @@ def select_inputs(data: Dataset, recipe: Recipe) -> Ints:
         size = max(least, int(np.sum(marks > 0.5)))
         return np.sort(np.argsort(-marks, kind="stable")[:size])
 
-    bounds = [ExactLssvm.log_gamma, LOG_SIGMA2] + [(0.0, 1.0)] * count
+    bounds = [ExactLssvm.log_gamma, ExactLssvm.log_sigma2] + [(0.0, 1.0)] * count
     search = new_search(problem, bounds, SWARM_BUDGETS * (recipe.budget or ExactLssvm.budget))
     best = search.minimise(lambda point: loss(chosen(point), *point[:2].tolist()))
     return chosen(best)

@@ -13,12 +13,13 @@ SHAPE_FROM_ROWS = 50  # fewer rows say too little about tails or widths
 LONG_TAIL = 5.0  # standard deviations, as the middle 80 % of a column implies them
 GRADIENT_ROWS = 2000
 LEAST_GAIN = 1e-3
+CENTRED = ("linear", "poly", "sigmoid")  # kernels that depend on where the origin is
 
 
 def first_shaping(scaled: Floats, recipe: Recipe) -> Shaping:
     """Return the shaping that needs no fitted model: a warp, a shift and principal components, as wanted."""
     shaping = _warp(scaled) if recipe.shapes_inputs and len(scaled) >= SHAPE_FROM_ROWS else Shaping()
-    if recipe.pca or (recipe.kernel != "rbf" and recipe.shapes_inputs):
+    if recipe.pca or (recipe.kernel in CENTRED and recipe.shapes_inputs):
         shaping = replace(shaping, shift=Shaping(shaping.warp)(scaled).mean(axis=0))
     if recipe.pca:
         if recipe.pca > scaled.shape[1]:

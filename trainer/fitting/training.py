@@ -4,25 +4,30 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 
+from edge.errors import UserError
 from edge.model.card import Card, Floats
 from edge.model.lssvm_file import NumpyModel
 from edge.model.machine import Machine, Scaling, Shaping
 from trainer.dataset import Dataset, varies
 from trainer.fitting import hazard
+from trainer.fitting.confidence import fit_confidence
 from trainer.fitting.problem import pose
 from trainer.fitting.selection import select_inputs
 from trainer.fitting.shaping import SHAPE_FROM_ROWS, first_shaping, with_widths
-from trainer.fitting.tuning import solver_for, tune, within_cap
-from trainer.recipe import Recipe
+from trainer.fitting.sizing import fit_sized
+from trainer.fitting.tuning import Tuned, solver_for, tune
+from trainer.recipe import EXACT_ROWS, SMALL_ROWS, Recipe
 from trainer.solvers.base import Problem
 
 # Of the quick first model, from which each input gets its width.
 FIRST_BUDGET = 12
-FIRST_EXACT_ROWS = 1500
 FIRST_ROWS = 6000
 FIRST_VECTORS = 128
 WIDTH_ROUNDS = 2
+RBF_HEAD_START = 1.05  # the widths are fitted to an RBF with every row in view, so its loss looks too low
+WITH_WIDTHS = ("rbf", "laplacian")
 
 
 @dataclass(frozen=True)
@@ -44,41 +49,84 @@ class Fitted:
     def describe(self, recipe: Recipe) -> dict[str, str]:
         """Return the method and the tuned parameters in words, for the origin on a model's card."""
         return {
-            "method": f"{recipe.describe()}, seed {recipe.seed}",
+            "method": f"{self._as_fitted(recipe).describe()}, seed {recipe.seed}",
             "tuned": f"gamma {self.gamma:.4g}, sigma2 {self.machine.kernel.sigma2:.4g}",
         }
 
     def problem(self, data: Dataset, recipe: Recipe) -> Problem:
         """Return the problem that the last search worked on."""
         scaled = Scaling(self.card.inputs)(data.rows_for(self.card))
-        return pose(data, self.machine.shaping(scaled), recipe)
+        data = replace(data, inputs=self.card.inputs)
+        return pose(data, self.machine.shaping(scaled), self._as_fitted(recipe))
+
+    def _as_fitted(self, recipe: Recipe) -> Recipe:
+        """Return the recipe with the kernel that was chosen, in place of `auto`."""
+        return replace(recipe, kernel=self.machine.kernel.name)
 
 
 def train(data: Dataset, recipe: Recipe, on_step: Callable[[], object] = lambda: None) -> Fitted:
-    """Select, scale and shape the inputs, tune a model on them, and give an ordered one its level floors."""
+    """Select, scale and shape the inputs, and tune and fit a model on them, with its probabilities."""
     varying = np.flatnonzero(varies(data.own_rows())).tolist()
     data = data.with_inputs(varying or [0])  # a model needs one input, even in a fold where none varies
     if recipe.select != "all":
         data = data.with_inputs(select_inputs(data, recipe))
     card = data.card()
     scaled = Scaling(card.inputs)(data.rows)
+    recipes = [replace(recipe, kernel=kernel) for kernel in _kernels_to_try(data, recipe)]
+    recipe = recipes[0]
     shaping = first_shaping(scaled, recipe)
     problem = replace(pose(data, shaping(scaled), recipe), on_step=on_step)
-    if recipe.kernel == "rbf" and recipe.shapes_inputs and not recipe.pca and len(scaled) >= SHAPE_FROM_ROWS:
+    if (
+        recipe.kernel in WITH_WIDTHS
+        and recipe.shapes_inputs
+        and not recipe.pca
+        and len(scaled) >= SHAPE_FROM_ROWS
+    ):
         shaping = _fit_widths(problem, shaping, scaled)
         problem = replace(problem, features=shaping(scaled))
-    tuned = tune(problem)
-    machine = replace(within_cap(tuned.machine, problem), shaping=shaping)
-    if data.ordered:
+
+    problems = {each.kernel: replace(problem, recipe=each) for each in recipes}
+    tuned = min(map(tune, problems.values()), key=_fair_loss)
+    try:
+        machine, gamma, evidence = fit_sized(problems[tuned.kernel.name], tuned)
+    except np.linalg.LinAlgError:
+        raise UserError(
+            f"the rows are too alike to solve with gamma {tuned.gamma:.3g}; give a smaller --gamma"
+        ) from None
+    machine = replace(machine, shaping=shaping)
+
+    if evidence:
+        card = structs.replace(card, confidence=fit_confidence(*evidence))
+    if recipe.kernel == "monotone":
+        card = structs.replace(card, monotone=True)
+    elif data.ordered:
         card = hazard.with_floors(card, machine, data)
-    return Fitted(card, machine, tuned.gamma, tuned.rounds)
+    return Fitted(card, machine, gamma, tuned.rounds)
+
+
+def _kernels_to_try(data: Dataset, recipe: Recipe) -> list[str]:
+    """Return the recipe's kernel, or those that `auto` stands for with these rows."""
+    has_sides = data.ordered and any(each.danger for each in data.inputs)
+    if recipe.kernel == "monotone" and not has_sides:
+        raise UserError("--kernel monotone needs --levels, and a channel with a dangerous side; see --danger")
+    if recipe.kernel != "auto":
+        return [recipe.kernel]
+    if has_sides and recipe.can_be_monotone:
+        return ["monotone"]
+    # The laplacian is slower on a gateway, so it is tried only where the model is small and has no cap.
+    is_small = SHAPE_FROM_ROWS <= len(data.rows) <= SMALL_ROWS and not recipe.max_vectors
+    return ["rbf", "laplacian"] if is_small and recipe.is_exact_lssvm and recipe.shapes_inputs else ["rbf"]
+
+
+def _fair_loss(tuned: Tuned) -> float:
+    return tuned.loss * (RBF_HEAD_START if tuned.kernel.name == "rbf" else 1)
 
 
 def _fit_widths(problem: Problem, shaping: Shaping, scaled: Floats) -> Shaping:
     """Return the shaping with a width for each input, from a quick exact LS-SVM, whatever the final machine."""
-    cap = FIRST_VECTORS if len(scaled) > FIRST_EXACT_ROWS else None
-    recipe = replace(problem.recipe, machine="lssvm", solver="exact", max_vectors=cap)
-    problem = replace(problem, features=scaled, recipe=recipe).sample(FIRST_ROWS)
+    cap = FIRST_VECTORS if len(scaled) > EXACT_ROWS else None
+    recipe = replace(problem.recipe, machine="lssvm", solver="exact", kernel="rbf", max_vectors=cap)
+    problem = replace(problem, features=scaled, recipe=recipe).sample(FIRST_ROWS if cap else SMALL_ROWS)
     scaled = problem.features
     problem = replace(problem, features=shaping(scaled))
     first = tune(problem, FIRST_BUDGET)

@@ -22,6 +22,7 @@ class Predictions:
     labels: list[str | None]  # None where there is no class
     statuses: list[str]
     times: Floats | None  # if the rows are not those of the files, but one for each time
+    probabilities: dict[str, Floats]  # by label, if they were asked for
     notices: list[str]
 
 
@@ -29,6 +30,7 @@ def predict_table(
     model: FilePath,
     table: FilePaths,
     *,
+    probabilities: bool = False,
     progress: bool = False,
     on_notice: OnNotice | None = None,
     **options: Unpack[ReadingOptions],
@@ -42,6 +44,8 @@ def predict_table(
         raise UserError(
             f"{model_path} is a forecast; name it under [forecast] in a config, and use edge-train replay"
         )
+    if probabilities and not loaded.card.confidence:
+        raise UserError(f"{model_path} holds no probabilities; export it again, or leave out --probabilities")
     purpose = Purpose(names=tuple(each.name for each in loaded.card.inputs), labels=tuple(loaded.labels))
     with TableReader(reading, on_notice, progress) as reader, reader.open(paths, purpose) as opened:
         rows = bound_rows(opened, loaded.card.inputs, "invalid")
@@ -50,5 +54,8 @@ def predict_table(
         labels=np.array([*loaded.labels, None], dtype=object)[classes].tolist(),  # no class is -1
         statuses=np.array(STATUSES, dtype=object)[statuses].tolist(),
         times=opened.times if opened.rearranged else None,
+        probabilities=dict(zip(loaded.labels, loaded.probabilities(rows).T, strict=True))
+        if probabilities
+        else {},
         notices=reader.notices,
     )

@@ -1,13 +1,14 @@
 """What every solver is given, and what it gives."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from edge.model.card import Floats, Ints
-from edge.model.machine import Kernel, Machine, squared_distances
+from edge.model.machine import Kernel, Machine
 from trainer.recipe import Recipe
 from trainer.solvers.coding import Coding, Task
 
@@ -30,6 +31,8 @@ class Problem:
     weights: Floats  # for each row, with a mean of 1
     blocks: Ints | None  # rows to hold out together while tuning; None for one at a time
     recipe: Recipe
+    class_weights: Floats  # each class's part in `weights`
+    sides: Floats = field(default_factory=lambda: np.empty(0))  # for the monotone kernel, as `feature_sides`
     on_step: Callable[[], object] = lambda: None  # called often, for a progress bar
 
     def sample(self, count: int) -> "Problem":
@@ -44,6 +47,11 @@ class Problem:
         by_class = shuffled[np.argsort(self.classes[shuffled], kind="stable")]
         rank_in_class = np.arange(len(by_class)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
         rows = np.sort(by_class[np.argsort(rank_in_class, kind="stable")[:count]])
+        return self.subset(rows)
+
+    def subset(self, rows: Ints) -> "Problem":
+        """Return the problem with only these rows, which are in order. Each class keeps its whole weight."""
+        sizes = np.bincount(self.classes)
         tasks = []
         for task in self.coding.tasks:
             _, in_sample, in_task = np.intersect1d(rows, task.rows, assume_unique=True, return_indices=True)
@@ -61,16 +69,18 @@ class Problem:
 
     @cached_property
     def typical_distance(self) -> float:
-        """The median squared distance between rows, which σ² is searched around."""
+        """The median distance between rows, which σ² is searched around. It is squared, unless laplacian."""
         sample = self.features[:: 1 + len(self.features) // DISTANCE_SAMPLE]
-        distances = squared_distances(sample, sample)
+        kernel = Kernel("laplacian" if self.recipe.kernel == "laplacian" else "rbf", 1)
+        distances = compare_rows(sample, kernel)
         apart = distances[distances > 1e-12]
         return float(np.median(apart)) if apart.size else 1.0
 
     def kernel(self, sigma2: float) -> Kernel:
-        """Return the recipe's kernel with this width."""
+        """Return the recipe's kernel with this width. Until `auto` is settled, it stands for the RBF."""
+        name = "rbf" if self.recipe.kernel == "auto" else self.recipe.kernel
         degree = self.recipe.degree if self.recipe.kernel == "poly" else 1
-        return Kernel(self.recipe.kernel, float(sigma2), degree)  # type: ignore[arg-type]
+        return Kernel(name, float(sigma2), degree)  # type: ignore[arg-type]
 
     def task_loss(self, task: Task, scores: Floats) -> float:
         """Return one task's share of the weighted squared error.
@@ -93,6 +103,7 @@ class Solver:
     """
 
     log_gamma = (-1.0, 3.0)  # where to search, in powers of ten
+    log_sigma2 = (-1.3, 1.3)  # likewise, around the typical distance
     budget = 30  # trials
 
     def __init__(self, problem: Problem) -> None:
@@ -130,6 +141,20 @@ class Solver:
         ]
         return self.assemble(kernel, solutions)
 
+    def held_out_scores(self, gamma: float, kernel: Kernel) -> Floats:
+        """Return every score of each row, [rows, scores], from fits that did not see the row."""
+        tasks = self.problem.coding.tasks
+        if len(tasks) == 1 and can_learn(tasks[0]):
+            return self.held_out(kernel.of(self._comparisons[0]), tasks[0], gamma)
+        # A pair of classes never saw the rows of the others, so the machine's own scores will do for those.
+        scores = self.fit(gamma, kernel).scores(self.problem.features)
+        for task, compared, columns in zip(
+            tasks, self._comparisons, np.hsplit(scores, len(tasks)), strict=True
+        ):
+            if can_learn(task):
+                columns[task.rows] = self.held_out(kernel.of(compared), task, gamma)
+        return scores
+
     def assemble(self, kernel: Kernel, solutions: Sequence[Coefficients | None]) -> Machine:
         """Join the tasks' solutions into one machine. A task with none always gives its mean target."""
         features = self.problem.features
@@ -152,8 +177,15 @@ class Solver:
     def _comparisons(self) -> list[Floats]:
         """For each task, the part of its kernel matrix that does not depend on σ², so every trial shares it."""
         features = self.problem.features
-        compare = self.problem.kernel(1).compare
-        return [compare(features[task.rows], features[task.rows]) for task in self.problem.coding.tasks]
+        kernel = self.problem.kernel(1)
+        return [compare_rows(features[task.rows], kernel) for task in self.problem.coding.tasks]
+
+
+def compare_rows(rows: Floats, kernel: Kernel) -> Floats:
+    """Return what the kernel compares, between each two rows."""
+    if kernel.name == "laplacian":  # several times as quick as numpy alone
+        return cdist(rows, rows, "cityblock")
+    return kernel.compare(rows, rows)
 
 
 def can_learn(task: Task) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from edge.model.card import Floats, Ints
-from edge.model.machine import Kernel
+from edge.model.machine import FADING, Kernel
 from trainer.solvers.base import Coefficients, Solver
 from trainer.solvers.coding import Task
 
@@ -61,6 +61,8 @@ def held_out_residuals(solution: Solution, blocks: Ints | None) -> Floats:
 class ExactLssvm(Solver):
     """An LS-SVM that keeps every row as a vector."""
 
+    budget = 18
+
     def solve(self, kernel: Floats, task: Task, gamma: float) -> Coefficients:
         solution = solve(kernel, task.targets, gamma * self.problem.weights[task.rows])
         return solution.alpha, solution.bias
@@ -72,7 +74,7 @@ class ExactLssvm(Solver):
 
     def trial_kernel(self, kernel: Kernel, compared: Floats, gamma: float) -> Floats:
         rows = len(compared)
-        if kernel.name != "rbf" or rows < FLOAT32_FROM_ROWS or rows * gamma > FLOAT32_CONDITION:
+        if kernel.name not in FADING or rows < FLOAT32_FROM_ROWS or rows * gamma > FLOAT32_CONDITION:
             return kernel.of(compared)
         # Distances are capped, because subnormal numbers would slow the factorisation many times.
         return kernel.of(np.minimum(compared, 20 * kernel.sigma2, dtype=np.float32))

@@ -6,25 +6,26 @@ does not grow with the rows, and holding out a fold is a subtraction.
 """
 
 import warnings
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
 import numpy as np
-from scipy.linalg import cho_solve
 from threadpoolctl import threadpool_limits
 
 from edge.model.card import Floats, Ints
 from edge.model.machine import Kernel, Machine
 from trainer.folds import stratified_folds
+from trainer.solvers import ridge
 from trainer.solvers.base import INNER_FOLDS, Problem, Solver, can_learn
 from trainer.solvers.coding import Task
 
 BLOCK_ROWS = 2048
 KEPT_CELLS = 16_000_000  # of Φ, between passes; beyond this it is computed again
 ROWS_FOR_EACH_CENTRE = 16
-JITTER = 1e-12  # of the mean diagonal: wide kernels make the columns of Φ nearly equal
 REWEIGHTINGS = 3
 PAST_WEIGHT = 0.01  # of a row whose score is already past its target
+
+Blocks = Iterator[tuple[slice, Floats]]  # some of a task's rows, and their part of Φ
 
 
 def centres(problem: Problem, count: int) -> Floats:
@@ -63,60 +64,74 @@ class ReducedLssvm(Solver):
         self.vectors = vectors
 
     def loss(self, gamma: float, kernel: Kernel) -> float:
-        design = _with_ones(kernel.of(self._to_vectors))
+        design = ridge.with_ones(kernel.of(self._to_vectors))
         penalty = self._penalty(gamma, kernel)
         total = 0.0
         for task in filter(can_learn, self.problem.coding.tasks):
-            total += self.problem.task_loss(task, self._fold_scores(task, design, penalty))
+            rows = task.rows
+            weights = self.problem.weights[rows]
+            scores = ridge.held_out(design[rows], task.targets, weights, penalty, self._folds[rows])
+            total += self.problem.task_loss(task, scores)
         return total
 
     def fit(self, gamma: float, kernel: Kernel) -> Machine:
         penalty = self._penalty(gamma, kernel)
-        betas = np.hstack([self._fit_task(task, kernel, penalty) for task in self.problem.coding.tasks])
+        tasks = self.problem.coding.tasks
+        betas = np.hstack(
+            [self._fit_task(task, partial(self._blocks, task, kernel), penalty)[0] for task in tasks]
+        )
         return Machine(kernel, self.problem.coding.rule, self.vectors, betas[:-1], betas[-1])
 
-    def _fold_scores(self, task: Task, design: Floats, penalty: Floats) -> Floats:
-        """Return each row's scores from a fit without its fold."""
-        folds = self._folds[task.rows]
-        parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
-        blocks = [design[task.rows[part]] for part in parts]
-        equations = [
-            _normal_equations(block, task.targets[part], self.problem.weights[task.rows[part]])
-            for part, block in zip(parts, blocks, strict=True)
-        ]
-        whole = sum(equations)
-        scores = np.zeros_like(task.targets)
-        for part, block, own in zip(parts, blocks, equations, strict=True):
-            scores[part] = block @ _solve(whole - own, penalty)
-        return scores
+    def held_out_scores(self, gamma: float, kernel: Kernel) -> Floats:
+        design = ridge.with_ones(
+            kernel.of(self._to_vectors)
+        )  # all of Φ, so this is for a sample of a large table
+        penalty = self._penalty(gamma, kernel)
+        blocks = self.problem.blocks
+        by_task = []
+        for task in self.problem.coding.tasks:
+            own = design[task.rows]
+            betas, weights = self._fit_task(task, partial(iter, [(slice(None), own)]), penalty)
+            scores = design @ betas
+            if can_learn(task):
+                folds = None if blocks is None else blocks[task.rows]
+                scores[task.rows] = ridge.held_out(own, task.targets, weights, penalty, folds)
+            by_task.append(scores)
+            self.problem.on_step()
+        return np.hstack(by_task)
 
-    def _fit_task(self, task: Task, kernel: Kernel, penalty: Floats) -> Floats:
-        """Return β [vectors + 1, scores], whose last row is the bias."""
+    def _fit_task(self, task: Task, blocks: Callable[[], Blocks], penalty: Floats) -> tuple[Floats, Floats]:
+        """Return β [vectors + 1, scores], whose last row is the bias, and what each row weighed in the end."""
         weights = self.problem.weights[task.rows]
         size = len(penalty)
         whole = np.zeros((size, size + task.targets.shape[1]))
-        kept = list(self._blocks(task, kernel)) if len(weights) * size <= KEPT_CELLS else None
-        for rows, design in kept or self._blocks(task, kernel):
-            whole += _normal_equations(design, task.targets[rows], weights[rows])
-        betas = _solve(whole, penalty)
+        kept = list(blocks()) if len(weights) * size <= KEPT_CELLS else None
+        for rows, design in kept or blocks():
+            whole += ridge.normal_equations(design, task.targets[rows], weights[rows])
+        betas = ridge.solve(whole, penalty)
         is_regression = np.isinf(self.problem.coding.ends).all()
         if betas.shape[1] > 1 or is_regression:
-            return betas
+            return betas, weights
         # Few vectors are best spent near the boundary, so rows that are already past their target weigh less.
+        is_near = np.empty(len(weights), bool)
         for _ in range(REWEIGHTINGS):
             equations = PAST_WEIGHT * whole
-            for rows, design in kept or self._blocks(task, kernel):
-                near = ~self.problem.coding.past_target(task.targets[rows], design @ betas)[:, 0]
-                equations += _normal_equations(design[near], task.targets[rows][near], weights[rows][near])
-            betas = _solve(equations, penalty)
-        return betas
+            for rows, design in kept or blocks():
+                near = is_near[rows] = ~self.problem.coding.past_target(task.targets[rows], design @ betas)[
+                    :, 0
+                ]
+                equations += ridge.normal_equations(
+                    design[near], task.targets[rows][near], weights[rows][near]
+                )
+            betas = ridge.solve(equations, penalty)
+        return betas, weights * (PAST_WEIGHT + is_near)
 
-    def _blocks(self, task: Task, kernel: Kernel) -> Iterator[tuple[slice, Floats]]:
+    def _blocks(self, task: Task, kernel: Kernel) -> Blocks:
         """Yield Φ for a block of the task's rows at a time."""
         for start in range(0, len(task.rows), BLOCK_ROWS):
             rows = slice(start, start + BLOCK_ROWS)
             features = self.problem.features[task.rows[rows]]
-            yield rows, _with_ones(kernel(features, self.vectors))
+            yield rows, ridge.with_ones(kernel(features, self.vectors))
             self.problem.on_step()
 
     def _penalty(self, gamma: float, kernel: Kernel) -> Floats:
@@ -137,22 +152,3 @@ class ReducedLssvm(Solver):
         if problem.blocks is not None and np.ptp(problem.blocks):
             return problem.blocks
         return stratified_folds(problem.classes, INNER_FOLDS, np.random.default_rng(problem.recipe.seed))
-
-
-def _with_ones(kernel: Floats) -> Floats:
-    """Return Φ: the kernel between rows and vectors, and a column of ones for the bias."""
-    return np.c_[kernel, np.ones(len(kernel))]
-
-
-def _normal_equations(design: Floats, targets: Floats, weights: Floats) -> Floats:
-    """Return ΦᵀWΦ and ΦᵀWy, side by side."""
-    roots = np.sqrt(weights)[:, None]
-    weighted = design * roots
-    return np.hstack([weighted.T @ weighted, weighted.T @ (targets * roots)])
-
-
-def _solve(equations: Floats, penalty: Floats) -> Floats:
-    size = len(penalty)
-    system = equations[:, :size] + penalty
-    system.flat[:: size + 1] += JITTER * (1 + np.trace(system) / size) * size
-    return cho_solve((np.linalg.cholesky(system).T, False), equations[:, size:], check_finite=False)
