@@ -88,7 +88,7 @@ def export(command: str, /, **given: Any) -> None:
 @worker_options
 @click.pass_obj
 def compare(command: str, /, **given: Any) -> None:
-    """Run methods on TABLE with equal budgets, and say which differences are noise.
+    """Run methods on TABLE on the same folds, and say which differences are noise.
 
     It tries every combination of the choices that you list, as in --search pso,abc --kernel rbf,linear.
     With none, it tries every search.

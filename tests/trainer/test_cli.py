@@ -18,7 +18,7 @@ def test_help_imports_no_numerical_library():
         (cli.export, options.ExportOptions, {"table", "label", "output", "quiet"}),
         (cli.compare, options.CompareOptions, {"table", "label", "output", "quiet"}),
         (cli.forecast, options.ForecastOptions, {"log", "target", "horizon", "output", "quiet"}),
-        (cli.predict, options.ReadingOptions, {"model", "table"}),
+        (cli.predict, options.ReadingOptions, {"model", "table", "probabilities"}),
     ],
 )
 def test_a_command_and_its_function_have_the_same_options(command, group, own):

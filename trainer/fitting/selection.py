@@ -16,6 +16,7 @@ from trainer.solvers.lssvm import ExactLssvm
 SELECTION_ROWS = 1000
 SENSOR_COST = 0.1  # using every channel must lower the loss by about this share
 SWARM_BUDGETS = 4
+BUDGET = 30
 SIZES_TRIED = 12
 MI_TRIALS = [(0, 0), (1, -0.5), (1, 0), (2, 0.5), (2.5, 1.2)]  # log γ, and log σ² around the typical distance
 
@@ -58,7 +59,7 @@ def select_inputs(data: Dataset, recipe: Recipe) -> Ints:
         return np.sort(np.argsort(-marks, kind="stable")[:size])
 
     bounds = [ExactLssvm.log_gamma, ExactLssvm.log_sigma2] + [(0.0, 1.0)] * count
-    search = new_search(problem, bounds, SWARM_BUDGETS * (recipe.budget or ExactLssvm.budget))
+    search = new_search(problem, bounds, SWARM_BUDGETS * (recipe.budget or BUDGET))
     best = search.minimise(lambda point: loss(chosen(point), *point[:2].tolist()))
     return chosen(best)
 

@@ -22,6 +22,7 @@ STEPS_AN_INPUT = 5  # candidates that look at one input alone, as a limit does
 MOST_STEPS = 100
 FAR = 2.0  # from the middle of a feature, and so past any value that is held at its margin
 LINEAR_SCALE = 3.0  # a straight slope is the likeliest shape, so it is penalised less
+VECTOR_COST = 0.3  # for each unit of α, so that a vector which adds little is left out
 # A level stands for a stretch of air, so a score this near to it is right, and such a row weighs less.
 BAND = 0.2
 RIGHT_WEIGHT = 0.1
@@ -50,6 +51,8 @@ class MonotoneLssvm(Solver):
         sides = problem.sides
         each = LINEAR_SCALE * np.eye(len(sides))
         self.slopes = np.c_[each[:, sides >= 0], -each[:, sides <= 0]]  # an input with no side gets both
+
+        self.costs = np.r_[np.full(len(self.vectors), VECTOR_COST), np.zeros(self.slopes.shape[1])]
 
         [task] = problem.coding.tasks
         lowest, highest = problem.coding.ends
@@ -97,12 +100,12 @@ class MonotoneLssvm(Solver):
 
     def _solve(self, design: Floats, gamma: float) -> Solution:
         targets, weights = self.levels, self.problem.weights
-        sizes, bias = _signed_least_squares(design, targets, weights, gamma)
+        sizes, bias = _signed_least_squares(design, targets, weights, gamma, self.costs)
         for _ in range(REWEIGHTINGS):
             scores = design @ sizes[:, None] + bias
             targets = scores.clip(*self.band)
             weights = self.problem.weights * np.where(targets == scores, RIGHT_WEIGHT, 1)[:, 0]
-            sizes, bias = _signed_least_squares(design, targets, weights, gamma)
+            sizes, bias = _signed_least_squares(design, targets, weights, gamma, self.costs)
         used = ridge.with_ones(design[:, sizes > 0])
         penalty = np.diag(np.r_[np.full(used.shape[1] - 1, 1 / gamma), 0])
         return Solution(sizes, bias, ridge.held_out(used, targets, weights, penalty, self.problem.blocks))
@@ -117,14 +120,14 @@ class MonotoneLssvm(Solver):
 
 
 def _signed_least_squares(
-    design: Floats, targets: Floats, weights: Floats, gamma: float
+    design: Floats, targets: Floats, weights: Floats, gamma: float, costs: Floats
 ) -> tuple[Floats, float]:
-    """Return the sizes, none below 0, and the bias, that minimise γ Σ w (y - Φβ - b)² + |β|²."""
+    """Return the sizes, none below 0, and the bias, that minimise γ Σ w (y - Φβ - b)² + |β|² + 2 costs·β."""
     means = weights @ design / weights.sum()
     mean_target = float(weights @ targets[:, 0] / weights.sum())
     equations = ridge.normal_equations(design - means, targets - mean_target, weights)
     lower = ridge.factor(equations, np.eye(len(means)) / gamma)
-    whitened = solve_triangular(lower, equations[:, -1], lower=True, check_finite=False)
+    whitened = solve_triangular(lower, equations[:, -1] - costs / gamma, lower=True, check_finite=False)
     sizes, _ = nnls(lower.T, whitened, maxiter=30 * len(means))
     return sizes, mean_target - float(means @ sizes)
 

@@ -26,8 +26,10 @@ MACHINES = [("lssvm", "exact"), ("lssvm", "apso"), ("svm", "exact"), ("svm", "fi
 METHODS = [
     {"machine": machine, "solver": solver, "kernel": kernel, "multiclass": multiclass}
     for (machine, solver), kernel, multiclass in product(MACHINES, CHOICES["kernel"], CHOICES["multiclass"])
-    if (machine, kernel) != ("lssvm", "sigmoid")
+    if (machine, kernel) != ("lssvm", "sigmoid") and kernel not in ("auto", "monotone")
+    if kernel != "laplacian" or multiclass == "auto"
 ]
+METHODS += [{"kernel": "monotone"}, {"machine": "svm"}, {"multiclass": "ovo"}]
 METHODS += [{"search": search} for search in CHOICES["search"]]
 METHODS += [{"select": "mi"}, {"select": "swarm"}, {"pca": 2}, {"pca": 2, "kernel": "poly", "select": "mi"}]
 
@@ -47,6 +49,7 @@ def test_a_method_learns_exports_and_keeps_the_safety_rules(method):
     for content in encode_checked(fitted.model(), rows, {}).values():
         model = decode_model(content)
         assert np.array_equal(model.classify_rows(rows), expected)
+        assert np.allclose(model.probabilities(rows), fitted.model().probabilities(rows), equal_nan=True)
         assert model.classify(np.r_[rows[0, :-1], 1e9])[:2] == ("c", "outside")
         assert model.classify(np.r_[rows[0, :-1], np.nan])[:2] == (None, "invalid")
 
@@ -55,6 +58,7 @@ def test_a_method_learns_exports_and_keeps_the_safety_rules(method):
     ("options", "message"),
     [
         (["--kernel", "sigmoid"], "--kernel sigmoid"),
+        (["--kernel", "monotone", "--pca", "2"], "--kernel monotone is a method of its own"),
         (["--solver", "firefly"], "--solver firefly"),
         (["--machine", "svm", "--solver", "apso"], "--solver apso"),
         (["--kernel", "linear", "--sigma2", "1"], "no width"),
@@ -115,7 +119,8 @@ def methane_table(folder, level_at):
 @pytest.mark.parametrize("suffix", [".lssvm", ".onnx"])
 def test_a_dip_in_the_hazard_sweep_gets_a_level_floor(tmp_path, suffix):
     table = methane_table(tmp_path, lambda ch4: 1 if ch4 < 0.5 or 1 < ch4 < 1.15 else 2 if ch4 < 0.8 else 3)
-    model = load_model(export(table, tmp_path / "m", "--label", "y", "--levels", "1,2,3").with_suffix(suffix))
+    path = export(table, tmp_path / "m", "--label", "y", "--levels", "1,2,3", "--kernel", "rbf")
+    model = load_model(path.with_suffix(suffix))
     levels = [model.classify([ch4]).label for ch4 in np.linspace(0.2, 3, 300)]
     assert levels == sorted(levels) and set(levels) == set("123")
 
@@ -124,7 +129,6 @@ def test_a_dip_in_the_hazard_sweep_gets_a_level_floor(tmp_path, suffix):
     "level_at", [lambda ch4: 2 if 0.3 < ch4 < 0.6 or ch4 > 1.25 else 1, lambda ch4: 1 + (ch4 < 0.7)]
 )
 def test_a_table_that_grades_danger_as_safer_is_refused(tmp_path, level_at):
-    result = train(
-        "export", methane_table(tmp_path, level_at), "--label", "y", "--levels", "1,2", "-o", tmp_path / "m"
-    )
+    options = "--label", "y", "--levels", "1,2", "--kernel", "rbf"
+    result = train("export", methane_table(tmp_path, level_at), *options, "-o", tmp_path / "m")
     assert result.exit_code == 1 and "higher ch4" in result.stderr and not list(tmp_path.glob("m.*"))

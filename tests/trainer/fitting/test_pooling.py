@@ -58,6 +58,7 @@ def test_pooled_rows_teach_and_are_not_scored(tmp_path):
     )
     other = saved(tmp_path, "\n".join([header, *lines[6:]]), "other.csv")
     assert summary(own, tmp_path / "m", *GAS_OPTIONS, "--pool", other)["scored by"].endswith(" of 6 right")
+    summary(own, tmp_path / "m", *GAS_OPTIONS, "--pool", other, "--kernel", "rbf")
     assert len(load_model(tmp_path / "m.lssvm").machine.vectors) == 19  # one is out of range
     own = Dataset((), np.zeros((4, 1)), np.array([0, 0, 1, 1]), ("a", "b"))
     weights = pose(own.pooled_with(own, 0.25), np.zeros((8, 1)), Recipe()).weights
