@@ -69,6 +69,7 @@ def test_the_gas_report_says_how_good_the_model_is_and_where_not_to_trust_it(gas
     assert "cn alarm > 6.6 ppm CMSR art. 156 2 7 (10.7, 1) 16 (7, 2)" in page["limits"]
     assert "'Number' only numbers the rows" in page["notices"] and "laptop" in page["model"]
     assert gas.command in page["rebuild"] and "Signature Date" in page["rebuild"]
+    assert "monotone LS-SVM" in page["model"] and "This model 0.0%" in page["proof"]
 
 
 def test_trace_gases_are_shown_in_ppm_and_the_unit_that_the_model_takes_is_named(gas):
