@@ -13,6 +13,7 @@ import time
 import tty
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -180,3 +181,13 @@ def program(name):
     if not shutil.which(name) and os.environ.get("CI") != "true":
         pytest.skip(f"{name} is not installed")
     return name
+
+
+def worsened(card, count, seed):
+    """Return random air in and past a model's range, and the same air with some channels nearer to danger."""
+    random = np.random.default_rng(seed)
+    low, high = np.array([(each.low, each.high) for each in card.inputs]).T
+    sides = np.array([{"high": 1, "low": -1, None: 0}[each.danger] for each in card.inputs])
+    before = low + (high - low) * random.uniform(-0.27, 1.27, (count, len(low)))
+    steps = (high - low) * random.random(before.shape) ** 2 * (random.random(before.shape) < 0.3)
+    return before, before + sides * steps

@@ -187,7 +187,12 @@ def _summed_gaps(graph: Graph, machine: Machine, features: str) -> str:
         helper.make_tensor_value_info(name, TensorProto.DOUBLE, [None]) for name in ("row", distances)
     )
     each_row = helper.make_graph(body.nodes, "each_row", [given], [found], body.constants)
-    return graph("Transpose", graph("Scan", graph("Transpose", features), body=each_row, num_scan_inputs=1))
+    # onnxruntime cannot scan no rows, so an empty batch gets one, which is cut off again.
+    count = graph("Shape", features, start=1)
+    pads = graph("Mul", graph.as_ints(graph("Equal", count, 0)), [0, 0, 1, 0])
+    rows = graph("Pad", graph("Transpose", features), pads)
+    scanned = graph("Scan", rows, body=each_row, num_scan_inputs=1)
+    return graph("Transpose", graph("Slice", scanned, [0], count))
 
 
 def _classes(graph: Graph, machine: Machine, scores: str) -> str:

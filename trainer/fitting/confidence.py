@@ -22,8 +22,10 @@ def fit_confidence(problem: Problem, rows: Ints, scores: Floats) -> Confidence:
     step = 1 + len(rows) // MOST_ROWS
     rows, scores = rows[::step], scores[::step]
     # No target is quite certain, or a table that separates perfectly would claim 100 %.
-    doubt = 1 / (len(scores) + count)
-    targets = (1 - count * doubt) * np.eye(count)[problem.classes[rows]] + doubt
+    apart = np.abs(np.arange(count) - np.arange(count)[:, None])
+    rivals = apart == 1 if problem.coding.rule.name == "cuts" else apart > 0  # a level's are its neighbours
+    doubts = rivals / (len(rows) + count)
+    targets = (doubts + np.diag(1 - doubts.sum(axis=1)))[problem.classes[rows]]
     targets *= (problem.weights / problem.class_weights[problem.classes])[rows, None]
 
     def confidence(log_slope: float) -> Confidence:

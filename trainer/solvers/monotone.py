@@ -12,14 +12,15 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import nnls
 
-from edge.model.card import Floats, Ints
+from edge.model.card import Floats
 from edge.model.machine import Kernel, Machine
 from trainer.solvers import ridge
 from trainer.solvers.base import Problem, Solver
 
-ROWS_AS_CANDIDATES = 60
+ROWS_AS_CANDIDATES = 30
 STEPS_AN_INPUT = 5  # candidates that look at one input alone, as a limit does
 MOST_STEPS = 100
+CORNER_SHARES = (0.0, 0.03, 0.1, 0.2)  # of the rows that a corner leaves out on each input
 FAR = 2.0  # from the middle of a feature, and so past any value that is held at its margin
 LINEAR_SCALE = 3.0  # a straight slope is the likeliest shape, so it is penalised less
 VECTOR_COST = 0.3  # for each unit of α, so that a vector which adds little is left out
@@ -41,7 +42,7 @@ class MonotoneLssvm(Solver):
     """Fits one score to ordered levels, with at most `most_vectors` vectors."""
 
     log_gamma = (-1.5, 1.5)
-    log_sigma2 = (-2.0, 0.5)
+    log_sigma2 = (-3.0, 0.5)
     budget = 18
 
     def __init__(self, problem: Problem, most_vectors: int | None = None) -> None:
@@ -136,23 +137,36 @@ def _candidates(problem: Problem) -> tuple[Floats, Floats, Floats]:
     """Return the candidate vectors, their directions, and the sign that the α of each may have."""
     sides = problem.sides
     rows = np.unique(problem.sample(ROWS_AS_CANDIDATES).features, axis=0)
-    inputs, values = _steps(problem)
-    step_sides = np.tile(np.where(sides == 0, 1, sides), (len(inputs), 1))
     vectors, directions, signs = [], [], []
     for sign in (1.0, -1.0):
-        # A step is so far out on every other input that no gap counts there.
-        steps = 0.5 - FAR * sign * step_sides
-        steps[np.arange(len(inputs)), inputs] = values
-        vectors += [rows, steps]
-        directions += [np.tile(sign * sides, (len(rows), 1)), sign * step_sides]
-        signs.append(np.full(len(rows) + len(steps), sign))
+        limits = np.vstack([_steps(problem), _corners(problem, sign)])
+        # A limit that passes over an input is so far out on it that no gap counts.
+        one_sided = sign * np.where(sides == 0, 1, sides)
+        vectors += [rows, np.where(np.isnan(limits), 0.5 - FAR * one_sided, limits)]
+        directions += [np.tile(sign * sides, (len(rows), 1)), np.tile(one_sided, (len(limits), 1))]
+        signs.append(np.full(len(rows) + len(limits), sign))
     return np.vstack(vectors), np.vstack(directions), np.concatenate(signs)
 
 
-def _steps(problem: Problem) -> tuple[Ints, Floats]:
-    """Return the input and the value of each step: evenly spread quantiles of each input that has a side."""
+def _steps(problem: Problem) -> Floats:
+    """Return limits on one input each, with NaN for the others: evenly spread quantiles of those with a side."""
     sided = np.flatnonzero(problem.sides)
-    count = min(STEPS_AN_INPUT, MOST_STEPS // max(1, len(sided)))
-    shares = np.arange(1, count + 1) / (count + 1)
-    values = np.quantile(problem.features[:, sided], shares, axis=0)
-    return np.tile(sided, count), values.ravel()
+    count = min(STEPS_AN_INPUT, MOST_STEPS // len(sided))
+    values = np.quantile(problem.features[:, sided], np.arange(1, count + 1) / (count + 1), axis=0)
+    steps = np.full((values.size, len(problem.sides)), np.nan)
+    steps[np.arange(values.size), np.tile(sided, count)] = values.ravel()
+    return steps
+
+
+def _corners(problem: Problem, sign: float) -> Floats:
+    """Return limits on all the inputs that have a side, around the rows at a level or beyond it.
+
+    With the sign -1 they hold the rows up to a level. Many tables grade the air so, by its worst channel.
+    """
+    turned = sign * problem.sides
+    ranks = sign * problem.classes
+    corners = [
+        np.quantile(problem.features[ranks >= rank] * turned, CORNER_SHARES, axis=0) * turned
+        for rank in np.unique(ranks)[1:]
+    ]
+    return np.where(turned == 0, np.nan, np.reshape(corners, (-1, len(turned))))

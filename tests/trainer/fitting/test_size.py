@@ -76,3 +76,24 @@ def test_a_numbered_category_keeps_its_numbers(tmp_path, suffix):
     header = (EXAMPLES / "outburst_risk.csv").read_text().splitlines()[0]
     table = saved(tmp_path, f"{header}\n1,2.11,0.32,16.5,3.0,739,\n2,2.11,0.32,16.5,VI,739,\n")
     assert predictions(path.with_suffix(suffix), table) == [("Yes", "ok"), ("", "outside")]
+
+
+def test_a_large_table_keeps_few_vectors_unless_it_needs_more():
+    random = np.random.default_rng(0)
+    rows = random.random((3300, 2))
+    labels = {"easy": rows.sum(axis=1) > 1, "hard": np.sin(25 * rows).prod(axis=1) > 0}
+    fits = {name: SwarmLSSVM(random_state=0).fit(rows[:1300], y[:1300]) for name, y in labels.items()}
+    easy, hard = (len(fitted.fitted_.machine.vectors) for fitted in fits.values())
+    assert easy <= 32 and hard >= 128
+    for name, fitted in fits.items():
+        whole = SwarmLSSVM(random_state=0, max_vectors=1300).fit(rows[:1300], labels[name][:1300])
+        assert len(whole.fitted_.machine.vectors) == 1300
+        test = rows[1300:], labels[name][1300:]
+        assert fitted.score(*test) > whole.score(*test) - 0.01
+
+
+def test_the_laplacian_kernel_is_kept_where_it_is_better():
+    rows = np.random.default_rng(0).random((200, 4))
+    steps, smooth = (rows[:, :2] > 0.3).all(axis=1), rows.sum(axis=1) > 2
+    kernels = [SwarmLSSVM(random_state=0).fit(rows, y).fitted_.machine.kernel.name for y in (steps, smooth)]
+    assert kernels == ["laplacian", "rbf"]

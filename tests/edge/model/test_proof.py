@@ -1,0 +1,148 @@
+"""A monotone model's level never falls, and a load refuses one whose signs do not prove it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from msgspec import structs
+
+from edge import load_model
+from edge.model import lssvm_file
+from edge.model.base import Model
+from edge.model.card import Card, Confidence, Input
+from edge.model.loading import decode_model
+from edge.model.lssvm_file import NumpyModel
+from edge.model.machine import Kernel, Machine, Shaping
+from edge.model.rules import Rule
+from tests.edge.model.test_fast_row import near_a_boundary
+from tests.support import worsened
+from trainer.export import trial_rows
+
+
+def simulated_model(kernel, vectors, channels, offset=0.0):
+    """Return a model of random parts, whose signs are right if it is monotone."""
+    random = np.random.default_rng(0)
+    inputs = tuple(
+        Input(f"c{i}", "", offset, offset + 2, ["high", "low", None][i % 3]) for i in range(channels)
+    )
+    sides = np.resize([1.0, -1.0, 0.0], channels)
+    signs = random.choice([-1.0, 1.0], (vectors, 1))
+    warp = np.array([random.random(channels), np.full(channels, 3)])
+    machine = Machine(
+        Kernel(kernel, channels / 6),
+        Rule("cuts", (-0.5, 0.5)),
+        random.random((vectors, channels)),
+        signs * random.random((vectors, 1)),
+        np.zeros(1),
+        Shaping(warp, np.full(channels, -1.5), np.full(channels, 0.3)) if channels % 2 else Shaping(),
+    )
+    if kernel == "monotone":
+        machine = replace(machine, directions=signs * sides, linear=(sides + 0.5 * (sides == 0))[:, None])
+    rows = offset + 2 * random.random((300, channels))
+    card = Card(
+        inputs, tuple("abc"), True, monotone=kernel == "monotone", confidence=Confidence(3, (0, 1, 0))
+    )
+    middle = np.median(NumpyModel(card, machine).scores(rows), axis=0)
+    return NumpyModel(card, replace(machine, bias=-middle)), rows
+
+
+def encoded(card, machine, suffix):
+    if suffix == ".lssvm":
+        return lssvm_file.encode(card, machine)
+    pytest.importorskip("onnx")
+    from trainer import onnx_graph
+
+    return onnx_graph.encode(NumpyModel(card, machine))
+
+
+def slow_score(model, row):
+    machine = model.machine
+    features = machine.shaping(model.scaling(row[None]))[0]
+    total = machine.bias[0] + (0 if machine.linear is None else features @ machine.linear[:, 0])
+    for index, vector in enumerate(machine.vectors):
+        gaps = features - vector
+        if machine.directions is None:
+            distance = sum(abs(gap) for gap in gaps)
+        else:
+            pairs = zip(gaps, machine.directions[index], strict=True)
+            distance = sum(gap**2 for gap, direction in pairs if gap * direction <= 0)
+        total += machine.alpha[index, 0] * np.exp(-distance / machine.kernel.sigma2)
+    return total
+
+
+@pytest.mark.parametrize("kernel", ["monotone", "laplacian"])
+@pytest.mark.parametrize(("vectors", "channels"), [(1, 1), (10, 6), (200, 15), (40, 128)])
+@pytest.mark.parametrize("offset", [0, 1e7])
+def test_one_row_and_many_agree_with_slow_maths(kernel, vectors, channels, offset):
+    model, rows = simulated_model(kernel, vectors, channels, offset)
+    assert np.allclose(model.scores(rows[:3])[:, 0], [slow_score(model, row) for row in rows[:3]])
+    close = [row for pair in zip(rows[:5], rows[5:10], strict=True) for row in near_a_boundary(model, *pair)]
+    for row in [*trial_rows(model, rows)[::12], *close]:
+        assert model.classify(row) == model.classify(row.tolist()) == Model.classify(model, row)
+
+
+@pytest.mark.parametrize("kernel", ["monotone", "laplacian"])
+def test_ordinary_rows_take_the_shortcut(kernel):
+    model, rows = simulated_model(kernel, 30, 6)
+    plain_calls, plain = [], model.classify_rows
+    model.classify_rows = lambda rows: plain_calls.append(rows) or plain(rows)
+    for row in rows:
+        model.classify(row)
+    assert len(plain_calls) < len(rows) / 20
+
+
+@pytest.mark.parametrize("kernel", ["monotone", "laplacian"])
+@pytest.mark.parametrize("vectors", [10, 300])  # a large graph takes a row at a time
+@pytest.mark.parametrize("count", [0, 1, 2100])
+def test_the_graph_agrees_with_numpy(kernel, vectors, count):
+    model, rows = simulated_model(kernel, vectors, 7)
+    rows = np.resize(trial_rows(model, rows), (count, 7))
+    graph = decode_model(encoded(model.card, model.machine, ".onnx"))
+    assert np.array_equal(graph.classify_rows(rows), model.classify_rows(rows))
+    assert np.allclose(graph.probabilities(rows), model.probabilities(rows), equal_nan=True)
+
+
+def test_worse_air_never_gets_a_lower_level_or_a_safer_probability(either_format):
+    model = load_model(either_format)
+    before, after = worsened(model.card, 20_000, seed=0)
+    (first, _), (second, _) = model.classify_rows(before), model.classify_rows(after)
+    assert (second >= first).all() and (second > first).mean() > 0.1
+    at_most = [np.cumsum(model.probabilities(rows), axis=1) for rows in (before, after)]
+    assert (at_most[1] <= at_most[0] + 1e-8).all()
+
+
+def flipped(array, *place):
+    array = array.copy()
+    array[place] *= -1
+    return array
+
+
+FLAWS = {
+    "alpha": lambda m: replace(m, alpha=flipped(m.alpha, 3, 0)),
+    "direction": lambda m: replace(m, directions=flipped(m.directions, 3, 1)),
+    "two-sided": lambda m: replace(m, directions=m.directions * [1, 1, 1, 0, 1]),
+    "linear": lambda m: replace(m, linear=flipped(m.linear, 1, 0)),
+    "gain": lambda m: replace(m, shaping=replace(m.shaping, gains=flipped(m.shaping.gains, 0))),
+    "warp": lambda m: replace(m, shaping=replace(m.shaping, warp=flipped(m.shaping.warp, 1, 0))),
+    "not finite": lambda m: replace(m, alpha=m.alpha * np.nan),
+    "components": lambda m: replace(m, shaping=replace(m.shaping, components=-np.eye(5))),
+    "rbf": lambda m: replace(m, kernel=Kernel("rbf", 1), directions=None, linear=None),
+}
+
+
+@pytest.mark.parametrize("suffix", [".lssvm", ".onnx"])
+@pytest.mark.parametrize("flaw", FLAWS)
+def test_a_false_proof_is_refused_behind_a_right_checksum(suffix, flaw):
+    model, _ = simulated_model("monotone", 8, 5)
+    assert decode_model(encoded(model.card, model.machine, suffix)).card.monotone
+    with pytest.raises(ValueError, match="says that its level cannot fall, but"):
+        decode_model(encoded(model.card, FLAWS[flaw](model.machine), suffix))
+
+
+@pytest.mark.parametrize("suffix", [".lssvm", ".onnx"])
+def test_a_proof_for_the_other_side_is_refused_by_channel(suffix):
+    model, _ = simulated_model("monotone", 8, 5)
+    first, second, *others = model.card.inputs
+    card = structs.replace(model.card, inputs=(first, structs.replace(second, danger="high"), *others))
+    with pytest.raises(ValueError, match="do not prove that for c1"):
+        decode_model(encoded(card, model.machine, suffix))
