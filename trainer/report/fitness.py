@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # it imports scipy.stats, which export has no need to wait fo
 
 MOST_DOTS = 300
 HELD_OUT_LOSS = "Held-out loss"
-MINUS_DUAL = "Minus the dual"
+SQUARED_HINGE = "Squared hinge"
 LANDSCAPE_TITLE = "Where it searched"
 
 
@@ -35,30 +35,21 @@ def fitness_chart(study: Study) -> Chart | None:
     mean = np.where(finite, losses, 0).cumsum() / np.maximum(1, finite.cumsum())
     best = np.minimum.accumulate(losses)
     lines = [_by_trial("best so far", best, best), _by_trial("mean so far", mean, best)]
-    loss_title = MINUS_DUAL if study.recipe.solver == "firefly" else HELD_OUT_LOSS
+    loss_title = SQUARED_HINGE if study.recipe.solver == "firefly" else HELD_OUT_LOSS
     return line_chart("Fitness", "Trials", loss_title, lines)
 
 
 def compared_curves(standings: "list[Standing]") -> list[Curves]:
-    """Return the fitness curves of the leading methods.
-
-    Losses below zero are the firefly solver's. They get their own charts, or they would flatten the rest.
-    """
+    """Return the fitness curves of the leading methods, or nothing if no trial had a finite loss."""
     searched = [standing for standing in standings if np.isfinite(standing.best_loss).any()]
-    curves = []
-    for loss_title, negative in (("Loss", False), (MINUS_DUAL, True)):
-        if alike := [standing for standing in searched if (standing.best_loss[-1] < 0) == negative]:
-            shown = alike[:MOST_LINES]
-            best = [_by_trial(each.name, each.best_loss, each.best_loss) for each in shown]
-            mean = [_by_trial(each.name, each.mean_loss, each.best_loss) for each in shown]
-            curves.append(
-                Curves(
-                    line_chart("Best so far", "Trials", loss_title, best),
-                    line_chart("Mean so far", "Trials", loss_title, mean),
-                    len(alike) - len(shown),
-                )
-            )
-    return curves
+    if not searched:
+        return []
+    shown = searched[:MOST_LINES]
+    best = [_by_trial(each.name, each.best_loss, each.best_loss) for each in shown]
+    mean = [_by_trial(each.name, each.mean_loss, each.best_loss) for each in shown]
+    best_chart = line_chart("Best so far", "Trials", "Loss", best)
+    mean_chart = line_chart("Mean so far", "Trials", "Loss", mean)
+    return [Curves(best_chart, mean_chart, len(searched) - len(shown))]
 
 
 def landscape_chart(study: Study) -> Chart | None:

@@ -133,7 +133,7 @@ def test_infinite_losses_are_left_out(gas, solved):
         ("--gamma 10 --sigma2 3", 6, "search", "Nothing was searched. The model has γ = 10 and σ² = 3."),
         ("--kernel linear", 8, "search", "6 trials"),
         ("--gamma 10", 8, "search", "γ = 10 and"),
-        ("--machine svm --solver firefly", 7, "search", "minus the dual"),
+        ("--machine svm --solver firefly", 7, "search", "the squared hinge"),
         ("--levels 1,2,3,4,5,6", 8, "cautions", "no rows of '6'"),
     ],
 )
@@ -183,7 +183,7 @@ def test_the_comparison_says_what_is_noise_and_keeps_unlike_losses_apart():
     standings = [
         standing("pso", [np.inf, 2, 1]),
         standing("abc", [3], 0.4),
-        standing("firefly", [-5, -9], 0.01),
+        replace(standing("firefly", [0.9, 0.5], 0.01), solver="firefly"),
         standing("fixed", [], 0.01),
     ]
     page = Page(render_comparison("mine.csv", standings, "edge-train compare"))
