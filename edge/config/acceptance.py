@@ -3,12 +3,10 @@
 The config names it by its checksum, since a path would accept whatever is put there later.
 """
 
-import json
-
 from edge.config.gateway import Config
 from edge.errors import UserError
 from edge.model.base import Model
-from edge.model.summary import kind_of, short_checksum
+from edge.model.summary import accepting_line, kind_of, short_checksum
 from edge.model.trust import distrust_text
 
 
@@ -35,10 +33,9 @@ def poor_text(model: Model, config: Config) -> str:
     section = kind_of(model)
     if not is_refused(model, config):
         return f"{verdict} It runs only because `accept_poor` under [{section}] names it."
-    checksums = json.dumps([*_accepted(model, config), short_checksum(model)], ensure_ascii=False)
     return (
         f"{verdict} Train a better one. To run it on a gateway anyway, "
-        f"set this under [{section}]: accept_poor = {checksums}"
+        f"set this under [{section}]: {accepting_line(model, _accepted(model, config))}"
     )
 
 

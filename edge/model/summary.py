@@ -1,5 +1,8 @@
 """A model in words, for `edge-train inspect` and the console."""
 
+import json
+from collections.abc import Sequence
+
 from edge.durations import duration_text
 from edge.model.base import Model
 from edge.model.card import Input
@@ -27,6 +30,11 @@ def short_checksum(model: Model) -> str:
     return model.checksum[:16]
 
 
+def accepting_line(model: Model, accepted: Sequence[str] = ()) -> str:
+    """Return the line of a config that accepts a poor model, beside those that it already accepts."""
+    return f"accept_poor = {json.dumps([*accepted, short_checksum(model)], ensure_ascii=False)}"
+
+
 def kind_of(model: Model) -> str:
     """Return "model" or "forecast", which is also its table in a config."""
     return "forecast" if model.card.forecast else "model"
@@ -36,10 +44,9 @@ def _verdict_facts(model: Model) -> dict[str, str]:
     if model.card.distrust is None:
         # An old file holds no verdict however poor it is, so this must not read as praise.
         return {"verdict": "the file holds no warning against it"}
-    acceptance = f'accept_poor = ["{short_checksum(model)}"]'
     return {
         "verdict": distrust_text(model.card.distrust),
-        "on a gateway": f"it runs only if [{kind_of(model)}] accepts it, with {acceptance}",
+        "on a gateway": f"it runs only if [{kind_of(model)}] accepts it, with {accepting_line(model)}",
     }
 
 

@@ -9,7 +9,6 @@ Distrust = Literal[
     "scored_on_one_class",
     "no_better_than_no_change",
     "no_better_than_threshold",
-    "scored_on_no_crossing",
 ]
 
 _GUESSING = "always guessing the commonest class"
@@ -23,9 +22,6 @@ _FINDINGS: dict[Distrust, str] = {
     ),
     "no_better_than_no_change": "This forecast does not beat 'nothing changes'.",
     "no_better_than_threshold": "As a warning, this forecast does not beat a plain lower threshold.",
-    "scored_on_no_crossing": (
-        "Nothing in the test crosses the limit, so it cannot show that this forecast beats a plain threshold."
-    ),
 }
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from edge.errors import UserError
 from edge.model.card import Floats
-from edge.model.machine import Machine, Shaping
+from edge.model.machine import Machine, Scaling, Shaping
+from trainer.dataset import Dataset
 from trainer.recipe import Recipe
 
 SHAPE_FROM_ROWS = 50  # fewer rows say too little about tails or widths
@@ -30,6 +31,16 @@ def first_shaping(scaled: Floats, recipe: Recipe) -> Shaping:
     return shaping
 
 
+def without_opposed(shaping: Shaping, data: Dataset) -> Shaping:
+    """Return the shaping with a gain of 0 for each derived input that could lower the level as a source worsens."""
+    names = [channel.name for channel in data.inputs]
+    is_used = np.array([data.opposed_by.get(name, set()).isdisjoint(names) for name in names])
+    if is_used.all():
+        return shaping
+    gains = is_used[Scaling(data.inputs).source].astype(float)
+    return replace(shaping, gains=gains if shaping.gains is None else shaping.gains * gains)
+
+
 def _warp(scaled: Floats) -> Shaping:
     """Return an asinh warp if a column has a long tail.
 
@@ -49,10 +60,12 @@ def with_widths(shaping: Shaping, machine: Machine, features: Floats) -> Shaping
     Its gradient at x is proportional to Σ α K(x, s) (s - x). The fourth root keeps the step modest.
     """
     sample = features[:: 1 + len(features) // GRADIENT_ROWS]
-    kernel = machine.kernel(sample, machine.vectors)
+    kernel = np.asfortranarray(machine.kernel(sample, machine.vectors))
     energy = np.zeros(features.shape[1])
     for alpha in machine.alpha.T:
-        gradient = kernel @ (alpha[:, None] * machine.vectors) - (kernel @ alpha)[:, None] * sample
+        used = np.flatnonzero(alpha)  # a pair of classes uses few of the vectors
+        pulls = kernel[:, used] * alpha[used]
+        gradient = pulls @ machine.vectors[used] - pulls.sum(axis=1, keepdims=True) * sample
         energy += np.square(gradient).mean(axis=0)
     if not energy.max() > 0:
         return shaping

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge.model.card import Floats, Ints
+from edge.model.card import Floats
 from edge.model.machine import Kernel, Machine
 from trainer.fitting.tuning import TUNING_ROWS, Tuned
 from trainer.folds import stratified_folds
-from trainer.recipe import EXACT_ROWS, REDUCED_VECTORS
+from trainer.recipe import REDUCED_VECTORS
 from trainer.solvers.base import Problem, Solver
 from trainer.solvers.coding import Task
 from trainer.solvers.lssvm import ExactLssvm
@@ -30,34 +30,34 @@ class Candidate(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """Held-out scores for some of a problem's rows."""
+    """Held-out scores for each of a problem's rows."""
 
     problem: Problem
-    rows: Ints
     scores: Floats
 
     def accuracy(self) -> float:
         """Return the accuracy with the class weights, so that rare danger is not traded for size."""
-        right = self.problem.coding.rule(self.scores) == self.problem.classes[self.rows]
-        return float(np.average(right, weights=self.problem.weights[self.rows]))
+        right = self.problem.coding.rule(self.scores) == self.problem.classes
+        return float(np.average(right, weights=self.problem.weights))
 
 
 def fit_sized(problem: Problem, tuned: Tuned) -> tuple[Machine, float, Evidence | None]:
     """Return the final machine, its γ, and for a classifier its held-out scores."""
     recipe = problem.recipe
     rows = len(problem.features)
-    if not recipe.is_exact_lssvm:
-        evidence = _of_every_row(tuned.solver, tuned.gamma, tuned.kernel)
-        return within_cap(tuned.machine, problem), tuned.gamma, evidence
-
     size = recipe.max_vectors if recipe.kernel == "monotone" else recipe.reduced_size(rows)
     chosen = Candidate(size, tuned.gamma, tuned.kernel)
+    solver = tuned.solver
     if problem.coding.rule.name == "change":
-        return _solver(problem, size, tuned).fit(tuned.gamma, tuned.kernel), tuned.gamma, None
-    evidence = _evidence(problem.sample(TUNING_ROWS), chosen, tuned)
+        return _fit(problem, chosen, solver), chosen.gamma, None
     if recipe.chooses_size(rows):
-        chosen, evidence = _fewest_vectors(chosen, evidence, tuned)
-    return _solver(problem, chosen.size, tuned).fit(chosen.gamma, chosen.kernel), chosen.gamma, evidence
+        chosen, evidence = _fewest_vectors(problem.sample(TUNING_ROWS), chosen)
+    elif recipe.is_exact_lssvm and (size or solver.problem is not problem):
+        evidence = _on_halves(problem.sample(TUNING_ROWS), chosen)
+    else:  # the trials were of this very model
+        evidence = Evidence(solver.problem, solver.held_out_scores(tuned.gamma, tuned.kernel))
+        return within_cap(tuned.machine, problem), tuned.gamma, evidence
+    return _fit(problem, chosen, solver), chosen.gamma, evidence
 
 
 def solver_of_size(problem: Problem, size: int | None) -> Solver:
@@ -78,29 +78,25 @@ def within_cap(machine: Machine, problem: Problem) -> Machine:
     return ReducedLssvm(imitation, centres(problem, cap)).fit(IMITATION_GAMMA, machine.kernel)
 
 
-def _solver(problem: Problem, size: int | None, tuned: Tuned) -> Solver:
-    """Return the solver of a size, with what the trials have already computed for it."""
-    tried = tuned.solver
-    if isinstance(tried, ReducedLssvm):
-        if len(tried.vectors) == size:
-            return ReducedLssvm(problem, tried.vectors)
-    elif tried.problem is problem and not size:
-        return tried
-    return solver_of_size(problem, size)
+def _fit(problem: Problem, chosen: Candidate, tried: Solver) -> Machine:
+    """Fit a candidate to every row, with the trials' own vectors if they are as many."""
+    if isinstance(tried, ReducedLssvm) and len(tried.vectors) == chosen.size:
+        return ReducedLssvm(problem, tried.vectors).fit(chosen.gamma, chosen.kernel)
+    return solver_of_size(problem, chosen.size).fit(chosen.gamma, chosen.kernel)
 
 
-def _fewest_vectors(largest: Candidate, evidence: Evidence, tuned: Tuned) -> tuple[Candidate, Evidence]:
+def _fewest_vectors(problem: Problem, largest: Candidate) -> tuple[Candidate, Evidence]:
     """Return the smallest model that scores nearly as well as the largest. The size doubles until one does."""
-    problem = evidence.problem
+    best = _on_halves(problem, largest)
     most = largest.size or len(problem.features)
     size = FEWEST_VECTORS
     while size <= min(most, REDUCED_VECTORS) / 2:
         smaller = _shrunk(largest, size, most, problem)
-        found = _evidence(problem, smaller, tuned)
-        if found.accuracy() > evidence.accuracy() - ALLOWED_LOSS:
-            return smaller, found
+        evidence = _on_halves(problem, smaller)
+        if evidence.accuracy() > best.accuracy() - ALLOWED_LOSS:
+            return smaller, evidence
         size *= 2
-    return largest, evidence
+    return largest, best
 
 
 def _shrunk(largest: Candidate, size: int, most: int, problem: Problem) -> Candidate:
@@ -112,30 +108,19 @@ def _shrunk(largest: Candidate, size: int, most: int, problem: Problem) -> Candi
     return Candidate(size, largest.gamma * widening**2, problem.kernel(largest.kernel.sigma2 * widening))
 
 
-def _evidence(problem: Problem, candidate: Candidate, tuned: Tuned) -> Evidence:
-    size, gamma, kernel = candidate
-    if not size or problem.recipe.kernel == "monotone":
-        return _of_every_row(_solver(problem, size, tuned), gamma, kernel)
-    # A centre gives away the class of the rows around it. So it is found in one half, and tried on the other.
-    halves = _halves(problem)
-    rows, scores = [], []
-    for scored, other in zip(halves, reversed(halves), strict=True):
-        vectors = centres(problem.subset(other), size)
-        rows.append(scored)
-        scores.append(ReducedLssvm(problem, vectors).held_out_scores(gamma, kernel)[scored])
-        if len(problem.features) > EXACT_ROWS:  # one half is evidence enough
-            break
-    return Evidence(problem, np.concatenate(rows), np.vstack(scores))
+def _on_halves(problem: Problem, candidate: Candidate) -> Evidence:
+    """Score each half of the rows with a model of the other half.
 
-
-def _of_every_row(solver: Solver, gamma: float, kernel: Kernel) -> Evidence:
-    scores = solver.held_out_scores(gamma, kernel)
-    return Evidence(solver.problem, np.arange(len(scores)), scores)
-
-
-def _halves(problem: Problem) -> list[Ints]:
+    Leave-one-out would flatter a reduced set, since a centre gives away the class of the rows around it.
+    Half of the rows get half of the vectors, or a small model would seem to lose less than it does.
+    """
     if problem.blocks is not None and np.ptp(problem.blocks % 2):
-        half = problem.blocks % 2
+        is_first = problem.blocks % 2 == 0
     else:
-        half = stratified_folds(problem.classes, 2, np.random.default_rng(problem.recipe.seed))
-    return [np.flatnonzero(half == number) for number in (0, 1)]
+        is_first = stratified_folds(problem.classes, 2, np.random.default_rng(problem.recipe.seed)) == 0
+    size = candidate.size and (candidate.size + 1) // 2
+    scores = np.empty((len(is_first), sum(task.targets.shape[1] for task in problem.coding.tasks)))
+    for scored in (is_first, ~is_first):
+        solver = solver_of_size(problem.subset(np.flatnonzero(~scored)), size)
+        scores[scored] = solver.fit(candidate.gamma, candidate.kernel).scores(problem.features[scored])
+    return Evidence(problem, scores)

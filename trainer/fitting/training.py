@@ -15,7 +15,7 @@ from trainer.fitting import hazard
 from trainer.fitting.confidence import fit_confidence
 from trainer.fitting.problem import pose
 from trainer.fitting.selection import select_inputs
-from trainer.fitting.shaping import SHAPE_FROM_ROWS, first_shaping, with_widths
+from trainer.fitting.shaping import SHAPE_FROM_ROWS, first_shaping, with_widths, without_opposed
 from trainer.fitting.sizing import fit_sized
 from trainer.fitting.tuning import Tuned, solver_for, tune
 from trainer.recipe import EXACT_ROWS, SMALL_ROWS, Recipe
@@ -75,6 +75,8 @@ def train(data: Dataset, recipe: Recipe, on_step: Callable[[], object] = lambda:
     recipes = [replace(recipe, kernel=kernel) for kernel in _kernels_to_try(data, recipe)]
     recipe = recipes[0]
     shaping = first_shaping(scaled, recipe)
+    if recipe.kernel == "monotone":
+        shaping = without_opposed(shaping, data)
     problem = replace(pose(data, shaping(scaled), recipe), on_step=on_step)
     if (
         recipe.kernel in WITH_WIDTHS

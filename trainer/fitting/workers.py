@@ -25,7 +25,7 @@ Job = tuple[Recipe, Ints]  # a method, and the rows to leave out
 Done = tuple[Fitted, float]  # and its CPU seconds
 
 NO_ROWS = np.empty(0, dtype=np.int64)  # to leave out, for a fit to all of them
-WORTH_PROCESSES = 10_000  # rows in all the fits; below this, starting them takes longer than the work
+WORTH_PROCESSES = 5000  # rows in all the fits; below this, starting them takes longer than the work
 MOST_BIG_FITS = 4  # at once, by default, to bound memory
 CONNECT_TIMEOUT_S = 10
 

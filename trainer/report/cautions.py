@@ -176,7 +176,17 @@ def _about_the_sweeps(sweeps: Sweeps) -> Iterator[str]:
 def _about_the_channels(study: Study) -> Iterator[str]:
     card = study.model.card
     used = set(study.model.channels)
-    sideless = listed(c.name for c in card.inputs if not (c.danger or c.categories))
+    opposed = [
+        name
+        for name, sources in study.data.opposed_by.items()
+        if card.monotone and name in used and sources & used
+    ]
+    if names := listed(opposed):
+        yield (
+            f"The level takes no account of {names}: such an index can fall while a channel that it is made from "
+            "worsens. The model learns from those channels, and uses the index only to see air that is outside."
+        )
+    sideless = listed(c.name for c in card.inputs if not (c.danger or c.categories or c.name in opposed))
     if card.ordered and sideless:
         yield (
             f"No dangerous side is known for {sideless}, so the level can fall as such a reading gets worse, "

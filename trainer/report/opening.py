@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from edge.model.base import Model
-from edge.model.summary import short_checksum
+from edge.model.summary import accepting_line
 from edge.model.trust import Distrust, distrust_text
 from trainer.evaluation.danger import Danger
 from trainer.evaluation.held_out import Evaluation
@@ -53,7 +53,7 @@ def how_to_accept(model: Model) -> str:
     """Return what a gateway's config needs before it runs this model, if that is a poor one."""
     return (
         "A gateway refuses it. To run the .lssvm file all the same, set this under [model] in its config: "
-        f'accept_poor = ["{short_checksum(model)}"]'
+        f"{accepting_line(model)}"
     )
 
 

@@ -145,14 +145,14 @@ class Solver:
         """Return every score of each row, [rows, scores], from fits that did not see the row."""
         tasks = self.problem.coding.tasks
         if len(tasks) == 1 and can_learn(tasks[0]):
-            return self.held_out(kernel.of(self._comparisons[0]), tasks[0], gamma)
+            return self.held_out(self.trial_kernel(kernel, self._comparisons[0], gamma), tasks[0], gamma)
         # A pair of classes never saw the rows of the others, so the machine's own scores will do for those.
         scores = self.fit(gamma, kernel).scores(self.problem.features)
         for task, compared, columns in zip(
             tasks, self._comparisons, np.hsplit(scores, len(tasks)), strict=True
         ):
             if can_learn(task):
-                columns[task.rows] = self.held_out(kernel.of(compared), task, gamma)
+                columns[task.rows] = self.held_out(self.trial_kernel(kernel, compared, gamma), task, gamma)
         return scores
 
     def assemble(self, kernel: Kernel, solutions: Sequence[Coefficients | None]) -> Machine:

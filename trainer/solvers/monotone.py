@@ -71,7 +71,7 @@ class MonotoneLssvm(Solver):
         return loss * (1 + np.count_nonzero(solution.sizes) / len(misses))
 
     def held_out_scores(self, gamma: float, kernel: Kernel) -> Floats:
-        return self._solve_within_cap(gamma, kernel).held_out
+        return self._solve(self._design(kernel), gamma).held_out
 
     def fit(self, gamma: float, kernel: Kernel) -> Machine:
         solution = self._solve_within_cap(gamma, kernel)

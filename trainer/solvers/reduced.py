@@ -6,8 +6,8 @@ does not grow with the rows, and holding out a fold is a subtraction.
 """
 
 import warnings
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -24,8 +24,6 @@ KEPT_CELLS = 16_000_000  # of Φ, between passes; beyond this it is computed aga
 ROWS_FOR_EACH_CENTRE = 16
 REWEIGHTINGS = 3
 PAST_WEIGHT = 0.01  # of a row whose score is already past its target
-
-Blocks = Iterator[tuple[slice, Floats]]  # some of a task's rows, and their part of Φ
 
 
 def centres(problem: Problem, count: int) -> Floats:
@@ -76,57 +74,33 @@ class ReducedLssvm(Solver):
 
     def fit(self, gamma: float, kernel: Kernel) -> Machine:
         penalty = self._penalty(gamma, kernel)
-        tasks = self.problem.coding.tasks
-        betas = np.hstack(
-            [self._fit_task(task, partial(self._blocks, task, kernel), penalty)[0] for task in tasks]
-        )
+        betas = np.hstack([self._fit_task(task, kernel, penalty) for task in self.problem.coding.tasks])
         return Machine(kernel, self.problem.coding.rule, self.vectors, betas[:-1], betas[-1])
 
-    def held_out_scores(self, gamma: float, kernel: Kernel) -> Floats:
-        design = ridge.with_ones(
-            kernel.of(self._to_vectors)
-        )  # all of Φ, so this is for a sample of a large table
-        penalty = self._penalty(gamma, kernel)
-        blocks = self.problem.blocks
-        by_task = []
-        for task in self.problem.coding.tasks:
-            own = design[task.rows]
-            betas, weights = self._fit_task(task, partial(iter, [(slice(None), own)]), penalty)
-            scores = design @ betas
-            if can_learn(task):
-                folds = None if blocks is None else blocks[task.rows]
-                scores[task.rows] = ridge.held_out(own, task.targets, weights, penalty, folds)
-            by_task.append(scores)
-            self.problem.on_step()
-        return np.hstack(by_task)
-
-    def _fit_task(self, task: Task, blocks: Callable[[], Blocks], penalty: Floats) -> tuple[Floats, Floats]:
-        """Return β [vectors + 1, scores], whose last row is the bias, and what each row weighed in the end."""
+    def _fit_task(self, task: Task, kernel: Kernel, penalty: Floats) -> Floats:
+        """Return β [vectors + 1, scores], whose last row is the bias."""
         weights = self.problem.weights[task.rows]
         size = len(penalty)
         whole = np.zeros((size, size + task.targets.shape[1]))
-        kept = list(blocks()) if len(weights) * size <= KEPT_CELLS else None
-        for rows, design in kept or blocks():
+        kept = list(self._blocks(task, kernel)) if len(weights) * size <= KEPT_CELLS else None
+        for rows, design in kept or self._blocks(task, kernel):
             whole += ridge.normal_equations(design, task.targets[rows], weights[rows])
         betas = ridge.solve(whole, penalty)
         is_regression = np.isinf(self.problem.coding.ends).all()
         if betas.shape[1] > 1 or is_regression:
-            return betas, weights
+            return betas
         # Few vectors are best spent near the boundary, so rows that are already past their target weigh less.
-        is_near = np.empty(len(weights), bool)
         for _ in range(REWEIGHTINGS):
             equations = PAST_WEIGHT * whole
-            for rows, design in kept or blocks():
-                near = is_near[rows] = ~self.problem.coding.past_target(task.targets[rows], design @ betas)[
-                    :, 0
-                ]
+            for rows, design in kept or self._blocks(task, kernel):
+                near = ~self.problem.coding.past_target(task.targets[rows], design @ betas)[:, 0]
                 equations += ridge.normal_equations(
                     design[near], task.targets[rows][near], weights[rows][near]
                 )
             betas = ridge.solve(equations, penalty)
-        return betas, weights * (PAST_WEIGHT + is_near)
+        return betas
 
-    def _blocks(self, task: Task, kernel: Kernel) -> Blocks:
+    def _blocks(self, task: Task, kernel: Kernel) -> Iterator[tuple[slice, Floats]]:
         """Yield Φ for a block of the task's rows at a time."""
         for start in range(0, len(task.rows), BLOCK_ROWS):
             rows = slice(start, start + BLOCK_ROWS)

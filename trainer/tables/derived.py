@@ -25,8 +25,17 @@ def add_derived(table: Table, config: Path, progress: bool) -> None:
     for name, derived in _read_derivations(table, config).items():
         values = pa.array(np.array(_compute(table, name, derived, progress)), from_pandas=True)
         table.columns = [column for column in table.columns if column.name != name]
+        sources = tuple(table.column(source, name).name for source, _ in derived.sources)
         table.columns.append(
-            Column(name, name, derived.unit, values, formula=derived.formula, derivation=derived.text())
+            Column(
+                name,
+                name,
+                derived.unit,
+                values,
+                formula=derived.formula,
+                derivation=derived.text(),
+                sources=sources,
+            )
         )
 
 

@@ -1,6 +1,7 @@
 """From a table to a dataset: its complete rows, its labels, and the rows that are held out together."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -54,6 +55,7 @@ def labelled_dataset(table: Table, roles: Roles) -> Dataset:
 
     row_numbers = table.row_numbers[complete]
     data = Dataset(kept, rows, classes, labels, bool(roles.levels), row_numbers, groups, in_time)
+    data = replace(data, opposed_by=_opposing_sources(table, kept))
     if groups is None and roles.split == "auto":
         data = with_found_groups(table, data)
     data_checks.report_outliers(table, data, complete)
@@ -73,6 +75,19 @@ def _varying_inputs(
         if varied.any():
             return tuple(compress(inputs, varied)), rows[:, varied]
     raise UserError("no column is left to learn from; add a column of readings that vary")
+
+
+def _opposing_sources(table: Table, inputs: Sequence[Input]) -> dict[str, set[str]]:
+    """Return for each derived input its sources with a dangerous side, unless it surely worsens with them."""
+    sides = {channel.name: channel.danger for channel in inputs}
+    opposed = {}
+    for column in table.columns:
+        if column.name in sides:
+            sources = {name for name in column.sources if sides.get(name)}
+            follows = column.formula == "rate" and all(sides[name] == sides[column.name] for name in sources)
+            if sources and not follows:
+                opposed[column.name] = sources
+    return opposed
 
 
 def _report_unknown_sides(table: Table, inputs: Sequence[Input]) -> None:

@@ -37,6 +37,7 @@ class Column:
     problem: str = ""  # why it has no numbers. That is an error only if they are needed
     formula: str = ""  # if it is computed from other columns
     derivation: str = ""  # that formula with its arguments, as a model stores it
+    sources: tuple[str, ...] = ()  # the names of those columns
 
     def texts(self) -> list[str]:
         """Return the cells with no spaces around them, and with one spelling for each accented letter."""

@@ -6,7 +6,7 @@ import pytest
 
 from edge import load_model
 from edge.model.card import Input
-from tests.support import GAS_TABLE, export, simulated_table, train, worsened
+from tests.support import GAS_TABLE, export, saved, simulated_table, train, worsened
 from trainer import SwarmLSSVM
 from trainer.dataset import Dataset
 from trainer.export import encode_checked
@@ -115,3 +115,23 @@ def test_held_out_ridge_scores_are_those_of_real_refits(folds):
         weighted = design[kept].T * weights[kept]
         expected.append(row @ np.linalg.solve(weighted @ design[kept] + penalty, weighted @ targets[kept]))
     assert np.allclose(ridge.held_out(design, targets, weights, penalty, folds), expected)
+
+
+def test_a_derived_index_cannot_lower_the_level_as_its_source_worsens(tmp_path):
+    random = np.random.default_rng(0)
+    ethylene, ethane = random.uniform(1, 2, (2, 80))
+    table = simulated_table(
+        tmp_path, np.c_[ethylene, ethane], ethylene / ethane + ethylene > 2.5, ["C2H4 (ppm)", "C2H6 (ppm)"]
+    )
+    config = saved(
+        tmp_path, '[derived]\nindex = { formula = "ratio", of = ["c2h4", "c2h6"] }', "derived.toml"
+    )
+    rows = [[1.5, ethane, 1.5 / ethane] for ethane in np.linspace(1, 2, 50)]
+
+    def falls_with(*options):
+        options = "--label", "y", "--levels", "False,True", "--derived", config, "--budget", 6, *options
+        model = load_model(export(table, tmp_path / "m", *options))
+        return np.diff(model.scores(np.array(rows))[:, 0]).min() < 0
+
+    assert falls_with("--kernel", "rbf") and not falls_with()
+    assert "The level takes no account of index" in (tmp_path / "m.html").read_text("utf-8")

@@ -84,7 +84,7 @@ def test_a_large_table_keeps_few_vectors_unless_it_needs_more():
     labels = {"easy": rows.sum(axis=1) > 1, "hard": np.sin(25 * rows).prod(axis=1) > 0}
     fits = {name: SwarmLSSVM(random_state=0).fit(rows[:1300], y[:1300]) for name, y in labels.items()}
     easy, hard = (len(fitted.fitted_.machine.vectors) for fitted in fits.values())
-    assert easy <= 32 and hard >= 128
+    assert easy <= 64 and hard >= 256
     for name, fitted in fits.items():
         whole = SwarmLSSVM(random_state=0, max_vectors=1300).fit(rows[:1300], labels[name][:1300])
         assert len(whole.fitted_.machine.vectors) == 1300
