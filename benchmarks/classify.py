@@ -31,13 +31,13 @@ def simulated_table(vectors, channels, classes):
     return rows, np.argsort(np.argsort(danger)) * classes // vectors
 
 
-def our_model(rows, labels, levels):
+def our_model(rows, labels, **options):
     """Export a model and load its file, as the daemon does."""
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "simulated.csv")
         header = ",".join([*(f"c{i}" for i in range(rows.shape[1])), "label"])
         np.savetxt(table, np.c_[rows, labels], "%.17g", ",", header=header, comments="")
-        exported = export_model(table, label="label", levels=levels, output=Path(folder, "model"))
+        exported = export_model(table, label="label", output=Path(folder, "model"), **options)
         return load_model(exported.lssvm_path)
 
 
@@ -79,16 +79,27 @@ def main():
     """Print the table, and return 1 if a target was missed."""
     print("| Vectors × channels | Classes | Firedamp, µs | SVC in onnxruntime, µs | Ratio | Target |")
     print("|---|---|---|---|---|---|")
-    kinds = [("2", 2, None), ("4 levels", 4, [0, 1, 2, 3]), ("4", 4, None), ("2, long tails", 2, None)]
     missed = False
     for (vectors, channels), target in TARGETS.items():
-        for kind, classes, levels in kinds:
+        sides = {f"c{index}": "high" for index in range(channels)}
+        kinds = [
+            ("2", 2, {"kernel": "rbf"}),
+            ("4 levels", 4, {"kernel": "rbf", "levels": range(4)}),
+            ("4", 4, {"kernel": "rbf"}),
+            ("2, long tails", 2, {"kernel": "rbf"}),
+            ("2, laplacian", 2, {"kernel": "laplacian"}),
+            ("4 levels, monotone", 4, {"levels": range(4), "danger": sides}),
+        ]
+        for kind, classes, options in kinds:
             rows, labels = simulated_table(vectors, channels, classes)
             if "tails" in kind:
                 rows = 1 / (1.001 - rows)
-            model = our_model(rows, labels, levels)
+            model = our_model(rows, labels, **options)
             session, peer_vectors = peer_session(rows, labels)
-            assert len(model.machine.vectors) == peer_vectors == vectors
+            assert peer_vectors == vectors
+            assert (
+                model.card.monotone or len(model.machine.vectors) == vectors
+            )  # a monotone model needs fewer
             with threadpool_limits(1):
                 ours, peer = microseconds(model, session, rows)
             print(

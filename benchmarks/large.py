@@ -1,6 +1,6 @@
 """`edge-train export` on large tables: accuracy, time and memory, beside a tuned SVC. Linux only.
 
-python -m benchmarks.large DATA_FOLDER [raw] [zscored] [later] [simulated]
+python -m benchmarks.large DATA_FOLDER [few] [raw] [zscored] [later] [simulated]
 """
 
 import os
@@ -93,15 +93,18 @@ def main(folder, *parts):
         "| Table | Train / test | Vectors | Right of answered | `outside` | Right of all | SVC | Seconds | GB |"
     )
     print("|---" * 9 + "|")
-    parts = parts or ("raw", "zscored", "later", "simulated")
+    parts = parts or ("few", "raw", "zscored", "later", "simulated")
+    if "few" in parts:
+        for rows in (1000, 3000):
+            show("Drift, raw", *split(drift("drift_raw_8_batches.csv.gz"), train_size=rows))
     if "raw" in parts:
-        show("Drift, raw", *split(drift("drift_raw_8_batches.csv.gz"), test_size=0.3), "--max-vectors", "512")
+        show("Drift, raw", *split(drift("drift_raw_8_batches.csv.gz"), test_size=0.3))
     if "zscored" in parts:
         show("Drift, z-scored", *split(drift("drift_all_zscored_per_batch.csv.gz"), test_size=4173))
     if "later" in parts:
         table = drift("drift_raw_8_batches.csv.gz")
         early = table.pop("batch") <= 3
-        show("Drift, raw: batches 1-3, then later ones", table[early], table[~early], "--max-vectors", "512")
+        show("Drift, raw: batches 1-3, then later ones", table[early], table[~early])
     if "simulated" in parts:
         test = simulated_array(20_000, seed=2)
         show("Simulated", simulated_array(60_000, seed=1), test)

@@ -15,7 +15,9 @@ SINGLE_CALLS = 500
 
 def our_session(folder, table, labels):
     """Export a model that keeps every row as a vector, and return a session of its `.onnx` file."""
-    path = support.export(support.simulated_table(folder, table, labels), folder / "model", "--label", "y")
+    path = support.export(
+        support.simulated_table(folder, table, labels), folder / "model", "--label", "y", "--kernel", "rbf"
+    )
     assert len(load_model(path).machine.vectors) == len(table)
     return one_thread_session(path.with_suffix(".onnx"))
 
