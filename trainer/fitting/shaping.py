@@ -1,4 +1,4 @@
-"""Fitting what comes between min/max scaling and the kernel: a warp, components and widths."""
+"""Fitting what comes between min/max scaling and the kernel: a warp, a shift and components."""
 
 from dataclasses import replace
 
@@ -6,14 +6,12 @@ import numpy as np
 
 from edge.errors import UserError
 from edge.model.card import Floats
-from edge.model.machine import Machine, Scaling, Shaping
+from edge.model.machine import Scaling, Shaping
 from trainer.dataset import Dataset
 from trainer.recipe import Recipe
 
 SHAPE_FROM_ROWS = 50  # fewer rows say too little about tails or widths
 LONG_TAIL = 5.0  # standard deviations, as the middle 80 % of a column implies them
-GRADIENT_ROWS = 2000
-LEAST_GAIN = 1e-3
 CENTRED = ("linear", "poly", "sigmoid")  # kernels that depend on where the origin is
 
 
@@ -52,24 +50,3 @@ def _warp(scaled: Floats) -> Shaping:
         return Shaping()
     bottom, top = np.arcsinh(-middle * rate), np.arcsinh((1 - middle) * rate)
     return Shaping(np.array([middle, rate]), bottom, 1 / (top - bottom))
-
-
-def with_widths(shaping: Shaping, machine: Machine, features: Floats) -> Shaping:
-    """Stretch the inputs that the fitted RBF function changes along, and shrink the rest.
-
-    Its gradient at x is proportional to Σ α K(x, s) (s - x). The fourth root keeps the step modest.
-    """
-    sample = features[:: 1 + len(features) // GRADIENT_ROWS]
-    kernel = np.asfortranarray(machine.kernel(sample, machine.vectors))
-    energy = np.zeros(features.shape[1])
-    for alpha in machine.alpha.T:
-        used = np.flatnonzero(alpha)  # a pair of classes uses few of the vectors
-        pulls = kernel[:, used] * alpha[used]
-        gradient = pulls @ machine.vectors[used] - pulls.sum(axis=1, keepdims=True) * sample
-        energy += np.square(gradient).mean(axis=0)
-    if not energy.max() > 0:
-        return shaping
-    gains = np.maximum((energy / energy.max()) ** 0.25, LEAST_GAIN)
-    if shaping.gains is not None:
-        gains = shaping.gains * gains
-    return replace(shaping, gains=gains)

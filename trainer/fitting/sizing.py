@@ -18,6 +18,7 @@ from trainer.solvers.reduced import ReducedLssvm, centres
 
 FEWEST_VECTORS = 16
 ALLOWED_LOSS = 0.003  # of held-out accuracy
+LEAST_SHARE = 0.1  # of each class, in each half
 IMITATION_GAMMA = 1e5
 
 
@@ -114,13 +115,23 @@ def _on_halves(problem: Problem, candidate: Candidate) -> Evidence:
     Leave-one-out would flatter a reduced set, since a centre gives away the class of the rows around it.
     Half of the rows get half of the vectors, or a small model would seem to lose less than it does.
     """
-    if problem.blocks is not None and np.ptp(problem.blocks % 2):
-        is_first = problem.blocks % 2 == 0
-    else:
-        is_first = stratified_folds(problem.classes, 2, np.random.default_rng(problem.recipe.seed)) == 0
+    is_first = _first_half(problem)
     size = candidate.size and (candidate.size + 1) // 2
     scores = np.empty((len(is_first), sum(task.targets.shape[1] for task in problem.coding.tasks)))
     for scored in (is_first, ~is_first):
         solver = solver_of_size(problem.subset(np.flatnonzero(~scored)), size)
         scores[scored] = solver.fit(candidate.gamma, candidate.kernel).scores(problem.features[scored])
     return Evidence(problem, scores)
+
+
+def _first_half(problem: Problem) -> np.ndarray:
+    """Return which rows are in every other block, or a shuffled half if the blocks would hide a class.
+
+    No size can learn a hidden class, so the smallest would win. Shuffling errs towards a larger one.
+    """
+    if problem.blocks is not None:
+        is_first = problem.blocks % 2 == 0
+        shares = [is_first[problem.classes == each].mean() for each in np.unique(problem.classes)]
+        if min(shares) >= LEAST_SHARE and max(shares) <= 1 - LEAST_SHARE:
+            return is_first
+    return stratified_folds(problem.classes, 2, np.random.default_rng(problem.recipe.seed)) == 0

@@ -15,19 +15,14 @@ from trainer.fitting import hazard
 from trainer.fitting.confidence import fit_confidence
 from trainer.fitting.problem import pose
 from trainer.fitting.selection import select_inputs
-from trainer.fitting.shaping import SHAPE_FROM_ROWS, first_shaping, with_widths, without_opposed
+from trainer.fitting.shaping import SHAPE_FROM_ROWS, first_shaping, without_opposed
 from trainer.fitting.sizing import fit_sized
-from trainer.fitting.tuning import Tuned, solver_for, tune
-from trainer.recipe import EXACT_ROWS, SMALL_ROWS, Recipe
+from trainer.fitting.tuning import Tuned, tune
+from trainer.fitting.widths import fit_widths, wants_widths
+from trainer.recipe import SMALL_ROWS, Recipe
 from trainer.solvers.base import Problem
 
-# Of the quick first model, from which each input gets its width.
-FIRST_BUDGET = 12
-FIRST_ROWS = 6000
-FIRST_VECTORS = 128
-WIDTH_ROUNDS = 2
 RBF_HEAD_START = 1.05  # the widths are fitted to an RBF with every row in view, so its loss looks too low
-WITH_WIDTHS = ("rbf", "laplacian")
 
 
 @dataclass(frozen=True)
@@ -71,23 +66,9 @@ def train(data: Dataset, recipe: Recipe, on_step: Callable[[], object] = lambda:
     if recipe.select != "all":
         data = data.with_inputs(select_inputs(data, recipe))
     card = data.card()
-    scaled = Scaling(card.inputs)(data.rows)
-    recipes = [replace(recipe, kernel=kernel) for kernel in _kernels_to_try(data, recipe)]
-    recipe = recipes[0]
-    shaping = first_shaping(scaled, recipe)
-    if recipe.kernel == "monotone":
-        shaping = without_opposed(shaping, data)
-    problem = replace(pose(data, shaping(scaled), recipe), on_step=on_step)
-    if (
-        recipe.kernel in WITH_WIDTHS
-        and recipe.shapes_inputs
-        and not recipe.pca
-        and len(scaled) >= SHAPE_FROM_ROWS
-    ):
-        shaping = _fit_widths(problem, shaping, scaled)
-        problem = replace(problem, features=shaping(scaled))
-
-    problems = {each.kernel: replace(problem, recipe=each) for each in recipes}
+    kernels = _kernels_to_try(data, recipe)
+    shaping, problem = _shaped(data, card, replace(recipe, kernel=kernels[0]), on_step)
+    problems = {kernel: replace(problem, recipe=replace(recipe, kernel=kernel)) for kernel in kernels}
     tuned = min(map(tune, problems.values()), key=_fair_loss)
     try:
         machine, gamma, evidence = fit_sized(problems[tuned.kernel.name], tuned)
@@ -99,11 +80,26 @@ def train(data: Dataset, recipe: Recipe, on_step: Callable[[], object] = lambda:
 
     if evidence:
         card = structs.replace(card, confidence=fit_confidence(*evidence))
-    if recipe.kernel == "monotone":
+    if machine.kernel.name == "monotone":
         card = structs.replace(card, monotone=True)
     elif data.ordered:
         card = hazard.with_floors(card, machine, data)
     return Fitted(card, machine, gamma, tuned.rounds)
+
+
+def _shaped(
+    data: Dataset, card: Card, recipe: Recipe, on_step: Callable[[], object]
+) -> tuple[Shaping, Problem]:
+    """Return what is done to the scaled inputs before the kernel, and the problem of learning from the result."""
+    scaled = Scaling(card.inputs)(data.rows)
+    shaping = first_shaping(scaled, recipe)
+    if recipe.kernel == "monotone":
+        shaping = without_opposed(shaping, data)
+    problem = replace(pose(data, shaping(scaled), recipe), on_step=on_step)
+    if not wants_widths(recipe, len(scaled)):
+        return shaping, problem
+    shaping = fit_widths(problem, shaping, scaled)
+    return shaping, replace(problem, features=shaping(scaled))
 
 
 def _kernels_to_try(data: Dataset, recipe: Recipe) -> list[str]:
@@ -122,20 +118,3 @@ def _kernels_to_try(data: Dataset, recipe: Recipe) -> list[str]:
 
 def _fair_loss(tuned: Tuned) -> float:
     return tuned.loss * (RBF_HEAD_START if tuned.kernel.name == "rbf" else 1)
-
-
-def _fit_widths(problem: Problem, shaping: Shaping, scaled: Floats) -> Shaping:
-    """Return the shaping with a width for each input, from a quick exact LS-SVM, whatever the final machine."""
-    cap = FIRST_VECTORS if len(scaled) > EXACT_ROWS else None
-    recipe = replace(problem.recipe, machine="lssvm", solver="exact", kernel="rbf", max_vectors=cap)
-    problem = replace(problem, features=scaled, recipe=recipe).sample(FIRST_ROWS if cap else SMALL_ROWS)
-    scaled = problem.features
-    problem = replace(problem, features=shaping(scaled))
-    first = tune(problem, FIRST_BUDGET)
-    machine = first.machine
-    width = machine.kernel.sigma2 / problem.typical_distance
-    for _ in range(WIDTH_ROUNDS - 1):
-        shaping = with_widths(shaping, machine, problem.features)
-        problem = replace(problem, features=shaping(scaled))
-        machine = solver_for(problem).fit(first.gamma, problem.kernel(width * problem.typical_distance))
-    return with_widths(shaping, machine, problem.features)

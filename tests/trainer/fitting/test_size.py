@@ -19,6 +19,7 @@ from tests.support import (
 from tests.trainer.fitting.rings import rings
 from trainer import SwarmLSSVM
 from trainer.dataset import Dataset
+from trainer.fitting import training
 from trainer.fitting.problem import pose
 from trainer.recipe import Recipe
 from trainer.solvers import reduced
@@ -97,3 +98,10 @@ def test_the_laplacian_kernel_is_kept_where_it_is_better():
     steps, smooth = (rows[:, :2] > 0.3).all(axis=1), rows.sum(axis=1) > 2
     kernels = [SwarmLSSVM(random_state=0).fit(rows, y).fitted_.machine.kernel.name for y in (steps, smooth)]
     assert kernels == ["laplacian", "rbf"]
+
+
+def test_blocks_that_hide_a_class_do_not_shrink_the_model():
+    rows = np.random.default_rng(0).random((1200, 2))
+    classes = (np.sin(12 * rows).prod(axis=1) > 0).astype(int)
+    data = Dataset((Input("x", "", 0, 1), Input("y", "", 0, 1)), rows, classes, ("a", "b"), groups=classes)
+    assert len(training.train(data, Recipe(gamma=100, sigma2=0.01)).machine.vectors) > 32
