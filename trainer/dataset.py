@@ -60,6 +60,11 @@ class Dataset:
         """
         return self.rows if self.pooled is None else self.rows[~self.pooled]
 
+    def has_rows(self, rows: Floats) -> np.ndarray:
+        """Return for each of some rows whether it is one of these."""
+        own = {row.tobytes() for row in self.rows}
+        return np.array([row.tobytes() in own for row in rows])
+
     def without(self, indices: Ints) -> "Dataset":
         """Return all but these rows."""
         return self.subset(np.delete(np.arange(len(self.rows)), indices))

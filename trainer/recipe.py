@@ -78,6 +78,15 @@ class Recipe:
     def _check_parameters(self) -> None:
         if self.kernel == "linear" and (self.sigma2 or self.sigma2_range):
             raise UserError("--kernel linear has no width; leave out --sigma2")
+        if (
+            self.is_fixed
+            and self.solver == "exact"
+            and self.select != "swarm"
+            and (self.coefficient or self.patience)
+        ):
+            raise UserError(
+                "with every parameter fixed there is no search; leave out --coefficient and --patience"
+            )
         if self.gamma and self.gamma_range:
             raise UserError("give --gamma or --gamma-range, and not both")
         if self.sigma2 and self.sigma2_range:

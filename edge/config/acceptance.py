@@ -34,7 +34,7 @@ def poor_text(model: Model, config: Config) -> str:
     if not is_refused(model, config):
         return f"{verdict} It runs only because `accept_poor` under [{section}] names it."
     return (
-        f"{verdict} Train a better one. To run it on a gateway anyway, "
+        f"{verdict} Train a better one, or take [{section}] out of the config. To run it on a gateway anyway, "
         f"set this under [{section}]: {accepting_line(model, _accepted(model, config))}"
     )
 

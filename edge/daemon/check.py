@@ -1,13 +1,14 @@
 """A config in words: what `edge-daemon check` prints."""
 
+import math
 from pathlib import Path
 
 from edge.config.acceptance import poor_text
 from edge.config.gateway import Config, heartbeat_advice
 from edge.config.limit_table import limit_lines
 from edge.config.loaded import LoadedConfig, load_strictly
-from edge.monitor.plan.models import Feed, Grader
-from edge.text import columns
+from edge.monitor.plan.models import Feed, Forecaster, Grader
+from edge.text import amount, columns
 
 
 def check_lines(path: Path) -> list[str]:
@@ -53,7 +54,23 @@ def _model_lines(loaded: LoadedConfig) -> list[str]:
     if forecaster := loaded.forecaster:
         horizon_s = forecaster.horizon.horizon_s
         lines.append(f"Forecast: the highest {forecaster.target.name} within {horizon_s:g} s.")
+        lines += _trigger_advice(forecaster)
     return lines + [poor_text(model, loaded.config) for model in loaded.poor_models()]
+
+
+def _trigger_advice(forecaster: Forecaster) -> list[str]:
+    """Return a line if the forecast's trigger was tuned for none of its channel's limits."""
+    trigger, target = forecaster.model.card.trigger, forecaster.target
+    limits = [limit.value for limit in target.limits if limit.side == "high"]
+    if not trigger or not limits:
+        return []
+    tuned_for = forecaster.in_target_unit(trigger.limit)
+    if any(math.isclose(tuned_for, limit, rel_tol=1e-5) for limit in limits):
+        return []
+    return [
+        f"Its trigger was tuned for {amount(tuned_for, target.unit)}, which is no limit of {target.name}, so it "
+        f"may warn late or not at all. Train it again with a --limit of {amount(min(limits), target.unit)}."
+    ]
 
 
 def _grader_lines(grader: Grader) -> list[str]:

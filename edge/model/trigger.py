@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from edge.model.card import Floats, Trigger
 from edge.text import amount
 
+FAR = 0.1  # of the limit
+
 
 def triggered(trigger: Trigger, forecasts: Floats, was_on: bool = False) -> NDArray[np.bool_]:
     """Return whether the trigger is on after each of these forecasts, which are of successive samples."""
@@ -13,6 +15,11 @@ def triggered(trigger: Trigger, forecasts: Floats, was_on: bool = False) -> NDAr
     decides = goes_on | (forecasts < trigger.off)  # between the two, it stays as it was
     decisions = np.append(was_on, goes_on[decides])
     return decisions[np.cumsum(decides)]
+
+
+def is_far_below(trigger: Trigger, forecasts: Floats) -> NDArray[np.bool_]:
+    """Return whether each forecast is so low that the trigger need not wait for the next sample to go off."""
+    return forecasts < trigger.off - FAR * abs(trigger.limit)
 
 
 def trigger_text(trigger: Trigger, unit: str) -> str:

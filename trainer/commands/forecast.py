@@ -11,6 +11,7 @@ from edge.text import amount, columns
 from trainer.commands.printing import WIDTH, print_lines, print_notice, written_lines
 from trainer.forecast.judge import WarningScores
 from trainer.pipeline.forecast import ExportedForecast, export_forecast
+from trainer.report.opening import how_to_accept
 
 
 def forecast(log: tuple[Path, ...], *, quiet: bool, **options: Any) -> None:
@@ -20,6 +21,7 @@ def forecast(log: tuple[Path, ...], *, quiet: bool, **options: Any) -> None:
         print_lines([*_summary(result), *written_lines(result.paths)])
     elif distrust := result.scores.distrust:
         print_notice(distrust_text(distrust))
+        print_notice(how_to_accept(result.model))
 
 
 def _summary(result: ExportedForecast) -> list[str]:
@@ -27,6 +29,8 @@ def _summary(result: ExportedForecast) -> list[str]:
     assert trigger
     name, unit = result.horizon.channels[0]
     opening = textwrap.wrap(" ".join(scores.summary()), WIDTH)
+    if scores.distrust:
+        opening.append(how_to_accept(result.model))
     within = duration_text(result.horizon.horizon_s)
     heading = f"The highest {name} within {within}, against {amount(scores.limit, unit)}:"
     rows = [

@@ -51,6 +51,7 @@ from trainer.tables.labelled import labelled_dataset
 from trainer.tables.options import Roles
 from trainer.words import with_interval
 
+MOST_COPIES = 0.1  # of the training rows, as a share of a test table
 FINE_LANDSCAPE_ROWS = 600  # up to so many, an LS-SVM is quick enough for a fine grid
 
 
@@ -76,7 +77,7 @@ class ExportedModel(outputs.ModelFiles):
     @property
     def verdict(self) -> str:
         """Whether to rely on the model, in the words that open its report."""
-        return headline(self.study.evaluation)
+        return headline(self.study)
 
     @property
     def danger(self) -> Danger | None:
@@ -135,9 +136,8 @@ def export_model(
         with at(describe_paths(paths)), one_thread():
             fitted, evaluation, rival, sizes = _fit_and_score(tables, recipe, given.get("folds"), workers)
             hazard.refuse_heavy_floors(fitted.model(), tables.training)
-            fitted = replace(
-                fitted, card=structs.replace(fitted.card, distrust=distrust_of(evaluation.scores))
-            )
+            distrust = distrust_of(evaluation.scores) or _distrust_behind_test(tables, recipe, workers)
+            fitted = replace(fitted, card=structs.replace(fitted.card, distrust=distrust))
             origin = tables.origin | _origin(recipe, fitted, evaluation, rival)
             encoded = encode_checked(fitted.model(), tables.training.rows_for(fitted.card), origin)
             study = Study(
@@ -221,6 +221,15 @@ def _fit_and_score(
     if fitted.card.monotone:
         rival = rival_on_folds(data, split, fold_fits, recipe, workers)
     return fitted, score_folds(tables.own, split, fold_fits), rival, sizes
+
+
+def _distrust_behind_test(tables: Tables, recipe: Recipe, workers: Workers) -> Distrust | None:
+    """Judge the model by folds if its test table repeats its training rows, since any model can pass that."""
+    if not tables.test or tables.own.has_rows(tables.test.rows).mean() <= MOST_COPIES:
+        return None
+    split = outer_split(tables.own, recipe.seed)
+    results = workers.fit_all(tables.training, [(recipe, rows) for rows in split.held_out])
+    return distrust_of(score_folds(tables.own, split, [fitted for fitted, _ in results]).scores)
 
 
 def _origin(recipe: Recipe, fitted: Fitted, evaluation: Evaluation, rival: Rival | None) -> dict[str, str]:

@@ -99,6 +99,7 @@ def export_forecast(
             origin = {
                 "table": f"{name}, {len(found.times)} moments",
                 **final.describe(recipe),
+                "held-out warnings": " ".join(scores.summary()[:2]),
                 "held-out RMSE": f"{scores.rmse:.4g}, against {scores.no_change_rmse:.4g} for 'nothing changes'",
                 "firedamp": __version__,
             }
@@ -129,7 +130,7 @@ def _default_limit(table: Table, before: Examples) -> float:
     """Return the target's first limit in the `us` preset, or else its 90th percentile."""
     name, unit = before.horizon.channels[0]
     try:
-        limits = preset_limits("us", quantity_name(name), unit, places=["face"])
+        limits = preset_limits("us", quantity_name(name), unit, places=["face"], lel=table.options.lel)
     except UserError:
         limits = []
     if upper := [limit.value for limit in limits if limit.side == "high"]:

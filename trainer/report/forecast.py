@@ -11,6 +11,7 @@ from edge.model.trigger import trigger_text
 from trainer.forecast.evaluation import ForecastScores
 from trainer.forecast.examples import Examples
 from trainer.report.chart import WHOLE_PAGE, Chart, Line, line_chart
+from trainer.report.opening import how_to_accept
 from trainer.report.page import render
 
 SHOWN_MOMENTS = 240
@@ -40,6 +41,7 @@ def render_forecast(
         scored_trigger=trigger_text(scores.trigger, unit),
         exported_trigger=trigger_text(model.card.trigger, unit),
         chart=_around_the_peak(after, expected, scores.trigger),
+        how_to_accept=how_to_accept(model),
         notices=notices,
         command=command,
     )

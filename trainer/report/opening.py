@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from edge.model.base import Model
-from edge.model.summary import accepting_line
+from edge.model.summary import accepting_line, kind_of
 from edge.model.trust import Distrust, distrust_text
 from trainer.evaluation.danger import Danger
 from trainer.evaluation.held_out import Evaluation
 from trainer.evaluation.rival import Rival
 from trainer.evaluation.study import Study
-from trainer.evaluation.verdict import distrust_of, is_uneven
+from trainer.evaluation.verdict import is_uneven
 from trainer.words import counted, listed, percent, short, with_interval
 
 GUESSING = "always guessing the commonest class"
@@ -36,13 +36,13 @@ def opening(study: Study) -> Opening:
     statistics = _statistics(evaluation)
     if study.rival:
         statistics.append(f"The plain RBF, which has no proof, gets {rival_text(study.rival)}.")
-    return Opening(distrust_of(evaluation.scores), headline(evaluation), hazard, statistics)
+    return Opening(study.model.card.distrust, headline(study), hazard, statistics)
 
 
-def headline(evaluation: Evaluation) -> str:
+def headline(study: Study) -> str:
     """Return the verdict on the model, against always guessing the commonest class."""
-    scores = evaluation.scores
-    if distrust := distrust_of(scores):
+    scores = study.evaluation.scores
+    if distrust := study.model.card.distrust:
         return distrust_text(distrust)
     if is_uneven(scores) and scores.accuracy <= scores.commonest_share:
         return f"This model gets no more rows right than {GUESSING}, but it is better at finding the rarer classes."
@@ -52,8 +52,8 @@ def headline(evaluation: Evaluation) -> str:
 def how_to_accept(model: Model) -> str:
     """Return what a gateway's config needs before it runs this model, if that is a poor one."""
     return (
-        "A gateway refuses it. To run the .lssvm file all the same, set this under [model] in its config: "
-        f"{accepting_line(model)}"
+        "A gateway refuses it. To run the .lssvm file all the same, "
+        f"set this under [{kind_of(model)}] in its config: {accepting_line(model)}"
     )
 
 

@@ -149,8 +149,7 @@ def matching_dataset(table: Table, training: Dataset, roles: Roles, *, scored: b
     if not complete.any():
         raise UserError("no row has every value; fill in the gaps")
     if scored:
-        seen = {row.tobytes() for row in training.rows}
-        shared = np.array([row.tobytes() in seen for row in rows])
+        shared = training.has_rows(rows)
         if shared.any():
             table.notify(f"the training table also has {table.rows_text(shared)}, which flatters the score")
     return Dataset(

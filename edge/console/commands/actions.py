@@ -46,7 +46,8 @@ def inhibit(session: Session, channel: str, length: str = "15m") -> None:
 
 def reload(session: Session) -> None:
     """Make the daemon read its config and its model again."""
-    show_answer(session, session.ask(Request("reload")), ["Reloaded."])
+    snapshot = session.ask(Request("reload"))
+    show_answer(session, snapshot, ["Reloaded.", *reason_lines(snapshot.verdict)])
 
 
 def login(session: Session) -> None:

@@ -9,8 +9,8 @@ from msgspec import structs
 
 from edge.durations import duration_text
 from edge.model.card import TIE_MARGIN, Floats
-from edge.model.trends import Trends, Value, highest_forecast, trend_names
-from edge.model.trigger import triggered
+from edge.model.trends import Trends, highest_forecast, trend_names
+from edge.model.trigger import is_far_below, triggered
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Unsure
 from edge.monitor.inputs import Plan
@@ -39,7 +39,7 @@ class ForecastCheck(Check):
         self.causes = PAST_LIMIT, WORSE_CLASS
         self._trends: Trends = Trends(forecaster.horizon)
         self._trigger = forecaster.model.card.trigger
-        self._triggered: bool = False  # it moves only at a sample, as it did when it was tuned
+        self._triggered: bool = False
         if before and before._has_same_history_as(forecaster):
             self._trends = before._trends
             self._triggered = before._triggered and self._trigger is not None
@@ -93,10 +93,10 @@ class ForecastCheck(Check):
         stretch = stretch.first(1 + len(inputs))
         computed = self._computed_rows(stretch.now[1:], sampled)
         found = forecaster.model.forecast_rows(inputs[computed][:, self._model_columns])
-        forecasts = np.append(self._value, _in_target_unit(forecaster, found))
+        forecasts = np.append(self._value, forecaster.in_target_unit(found))
         forecasts = forecasts[np.append(0, np.cumsum(computed))]
         rows = _rows_with_same_reasons(forecaster, forecasts, stretch, self._triggered_limits())
-        return stretch.first(min(rows, self._rows_with_same_trigger(found[sampled[computed]], sampled)))
+        return stretch.first(min(rows, self._rows_with_same_trigger(found, computed, sampled)))
 
     def pass_over(self, stretch: Stretch) -> Iterable[Present]:
         forecaster = self._forecaster
@@ -118,13 +118,17 @@ class ForecastCheck(Check):
     def _triggered_limits(self) -> Collection[Limit]:
         return self._served if self._triggered else ()
 
-    def _rows_with_same_trigger(self, forecasts: Floats, sampled: Flags) -> int:
-        """Return in how many rows the trigger stays as it is, however the forecasts of the next samples round."""
+    def _rows_with_same_trigger(self, forecasts: Floats, computed: Flags, sampled: Flags) -> int:
+        """Return in how many rows the trigger stays as it is, however the computed rows' forecasts round."""
         stays = np.ones(len(sampled), bool)
         if self._trigger:
             slack = ROUNDING * np.abs(forecasts) + TIE_MARGIN
             nearest = forecasts - slack if self._triggered else forecasts + slack
-            stays[sampled] = triggered(self._trigger, nearest, self._triggered) == self._triggered
+            if self._triggered:
+                stays[computed] = ~is_far_below(self._trigger, nearest)
+            stays[sampled] = (
+                triggered(self._trigger, nearest[sampled[computed]], self._triggered) == self._triggered
+            )
         return 1 + leading(stays)
 
     def _computed_rows(self, now: Floats, sampled: Flags) -> Flags:
@@ -160,15 +164,14 @@ class ForecastCheck(Check):
         row = np.array([inputs])[:, self._model_columns]
         doubt = np.array([self._trends.doubt])[:, self._model_columns]
         highest = highest_forecast(forecaster.model.forecast_rows, row, doubt)
-        self._value = float(f"{_in_target_unit(forecaster, highest.item()):.6g}")
+        self._value = float(f"{forecaster.in_target_unit(highest.item()):.6g}")
         self._computed_at = now
-        if self._trigger and self._trends.sampled:
+        if not self._trigger:
+            return
+        if self._trends.sampled or not self._has_forecast:  # it was tuned on samples
             self._triggered = triggered(self._trigger, highest, self._triggered).item()
-
-
-def _in_target_unit(forecaster: Forecaster, value: Value) -> Value:
-    to_model = forecaster.feeds[0].sources[forecaster.target.name]
-    return (value - to_model.offset) / to_model.scale
+        elif is_far_below(self._trigger, highest).item():
+            self._triggered = False
 
 
 def _served_limits(forecaster: Forecaster) -> list[Limit]:
@@ -179,7 +182,7 @@ def _served_limits(forecaster: Forecaster) -> list[Limit]:
     trigger = forecaster.model.card.trigger
     if not trigger:
         return []
-    tuned_for = _in_target_unit(forecaster, trigger.limit)
+    tuned_for = forecaster.in_target_unit(trigger.limit)
     highest = tuned_for + ROUNDING * abs(tuned_for)
     return [limit for limit in forecaster.target.limits if limit.side == "high" and limit.value <= highest]
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from edge.model.base import Model
 from edge.model.card import Floats, Horizon
+from edge.model.trends import Value
 from edge.monitor.plan.channel import Channel
 from edge.units import Conversion
 
@@ -110,3 +111,8 @@ class Forecaster(NamedTuple):
     def horizon(self) -> Horizon:
         assert self.model.card.forecast
         return self.model.card.forecast
+
+    def in_target_unit(self, value: Value) -> Value:
+        """Convert a value from the model's unit to that of the channel that it forecasts."""
+        to_model = self.feeds[0].sources[self.target.name]
+        return (value - to_model.offset) / to_model.scale

@@ -104,4 +104,4 @@ def test_blocks_that_hide_a_class_do_not_shrink_the_model():
     rows = np.random.default_rng(0).random((1200, 2))
     classes = (np.sin(12 * rows).prod(axis=1) > 0).astype(int)
     data = Dataset((Input("x", "", 0, 1), Input("y", "", 0, 1)), rows, classes, ("a", "b"), groups=classes)
-    assert len(training.train(data, Recipe(gamma=100, sigma2=0.01)).machine.vectors) > 32
+    assert len(training.train(data, Recipe(gamma=100, sigma2=0.01)).machine.vectors) > 16

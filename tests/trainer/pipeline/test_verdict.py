@@ -80,3 +80,12 @@ def test_limits_chooses_one_country(tmp_path, shown, hidden):
     for text in (printed, page["cautions"], page["sweep"], page["limits"]):
         words = text.replace("(", " ").split()
         assert shown in words and hidden not in words
+
+
+def test_a_test_table_that_repeats_the_training_rows_cannot_clear_a_poor_model(tmp_path, noise):
+    result = export_model(noise, label="y", test=noise, output=tmp_path / "m", gamma=1000, sigma2=0.001)
+    assert result.scores.accuracy == 1 and result.verdict.endswith("Do not rely on it.")
+    good = export_model(
+        GAS_TABLE, label="Safety status", levels=range(1, 6), test=GAS_TABLE, output=tmp_path / "m", **FIXED
+    )
+    assert good.distrust is None

@@ -5,6 +5,7 @@ import math
 import msgspec
 import pytest
 
+from edge.daemon.check import _trigger_advice
 from edge.model.card import Trigger
 from edge.monitor.checks.forecast import PAST_LIMIT
 from edge.monitor.monitor import Monitor
@@ -72,9 +73,9 @@ def test_the_trigger_follows_the_channel_into_another_unit(tmp_path):
 def test_between_samples_only_a_forecast_past_the_limit_warns(tmp_path):
     monitor = Monitor(plan(tmp_path))
     verdicts(monitor, [0.5])
-    readings = [(35, 0.9), (40, 0.96), (45, 0.9), (60, 0.9), (65, 0.5), (90, 0.5)]
+    readings = [(35, 0.9), (40, 0.96), (45, 0.9), (60, 0.9), (65, 0.7), (70, 0.5), (90, 0.5)]
     found = [step(monitor, now, ch4=value).forecast.warns for now, value in readings]
-    assert found == [False, True, False, True, True, False]
+    assert found == [False, True, False, True, True, False, False]
 
 
 @pytest.mark.parametrize(
@@ -102,6 +103,20 @@ def test_neither_a_restart_nor_a_break_in_the_readings_ends_the_warning(tmp_path
     assert all(PAST_LIMIT in verdict.causes for verdict in found) and found[-1].forecast.warns
     assert warns(Monitor(plan(tmp_path), monitor.memory()), [0.8, 0.7]) == [True, False]
     assert warns(Monitor(plan(tmp_path)), [0.8]) == [False]
+
+
+def test_a_trigger_from_before_a_long_break_does_not_warn_in_clean_air(tmp_path):
+    monitor = Monitor(plan(tmp_path))
+    for now in range(100):
+        step(monitor, now, ch4=1.2)
+    later = [step(monitor, now, ch4=0.7).forecast for now in range(7207, 7400)]
+    assert later[-1] and not any(forecast and forecast.warns for forecast in later)
+
+
+@pytest.mark.parametrize(("place", "advised"), [("face", False), ("intake", True)])
+def test_check_says_when_the_trigger_is_for_another_limit(tmp_path, place, advised):
+    forecaster = plan(tmp_path, place=place).forecaster
+    assert ["--limit of 0.5 %vol" in line for line in _trigger_advice(forecaster)] == [True] * advised
 
 
 @pytest.mark.parametrize("text", ['{"limit": 1, "on": 1.1, "off": 1}', '{"limit": 1, "on": 0.8, "off": 0.9}'])
