@@ -168,7 +168,7 @@ role_options = _group(
         metavar="LOW,...,HIGH",
     ),
     option("--category", "Treat a column of numbers as a category.", multiple=True, metavar="COLUMN"),
-    option("--danger", "A dangerous side.", multiple=True, metavar="CHANNEL=high|low", callback=_pairs),
+    option("--danger", "A dangerous side.", multiple=True, metavar="CHANNEL=high|low|none", callback=_pairs),
     option("--group", "Rows that share this column's value stay in one fold.", metavar="COLUMN"),
     option("--split", "Hold out shuffled rows, or blocks. auto takes blocks if the table is a log."),
 )

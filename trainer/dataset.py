@@ -1,7 +1,7 @@
 """Labelled rows, ready to train on."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,9 +26,8 @@ class Dataset:
     targets: Floats | None = None  # for a regression, in place of classes
     weights: Floats | None = None  # below 1 for rows pooled from another mine
     pooled: np.ndarray | None = None  # whether each row is from there
-    # For each derived input, its sources that may move it towards safety as they worsen. Less oxygen lowers
-    # Graham's ratio, for example.
-    opposed_by: Mapping[str, set[str]] = field(default_factory=dict)
+    # The derived inputs that may move towards safety as a source worsens. Less oxygen lowers Graham's ratio.
+    opposed: frozenset[str] = frozenset()
 
     def subset(self, indices: Ints) -> "Dataset":
         """Return only these rows."""

@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from edge.model.card import Floats, Input, Ints
-from edge.model.probabilities import log_probabilities
+from edge.model.probabilities import LEAD, probabilities_of
 from edge.quantities import Side, known_quantity
 from trainer.dataset import Dataset
 from trainer.fitting.threads import one_thread
@@ -126,7 +126,7 @@ class SwarmLSSVM(ClassifierMixin, BaseEstimator):
                 raise ValueError(
                     f"danger names the column {column!r}, which X lacks; give its number or its name"
                 )
-            found[numbers[column]] = side
+            found[numbers[column]] = None if side == "none" else side
         return found
 
     def _recipe(self, y: Any) -> Recipe:
@@ -147,8 +147,11 @@ class SwarmLSSVM(ClassifierMixin, BaseEstimator):
         scores = self._scores(X)
         confidence = self.fitted_.card.confidence
         assert confidence
-        logs = log_probabilities(scores, self.fitted_.machine.rule, confidence)
-        return np.exp(logs[:, np.argsort(self.order_)])
+        rule = self.fitted_.machine.rule
+        shares = probabilities_of(scores, rule, confidence)
+        if self.class_weight is None:  # scikit-learn expects the predicted class to be the likeliest
+            shares[np.arange(len(shares)), rule(scores)] = shares.max(axis=1) + LEAD
+        return shares[:, np.argsort(self.order_)] / shares.sum(axis=1, keepdims=True)
 
     def decision_function(self, X: Any) -> Floats:
         """Return each class's score, of which the highest wins. Two classes have one, positive for the second."""

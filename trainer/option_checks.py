@@ -139,7 +139,7 @@ def _by_name(values: object, check: Check) -> dict[str, Any]:
 
 def sides(values: object) -> dict[str, str]:
     """Return the dangerous side of each channel of a dict."""
-    side = OneOf(("high", "low"))
+    side = OneOf(("high", "low", "none"))
     return {channel: side(value) for channel, value in by_channel(values).items()}
 
 

@@ -1,5 +1,6 @@
 """A loaded model, whichever file it came from."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any, NamedTuple
@@ -9,8 +10,9 @@ import numpy as np
 from edge.errors import DamagedModel, UserError
 from edge.model.card import NO_CLASS, TIE_MARGIN, Card, Floats, Input, Ints, Status, TestVector
 from edge.model.envelope import Envelope
-from edge.model.probabilities import log_probabilities
+from edge.model.probabilities import probabilities_of
 from edge.model.rules import Rule
+from edge.quantities import channel_name
 
 Values = Floats | Sequence[float | str | None]
 
@@ -57,7 +59,7 @@ class Model:
         if not (self.card.confidence and self.rule):
             raise UserError("this model holds no probabilities; export it again with edge-train export")
         rows = self._matrix(rows)
-        held = np.exp(log_probabilities(self.scores(rows), self.rule, self.card.confidence))
+        held = probabilities_of(self.scores(rows), self.rule, self.card.confidence)
         return self.envelope.apply_to_probabilities(rows, held)
 
     def confidence(self, values: Values, label: str) -> float | None:
@@ -122,8 +124,8 @@ class Model:
 
     def _matrix(self, rows: Any) -> Floats:
         """Return an array, a list of rows or a DataFrame, as floats."""
-        if hasattr(rows, "columns") and set(rows.columns) == set(self.channels):
-            rows = rows[list(self.channels)]  # names win over their order
+        if hasattr(rows, "columns"):
+            rows = self._by_name(rows)
         try:
             matrix = np.asarray(rows, dtype=float)
         except (TypeError, ValueError) as error:
@@ -134,6 +136,14 @@ class Model:
                 f"these have the shape {matrix.shape}"
             )
         return matrix
+
+    def _by_name(self, frame: Any) -> Any:
+        """Return a DataFrame in the order of `channels`, if its columns have their names, with or without units."""
+        bare = {channel_name(re.split(r"[(\[]", str(header))[0]): header for header in frame.columns}
+        for headers in (dict(zip(frame.columns, frame.columns, strict=True)), bare):
+            if len(frame.columns) == len(self.channels) and headers.keys() == set(self.channels):
+                return frame[[headers[name] for name in self.channels]]
+        return frame
 
     def _names(self, flags: np.ndarray) -> tuple[str, ...]:
         """Return the channels that are flagged in a matrix of one row."""

@@ -39,6 +39,7 @@ class Input(Stored, frozen=True):
     # Level floors, as (value, class): at that value, or on its dangerous side, the class is at least that.
     at_least: tuple[tuple[float, int], ...] = ()
     derivation: str = ""  # the formula of a derived channel
+    ignored: bool = False  # it must be a number, but its value has no part in the answer
 
     def codes(self) -> list[float]:
         """Return each category's raw value: its own number if they are all numbers, or else its index."""
@@ -98,6 +99,7 @@ class Confidence(Stored, frozen=True):
 
     slope: float
     offsets: tuple[float, ...]  # for each class, added to its log odds
+    strays: tuple[float, ...] = ()  # for each class, the probability that it has whatever the scores say
 
 
 class Card(Stored, frozen=True):

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from edge.errors import DamagedModel
 from edge.limited import MB, decode_json, size_text
-from edge.model.card import Card, Horizon
+from edge.model.card import Card, Confidence, Horizon
 from edge.model.rules import Rule
 
 MAX_CARD_BYTES = 4 * MB
@@ -51,10 +51,17 @@ def check_card(card: Card) -> None:
         raise ValueError("an input's `low` is not below its `high`")
     if not all(0 <= level < len(card.labels) for each in card.inputs for _, level in each.at_least):
         raise ValueError("`at_least` names a class that it does not have")
-    if card.confidence and (len(card.confidence.offsets) != len(card.labels) or card.confidence.slope < 0):
-        raise ValueError("its `confidence` does not match its labels, or has a slope below 0")
+    if card.confidence:
+        _check_confidence(card.confidence, len(card.labels))
     if card.forecast:
         _check_horizon(card.forecast, len(card.inputs))
+
+
+def _check_confidence(confidence: Confidence, labels: int) -> None:
+    if len(confidence.offsets) != labels or len(confidence.strays) not in (0, labels):
+        raise ValueError("its `confidence` does not match its labels")
+    if min((confidence.slope, *confidence.strays)) < 0 or sum(confidence.strays) > 1:
+        raise ValueError("its `confidence` has a number out of range")
 
 
 def _check_horizon(horizon: Horizon, inputs: int) -> None:

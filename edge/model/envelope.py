@@ -35,7 +35,7 @@ class Envelope:
         self.floor, self.ceiling = low - margin, high + margin
         self.danger_low = np.array([card.ordered and each.danger == "low" for each in card.inputs])
         self.danger_high = np.array([card.ordered and each.danger == "high" for each in card.inputs])
-        self.side_unknown = ~(self.danger_low | self.danger_high)
+        self.side_unknown = ~(self.danger_low | self.danger_high | [each.ignored for each in card.inputs])
         self.worst = len(card.labels) - 1
         self.floors = _level_floors(card)
         self._floor_columns = [np.array(column) for column in zip(*self.floors, strict=True)]

@@ -5,18 +5,19 @@ import numpy as np
 from edge.model.card import Confidence, Floats
 from edge.model.rules import Rule, pair_sides
 
-LEAD = 1e-9  # in log odds
+LEAD = 1e-9
 
 
-def log_probabilities(scores: Floats, rule: Rule, confidence: Confidence) -> Floats:
-    """Return the natural logarithm of each class's probability, as the matrix [rows, classes]."""
+def probabilities_of(scores: Floats, rule: Rule, confidence: Confidence) -> Floats:
+    """Return each class's probability, as the matrix [rows, classes]."""
     log_odds = _log_odds(scores, rule, confidence.slope)
     if rule.name != "highest":
         # A class can win its pairs narrowly while another wins more of them widely. The rule's class leads.
         log_odds[np.arange(len(scores)), rule(scores)] = log_odds.max(axis=1) + LEAD
     log_odds += confidence.offsets
-    log_odds -= log_odds.max(axis=1, keepdims=True)
-    return log_odds - np.log(np.exp(log_odds).sum(axis=1, keepdims=True))
+    odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
+    shares = odds / odds.sum(axis=1, keepdims=True)
+    return (1 - sum(confidence.strays)) * shares + (confidence.strays or 0)
 
 
 def _log_odds(scores: Floats, rule: Rule, slope: float) -> Floats:

@@ -36,6 +36,11 @@ def _flaw(card: Card, rule: Rule, arrays: Mapping[str, Floats]) -> str | None:
     if not all(np.isfinite(array).all() for array in arrays.values()):
         return "it holds a number that is not finite"
 
+    source = Scaling(card.inputs).source
+    is_ignored = np.array([each.ignored for each in card.inputs])[source]
+    if np.any(is_ignored * arrays.get("gains", 1)):
+        return "it uses an input that it says it ignores"
+
     sides = feature_sides(card.inputs)
     alpha = arrays["alpha"]
     towards_danger = arrays["directions"] * sides  # [vectors, features]: above 0 where the kernel rises
@@ -49,13 +54,13 @@ def _flaw(card: Card, rule: Rule, arrays: Mapping[str, Floats]) -> str | None:
     if "gains" in arrays:
         proven &= arrays["gains"] >= 0
 
-    unproven = Scaling(card.inputs).source[(sides != 0) & ~proven]
+    unproven = source[(sides != 0) & ~proven]
     return f"its signs do not prove that for {card.inputs[unproven[0]].name}" if unproven.size else None
 
 
 def proof_text(card: Card) -> str:
     """Say in a sentence whether an ordered model's level can fall as the air worsens."""
-    if not card.monotone:
+    if not (card.monotone and any(each.danger for each in card.inputs)):
         return "There is no proof, so the level may fall as the air worsens."
     moves = ", ".join(
         f"{each.name} {'falls' if each.danger == 'low' else 'rises'}" for each in card.inputs if each.danger

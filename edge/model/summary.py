@@ -90,5 +90,7 @@ def _input_row(channel: Input, floor: float, ceiling: float) -> list[str]:
     if channel.categories:
         return [channel.name, "category", ", ".join(channel.categories), "any other", "-"]
     trained_on = f"{channel.low:.6g} to {channel.high:.6g}"
+    if channel.ignored:
+        return [channel.name, channel.unit or "-", trained_on, "ignored", "-"]
     margins = f"{floor:.4g} to {ceiling:.4g}"
     return [channel.name, channel.unit or "-", trained_on, margins, channel.danger or "-"]

@@ -8,6 +8,7 @@ from scipy import stats
 from edge.model.card import Floats
 from trainer.dataset import Dataset
 from trainer.evaluation.held_out import Split, outer_split, score_folds
+from trainer.fitting.training import Fitted
 from trainer.fitting.workers import Done, Workers
 from trainer.folds import FOLDS
 from trainer.recipe import Recipe
@@ -27,7 +28,7 @@ class Standing:
     best_loss: Floats  # after each trial, as a mean over the fits; empty if nothing was searched
     mean_loss: Floats  # of the trials so far, likewise
     p_value: float | None = None  # against the leader
-    solver: str = Recipe.solver
+    kind_of_loss: str = "usual"
 
     @property
     def finding(self) -> str:
@@ -64,12 +65,13 @@ def compare(
 def by_kind_of_loss(standings: list[Standing]) -> list[list[Standing]]:
     """Return the methods that searched, in groups whose curves can be read together.
 
-    The firefly solver has a loss of its own, and makes a hundred times as many trials.
+    The firefly solver and the monotone kernel each have a loss of their own.
     """
-    searched = [standing for standing in standings if standing.best_loss.size]
-    usual = [standing for standing in searched if standing.solver != "firefly"]
-    fireflies = [standing for standing in searched if standing.solver == "firefly"]
-    return [group for group in (usual, fireflies) if group]
+    groups: dict[str, list[Standing]] = {}
+    for standing in standings:
+        if standing.best_loss.size:
+            groups.setdefault(standing.kind_of_loss, []).append(standing)
+    return list(groups.values())
 
 
 def _standing(name: str, recipe: Recipe, data: Dataset, splits: list[Split], results: list[Done]) -> Standing:
@@ -92,8 +94,14 @@ def _standing(name: str, recipe: Recipe, data: Dataset, splits: list[Split], res
         seconds=float(np.mean([seconds for _, seconds in results])),
         best_loss=np.minimum.accumulate(trials, axis=1).mean(axis=0),
         mean_loss=running_mean.mean(axis=0),
-        solver=recipe.solver,
+        kind_of_loss=_kind_of_loss(recipe, results[0][0]),
     )
+
+
+def _kind_of_loss(recipe: Recipe, fitted: Fitted) -> str:
+    if recipe.solver == "firefly":
+        return "firefly"
+    return "monotone" if fitted.card.monotone else "usual"
 
 
 def _padded(searches: list[Floats]) -> Floats:

@@ -49,6 +49,8 @@ def contrary_sides(data: Dataset) -> list[ContrarySide]:
     if not (data.ordered and sided):
         return []
     chosen = np.arange(0, len(data.rows), math.ceil(len(data.rows) / MOST_ROWS))
+    _, firsts = np.unique(np.c_[data.rows, data.classes][chosen], axis=0, return_index=True)
+    chosen = chosen[np.sort(firsts)]  # a copy of a row is no more evidence
     sample = data.subset(chosen)
     design = np.hstack([_badness(sample), *_category_columns(sample)])
     whole = _trends(design, sample.classes)

@@ -1,13 +1,13 @@
 """Fitting what comes between min/max scaling and the kernel: a warp, a shift and components."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from edge.errors import UserError
-from edge.model.card import Floats
+from edge.model.card import Floats, Input
 from edge.model.machine import Scaling, Shaping
-from trainer.dataset import Dataset
 from trainer.recipe import Recipe
 
 SHAPE_FROM_ROWS = 50  # fewer rows say too little about tails or widths
@@ -29,13 +29,12 @@ def first_shaping(scaled: Floats, recipe: Recipe) -> Shaping:
     return shaping
 
 
-def without_opposed(shaping: Shaping, data: Dataset) -> Shaping:
-    """Return the shaping with a gain of 0 for each derived input that could lower the level as a source worsens."""
-    names = [channel.name for channel in data.inputs]
-    is_used = np.array([data.opposed_by.get(name, set()).isdisjoint(names) for name in names])
+def without_ignored(shaping: Shaping, inputs: Sequence[Input]) -> Shaping:
+    """Return the shaping with a gain of 0 for each input that is ignored."""
+    is_used = np.array([not channel.ignored for channel in inputs])
     if is_used.all():
         return shaping
-    gains = is_used[Scaling(data.inputs).source].astype(float)
+    gains = is_used[Scaling(inputs).source].astype(float)
     return replace(shaping, gains=gains if shaping.gains is None else shaping.gains * gains)
 
 

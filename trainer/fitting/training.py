@@ -15,7 +15,7 @@ from trainer.fitting import hazard
 from trainer.fitting.confidence import fit_confidence
 from trainer.fitting.problem import pose
 from trainer.fitting.selection import select_inputs
-from trainer.fitting.shaping import SHAPE_FROM_ROWS, first_shaping, without_opposed
+from trainer.fitting.shaping import SHAPE_FROM_ROWS, first_shaping, without_ignored
 from trainer.fitting.sizing import fit_sized
 from trainer.fitting.tuning import Tuned, tune
 from trainer.fitting.widths import fit_widths, wants_widths
@@ -61,12 +61,14 @@ class Fitted:
 
 def train(data: Dataset, recipe: Recipe, on_step: Callable[[], object] = lambda: None) -> Fitted:
     """Select, scale and shape the inputs, and tune and fit a model on them, with its probabilities."""
+    kernels = _kernels_to_try(data, recipe)
+    if kernels == ["monotone"]:
+        data = _ignoring_opposed(data, drop=recipe.select != "all")
     varying = np.flatnonzero(varies(data.own_rows())).tolist()
     data = data.with_inputs(varying or [0])  # a model needs one input, even in a fold where none varies
     if recipe.select != "all":
         data = data.with_inputs(select_inputs(data, recipe))
     card = data.card()
-    kernels = _kernels_to_try(data, recipe)
     shaping, problem = _shaped(data, card, replace(recipe, kernel=kernels[0]), on_step)
     problems = {kernel: replace(problem, recipe=replace(recipe, kernel=kernel)) for kernel in kernels}
     tuned = min(map(tune, problems.values()), key=_fair_loss)
@@ -92,9 +94,7 @@ def _shaped(
 ) -> tuple[Shaping, Problem]:
     """Return what is done to the scaled inputs before the kernel, and the problem of learning from the result."""
     scaled = Scaling(card.inputs)(data.rows)
-    shaping = first_shaping(scaled, recipe)
-    if recipe.kernel == "monotone":
-        shaping = without_opposed(shaping, data)
+    shaping = without_ignored(first_shaping(scaled, recipe), card.inputs)
     problem = replace(pose(data, shaping(scaled), recipe), on_step=on_step)
     if not wants_widths(recipe, len(scaled)):
         return shaping, problem
@@ -114,6 +114,17 @@ def _kernels_to_try(data: Dataset, recipe: Recipe) -> list[str]:
     # The laplacian is slower on a gateway, so it is tried only where the model is small and has no cap.
     is_small = SHAPE_FROM_ROWS <= len(data.rows) <= SMALL_ROWS and not recipe.max_vectors
     return ["rbf", "laplacian"] if is_small and recipe.is_exact_lssvm and recipe.shapes_inputs else ["rbf"]
+
+
+def _ignoring_opposed(data: Dataset, drop: bool) -> Dataset:
+    """Return the rows with each derived input that would break the proof marked as ignored, or dropped."""
+    if drop:
+        return data.with_inputs([at for at, each in enumerate(data.inputs) if each.name not in data.opposed])
+    inputs = (
+        structs.replace(each, ignored=True, danger=None) if each.name in data.opposed else each
+        for each in data.inputs
+    )
+    return replace(data, inputs=tuple(inputs))
 
 
 def _fair_loss(tuned: Tuned) -> float:

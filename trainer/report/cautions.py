@@ -18,6 +18,9 @@ from trainer.words import counted, listed, reading, score, short
 FEW_ROWS = 100
 FEW_ROWS_OF_A_CLASS = 10
 MOST_CONTRARY_SIDES = 3
+FAR_BEHIND = 0.06  # in accuracy; one row of twenty is less
+NO_EFFECT = 0.1  # of a level, over a channel's whole range
+EFFECT_ROWS = 50
 
 
 def cautions(study: Study, rules: Rules, contradictions: list[Contradiction], sweeps: Sweeps) -> list[str]:
@@ -25,6 +28,7 @@ def cautions(study: Study, rules: Rules, contradictions: list[Contradiction], sw
     return [
         *_about_falling_levels(study.model.card),
         *_about_the_sides(study),
+        *_about_the_rival(study),
         *_about_the_sweeps(sweeps),
         *_about_the_limits(study.model.card, rules, contradictions),
         *_about_the_channels(study),
@@ -48,6 +52,15 @@ def _about_falling_levels(card: Card) -> Iterator[str]:
         yield (
             f"As trained, its level fell while {with_floors} worsened. "
             "A level floor prevents that along the hazard sweep, but it may still happen in other air."
+        )
+
+
+def _about_the_rival(study: Study) -> Iterator[str]:
+    lead = study.rival.plain.accuracy - study.rival.own.accuracy if study.rival else 0
+    if lead > FAR_BEHIND:
+        yield (
+            f"The plain RBF gets {100 * lead:.0f} points more. Look for a wrong or missing --danger. "
+            "If a channel is dangerous both when low and when high, give --danger CHANNEL=none."
         )
 
 
@@ -176,17 +189,14 @@ def _about_the_sweeps(sweeps: Sweeps) -> Iterator[str]:
 def _about_the_channels(study: Study) -> Iterator[str]:
     card = study.model.card
     used = set(study.model.channels)
-    opposed = [
-        name
-        for name, sources in study.data.opposed_by.items()
-        if card.monotone and name in used and sources & used
-    ]
-    if names := listed(opposed):
+    if names := listed(c.name for c in card.inputs if c.ignored):
         yield (
-            f"The level takes no account of {names}: such an index can fall while a channel that it is made from "
-            "worsens. The model learns from those channels, and uses the index only to see air that is outside."
+            f"The model ignores {names}: such an index can fall while a channel that it is made from worsens. "
+            "It learns from those channels themselves."
         )
-    sideless = listed(c.name for c in card.inputs if not (c.danger or c.categories or c.name in opposed))
+    if names := listed(_without_effect(study)):
+        yield f"The labels show no danger from {names}, so within its margins the level hardly depends on it."
+    sideless = listed(c.name for c in card.inputs if not (c.danger or c.categories or c.ignored))
     if card.ordered and sideless:
         yield (
             f"No dangerous side is known for {sideless}, so the level can fall as such a reading gets worse, "
@@ -194,3 +204,17 @@ def _about_the_channels(study: Study) -> Iterator[str]:
         )
     if dropped := listed(c.name for c in study.data.inputs if c.name not in used):
         yield f"The model dropped {dropped}, and is blind to any danger there."
+
+
+def _without_effect(study: Study) -> Iterator[str]:
+    """Yield the channels with a side that hardly move a monotone model's score, in air like the table's."""
+    model = study.model
+    if not model.card.monotone:
+        return
+    rows = study.data.rows_for(model.card)[:: 1 + len(study.data.rows) // EFFECT_ROWS]
+    for index, channel in enumerate(model.card.inputs):
+        if channel.danger:
+            low, high = rows.copy(), rows.copy()
+            low[:, index], high[:, index] = channel.low, channel.high
+            if np.abs(model.scores(high) - model.scores(low)).max() < NO_EFFECT:
+                yield channel.name

@@ -5,6 +5,7 @@ the other once it is at least as good. The first gets an α of at least 0 and th
 term slopes towards danger. That is ridge least squares with signs, which leaves most α at 0.
 """
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,13 +22,17 @@ ROWS_AS_CANDIDATES = 30
 STEPS_AN_INPUT = 5  # candidates that look at one input alone, as a limit does
 MOST_STEPS = 100
 CORNER_SHARES = (0.0, 0.03, 0.1, 0.2)  # of the rows that a corner leaves out on each input
+MOST_CORNER_LEVELS = 8
+USUAL_SPAN = 4  # from the lowest level to the highest
 FAR = 2.0  # from the middle of a feature, and so past any value that is held at its margin
 LINEAR_SCALE = 3.0  # a straight slope is the likeliest shape, so it is penalised less
 VECTOR_COST = 0.3  # for each unit of α, so that a vector which adds little is left out
 # A level stands for a stretch of air, so a score this near to it is right, and such a row weighs less.
 BAND = 0.2
 RIGHT_WEIGHT = 0.1
-REWEIGHTINGS = 2
+# A wrong label misses by far. Squared, a few of those would lift all clean air to the next level.
+FAR_MISS = 0.4
+REWEIGHTINGS = 4
 
 
 class Solution(NamedTuple):
@@ -41,7 +46,6 @@ class Solution(NamedTuple):
 class MonotoneLssvm(Solver):
     """Fits one score to ordered levels, with at most `most_vectors` vectors."""
 
-    log_gamma = (-1.5, 1.5)
     log_sigma2 = (-3.0, 0.5)
     budget = 18
 
@@ -58,6 +62,8 @@ class MonotoneLssvm(Solver):
         [task] = problem.coding.tasks
         lowest, highest = problem.coding.ends
         self.levels = task.targets
+        # Many levels are each a narrow stretch of air, which needs a closer fit.
+        self.log_gamma = (-1.5, 1.5 + 2 * math.log10(max(1, (highest - lowest) / USUAL_SPAN)))
         self.band = (
             np.where(self.levels == lowest, -np.inf, self.levels - BAND),
             np.where(self.levels == highest, np.inf, self.levels + BAND),
@@ -66,8 +72,8 @@ class MonotoneLssvm(Solver):
     def loss(self, gamma: float, kernel: Kernel) -> float:
         """Return the held-out loss, raised for each term in use, since those were chosen with every row in view."""
         solution = self._solve(self._design(kernel), gamma)
-        misses = solution.held_out - solution.held_out.clip(*self.band)
-        loss = float(np.average(np.square(misses[:, 0]), weights=self.problem.weights))
+        misses = np.abs(solution.held_out - solution.held_out.clip(*self.band))[:, 0]
+        loss = float(np.average(np.square(misses) * _say(misses), weights=self.problem.weights))
         return loss * (1 + np.count_nonzero(solution.sizes) / len(misses))
 
     def held_out_scores(self, gamma: float, kernel: Kernel) -> Floats:
@@ -105,7 +111,8 @@ class MonotoneLssvm(Solver):
         for _ in range(REWEIGHTINGS):
             scores = design @ sizes[:, None] + bias
             targets = scores.clip(*self.band)
-            weights = self.problem.weights * np.where(targets == scores, RIGHT_WEIGHT, 1)[:, 0]
+            misses = np.abs(targets - scores)[:, 0]
+            weights = self.problem.weights * np.where(misses == 0, RIGHT_WEIGHT, _say(misses))
             sizes, bias = _signed_least_squares(design, targets, weights, gamma, self.costs)
         used = ridge.with_ones(design[:, sizes > 0])
         penalty = np.diag(np.r_[np.full(used.shape[1] - 1, 1 / gamma), 0])
@@ -118,6 +125,11 @@ class MonotoneLssvm(Solver):
     @cached_property
     def _distances(self) -> Floats:
         return self.problem.kernel(1).compare(self.problem.features, self.vectors, self.directions)
+
+
+def _say(misses: Floats) -> Floats:
+    """Return what each row weighs for its miss, so that a far miss costs its size and not its square."""
+    return FAR_MISS / np.maximum(misses, FAR_MISS)
 
 
 def _signed_least_squares(
@@ -151,7 +163,7 @@ def _candidates(problem: Problem) -> tuple[Floats, Floats, Floats]:
 def _steps(problem: Problem) -> Floats:
     """Return limits on one input each, with NaN for the others: evenly spread quantiles of those with a side."""
     sided = np.flatnonzero(problem.sides)
-    count = min(STEPS_AN_INPUT, MOST_STEPS // len(sided))
+    count = min(STEPS_AN_INPUT, MOST_STEPS // max(1, len(sided)))
     values = np.quantile(problem.features[:, sided], np.arange(1, count + 1) / (count + 1), axis=0)
     steps = np.full((values.size, len(problem.sides)), np.nan)
     steps[np.arange(values.size), np.tile(sided, count)] = values.ravel()
@@ -165,8 +177,9 @@ def _corners(problem: Problem, sign: float) -> Floats:
     """
     turned = sign * problem.sides
     ranks = sign * problem.classes
+    upper_ranks = np.unique(ranks)[1:]
     corners = [
         np.quantile(problem.features[ranks >= rank] * turned, CORNER_SHARES, axis=0) * turned
-        for rank in np.unique(ranks)[1:]
+        for rank in upper_ranks[:: 1 + len(upper_ranks) // (MOST_CORNER_LEVELS + 1)]
     ]
     return np.where(turned == 0, np.nan, np.reshape(corners, (-1, len(turned))))

@@ -117,7 +117,7 @@ def _dangerous_side(table: Table, column: Column, roles: Roles, quantity: Quanti
     danger = declared.get(column.name, usual)
     if quantity and quantity.is_gas and usual not in (None, danger):
         raise UserError(f"the dangerous side of '{column.header}' is {usual}; take it out of --danger")
-    return danger
+    return None if danger == "none" else danger
 
 
 def is_row_counter(column: Column, values: Floats) -> bool:

@@ -1,7 +1,6 @@
 """From a table to a dataset: its complete rows, its labels, and the rows that are held out together."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -47,15 +46,17 @@ def labelled_dataset(table: Table, roles: Roles) -> Dataset:
     indices = {text: index for index, text in enumerate(labels)}
     classes = np.array([indices[text] for text in texts])
     kept, rows = _varying_inputs(table, inputs, columns, complete)
+    opposed = _opposed_inputs(table, kept)
     if roles.levels:
-        _report_unknown_sides(table, kept)
+        _report_unknown_sides(table, [channel for channel in kept if channel.name not in opposed])
     if groups is not None:
         groups = groups[complete]
     _refuse_too_many_features(kept, len(rows))
 
     row_numbers = table.row_numbers[complete]
-    data = Dataset(kept, rows, classes, labels, bool(roles.levels), row_numbers, groups, in_time)
-    data = replace(data, opposed_by=_opposing_sources(table, kept))
+    data = Dataset(
+        kept, rows, classes, labels, bool(roles.levels), row_numbers, groups, in_time, opposed=opposed
+    )
     if groups is None and roles.split == "auto":
         data = with_found_groups(table, data)
     data_checks.report_outliers(table, data, complete)
@@ -77,17 +78,17 @@ def _varying_inputs(
     raise UserError("no column is left to learn from; add a column of readings that vary")
 
 
-def _opposing_sources(table: Table, inputs: Sequence[Input]) -> dict[str, set[str]]:
-    """Return for each derived input its sources with a dangerous side, unless it surely worsens with them."""
+def _opposed_inputs(table: Table, inputs: Sequence[Input]) -> frozenset[str]:
+    """Return the derived inputs that have a source with a dangerous side, and may not worsen with it."""
     sides = {channel.name: channel.danger for channel in inputs}
-    opposed = {}
+    opposed = set()
     for column in table.columns:
         if column.name in sides:
             sources = {name for name in column.sources if sides.get(name)}
             follows = column.formula == "rate" and all(sides[name] == sides[column.name] for name in sources)
             if sources and not follows:
-                opposed[column.name] = sources
-    return opposed
+                opposed.add(column.name)
+    return frozenset(opposed)
 
 
 def _report_unknown_sides(table: Table, inputs: Sequence[Input]) -> None:

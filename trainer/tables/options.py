@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from edge.quantities import Side
 
@@ -49,7 +50,7 @@ class Roles:
 
     label: str
     levels: tuple[str, ...] = ()  # the labels, from the safest to the most severe
-    danger: Mapping[str, Side] = field(default_factory=dict)
+    danger: Mapping[str, Side | Literal["none"]] = field(default_factory=dict)
     categories: tuple[str, ...] = ()
     group: str | None = None  # rows with the same text in this column are held out together
     split: str = "auto"

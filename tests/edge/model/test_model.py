@@ -79,7 +79,8 @@ def test_rows_may_be_a_list_or_a_data_frame(either_format):
     pd = pytest.importorskip("pandas")
     model = load_model(either_format)
     named = pd.DataFrame(ROWS, columns=model.channels)
-    for rows in (ROWS.tolist(), pd.DataFrame(ROWS), named, named.iloc[:, ::-1]):
+    headed = pd.read_csv(GAS_TABLE).iloc[:, -2:0:-1]
+    for rows in (ROWS.tolist(), pd.DataFrame(ROWS), named, named.iloc[:, ::-1], headed):
         assert np.array_equal(model.classify_rows(rows), model.classify_rows(ROWS))
 
 

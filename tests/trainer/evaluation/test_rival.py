@@ -11,9 +11,9 @@ from trainer import export_model
 
 
 def simulated(folder, rows, name="simulated.csv", seed=0):
-    """Write a table whose level is high in a band of methane, which only the plain RBF can follow."""
+    """Write a table whose level is high in a band of methane that moves with CO, which the two follow differently."""
     readings = np.random.default_rng(seed).random((rows, 2))
-    labels = (abs(readings[:, 0] - 0.6) < 0.25) * 1
+    labels = (abs(readings[:, 0] + 0.4 * readings[:, 1] - 0.9) < 0.25) * 1
     return simulated_table(folder, readings, labels, ["CH4 (%)", "CO (ppm)"], name)
 
 

@@ -7,7 +7,7 @@ import pytest
 from edge import load_model
 from edge.model.card import Input
 from tests.support import GAS_TABLE, export, saved, simulated_table, train, worsened
-from trainer import SwarmLSSVM
+from trainer import SwarmLSSVM, export_model
 from trainer.dataset import Dataset
 from trainer.export import encode_checked
 from trainer.fitting import training
@@ -126,12 +126,47 @@ def test_a_derived_index_cannot_lower_the_level_as_its_source_worsens(tmp_path):
     config = saved(
         tmp_path, '[derived]\nindex = { formula = "ratio", of = ["c2h4", "c2h6"] }', "derived.toml"
     )
-    rows = [[1.5, ethane, 1.5 / ethane] for ethane in np.linspace(1, 2, 50)]
+    rows = [[1.5, ethane, 1.5 / ethane] for ethane in np.linspace(0.1, 2, 50)]
 
     def falls_with(*options):
         options = "--label", "y", "--levels", "False,True", "--derived", config, "--budget", 6, *options
         model = load_model(export(table, tmp_path / "m", *options))
-        return np.diff(model.scores(np.array(rows))[:, 0]).min() < 0
+        bound = np.array(rows)[:, [["c2h4", "c2h6", "index"].index(name) for name in model.channels]]
+        classes, statuses = model.classify_rows(bound)
+        return statuses.any() or np.diff(classes).min() < 0 or np.diff(model.scores(bound)[:, 0]).min() < 0
 
-    assert falls_with("--kernel", "rbf") and not falls_with()
-    assert "The level takes no account of index" in (tmp_path / "m.html").read_text("utf-8")
+    assert falls_with("--kernel", "rbf") and not falls_with("--select", "mi") and not falls_with()
+    assert "The model ignores index" in (tmp_path / "m.html").read_text("utf-8")
+
+
+def test_a_few_wrong_labels_do_not_lift_clean_air_or_spoil_the_probabilities():
+    random = np.random.default_rng(0)
+    rows = random.random((500, 4)) ** 4
+    levels = np.digitize(rows[:, [0, 2]].max(axis=1), [0.3, 0.45, 0.7])
+    labels = np.where(random.random(500) < 0.1, random.integers(4, size=500), levels)
+    model = training.train(Dataset(INPUTS, rows, labels, tuple("abcd"), ordered=True), Recipe()).model()
+    assert np.mean(model.classify_rows(rows)[0][levels == 0] == 0) > 0.85
+    assert model.probabilities(rows).mean(axis=0) == pytest.approx(np.bincount(labels) / 500, abs=0.03)
+
+
+def test_a_channel_that_is_dangerous_both_ways_can_be_given_no_side(tmp_path):
+    rows = np.random.default_rng(0).random((200, 3)) * [1, 5, 1]
+    danger = (rows[:, 0] > 0.9) | (np.abs(rows[:, 1] - 2.5) > 1.5)
+    table = simulated_table(tmp_path, rows, danger, ["CH4 (%)", "Wind speed (m/s)", "CO (ppm)"])
+    options = {"label": "y", "levels": [False, True], "output": tmp_path / "m", "folds": 2}
+    assert any("--danger CHANNEL=none" in text for text in export_model(table, **options).cautions)
+    result = export_model(table, danger={"wind_speed": "none"}, **options)
+    assert result.model.card.monotone and result.scores.accuracy > 0.85
+    with pytest.raises(ValueError, match="dangerous side of 'CH4"):
+        export_model(table, danger={"ch4": "none"}, **options)
+
+
+def test_a_channel_that_has_no_effect_is_named(gas_model):
+    assert "The labels show no danger from" in gas_model.with_suffix(".html").read_text("utf-8")
+
+
+def test_a_side_that_is_constant_in_a_fold_is_no_error(tmp_path):
+    rows = np.c_[np.arange(20) == 19, np.random.default_rng(0).random(20)]
+    table = simulated_table(tmp_path, rows, rows[:, 1] > 0.5, ["CH4 (%)", "x"])
+    export(table, tmp_path / "m", "--label", "y", "--levels", "False,True", "--kernel", "monotone")
+    assert load_model(tmp_path / "m.lssvm").card.monotone

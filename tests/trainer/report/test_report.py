@@ -183,7 +183,7 @@ def test_the_comparison_says_what_is_noise_and_keeps_unlike_losses_apart():
     standings = [
         standing("pso", [np.inf, 2, 1]),
         standing("abc", [3], 0.4),
-        replace(standing("firefly", [0.9, 0.5], 0.01), solver="firefly"),
+        replace(standing("firefly", [0.9, 0.5], 0.01), kind_of_loss="firefly"),
         standing("fixed", [], 0.01),
     ]
     page = Page(render_comparison("mine.csv", standings, "edge-train compare"))
