@@ -13,6 +13,7 @@ from tests.trainer.report.pages import Page
 from trainer.evaluation.comparison import Standing
 from trainer.evaluation.held_out import Evaluation
 from trainer.evaluation.scores import Scores
+from trainer.evaluation.verdict import distrust_of
 from trainer.report.classifier import render_report
 from trainer.report.comparison import render_comparison
 
@@ -35,7 +36,10 @@ def answered(study, truth, answers):
     data = study.data
     scored = replace(data.subset(np.zeros_like(truth)), classes=truth, row_numbers=np.arange(len(truth)) + 2)
     scores = Scores(truth, answers, np.zeros_like(truth), len(data.labels), len(truth))
-    return Page(render_report(replace(study, evaluation=Evaluation("5 shuffled folds", scored, scores))))
+    model = NumpyModel(structs.replace(study.model.card, distrust=distrust_of(scores)), study.model.machine)
+    return Page(
+        render_report(replace(study, model=model, evaluation=Evaluation("5 shuffled folds", scored, scores)))
+    )
 
 
 def standing(name, losses, p_value=None):
