@@ -105,6 +105,14 @@ def main(folder, *parts):
         table = drift("drift_raw_8_batches.csv.gz")
         early = table.pop("batch") <= 3
         show("Drift, raw: batches 1-3, then later ones", table[early], table[~early])
+        show(
+            "The same, with `--max-vectors 1024`",
+            table[early],
+            table[~early],
+            "--max-vectors",
+            "1024",
+            peer=False,
+        )
     if "simulated" in parts:
         test = simulated_array(20_000, seed=2)
         show("Simulated", simulated_array(60_000, seed=1), test)

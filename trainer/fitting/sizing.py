@@ -18,6 +18,9 @@ from trainer.solvers.reduced import ReducedLssvm, centres
 
 FEWEST_VECTORS = 16
 ALLOWED_LOSS = 0.003  # of held-out accuracy
+CAUTION = (
+    0.5  # standard errors added to a loss, since the first of several sizes to pass is often a lucky one
+)
 LEAST_SHARE = 0.1  # of each class, in each half
 IMITATION_GAMMA = 1e5
 
@@ -36,10 +39,9 @@ class Evidence(NamedTuple):
     problem: Problem
     scores: Floats
 
-    def accuracy(self) -> float:
-        """Return the accuracy with the class weights, so that rare danger is not traded for size."""
-        right = self.problem.coding.rule(self.scores) == self.problem.classes
-        return float(np.average(right, weights=self.problem.weights))
+    def right(self) -> Floats:
+        """Return each row's weight if its class is right, or else 0. So rare danger is not traded for size."""
+        return self.problem.weights * (self.problem.coding.rule(self.scores) == self.problem.classes)
 
 
 def fit_sized(problem: Problem, tuned: Tuned) -> tuple[Machine, float, Evidence | None]:
@@ -52,8 +54,8 @@ def fit_sized(problem: Problem, tuned: Tuned) -> tuple[Machine, float, Evidence 
     if problem.coding.rule.name == "change":
         return _fit(problem, chosen, solver), chosen.gamma, None
     if recipe.chooses_size(rows):
-        chosen, evidence = _fewest_vectors(problem.sample(TUNING_ROWS), chosen)
-    elif recipe.is_exact_lssvm and (size or solver.problem is not problem):
+        chosen = _fewest_vectors(problem.sample(TUNING_ROWS), chosen)
+    if recipe.is_exact_lssvm and (chosen.size or solver.problem is not problem):
         evidence = _on_halves(problem.sample(TUNING_ROWS), chosen)
     else:  # the trials were of this very model
         evidence = Evidence(solver.problem, solver.held_out_scores(tuned.gamma, tuned.kernel))
@@ -86,18 +88,22 @@ def _fit(problem: Problem, chosen: Candidate, tried: Solver) -> Machine:
     return solver_of_size(problem, chosen.size).fit(chosen.gamma, chosen.kernel)
 
 
-def _fewest_vectors(problem: Problem, largest: Candidate) -> tuple[Candidate, Evidence]:
-    """Return the smallest model that scores nearly as well as the largest. The size doubles until one does."""
-    best = _on_halves(problem, largest)
+def _fewest_vectors(problem: Problem, largest: Candidate) -> Candidate:
+    """Return the smallest model that scores nearly as well as the largest. The size doubles until one does.
+
+    The halves are shuffled even in a log. Scores in blocks vary so much that a poor size would pass by chance.
+    """
+    problem = replace(problem, blocks=None)
+    best = _on_halves(problem, largest).right()
     most = largest.size or len(problem.features)
     size = FEWEST_VECTORS
     while size <= min(most, REDUCED_VECTORS) / 2:
         smaller = _shrunk(largest, size, most, problem)
-        evidence = _on_halves(problem, smaller)
-        if evidence.accuracy() > best.accuracy() - ALLOWED_LOSS:
-            return smaller, evidence
+        losses = best - _on_halves(problem, smaller).right()
+        if losses.mean() + CAUTION * losses.std() / np.sqrt(len(losses)) < ALLOWED_LOSS:
+            return smaller
         size *= 2
-    return largest, best
+    return largest
 
 
 def _shrunk(largest: Candidate, size: int, most: int, problem: Problem) -> Candidate:
@@ -125,10 +131,7 @@ def _on_halves(problem: Problem, candidate: Candidate) -> Evidence:
 
 
 def _first_half(problem: Problem) -> np.ndarray:
-    """Return which rows are in every other block, or a shuffled half if the blocks would hide a class.
-
-    No size can learn a hidden class, so the smallest would win. Shuffling errs towards a larger one.
-    """
+    """Return which rows are in every other block, or a shuffled half if the blocks would hide a class."""
     if problem.blocks is not None:
         is_first = problem.blocks % 2 == 0
         shares = [is_first[problem.classes == each].mean() for each in np.unique(problem.classes)]
