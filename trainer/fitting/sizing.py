@@ -97,13 +97,16 @@ def _fewest_vectors(problem: Problem, largest: Candidate) -> Candidate:
     best = _on_halves(problem, largest).right()
     most = largest.size or len(problem.features)
     size = FEWEST_VECTORS
+    fallback = largest
     while size <= min(most, REDUCED_VECTORS) / 2:
         smaller = _shrunk(largest, size, most, problem)
         losses = best - _on_halves(problem, smaller).right()
         if losses.mean() + CAUTION * losses.std() / np.sqrt(len(losses)) < ALLOWED_LOSS:
             return smaller
+        if losses.mean() < ALLOWED_LOSS:
+            fallback = smaller
         size *= 2
-    return largest
+    return fallback
 
 
 def _shrunk(largest: Candidate, size: int, most: int, problem: Problem) -> Candidate:

@@ -7,7 +7,8 @@ import numpy as np
 from edge.model.card import Floats
 from edge.model.machine import Machine, Shaping
 from trainer.fitting.shaping import SHAPE_FROM_ROWS
-from trainer.fitting.tuning import solver_for, tune
+from trainer.fitting.sizing import solver_of_size
+from trainer.fitting.tuning import tune
 from trainer.recipe import EXACT_ROWS, SMALL_ROWS, Recipe
 from trainer.solvers.base import Problem
 
@@ -33,12 +34,12 @@ def fit_widths(problem: Problem, shaping: Shaping, scaled: Floats) -> Shaping:
     scaled = problem.features
     problem = replace(problem, features=shaping(scaled))
     first = tune(problem, FIRST_BUDGET)
-    machine = first.machine
+    machine = solver_of_size(problem, cap).fit(first.gamma, first.kernel) if cap else first.machine
     width = machine.kernel.sigma2 / problem.typical_distance
     for _ in range(WIDTH_ROUNDS - 1):
         shaping = _with_widths(shaping, machine, problem.features)
         problem = replace(problem, features=shaping(scaled))
-        machine = solver_for(problem).fit(first.gamma, problem.kernel(width * problem.typical_distance))
+        machine = solver_of_size(problem, cap).fit(first.gamma, problem.kernel(width * problem.typical_distance))
     return _with_widths(shaping, machine, problem.features)
 
 
