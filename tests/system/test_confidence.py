@@ -73,7 +73,7 @@ def test_a_failure_to_compute_it_leaves_the_verdict_whole(tmp_path, model_with, 
     monitor = monitor_for(tmp_path, model=model_with(3))
     verdict = step(monitor, 0)
     assert monitor.with_confidence(verdict).confidence
-    monkeypatch.setattr("edge.model.base.log_probabilities", lambda *_: 1 / 0)
+    monkeypatch.setattr("edge.model.base.probabilities_of", lambda *_: 1 / 0)
     assert monitor.with_confidence(verdict) == verdict
 
 
