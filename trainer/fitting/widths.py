@@ -39,7 +39,9 @@ def fit_widths(problem: Problem, shaping: Shaping, scaled: Floats) -> Shaping:
     for _ in range(WIDTH_ROUNDS - 1):
         shaping = _with_widths(shaping, machine, problem.features)
         problem = replace(problem, features=shaping(scaled))
-        machine = solver_of_size(problem, cap).fit(first.gamma, problem.kernel(width * problem.typical_distance))
+        machine = solver_of_size(problem, cap).fit(
+            first.gamma, problem.kernel(width * problem.typical_distance)
+        )
     return _with_widths(shaping, machine, problem.features)
 
 
