@@ -5,7 +5,7 @@ import numpy as np
 from edge.model.card import Confidence, Floats
 from edge.model.rules import Rule, pair_sides
 
-LEAD = 1e-9
+LEAD = 1e-9  # just enough to break a tie
 
 
 def probabilities_of(scores: Floats, rule: Rule, confidence: Confidence) -> Floats:

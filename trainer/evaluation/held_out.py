@@ -31,9 +31,8 @@ class Evaluation:
     data: Dataset  # the rows that were scored
     scores: Scores
     by_test_table: bool = False  # or else by folds
-    unseen_classes: tuple[
-        int, ...
-    ] = ()  # that a fold scored after it had learned none, or few, of their rows
+    # Those that a fold scored after it had learned none, or few, of their rows.
+    unseen_classes: tuple[int, ...] = ()
 
     @property
     def danger(self) -> Danger | None:

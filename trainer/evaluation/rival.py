@@ -9,10 +9,9 @@ from trainer.evaluation.held_out import Evaluation, Split, score_folds, score_ta
 from trainer.evaluation.scores import Scores
 from trainer.fitting.training import Fitted
 from trainer.fitting.workers import NO_ROWS, Workers
-from trainer.recipe import Recipe
+from trainer.recipe import SMALL_ROWS, Recipe
 
-# Above so many rows the plain RBF is fitted only once, and on a reduced set, so that it adds little time.
-LARGE_ROWS = 1000
+# For a large table the plain RBF is fitted only once, and on a reduced set, so that it adds little time.
 LARGE_VECTORS = 128
 
 
@@ -36,7 +35,7 @@ def rival_on_folds(
     data: Dataset, split: Split, own_fits: list[Fitted], recipe: Recipe, workers: Workers
 ) -> Rival:
     """Fit and score the plain RBF on the same folds. A large table gets only the fold with the most classes."""
-    if len(data.rows) > LARGE_ROWS:
+    if len(data.rows) > SMALL_ROWS:
         fold = int(np.argmax([len(np.unique(data.classes[rows])) for rows in split.held_out]))
         split = replace(split, held_out=[split.held_out[fold]])
         own_fits = [own_fits[fold]]
@@ -47,5 +46,5 @@ def rival_on_folds(
 
 
 def _plain_recipe(recipe: Recipe, data: Dataset) -> Recipe:
-    cap = LARGE_VECTORS if len(data.rows) > LARGE_ROWS else None
+    cap = LARGE_VECTORS if len(data.rows) > SMALL_ROWS else None
     return replace(recipe, kernel="rbf", max_vectors=recipe.max_vectors or cap)

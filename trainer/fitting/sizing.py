@@ -18,9 +18,8 @@ from trainer.solvers.reduced import ReducedLssvm, centres
 
 FEWEST_VECTORS = 16
 ALLOWED_LOSS = 0.003  # of held-out accuracy
-CAUTION = (
-    0.5  # standard errors added to a loss, since the first of several sizes to pass is often a lucky one
-)
+# Standard errors added to a loss, since the first of several sizes to pass is often a lucky one.
+CAUTION = 0.5
 LEAST_SHARE = 0.1  # of each class, in each half
 IMITATION_GAMMA = 1e5
 
@@ -53,13 +52,15 @@ def fit_sized(problem: Problem, tuned: Tuned) -> tuple[Machine, float, Evidence 
     solver = tuned.solver
     if problem.coding.rule.name == "change":
         return _fit(problem, chosen, solver), chosen.gamma, None
+    sample = problem.sample(TUNING_ROWS)
+    evidence = None
     if recipe.chooses_size(rows):
-        chosen = _fewest_vectors(problem.sample(TUNING_ROWS), chosen)
-    if recipe.is_exact_lssvm and (chosen.size or solver.problem is not problem):
-        evidence = _on_halves(problem.sample(TUNING_ROWS), chosen)
-    else:  # the trials were of this very model
+        chosen, evidence = _fewest_vectors(sample, chosen)
+    if not recipe.is_exact_lssvm or (not chosen.size and solver.problem is problem):  # the trials' own model
         evidence = Evidence(solver.problem, solver.held_out_scores(tuned.gamma, tuned.kernel))
         return within_cap(tuned.machine, problem), tuned.gamma, evidence
+    if not evidence or sample.blocks is not None:  # shuffled halves would make a log's probabilities too sure
+        evidence = _on_halves(sample, chosen)
     return _fit(problem, chosen, solver), chosen.gamma, evidence
 
 
@@ -88,23 +89,24 @@ def _fit(problem: Problem, chosen: Candidate, tried: Solver) -> Machine:
     return solver_of_size(problem, chosen.size).fit(chosen.gamma, chosen.kernel)
 
 
-def _fewest_vectors(problem: Problem, largest: Candidate) -> Candidate:
+def _fewest_vectors(problem: Problem, largest: Candidate) -> tuple[Candidate, Evidence]:
     """Return the smallest model that scores nearly as well as the largest. The size doubles until one does.
 
     The halves are shuffled even in a log. Scores in blocks vary so much that a poor size would pass by chance.
     """
     problem = replace(problem, blocks=None)
-    best = _on_halves(problem, largest).right()
+    best = _on_halves(problem, largest)
     most = largest.size or len(problem.features)
     size = FEWEST_VECTORS
-    fallback = largest
+    fallback = largest, best
     while size <= min(most, REDUCED_VECTORS) / 2:
         smaller = _shrunk(largest, size, most, problem)
-        losses = best - _on_halves(problem, smaller).right()
+        evidence = _on_halves(problem, smaller)
+        losses = best.right() - evidence.right()
         if losses.mean() + CAUTION * losses.std() / np.sqrt(len(losses)) < ALLOWED_LOSS:
-            return smaller
+            return smaller, evidence
         if losses.mean() < ALLOWED_LOSS:
-            fallback = smaller
+            fallback = smaller, evidence
         size *= 2
     return fallback
 

@@ -34,7 +34,7 @@ def fit_widths(problem: Problem, shaping: Shaping, scaled: Floats) -> Shaping:
     scaled = problem.features
     problem = replace(problem, features=shaping(scaled))
     first = tune(problem, FIRST_BUDGET)
-    machine = solver_of_size(problem, cap).fit(first.gamma, first.kernel) if cap else first.machine
+    machine = solver_of_size(problem, cap).fit(first.gamma, first.kernel)
     width = machine.kernel.sigma2 / problem.typical_distance
     for _ in range(WIDTH_ROUNDS - 1):
         shaping = _with_widths(shaping, machine, problem.features)
