@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from benchmarks.classify import TARGETS, one_thread_session, peer_session, run_feeds, simulated_table
+from benchmarks.classify import TARGETS
 from benchmarks.gateway.row import Row
 from benchmarks.measure import best_seconds
+from benchmarks.peers import one_thread_session, peer_session, run_feeds, simulated_table
 from edge import load_model
 from tests import support
 
