@@ -3,9 +3,9 @@
 import json
 import time
 
-from benchmarks.classify import simulated_table
 from benchmarks.gateway.row import Row
 from benchmarks.gateway.subjects import Subject, air_line, air_samples
+from benchmarks.peers import simulated_table
 from tests import support
 
 VECTORS = 500
