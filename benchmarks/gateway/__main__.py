@@ -4,11 +4,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.gateway import card, idle, latency, onnx_speed, start, throughput
+from benchmarks.gateway import card, idle, latency, start, throughput
 from tests.support import GAS_OPTIONS, GAS_TABLE, export
 
 PARTS = {
-    "onnx": onnx_speed,
     "latency": latency,
     "throughput": throughput,
     "idle": idle,
