@@ -16,6 +16,7 @@ LONGEST_BACKOFF_S = 4.0
 COIL_FAILURES_FOR_A_FAULT = 3  # that fault cuts the power, and each try is several frames
 READ_COILS_EVERY_S = 1.0  # a unit that lost power comes back with its coils off
 RETRY_COILS_S = 0.25
+VERDICT_S = 0.002  # a small part of one request's time on the wire
 MOST_COILS = 16  # the reply for 17 to 24 is as long as its request, so an echo could pass for it
 SPLITS_TO_BE_SURE = 3  # one may be chance: a lost frame, and then an answer
 
@@ -102,7 +103,13 @@ class Line:
             if not (failed and self._is_doubtful(poll)):
                 yield from self._ask(poll)
                 failed = failed or poll.failures > 0
+                self._wait_for_the_verdict()
                 yield from self._switch()
+
+    def _wait_for_the_verdict(self) -> None:
+        """Keep the line free for a moment, or a cut that this answer calls for would follow the next request."""
+        if any(poll.unit.relays.wishes() for poll in self._writes):
+            self._relays.wait(VERDICT_S)
 
     def _ask(self, poll: Poll) -> Iterator[Message | ReadBack | None]:
         assert poll.group

@@ -12,6 +12,7 @@ from pymodbus.simulator import DataType, SimData, SimDevice
 
 from firmware_bridge.device import Attachment, DeviceFault
 from firmware_bridge.drivers.modbus.device import Modbus
+from firmware_bridge.drivers.modbus.port import WRITE_COIL
 from firmware_bridge.protocols.modbus_map import Register
 from firmware_bridge.readings import Quality
 from firmware_bridge.relays import ReadBack, Relays, Wish
@@ -239,3 +240,24 @@ def test_against_a_slave_from_another_library(tmp_path, cable):
     assert frame == {"co": 12.5, "cold": -20, "ch4": 1.25, "absent": Quality.OFFLINE}
     assert read_backs[-1] == ReadBack({3: True, 4: False, 9: False}, {})
     assert any("refuses address 900" in m.trouble for m in messages if isinstance(m, DeviceFault))
+
+
+def test_a_cut_goes_ahead_of_the_next_units_request(cable):
+    devices = [unit(cable, 1, ch4=0), unit(cable, 2, co=0)]
+    slaves = [simulator(device, lambda: {"ch4": 2, "co": 0}) for device in devices]
+    relays = Relays(clock=lambda: 0)
+    relays.want({0: Wish.ENERGISE})
+    requests = []
+
+    def reply(request):
+        requests.append(tuple(request[:2]))
+        os.write(cable.far, b"".join(slave.hear(request) for slave in slaves))
+
+    attachments = [Attachment(devices[0], relays), Attachment(devices[1], Relays())]
+    with answering(cable, reply), closing(talking(*attachments)) as messages:
+        next(message for message in messages if message == ReadBack({0: True}, {}))
+        next(message for message in messages if "ch4" in getattr(message, "frame", ()))
+        relays.wait = lambda _: relays.want({0: Wish.RELEASE})  # the verdict comes while the thread waits
+        requests.clear()
+        next(filter(None, messages))
+    assert requests[0] == (1, WRITE_COIL)
