@@ -21,7 +21,7 @@ Seconds = Annotated[float, Meta(ge=0, le=172_800)]
 # it is about.
 
 
-class Measurement(NamedTuple):
+class Measurement(Struct, frozen=True):
     """The readings of one frame. A bad reading is a `Quality`."""
 
     frame: Frame

@@ -16,19 +16,18 @@ NETWORK_ADDRESS = re.compile(r".*://.*|[^/]+:\d+(/.*)?|\d+(\.\d+){3}")
 
 
 class Port(Protocol):
-    """The part of pyserial that drivers use."""
+    """The part of an open serial port that drivers use."""
 
     timeout: float  # of each read, in seconds
-    in_waiting: int
 
-    def read(self, size: int, /) -> bytes: ...
+    def read_waiting(self) -> bytes: ...
     def write(self, data: bytes, /) -> object: ...
 
 
 class SerialDevice(Device, kw_only=True):
     """A device on a serial port. Its driver overrides `fields` and `talk`; drivers/dfrobot.py is an example.
 
-    `talk` is given a `Port`. In a loop it writes any request, hands `read_waiting(port)` to a decoder that
+    `talk` is given a `Port`. In a loop it writes any request, hands `port.read_waiting()` to a decoder that
     knows no port, yields that decoder's messages, and then yields None, at least twice a second.
     For several devices on one port, override `location` too, and set each message's `device_index`.
     """
@@ -65,9 +64,3 @@ class SerialDevice(Device, kw_only=True):
         from firmware_bridge.serial_port import open_port  # needs termios, which a Windows laptop lacks
 
         return open_port(self.port, self.baud, READ_TIMEOUT_S, self.framing())
-
-
-def read_waiting(port: Port) -> bytes:
-    """Wait for one byte, up to the port's timeout, and return it with all that follows it."""
-    data = port.read(1)
-    return data + port.read(port.in_waiting) if data else data

@@ -7,7 +7,7 @@ from firmware_bridge.device import Attachment, BadFrame, Measurement, Message, M
 from firmware_bridge.protocols import dfrobot_frames as frames
 from firmware_bridge.protocols.ff_frames import FrameFinder
 from firmware_bridge.readings import Field
-from firmware_bridge.serial_device import Port, SerialDevice, read_waiting
+from firmware_bridge.serial_device import Port, SerialDevice
 
 QUIET_S = 0.25
 LISTEN_S = 0.5
@@ -65,5 +65,5 @@ class Dfrobot(SerialDevice, kw_only=True):
             port.write(conversation.request())
             until = time.monotonic() + LISTEN_S
             while time.monotonic() < until:
-                yield from conversation.hear(read_waiting(port))
+                yield from conversation.hear(port.read_waiting())
                 yield None

@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Iterator
 from typing import cast
 
 import msgspec
@@ -12,13 +11,13 @@ from firmware_bridge.protocols.text_decoder import TextDecoder
 from firmware_bridge.protocols.text_fields import NAME, NOISE
 from firmware_bridge.protocols.text_forms import text_of
 from firmware_bridge.protocols.text_senders import sender_name, sender_text
-from firmware_bridge.serial_device import READ_TIMEOUT_S, Baud, Port, SerialDevice, read_waiting
+from firmware_bridge.serial_device import READ_TIMEOUT_S, Baud, Port, SerialDevice
 
 MAX_LINE_BYTES = 4096
 FIRST_LISTEN_S = 0.03
 ABANDONED_AFTER_QUIET_READS = 4
 BLANK = b" \t\0"  # a board that resets may send a zero byte
-UNPRINTABLE = re.compile(rb"[^ -~]")
+PRINTABLE = bytes(range(ord(" "), ord("~") + 1))
 
 
 class LineSplitter:
@@ -35,7 +34,7 @@ class LineSplitter:
         if not data:
             return self._quiet()
         self._quiet_reads = 0
-        *ended, self._pending = re.split(rb"[\r\n]", self._pending + data)
+        *ended, self._pending = (self._pending + data).replace(b"\r", b"\n").split(b"\n")
         lines: list[bytes | None] = []
         for line in ended:
             if line:
@@ -99,22 +98,19 @@ class Lines(SerialDevice, kw_only=True):
         receivers = [
             LineReceiver(attachment, index, time.monotonic()) for index, attachment in enumerate(attachments)
         ]
-        for line in self._lines(port):
-            if line is None or line.strip(BLANK):
-                now = time.monotonic()
-                yield from (receiver.message(line, now) for receiver in receivers)
-            else:
-                yield None
-
-    def _lines(self, port: Port) -> Iterator[bytes | None]:
-        """Yield the port's lines, and an empty one for each read that ends no line."""
         splitter = LineSplitter()
         port.timeout = FIRST_LISTEN_S + 30 / self.baud
-        lines = splitter.feed(read_waiting(port))
+        data = port.read_waiting()
         port.timeout = READ_TIMEOUT_S
         while True:
-            yield from lines or [b""]
-            lines = splitter.feed(read_waiting(port))
+            for line in splitter.feed(data) or [b""]:
+                if line is None or line.strip(BLANK):
+                    now = time.monotonic()
+                    for receiver in receivers:
+                        yield receiver.message(line, now)
+                else:
+                    yield None
+            data = port.read_waiting()
 
 
 class LineReceiver:
@@ -135,12 +131,14 @@ class LineReceiver:
         if line is None:
             self._decoder.end_block()
             return BadFrame(b"(a cut or endless line)", index)
-        frame, sender, reason, others, heading = self._decoder.hear(line, now)
-        if frame:
+        decoded = self._decoder.hear(line, now)
+        others = decoded.others
+        if frame := decoded.frame:
             self._understood_at = now
             self._last_reason = ""
             frame.update(others)
-            return Measurement(frame, _readable(line), index, sender=sender, heading=heading)
+            return Measurement(frame, _readable(line), index, sender=decoded.sender, heading=decoded.heading)
+        reason = decoded.skipped
         # Other talk is no error until there is nothing else, and must not push the readings out of `raw`.
         is_stale = now - self._understood_at > self._stale_s
         is_new_reason = reason not in ("", self._last_reason)
@@ -158,7 +156,7 @@ def _has_noise(line: bytes) -> bool:
 
 def _readable(line: bytes) -> bytes:
     """Return text as plain ASCII, since the console shows anything else as hexadecimal bytes."""
-    if not UNPRINTABLE.search(line):
+    if not line.strip(PRINTABLE):
         return line
     text = text_of(line)
     if NOISE.search(text):

@@ -10,7 +10,7 @@ from firmware_bridge.device import Attachment, BadFrame, DeviceFault, Measuremen
 from firmware_bridge.protocols.node_frames import MAX_CHANNELS, NodeFrame, NodeFrameFinder
 from firmware_bridge.protocols.node_sequence import Fresh, NodeSequence, Stamp
 from firmware_bridge.readings import Field, Frame
-from firmware_bridge.serial_device import Port, SerialDevice, read_waiting
+from firmware_bridge.serial_device import Port, SerialDevice
 
 
 class Node(SerialDevice, kw_only=True):
@@ -43,7 +43,7 @@ class Node(SerialDevice, kw_only=True):
         sequences = [NodeSequence(node.stale_s) for node in nodes]
         finder = NodeFrameFinder()
         while True:
-            frames, discarded = finder.feed(read_waiting(port))
+            frames, discarded = finder.feed(port.read_waiting())
             if discarded:  # nothing says whose they were
                 yield from (BadFrame(discarded, index) for index in indexes.values())
             for frame in frames:

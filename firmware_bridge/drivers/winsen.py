@@ -5,13 +5,13 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, ClassVar
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from firmware_bridge.device import Attachment, BadFrame, Measurement, Message, Messages
 from firmware_bridge.protocols.ff_frames import FrameFinder, command, has_checksum
 from firmware_bridge.protocols.winsen import READ, Saturation
 from firmware_bridge.readings import Field, Frame
-from firmware_bridge.serial_device import READ_TIMEOUT_S, Port, SerialDevice, read_waiting
+from firmware_bridge.serial_device import READ_TIMEOUT_S, Port, SerialDevice
 
 SETTING_LASTS_S = 6 * 3600  # a module that loses power unseen must be told again within a day
 SILENT_PERIODS = 3
@@ -71,7 +71,7 @@ class WinsenModule(SerialDevice, kw_only=True):
                 port.write(request)
                 # Another request must not hold up the readings until they are stale.
                 ask_at = now + (self.period_s if request == command(READ) else port.timeout)
-            yield from conversation.hear(read_waiting(port), time.monotonic())
+            yield from conversation.hear(port.read_waiting(), time.monotonic())
             yield None
 
 
@@ -113,7 +113,7 @@ class Conversation:
             message = self._module.decode(frame)
             if isinstance(message, Measurement):
                 self._set_measuring(any(isinstance(reading, float) for reading in message.frame.values()))
-                yield message._replace(frame=self._checked(message.frame))
+                yield structs.replace(message, frame=self._checked(message.frame))
             elif message:
                 self._set_measuring(False)
                 yield message

@@ -1,22 +1,20 @@
 """Follows one device's text lines, to tell whose each is and what heading it stands under."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
-from firmware_bridge.protocols.text_forms import Forms
+from msgspec import Struct
+
+from firmware_bridge.protocols.text_layouts import LineReader
 from firmware_bridge.protocols.text_lines import TextLine
 from firmware_bridge.protocols.text_senders import sender_text
 from firmware_bridge.protocols.text_words import Mark
 from firmware_bridge.readings import Frame, Quality, SuspectReading, UnitSpellings
 
 BLOCK_GAP_S = 0.5  # the lines under one heading come together
-PLAIN_PAIR = re.compile(r'([a-z][a-z0-9_]*+)(?:=|": ?)(-?[0-9]++\.?+[0-9]*+)')
-PLAIN_LINE = re.compile(r'P(?>(?:,P)*)|\{"P(?>(?:, ?"P)*)\}'.replace("P", PLAIN_PAIR.pattern).encode())
 
 
-class Decoded(NamedTuple):
+class Decoded(Struct):
     frame: Frame
     sender: str = ""  # as the line names it, where there is no `match`
     skipped: str = ""  # why a line with a channel's number was not taken
@@ -30,8 +28,7 @@ class TextDecoder:
     def __init__(
         self, units: UnitSpellings, columns: Sequence[str], match: Mapping[str, str] | None, stale_s: float
     ) -> None:
-        self._forms = Forms(columns)
-        self._units = units
+        self._reader = LineReader(units, columns, match or {})
         self._match = match
         self._stale_s = stale_s
         self._heard_at = -math.inf
@@ -48,28 +45,13 @@ class TextDecoder:
 
     def hear(self, raw: bytes, now: float) -> Decoded:
         """Decode one line, which has no line end."""
-        has_context = self._match or self._sender or self._setting or self._faults or self._named
-        frame = None if has_context else self._plain_frame(raw)
-        return Decoded(frame) if frame else self.hear_in_full(raw, now)
-
-    def _plain_frame(self, raw: bytes) -> Frame | None:
-        """Decode the usual line quickly. Return None unless it has only channels' names and numbers."""
-        if not PLAIN_LINE.fullmatch(raw):
-            return None
-        pairs = PLAIN_PAIR.findall(raw.decode())
-        frame: Frame = {name: float(number) for name, number in pairs}
-        return frame if len(frame) == len(pairs) and frame.keys() <= self._units.keys() else None
-
-    def hear_in_full(self, raw: bytes, now: float) -> Decoded:
-        """Decode one line by the whole grammar, with no shortcut."""
-        text = self._forms.as_fields(raw)
-        line = TextLine(text, self._units, self._match or {})
+        line = self._reader.read(raw)
         if now - self._heard_at > BLOCK_GAP_S or line.is_damaged or not self._fields.isdisjoint(line.frame):
             self.end_block()
         self._heard_at = now
         if not line.frame:
             if not line.skipped and not line.is_damaged:
-                self._take_heading(line, text.strip())
+                self._take_heading(line)
             return Decoded({}, skipped=line.skipped, others=line.others)
         self._fields.update(line.frame)
         if self._setting:
@@ -77,7 +59,7 @@ class TextDecoder:
         for subjects in self._faults:
             line.apply(Mark.FAULT, subjects)
         if self._match is None:
-            return self._with_sender(line, now)._replace(others=line.others)
+            return self._with_sender(line, now)
         if line.sender and self._sender:
             self._sender = {}  # the lines that follow may be either sender's
         sender = line.sender or self._sender
@@ -85,7 +67,8 @@ class TextDecoder:
             return Decoded(line.frame, others=line.others)
         return Decoded({}, skipped=f"it is from {sender_text(sender)}" if sender else "it names no sender")
 
-    def _take_heading(self, line: TextLine, text: str) -> None:
+    def _take_heading(self, line: TextLine) -> None:
+        text = line.text.strip()
         is_title = text.endswith((":", "]", "-", "="))
         if line.sender and (is_title or ":" in text or "=" in text or self._match):
             self._sender = line.sender
@@ -99,17 +82,20 @@ class TextDecoder:
             self._fields = set()
 
     def _with_sender(self, line: TextLine, now: float) -> Decoded:
+        if not line.sender and not self._named:
+            return Decoded(line.frame, others=line.others, heading=self._sender)
         if line.sender and all(line.sender.values()):
             sender = sender_text(line.sender)
             self._named.update(dict.fromkeys(line.frame, (sender, now)))
-            return Decoded(line.frame, sender)
+            return Decoded(line.frame, sender, others=line.others)
         recent = [self._named[name] for name in line.frame if name in self._named]
         usual = next((sender for sender, at in recent if now - at <= self._stale_s), "")
         if usual:  # it has lost its sender's name, which is damage and no change of sender
-            return Decoded({name: _corrupt(reading) for name, reading in line.frame.items()}, usual)
+            frame: Frame = {name: _corrupt(reading) for name, reading in line.frame.items()}
+            return Decoded(frame, usual, others=line.others)
         if line.sender:
-            return Decoded({}, skipped="its sender is damaged")
-        return Decoded(line.frame, heading=self._sender)
+            return Decoded({}, skipped="its sender is damaged", others=line.others)
+        return Decoded(line.frame, others=line.others, heading=self._sender)
 
 
 def _corrupt(reading: float | Quality | SuspectReading) -> Quality | SuspectReading:

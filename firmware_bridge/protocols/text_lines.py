@@ -30,6 +30,7 @@ class TextLine:
     """One line, read. `units` has the fields that channels read, and `match` the sender that the config wants."""
 
     def __init__(self, text: str, units: UnitSpellings, match: Mapping[str, str]) -> None:
+        self.text = text
         self.frame: Frame = {}
         self.others: Frame = {}  # the numbers that no channel reads, which help a person to choose a `field`
         self.is_damaged = False  # so it may be the end of one line and the start of another

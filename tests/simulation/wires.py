@@ -45,6 +45,10 @@ class Port:
         self._data = self._data[size:]
         return data
 
+    def read_waiting(self):
+        data = self.read(1)
+        return data + self.read(self.in_waiting)
+
     def write(self, data):
         self._require_a_cable()
         self._on_write(self, data)

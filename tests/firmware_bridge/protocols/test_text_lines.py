@@ -417,12 +417,6 @@ def test_damage_never_moves_a_number_to_another_channel(form):
     assert [moved for seed in range(3) for moved in moved_numbers(form, seed)] == []
 
 
-@pytest.mark.parametrize("line", [b"ch4=1.8,co=-3,o2=20.", b'{"ch4":1.8, "co": 3,"wind_speed":2}'])
-def test_the_shortcut_agrees_with_the_grammar(line):
-    for text in [line, *damaged(line, random.Random(0))]:
-        assert decoder_of().hear(text, 0).frame == decoder_of().hear_in_full(text, 0).frame, text
-
-
 def test_any_text_decodes():
     rng = random.Random(0)
     pieces = [
