@@ -1,5 +1,6 @@
 """The daemon as a process: its folder, socket, signals and exit. It puts the other parts together."""
 
+import ctypes
 import gc
 import signal
 import sys
@@ -33,7 +34,7 @@ def run_daemon(loaded: LoadedConfig, *, jsonl: bool, simulate: bool) -> None:
     signals = Signals(requests)
 
     sys.setswitchinterval(SWITCH_INTERVAL_S)
-    gc.freeze()  # or a full collection would walk every imported module, between a frame and its verdict
+    _settle_memory()
     if server:
         server.start(requests.ask)
     try:
@@ -45,6 +46,14 @@ def run_daemon(loaded: LoadedConfig, *, jsonl: bool, simulate: bool) -> None:
         raise UserError(
             f"{', '.join(unreleased)} could not be released, and may be energised; check the board"
         )
+
+
+def _settle_memory() -> None:
+    """Give back the memory that only the start needed, and keep the garbage collector away from the rest."""
+    gc.collect()
+    gc.freeze()  # or a full collection would walk every imported module, between a frame and its verdict
+    with suppress(AttributeError):  # only glibc has it
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class Signals:
