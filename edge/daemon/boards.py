@@ -54,6 +54,8 @@ class HeartbeatEdges:
 
     def late(self) -> set[Place]:
         """Return the heartbeats whose edge is overdue, or was since the last call."""
+        if not self._came_late and not self._due:
+            return set()
         found = self._came_late
         self._came_late = set()
         return found | {place for place, due in self._due.items() if time.monotonic() > due}
@@ -73,6 +75,7 @@ class Boards:
         self._stalled: Mapping[str, str] = {}
         self._edges = HeartbeatEdges()
         self._late: set[Place] = set()
+        self._powered: set[Place] = set()  # the trips that the last verdict did not release
         self._has_news = self._stopping = False
 
     def relays(self, board: str, changed: threading.Event) -> Relays:
@@ -93,15 +96,24 @@ class Boards:
                 self._relays[board].want({})
         self._has_news = True
 
-    def switch(self, verdict: Verdict) -> None:
-        """Hand the verdict's wishes to the boards' threads. It does not wait for them."""
+    def switch(self, verdict: Verdict) -> bool:
+        """Hand the verdict's wishes to the boards' threads, with no wait. Say whether they cut the power."""
+        was_powered = self._powered
+        self._powered = set()
         for board, outputs in self._outputs.items():
             if outputs:
-                wishes = {output.relay: _wish(verdict, output.name) for output in outputs}
-                beats = _heartbeats(outputs)
-                for relay in beats:
-                    wishes[relay] = self._next_edge((board, relay), wishes[relay])
+                wishes = {}
+                beats = []
+                for output in outputs:
+                    wish = _wish(verdict, output.name)
+                    if output.role == "heartbeat":
+                        beats.append(output.relay)
+                        wish = self._next_edge(output.place, wish)
+                    elif output.role == "trip" and wish is not Wish.RELEASE:
+                        self._powered.add(output.place)
+                    wishes[output.relay] = wish
                 self._relays[board].want(wishes, beats)
+        return not was_powered <= self._powered
 
     def release_all(self) -> None:
         """Release every relay but a heartbeat, which only a verdict can know that it is safe to move."""

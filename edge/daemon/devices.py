@@ -67,14 +67,11 @@ class Devices:
         self.boards.follow(config.outputs.values(), staying)
         for _, reader in before.values():
             reader.stop([state for state in reader.states if state.board not in staying], RELEASE_FOR_S)
+            reader.is_current = False
             self._leaving.append(reader)
         for reader in fresh:
             reader.predecessors = list(self._leaving)
             reader.worker.start()
-
-    def is_current(self, reader: LineWorker) -> bool:
-        """Tell whether a reader belongs to the config in force."""
-        return reader in self._readers()
 
     def workers(self) -> list[Worker]:
         return [reader.worker for reader in self._readers()]
@@ -82,7 +79,7 @@ class Devices:
     def take_inputs(self) -> list[Input]:
         """Return what the monitor has not yet been told of the relays."""
         stalled = {}
-        for reader in self._readers():
+        for _, reader in self._running.values():
             if trouble := reader.worker.trouble():
                 stalled.update({state.board: trouble for state in reader.states})
         found: list[Input] = [*self.boards.take_inputs(stalled)]

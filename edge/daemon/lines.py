@@ -9,6 +9,8 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from edge.control import DeviceReport
 from edge.monitor.events import Event
 from edge.monitor.inputs import Garbled, Input, Offline, Readings
@@ -36,7 +38,7 @@ class DeviceState:
     recent: deque[Message] = field(default_factory=lambda: deque(maxlen=RECENT_MESSAGES))
 
 
-class FrameArrived(NamedTuple):
+class FrameArrived(Struct):
     """A frame's readings by channel, for the deciding loop."""
 
     reader: "LineWorker"
@@ -89,6 +91,7 @@ class LineWorker:
     def __init__(self, states: list[DeviceState], open_line: OpenLine, post: Post) -> None:
         self._open_line = open_line
         self.states = states
+        self.is_current = True  # until a reload replaces it; only the deciding loop uses this
         self.stopping = threading.Event()
         self._post = post
         # The readers from before a reload, which may still hold our port.

@@ -1,14 +1,14 @@
 """The deciding loop. It waits on its inbox alone, and never on a disk, a pipe or a client."""
 
-import queue
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import structs
 
 from edge import __version__
 from edge.config.loaded import LoadedConfig
+from edge.daemon import inbox
 from edge.daemon.boards import Boards, out_of_reach
 from edge.daemon.devices import Devices
 from edge.daemon.latency import LatencyStats
@@ -25,7 +25,7 @@ from firmware_bridge.relays import LAPSE_S
 
 TICK_S = 0.9  # the longest gap between two verdicts
 LAST_RELEASE_S = 1.0
-INBOX_SIZE = 2048  # when it is full, the line workers wait and their ports buffer
+CUT_FIRST_S = 0.0005  # how long the loop stands aside for a board's thread that has a trip to release
 BEHIND_S = 0.25  # frames older than this get no verdict of their own, unless they change something
 
 
@@ -56,10 +56,11 @@ class DecidingLoop:
         """Make a loop. `troubles` are faults that last for the whole run, and `workers` are more threads to watch."""
         self._troubles = troubles
         self._workers = workers
-        self._inbox: queue.Queue[Mail] = queue.Queue(INBOX_SIZE)
+        self._inbox = inbox.Inbox[Mail]()
         self._started = self._decided_at = time.monotonic()
         self._waiting = out_of_reach(storage.were_energised, loaded.config)  # inputs for the next verdict
         self._verdict: Verdict | None = None  # the latest
+        self._last_health: Health | None = None
         self.now = 0.0  # the monitor's clock, which never steps back
         self.loaded = loaded
         self.publisher = publisher
@@ -84,28 +85,24 @@ class DecidingLoop:
             self.decide()
             self._storage.start()
             while not should_stop():
-                self._handle(self._next_mail(self._longest_wait_s()))
-            for _ in range(self._inbox.qsize()):  # one of these may be an alarm
-                self._handle(self._next_mail(0))
+                self._handle(self._inbox.take(self._longest_wait_s()))
+            for _ in range(len(self._inbox)):  # one of these may be an alarm
+                self._handle(self._inbox.take(0))
         finally:
             unreleased = self._stop()
         return unreleased
 
     def call_soon(self, function: Callable[[], None], timeout_s: float) -> None:
         """Have the loop run `function` between two verdicts. Raises queue.Full if the inbox stays full."""
-        self._inbox.put(Call(function), timeout=timeout_s)
+        self._inbox.put(Call(function), timeout_s)
 
-    def decide(self, *inputs: Input | Event, arrived_at: float | None = None, flush: bool = False) -> Verdict:
+    def decide(self, *inputs: Input | Event, flush: bool = False) -> Verdict:
         """Step the monitor with these inputs and all that was waiting, and act on its verdict.
 
-        `arrived_at` is when the frame among the inputs was read. `flush` writes the journal's batch now.
+        `flush` writes the journal's batch now.
         """
-        earlier = [*self._waiting, *self._storage.take_inputs(), *self.devices.take_inputs(), self._health()]
-        if time.monotonic() - self._decided_at >= LAPSE_S and self._verdict:
-            earlier.append(Stalled())
-        self._waiting = []
-        verdict = self.monitor.step(self.now, *earlier, *inputs, time=self._wall_time())
-        return self._act_on(verdict, arrived_at, flush=flush)
+        self._look_at_health()
+        return self._act_on(self._step(inputs), None, flush=flush)
 
     def add_event(self, event: Event) -> None:
         """Keep an event for the next verdict."""
@@ -132,27 +129,32 @@ class DecidingLoop:
         tick_s = TICK_S - (time.monotonic() - self._decided_at)
         return max(0, min(tick_s, self.publisher.systemd.feed_every_s, *deadlines))
 
-    def _next_mail(self, timeout_s: float) -> Mail | None:
-        try:
-            return self._inbox.get(timeout=timeout_s)
-        except queue.Empty:
-            return None
-
     def _handle(self, mail: Mail | None) -> None:
-        # A frame is judged as of its arrival, so that no peak goes stale while it waits its turn.
-        self._advance(mail.at if isinstance(mail, FrameArrived) else time.monotonic())
+        if isinstance(mail, FrameArrived) and mail.reader.is_current:
+            self._handle_frame(mail)
+            return
+        self._advance(time.monotonic())
         if isinstance(mail, Call):
             mail.function()
         elif isinstance(mail, RelaysReadBack):
             self._handle_read_back(mail)
-        elif mail is None or not self.devices.is_current(mail.reader):
-            self.decide()
-        elif isinstance(mail, ReadFailed):
+        elif isinstance(mail, ReadFailed) and mail.reader.is_current:
             self.decide(*mail.inputs())
-        elif mail.rebooted or not self._is_behind(mail):
-            self.decide(*mail.inputs(), arrived_at=mail.at)
         else:
+            self.decide()
+
+    def _handle_frame(self, mail: FrameArrived) -> None:
+        """Judge a frame as of its arrival, so that no peak goes stale while it waits its turn."""
+        self._advance(mail.at)
+        if self._inbox and not mail.rebooted and self._is_behind(mail):
             self._handle_late_frame(mail)
+            return
+        if self._verdict and self._verdict.fault:
+            self._look_at_health()  # so that no fault ends on old news
+        self._act_on(self._step(mail.inputs()), mail.at, flush=False)
+        # Otherwise the outputs need not wait for this look. Any news gets a verdict of its own at once.
+        if self._look_at_health():
+            self.decide()
 
     def _handle_read_back(self, mail: RelaysReadBack) -> None:
         self.devices.boards.hear(mail)
@@ -170,21 +172,30 @@ class DecidingLoop:
     def _is_behind(self, mail: FrameArrived) -> bool:
         """Say whether the inbox is backing up. Even then, a frame is judged in full now and again."""
         now = time.monotonic()
-        queued = self._inbox.qsize()
-        is_late = queued > INBOX_SIZE // 2 or (queued > 0 and now - mail.at > BEHIND_S)
+        is_late = len(self._inbox) > inbox.SIZE // 2 or now - mail.at > BEHIND_S
         return is_late and now - self._decided_at < BEHIND_S / 10
 
     def _advance(self, to: float) -> None:
-        self.now = max(self.now, round(to - self._started, 3))
+        self.now = max(self.now, _whole_ms(to - self._started))
 
     def _wall_time(self) -> float:
         """Return what the wall clock showed at the monitor's `now`."""
-        return round(time.time() - (time.monotonic() - self._started - self.now), 3)
+        return _whole_ms(time.time() - (time.monotonic() - self._started - self.now))
+
+    def _step(self, inputs: Iterable[Input | Event]) -> Verdict:
+        """Give the monitor all that was waiting, the news of the relays, and then these inputs."""
+        earlier = self._waiting + self.devices.take_inputs()
+        self._waiting = []
+        if time.monotonic() - self._decided_at >= LAPSE_S and self._verdict:
+            earlier.append(Stalled())
+        return self.monitor.step(self.now, *earlier, *inputs, time=self._wall_time())
 
     def _act_on(self, verdict: Verdict, arrived_at: float | None, *, flush: bool) -> Verdict:
-        self.devices.boards.switch(verdict)
+        cuts_power = self.devices.boards.switch(verdict)
         self._verdict = verdict
         self._decided_at = time.monotonic()
+        if cuts_power:  # Python runs one thread at a time, so the records would hold up the relay's write
+            time.sleep(CUT_FIRST_S)
         if arrived_at is not None:
             latency_ms = round((self._decided_at - arrived_at) * 1000, 3)
             verdict = structs.replace(verdict, latency_ms=latency_ms)
@@ -196,6 +207,16 @@ class DecidingLoop:
         self.publisher.publish(verdict)
         self.publisher.systemd.feed_watchdog(self.now)
         return verdict
+
+    def _look_at_health(self) -> bool:
+        """Keep any news of the gateway itself for the next verdict, and say whether there is some."""
+        news = self._storage.take_inputs()
+        health = self._health()
+        if health != self._last_health:
+            self._last_health = health
+            news.append(health)
+        self._waiting += news
+        return bool(news)
 
     def _health(self) -> Health:
         """Return the gateway's own faults: of its files, its disk and its threads."""
@@ -241,7 +262,12 @@ class DecidingLoop:
 
     def _handle_read_backs_while(self, condition: Callable[[], bool], deadline: float) -> None:
         """Handle the relays' read-backs and drop all other mail, until the inbox is empty too."""
-        while (condition() or self._inbox.qsize()) and time.monotonic() < deadline:
-            mail = self._next_mail(0.02)
+        while (condition() or len(self._inbox)) and time.monotonic() < deadline:
+            mail = self._inbox.take(0.02)
             if isinstance(mail, RelaysReadBack):
                 self._handle(mail)
+
+
+def _whole_ms(seconds: float) -> float:
+    """Round a time to milliseconds. `round(seconds, 3)` goes through decimal text, which is much slower."""
+    return (seconds * 1000 + 0.5) // 1 / 1000

@@ -82,7 +82,9 @@ class Scheduler:
             "threading": SimpleNamespace(
                 **{kind.__name__: partial(kind, self) for kind in (Condition, Event, Lock, Thread)}
             ),
-            "queue": SimpleNamespace(Queue=partial(Queue, self), Empty=queue.Empty, Full=queue.Full),
+            "queue": SimpleNamespace(
+                SimpleQueue=partial(SimpleQueue, self), Empty=queue.Empty, Full=queue.Full
+            ),
         }
 
 
@@ -154,25 +156,21 @@ class Lock(Condition):
         self.notify_all()
 
 
-class Queue(Condition):
-    def __init__(self, scheduler, size):
+class SimpleQueue(Condition):
+    def __init__(self, scheduler):
         super().__init__(scheduler)
         self._items = deque()
-        self._size = size
 
     def qsize(self):
         return len(self._items)
 
-    def put(self, item, timeout=None):
-        if not self.wait_for(lambda: len(self._items) < self._size, timeout):
-            raise queue.Full
+    def put(self, item):
         self._items.append(item)
         self.notify_all()
 
     def get(self, timeout):
         if not self.wait_for(self.qsize, max(timeout, 1e-3)):
             raise queue.Empty
-        self.notify_all()
         return self._items.popleft()
 
 

@@ -14,6 +14,7 @@ import msgspec
 from edge.calibration import Calibration
 from edge.config.loaded import load_config
 from edge.control import Request
+from edge.daemon import loop as loop_module
 from edge.daemon import release
 from edge.daemon.loop import DecidingLoop
 from edge.daemon.requests import Requests
@@ -104,6 +105,8 @@ class World:
             for module in [each for key, each in sys.modules.items() if key.startswith(ours)]:
                 if getattr(module, name, None) is sys.modules[name]:
                     replace(module, name, stand_in)
+        # The loop sleeps only to let another thread compute, and here that takes no time.
+        replace(loop_module, "time", SimpleNamespace(**vars(loop_module.time) | {"sleep": lambda _: None}))
         for name, call in self.disk.system_calls().items():
             replace(os, name, call)
         replace(minimalmodbus, "_latest_read_times", {})
