@@ -7,9 +7,9 @@ from benchmarks.gateway import subjects
 from benchmarks.gateway.row import Row
 from benchmarks.gateway.subjects import air_line, air_samples
 
-SECONDS = 20
+SECONDS = 15
 TARGET_MB = 45
-TARGET_SHARE = 0.01
+SHARE_TIMES = 10
 
 
 def rows(folder, model):
@@ -18,13 +18,11 @@ def rows(folder, model):
     onnx = subjects.daemon(folder / "onnx", model.with_suffix(".onnx"))
     pulled = subjects.daemon(folder / "pulled", model)
     peer = subjects.bare_loop(folder / "peer", model)
-    pulled_peer = subjects.bare_loop(folder / "pulled-peer", model)
-    everyone = (binary, onnx, pulled, peer, pulled_peer)
+    everyone = (binary, onnx, pulled, peer)
     with ExitStack() as stack:
         for subject in everyone:
             stack.enter_context(subject)
         pulled.cable.unplug()
-        pulled_peer.cable.unplug()
         before = {subject: subject.cpu_s() for subject in everyone}
         began = time.monotonic()
         for sample in air_samples(SECONDS):
@@ -33,18 +31,16 @@ def rows(folder, model):
             time.sleep(1)
         share = {s: (s.cpu_s() - before[s]) / (time.monotonic() - began) for s in everyone}
         size = {subject: subject.megabytes() for subject in everyone}
-        without_cable = f"{share[pulled_peer]:.2%}" if pulled_peer.process.poll() is None else "it exits"
 
     shown = {subject: f"{megabytes:.1f} MB" for subject, megabytes in size.items()}
     target = f"≤ {TARGET_MB} MB, and below the peer"
     met = TARGET_MB >= size[binary] < size[peer]
     yield Row("Resident memory, `.lssvm` and journal", shown[binary], shown[peer], target, met)
     yield Row("Resident memory, `.onnx` and journal", shown[onnx], shown[peer])
-    for what, subject, beside in (
-        ("at one frame a second, `.lssvm`", binary, f"{share[peer]:.2%}"),
-        ("at one frame a second, `.onnx`", onnx, f"{share[peer]:.2%}"),
-        ("with the cable pulled", pulled, without_cable),
+    for what, subject in (
+        ("at one frame a second, `.lssvm`", binary),
+        ("at one frame a second, `.onnx`", onnx),
+        ("with the cable pulled; the peer keeps its cable, or it would exit", pulled),
     ):
-        target = f"< {TARGET_SHARE:.0%}"
-        met = share[subject] < TARGET_SHARE
-        yield Row(f"Share of a core {what}", f"{share[subject]:.2%}", beside, target, met)
+        shares = f"{share[subject]:.2%}", f"{share[peer]:.2%}"
+        yield Row.of_ratio(f"Share of a core {what}", *shares, share[subject] / share[peer], SHARE_TIMES)

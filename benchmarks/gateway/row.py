@@ -12,6 +12,14 @@ class Row(NamedTuple):
     target: str = ""
     met: bool = True
 
+    @classmethod
+    def of_ratio(cls, what, ours, peer, ratio, most_times=None, name=""):
+        """Return a row that shows our figure as so many times the peer's, and is judged by that alone."""
+        ours = f"{ours}; {name} {ratio:.2f}×" if name else f"{ours}; {ratio:.2f}×"
+        if most_times is None:
+            return cls(what, ours, peer)
+        return cls(what, ours, peer, f"{name} ≤ {most_times:g}× the peer's".strip(), ratio <= most_times)
+
     @property
     def result(self):
         if not self.met:

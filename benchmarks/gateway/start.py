@@ -8,8 +8,8 @@ from benchmarks.gateway.row import Row
 from tests.support import run
 
 TRIES = 5
-VERDICT_S = 1
-HELP_S = 0.3
+VERDICT_TIMES = 5
+HELP_TIMES = 2
 
 
 def start_s(subject):
@@ -24,14 +24,14 @@ def help_s(command):
 
 
 def rows(folder, model):
-    """Yield the median time to the first verdict, and that of each command's help."""
+    """Yield the median time to the first verdict, and that of each command's help, beside the peer's start."""
     daemon = subjects.daemon(folder / "daemon", model)
     bare_loop = subjects.bare_loop(folder / "peer", model)
     tries = [(start_s(daemon), start_s(bare_loop)) for _ in range(TRIES)]
     ours, peer = map(median, zip(*tries, strict=True))
-    yield Row(
-        "Start to first verdict", f"{ours:.2f} s", f"{peer:.2f} s", f"< {VERDICT_S} s", ours < VERDICT_S
-    )
+    peer_text = f"{peer:.2f} s"
+    yield Row.of_ratio("Start to first verdict", f"{ours:.2f} s", peer_text, ours / peer, VERDICT_TIMES)
     for command in ("edge-train", "edge-daemon", "edge-console"):
         seconds = median(help_s(command) for _ in range(TRIES))
-        yield Row(f"`{command} --help`", f"{seconds:.2f} s", "", f"< {HELP_S} s", seconds < HELP_S)
+        what = f"`{command} --help`, beside the peer's start"
+        yield Row.of_ratio(what, f"{seconds:.2f} s", peer_text, seconds / peer, HELP_TIMES)

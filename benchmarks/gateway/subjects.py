@@ -13,10 +13,16 @@ import numpy as np
 from benchmarks.measure import resident_mb
 from edge.console.session import ask
 from edge.control import Request
-from tests.support import PATIENCE_S, SAFE, Cable, installed, write_config
+from tests.support import CHANNELS, PATIENCE_S, SAFE, Cable, installed, write_config
 
 HERE = Path(__file__).parent
 NOISE = 0.005  # constant air would compress to nothing, and flatter every cache
+TRIP = """
+[devices.board]
+driver = "gpio"
+[outputs]
+power = { device = "board", relay = 0, role = "trip" }
+"""
 
 
 def air_samples(count, around=SAFE):
@@ -66,9 +72,9 @@ class Subject:
         """Ask the daemon for its state, as the console does."""
         return ask(self.folder / "state", Request())
 
-    def stamps(self):
-        """Return when it answered each frame. It writes those times as it exits."""
-        return np.fromfile(self.folder / "stamps")
+    def stamps(self, name="stamps"):
+        """Return when it answered each frame, or the times in another file. It writes them as it exits."""
+        return np.fromfile(self.folder / name)
 
     def cpu_s(self):
         """Return the CPU time of all its threads so far."""
@@ -86,10 +92,11 @@ def daemon(folder, model):
     return Subject(folder, [installed("edge-daemon"), "run", write_config(folder, model=model)])
 
 
-def timed_daemon(folder, model, sync_delay_s):
+def timed_daemon(folder, model, sync_delay_s=0, has_trip=False):
     """Return a subject that runs timed_daemon.py, with each sync delayed by `sync_delay_s`."""
     folder.mkdir(exist_ok=True)
-    arguments = write_config(folder, model=model), folder / "stamps", str(sync_delay_s)
+    config = write_config(folder, model=model, rest=CHANNELS + TRIP if has_trip else CHANNELS)
+    arguments = config, folder / "stamps", str(sync_delay_s)
     return Subject(folder, [sys.executable, "-m", "benchmarks.gateway.timed_daemon", *arguments])
 
 
