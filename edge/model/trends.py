@@ -203,6 +203,9 @@ class Trends:
         if len(self._samples) < max(self._windows) - 1:
             return
         self._sums = [window_sums(history, self._windows) for history in zip(*self._samples, strict=True)]
+        if not any(map(any, self._sample_doubts)):
+            self._next_doubt = [0.0] * (len(sample) * (1 + len(self._windows)))
+            return
         self._next_doubt = []
         for history in zip(*self._sample_doubts, strict=True):
             self._next_doubt += channel_inputs(0.0, window_sums(history, self._windows), self._windows)

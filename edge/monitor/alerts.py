@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from msgspec import structs
 
@@ -12,12 +12,13 @@ from edge.monitor.checks.base import Gone, Present, Unknowable, Unsure
 from edge.monitor.events import Details, Event
 from edge.monitor.memory import SavedAlert
 from edge.monitor.stretch import Stretch
+from edge.monitor.verdict import SEVERITY
 
 SETTLES_S = 5.0  # a fault that comes and goes faster than this is one event
 EARLY_S = 1e-3
 
 
-class Phase(Enum):
+class Phase(IntEnum):
     """Where an alert is between its raise and its end."""
 
     OFF = auto()
@@ -26,7 +27,7 @@ class Phase(Enum):
     LATCHED = auto()  # it waits only for a person
 
 
-class Evidence(Enum):
+class Evidence(IntEnum):
     """What moves an alert from one phase to another."""
 
     PRESENT = auto()
@@ -49,6 +50,7 @@ TRANSITIONS = {
     (Phase.LATCHED, Evidence.PRESENT): Phase.ON,
     (Phase.LATCHED, Evidence.RELEASE): Phase.OFF,
 }
+OVER = Phase.OFF, Phase.LATCHED  # a raise from one of these is a new event
 
 
 @dataclass
@@ -186,6 +188,21 @@ class Alerts:
                 state.hushed_until = self._now + seconds
                 state.hush_word = word
 
+    def explained(self, transient: Iterable[Alert]) -> tuple[tuple[Alert, ...], tuple[str, ...]]:
+        """Return the raised and the transient alerts, and their reasons, with the most severe first.
+
+        There must be at least one.
+        """
+        explained = [(state.alert, state.explain(self._now)) for state in self.states.values()]
+        explained += [(alert, alert.reason) for alert in transient]
+        explained.sort(key=_most_severe_first)
+        alerts, reasons = zip(*explained, strict=True)
+        return alerts, reasons
+
+    def sounding(self) -> list[Alert]:
+        """Return the alarms that are not hushed."""
+        return [state.alert for state in self.states.values() if state.sounds(self._now)]
+
     def gone(self) -> list[Alert]:
         """Return the alerts whose cause is seen to be gone."""
         return [state.alert for state in self.states.values() if state.evidence is Evidence.GONE]
@@ -218,7 +235,7 @@ class Alerts:
         if not state:
             state = AlertState(alert, Phase.OFF, alert, self._now, self.time)
             self.states[alert.cause] = state
-        is_new = state.phase in (Phase.OFF, Phase.LATCHED)
+        is_new = state.phase in OVER
         if is_new:
             self._record(alert, alert.reason)
         is_markedly_worse = alert.severity >= state.hushed_at_severity + 1
@@ -264,6 +281,11 @@ class Alerts:
         self._events.append(Event(alert.level, text, alert.channels, data=data))
 
 
+def _most_severe_first(explained: tuple[Alert, str]) -> tuple[int, bool]:
+    alert, _ = explained
+    return -SEVERITY[alert.level], not alert.cuts
+
+
 class FaultLog:
     """The record of transient faults: one event when each begins, and one when it has stayed away."""
 
@@ -281,6 +303,8 @@ class FaultLog:
                 self._began_at[alert.cause] = now
                 self._events.append(Event("fault", alert.reason, alert.channels, data=Details(alert.cause)))
             self._last_seen[alert.cause] = alert, now
+        if not self._last_seen:
+            return
         for cause, (fault, seen_at) in list(self._last_seen.items()):
             if now - seen_at >= SETTLES_S:
                 del self._last_seen[cause]

@@ -1,16 +1,15 @@
 """Running the checks on one moment's samples, and shaping what they find into a verdict's parts."""
 
 import math
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct, structs
 
 from edge.monitor.alerts import Alerts
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Check, Grade, Snapshot, Transient
 from edge.monitor.plan.models import Grader
-from edge.monitor.sensors import Sample
+from edge.monitor.sensors import GOOD
 from edge.monitor.verdict import ChannelVerdict, Forecast
 
 NO_GRADE = Grade(None, None)
@@ -18,7 +17,7 @@ FAILED_CHECK = "check"  # the kind of its cause
 LEAST_DOUBT = 0.001  # so that rounding never makes a certainty
 
 
-class Assessment(NamedTuple):
+class Assessment(Struct, frozen=True):
     """What the checks found at one moment, apart from the alerts that they raised and cleared."""
 
     snapshot: Snapshot
@@ -38,10 +37,10 @@ def run_checks(snapshot: Snapshot, checks: Iterable[Check], alerts: Alerts) -> A
     for check in checks:
         try:
             for finding in check.examine(snapshot):
-                if isinstance(finding, Transient):
-                    transient.append(finding.alert)
-                elif isinstance(finding, Grade):
+                if isinstance(finding, Grade):
                     grade = finding
+                elif isinstance(finding, Transient):
+                    transient.append(finding.alert)
                 elif isinstance(finding, Forecast):
                     forecast = finding
                 else:
@@ -66,27 +65,29 @@ def confidence_in(grade: Grade, grader: Grader | None) -> float | None:
 
 
 def channel_verdicts(
-    samples: Mapping[str, Sample], alerts: Iterable[Alert], simulated: bool
+    snapshot: Snapshot, alerts: Iterable[Alert], simulated: bool
 ) -> dict[str, ChannelVerdict]:
     """Return each channel's part of the verdict."""
-    raised: dict[str, set[str]] = {}
+    channels = {}
+    now = heard_at = snapshot.now
+    age_s = 0.0
+    for name, sample in snapshot.samples.items():
+        if sample.heard_at != heard_at:  # rounding is slow, and the channels of one device share an age
+            heard_at = sample.heard_at
+            age_s = round(now - heard_at, 3) if now > heard_at else 0.0
+        channels[name] = ChannelVerdict(
+            sample.value, sample.channel.unit, sample.quality, age_s, sample.errors, simulated
+        )
+    for name, sample in snapshot.notable.items():
+        if sample.quality is not GOOD:
+            channels[name] = structs.replace(
+                channels[name],
+                age_s=channels[name].age_s if sample.is_heard else None,
+                inhibited_s=math.ceil(sample.inhibited_s),
+                doubted=UNSET if sample.doubted is None else sample.doubted,
+            )
     for alert in alerts:
         for name in alert.channels:
-            raised.setdefault(name, set()).add(alert.level)
-    channels = {}
-    for name, sample in samples.items():
-        levels = raised.get(name, ())
-        channels[name] = ChannelVerdict(
-            value=sample.value,
-            unit=sample.channel.unit,
-            quality=sample.quality,
-            age_s=sample.age_s,
-            errors=sample.errors,
-            simulated=simulated,
-            warning="warning" in levels,
-            fault="fault" in levels,
-            alarm="alarm" in levels,
-            inhibited_s=math.ceil(sample.inhibited_s),
-            doubted=UNSET if sample.doubted is None else sample.doubted,
-        )
+            if name in channels:  # each level is the name of a flag
+                channels[name] = structs.replace(channels[name], **{alert.level: True})
     return channels

@@ -48,7 +48,9 @@ class Inhibits:
 
     def seconds_left(self, now: float) -> dict[str, float]:
         """End the inhibits that have run out, and return how long each of the others still lasts."""
-        left = {}
+        left: dict[str, float] = {}
+        if not self._inhibited:
+            return left
         for name, inhibited in list(self._inhibited.items()):
             if inhibited.until <= now:
                 self._end(name, "expired")

@@ -120,16 +120,5 @@ class RelayTest(NamedTuple):
 
 
 Command = Acknowledge | Silence | Reset | ReleaseLatched | Inhibit | RelayTest
-Input = (
-    Plan
-    | Readings
-    | Offline
-    | Garbled
-    | Health
-    | Incident
-    | RelaysRead
-    | LockTrips
-    | Stalled
-    | Stop
-    | Command
-)
+RareInput = Plan | Offline | Garbled | Incident | LockTrips | Stalled | Stop | Command
+Input = Readings | Health | RelaysRead | RareInput

@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec import structs
 
-from edge.errors import UserError, choices
 from edge.model.card import Floats
 from edge.monitor import inputs
 from edge.monitor.alerts import Alerts, FaultLog
 from edge.monitor.assessment import Assessment, channel_verdicts, confidence_in, run_checks
-from edge.monitor.causes import Alert
+from edge.monitor.causes import Alert, Cause
 from edge.monitor.checks import CHECKS
 from edge.monitor.checks.base import Check, Snapshot
-from edge.monitor.events import Details, Event
+from edge.monitor.commands import Commands
+from edge.monitor.events import Event
 from edge.monitor.inhibits import Inhibits
 from edge.monitor.inputs import Input, Plan, Readings
 from edge.monitor.memory import Memory, Origin
@@ -26,10 +26,8 @@ from edge.monitor.power.trips import Trips
 from edge.monitor.sampling import Sensors
 from edge.monitor.sensors import Sample
 from edge.monitor.stretch import Incoming, Stretch
-from edge.monitor.verdict import SEVERITY, Skipped, Verdict
+from edge.monitor.verdict import Skipped, State, Verdict
 
-ACK_HUSHES_S = 600
-SILENCE_HUSHES_S = 300
 EMPTY_MEMORY = Memory()
 
 
@@ -70,9 +68,10 @@ class Monitor:
         self._origins = Origins(self._alerts, memory.origins)
         self._proof = Proof()
         self._trips = Trips(self._alerts, self._proof, memory.trips)
-        self._resets = Resets(self._alerts, self._proof, self._trips)
         self._read_backs = ReadBacks(self._events, were_energised)
-        self._outputs = Outputs(self._trips, self._read_backs)
+        self._outputs = Outputs(self._trips, self._proof, self._read_backs)
+        resets = Resets(self._alerts, self._proof, self._trips)
+        self._commands = Commands(self._events, self._alerts, self._inhibits, resets, self._outputs)
 
         self._alerts.advance(0.0, time)
         self._alerts.restore(memory.alerts)
@@ -94,9 +93,9 @@ class Monitor:
         self._alerts.advance(now, time or 0.0)
         self._take_readings(now, readings)
         before = self._alert_states()
-        samples, good = self._sensors.sample(now, self._inhibits.seconds_left(now), readings.values)
-        quick_checks = [check for check in self._checks if check.quick]
-        self._examine(now, quick_checks, samples, good)
+        snapshot = self._snapshot(now, readings.values)
+        run_checks(snapshot, [check for check in self._checks if check.quick], self._alerts)
+        samples = snapshot.samples
         if self._events or self._quality_changed(samples) or self._alert_states() != before:
             return self.step(now, time=time)
         self._count_skipped(samples)
@@ -144,8 +143,7 @@ class Monitor:
 
     def releasable_alerts(self) -> list[Alert]:
         """Return the alerts whose hold time has ended, and that `ack` or `reset` would release."""
-        releasable = self._resets.releasable(self._own_faults)
-        return [alert for alert in self._alerts.latched() if not alert.needs_reset or alert in releasable]
+        return self._commands.releasable_alerts(self._own_faults)
 
     def power_off(self) -> dict[str, str]:
         """Return each released trip, with what it waits for."""
@@ -163,15 +161,20 @@ class Monitor:
         return moments
 
     def _take(self, now: float, item: Input | Event) -> None:
+        if isinstance(item, Readings):
+            self._take_readings(now, item)
+        elif isinstance(item, inputs.Health):
+            self._own_faults, self._outputs.may_power, self._calibration_due = item
+        elif isinstance(item, inputs.RelaysRead):
+            self._outputs.wake()
+            self._read_backs.hear(item)
+        else:  # whatever it changes, the next verdict takes no shortcut
+            self._outputs.wake()
+            self._sensors.end_calm(self._sensors)
+            self._take_rare(now, item)
+
+    def _take_rare(self, now: float, item: inputs.RareInput | Event) -> None:
         match item:
-            case Readings():
-                self._take_readings(now, item)
-            case inputs.Health(faults, may_power, calibration_due):
-                self._own_faults = faults
-                self._outputs.may_power = may_power
-                self._calibration_due = calibration_due
-            case inputs.RelaysRead():
-                self._read_backs.hear(item)
             case inputs.Offline(channels, trouble, lost_power):
                 for name in channels:
                     self._sensors[name].lose(trouble, lost_power)
@@ -192,57 +195,20 @@ class Monitor:
             case Event():
                 self._events.append(item)
             case _:
-                self._run_command(now, item)
+                if isinstance(item, inputs.Acknowledge | inputs.Reset):  # they act on the air as it is now
+                    self._assess(now)
+                self._commands.run(now, item, self._sensors, self._own_faults)
 
     def _take_readings(self, now: float, readings: Readings) -> None:
         values, age_s, sender, heading, periods_s = readings
         heard_at = round(now - age_s, 3) if age_s else now
-        for name, reading in values.items():
-            sensor = self._sensors[name]
-            sensor.hear(heard_at, reading, sender, heading)
-            if sender or heading:
+        self._sensors.hear(heard_at, values, sender, heading)
+        if sender or heading:
+            for name in values:
+                sensor = self._sensors[name]
                 self._origins.note_sender(name, sensor.sender or "", sensor.headings)
         for name, period_s in periods_s.items():
             self._sensors[name].set_period(period_s)
-
-    def _run_command(self, now: float, command: inputs.Command) -> None:
-        match command:
-            case inputs.Acknowledge(by):
-                self._assess(now)
-                self._events.append(Event("ack", "acknowledged", self._raised_channels(), by))
-                self._alerts.hush(ACK_HUSHES_S, "acknowledged")
-                self._alerts.release(alert.cause for alert in self._alerts.gone() if not alert.needs_reset)
-            case inputs.Silence(by):
-                text = f"silenced for {SILENCE_HUSHES_S} s"
-                data = Details(seconds=SILENCE_HUSHES_S)
-                self._events.append(Event("silence", text, self._raised_channels(), by, data))
-                self._alerts.hush(SILENCE_HUSHES_S, "silenced")
-            case inputs.Reset(by):
-                self._reset(now, by)
-            case inputs.ReleaseLatched():
-                self._alerts.release(alert.cause for alert in self.releasable_alerts())
-            case inputs.Inhibit(name):
-                if name not in self._sensors:
-                    raise UserError(f"There is no channel '{name}'; {choices(name, self._sensors)}")
-                self._inhibits.begin(now, command)
-            case inputs.RelayTest(name, seconds, by):
-                self._outputs.test(now, name, seconds)
-                data = Details(output=name, seconds=seconds)
-                self._events.append(Event("test", f"{name} tested for {seconds:g} s", (), by, data))
-
-    def _reset(self, now: float, by: str) -> None:
-        self._assess(now)
-        released = self._resets.releasable(self._own_faults)
-        if not released:
-            refusal = self._resets.refusal(self._own_faults)
-            if refusal:
-                raise UserError(refusal)
-        self._events.append(Event("reset", "reset", self._raised_channels(), by))
-        self._alerts.release(alert.cause for alert in released)
-
-    def _raised_channels(self) -> tuple[str, ...]:
-        names = {name for state in self._alerts.states.values() for name in state.alert.channels}
-        return tuple(sorted(names))
 
     def _alert_states(self) -> list[object]:
         return [(state.phase, state.evidence, state.peak) for state in self._alerts.states.values()]
@@ -265,6 +231,7 @@ class Monitor:
         plan = plan._replace(channels=self._origins.with_last_known_calibrations(plan.channels))
         before = {type(check): check for check in self._checks}
         self._checks = [kind(plan, before.get(kind)) for kind in CHECKS]
+        self._calm_checks = [check for check in self._checks if check.runs_in_calm]
         self._checked_causes = {cause for check in self._checks for cause in check.causes}
         self._grader = plan.grader
         self._sensors = Sensors(plan.channels, self._sensors)
@@ -280,31 +247,38 @@ class Monitor:
     def _assess(self, now: float) -> Assessment:
         """Run every check on the latest readings, and bring the alerts, the proof and the locks up to date."""
         self._alerts.begin()
-        self._samples, good = self._sensors.sample(now, self._inhibits.seconds_left(now))
-        found = self._examine(now, self._checks, self._samples, good)
-        found.transient[:0] = [*self._own_faults, *self._outputs.faults(now)]
+        snapshot, states = self._snapshot(now), self._alerts.states
+        found = run_checks(snapshot, self._checks if snapshot.notable else self._calm_checks, self._alerts)
+        self._samples = snapshot.samples
+        relay_faults = self._outputs.faults(now)
+        if self._own_faults or relay_faults:
+            found.transient[:0] = [*self._own_faults, *relay_faults]
         self._alerts.end(self._checked_causes)
         self._fault_log.follow(now, found.transient)
-        self._proof.follow(now, self._samples, self._alerts.states.values(), self._grader)
+        self._proof.follow(snapshot, states.values(), self._grader)
         self._trips.follow()
+        if snapshot.notable or states:
+            alerted = self._proof.in_gas.union([cause.name for cause in states])
+            self._sensors.calm_down({} if found.has_failed_check() else snapshot.notable, alerted)
         return found
 
-    def _examine(
-        self, now: float, checks: Iterable[Check], samples: Mapping[str, Sample], good: Mapping[str, float]
-    ) -> Assessment:
+    def _snapshot(self, now: float, only: Collection[str] | None = None) -> Snapshot:
+        samples, good, notable = self._sensors.sample(now, self._inhibits.seconds_left(now), only)
         self._inhibits.follow(samples)
-        snapshot = Snapshot(now, samples, good, self._alerts.states, self._alerts.persists)
-        return run_checks(snapshot, checks, self._alerts)
+        return Snapshot(now, samples, good, notable, self._alerts.states, self._alerts.persists)
 
     def _decide(self, now: float, time: float | None, found: Assessment) -> Verdict:
         """Switch the outputs, and return the verdict with all events since the last one."""
-        states = self._alerts.states.values()
-        explained = [(state.alert, state.explain(now)) for state in states]
-        explained += [(alert, alert.reason) for alert in found.transient]
-        explained.sort(key=_most_severe_first)
-        alerts = [alert for alert, _ in explained]
-        levels = tuple([alert.level for alert in alerts])
-        sounding = [state.alert for state in states if state.sounds(now)]
+        alerts: Sequence[Alert] = ()
+        sounding: Sequence[Alert] = ()
+        reasons: tuple[str, ...] = ()
+        levels: tuple[State, ...] = ()
+        causes: tuple[Cause, ...] = ()
+        if self._alerts.states or found.transient:
+            alerts, reasons = self._alerts.explained(found.transient)
+            sounding = self._alerts.sounding()
+            levels = tuple([alert.level for alert in alerts])
+            causes = tuple([alert.cause for alert in alerts])
         switching = self._outputs.decide(now, alerts, sounding)
         self._seq += 1
         verdict = Verdict(
@@ -318,13 +292,13 @@ class Monitor:
             fault="fault" in levels,
             alarm="alarm" in levels,
             sounding=bool(sounding),
-            reasons=tuple([reason for _, reason in explained]),
+            reasons=reasons,
             levels=levels,
-            causes=tuple([alert.cause for alert in alerts]),
-            channels=channel_verdicts(found.snapshot.samples, alerts, self._simulated),
+            causes=causes,
+            channels=channel_verdicts(found.snapshot, alerts, self._simulated),
             outputs=switching.wanted,
             kept=switching.kept,
-            relays=self._outputs.relays(),
+            relays=switching.relays,
             simulated=self._simulated,
             calibration_due=self._calibration_due,
             skipped=self._skipped,
@@ -333,8 +307,3 @@ class Monitor:
         self._skipped = None
         self._events.clear()
         return verdict
-
-
-def _most_severe_first(explained: tuple[Alert, str]) -> tuple[int, bool]:
-    alert, _ = explained
-    return -SEVERITY[alert.level], not alert.cuts

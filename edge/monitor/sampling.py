@@ -1,7 +1,12 @@
-"""All the channels together: the sensors, and the derived channels that follow from them."""
+"""All the channels together: the sensors, and the derived channels that follow from them.
+
+Most channels are calm most of the time, and a step spends little on those. A channel becomes calm when a verdict finds
+it good, clear of every limit, and with no alert. It stays calm for as long as such readings keep coming on time.
+Any other channel is notable.
+"""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 
 import numpy as np
 from msgspec import structs
@@ -10,9 +15,12 @@ from edge.model.card import Floats
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.derived import Derivation
 from edge.monitor.plan.deriver import Deriver
-from edge.monitor.sensors import Sample, Sensor
+from edge.monitor.sensors import GOOD, Sample, Sensor
 from edge.monitor.stretch import Column, Incoming, Stretch, leading
-from firmware_bridge.readings import Quality
+from firmware_bridge.readings import Quality, Reading, SuspectReading
+
+# By channel: every sample, the values of the good ones, and the samples that are not calm.
+Sampled = tuple[dict[str, Sample], dict[str, float], dict[str, Sample]]
 
 
 class Sensors(dict[str, Sensor]):
@@ -34,42 +42,87 @@ class Sensors(dict[str, Sensor]):
             if derivation := sensor.channel.derivation:
                 self._derivers[name] = kept.get(derivation) or Deriver(derivation)
 
+    def hear(
+        self,
+        now: float,
+        frame: Mapping[str, Reading | SuspectReading],
+        sender: str = "",
+        heading: Mapping[str, str] = {},
+    ) -> None:
+        """Take one frame's raw readings."""
+        for name, reading in frame.items():
+            sensor = self[name]
+            calm = sensor.calm
+            # Its last reading was good, so no warm-up or doubt runs. Only a silence or a new sender starts one.
+            if (
+                calm is not None
+                and 0.0 <= now - calm.heard_at <= sensor.stale_s
+                and sender == sensor.sender
+                and (not heading or heading == sensor.headings)
+            ):
+                value = sensor.channel.checked(reading) if sensor.has_correction else reading
+                if type(value) is float and sensor.calm_low < value < sensor.calm_high:
+                    sensor.raw = reading
+                    sensor.latest = value
+                    sensor.heard_at = now
+                    sensor.calm = Sample(calm.channel, GOOD, value, now, calm.errors, "", 0.0, value)
+                    continue
+            sensor.hear(now, reading, sender, heading)
+
     def sample(
         self, now: float, inhibited_s: Mapping[str, float], only: Collection[str] | None = None
-    ) -> tuple[dict[str, Sample], dict[str, float]]:
-        """Return each channel's sample, and the values of the good ones."""
+    ) -> Sampled:
+        """Return the channels as they are now."""
         samples: dict[str, Sample] = {}
         good: dict[str, float] = {}
-        if only is None or self._derivers:  # a derived channel needs its other sources too
-            only = self
-        for name in only:
-            if name in self._derivers:
-                sample = self._derive(name, now, inhibited_s.get(name, 0.0), samples, good)
-            else:
-                sample = self[name].sample(now, inhibited_s.get(name, 0.0))
+        notable: dict[str, Sample] = {}
+        derivers = self._derivers
+        sensors: Mapping[str, Sensor] = self
+        if only is not None and not derivers:  # a derived channel needs its other sources too
+            sensors = {name: self[name] for name in only}
+        for name, sensor in sensors.items():
+            if derivers and name in derivers:
+                self._derive(name, now, samples, good)
+            sample = sensor.calm
+            if sample is None or now - sample.heard_at > sensor.stale_s:
+                sample = sensor.sample(now, inhibited_s.get(name, 0.0))
+                if name in derivers:
+                    sample = self._with_cause(sample, samples)
+                notable[name] = sample
             samples[name] = sample
-            if sample.value is not None and not sample.inhibited_s:
-                good[name] = sample.value
-        return samples, good
+            value = sample.value
+            if value is not None and sample.quality is GOOD:
+                good[name] = value
+        return samples, good, notable
+
+    def calm_down(self, notable: Mapping[str, Sample], alerted: Set[str]) -> None:
+        """Take the notable samples of a verdict, and the names that it left with an alert."""
+        for name, sample in notable.items():
+            if name not in alerted:
+                self[name].calm_down(sample)
+        self.end_calm(name for name in alerted if name in self)
+
+    def end_calm(self, names: Iterable[str]) -> None:
+        """Have the next verdict examine these channels in full."""
+        for name in names:
+            self[name].calm = None
 
     def _derive(
-        self,
-        name: str,
-        now: float,
-        inhibited_s: float,
-        samples: Mapping[str, Sample],
-        good: Mapping[str, float],
-    ) -> Sample:
-        """Return a derived channel's sample. It is as old as its oldest source."""
-        sensor, deriver = self[name], self._derivers[name]
-        sources = [samples[source] for source in deriver.derivation.names]
-        bad = [source for source in sources if source.quality is not Quality.GOOD]
-        oldest = min(source.heard_at for source in sources)
+        self, name: str, now: float, samples: Mapping[str, Sample], good: Mapping[str, float]
+    ) -> None:
+        """Give a derived channel its reading. That is as old as its oldest source."""
+        deriver = self._derivers[name]
+        oldest = min([samples[source].heard_at for source in deriver.names])
+        bad = _bad_sources(deriver, samples)
         if bad and all(source.inhibited_s for source in bad):
-            sensor.hear(oldest, Quality.INHIBITED)
+            self.hear(oldest, {name: Quality.INHIBITED})
         else:
-            sensor.hear(oldest, deriver.step(now, good))
-        sample = sensor.sample(now, inhibited_s)
+            self.hear(oldest, {name: deriver.step(now, good)})
+
+    def _with_cause(self, sample: Sample, samples: Mapping[str, Sample]) -> Sample:
+        """Return a derived channel's sample, with what its sources say of why it may have no value."""
+        deriver = self._derivers[sample.channel.name]
+        bad = _bad_sources(deriver, samples)
         return structs.replace(
             sample,
             damaged=sample.damaged and all(source.damaged or source.inhibited_s for source in bad),
@@ -107,3 +160,7 @@ class Sensors(dict[str, Sensor]):
         values = deriver.look_ahead(stretch.now, stretch.good())
         is_usable = np.isnan(values) | sensor.channel.are_good(values)
         return Column(values, heard_at, usable=True).first(leading(is_usable))
+
+
+def _bad_sources(deriver: Deriver, samples: Mapping[str, Sample]) -> list[Sample]:
+    return [samples[name] for name in deriver.names if samples[name].quality is not GOOD]

@@ -11,20 +11,20 @@ from edge.monitor.plan.channel import UNSETTLED, Channel
 from edge.monitor.stretch import NOT_SAMPLED, QUALITIES, Column, Flags, Incoming, leading, reading_of
 from firmware_bridge.readings import Quality, Reading, SuspectReading
 
+GOOD = Quality.GOOD  # a member takes several times as long to look up in its enum
 SILENT = (Quality.OFFLINE, Quality.STALE)
 DAMAGED = (Quality.CORRUPT, Quality.MISSING)
 NO_ERROR = (Quality.WARMING, Quality.NOT_COMPUTABLE)  # these do not count in a channel's `errors`
 STANDS_PERIODS = 2.5  # a reading of a slow log outlasts one missed sample, and not two
 
 
-class Sample(Struct, frozen=True):
+class Sample(Struct, frozen=True, gc=False):
     """One channel at one moment."""
 
     channel: Channel
     quality: Quality
     value: float | None  # an inhibited channel may have one too
     heard_at: float  # when its latest reading came
-    age_s: float | None
     errors: int
     trouble: str  # why nothing is heard
     inhibited_s: float  # how much longer
@@ -34,6 +34,7 @@ class Sample(Struct, frozen=True):
     least: float | None = None  # of a quotient that is not computable
     doubted: float | None = None  # the number in a bad reading, which can still raise a limit
     sparse: bool = False  # it is from a log whose period is longer than `stale_s`
+    is_heard: bool = True  # it has had a reading
 
     def is_not_computable(self) -> bool:
         """Return whether it is a derived channel with good sources but no value, as in fresh air."""
@@ -52,9 +53,9 @@ class Sensor:
         self.headings: dict[str, str] = {}  # likewise, by key
         self.heard_at: float | None = None
         self._period_s = 0.0  # of the log that the latest reading is from, if that is slow
-        self._stale_s = channel.stale_s  # of the latest reading
-        self._raw: Reading | SuspectReading = Quality.MISSING
-        self._latest: Reading = Quality.MISSING
+        self.stale_s = channel.stale_s  # of the latest reading
+        self.raw: Reading | SuspectReading = Quality.MISSING
+        self.latest: Reading = Quality.MISSING
         self._doubted: float | None = None
         self._lost_power = True
         self._cold_until = 0.0  # the end of the warm-up after a loss of power
@@ -63,14 +64,18 @@ class Sensor:
         self._mixed_until = -math.inf  # until then, a reading may be another sender's
         self._late_at: float | None = None  # when the first reading becomes late
         if before and before.channel.signature == channel.signature:
-            vars(self).update(vars(before), channel=channel, _stale_s=channel.stale_s)
-            if self.heard_at is not None and self._latest is not Quality.OFFLINE:
+            vars(self).update(vars(before), channel=channel, stale_s=channel.stale_s)
+            if self.heard_at is not None and self.latest is not Quality.OFFLINE:
                 self._evaluate(self.heard_at)
+        self.calm: Sample | None = None  # its latest sample, while it is calm
+        self.calm_low, self.calm_high = channel.calm_range()
+        self.has_correction = channel.has_correction
 
     def hear(
         self, now: float, reading: Reading | SuspectReading, sender: str = "", heading: Mapping[str, str] = {}
     ) -> None:
         """Take a new raw reading."""
+        self.calm = None
         channel = self.channel
         # After a silence we cannot know that the sensor kept its power.
         if channel.warmup_s and (self._lost_power or self.reading(now) in SILENT):
@@ -82,20 +87,28 @@ class Sensor:
             if change:
                 self._change_of_sender = change
                 self._mixed_until = now + channel.stale_s
-        self._raw = reading
+        self.raw = reading
         self.heard_at = now
         if self._period_s:
             self.set_period(0.0)
         self._lost_power = False
         self.trouble = ""
         self._evaluate(now)
-        if isinstance(self._latest, Quality) and self._latest not in NO_ERROR:
+        if isinstance(self.latest, Quality) and self.latest not in NO_ERROR:
             self.errors += 1
+
+    def calm_down(self, sample: Sample) -> None:
+        """Become calm if this sample allows it. A verdict must just have examined it, and left it no alert."""
+        value = sample.value
+        is_plain = sample.quality is GOOD and not sample.trouble and not self._period_s
+        if is_plain and value is not None and self.calm_low < value < self.calm_high:
+            self.calm = sample
 
     def set_period(self, period_s: float) -> None:
         """Let the latest reading stand as long as a log with this period needs."""
+        self.calm = None
         self._period_s = period_s
-        self._stale_s = max(self.channel.stale_s, STANDS_PERIODS * period_s)
+        self.stale_s = max(self.channel.stale_s, STANDS_PERIODS * period_s)
 
     def _check_sender(self, sender: str, heading: Mapping[str, str]) -> str:
         """Remember the first sender, and describe the change if this is another one."""
@@ -112,9 +125,9 @@ class Sensor:
 
     def _evaluate(self, now: float) -> None:
         """Work out the latest reading, and the number in it if it is bad, from the raw one."""
-        self._latest, self._doubted = _split(self.channel.checked(self._raw))
+        self.latest, self._doubted = _split(self.channel.checked(self.raw))
         if now < self._cold_until:  # a cold head gives any number at all
-            self._latest, self._doubted = Quality.WARMING, None
+            self.latest, self._doubted = Quality.WARMING, None
         elif now <= self._mixed_until:
             self._doubt(Quality.OTHER_SENDER)
             self.trouble = f"{self._change_of_sender}; choose one with the device's `match`"
@@ -122,9 +135,9 @@ class Sensor:
             self._doubt(Quality.WARMING)
 
     def _doubt(self, quality: Quality) -> None:
-        if not isinstance(self._latest, Quality):
-            self._doubted = self._latest
-        self._latest = quality
+        if not isinstance(self.latest, Quality):
+            self._doubted = self.latest
+        self.latest = quality
 
     def reads_as(self, other: "Sensor") -> bool:
         """Return whether the same air gives both the same number."""
@@ -133,32 +146,33 @@ class Sensor:
 
     def lose(self, trouble: str, lost_power: bool) -> None:
         """Mark it as offline until its next reading."""
-        if self._latest != Quality.OFFLINE:
+        if self.latest != Quality.OFFLINE:
             self.errors += 1
         self._lost_power |= lost_power
-        self._latest = Quality.OFFLINE
+        self.latest = Quality.OFFLINE
         self.trouble = trouble
 
     def reading(self, now: float) -> Reading:
         """Return the latest reading, or `STALE` if it is too old."""
-        silent = self.heard_at is not None and now - self.heard_at > self._stale_s
-        return Quality.STALE if silent and self._latest != Quality.OFFLINE else self._latest
+        silent = self.heard_at is not None and now - self.heard_at > self.stale_s
+        return Quality.STALE if silent and self.latest != Quality.OFFLINE else self.latest
 
     def stale_at(self, now: float) -> float:
         """Return when the latest reading goes stale. That is never if there is none, or if it already has."""
-        if self.heard_at is None or now - self.heard_at > self._stale_s:
+        if self.heard_at is None or now - self.heard_at > self.stale_s:
             return math.inf
-        return self.heard_at + self._stale_s
+        return self.heard_at + self.stale_s
 
     def sample(self, now: float, inhibited_s: float) -> Sample:
-        """Return the channel as it is now."""
+        """Return the channel as it is now, and end its calm."""
+        self.calm = None
         reading = self.reading(now)
         if isinstance(reading, Quality):
             value, quality = None, reading
             damaged = reading in DAMAGED
             doubted = None if reading in SILENT else self._doubted
         else:
-            value, quality = reading, Quality.GOOD
+            value, quality = reading, GOOD
             damaged = False
             doubted = None
         if inhibited_s:
@@ -167,20 +181,16 @@ class Sensor:
                 doubted = None  # it can raise nothing now, and a calibration must not rest on it
 
         heard_at = self.heard_at
+        awaited = False
         if heard_at is None:
             self._late_at = self._late_at or now + self.channel.stale_s
-            age_s = None
             awaited = quality is Quality.MISSING and now <= self._late_at
-        else:
-            age_s = round(now - heard_at, 3) if now > heard_at else 0.0
-            awaited = False
         # By position, since keywords would slow every reading.
         return Sample(
             self.channel,
             quality,
             value,
             heard_at or 0.0,
-            age_s,
             self.errors,
             self.trouble,
             inhibited_s,
@@ -190,6 +200,7 @@ class Sensor:
             None,  # least
             doubted,
             self._period_s > self.channel.stale_s,
+            heard_at is not None,
         )
 
     def look_ahead(self, now: Floats, incoming: Incoming) -> Column:
@@ -198,12 +209,12 @@ class Sensor:
         if self.heard_at is None or self.stale_at(now[0]) == math.inf:
             rows = 0 if self.sample(now[0], 0.0).awaited else leading(~sampled)
             return Column(np.full(rows, math.nan), np.full(rows, self.heard_at or 0.0), usable=False)
-        usable = not isinstance(self._latest, Quality)
+        usable = not isinstance(self.latest, Quality)
         if not self._is_settled(self.heard_at):
             return Column(now[:0], now[:0], usable)
 
         numbers, is_alike = self._good_ahead(incoming) if usable else self._bad_ahead(incoming)
-        number = self._doubted if isinstance(self._latest, Quality) else self._latest
+        number = self._doubted if isinstance(self.latest, Quality) else self.latest
         numbers = _held(math.nan if number is None else number, numbers, sampled)
         heard_at = _held(self.heard_at, now, sampled)
         stale_s: Floats | float = self.channel.stale_s
@@ -227,7 +238,7 @@ class Sensor:
 
     def _is_settled(self, heard_at: float) -> bool:
         """Return whether the quality of the next reading depends on that reading alone."""
-        will_warm_up = self._lost_power or (self.channel.warmup_s > 0 and self._latest in SILENT)
+        will_warm_up = self._lost_power or (self.channel.warmup_s > 0 and self.latest in SILENT)
         is_warm = heard_at >= max(self._warm_at, self._cold_until)
         return is_warm and not will_warm_up and heard_at > self._mixed_until and not self.sender
 
@@ -237,12 +248,12 @@ class Sensor:
 
     def _bad_ahead(self, incoming: Incoming) -> tuple[Floats, Flags]:
         """Return the number in each reading, and whether it is bad in the same way as the latest."""
-        raw = self._raw.quality if isinstance(self._raw, SuspectReading) else self._raw
+        raw = self.raw.quality if isinstance(self.raw, SuspectReading) else self.raw
         code = QUALITIES.index(raw) if isinstance(raw, Quality) else 0
         values, places = np.unique(incoming.values, return_inverse=True)  # a dead sensor gives few
         found = [_split(self.channel.checked(reading_of(value, code))) for value in values.tolist()]
         numbers = np.array([number for _, number in found], np.float64)
-        is_alike = np.array([reading is self._latest for reading, _ in found])
+        is_alike = np.array([reading is self.latest for reading, _ in found])
         is_alike &= np.isnan(numbers) == (self._doubted is None)
         return numbers[places], is_alike[places] & (incoming.qualities == code)
 

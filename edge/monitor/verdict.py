@@ -12,7 +12,7 @@ State = Literal["ok", "warning", "fault", "alarm"]
 SEVERITY: dict[State, int] = {"ok": 0, "warning": 1, "fault": 2, "alarm": 3}
 
 
-class ChannelVerdict(Struct, frozen=True):
+class ChannelVerdict(Struct, frozen=True, gc=False):
     """One channel's part of a verdict."""
 
     value: float | None

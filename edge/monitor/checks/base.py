@@ -34,6 +34,8 @@ The rules:
   readings show it, since a call with no finding starts the hold time again. Not knowing is never `Gone`.
 - `examine` is called for every verdict, so it often sees the same reading again. Measure time with
   `Sample.heard_at`, and never count calls. It must not read a clock, a file or a port.
+- A check that has nothing to say about a good reading which breaks no limit may look at `Snapshot.notable`
+  alone, and turn `runs_in_calm` off. edge/monitor/sampling.py says which channels are calm.
 - A check's own state passes through a reload in `before`, but is lost at a restart. Its alerts are not.
 - A check runs on every gateway, and all that it is given is the `Plan`. A setting of its own is a key of
   `ChannelSettings` and a field of `Channel`. The monitor's tests will show each verdict that it changes.
@@ -44,7 +46,7 @@ The rules:
 
 import math
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, Self
 
 from msgspec import Struct
 
@@ -108,12 +110,13 @@ class Grade(Struct, frozen=True):
 Finding = Present | Transient | Gone | Unsure | Unknowable | Grade | Forecast
 
 
-class Snapshot(NamedTuple):
+class Snapshot(Struct, frozen=True):
     """The channels and the alerts at one moment."""
 
     now: float
     samples: Mapping[str, Sample]  # of every channel; for a quick check, perhaps only of one frame's
     good: Mapping[str, float]  # the values that can be used: not bad, and not inhibited
+    notable: Mapping[str, Sample]  # those of `samples` that are not calm
     raised: Container[Cause]  # so that a check need not say that the others are gone
     persists: Callable[[Cause], bool]  # whether it is raised, and has not been seen to go
 
@@ -123,6 +126,7 @@ class Check:
 
     name: ClassVar[str]  # for the fault "the NAME failed"
     quick: ClassVar[bool] = True  # it sees every frame, even in an overload
+    runs_in_calm: bool = True  # it may find something while every channel is calm
 
     # All that it can find to be `Gone`. Any other alert latches, and waits for a person.
     causes: Collection[Cause] = ()

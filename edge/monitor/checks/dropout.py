@@ -19,6 +19,7 @@ from firmware_bridge.readings import Quality
 
 class DropoutCheck(Check):
     name = "dead-sensor check"
+    runs_in_calm = False  # a calm channel is not past a limit, and was not at its last reading
 
     def __init__(self, plan: Plan, before: Self | None) -> None:
         self._highs = {
@@ -33,7 +34,7 @@ class DropoutCheck(Check):
 
     def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
         for name, highs in self._highs.items():
-            sample = snapshot.samples.get(name)
+            sample = snapshot.notable.get(name)
             if not sample:
                 continue
             if name not in self._was_high:  # after a start, the saved alarms tell

@@ -34,6 +34,7 @@ class ForecastCheck(Check):
     def __init__(self, plan: Plan, before: Self | None) -> None:
         forecaster = plan.forecaster
         self._forecaster: Forecaster | None = forecaster
+        self.runs_in_calm = forecaster is not None
         if not forecaster:
             return
         self.causes = PAST_LIMIT, WORSE_CLASS
@@ -65,12 +66,14 @@ class ForecastCheck(Check):
             return
         target = forecaster.target
         reasons = _reasons(forecaster, forecast, snapshot.good, self._triggered_limits())
-        yield structs.replace(forecast, warns=bool(reasons))
+        yield structs.replace(forecast, warns=True) if reasons else forecast
         # The trigger stays off for a whole period. A shorter hold time would see nothing new, and only delay.
         has_no_hold = was_triggered and not self._triggered and target.hold_s < forecaster.horizon.period_s
         for cause in self.causes:
             if cause in reasons:
                 yield Present(Alert(cause, "warning", reasons[cause], (target.name,)))
+            elif cause not in snapshot.raised:
+                continue
             elif self._trends.follows_gap:  # time with no reading is no part of the hold time
                 yield Unsure(cause, "the next reading")
             else:
@@ -161,17 +164,24 @@ class ForecastCheck(Check):
         return Forecast(name, self._value, forecaster.horizon.horizon_s, warns=False, label=label)
 
     def _compute(self, forecaster: Forecaster, now: float, inputs: list[float]) -> None:
-        row = np.array([inputs])[:, self._model_columns]
-        doubt = np.array([self._trends.doubt])[:, self._model_columns]
-        highest = highest_forecast(forecaster.model.forecast_rows, row, doubt)
+        row, doubt = self._model_row(inputs), self._trends.doubt
+        if any(doubt):
+            highest = highest_forecast(forecaster.model.forecast_rows, row, self._model_row(doubt))
+        else:
+            highest = forecaster.model.forecast_rows(row)
         self._value = float(f"{forecaster.in_target_unit(highest.item()):.6g}")
         self._computed_at = now
         if not self._trigger:
             return
         if self._trends.sampled or not self._has_forecast:  # it was tuned on samples
-            self._triggered = triggered(self._trigger, highest, self._triggered).item()
-        elif is_far_below(self._trigger, highest).item():
+            if self._triggered or highest.item() >= self._trigger.on:  # or else it stays off
+                self._triggered = triggered(self._trigger, highest, self._triggered).item()
+        elif self._triggered and is_far_below(self._trigger, highest).item():
             self._triggered = False
+
+    def _model_row(self, trends: list[float]) -> Floats:
+        """Return the trends that the model takes, as a matrix of one row."""
+        return np.array([[trends[column] for column in self._model_columns]])
 
 
 def _served_limits(forecaster: Forecaster) -> list[Limit]:
@@ -192,24 +202,27 @@ def _reasons(
 ) -> dict[Cause, str]:
     """Return the reason for each warning that the forecast gives. What has already happened gives none."""
     target = forecaster.target
-    within = f"within {duration_text(forecast.horizon_s)}"
     reasons = {}
     for limit in target.limits:
-        will_be_past = limit.side == "high" and limit.breached_by(forecast.value)
+        will_be_past = limit.breached_by(forecast.value) and limit.side == "high"
         if (will_be_past or limit in triggered_limits) and not limit.breached_by(good[target.name]):
             expected = amount(float(f"{forecast.value:.3g}"), target.unit)
             relation = "past" if will_be_past else "and may pass"
             reasons[PAST_LIMIT] = (
-                f"{target.name} is forecast to reach {expected} {within}, "
+                f"{target.name} is forecast to reach {expected} {_within(forecast)}, "
                 f"{relation} its {limit.level} limit of {limit.value:g}"
             )
     if grader := forecaster.grader:
         will_be_raised = forecast.label in grader.warning or forecast.label in grader.alarm
         if will_be_raised and forecast.label != grader.label_for(good):
             reasons[WORSE_CLASS] = (
-                f"with {target.name} as forecast, the air would be class {forecast.label} {within}"
+                f"with {target.name} as forecast, the air would be class {forecast.label} {_within(forecast)}"
             )
     return reasons
+
+
+def _within(forecast: Forecast) -> str:
+    return f"within {duration_text(forecast.horizon_s)}"
 
 
 def _rows_with_same_reasons(

@@ -49,6 +49,7 @@ class LimitRule:
 
 class LimitCheck(Check):
     name = "limit check"
+    runs_in_calm = False
 
     def __init__(self, plan: Plan, before: Self | None) -> None:
         self._rules = {
@@ -58,7 +59,7 @@ class LimitCheck(Check):
 
     def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
         good, raised = snapshot.good, snapshot.raised
-        for name, sample in snapshot.samples.items():
+        for name, sample in snapshot.notable.items():
             value = good.get(name)
             for rule in self._rules[name]:
                 alert = None

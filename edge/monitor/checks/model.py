@@ -47,9 +47,11 @@ class ModelCheck(Check):
             for cause in self.causes:
                 yield _unsure(cause)
             return
-        grade, findings = _grade(grader, snapshot)
+        raised = snapshot.raised
+        is_raised = ALARM in raised or WARNING in raised or OUTSIDE in raised
+        grade, findings = _grade(grader, snapshot, is_raised)
         self._grade = grade
-        if findings or snapshot.raised:
+        if findings or is_raised:
             for cause in self.causes:
                 yield findings.get(cause) or _unsure(cause)
         yield grade
@@ -85,10 +87,11 @@ def _unsure(cause: Cause) -> Unsure:
     return Unsure(cause, "the model can grade the air")
 
 
-def _grade(grader: Grader, snapshot: Snapshot) -> tuple[Grade, dict[Cause, Finding]]:
+def _grade(grader: Grader, snapshot: Snapshot, is_raised: bool) -> tuple[Grade, dict[Cause, Finding]]:
     """Run the model. Return its grade, and a finding for each cause that it can say something about."""
     findings: dict[Cause, Finding] = {}
-    values = feed_values(grader.feeds, snapshot.good)
+    samples, good = snapshot.samples, snapshot.good
+    values = feed_values(grader.feeds, good)
     if values is None:
         if ALARM in snapshot.raised and _lacks_only_indices(grader, snapshot):
             findings[ALARM] = Unknowable(ALARM)
@@ -98,9 +101,9 @@ def _grade(grader: Grader, snapshot: Snapshot) -> tuple[Grade, dict[Cause, Findi
     is_ok = result.status == "ok"
     alerts = _class_alerts(grader, result, values) if is_ok else _outside_alerts(grader, result)
     # The worst of the sensors that still work can raise an alarm, but cannot show that the air is safe.
-    has_every_sensor = grader.channels <= snapshot.good.keys()
-    if has_every_sensor and snapshot.raised:
-        heard_at = min((snapshot.samples[name].heard_at for name in grader.channels), default=snapshot.now)
+    has_every_sensor = len(good) == len(samples) or grader.channels <= good.keys()
+    if has_every_sensor and is_raised:
+        heard_at = min([samples[name].heard_at for name in grader.channels], default=snapshot.now)
         gone = CAUSES if is_ok else (WARNING, OUTSIDE)  # only a class with the status `ok` clears the alarm
         for cause in gone:
             findings[cause] = Gone(cause, grader.hold_s, heard_at)
@@ -147,7 +150,7 @@ def _lacks_only_indices(grader: Grader, snapshot: Snapshot) -> bool:
 
 def _not_computable(grader: Grader, snapshot: Snapshot) -> Iterator[Finding]:
     """Yield a warning for each index that the model lacks, since such an index is no fault by itself."""
-    for name, sample in snapshot.samples.items():
+    for name, sample in snapshot.notable.items():
         if name in grader.channels and sample.is_not_computable():
             cause = Cause(Source.MODEL, "blind", name)
             yield Transient(channel_alert(cause, "warning", f"the model gives no class without {name}"))

@@ -10,7 +10,7 @@ from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, Transient, Unsure, channel_alert
 from edge.monitor.inputs import Plan
 from edge.monitor.plan.channel import Channel
-from edge.monitor.sensors import Sample
+from edge.monitor.sensors import GOOD, Sample
 from edge.monitor.stretch import Stretch, alike
 from edge.text import amount
 from firmware_bridge.readings import Quality
@@ -34,6 +34,7 @@ TROUBLE = {
 
 class QualityCheck(Check):
     name = "quality check"
+    runs_in_calm = False
 
     def __init__(self, plan: Plan, before: Self | None) -> None:
         self._over_range = {
@@ -42,12 +43,12 @@ class QualityCheck(Check):
         self.causes = self._over_range.values()
 
     def examine(self, snapshot: Snapshot) -> Iterator[Finding]:
-        for name, sample in snapshot.samples.items():
+        for name, sample in snapshot.notable.items():
             if sample.channel.failed_calibration:  # under an inhibit too, which must not keep the power on
                 reason = f"{name} failed its calibration, and is out of service until it passes one"
                 cause = Cause(Source.SENSOR, "calibration_failed", name)
                 yield Transient(channel_alert(cause, "fault", reason))
-            if sample.quality is not Quality.GOOD:
+            if sample.quality is not GOOD:
                 yield Unsure(self._over_range[name])
                 yield from self._bad_reading(sample)
             elif snapshot.raised and self._over_range[name] in snapshot.raised:
@@ -84,7 +85,7 @@ class QualityCheck(Check):
             reason += f": {amount(doubted, channel.unit)}; check the sensor, its scale and its unit"
         elif sample.trouble:
             reason += f": {sample.trouble}"
-        # It has no `cuts`: `Proof.may_stay` releases the trips, and lets damaged frames last for a moment.
+        # It has no `cuts`: `Proof.lapsed` releases the trips, and lets damaged frames last for a moment.
         yield Transient(Alert(cause, "fault", reason, (name,), expected=sample.awaited))
 
     def _over_range_alarm(self, channel: Channel) -> Alert:

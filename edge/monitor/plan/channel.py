@@ -62,6 +62,10 @@ class Channel:
     def _cutoffs(self) -> dict[Side, Limit]:
         return {each.side: each.cutoff for each in thresholds(self.limits) if each.cutoff}
 
+    @cached_property
+    def has_correction(self) -> bool:
+        return self.zero != 0 or self.gain != 1
+
     def corrected(self, raw: float) -> float:
         """Return a raw value with the calibration applied."""
         return round((raw - self.zero) * self.gain, 9)
@@ -98,8 +102,7 @@ class Channel:
             return reading
         if not math.isfinite(reading):
             return Quality.INVALID
-        has_correction = self.zero != 0 or self.gain != 1
-        if has_correction and reading < self.full_scale:  # no correction undoes saturation
+        if self.has_correction and reading < self.full_scale:  # no correction undoes saturation
             reading = self.corrected(reading)
         if reading >= self.full_scale:
             return SuspectReading(Quality.OVER_RANGE, reading)
@@ -113,6 +116,22 @@ class Channel:
 
     def are_good(self, values: "Floats") -> "Flags":
         """Return which of many values `checked` would pass as they are."""
-        is_unchanged = self.zero == 0 and self.gain == 1 and not self.failed_calibration
+        is_unchanged = not self.has_correction and not self.failed_calibration
+        low, high = self._good_range()
+        return is_unchanged & (values > low) & (values < high)
+
+    def calm_range(self) -> tuple[float, float]:
+        """Return the values strictly between which a corrected reading is in range, and breaks no limit."""
+        low, high = self._good_range()
+        for limit in self.limits:
+            if limit.side == "high":
+                high = min(high, limit.value)
+            else:
+                low = max(low, limit.value)
+        return low, high
+
+    def _good_range(self) -> tuple[float, float]:
+        """Return the values strictly between which a corrected reading is in range, and plausible."""
         lowest = max(self.low - self.drift, self.plausible[0])
-        return is_unchanged & (values >= lowest) & (values < self.full_scale) & (values <= self.plausible[1])
+        too_high = min(self.full_scale, math.nextafter(self.plausible[1], math.inf))
+        return math.nextafter(lowest, -math.inf), too_high

@@ -21,15 +21,17 @@ class Deriver:
 
     def __init__(self, derivation: Derivation) -> None:
         self.derivation = derivation
+        self.names = derivation.names
         self._rate = Rate(*derivation.constants) if derivation.formula == "rate" else None
         self.least: float | None = None  # of a quotient that is not computable
 
     def step(self, now: float, good: Mapping[str, float]) -> Reading:
         """Return the channel's reading, given the good values of the other channels."""
-        formula, sources, constants, _ = self.derivation
-        if not all(name in good for name, _ in sources):
+        formula, _, constants, _ = self.derivation
+        try:
+            values = self._arguments(good)
+        except KeyError:
             return Quality.MISSING
-        values = self._arguments(good)
         if self._rate:
             value = self._rate.step(now, *values)
         else:
@@ -52,7 +54,7 @@ class Deriver:
 
     def pass_over(self, now: Floats, good: Mapping[str, Floats]) -> None:
         """Take quiet rows into the history."""
-        if self._rate and all(name in good for name in self.derivation.names):
+        if self._rate and all(name in good for name in self.names):
             self._rate.pass_over(now, *self._arguments(good))
 
     def _arguments(self, good: Mapping[str, Number]) -> list[Number]:

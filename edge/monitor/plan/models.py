@@ -13,23 +13,29 @@ from edge.model.trends import Value
 from edge.monitor.plan.channel import Channel
 from edge.units import Conversion
 
+SUSPECTS = 3  # channels that a model's alert names
 
-@dataclass(frozen=True)
+
+@dataclass
 class Feed:
     """Where one input of a model comes from: a constant, or the worst of some channels."""
 
     sources: dict[str, Conversion] = field(default_factory=dict)  # to the model's unit, by channel
     lowest_is_worst: bool = False
-    constant: float | None = None
+    constant: float | None = None  # then it has no sources
+
+    def __post_init__(self) -> None:
+        self._terms = [(name, to.scale, to.offset) for name, to in self.sources.items()]
 
     def value(self, good: Mapping[str, float]) -> float | None:
         """Return the input in the model's unit, or None if none of its channels is good."""
-        if self.constant is not None:
-            return self.constant
-        values = [good[name] * to.scale + to.offset for name, to in self.sources.items() if name in good]
-        if not values:
-            return None
-        return min(values) if self.lowest_is_worst else max(values)
+        worst = self.constant
+        for name, scale, offset in self._terms:
+            if name in good:
+                value = good[name] * scale + offset
+                if worst is None or (value < worst if self.lowest_is_worst else value > worst):
+                    worst = value
+        return worst
 
     def column(self, good: Mapping[str, Floats], rows: int) -> Floats:
         """Return `value` for many rows, with NaN in place of None."""
@@ -79,6 +85,7 @@ class Grader:
         # The gateway's channels behind each input of the model, and behind all of them.
         self.sources = {name: tuple(feed.sources) for name, feed in zip(model.channels, feeds, strict=True)}
         self.channels = {name for feed in feeds for name in feed.sources}
+        self._possible_suspects = _first_channels(feeds, SUSPECTS)
 
     def label_for(self, good: Mapping[str, float]) -> str | None:
         """Return the class of these values, or None if there is none."""
@@ -87,16 +94,28 @@ class Grader:
 
     def suspects(self, values: list[float]) -> list[str]:
         """Return the three channels that are nearest the dangerous ends of their training ranges."""
-        shares = {}
+        shares = []
         for model_input, value in zip(self.model.card.inputs, values, strict=True):
             share = (value - model_input.low) / (model_input.high - model_input.low)
             if model_input.danger == "low":
                 share = 1 - share
             elif model_input.danger is None:
                 share = abs(share - 0.5)
-            for name in self.sources[model_input.name]:
-                shares[name] = share
-        return sorted(shares, key=shares.__getitem__, reverse=True)[:3]
+            shares.append(share)
+        by_channel = {name: shares[index] for name, index in self._possible_suspects.items()}
+        return sorted(by_channel, key=by_channel.__getitem__, reverse=True)[:SUSPECTS]
+
+
+def _first_channels(feeds: list[Feed], count: int) -> dict[str, int]:
+    """Return the first few channels of each feed, with its index. A channel of several feeds counts for the last."""
+    indices = {name: index for index, feed in enumerate(feeds) for name in feed.sources}
+    taken = [0] * len(feeds)
+    first = {}
+    for name, index in indices.items():
+        taken[index] += 1
+        if taken[index] <= count:
+            first[name] = index
+    return first
 
 
 class Forecaster(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Set
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from edge.monitor.causes import Alert, Source
@@ -25,7 +26,7 @@ class Output:
     by_default: bool = False  # the config does not list its channels
     manual: bool = False  # after any cut by gas, it waits for `reset`
 
-    @property
+    @cached_property
     def place(self) -> Place:
         return self.board, self.relay
 

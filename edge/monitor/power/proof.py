@@ -1,16 +1,17 @@
 """The evidence that power needs: whether each channel, and the model, lets it stay on or return."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
 from edge.monitor.alerts import AlertState, Evidence
 from edge.monitor.causes import Alert, Source
+from edge.monitor.checks.base import Snapshot
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.limits import thresholds
 from edge.monitor.plan.models import Grader
-from edge.monitor.sensors import Sample
+from edge.monitor.sensors import GOOD, Sample
 from edge.monitor.stretch import Stretch, alike
 from edge.text import amount
 from firmware_bridge.readings import Quality
@@ -35,31 +36,36 @@ class Proof:
         self._damaged_since: dict[str, float] = {}
         self._clear_since = {MODEL: -math.inf}
 
-    def follow(
-        self, now: float, samples: Mapping[str, Sample], states: Iterable[AlertState], grader: Grader | None
-    ) -> None:
+    def follow(self, snapshot: Snapshot, states: Collection[AlertState], grader: Grader | None) -> None:
         """Take the samples and the raised alerts of one verdict."""
-        if samples.keys() != self._samples.keys():  # a reload may have removed channels
+        now, samples = snapshot.now, snapshot.samples
+        if len(snapshot.notable) == len(samples):  # as after a reload, which may have removed channels
             for name in self._samples.keys() - samples.keys():
                 self._bad_since.pop(name, None)
                 self._clear_since.pop(name, None)
         self._now = now
         self._samples = samples
         self._grader = grader
-        for name, sample in samples.items():
-            if sample.quality is Quality.GOOD or _is_fresh_air(sample):
+        for name, sample in snapshot.notable.items():  # a calm channel is clear already
+            if sample.quality is GOOD or _is_fresh_air(sample):
                 self._bad_since.pop(name, None)
                 self._clear_since.setdefault(name, now)
             else:
                 self._bad_since.setdefault(name, now)
                 self._clear_since.pop(name, None)
-        self._damaged_since = {
-            name: self._damaged_since.get(name, now) for name in self._bad_since if samples[name].damaged
-        }
-        self._clear_since.setdefault(MODEL, now)
-        self.in_gas = _in_gas(states)
-        for name in self.in_gas:
-            self._clear_since.pop(name, None)
+        if self._bad_since or self._damaged_since:
+            self._damaged_since = {
+                name: self._damaged_since.get(name, now) for name in self._bad_since if samples[name].damaged
+            }
+        if states or self.in_gas:
+            self._clear_since.setdefault(MODEL, now)
+            self.in_gas = _in_gas(states)
+            for name in self.in_gas:
+                self._clear_since.pop(name, None)
+
+    def is_all_clear(self) -> bool:
+        """Return whether every channel is clear, and the model too."""
+        return not self._bad_since and not self.in_gas
 
     def watched_for(self, alert: Alert) -> list[str]:
         """Return the names that must have held before `reset` may end this alert."""
@@ -76,13 +82,13 @@ class Proof:
             and channel.limits != self._samples[channel.name].channel.limits
         }
 
-    def may_stay(self, name: str) -> bool:
-        """Return whether power may stay on: the readings are good, or have not been bad for long."""
-        return name not in self._bad_since or self._now < self._grace_ends(name)
+    def lapsed(self) -> set[str]:
+        """Return the channels that have been bad for too long to let power stay on."""
+        return {name for name in self._bad_since if self._now >= self._grace_ends(name)}
 
-    def is_clear(self, name: str) -> bool:
-        """Return whether it is good, and below the restore level."""
-        return name in self._clear_since
+    def not_clear(self, names: Iterable[str]) -> list[str]:
+        """Return those that are not good, or not below the restore level."""
+        return [name for name in names if name not in self._clear_since]
 
     def is_awaited(self, name: str) -> bool:
         """Return whether it only waits for its first reading, which is not yet late."""
@@ -109,7 +115,7 @@ class Proof:
         return [self._grace_ends(name) for name in self._bad_since]
 
     def quiet_rows(self, stretch: Stretch) -> int:
-        """Return in how many rows `may_stay` and `has_held` keep their answers, given the same alerts."""
+        """Return in how many rows `lapsed` and `has_held` keep their answers, given the same alerts."""
         graces = [moment for moment in self.deadlines() if moment > self._now]
         rows = stretch.rows_before(min(graces, default=math.inf))
         for name, since in self._clear_since.items():

@@ -1,12 +1,14 @@
 """What each relay is to do: the trips first, then the heartbeat and the signals."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+
+from msgspec import Struct
 
 from edge.errors import UserError, choices
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.plan.output import UNSWITCHED, Output, Place, Scope
+from edge.monitor.power.proof import Proof
 from edge.monitor.power.read_backs import ReadBacks
 from edge.monitor.power.trips import Trip, Trips
 from edge.monitor.stretch import Stretch
@@ -24,20 +26,26 @@ STARTING = Alert(Cause(Source.GATEWAY, "start"), "fault", "the daemon is startin
 STALLED = Alert(Cause(Source.GATEWAY, "stall"), "fault", "the daemon stalled")
 
 
-class Switching(NamedTuple):
+class Switching(Struct, frozen=True):
     """The decision for every output, by name."""
 
     wanted: dict[str, bool]
     kept: tuple[str, ...]  # those that are to be left as they are
+    relays: dict[str, bool | None]  # as they were read back
 
 
 class Outputs:
-    """Decides whether each output is to be energised, and finds the relays that do not follow."""
+    """Decides whether each output is to be energised, and finds the relays that do not follow.
 
-    def __init__(self, trips: Trips, read_backs: ReadBacks) -> None:
+    The outputs are at rest after a decision that had no alert and no test, and that left every trip energised. No
+    timer is running then. So they decide the same again, apart from the heartbeat, until an input or the air changes.
+    """
+
+    def __init__(self, trips: Trips, proof: Proof, read_backs: ReadBacks) -> None:
         self.may_power = True
         self.stopping = False
         self._trips = trips
+        self._proof = proof
         self._read_backs = read_backs
         self._outputs: dict[str, Output] = {}
         self._scope = Scope(set(), ())
@@ -46,9 +54,17 @@ class Outputs:
         self._beat = False  # the heartbeat's level
         self._beat_at = -math.inf
         self._heartbeat_paused = False
+        self._heartbeats: list[Output] = []
+        self._last = Switching({}, (), {})
+        self._at_rest_since = math.inf
+
+    def wake(self) -> None:
+        """End their rest. Call it for each input that may concern them."""
+        self._at_rest_since = math.inf
 
     def configure(self, outputs: Sequence[Output], scope: Scope) -> None:
         self._outputs = {output.name: output for output in outputs}
+        self._heartbeats = [output for output in outputs if output.role == "heartbeat"]
         self._scope = scope
         self._read_backs.configure(outputs)
 
@@ -60,8 +76,11 @@ class Outputs:
             raise UserError(f"A test lasts at most {LONGEST_TEST_S} s.")
         self._tested_until[self._outputs[name].place] = now + seconds
 
-    def faults(self, now: float) -> Iterator[Alert]:
-        """Yield a fault for each relay that cannot be read, or is not where it is wanted."""
+    def faults(self, now: float) -> list[Alert]:
+        """Return a fault for each relay that cannot be read, or is not where it is wanted."""
+        faults: list[Alert] = []
+        if now >= self._at_rest_since:
+            return faults
         troubles = dict(self._read_backs.troubles())
         for trip in self._trips.by_name.values():
             if self._is_release_overdue(now, trip):
@@ -70,7 +89,8 @@ class Outputs:
             # A trip that is seen to be released is safe, and may go on trying to return.
             unsafe = output.role == "trip" and self._read_backs.is_energised(output) is not False
             cause = Cause(Source.OUTPUT, UNSWITCHED, output.name)
-            yield Alert(cause, "fault", f"{output.name} cannot be switched: {trouble}", cuts=unsafe)
+            faults.append(Alert(cause, "fault", f"{output.name} cannot be switched: {trouble}", cuts=unsafe))
+        return faults
 
     def release_trips(self) -> None:
         """Release every trip after a stall. Each must then wait for its hold time."""
@@ -82,10 +102,35 @@ class Outputs:
     def decide(self, now: float, alerts: Sequence[Alert], sounding: Sequence[Alert]) -> Switching:
         """Return what every output is to do. `sounding` are the alarms that are not hushed."""
         if not self._outputs:
-            return Switching({}, ())
+            return Switching({}, (), {})
+        if alerts or not self.may_power or not self._proof.is_all_clear():
+            self.wake()
+            return self._decide_in_full(now, alerts, sounding)
+        if now >= self._at_rest_since:
+            return self._decide_at_rest(now)
+        self._last = self._decide_in_full(now, alerts, sounding)
+        self._at_rest_since = now if self._may_rest(now) else math.inf
+        return self._last
+
+    def _may_rest(self, now: float) -> bool:
+        is_tested = any(self._is_tested(now, name) for name in self._outputs)
+        has_power = all(trip.wish is Wish.ENERGISE for trip in self._trips.by_name.values())
+        return has_power and not (is_tested or self.stopping or self._heartbeat_paused)
+
+    def _decide_at_rest(self, now: float) -> Switching:
+        wanted = self._last.wanted.copy()
+        self._advance_heartbeat(now)
+        for output in self._heartbeats:
+            self._want(output, self._beat, None)
+            wanted[output.name] = self._beat
+        return Switching(wanted, (), self._last.relays.copy())
+
+    def _decide_in_full(self, now: float, alerts: Sequence[Alert], sounding: Sequence[Alert]) -> Switching:
         relay_faults = {alert.cause.name: alert for alert in alerts if alert.cause.kind == UNSWITCHED}
         kept = self._decide_trips(now, alerts, relay_faults)
-        self._advance_heartbeat(now, relay_faults)
+        trips = self._trips.by_name.values()
+        self._heartbeat_paused = not all(self._is_known_safe(trip, relay_faults) for trip in trips)
+        self._advance_heartbeat(now)
         for name, output in self._outputs.items():
             if output.role == "trip":
                 continue
@@ -99,7 +144,7 @@ class Outputs:
             else:
                 self._decide_signal(output, alerts, sounding)
         wanted = {name: self._wanted.get(output.place, False) for name, output in self._outputs.items()}
-        return Switching(wanted, tuple(kept))
+        return Switching(wanted, tuple(kept), self.relays())
 
     def relays(self) -> dict[str, bool | None]:
         """Return each relay's state as it was read back. A heartbeat changes too often to be listed."""
@@ -129,10 +174,8 @@ class Outputs:
                 kept.append(name)
         return kept
 
-    def _advance_heartbeat(self, now: float, relay_faults: dict[str, Alert]) -> None:
+    def _advance_heartbeat(self, now: float) -> None:
         """Change its level when that is due, but only while every trip is known to be safe."""
-        trips = self._trips.by_name.values()
-        self._heartbeat_paused = not all(self._is_known_safe(trip, relay_faults) for trip in trips)
         if not self._heartbeat_paused and now - self._beat_at >= HEARTBEAT_S:
             self._beat = not self._beat
             self._beat_at = now

@@ -100,7 +100,8 @@ class Trips:
         if _needs_hold_after(danger) or _needs_hold_after(override):
             trip.not_before = now + trip.hold_s
         trip.why = danger or self._locks.on(trip.output.name) or override
-        not_ready = self._not_ready(trip)
+        # Once it is off for a reason and owes its hold time, its channels can add nothing.
+        not_ready = [] if trip.why and trip.owes_hold else self._not_ready(trip)
         was_wanted = trip.wish is not Wish.RELEASE
 
         if not trip.why:
@@ -125,7 +126,8 @@ class Trips:
 
     def follow(self) -> None:
         """Lock the trips that the alerts, or the reload just before, call for."""
-        self._lock_for_alarms()
+        if self._alerts.states:
+            self._lock_for_alarms()
         for trip in self.by_name.values():
             if trip.held_off_by:
                 self._lock_if_freed_by_reload(trip)
@@ -189,15 +191,17 @@ class Trips:
         for alert in own:
             if alert.cuts:
                 return alert
-        for name in trip.watched:
-            if not self._proof.may_stay(name):
-                return _sensor_alert(name, own)
+        if lapsed := self._proof.lapsed():
+            for name in trip.watched:
+                if name in lapsed:
+                    return _sensor_alert(name, own)
         return None
 
     def _not_ready(self, trip: Trip) -> list[str]:
         """Return those of `watched` that do not yet let the trip return."""
-        is_ready = self._proof.has_held if trip.owes_hold else self._proof.is_clear
-        return [name for name in trip.watched if not is_ready(name)]
+        if trip.owes_hold:
+            return [name for name in trip.watched if not self._proof.has_held(name)]
+        return self._proof.not_clear(trip.watched)
 
     def _waiting_text(self, trip: Trip) -> str:
         waits = self._proof.conditions_text(self._not_ready(trip))

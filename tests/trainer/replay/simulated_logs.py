@@ -31,6 +31,15 @@ SEGMENTS = 14
 TRIGGERS = {"wide": Trigger(1.5, 0.455, 0.43), "near": Trigger(1.0, 0.9, 0.8), "forecast": None}
 
 
+def models_folder(tmp_path_factory):
+    """Return a folder with the models. They are trained once in a run of the tests."""
+    folder = tmp_path_factory.getbasetemp() / "simulated_models"
+    if not folder.exists():
+        folder.mkdir()
+        train_models(folder)
+    return folder
+
+
 def train_models(folder):
     """Write the models that `random_config` names."""
     export(GAS_TABLE, folder / "gas", *GAS_OPTIONS, "--gamma", 100, "--sigma2", 5)

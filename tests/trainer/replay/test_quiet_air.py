@@ -31,9 +31,7 @@ LOGS = int(os.environ.get("FIREDAMP_LOGS", "20"))
 
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("models")
-    simulated_logs.train_models(folder)
-    return folder
+    return simulated_logs.models_folder(tmp_path_factory)
 
 
 def replayed(log, configs, **options):
