@@ -4,6 +4,7 @@ import argparse
 import gzip
 import hashlib
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -18,12 +19,13 @@ GLIBC_MINORS = range(17, 37)  # up to Debian 12's 2.36; pip takes only the tags 
 FILE_TIME = 1_580_601_600  # 2 February 2020, as in the wheel; tar warns of a time of 0
 
 
-def run_module(*arguments: str | Path, cure: str, **options: Any) -> None:
-    """Run `python -m` quietly. If it fails, exit with its errors and the cure."""
+def run_module(*arguments: str | Path, cure: str, **options: Any) -> str:
+    """Run `python -m` quietly, and return its warnings. If it fails, exit with its errors and the cure."""
     command = [sys.executable, "-m", *arguments]
     result = subprocess.run(command, capture_output=True, text=True, errors="replace", **options)
     if result.returncode:
         sys.exit(f"{result.stderr}No bundle was made. {cure}")
+    return result.stderr
 
 
 def parse_extras(text: str) -> list[str]:
@@ -76,21 +78,36 @@ def pins_for_gateway(lock: str, arch: str, python: str) -> list[str]:
     return pins
 
 
-def install_build_tools(folder: Path) -> None:
-    """Install the locked build backend in a folder, and let this process import from it."""
-    options = ["--require-hashes", "--only-binary=:all:", f"--requirement={LOCKS / 'build.txt'}"]
-    run_module("pip", "install", "--target", folder, *options, cure="Check the network.")
+def install_build_tools(folder: Path, locks: list[str]) -> None:
+    """Install locked tools in a folder, and let this process import from it."""
+    options = [
+        "--require-hashes",
+        "--only-binary=:all:",
+        *(f"--requirement={LOCKS / name}" for name in locks),
+    ]
+    run_module("pip", "install", "--no-compile", "--target", folder, *options, cure="Check the network.")
     sys.path.insert(0, str(folder))
 
 
-def build_firedamp(wheels: Path, tools: Path) -> None:
+def cross_compiler(arch: str, tools: Path) -> dict[str, str]:
+    """Return the variables with which hatch_build.py compiles for the gateway, on any laptop."""
+    target = f"{arch}-linux-gnu.2.{GLIBC_MINORS[0]}"
+    return {
+        "FIREDAMP_ARCH": arch,
+        "CC": shlex.join([sys.executable, "-m", "ziglang", "cc", "-target", target]),
+        "ZIG_GLOBAL_CACHE_DIR": str(tools / "cache"),
+    }
+
+
+def build_firedamp(wheels: Path, tools: Path, compiler: dict[str, str]) -> None:
     """Build our own wheel, and write a lock file for it beside it."""
-    run_module(
+    warnings = run_module(
         *("hatchling", "build", "--target", "wheel", "--directory", wheels),
         cure="Firedamp's own wheel could not be built.",
         cwd=HERE.parent,
-        env=os.environ | {"PYTHONPATH": str(tools)},
+        env=os.environ | compiler | {"PYTHONPATH": str(tools), "HATCH_QUIET": "1"},
     )
+    sys.stderr.write(warnings)  # such as why the routine could not be compiled
     (wheel,) = wheels.glob("firedamp-*.whl")
     version = wheel.name.split("-")[1]
     digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
@@ -131,6 +148,9 @@ def main() -> None:
     parser.add_argument("--python", default="3.11", help="the gateway's Python, such as 3.11 or 3.13")
     parser.add_argument("--extras", type=parse_extras, default=[], help="such as onnx,mqtt")
     parser.add_argument("--output", type=Path, default=Path("dist"), help="a folder")
+    parser.add_argument(
+        "--on-gateway", action="store_true", help="use this machine's C compiler, if it has one"
+    )
     options = parser.parse_args()
 
     name = f"firedamp-{options.arch}-py{options.python}"
@@ -140,8 +160,8 @@ def main() -> None:
         bundle = Path(scratch, name)
         wheels = bundle / "wheels"
         shutil.copytree(HERE, bundle / "systemd", ignore=shutil.ignore_patterns("*.py", "__pycache__"))
-        install_build_tools(tools)
-        build_firedamp(wheels, tools)
+        install_build_tools(tools, ["build.txt"] if options.on_gateway else ["build.txt", "compiler.txt"])
+        build_firedamp(wheels, tools, {} if options.on_gateway else cross_compiler(options.arch, tools))
         download_locked(wheels, options.arch, options.python, options.extras)
         (wheels / "target").write_text(f"{options.arch} {options.python}")
         (wheels / "extras").write_text(",".join(options.extras))

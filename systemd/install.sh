@@ -106,7 +106,7 @@ bundle_the_clone() {
     fi
     local scratch=$release/scratch
     python3 -m venv "$scratch"
-    PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 "$scratch/bin/python" -B "$here/bundle.py" \
+    PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 "$scratch/bin/python" -B "$here/bundle.py" --on-gateway \
         --arch "$(uname -m)" --python "$(python_version)" --extras "$extras" --output "$scratch" > /dev/null
     tar --extract --strip-components 1 --directory "$scratch" --file "$scratch"/firedamp-*.tar.gz
     wheels=$scratch/wheels

@@ -18,6 +18,7 @@ def requirements_by_lock() -> dict[str, list[str]]:
     extras = pyproject["project"]["optional-dependencies"]
     return {
         "build.txt": pyproject["build-system"]["requires"],
+        "compiler.txt": pyproject["dependency-groups"]["compiler"],
         "pip.txt": ["pip"],
         "base.txt": pyproject["project"]["dependencies"],
         **{f"extras/{name}.txt": extras[name] for name in extras.keys() - LAPTOP_EXTRAS},
@@ -36,7 +37,7 @@ def resolve(requirements: list[str], *options: str) -> str:
 
 def main() -> None:
     wanted = requirements_by_lock()
-    locks = {path: resolve(wanted[path]) for path in ("build.txt", "pip.txt", "base.txt")}
+    locks = {path: resolve(wanted[path]) for path in ("build.txt", "compiler.txt", "pip.txt", "base.txt")}
 
     # An extra is installed on top of the base, so its file holds only what it adds.
     base_packages = re.findall(r"^([\w-]+)==", locks["base.txt"], re.MULTILINE)

@@ -18,8 +18,8 @@ PACKAGES = PYPROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
 
 
 def declared():
-    """Return the libraries that the package or one of its extras requires."""
-    lines = list(PYPROJECT["project"]["dependencies"])
+    """Return the libraries that the package, its build or one of its extras requires."""
+    lines = PYPROJECT["project"]["dependencies"] + PYPROJECT["build-system"]["requires"]
     for extra in PYPROJECT["project"]["optional-dependencies"].values():
         lines += extra
     return [each for each in map(Requirement, lines) if each.name != "firedamp"]

@@ -12,6 +12,7 @@ from edge.daemon.latency import median_and_p99
 from edge.daemon.simulation import fresh_air
 from edge.errors import UserError
 from edge.journal.batch import JournalBatcher
+from edge.model.summary import inference_text
 from edge.monitor.inputs import Readings
 from edge.monitor.monitor import Monitor
 from edge.monitor.plan.channel import Channel
@@ -47,8 +48,10 @@ def bench_lines(path: Path) -> list[str]:
             f"{path}: a verdict takes {worst_ms:.3g} ms here (p99), and the budget is {budget_ms:g} ms; "
             "export the model with a smaller --max-vectors, or raise latency_budget_ms"
         )
+    inferences = {inference_text(each.model) for each in (loaded.grader, loaded.forecaster) if each}
     return [
         *columns(rows),
+        *(f"Inference: {text}." for text in sorted(inferences)),
         f"Within the budget of {budget_ms:g} ms. The console's `latency` shows it with real ports.",
     ]
 

@@ -79,6 +79,8 @@ def check_shapes(shapes: Mapping[str, tuple[int, ...]], card: Card, rule: Rule) 
     classes = len(card.labels)
     if rule.name == "cuts" and len(rule.cuts) != classes - 1:
         raise ValueError("its cuts do not match its labels")
+    if (rule.name == "change") != bool(card.forecast):
+        raise ValueError("a forecast needs the rule `change`, and no other model may have it")
     pairs = math.comb(classes, 2)
     scores_by_rule = {
         "cuts": 1 if shapes["bias"] == (1,) else classes - 1,

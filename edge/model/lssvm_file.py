@@ -3,6 +3,7 @@
 import hashlib
 import math
 import struct
+from contextlib import suppress
 from dataclasses import fields
 from typing import Annotated
 
@@ -11,9 +12,9 @@ import numpy as np
 
 from edge.errors import DamagedModel
 from edge.model.base import Model
+from edge.model.builds import Build, best_build
 from edge.model.card import Card, Floats, Ints, Stored
 from edge.model.consistency import check_card, check_shapes, check_version_and_checksum, decode_card
-from edge.model.fast_row import speed_up
 from edge.model.machine import Kernel, Machine, Scaling, Shaping
 from edge.model.proof import check_proof
 from edge.model.rules import Rule
@@ -22,6 +23,8 @@ MAGIC = b"\x89LSSVM\r\n"
 VERSION = 1
 PREAMBLE = struct.Struct("<8sII")  # magic, version, length of the header
 CHECKSUM_BYTES = 32
+MAX_DEGREE = 100
+ROWS_PER_CALL = 1024  # between calls of the routine, other threads run and Ctrl-C is heard
 
 Shape = Annotated[tuple[Annotated[int, msgspec.Meta(gt=0)], ...], msgspec.Meta(min_length=1, max_length=2)]
 
@@ -36,15 +39,12 @@ class Header(Stored, frozen=True):
 
 
 class NumpyModel(Model):
-    """A model run by numpy alone. The gateway uses it, and so do the trainer's scores."""
+    """A model run by numpy alone. It is the reference for the compiled routine and the ONNX graph."""
 
     def __init__(self, card: Card, machine: Machine, checksum: str = "") -> None:
         super().__init__(card, machine.rule, checksum)
         self.machine = machine
         self.scaling = Scaling(card.inputs)
-        self.classify = speed_up(  # type: ignore[method-assign, assignment]
-            super().classify, machine, self.scaling, self.envelope, self._ok_results
-        )
 
     def scores(self, rows: Floats) -> Floats:
         return self.machine.scores(self.scaling(self.envelope.hold(rows)))
@@ -59,6 +59,46 @@ class NumpyModel(Model):
         level = rows[:, 0]
         rise = self.scores(rows)[:, 0]
         return np.where(np.isfinite(rows).all(axis=1), level + rise, np.nan)
+
+
+class CompiledModel(NumpyModel):
+    """A model run by the compiled row routine. It answers as NumpyModel does, except within rounding of a tie."""
+
+    def __init__(self, card: Card, machine: Machine, checksum: str, build: Build) -> None:
+        super().__init__(card, machine, checksum)
+        self.build = build
+        self._routine = build.load()(self)
+        if not card.forecast:
+            self.classify = self._routine.classify  # type: ignore[method-assign]
+
+    def scores(self, rows: Floats) -> Floats:
+        rows = np.ascontiguousarray(self._matrix(rows))
+        scores = np.empty((len(rows), len(self.machine.bias)))
+        for start in range(0, len(rows), ROWS_PER_CALL):
+            block = slice(start, start + ROWS_PER_CALL)
+            self._routine.score_rows(rows[block], scores[block])
+        return scores
+
+    def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
+        rows = np.ascontiguousarray(self._matrix(rows))
+        classes, statuses = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+        for start in range(0, len(rows), ROWS_PER_CALL):
+            block = slice(start, start + ROWS_PER_CALL)
+            self._routine.classify_rows(rows[block], classes[block], statuses[block])
+        return classes, statuses
+
+
+def quickest_model(card: Card, machine: Machine, checksum: str = "") -> NumpyModel:
+    """Return the model on the compiled routine, if that is installed and passes its test vectors, or on numpy.
+
+    A model whose large α cancel can be so touchy that it passes only with the rounding that it was made with.
+    """
+    if build := best_build():
+        model = CompiledModel(card, machine, checksum, build)
+        with suppress(DamagedModel):
+            model.replay_tests()
+            return model
+    return NumpyModel(card, machine, checksum)
 
 
 def encode(card: Card, machine: Machine) -> bytes:
@@ -88,11 +128,13 @@ def decode(data: bytes) -> NumpyModel:
     own_arrays = {"directions", "linear"} if header.kernel.name == "monotone" else set()
     if arrays.keys() & {"directions", "linear"} != own_arrays or not header.kernel.sigma2 > 0:
         raise ValueError("its kernel does not match its arrays, or has no width")
+    if not 1 <= header.kernel.degree <= MAX_DEGREE:
+        raise ValueError(f"its kernel's degree is not from 1 to {MAX_DEGREE}")
     if header.card.monotone:
         check_proof(header.card, header.rule, arrays)
     shaping = Shaping(**{step.name: arrays.pop(step.name, None) for step in fields(Shaping)})
     machine = Machine(header.kernel, header.rule, shaping=shaping, **arrays)
-    return NumpyModel(header.card, machine, checksum.hex())
+    return quickest_model(header.card, machine, checksum.hex())
 
 
 def _read_arrays(body: memoryview, start: int, shapes: dict[str, Shape]) -> dict[str, Floats]:

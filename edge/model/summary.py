@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from edge.durations import duration_text
 from edge.model.base import Model
+from edge.model.builds import best_build
 from edge.model.card import Input
-from edge.model.lssvm_file import NumpyModel
+from edge.model.lssvm_file import CompiledModel, NumpyModel
 from edge.model.proof import proof_text
 from edge.model.trigger import trigger_text
 from edge.model.trust import distrust_text
@@ -38,6 +39,22 @@ def accepting_line(model: Model, accepted: Sequence[str] = ()) -> str:
 def kind_of(model: Model) -> str:
     """Return "model" or "forecast", which is also its table in a config."""
     return "forecast" if model.card.forecast else "model"
+
+
+def is_on_numpy(model: Model) -> bool:
+    """Say whether a model runs on the numpy code, which is the slowest."""
+    return type(model) is NumpyModel
+
+
+def inference_text(model: Model) -> str:
+    """Say which code runs a model, with the cure if that is numpy."""
+    if not is_on_numpy(model):
+        return f"compiled, for {model.build.name}" if isinstance(model, CompiledModel) else "onnxruntime"
+    if best_build():
+        return (
+            "numpy, as the compiled routine fails the model's test vectors. For more speed, export it again"
+        )
+    return "numpy, as nothing is compiled. For more speed, install a bundle, or add gcc and python3-dev and reinstall"
 
 
 def _verdict_facts(model: Model) -> dict[str, str]:

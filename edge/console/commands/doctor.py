@@ -17,7 +17,7 @@ from edge.console.terminal import Cancelled
 from edge.control import DeviceReport, Snapshot
 from edge.errors import UserError
 from edge.model.base import Model
-from edge.model.summary import short_checksum
+from edge.model.summary import inference_text, is_on_numpy, short_checksum
 from edge.monitor.verdict import Verdict
 
 LEAST_FREE_MB = 20
@@ -32,7 +32,7 @@ class Finding(NamedTuple):
 
 def doctor(session: Session) -> None:
     """Show the result of every check, and fail if any check did."""
-    findings = list(_findings(session))
+    findings = list(dict.fromkeys(_findings(session)))  # a model and a forecast may say the same
     session.terminal.show(f"{mark:<4} {subject}: {text}" for mark, subject, text in findings)
     if failed := sum(finding.mark == "FAIL" for finding in findings):
         raise UserError(f"{failed} of {len(findings)} checks failed.")
@@ -67,7 +67,7 @@ def _config(path: Path, snapshot: Snapshot | None) -> Iterator[Finding]:
         yield Finding("FAIL", "config", f"edits to {', '.join(edited)} are not in force. Type reload")
     else:
         yield Finding("ok", "config", str(path))
-    yield _model(config, snapshot)
+    yield from _model(config, snapshot)
     yield from _forecast(config)
     yield from _devices(config, snapshot)
     if advice := heartbeat_advice(config):
@@ -94,27 +94,31 @@ def _daemon(verdict: Verdict) -> Finding:
 def _forecast(config: Config) -> Iterator[Finding]:
     try:
         if forecaster := load_forecaster(config, None):
-            yield _loaded("forecast", forecaster.model, config)
+            yield from _loaded("forecast", forecaster.model, config)
     except UserError as error:
         yield Finding("FAIL", "forecast", f"{error}. Then type reload")
 
 
-def _model(config: Config, snapshot: Snapshot | None) -> Finding:
+def _model(config: Config, snapshot: Snapshot | None) -> Iterator[Finding]:
     try:
         grader = load_grader(config)
     except UserError as error:
-        return Finding("FAIL", "model", f"{error}. Or use rollback, or model install")
+        yield Finding("FAIL", "model", f"{error}. Or use rollback, or model install")
+        return
     if not grader:
-        return Finding("ok", "model", "none; no class is given")
-    if snapshot and grader.model.checksum != snapshot.model_checksum:
-        return Finding("FAIL", "model", "the file is sound, and the daemon is not using it. Type reload")
-    return _loaded("model", grader.model, config)
+        yield Finding("ok", "model", "none; no class is given")
+    elif snapshot and grader.model.checksum != snapshot.model_checksum:
+        yield Finding("FAIL", "model", "the file is sound, and the daemon is not using it. Type reload")
+    else:
+        yield from _loaded("model", grader.model, config)
 
 
-def _loaded(subject: str, model: Model, config: Config) -> Finding:
+def _loaded(subject: str, model: Model, config: Config) -> Iterator[Finding]:
     if poor := poor_text(model, config):
-        return Finding("note", subject, f"{short_checksum(model)}. {poor}")
-    return Finding("ok", subject, short_checksum(model))
+        yield Finding("note", subject, f"{short_checksum(model)}. {poor}")
+    else:
+        yield Finding("ok", subject, short_checksum(model))
+    yield Finding("note" if is_on_numpy(model) else "ok", "inference", inference_text(model))
 
 
 def _devices(config: Config, snapshot: Snapshot | None) -> Iterator[Finding]:

@@ -1,7 +1,9 @@
 import shutil
 
+from edge import load_model
 from edge.console.session import ask
 from edge.control import Request
+from edge.model.summary import inference_text
 from tests.support import EXAMPLES, SAFE, feed, run, write_config
 
 BURST = 20_000
@@ -40,6 +42,7 @@ def test_bench_holds_a_config_to_its_latency_budget(tmp_path, gas_model):
     config.write_text(example, "utf-8")
     within = run("edge-daemon", "bench", config)
     assert within.returncode == 0, within.stderr
+    assert f"Inference: {inference_text(load_model(gas_model))}." in within.stdout
 
     config.write_text(example.replace("latency_budget_ms = 50", "latency_budget_ms = 0.001"), "utf-8")
     over = run("edge-daemon", "bench", config)

@@ -8,13 +8,11 @@ from msgspec import structs
 
 from edge import load_model
 from edge.model import lssvm_file
-from edge.model.base import Model
 from edge.model.card import Card, Confidence, Input
 from edge.model.loading import decode_model
 from edge.model.lssvm_file import NumpyModel
 from edge.model.machine import Kernel, Machine, Shaping
 from edge.model.rules import Rule
-from tests.edge.model.test_fast_row import near_a_boundary
 from tests.support import worsened
 from trainer.export import trial_rows
 
@@ -53,42 +51,6 @@ def encoded(card, machine, suffix):
     from trainer import onnx_graph
 
     return onnx_graph.encode(NumpyModel(card, machine))
-
-
-def slow_score(model, row):
-    machine = model.machine
-    features = machine.shaping(model.scaling(row[None]))[0]
-    total = machine.bias[0] + (0 if machine.linear is None else features @ machine.linear[:, 0])
-    for index, vector in enumerate(machine.vectors):
-        gaps = features - vector
-        if machine.directions is None:
-            distance = sum(abs(gap) for gap in gaps)
-        else:
-            pairs = zip(gaps, machine.directions[index], strict=True)
-            distance = sum(gap**2 for gap, direction in pairs if gap * direction <= 0)
-        total += machine.alpha[index, 0] * np.exp(-distance / machine.kernel.sigma2)
-    return total
-
-
-@pytest.mark.parametrize("kernel", ["monotone", "laplacian"])
-@pytest.mark.parametrize(("vectors", "channels"), [(1, 1), (10, 6), (200, 15), (40, 128)])
-@pytest.mark.parametrize("offset", [0, 1e7])
-def test_one_row_and_many_agree_with_slow_maths(kernel, vectors, channels, offset):
-    model, rows = simulated_model(kernel, vectors, channels, offset)
-    assert np.allclose(model.scores(rows[:3])[:, 0], [slow_score(model, row) for row in rows[:3]])
-    close = [row for pair in zip(rows[:5], rows[5:10], strict=True) for row in near_a_boundary(model, *pair)]
-    for row in [*trial_rows(model, rows)[::12], *close]:
-        assert model.classify(row) == model.classify(row.tolist()) == Model.classify(model, row)
-
-
-@pytest.mark.parametrize("kernel", ["monotone", "laplacian"])
-def test_ordinary_rows_take_the_shortcut(kernel):
-    model, rows = simulated_model(kernel, 30, 6)
-    plain_calls, plain = [], model.classify_rows
-    model.classify_rows = lambda rows: plain_calls.append(rows) or plain(rows)
-    for row in rows:
-        model.classify(row)
-    assert len(plain_calls) < len(rows) / 20
 
 
 @pytest.mark.parametrize("kernel", ["monotone", "laplacian"])

@@ -1,0 +1,145 @@
+"""The kernels and scores of `edge.model.machine`, for one row."""
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython import Py_ssize_t, double, p_double
+from cython.cimports.libc.math import copysign, fabs
+
+from edge.model.routine.arrays import Step, dot
+
+# Support vectors go in blocks of this many, whose sums stay in the processor's registers.
+# Cython wants the number itself in the size of an array.
+LANES = cython.declare(cython.const[Py_ssize_t], 32)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def expm1(x: double) -> double:
+    """Return exp(x) - 1 to within 1e-15, for x ≤ 0. A call to the C library would stop vector instructions."""
+    t = (x if x > -40.0 else -40.0) * (1 / 64.0)
+    e = 1 / 720.0 + t * (1 / 5040.0 + t * (1 / 40320.0 + t * (1 / 362880.0)))  # Taylor's series
+    e = t * (1 + t * (1 / 2.0 + t * (1 / 6.0 + t * (1 / 24.0 + t * (1 / 120.0 + t * e)))))
+    for _ in range(6):
+        e *= e + 2  # as if t were doubled
+    return e
+
+
+@cython.cfunc
+def in_blocks(matrix: Any) -> Any:
+    """Return a matrix [vectors, columns] as [blocks, columns, LANES]. Zeros fill the last block."""
+    blocks = np.zeros(((len(matrix) + LANES - 1) // LANES, LANES, matrix.shape[1]))
+    blocks.reshape(-1, matrix.shape[1])[: len(matrix)] = matrix
+    return blocks.transpose(0, 2, 1)
+
+
+@cython.final
+@cython.cclass
+class Machine(Step):
+    """The kernel against the support vectors, α and b."""
+
+    is_rbf: cython.bint
+    is_laplacian: cython.bint
+    is_poly: cython.bint
+    is_sigmoid: cython.bint
+    rate: double  # 1 / σ²
+    degree: Py_ssize_t
+    block_count: Py_ssize_t
+    feature_count: Py_ssize_t
+    score_count: Py_ssize_t
+    vectors: p_double  # in blocks, and so are the next two
+    directions: p_double
+    alpha: p_double
+    linear: p_double  # [scores, features]
+    bias: p_double
+
+    def __init__(self, machine: Any) -> None:
+        name = machine.kernel.name
+        self.is_rbf, self.is_laplacian = name == "rbf", name == "laplacian"
+        self.is_poly, self.is_sigmoid = name == "poly", name == "sigmoid"
+        self.rate = 1 / machine.kernel.sigma2
+        self.degree = machine.kernel.degree
+        self.feature_count = machine.vectors.shape[1]
+        self.score_count = len(machine.bias)
+        self.bias = self.keep(machine.bias)
+        if name == "linear":  # its vectors add up to one slope
+            self.linear = self.keep(machine.alpha.T @ machine.vectors * self.rate)
+            return
+        alpha = in_blocks(machine.alpha)
+        self.block_count, self.alpha = len(alpha), self.keep(alpha)
+        self.vectors = self.keep(in_blocks(machine.vectors))
+        if name == "monotone":
+            self.directions = self.keep(in_blocks(machine.directions))
+            self.linear = self.keep(machine.linear.T)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def score(self, features: p_double, scores: p_double) -> cython.void:
+        """Write the scores."""
+        kernels = cython.declare(double[32])
+        size = self.feature_count
+        for s in range(self.score_count):
+            scores[s] = self.bias[s]
+            if self.linear:
+                scores[s] += dot(features, self.linear + s * size, size)
+        for block in range(self.block_count):
+            self.compare(features, block, kernels)
+            self.to_kernels(kernels)
+            alpha = self.alpha + block * self.score_count * LANES
+            for s in range(self.score_count):
+                scores[s] += dot(kernels, alpha + s * LANES, LANES)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def compare(self, features: p_double, block: Py_ssize_t, compared: p_double) -> cython.void:
+        """Write the distance to each vector of a block, or the product with it."""
+        size = self.feature_count
+        vectors = self.vectors + block * size * LANES
+        sums = cython.declare(double[32])  # apart from `compared`, which would have to be stored at each step
+        for v in range(LANES):
+            sums[v] = 0
+        if self.is_rbf:
+            for f in range(size):
+                for v in range(LANES):
+                    gap = features[f] - vectors[f * LANES + v]
+                    sums[v] += gap * gap
+        elif self.is_laplacian:
+            for f in range(size):
+                for v in range(LANES):
+                    sums[v] += fabs(features[f] - vectors[f * LANES + v])
+        elif self.directions:
+            directions = self.directions + block * size * LANES
+            for f in range(size):
+                for v in range(LANES):
+                    gap = features[f] - vectors[f * LANES + v]
+                    gap = 0.0 if gap * directions[f * LANES + v] > 0 else gap
+                    sums[v] += gap * gap
+        else:
+            for f in range(size):
+                for v in range(LANES):
+                    sums[v] += features[f] * vectors[f * LANES + v]
+        for v in range(LANES):
+            compared[v] = sums[v]
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def to_kernels(self, sums: p_double) -> cython.void:
+        """Turn what `compare` wrote into the kernels."""
+        if self.is_poly:
+            bases = cython.declare(double[32])
+            for v in range(LANES):
+                bases[v] = sums[v] = sums[v] * self.rate + 1
+            for _ in range(self.degree - 1):
+                for v in range(LANES):
+                    sums[v] *= bases[v]
+        elif self.is_sigmoid:
+            for v in range(LANES):
+                e = expm1(-2 * self.rate * fabs(sums[v]))
+                sums[v] = copysign(e / (e + 2), sums[v])  # tanh
+        else:
+            for v in range(LANES):
+                sums[v] = 1 + expm1(-self.rate * sums[v])

@@ -1,0 +1,66 @@
+"""Which build of the row routine runs, and what happens with none."""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import edge
+from edge.model.builds import AVX2, SSE2, best_build
+from tests.support import EXAMPLES, program, run
+
+pytestmark = pytest.mark.skipif(
+    not best_build() and os.environ.get("CI") != "true", reason="the row routine is not compiled"
+)
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="these are x86's builds")
+
+
+@on_x86
+@pytest.mark.parametrize(
+    ("build", "vector_sum", "too_new"),
+    [
+        (SSE2, r"\taddpd", r"\t(v[a-z]|round|blend|movddup|hadd)"),
+        (AVX2, r"vfmadd\w+pd .*ymm", r"zmm|%k\d|mm[23]\d"),
+    ],
+    ids=["sse2", "avx2"],
+)
+def test_a_build_has_vector_instructions_and_no_later_ones(build, vector_sum, too_new):
+    code = subprocess.check_output([program("objdump"), "--disassemble", build.path()], text=True)
+    assert re.search(vector_sum, code)
+    assert not re.search(too_new, code)
+
+
+def remove(routine):
+    for build in routine.glob("*.so"):
+        build.unlink()
+
+
+def cut_short(routine):
+    for build in routine.glob("*.so"):
+        build.write_bytes(build.read_bytes()[:20])
+
+
+def edit_source(routine):
+    with (routine / "rules.py").open("a") as file:
+        file.write("# an edit\n")
+
+
+@pytest.mark.parametrize("change", [None, remove, cut_short, edit_source])
+def test_doctor_says_which_code_runs(tmp_path, gas_model, change):
+    shutil.copytree(Path(edge.__file__).parent, tmp_path / "edge")
+    if change:
+        change(tmp_path / "edge/model/routine")
+    shutil.copy(gas_model, tmp_path)
+    config = shutil.copy(EXAMPLES / "gateway.toml", tmp_path)
+    env = os.environ | {"PYTHONPATH": str(tmp_path)}
+    shown = " ".join(run("edge-console", "--config", config, "doctor", env=env).stdout.split())
+
+    assert "ok model" in shown
+    if change:
+        assert "note inference: numpy, as nothing is compiled" in shown
+    else:
+        assert f"ok inference: compiled, for {best_build().name}" in shown
