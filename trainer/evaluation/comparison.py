@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtr
 
 from edge.model.card import Floats
 from trainer.dataset import Dataset
@@ -121,7 +121,7 @@ def paired_p_value(differences: Floats, folds: int) -> float:
     if variance < 1e-18:
         return 1.0 if abs(differences.mean()) < 1e-9 else 0.0
     t = abs(differences.mean()) / np.sqrt(variance)
-    return float(2 * stats.t.sf(t, len(differences) - 1))
+    return float(2 * stdtr(len(differences) - 1, -t))
 
 
 def holm(p_values: list[float]) -> list[float]:

@@ -7,6 +7,7 @@ import numpy as np
 from edge.model.card import Floats, Trigger
 from edge.model.trigger import triggered
 from edge.model.trust import Distrust, distrust_text
+from trainer.fitting.hazard import ranks
 from trainer.forecast.examples import Examples
 from trainer.forecast.judge import Judge, WarningScores
 from trainer.words import counted
@@ -136,10 +137,10 @@ def rmse(part: Examples, forecast: Floats) -> float:
 
 def auc(part: Examples, forecast: Floats, limit: float) -> float | None:
     """Return the area under the ROC curve for reaching the limit from below; None if all or no moments do."""
-    from sklearn.metrics import roc_auc_score  # scikit-learn takes a second to import
-
     below = part.level < limit
     reaches = part.highest[below] >= limit
     if reaches.all() or not reaches.any():
         return None
-    return float(roc_auc_score(reaches, forecast[below]))
+    # The area follows from the mean ranks (Mann and Whitney), so scikit-learn need not be imported for it.
+    places = ranks(forecast[below])
+    return float(0.5 + (places[reaches].mean() - places[~reaches].mean()) / len(places))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from msgspec import structs
+from sklearn.metrics import roc_auc_score
 
 from edge.model.card import Horizon, Trigger
 from edge.model.lssvm_file import NumpyModel
@@ -14,7 +15,7 @@ from tests.forecasts import write_forecast
 from tests.support import saved, train, write_config
 from trainer import export_forecast
 from trainer.fitting import training
-from trainer.forecast.evaluation import score_forecast
+from trainer.forecast.evaluation import auc, score_forecast
 from trainer.forecast.examples import Examples, examples
 from trainer.forecast.held_out import held_out_forecast
 from trainer.forecast.judge import Judge
@@ -44,6 +45,15 @@ def by_hand(level, highest, period_s, rows=None):
     times = period_s * np.array(rows or range(len(level)), float)
     level = np.array(level, float)[:, None]
     return Examples(Horizon((), 2 * period_s, period_s, (2,)), times, level, np.array(highest), 0 * level)
+
+
+@pytest.mark.parametrize("noise", [0, 0.015, 0.3])
+def test_the_area_under_the_curve_is_that_of_scikit_learn_with_ties_too(noise):
+    part = moments(waves(500, noise))
+    below = part.level < 1
+    for forecast in (part.level, -part.level, part.highest, np.zeros(len(below))):
+        expected = roc_auc_score(part.highest[below] >= 1, forecast[below])
+        assert auc(part, forecast, 1.0) == pytest.approx(expected, abs=1e-12)
 
 
 def test_warnings_are_counted_by_episode_and_by_the_minute():
