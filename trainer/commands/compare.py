@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from edge.text import columns
+from trainer.commands.imports import keep_pandas_unloaded
 from trainer.commands.printing import print_lines, print_notice
 from trainer.evaluation.comparison import Standing, by_kind_of_loss
 from trainer.pipeline.compare import compare_methods
@@ -11,6 +12,7 @@ from trainer.pipeline.compare import compare_methods
 
 def compare(table: tuple[Path, ...], *, quiet: bool, **options: Any) -> None:
     """Compare methods, and print their scores and how quickly each search found its best."""
+    keep_pandas_unloaded()
     result = compare_methods(table, progress=not quiet, on_notice=print_notice, **options)
     header = ["method", "mean", "best", "balanced", "s a fit", "against the leader"]
     lines = [

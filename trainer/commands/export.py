@@ -6,6 +6,7 @@ from typing import Any
 
 from edge.model.proof import proof_text
 from edge.text import columns
+from trainer.commands.imports import keep_pandas_unloaded
 from trainer.commands.printing import WIDTH, print_lines, print_notice, written_lines
 from trainer.evaluation.study import Study
 from trainer.pipeline.export import ExportedModel, export_model
@@ -14,6 +15,7 @@ from trainer.report.opening import hazard_facts, how_to_accept
 
 def export(table: tuple[Path, ...], *, quiet: bool, **options: Any) -> None:
     """Export a model, and print its verdict, its hazard, its cautions, its scores and its files."""
+    keep_pandas_unloaded()
     result = export_model(table, progress=not quiet, on_notice=print_notice, **options)
     if not quiet:
         print_lines(_summary(result))

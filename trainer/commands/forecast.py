@@ -8,6 +8,7 @@ from edge.durations import duration_text
 from edge.model.trigger import trigger_text
 from edge.model.trust import distrust_text
 from edge.text import amount, columns
+from trainer.commands.imports import keep_pandas_unloaded
 from trainer.commands.printing import WIDTH, print_lines, print_notice, written_lines
 from trainer.forecast.judge import WarningScores
 from trainer.pipeline.forecast import ExportedForecast, export_forecast
@@ -16,6 +17,7 @@ from trainer.report.opening import how_to_accept
 
 def forecast(log: tuple[Path, ...], *, quiet: bool, **options: Any) -> None:
     """Export a forecast, and print how it compares with its rivals, and its files."""
+    keep_pandas_unloaded()
     result = export_forecast(log, progress=not quiet, on_notice=print_notice, **options)
     if not quiet:
         print_lines([*_summary(result), *written_lines(result.paths)])

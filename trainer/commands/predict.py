@@ -1,29 +1,61 @@
 """edge-train predict."""
 
 import csv
-import math
-import sys
+import io
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from edge.model.card import Floats
 from edge.text import spreadsheet_text
+from trainer.commands.imports import keep_pandas_unloaded
 from trainer.commands.printing import print_notice
-from trainer.pipeline.predict import predict_table
+from trainer.pipeline.predict import Predictions, predict_table
+
+LINES_AT_ONCE = 10_000
 
 
 def predict(model: Path, table: tuple[Path, ...], **options: Any) -> None:
     """Print the class and status of each row, as CSV."""
+    keep_pandas_unloaded()
     result = predict_table(model, table, progress=True, on_notice=print_notice, **options)
-    cells = {label: spreadsheet_text(label or "") for label in set(result.labels)}
-    columns: dict[str, list[Any]] = {"class": list(map(cells.get, result.labels)), "status": result.statuses}
+    headers = ["class", "status"]
+    columns = [_answer_cells(result)]
     if result.times is not None:
-        columns["time"] = np.datetime_as_string(
-            np.round(result.times * 1000).astype("datetime64[ms]")
-        ).tolist()
-    for label, shares in result.probabilities.items():
-        columns[f"p_{label}"] = ["" if math.isnan(share) else f"{share:.4f}" for share in shares.tolist()]
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(zip(*columns.values(), strict=True))
+        headers.append("time")
+        milliseconds = np.round(result.times * 1000).astype("datetime64[ms]")
+        columns.append(np.datetime_as_string(milliseconds).tolist())
+    if result.probabilities:
+        headers += [f"p_{label}" for label in result.probabilities]
+        columns.append(_share_cells(list(result.probabilities.values())))
+    print(_csv_line(headers))
+    lines = map(",".join, zip(*columns, strict=True))
+    while some := list(islice(lines, LINES_AT_ONCE)):
+        print("\n".join(some))
+
+
+def _answer_cells(result: Predictions) -> Iterator[str]:
+    """Yield each row's class and status. There are few different answers, so each is written only once."""
+
+    @cache
+    def cells(label: str | None, status: str) -> str:
+        return _csv_line([spreadsheet_text(label or ""), status])
+
+    return map(cells, result.labels, result.statuses)
+
+
+def _share_cells(columns: list[Floats]) -> Iterator[str]:
+    """Yield each row's probabilities, which are empty where it has none."""
+    template = ",".join(["%.4f"] * len(columns))
+    for shares in zip(*(column.tolist() for column in columns), strict=True):
+        yield (template % shares).replace("nan", "")
+
+
+def _csv_line(cells: list[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(cells)
+    return line.getvalue().removesuffix("\n")

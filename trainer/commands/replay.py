@@ -12,6 +12,7 @@ from edge.config.loaded import load_strictly
 from edge.errors import UserError
 from edge.monitor.verdict import Verdict
 from edge.text import printable
+from trainer.commands.imports import keep_pandas_unloaded
 from trainer.commands.printing import print_notice
 from trainer.pipeline.outputs import refuse_models_report, write_page
 from trainer.replay import summary
@@ -39,6 +40,7 @@ def print_replay(
     command: str,
 ) -> None:
     """Replay a log, print its summary or its rows, and write its timeline if there is a prefix."""
+    keep_pandas_unloaded()
     refuse_models_report(prefix)
     configs = [load_strictly(path, allow_poor=True) for path in (config, against) if path]
     name = describe_paths(log, short=True)

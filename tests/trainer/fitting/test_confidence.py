@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from edge import load_model
 from edge.model.card import Input
-from tests.support import GAS_TABLE, saved, train
+from tests.support import GAS_TABLE, export, saved, train
 from trainer import SwarmLSSVM
 from trainer.dataset import Dataset
 from trainer.fitting import training
@@ -84,6 +84,15 @@ def test_predict_prints_them_on_request(either_format, tmp_path):
     )
     assert list(good) == ["class", "status", "p_1", "p_2", "p_3", "p_4", "p_5"]
     assert float(good["p_4"]) > 0.5 and broken["p_4"] == ""
+
+
+def test_predict_quotes_a_label_in_its_rows_and_in_its_header(tmp_path):
+    labels = ['"nan,""low"""'] * 5 + ["high"] * 5
+    rows = (f"{x * x},{label}" for x, label in enumerate(labels))
+    table = saved(tmp_path, "\n".join(["x,y", *rows]))
+    model = export(table, tmp_path / "m", "--label", "y", "--budget", 4)
+    first, *_ = csv.DictReader(io.StringIO(train("predict", model, table, "--probabilities").stdout))
+    assert first["class"] == 'nan,"low"' and float(first['p_nan,"low"']) > 0.5
 
 
 @pytest.mark.parametrize("name", ["mine.lssvm", "mine.onnx"])

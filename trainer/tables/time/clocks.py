@@ -3,7 +3,7 @@
 import re
 
 import numpy as np
-import pandas as pd
+import pyarrow.compute as pc
 
 from edge.errors import UserError
 from edge.model.card import Floats
@@ -104,11 +104,14 @@ def is_elapsed(column: Column) -> bool:
 
 def elapsed_seconds(column: Column) -> Floats:
     """Return the seconds in each length of time, or NaN."""
-    texts = as_text(column.cells).to_pandas()
+    import pandas as pd  # it is slow to import, and most logs do not need it
+
     whole = r"0:\1" if _starts_with_minutes(column) else r"\1:00"
-    texts = texts.str.replace(r"^(\d+:[\d.]+)$", whole, regex=True)
-    texts = texts.where(texts.str.fullmatch(r"\d.*(:[0-5]\d.*|[a-z])"))  # a bare number would be nanoseconds
-    return pd.to_timedelta(texts, errors="coerce").dt.total_seconds().to_numpy(copy=True)
+    texts = pc.replace_substring_regex(as_text(column.cells), r"^(\d+:[\d.]+)$", whole)
+    is_length = pc.match_substring_regex(texts, r"^\d.*(:[0-5]\d.*|[a-z])$")
+    lengths = pc.if_else(is_length, texts, None)  # a bare number would be nanoseconds
+    found = pd.to_timedelta(lengths.to_numpy(zero_copy_only=False), errors="coerce")
+    return found.total_seconds().to_numpy(copy=True)
 
 
 def _starts_with_minutes(column: Column) -> bool:

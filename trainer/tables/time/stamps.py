@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -74,13 +73,16 @@ def parse_stamps(
 
 def parse_with_format(cells: Cells, time_format: str) -> Floats:
     """Return each text's seconds since 1970, or NaN where it does not have this strptime format."""
+    import pandas as pd  # it is slow to import, and most logs do not need it
+
+    texts = cells.to_numpy(zero_copy_only=False)
     try:
-        times = pd.to_datetime(cells.to_pandas(), format=time_format, errors="coerce", utc=True, cache=False)
+        times = pd.to_datetime(texts, format=time_format, errors="coerce", utc=True, cache=False)
     except (ValueError, re.error) as error:
         raise UserError(
             f"--time-format: {error}; write it as for strptime, such as '%d/%m/%Y %H:%M'"
         ) from None
-    return timestamp_seconds(pa.array(times))
+    return timestamp_seconds(pa.array(times.tz_convert(None).to_numpy()))
 
 
 def timestamp_seconds(times: Cells) -> Floats:
