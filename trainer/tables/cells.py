@@ -44,6 +44,8 @@ class UnclearNumber(UserError):
 
 def tidy(cell: str) -> str:
     """Return the cell with full-width characters and minus signs made plain, and no spaces around it."""
+    if cell.isascii():
+        return cell.strip()
     return unicodedata.normalize("NFKC", cell).replace("−", "-").strip()
 
 

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 import pyarrow as pa
@@ -47,14 +48,14 @@ class Column:
     def sample(self) -> list[str]:
         """Some of the cells that have a value, from all over the table. A very long one is cut."""
         spread = [cell[:200] for cell in cells.as_text(cells.spread(self.cells, 200)).to_pylist()]
-        return [cell for cell in map(cells.tidy, spread) if not cells.NO_NUMBER.fullmatch(cell)]
+        return list(filterfalse(cells.NO_NUMBER.fullmatch, map(cells.tidy, spread)))
 
     @cached_property
     def holds_numbers(self) -> bool:
         """Whether most cells with a value are numbers. That is so for an empty column too."""
         if self.values is not None or not self.sample:
             return True
-        return 2 * sum(bool(cells.NUMBER.match(cell)) for cell in self.sample) > len(self.sample)
+        return 2 * sum(map(bool, map(cells.NUMBER.match, self.sample))) > len(self.sample)
 
     def numbers(self, missing: Sequence[str]) -> Floats:
         """Return its numbers, doubted ones too, with NaN where a cell holds no finite one or a `missing` one."""

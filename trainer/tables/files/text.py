@@ -25,6 +25,7 @@ from trainer.tables.options import MAX_COLUMNS
 
 CHUNK_CHARACTERS = 4 << 20
 LONGEST_LINE = 4 << 20
+LINE = re.compile(r".*\n|.+")
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1252", "cp1250"]
 
 
@@ -84,7 +85,7 @@ def text_source(
     """Find the dialect and the layout in the first rows. A file with no rows gives no blocks."""
     with text.open() as (file, _):
         start = file.read(LONGEST_LINE).replace("\0", "").removeprefix("\ufeff")
-    lines = list(islice(io.StringIO(start), (header_row or 0) + 5 * SAMPLE_ROWS))
+    lines = [line[0] for line in islice(LINE.finditer(start), (header_row or 0) + 5 * SAMPLE_ROWS)]
     dialect = given or find_dialect(lines)
     head = _first_rows(dialect.plain("".join(lines)), dialect.separator, (header_row or 0) + SAMPLE_ROWS)
     if not head:
