@@ -1,5 +1,7 @@
 """The edge-console program: it opens a terminal or a serial port, and starts a session there."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -45,6 +47,7 @@ NewSession = Callable[..., Session]  # takes a terminal, and `interactive`
 def main(config: Path, port: str | None, baud: int, command: tuple[str, ...]) -> None:
     """Ask a running daemon what it sees. With no COMMAND, give a prompt; `help` lists the commands."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # it times a new model as the daemon would run it
+    atexit.register(gc.freeze)  # walking every object at the exit is a tenth of a short command's time
     with reported():
         state_dir = Path() if command and command[0] in NEED_NO_CONFIG else _state_dir(config)
         pin_guard = PinGuard(state_dir, time.monotonic())

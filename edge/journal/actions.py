@@ -36,17 +36,19 @@ def rows_with_actions(
     for summary, rows in journal.rows() if batches is None else batches:
         for row in rows:
             is_start = row is rows[0] and _begins_a_run(row, last, starts)
-            events = _take_events_of(row, unplaced)
             actions = Actions(
-                before_start=_commands_between(unplaced, last.time, row.time) if is_start and last else [],
                 start=is_start,
-                commands=[event.kind for event in events if event.kind in COMMANDS],
-                inhibits=_inhibits(events),
                 ages_s=row.ages_s,
                 inhibited=row.extras.inhibited,
                 doubted=row.extras.doubted,
                 skipped=row.extras.skipped,
             )
+            if row.uptime_s in unplaced:
+                events = _take_events_of(row, unplaced)
+                actions.commands = [event.kind for event in events if event.kind in COMMANDS]
+                actions.inhibits = _inhibits(events)
+            if is_start and last:
+                actions.before_start = _commands_between(unplaced, last.time, row.time)
             yield summary, row, actions
             last = row
 
@@ -63,7 +65,7 @@ def _begins_a_run(row: Row, last: Row | None, starts: set[tuple[float, float]]) 
 
 def _take_events_of(row: Row, unplaced: dict[float, list[StoredEvent]]) -> list[StoredEvent]:
     """Remove and return the row's events. Those at the same uptime and another time belong to another run."""
-    events = [event for event in unplaced.get(row.uptime_s, ()) if abs(event.time - row.time) <= SLACK_S]
+    events = [event for event in unplaced[row.uptime_s] if abs(event.time - row.time) <= SLACK_S]
     for event in events:
         unplaced[row.uptime_s].remove(event)
     return events

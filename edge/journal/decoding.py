@@ -84,7 +84,7 @@ def _row(line: list[Any], summary: Summary) -> Row:
     ages_s = msgspec.convert(cells.pop(), dict[str, float]) if len(cells) > channel_count else {}
     if dict in map(type, (state, label, *cells)):
         raise ValueError
-    values = (Quality(cell) if isinstance(cell, str) else cell for cell in cells)
+    values = [Quality(cell) if isinstance(cell, str) else cell for cell in cells]
     readings = dict(zip(summary.channels, values, strict=True))
     time = round(summary.time + uptime_s - summary.uptime_s, 3)
     if not EARLIEST <= time <= LATEST:

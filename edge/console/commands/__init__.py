@@ -39,7 +39,7 @@ COMMANDS = {
     "sensors": Command("status:sensors", "", "each channel and device, with error counts"),
     "why": Command("status:why", "", "everything that sets the state"),
     "watch": Command("status:watch", "", "the readings every second, until a key"),
-    "limits": Command("status:limits", "", "where each channel sounds, cuts and restores"),
+    "limits": Command("limits:limits", "", "where each channel sounds, cuts and restores"),
     "latency": Command("status:latency", "", "the time from a frame to its verdict"),
     "model": Command("status:model", "", "the model in use"),
     "events": Command("records:events", "[N|WHEN] [--json]", "the last N events, or those of a time"),

@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import chain, starmap
+from itertools import chain, groupby, starmap
+from operator import itemgetter
 
 import msgspec
 
@@ -17,7 +18,7 @@ from edge.errors import UserError, choices
 from edge.journal.actions import ACTIONS_HEADER, UPTIME_HEADER, actions_cell, rows_with_actions
 from edge.journal.decoding import Row
 from edge.journal.reader import JournalReader
-from edge.journal.records import EVERYTHING, Period, Span, Summary, Trend, span_of
+from edge.journal.records import EVERYTHING, Period, Span, Summary, span_of
 from edge.journal.search import find_events, find_ids
 from edge.journal.trends import Key
 from edge.text import spreadsheet_text
@@ -45,17 +46,15 @@ class Export:
         found = self._find_batches()
         columns, times = self._survey(found)
         yield _csv_line(["time", "state", "class", *starmap(_header, columns), UPTIME_HEADER, ACTIONS_HEADER])
-        for summary, row, actions in rows_with_actions(self._journal, self._batches(found), times):
-            if row.time not in self._span:
-                continue
-            readings = (
-                row.readings[name]
-                if name in row.readings and summary.channels[name].usual_unit() == unit
-                else None
-                for name, unit in columns
-            )
-            cells = [row.state, row.label, *readings, row.uptime_s, actions_cell(actions)]
-            yield f"{_iso_time(row.time)},{_csv_line(cells)}"
+        rows = rows_with_actions(self._journal, self._batches(found), times)
+        for summary, batch in groupby(rows, itemgetter(0)):
+            own = set(_layout(summary))
+            names = [name if (name, unit) in own else "" for name, unit in columns]
+            for _, row, actions in batch:
+                if row.time in self._span:
+                    verdict = f"{_iso_time(row.time)},{_cell(row.state)},{_cell(row.label)}"
+                    numbers = _number_cells([*map(row.readings.get, names), row.uptime_s])
+                    yield f"{verdict},{numbers},{_text_cell(actions_cell(actions))}"
 
     def trends(self) -> Lines:
         yield "time,seconds,worst state,channel,unit,min,mean,max,troubles"
@@ -66,7 +65,8 @@ class Export:
             # A year has a million of these lines, so they do not go cell by cell through _csv_line.
             for name, trend in summary.channels.items():
                 troubles = _text_cell(" ".join(trend.troubles)) if trend.troubles else ""
-                yield f"{when},{_name_cells(name, trend.unit)},{_number_cells(trend)},{troubles}"
+                numbers = _number_cells((trend.low, trend.mean, trend.high))
+                yield f"{when},{_name_cells(name, trend.unit)},{numbers},{troubles}"
 
     def events(self) -> Lines:
         yield "seq,time,kind,channels,text,by"
@@ -122,7 +122,7 @@ class Export:
         layouts: dict[tuple[Key, ...], None] = {}  # an ordered set, by when each was last in use
         earliest, latest = math.inf, -math.inf
         for summary in chain.from_iterable(map(self._journal.summaries, found)):
-            layout = tuple((name, trend.usual_unit()) for name, trend in summary.channels.items())
+            layout = _layout(summary)
             layouts[layout] = layouts.pop(layout, None)
             earliest = min(earliest, summary.time)
             latest = max(latest, summary.time + summary.seconds)
@@ -178,6 +178,10 @@ def _marked(lines: Lines, header: str) -> Lines:
         yield f"{line},yes"
 
 
+def _layout(summary: Summary) -> tuple[Key, ...]:
+    return tuple((name, trend.usual_unit()) for name, trend in summary.channels.items())
+
+
 def _header(name: str, unit: str) -> str:
     return f"{name} ({unit})" if unit else name
 
@@ -196,12 +200,11 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _number_cells(trend: Trend) -> str:
-    """Return the minimum, mean and maximum as `_csv_line` would, but several times as fast."""
-    numbers = (trend.low, trend.mean, trend.high)
-    text = _encode_json(numbers).decode()
-    if "e" in text or "0.0000" in text or "null" in text:  # JSON spells these in another way
-        return _csv_line(numbers)
+def _number_cells(cells: Sequence[object]) -> str:
+    """Return what `_csv_line` would. If the cells are all plain numbers, it is several times as fast."""
+    text = _encode_json(cells).decode()
+    if "e" in text or "0.0000" in text or "null" in text or '"' in text:  # JSON spells these in another way
+        return _csv_line(cells)
     return text[1:-1]
 
 

@@ -3,11 +3,9 @@
 import time
 from contextlib import suppress
 
-from edge.config.gateway import read_config
-from edge.config.limit_table import limit_lines
 from edge.console.display import link_line, power_lines, reason_lines, show_answer
 from edge.console.session import DaemonDown, Session
-from edge.control import Request, Snapshot
+from edge.control import Snapshot
 from edge.monitor.verdict import ChannelVerdict, Verdict
 from edge.text import amount, columns
 
@@ -121,17 +119,6 @@ def _readings_line(verdict: Verdict) -> str:
         shown = _value(channel) if channel.quality == "good" else channel.quality
         words.append(f"{name}={shown}")
     return " ".join(words)
-
-
-def limits(session: Session) -> None:
-    """Show the limits in force, or those in the config file if the daemon is down."""
-    try:
-        snapshot = session.ask(Request("limits"))
-    except DaemonDown:
-        lines = limit_lines(read_config(session.config_path).channels.values())
-        session.terminal.show(["The daemon does not answer, so these are from the config file.", *lines])
-    else:
-        show_answer(session, snapshot, snapshot.lines)
 
 
 def _value(channel: ChannelVerdict) -> str:

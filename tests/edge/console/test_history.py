@@ -115,12 +115,13 @@ def test_a_name_stays_one_harmless_cell(recorder, console):
     }
 
 
-def test_a_trend_spells_a_number_as_a_reading_does(recorder, console):
+def test_trends_and_readings_spell_a_number_as_python_does(recorder, console):
     values = [sign * 1.25 * 10.0**power for power in range(-8, 19) for sign in (1, -1)]
     for value in [*values, None]:
         recorder.start(recorder.clock)
         recorder.run(50, value)
     assert [row["max"] for row in table(console("export trends"))] == [*map(str, values), ""]
+    assert [row["ch4 (%vol)"] for row in table(console("export readings"))][:-1] == list(map(str, values))
 
 
 def test_what_is_missing_is_said_beside_the_data(recorder, console):
