@@ -17,7 +17,7 @@ def test_every_step_runs_without_fcntl_and_termios(tmp_path):
     model = tmp_path / "mine.lssvm"
     log = saved(tmp_path, f"time,{SIX_HEADERS}\n0,2,1,20.8,1,20,2\n1,2,1,20.8,1,20,2\n")
     for command in (
-        ["export", GAS_TABLE, *GAS_OPTIONS, "-o", model.with_suffix("")],
+        ["export", GAS_TABLE, *GAS_OPTIONS, "--folds", 2, "--budget", 4, "-o", model.with_suffix("")],
         ["predict", model.with_suffix(".onnx"), GAS_TABLE],
         ["inspect", model],
         ["replay", write_config(tmp_path, model=model), log],

@@ -35,7 +35,7 @@ def forecast(tmp_path_factory):
     noise = np.random.default_rng(0).normal(0, 0.003, 900)
     lines = (f"{1_700_000_000 + at},{0.4 + 0.2 * np.sin(at / 9) + noise[at]:.3f}" for at in range(900))
     log = saved(folder, "\n".join(["time,ch4 (%vol)", *lines]))
-    result = train("forecast", log, "-o", folder / "ahead", "--target", "ch4", "--horizon", "5s")
+    result = train("forecast", log, "-o", folder / "ahead", "--target", "ch4", "--horizon", "2s")
     assert result.exit_code == 0, result.output
     return folder / "ahead.lssvm"
 

@@ -84,7 +84,7 @@ def test_a_test_table_is_scored_and_changes_no_coefficient(tmp_path):
     )
     printed = summary(table, tmp_path / "m", *GAS_OPTIONS, "--test", test)
     assert printed["scored by"] == "the test table b.csv: 10 of 10 right"
-    assert printed["tuned"] == summary(table, tmp_path / "m", *GAS_OPTIONS)["tuned"]
+    assert printed["tuned"] == summary(table, tmp_path / "m", *GAS_OPTIONS, "--folds", 2)["tuned"]
     saved(tmp_path, f"{header}\n{lines[0][:-1]}9", "b.csv")
     assert (
         "b.csv: the label '9' in row 2"

@@ -25,17 +25,19 @@ from trainer.fitting import threads
 
 def test_cores_and_a_cluster_give_the_same_files(tmp_path):
     def files(*options):
-        done = run(
-            "edge-train", "export", table, "--label", "y", "--budget", 8, "-o", tmp_path / "m", *options
-        )
-        assert done.returncode == 0, done.stderr
+        arguments = ["export", table, "--label", "y", "--budget", 8, "-o", tmp_path / "m", *options]
+        if "--jobs=1" in options:  # it starts no worker, so it can run in this process
+            assert train(*arguments).exit_code == 0
+        else:
+            done = run("edge-train", *arguments)
+            assert done.returncode == 0, done.stderr
         return (tmp_path / "m.lssvm").read_bytes(), (tmp_path / "m.onnx").read_bytes()
 
     table = simulated_table(tmp_path, *rings(200))
     with LocalCluster(n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
-        assert files("--jobs", 1) == files("--jobs", 2) == files("--scheduler", cluster.scheduler_address)
+        assert files("--jobs=1") == files("--jobs=2") == files("--scheduler", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks >= 6
-    assert files("--max-vectors", 20, "--jobs", 1) == files("--max-vectors", 20, "--jobs", 2)
+    assert files("--max-vectors", 20, "--jobs=1") == files("--max-vectors", 20, "--jobs=2")
 
 
 def test_overlapping_fits_keep_one_blas_thread_and_then_give_the_callers_back():

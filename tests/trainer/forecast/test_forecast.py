@@ -183,7 +183,7 @@ def test_one_kind_of_output_does_not_replace_another(tmp_path, made, gas_model):
         result = train(*command, "-o", tmp_path / name)
         assert result.exit_code == 1 and message in result.stderr
     assert all(path.read_bytes() == content for path, content in before.items())
-    export(GAS_TABLE, tmp_path / "mine", *GAS_OPTIONS)
+    export(GAS_TABLE, tmp_path / "mine", *GAS_OPTIONS, "--folds", 2)
     (tmp_path / "f.html").unlink()
     assert [train(*replay, "-o", tmp_path / "f").exit_code for _ in range(2)] == [0, 0]
 

@@ -163,7 +163,7 @@ def test_export_and_predict_take_a_folder_and_the_long_form(tmp_path, gas_model)
     assert [line.rpartition(",")[0] for line in timed] == expected
     assert timed[:2] == ["class,status,time", f"{expected[1]},2025-06-15T15:07:40.000"]
     for table in (tmp_path / "parts", long_form):
-        model = export(table, tmp_path / "again", *GAS_OPTIONS, "--split", "shuffle")
+        model = export(table, tmp_path / "again", *GAS_OPTIONS, "--split", "shuffle", "--folds", 2)
         assert train("predict", model, GAS_TABLE).stdout.splitlines() == expected
 
 
