@@ -3,13 +3,18 @@
 import math
 import os
 from collections import Counter
+from random import Random
 
 import pytest
 
+from edge import load_model
+from edge.monitor.inputs import RelayTest
+from edge.monitor.plan.models import Feed, Grader
 from edge.monitor.power.switching import Outputs
 from edge.monitor.sensors import Sensor
+from edge.units import Conversion
 from tests.edge.monitor.random_histories import History
-from tests.monitors import plan_for
+from tests.monitors import Gateway, plan_for, step
 from tests.trainer.replay.simulated_logs import models_folder, notable_levels
 
 HISTORIES = int(os.environ.get("FIREDAMP_HISTORIES", "14"))
@@ -44,10 +49,41 @@ def test_the_shortcuts_give_what_the_long_way_gives(tmp_path_factory):
                     patch.setattr(Sensor, "calm_down", lambda *_: None)
                     patch.setattr(Outputs, "_may_rest", lambda *_: False)
                 found.append(played(seed, models))
-        for step, (quick, long) in enumerate(zip(*found, strict=True)):
-            assert quick == long, f"seed {seed}, step {step}"
+        for row, (quick, long) in enumerate(zip(*found, strict=True)):
+            assert quick == long, f"seed {seed}, step {row}"
     assert quick_calls["hear"] < 0.5 * long_calls["hear"]
     assert quick_calls["_decide_in_full"] < 0.9 * long_calls["_decide_in_full"]
+
+
+def test_a_relay_test_in_calm_air_ends_on_time(tmp_path):
+    gateway = Gateway(tmp_path)
+    gateway.hear(0)
+    assert "siren" in gateway.do(0, RelayTest("siren", 2))
+    assert [step(gateway.monitor, now).outputs["siren"] for now in (1, 2)] == [True, False]
+
+
+def test_the_heartbeat_stays_paused_in_calm_air_while_a_trip_is_not_read_back(tmp_path):
+    monitor = Gateway(tmp_path).monitor
+    assert [step(monitor, now).kept for now in range(4)] == [("beat",)] * 4
+
+
+def test_the_suspects_are_those_of_a_ranking_of_every_channel(gas_model):
+    random = Random(0)
+    model = load_model(gas_model)
+    inputs = model.card.inputs
+    for _ in range(200):
+        sources = [random.sample("abcdefghij", random.randint(1, 6)) for _ in inputs]
+        feeds = [Feed(dict.fromkeys(names, Conversion())) for names in sources]
+        grader = Grader(model, feeds, frozenset(), frozenset(), hold_s=0, latch=False)
+        nearness = random.sample(range(100), len(inputs))  # to the dangerous end, in percent
+        values = [
+            each.low + (each.high - each.low) * (percent if each.danger == "high" else 100 - percent) / 100
+            for each, percent in zip(inputs, nearness, strict=True)
+        ]
+        by_channel = {
+            name: percent for names, percent in zip(sources, nearness, strict=True) for name in names
+        }
+        assert grader.suspects(values) == sorted(by_channel, key=by_channel.get, reverse=True)[:3]
 
 
 @pytest.mark.parametrize("top", ['limits = "cn"', 'limits = "us"'])

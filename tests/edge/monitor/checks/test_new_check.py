@@ -8,7 +8,7 @@ import pytest
 
 from edge.monitor.causes import Cause, Source
 from edge.monitor.checks import CHECKS, base
-from edge.monitor.checks.base import Check, Present, Transient, channel_alert
+from edge.monitor.checks.base import Check, Gone, Present, Transient, channel_alert
 from edge.monitor.inputs import Acknowledge, Reset
 from edge.monitor.memory import Memory
 from tests.monitors import Gateway
@@ -76,3 +76,25 @@ def test_an_alarm_that_would_not_be_saved_is_a_fault_of_its_check(tmp_path, add_
     gateway = Gateway(tmp_path)
     assert gateway.hear(0) == set()
     assert gateway.verdict.reasons == ("the mistaken check failed: an alarm must be Present, not Transient",)
+
+
+def test_power_returns_after_a_fault_on_a_channel_that_was_calm_throughout(tmp_path, add_check):
+    class Doubtful(Check):
+        name = "doubtful check"
+        causes = (STUCK,)
+
+        def examine(self, snapshot):
+            if snapshot.good.get("ch4") == 0.5:
+                yield Present(channel_alert(STUCK, "fault", "ch4 is stuck"))
+            else:
+                yield Gone(STUCK, 0, snapshot.now)
+
+    add_check(Doubtful)
+    gateway = Gateway(tmp_path, hold_s=2)
+    assert gateway.powered((0, 0.3), (1, 0.5), (2, 0.3), (3, 0.3), (4, 0.3)) == [
+        True,
+        False,
+        False,
+        False,
+        True,
+    ]
