@@ -1,5 +1,6 @@
 """A config with its model, loaded and ready to run."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,6 +26,17 @@ from edge.state import StateFolder
 from edge.surface.link import Link
 
 DAY_S = 86_400
+AT_ONCE = -math.inf
+
+
+@dataclass
+class DueCalibrations:
+    """An answer of `calibrations_due`, with the origins and the times for which it holds."""
+
+    due: dict[str, bool] = field(default_factory=dict)
+    origins: Mapping[str, Origin] | None = None  # the monitor replaces them, and never changes them
+    since: float = 0.0
+    until: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -56,20 +68,39 @@ class LoadedConfig:
     def calibrations_due(self, time: float, origins: Mapping[str, Origin]) -> dict[str, bool]:
         """Return each channel whose calibration is due, and whether it is late.
 
+        The daemon asks at every frame, so the answer is kept until a date passes or there are other origins.
+        """
+        last = self._last_due
+        if last.origins is not origins or not last.since <= time < last.until:
+            dates = self._calibration_dates(origins)
+            last.origins, last.since = origins, time
+            last.until = min(
+                (date for pair in dates.values() for date in pair if date > time), default=math.inf
+            )
+            last.due = {name: time >= late_at for name, (due_at, late_at) in dates.items() if time >= due_at}
+        return last.due
+
+    def _calibration_dates(self, origins: Mapping[str, Origin]) -> dict[str, tuple[float, float]]:
+        """Return when each channel's calibration is due, and when it is late.
+
         One that never had any is due at once, and is late when a whole interval has passed.
         """
-        due = {}
+        dates = {}
         for name, channel in self.config.sensed.items():
             origin = origins.get(name)
             interval_s = channel.calibration_days * DAY_S
             if last := self._applied_calibrations.get(name):
-                if last.failed or time >= last.time + interval_s:
-                    due[name] = True
+                due_at = AT_ONCE if last.failed else last.time + interval_s
+                dates[name] = due_at, due_at
             elif name in self.calibrations or (origin and origin.lost_calibration):
-                due[name] = True
+                dates[name] = AT_ONCE, AT_ONCE
             elif channel.needs_calibration:
-                due[name] = origin is not None and time >= origin.first_used + interval_s
-        return due
+                dates[name] = AT_ONCE, origin.first_used + interval_s if origin else math.inf
+        return dates
+
+    @cached_property
+    def _last_due(self) -> DueCalibrations:
+        return DueCalibrations()
 
     @cached_property
     def _applied_calibrations(self) -> dict[str, Calibration]:

@@ -53,6 +53,8 @@ def test_a_gas_that_was_never_calibrated_is_due_at_once_and_late_after_an_interv
     due = dict.fromkeys(["ch4", "co", "o2", "h2s"], False)
     assert loaded.calibrations_due(15 * DAY_S, restarted.origins()) == due
     assert loaded.calibrations_due(16 * DAY_S, restarted.origins()) == due | {"ch4": True}
+    assert loaded.calibrations_due(15 * DAY_S, restarted.origins()) == due  # the clock stepped back
+    assert loaded.calibrations_due(16 * DAY_S, {}) == due  # no origin says when ch4 was first used
 
 
 def test_a_sensor_that_failed_is_out_of_service_until_it_passes_whatever_else_is_tried(tmp_path):
