@@ -25,7 +25,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[1]
 RELEASED = "94b0660"
 FRAMES = 125  # in a round
-ROUNDS = 25
+ROUNDS = 40
 NOISE = 0.03  # of a reading; a tenth of that for oxygen
 
 # Each quantity's unit, range and usual reading.
@@ -117,7 +117,13 @@ def export_models(tree, folder):
     forecast = ["forecast", folder / "log.csv", "--target=ch4", "--period=1s", "--limit=0.55"]
     forecast += ["--gamma=10", "--sigma2=4", "--max-vectors=64"]  # so that it needs no search
     commands = {
-        "mine": ["export", "examples/gas_environment.csv", "--label=Safety status", "--levels=1,2,3,4,5"],
+        "mine": [
+            "export",
+            "examples/gas_environment.csv",
+            "--label=Safety status",
+            "--levels=1,2,3,4,5",
+            "--ignore=Number",
+        ],
         "small": [*forecast, "--horizon=6s"],
         "large": [*forecast, "--horizon=10min"],
     }
