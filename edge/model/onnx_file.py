@@ -3,17 +3,21 @@
 import hashlib
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import compress
+from operator import getitem
 from typing import Any
 
 import numpy as np
 
 from edge.errors import DamagedModel, install_hint
-from edge.model.base import Model
-from edge.model.card import Card, Floats, Ints, Stored
+from edge.model.base import Model, Result, Values
+from edge.model.card import INVALID, NO_CLASS, OK, STATUSES, Card, Floats, Ints, Stored
 from edge.model.consistency import check_card, check_version_and_checksum, decode_card
 from edge.model.proof import check_proof
 from edge.model.rules import Rule
+from edge.model.zones import ranked_answers, zones_of
 
 VERSION = 1
 CARD_KEY = "firedamp.card"
@@ -71,6 +75,9 @@ class OnnxModel(Model):
         metadata = self._session.get_modelmeta().custom_metadata_map
         card = decode_card(metadata[CARD_KEY].encode(), Card)
         check_card(card)
+        if not card.forecast:
+            self._answers = ranked_answers(card)
+            self._edges, self._ranks = zip(*(zones_of(card, each) for each in card.inputs), strict=True)
         if not (card.confidence or card.monotone):
             super().__init__(card, None, checksum)
             return
@@ -81,15 +88,43 @@ class OnnxModel(Model):
             constants = self._session.run(parts.arrays, {"x": self.envelope.floor[None]})
             check_proof(card, parts.rule, dict(zip(parts.arrays, constants, strict=True)))
 
+    def classify(self, values: Values) -> Result:
+        """Classify one row. The graph names no channels, so the zones that it was made from do."""
+        if self.card.forecast:
+            return super().classify(values)
+        row = self._row(values)
+        ranks = list(map(getitem, self._ranks, map(bisect_right, self._edges, row.tolist()[0])))
+        highest = max(ranks)
+        found, status = self._answers[highest]
+        if status == OK:
+            found = self._class_of(row)
+            return Result(None, "outside") if found == NO_CLASS else self._ok_results[found]
+        least_named = highest if status == INVALID else len(self.labels)
+        names = tuple(compress(self.channels, [rank >= least_named for rank in ranks]))
+        if found == NO_CLASS:
+            return Result(None, STATUSES[status], names)
+        at_margin = self._class_of(self.envelope.hold(row[0])[None])
+        return Result(self.labels[found], STATUSES[status], names, self._label(at_margin))
+
     def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
         classes, statuses = self._run(["class", "status"], rows)
         return classes, statuses
 
     def scores(self, rows: Floats) -> Floats:
-        return self._run([SCORES], rows)[0].T
+        # The graph holds only the values that its outputs depend on.
+        return self._run([SCORES], self.envelope.hold(self._matrix(rows)))[0].T
 
     def forecast_rows(self, rows: Floats) -> Floats:
-        return self._session.run(None, {"x": self._matrix(rows)})[0]
+        return self._run(["value"], rows)[0]
+
+    def _row(self, values: Values) -> Floats:
+        if type(values) is np.ndarray and values.dtype == float and values.shape == (len(self.channels),):
+            return values[None]
+        return super()._row(values)
+
+    def _class_of(self, row: Floats) -> int:
+        found: int = self._session.run(["class"], {"x": row})[0].item()
+        return found
 
     def _run(self, outputs: list[str], rows: Floats) -> list[Any]:
         """Return outputs whose last axis is the rows. It works in blocks, so that many take little memory."""
