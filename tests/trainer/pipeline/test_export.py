@@ -110,7 +110,8 @@ def test_a_mistake_is_named_and_writes_nothing(tmp_path, options, message):
 def test_a_file_that_disagrees_with_the_trainer_is_not_kept(tmp_path, monkeypatch):
     def rounded(graph, value, name=""):
         value = np.asarray(value)
-        coarse = value.astype(np.float32).astype(float) if value.dtype == float else value
+        with np.errstate(over="ignore"):
+            coarse = value.astype(np.float32).astype(float) if value.dtype == float else value
         return original(graph, coarse, name)
 
     original = onnx_graph.Graph.constant
