@@ -43,9 +43,10 @@ def run_feeds(session, feeds):
         session.run(None, feed)
 
 
-def peer_session(rows, labels):
+def peer_session(rows, labels, kernel="rbf"):
     """Return an onnxruntime session of an SVC, and its number of support vectors."""
-    svc = SVC(C=1e-3, decision_function_shape="ovo").fit(rows, labels)  # so small a C keeps every row
+    svc = SVC(C=1e-6, kernel=kernel, decision_function_shape="ovo")  # so small a C keeps every row
+    svc.fit(rows, labels)
     with warnings.catch_warnings(action="ignore"):
         graph = to_onnx(svc, rows[:1].astype(np.float32), options={"zipmap": False}, target_opset=17)
     # Its scores are declared one a class and come one a pair. The warning on each call would slow the peer.

@@ -5,7 +5,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython import Py_ssize_t, double, p_double
-from cython.cimports.libc.math import isfinite
+from cython.cimports.libc.math import INFINITY, fabs
 
 from edge.model.routine.arrays import Step
 
@@ -53,17 +53,14 @@ class Envelope(Step):
             i = cython.cast(Py_ssize_t, self.codes[2 * c])
             if row[i] == self.codes[2 * c + 1]:
                 breaches[i] = INSIDE
-        gravest: double = INSIDE
+        gravest: cython.int = INSIDE
         for i in range(self.inputs):
-            if not isfinite(row[i]):
-                breaches[i] = INVALID
-            elif row[i] < self.floor[i]:
-                breaches[i] = self.below[i]
-            elif row[i] > self.ceiling[i]:
-                breaches[i] = self.above[i]
-            if breaches[i] > gravest:
-                gravest = breaches[i]
-        return cython.cast(cython.int, gravest)
+            value, below, above = row[i], self.below[i], self.above[i]
+            breach = below if value < self.floor[i] else breaches[i]
+            breach = above if value > self.ceiling[i] else breach
+            breaches[i] = breach if fabs(value) < INFINITY else INVALID
+            gravest = max(gravest, cython.cast(cython.int, breaches[i]))
+        return gravest
 
     @cython.cfunc
     @cython.exceptval(check=False)

@@ -28,7 +28,7 @@ class Features(Step):
 
     def __init__(self, scaling: Any, shaping: Any) -> None:
         self.scaled_count = self.count = len(scaling.source)
-        self.source = self.keep(scaling.source)
+        self.source = self.keep(scaling.source if scaling.is_category.any() else None)
         self.is_category = self.keep(scaling.is_category)
         self.code = self.keep(scaling.code)
         self.low = self.keep(scaling.low)
@@ -45,12 +45,15 @@ class Features(Step):
     def of(self, held: p_double, scaled: p_double) -> p_double:
         """Return a held row's features. They are in `scaled`, which has room for both kinds."""
         size = self.scaled_count
-        for i in range(size):
-            value = held[cython.cast(Py_ssize_t, self.source[i])]
-            if self.is_category[i]:
-                scaled[i] = value == self.code[i]
-            else:
-                scaled[i] = (value - self.low[i]) / self.span[i]
+        if self.source:
+            for i in range(size):
+                value = held[cython.cast(Py_ssize_t, self.source[i])]
+                scaled[i] = (
+                    value == self.code[i] if self.is_category[i] else (value - self.low[i]) / self.span[i]
+                )
+        else:
+            for i in range(size):
+                scaled[i] = (held[i] - self.low[i]) / self.span[i]
         if self.warp:
             for i in range(size):
                 t = (scaled[i] - self.warp[i]) * self.warp[size + i]

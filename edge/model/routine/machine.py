@@ -28,11 +28,15 @@ def expm1(x: double) -> double:
 
 
 @cython.cfunc
+def filled(matrix: Any) -> Any:
+    """Return a matrix [vectors, columns] with rows of zeros that fill its last block."""
+    return np.pad(matrix, [(0, LANES - 1 - (len(matrix) - 1) % LANES), (0, 0)])
+
+
+@cython.cfunc
 def in_blocks(matrix: Any) -> Any:
-    """Return a matrix [vectors, columns] as [blocks, columns, LANES]. Zeros fill the last block."""
-    blocks = np.zeros(((len(matrix) + LANES - 1) // LANES, LANES, matrix.shape[1]))
-    blocks.reshape(-1, matrix.shape[1])[: len(matrix)] = matrix
-    return blocks.transpose(0, 2, 1)
+    """Return a matrix [vectors, features] as [blocks, features, LANES]."""
+    return filled(matrix).reshape(-1, LANES, matrix.shape[1]).transpose(0, 2, 1)
 
 
 @cython.final
@@ -46,12 +50,12 @@ class Machine(Step):
     is_sigmoid: cython.bint
     rate: double  # 1 / σ²
     degree: Py_ssize_t
-    block_count: Py_ssize_t
+    vector_count: Py_ssize_t  # with those that fill the last block
     feature_count: Py_ssize_t
     score_count: Py_ssize_t
-    vectors: p_double  # in blocks, and so are the next two
+    vectors: p_double  # in blocks, and so are the directions
     directions: p_double
-    alpha: p_double
+    alpha: p_double  # [scores, vectors]
     linear: p_double  # [scores, features]
     bias: p_double
 
@@ -67,8 +71,8 @@ class Machine(Step):
         if name == "linear":  # its vectors add up to one slope
             self.linear = self.keep(machine.alpha.T @ machine.vectors * self.rate)
             return
-        alpha = in_blocks(machine.alpha)
-        self.block_count, self.alpha = len(alpha), self.keep(alpha)
+        alpha = filled(machine.alpha)
+        self.vector_count, self.alpha = len(alpha), self.keep(alpha.T)
         self.vectors = self.keep(in_blocks(machine.vectors))
         if name == "monotone":
             self.directions = self.keep(in_blocks(machine.directions))
@@ -76,28 +80,23 @@ class Machine(Step):
 
     @cython.cfunc
     @cython.exceptval(check=False)
-    def score(self, features: p_double, scores: p_double) -> cython.void:
-        """Write the scores."""
-        kernels = cython.declare(double[32])
-        size = self.feature_count
+    def score(self, features: p_double, scores: p_double, kernels: p_double) -> cython.void:
+        """Write the scores. `kernels` has room for a number for each vector."""
+        count, size = self.vector_count, self.feature_count
+        for block in range(count // LANES):
+            self.compare(features, block * LANES * size, kernels + block * LANES)
+        self.to_kernels(kernels)
         for s in range(self.score_count):
-            scores[s] = self.bias[s]
+            scores[s] = self.bias[s] + dot(kernels, self.alpha + s * count, count)
             if self.linear:
                 scores[s] += dot(features, self.linear + s * size, size)
-        for block in range(self.block_count):
-            self.compare(features, block, kernels)
-            self.to_kernels(kernels)
-            alpha = self.alpha + block * self.score_count * LANES
-            for s in range(self.score_count):
-                scores[s] += dot(kernels, alpha + s * LANES, LANES)
 
     @cython.cfunc
-    @cython.inline
     @cython.exceptval(check=False)
-    def compare(self, features: p_double, block: Py_ssize_t, compared: p_double) -> cython.void:
-        """Write the distance to each vector of a block, or the product with it."""
+    def compare(self, features: p_double, start: Py_ssize_t, compared: p_double) -> cython.void:
+        """Write the distance to each vector of the block at `start`, or the product with it."""
         size = self.feature_count
-        vectors = self.vectors + block * size * LANES
+        vectors = self.vectors + start
         sums = cython.declare(double[32])  # apart from `compared`, which would have to be stored at each step
         for v in range(LANES):
             sums[v] = 0
@@ -111,7 +110,7 @@ class Machine(Step):
                 for v in range(LANES):
                     sums[v] += fabs(features[f] - vectors[f * LANES + v])
         elif self.directions:
-            directions = self.directions + block * size * LANES
+            directions = self.directions + start
             for f in range(size):
                 for v in range(LANES):
                     gap = features[f] - vectors[f * LANES + v]
@@ -125,21 +124,27 @@ class Machine(Step):
             compared[v] = sums[v]
 
     @cython.cfunc
-    @cython.inline
     @cython.exceptval(check=False)
     def to_kernels(self, sums: p_double) -> cython.void:
         """Turn what `compare` wrote into the kernels."""
+        count, rate = self.vector_count, self.rate
         if self.is_poly:
-            bases = cython.declare(double[32])
-            for v in range(LANES):
-                bases[v] = sums[v] = sums[v] * self.rate + 1
-            for _ in range(self.degree - 1):
-                for v in range(LANES):
-                    sums[v] *= bases[v]
+            for block in range(count // LANES):
+                self.to_powers(sums + block * LANES)
         elif self.is_sigmoid:
-            for v in range(LANES):
-                e = expm1(-2 * self.rate * fabs(sums[v]))
+            for v in range(count):
+                e = expm1(-2 * rate * fabs(sums[v]))
                 sums[v] = copysign(e / (e + 2), sums[v])  # tanh
         else:
+            for v in range(count):
+                sums[v] = 1 + expm1(-rate * sums[v])
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def to_powers(self, sums: p_double) -> cython.void:
+        bases = cython.declare(double[32])
+        for v in range(LANES):
+            bases[v] = sums[v] = sums[v] * self.rate + 1
+        for _ in range(self.degree - 1):
             for v in range(LANES):
-                sums[v] = 1 + expm1(-self.rate * sums[v])
+                sums[v] *= bases[v]

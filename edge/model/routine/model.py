@@ -37,6 +37,8 @@ class RowRoutine:
     rule: Rule
     inputs: Py_ssize_t
     model: Any
+    channels: Any
+    labels: Any
     ok_results: Any
     codes: Any  # for each input, those of its categories by their text
 
@@ -47,7 +49,7 @@ class RowRoutine:
         self.rule = Rule(model.machine, len(model.labels))
         self.inputs = self.envelope.inputs
         self.model = model
-        self.ok_results = model._ok_results
+        self.channels, self.labels, self.ok_results = model.channels, model.labels, model._ok_results
         self.codes = [dict(zip(each.categories, each.codes(), strict=True)) for each in model.card.inputs]
 
     def classify(self, values: Any, /) -> Any:
@@ -86,7 +88,7 @@ class RowRoutine:
     def new_memory(self) -> p_double:
         """Return room for every list of numbers in a call. Each method takes what it needs from `spare`."""
         size = 2 * self.inputs + self.features.scaled_count + self.features.count
-        size += self.machine.score_count + self.rule.classes
+        size += self.machine.vector_count + self.machine.score_count + self.rule.classes
         memory = cython.cast(p_double, PyMem_Malloc(size * cython.sizeof(double)))
         if not memory:
             raise MemoryError
@@ -121,14 +123,13 @@ class RowRoutine:
             return self.ok_results[self.class_of(row, breach, spare)]
 
         least_named = INVALID if breach == INVALID else UNKNOWN
-        channels, labels = self.model.channels, self.model.labels
-        names = tuple([channels[i] for i in range(self.inputs) if breaches[i] >= least_named])
+        names = tuple([self.channels[i] for i in range(self.inputs) if breaches[i] >= least_named])
         if breach != DANGEROUS:
             return NEW_TUPLE(Result, (None, "invalid" if breach == INVALID else "outside", names, None))
         self.envelope.hold(row, row)
         at_margin = self.class_of(row, self.envelope.judge(row, breaches), spare)
-        margin_label = None if at_margin == NO_CLASS else labels[at_margin]
-        return NEW_TUPLE(Result, (labels[-1], "outside", names, margin_label))
+        margin_label = None if at_margin == NO_CLASS else self.labels[at_margin]
+        return NEW_TUPLE(Result, (self.labels[-1], "outside", names, margin_label))
 
     @cython.cfunc
     @cython.exceptval(check=False)
@@ -142,6 +143,7 @@ class RowRoutine:
     @cython.cfunc
     @cython.exceptval(check=False)
     def score(self, row: p_double, scores: p_double, spare: p_double) -> cython.void:
-        held, rest = spare, spare + self.inputs
+        kernels = spare
+        held = kernels + self.machine.vector_count
         self.envelope.hold(row, held)
-        self.machine.score(self.features.of(held, rest), scores)
+        self.machine.score(self.features.of(held, held + self.inputs), scores, kernels)
