@@ -24,7 +24,9 @@ lint: .venv/dev
 
 # It prints every figure, and then fails if one missed its target.
 bench: .venv/bench
-	$(BIN)/python -m benchmarks.classify; missed=$$?; $(BIN)/python -m benchmarks.gateway && exit $$missed
+	missed=0; for each in classify graph monitor gateway commands; do \
+		$(BIN)/python -m benchmarks.$$each || missed=1; echo; \
+	done; exit $$missed
 
 bundle: | $(BIN)/pip
 	$(BIN)/python systemd/bundle.py --arch $(ARCH) --python $(PY) --extras '$(EXTRAS)'

@@ -1,5 +1,6 @@
 """What is on trial: bundles made from a clean clone of one commit, and models trained on this machine."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from tests.support import GAS_OPTIONS, GAS_TABLE, export
 
 CHECKOUT = Path(__file__).parents[1]
-KERNELS = ["rbf", "linear", "poly"]
+KERNELS = ["monotone", "rbf", "laplacian", "linear", "poly"]
 VENV_PACKAGES = ["python3.11-venv", "python3-pip-whl", "python3-setuptools-whl", "python3-distutils"]
 
 
@@ -33,6 +34,11 @@ class Product:
         if not path.exists():
             output(sys.executable, self.clone / "systemd/bundle.py", "--arch", arch, "--output", self.folder)
         return path
+
+    def take_builds_from(self, packages):
+        """Copy an install's compiled routine into the clone, which is what pytest imports."""
+        for build in packages.glob("edge/model/routine/*.so"):
+            shutil.copy(build, self.clone / "edge/model/routine")
 
     def clone_with_downloads(self):
         """Return an archive of the clone, and of what its installer would download beside a bundle's wheels."""

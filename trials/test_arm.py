@@ -41,6 +41,7 @@ def arm_python(product, debian_root, tmp_path_factory):
     for wheel in venv.glob("*/wheels/*.whl"):
         with zipfile.ZipFile(wheel) as archive:
             archive.extractall(packages)
+    product.take_builds_from(packages)
     (venv / "pyvenv.cfg").write_text(f"home = {root}/usr/bin\n")
     scripts = {
         "python": f"qemu-aarch64 -cpu cortex-a53 -L {root} -0 {python} {root}/usr/bin/python3.11",
@@ -53,6 +54,24 @@ def arm_python(product, debian_root, tmp_path_factory):
         python.with_name(name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
         python.with_name(name).chmod(0o755)
     return python
+
+
+def build_in_use(python_command, model):
+    """Return the name of the build that runs a model, in a Python that does not import the clone."""
+    script = "import edge, sys; print(edge.load_model(sys.argv[1]).build.name)"
+    return output(*python_command, "-c", script, model, cwd=model.parent).strip()
+
+
+def test_the_bundle_runs_the_compiled_routine(product, arm_python):
+    assert [build_in_use([arm_python], model) for model in product.models.values()] == ["neon"] * len(KERNELS)
+
+
+@pytest.mark.parametrize(
+    ("processor", "build"), [("Nehalem", "sse2"), ("SandyBridge", "sse2"), ("Haswell", "avx2")]
+)
+def test_an_older_x86_gets_a_build_that_it_can_run(product, processor, build):
+    python = ["qemu-x86_64", "-cpu", processor, product.install_here() / "python"]
+    assert {build_in_use(python, model) for model in product.models.values()} == {build}
 
 
 def test_the_gateways_tests(product, arm_python):

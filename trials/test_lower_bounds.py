@@ -44,6 +44,7 @@ def test_lower_bounds(product, tmp_path):
     install = ["pip", "install", "--quiet", "--compile-bytecode", "--python", python]
     uv(*install, "--requirement", "-", "--group", "test", input=oldest)
     uv(*install, "--no-deps", "--no-build-isolation", ".")
+    product.take_builds_from(tmp_path / f"venv/lib/python{OLDEST_PYTHON}/site-packages")
 
     # A bound is untried if it has no wheel, or if another library needs a later release.
     packages = json.loads(uv("pip", "list", "--quiet", "--format", "json", "--python", python))

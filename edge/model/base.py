@@ -124,8 +124,6 @@ class Model:
 
     def _matrix(self, rows: Any) -> Floats:
         """Return an array, a list of rows or a DataFrame, as floats."""
-        if hasattr(rows, "columns"):
-            rows = self._by_name(rows)
         try:
             matrix = np.asarray(rows, dtype=float)
         except (TypeError, ValueError) as error:
@@ -135,15 +133,16 @@ class Model:
                 f"the model takes rows of {len(self.channels)} values: {', '.join(self.channels)}; "
                 f"these have the shape {matrix.shape}"
             )
-        return matrix
+        return matrix[:, self._places(list(rows.columns))] if hasattr(rows, "columns") else matrix
 
-    def _by_name(self, frame: Any) -> Any:
-        """Return a DataFrame in the order of `channels`, if its columns have their names, with or without units."""
-        bare = {channel_name(re.split(r"[(\[]", str(header))[0]): header for header in frame.columns}
-        for headers in (dict(zip(frame.columns, frame.columns, strict=True)), bare):
-            if len(frame.columns) == len(self.channels) and headers.keys() == set(self.channels):
-                return frame[[headers[name] for name in self.channels]]
-        return frame
+    def _places(self, headers: list[Any]) -> list[int] | slice:
+        """Return the place of each channel, if the headers have their names, with or without units."""
+        if set(headers) != set(self.channels):
+            headers = [channel_name(re.split(r"[(\[]", str(header))[0]) for header in headers]
+        places = {name: place for place, name in enumerate(headers)}
+        return (
+            [places[name] for name in self.channels] if places.keys() == set(self.channels) else slice(None)
+        )
 
     def _names(self, flags: np.ndarray) -> tuple[str, ...]:
         """Return the channels that are flagged in a matrix of one row."""

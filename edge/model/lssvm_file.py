@@ -24,6 +24,8 @@ VERSION = 1
 PREAMBLE = struct.Struct("<8sII")  # magic, version, length of the header
 CHECKSUM_BYTES = 32
 MAX_DEGREE = 100
+LARGE_MODEL = 200_000  # numbers in its support vectors
+LARGE_BATCH = 64  # rows
 ROWS_PER_CALL = 1024  # between calls of the routine, other threads run and Ctrl-C is heard
 
 Shape = Annotated[tuple[Annotated[int, msgspec.Meta(gt=0)], ...], msgspec.Meta(min_length=1, max_length=2)]
@@ -68,11 +70,16 @@ class CompiledModel(NumpyModel):
         super().__init__(card, machine, checksum)
         self.build = build
         self._routine = build.load()(self)
+        # numpy takes a batch through these kernels as one product, which wins once the vectors overflow the cache.
+        is_large = machine.kernel.name in ("rbf", "poly", "sigmoid") and machine.vectors.size > LARGE_MODEL
+        self._least_for_numpy = LARGE_BATCH if is_large else math.inf
         if not card.forecast:
             self.classify = self._routine.classify  # type: ignore[method-assign]
 
     def scores(self, rows: Floats) -> Floats:
         rows = np.ascontiguousarray(self._matrix(rows))
+        if len(rows) >= self._least_for_numpy:
+            return super().scores(rows)
         scores = np.empty((len(rows), len(self.machine.bias)))
         for start in range(0, len(rows), ROWS_PER_CALL):
             block = slice(start, start + ROWS_PER_CALL)
@@ -81,6 +88,8 @@ class CompiledModel(NumpyModel):
 
     def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
         rows = np.ascontiguousarray(self._matrix(rows))
+        if len(rows) >= self._least_for_numpy:
+            return super().classify_rows(rows)
         classes, statuses = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
         for start in range(0, len(rows), ROWS_PER_CALL):
             block = slice(start, start + ROWS_PER_CALL)

@@ -25,8 +25,9 @@ def _log_odds(scores: Floats, rule: Rule, slope: float) -> Floats:
         return slope * scores
     if rule.name == "cuts":
         # A level's odds against the one below grow with the score, so worse air never looks safer here either.
-        steps = slope * (scores - rule.cuts)
-        return np.cumsum(np.c_[np.zeros(len(scores)), steps], axis=1)
+        steps = np.zeros((len(scores), 1 + len(rule.cuts)))
+        steps[:, 1:] = slope * (scores - rule.cuts)
+        return steps.cumsum(axis=1)
     # 1 / (1 + the sum of each rival's odds against the class)
     sides = pair_sides(scores.shape[1])
     later_odds = np.exp(np.clip(slope * scores, -50, 50))

@@ -147,6 +147,16 @@ def test_a_batch_of_any_size_and_layout(kernel, count):
         assert np.allclose(model.scores(laid_out), reference.scores(laid_out))
 
 
+def test_a_large_model_gives_its_large_batches_to_numpy(monkeypatch):
+    monkeypatch.setattr(lssvm_file, "LARGE_MODEL", 0)
+    reference, rows = random_model("rbf", "votes", 1)
+    rows = with_extremes(reference, rows)
+    model = compiled(reference)[0]
+    model._routine = None
+    assert np.array_equal(model.scores(rows), reference.scores(rows))
+    assert np.array_equal(model.classify_rows(rows), reference.classify_rows(rows))
+
+
 def test_a_call_in_the_middle_of_another_does_not_disturb_it():
     class Interrupting(int):
         def __float__(self):
