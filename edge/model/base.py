@@ -124,8 +124,9 @@ class Model:
 
     def _matrix(self, rows: Any) -> Floats:
         """Return an array, a list of rows or a DataFrame, as floats."""
+        is_frame = hasattr(rows, "columns")
         try:
-            matrix = np.asarray(rows, dtype=float)
+            matrix = np.asarray(rows.to_numpy() if is_frame else rows, dtype=float)
         except (TypeError, ValueError) as error:
             raise UserError(f"the model takes rows of numbers, with NaN for a gap ({error})") from None
         if matrix.shape[1:] != (len(self.channels),):
@@ -133,7 +134,7 @@ class Model:
                 f"the model takes rows of {len(self.channels)} values: {', '.join(self.channels)}; "
                 f"these have the shape {matrix.shape}"
             )
-        return matrix[:, self._places(list(rows.columns))] if hasattr(rows, "columns") else matrix
+        return matrix[:, self._places(list(rows.columns))] if is_frame else matrix
 
     def _places(self, headers: list[Any]) -> list[int] | slice:
         """Return the place of each channel, if the headers have their names, with or without units."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, double, p_double
+from cython import Py_ssize_t, p_double
 from cython.cimports.libc.math import INFINITY, fabs
 
 from edge.model.routine.arrays import Step
