@@ -38,7 +38,7 @@ def time_predict(folder):
     model = folder / "mine.lssvm"
     run("edge-train", "export", GAS_TABLE, *GAS_OPTIONS, "-o", folder / "mine", check=True)
     ratios = {}
-    for rows in (100, 200_000, 2_000_000):
+    for rows in (200_000, 2_000_000):
         log = write_log(folder / "log.csv", rows / DAY_S, peak=1)
         names = " ".join(header.split()[0] for header in pd.read_csv(log, nrows=0).columns[1:])
         theirs = run("python", "-c", PANDAS, model, log, names, check=True).stdout
@@ -68,9 +68,16 @@ def write_forms(folder):
     long = log[:DAY_S].melt("time", var_name="tag").sort_values("time", kind="stable")
     long.to_csv(folder / "long.csv", index=False)
     log.to_parquet(folder / "log.parquet")
+    for name, rows in (("days", DAY_S), ("hours", 3600)):
+        (folder / name).mkdir()
+        for start in range(0, len(log), rows):
+            log[start : start + rows].to_csv(folder / name / f"{start}.csv", index=False)
 
     def csv(path, **options):
         return pd.read_csv(path, parse_dates=[0], **options)
+
+    def each_file(path):
+        return list(map(csv, path.iterdir()))
 
     return {
         "plain.csv": csv,
@@ -79,6 +86,8 @@ def write_forms(folder):
         "spaces.dat": lambda path: csv(path, sep=r"\s+", header=None, skiprows=1),
         "long.csv": lambda path: csv(path).pivot(index="time", columns="tag", values="value"),
         "log.parquet": pd.read_parquet,
+        "days": each_file,
+        "hours": each_file,
     }
 
 
