@@ -5,7 +5,7 @@ import math
 import struct
 from contextlib import suppress
 from dataclasses import fields
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -75,6 +75,10 @@ class CompiledModel(NumpyModel):
         self._least_for_numpy = LARGE_BATCH if is_large else math.inf
         if not card.forecast:
             self.classify = self._routine.classify  # type: ignore[method-assign]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Let it be copied or pickled. The copy takes the build of the machine that it arrives on."""
+        return quickest_model, (self.card, self.machine, self.checksum)
 
     def scores(self, rows: Floats) -> Floats:
         rows = np.ascontiguousarray(self._matrix(rows))

@@ -25,7 +25,7 @@ def grade_rows(model: Model, rows: Floats) -> Grades:
     envelope = model.envelope
     held = envelope.hold(rows)
     if isinstance(model, NumpyModel):
-        scores = model.machine.scores(model.scaling(held))
+        scores = model.scores(held)
         at_margin, _ = envelope.apply(held, model.machine.rule(scores))
         sure = model.machine.rule.margins(scores) > TIE_MARGIN
     else:  # it shows no scores, so see whether a small step to each side changes the class

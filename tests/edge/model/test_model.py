@@ -1,3 +1,4 @@
+import dataclasses
 import hashlib
 import json
 import math
@@ -10,6 +11,9 @@ from msgspec.structs import replace
 from edge import load_model
 from edge.model import lssvm_file
 from edge.model.loading import decode_model
+from edge.model.machine import Kernel
+from edge.model.rules import Rule
+from tests.edge.model.random_models import random_model
 from tests.support import GAS_TABLE
 
 ROWS = np.loadtxt(GAS_TABLE, delimiter=",", skiprows=1, encoding="utf-8")[:, 1:-1]
@@ -131,3 +135,17 @@ def test_test_vectors_catch_wrong_maths_behind_a_right_checksum(gas_model):
 
 def test_the_twenty_row_model_is_small(gas_model):
     assert gas_model.stat().st_size <= 4000
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"kernel": Kernel("poly", 1, 0)}, "degree"),
+        ({"kernel": Kernel("poly", 1, 10**9)}, "degree"),
+        ({"rule": Rule("change")}, "no other model may have it"),
+    ],
+)
+def test_a_machine_that_no_trainer_makes_is_refused(changes, message):
+    model, _ = random_model("poly", "one score", 0)
+    with pytest.raises(ValueError, match=message):
+        decode_model(lssvm_file.encode(model.card, dataclasses.replace(model.machine, **changes)))

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pickle
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +24,9 @@ from edge.model.summary import inference_text
 from tests.edge.model.random_models import KERNELS, KINDS, random_model, with_extremes
 
 BUILDS = [build for build in runnable_builds() if build.path().exists() or os.environ.get("CI") == "true"]
-pytestmark = pytest.mark.skipif(not BUILDS, reason="the row routine is not compiled; install a C compiler")
+pytestmark = pytest.mark.skipif(
+    not BUILDS, reason="the row routine is not compiled; install gcc, and Firedamp again"
+)
 
 
 def compiled(reference):
@@ -187,6 +190,13 @@ def test_no_call_leaks_memory_or_changes_its_values():
     assert kept < 20_000
     assert sys.getrefcount(ROW) == references
     assert rows[1].tolist() == [99, 2, 1]
+
+
+def test_a_loaded_model_can_go_to_another_process(gas_model):
+    model = load_model(gas_model)
+    copy = pickle.loads(pickle.dumps(model))
+    assert (copy.build, copy.checksum) == (model.build, model.checksum)
+    assert copy.classify(model.envelope.floor) == model.classify(model.envelope.floor)
 
 
 def test_a_load_uses_the_quickest_build_only_if_it_passes_the_test_vectors(gas_model, monkeypatch):
