@@ -21,7 +21,7 @@ def random_input(random, name, classes):
         numbered = random.random() < 0.5
         categories = ("1", "2.5", "7") if numbered else ("dry", "damp", "wet", "flooded")
         return Input(name, "", *((1, 7) if numbered else (0, 3)), categories=categories)
-    low = random.choice([0, -3, 1e7]) + random.random()
+    low = float(random.choice([0, -3, 1e7])) + random.random()
     span = 10 ** random.uniform(-2, 3)
     danger = ["high", "low", None][random.integers(3)]
     floors = [(low + span * random.uniform(-0.3, 1.3), int(random.integers(classes))) for _ in range(2)]
@@ -59,7 +59,7 @@ def random_model(kernel, rule, seed):
     shaping = random_shaping(random, len(scaling.source))
     vectors = shaping(scaling(random_rows(random, inputs, random.choice([1, 20, 31, 32, 33, 150]))))
     scores = {"one score": 1, "cuts": classes - 1, "highest": classes}.get(rule, math.comb(classes, 2))
-    cuts = tuple(np.sort(random.normal(0, 0.3, classes - 1)))
+    cuts = tuple(sorted(random.normal(0, 0.3, classes - 1).tolist()))
     width = vectors.shape[1] * 10 ** random.uniform(-1.5, 0.5)
     machine = Machine(
         Kernel(kernel, width, int(random.integers(1, 5)) if kernel == "poly" else 1),
