@@ -31,8 +31,8 @@ TARGETS = {
     (512, 128): {GRAPH: 1.3, BATCH: 1},
 }
 BATCH_ROWS = 10_000
-CALLS = 100
-ROUNDS = 100
+CALLS = 500
+ROUNDS = 20
 BATCH_CELLS = 2e7  # rows times vectors, over all the rounds of a batch
 
 
