@@ -83,7 +83,7 @@ def print_errors(table):
     boosted = HistGradientBoostingRegressor(random_state=0).fit(before.inputs, before.highest - before.level)
     forecasts = {
         "Nothing changes": after.level,
-        "Firedamp": after.forecast_by(train(before.dataset(), recipe_from(DEFAULTS)).model()),
+        "Firedamp": after.forecast_by(train(before.dataset(), recipe_from(DEFAULTS)).model),
         "Gradient boosting": after.level + boosted.predict(after.inputs),
         "LSTM": lstm(before, after),
     }
@@ -107,7 +107,7 @@ def warnings(table):
             recipe = recipe_from(DEFAULTS | {"seed": seed})
             fitted = train(before.dataset(), recipe)
             trigger = trigger_for(fitted, recipe, before, LIMIT)
-            forecast = after.forecast_by(fitted.model())
+            forecast = after.forecast_by(fitted.model)
             if seed == SEEDS[0]:
                 yield judge.score(f"{name}, no trigger", forecast >= LIMIT)
             setting = f"{name}, seed {seed}: on {trigger.on:g}, off {trigger.off:g}"

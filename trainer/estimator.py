@@ -166,4 +166,4 @@ class SwarmLSSVM(ClassifierMixin, BaseEstimator):
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=float, reset=False)
-        return self.fitted_.model().scores(rows[:, self.selected_])
+        return self.fitted_.model.scores(rows[:, self.selected_])

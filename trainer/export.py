@@ -21,6 +21,7 @@ def encode_checked(fitted: NumpyModel, rows: Floats, origin: dict[str, str]) -> 
 
     `rows` are the training rows.
     """
+    fitted = NumpyModel(fitted.card, fitted.machine)  # the reference, since a loaded file may be compiled
     trials = trial_rows(fitted, rows)
     trials = trials[fitted.machine.rule.margins(fitted.scores(trials)) > TIE_MARGIN]
     card = replace(fitted.card, origin=origin, tests=_test_vectors(fitted, trials))

@@ -70,7 +70,8 @@ def test_the_bundle_runs_the_compiled_routine(product, arm_python):
     ("processor", "build"), [("Nehalem", "sse2"), ("SandyBridge", "sse2"), ("Haswell", "avx2")]
 )
 def test_an_older_x86_gets_a_build_that_it_can_run(product, processor, build):
-    python = ["qemu-x86_64", "-cpu", processor, product.install_here() / "python"]
+    # That variable would make numpy's BLAS use the instructions of the real processor.
+    python = ["qemu-x86_64", "-U", "OPENBLAS_CORETYPE", "-cpu", processor, product.install_here() / "python"]
     assert {build_in_use(python, model) for model in product.models.values()} == {build}
 
 

@@ -89,7 +89,7 @@ def score_table(test: Dataset, fitted: Fitted, name: str) -> Evaluation:
 
 
 def _answer(fitted: Fitted, data: Dataset) -> Ints:
-    return np.array(fitted.model().classify_rows(data.rows_for(fitted.card)))
+    return np.array(fitted.model.classify_rows(data.rows_for(fitted.card)))
 
 
 def _clusters(data: Dataset) -> Ints | None:

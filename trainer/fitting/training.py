@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from msgspec import structs
 
 from edge.errors import UserError
 from edge.model.card import Card, Floats
-from edge.model.lssvm_file import NumpyModel
+from edge.model.lssvm_file import NumpyModel, quickest_model
 from edge.model.machine import Machine, Scaling, Shaping
 from trainer.dataset import Dataset, varies
 from trainer.fitting import hazard
@@ -34,8 +35,10 @@ class Fitted:
     gamma: float
     rounds: list[tuple[Floats, Floats]]  # of the search: log10 of (γ, σ²) for each trial, and their losses
 
+    @cached_property
     def model(self) -> NumpyModel:
-        return NumpyModel(self.card, self.machine)
+        """Return it as a gateway would run it."""
+        return quickest_model(self.card, self.machine)
 
     def trial_losses(self) -> Floats:
         """Return the loss of each trial of the search, in order. It is empty if nothing was searched."""

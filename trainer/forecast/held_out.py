@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from edge.model.card import Floats
-from edge.model.lssvm_file import NumpyModel
+from edge.model.lssvm_file import quickest_model
 from trainer.fitting.training import Fitted
 from trainer.forecast.examples import Examples
 from trainer.recipe import Recipe
@@ -29,5 +29,5 @@ def held_out_forecast(part: Examples, fitted: Fitted, recipe: Recipe, progress: 
         others = others[:: 1 + len(others) // MOST_MOMENTS]
         solver = ReducedLssvm(fitted.problem(data.subset(others), recipe), machine.vectors)
         refitted = replace(solver.fit(fitted.gamma, machine.kernel), shaping=machine.shaping)
-        forecast[block] = part.subset(block).forecast_by(NumpyModel(fitted.card, refitted), progress)
+        forecast[block] = part.subset(block).forecast_by(quickest_model(fitted.card, refitted), progress)
     return forecast

@@ -40,7 +40,7 @@ def trigger_for(
 ) -> Trigger:
     """Return the trigger for a model, tuned on `part`, which holds the moments that it was trained on."""
     held_out = held_out_forecast(part, fitted, recipe, progress)
-    return tune_trigger(part, held_out, part.forecast_by(fitted.model(), progress), limit)
+    return tune_trigger(part, held_out, part.forecast_by(fitted.model, progress), limit)
 
 
 def tune_trigger(part: Examples, held_out: Floats, own: Floats, limit: float) -> Trigger:

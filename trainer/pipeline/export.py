@@ -135,11 +135,11 @@ def export_model(
         outputs.make_folder(output)  # before the long work, in case it cannot be made
         with at(describe_paths(paths)), one_thread():
             fitted, evaluation, rival, sizes = _fit_and_score(tables, recipe, given.get("folds"), workers)
-            hazard.refuse_heavy_floors(fitted.model(), tables.training)
+            hazard.refuse_heavy_floors(fitted.model, tables.training)
             distrust = distrust_of(evaluation.scores) or _distrust_behind_test(tables, recipe, workers)
             fitted = replace(fitted, card=structs.replace(fitted.card, distrust=distrust))
             origin = tables.origin | _origin(recipe, fitted, evaluation, rival)
-            encoded = encode_checked(fitted.model(), tables.training.rows_for(fitted.card), origin)
+            encoded = encode_checked(fitted.model, tables.training.rows_for(fitted.card), origin)
             study = Study(
                 table_name=name,
                 label_name=tables.label_name,

@@ -92,7 +92,7 @@ def export_forecast(
             data = found.dataset()
             later_rows = np.arange(len(before.times), len(found.times))
             (final, _), (trial, _) = workers.fit_all(data, [(recipe, NO_ROWS), (recipe, later_rows)])
-            expected = after.forecast_by(trial.model(), progress)
+            expected = after.forecast_by(trial.model, progress)
             trial_trigger = trigger_for(trial, recipe, before, limit, progress)
             scores = score_forecast(after, expected, trial_trigger, plain_threshold(before, limit))
             trigger = trigger_for(final, recipe, found, limit, progress)  # each model has its own

@@ -56,7 +56,7 @@ def test_probabilities_are_near_the_true_ones_and_agree_with_the_class(options):
 def test_class_weights_do_not_make_rare_danger_seem_common(side):
     rows, classes, _ = overlapping(600, [0.93, 0.07], seed=0)
     data = Dataset((Input("a", "", 0, 1, side), Input("b", "", 0, 1)), rows, classes, ("no", "yes"), True)
-    model = training.train(data, Recipe(budget=8)).model()
+    model = training.train(data, Recipe(budget=8)).model
     assert np.mean(model.classify_rows(rows)[0]) > 0.15
     assert model.probabilities(rows)[:, 1].mean() == pytest.approx(classes.mean(), abs=0.02)
 

@@ -42,14 +42,14 @@ def test_a_method_learns_exports_and_keeps_the_safety_rules(method):
         Recipe(**method, budget=100 if "firefly" in method.values() else 12),
     )
     rows = data.rows_for(fitted.card)
-    expected = fitted.model().classify_rows(rows)
+    expected = fitted.model.classify_rows(rows)
     assert np.mean(expected[0][1::2] == CLASSES[1::2]) > (
         0.6 if method.get("solver", "exact") == "exact" else 0.45
     )
-    for content in encode_checked(fitted.model(), rows, {}).values():
+    for content in encode_checked(fitted.model, rows, {}).values():
         model = decode_model(content)
         assert np.array_equal(model.classify_rows(rows), expected)
-        assert np.allclose(model.probabilities(rows), fitted.model().probabilities(rows), equal_nan=True)
+        assert np.allclose(model.probabilities(rows), fitted.model.probabilities(rows), equal_nan=True)
         assert model.classify(np.r_[rows[0, :-1], 1e9])[:2] == ("c", "outside")
         assert model.classify(np.r_[rows[0, :-1], np.nan])[:2] == (None, "invalid")
 

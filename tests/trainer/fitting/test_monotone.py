@@ -35,7 +35,7 @@ def noisy_table(count, seed=0):
 
 def falls(fitted):
     before, after = worsened(fitted.card, 20_000, seed=1)
-    model = fitted.model()
+    model = fitted.model
     first, second = model.classify_rows(before)[0], model.classify_rows(after)[0]
     return int(np.sum(second < first))
 
@@ -57,9 +57,7 @@ def test_the_level_never_falls(options):
     fitted = training.train(data, Recipe(budget=6, **options))
     assert fitted.card.monotone and falls(fitted) == 0
     assert len(fitted.machine.vectors) <= options.get("max_vectors", 400)
-    encode_checked(
-        fitted.model(), data.rows_for(fitted.card), {}
-    )  # which loads both, and so checks the proof
+    encode_checked(fitted.model, data.rows_for(fitted.card), {})  # which loads both, and so checks the proof
 
 
 def test_it_learns_a_grade_by_the_worst_channel_better_than_the_rbf_whose_level_falls():
@@ -67,9 +65,7 @@ def test_it_learns_a_grade_by_the_worst_channel_better_than_the_rbf_whose_level_
     levels = np.digitize(np.max([rows[:, 0], 1 - rows[:, 1], 1.1 * rows[:, 2]], axis=0), [0.6, 0.85])
     data = Dataset(INPUTS, rows[:300], levels[:300], tuple("abc"), ordered=True)
     monotone, rbf = (training.train(data, Recipe(kernel=kernel)) for kernel in ("auto", "rbf"))
-    right = [
-        np.mean(fitted.model().classify_rows(rows[300:])[0] == levels[300:]) for fitted in (monotone, rbf)
-    ]
+    right = [np.mean(fitted.model.classify_rows(rows[300:])[0] == levels[300:]) for fitted in (monotone, rbf)]
     assert right[0] > max(0.9, right[1])
     assert falls(rbf) > 0 and not rbf.card.monotone
 
@@ -144,7 +140,7 @@ def test_a_few_wrong_labels_do_not_lift_clean_air_or_spoil_the_probabilities():
     rows = random.random((500, 4)) ** 4
     levels = np.digitize(rows[:, [0, 2]].max(axis=1), [0.3, 0.45, 0.7])
     labels = np.where(random.random(500) < 0.1, random.integers(4, size=500), levels)
-    model = training.train(Dataset(INPUTS, rows, labels, tuple("abcd"), ordered=True), Recipe()).model()
+    model = training.train(Dataset(INPUTS, rows, labels, tuple("abcd"), ordered=True), Recipe()).model
     assert np.mean(model.classify_rows(rows)[0][levels == 0] == 0) > 0.85
     assert model.probabilities(rows).mean(axis=0) == pytest.approx(np.bincount(labels) / 500, abs=0.03)
 

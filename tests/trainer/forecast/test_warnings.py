@@ -113,7 +113,7 @@ def test_a_held_out_forecast_has_not_seen_its_own_answer():
     recipe = Recipe(kernel="rbf", **FIXED)
     fitted = training.train(part.dataset(), recipe)
     honest = held_out_forecast(part, fitted, recipe)
-    assert np.abs(honest - part.forecast_by(fitted.model())).mean() < 0.01
+    assert np.abs(honest - part.forecast_by(fitted.model)).mean() < 0.01
     spoiled = replace(part, highest=part.highest + (np.arange(len(honest)) < 90))
     changed = held_out_forecast(spoiled, fitted, recipe) != honest
     assert not changed[:90].any() and changed[120:].all()
