@@ -31,9 +31,9 @@ TARGETS = {
     (512, 128): {GRAPH: 1.3, BATCH: 1},
 }
 BATCH_ROWS = 10_000
-CALLS = 500
-ROUNDS = 20
-BATCH_CELLS = 2e7  # rows times vectors, over all the rounds of a batch
+CALLS = 100
+ROUNDS = 100
+BATCH_CELLS = 1.5e7  # rows times vectors, over all the rounds of a batch
 
 
 def with_floors(model):
@@ -87,6 +87,11 @@ def classify_each(model, rows):
         model.classify(row)
 
 
+def warm_seconds(batches, rounds):
+    """Return each function's shortest time. Each runs twice in a row, as the one before it has cooled its caches."""
+    return best_seconds([batch for batch in batches for _ in range(2)], rounds)[1::2]
+
+
 def times(path, vectors):
     """Return, by column, our seconds and those of an SVC with as many vectors and channels."""
     model, session = load_model(path), one_thread_session(path)
@@ -103,11 +108,11 @@ def times(path, vectors):
             spoilt = np.c_[rows[:CALLS, :-1], np.full(CALLS, value)]
             ours[column] = partial(classify_each, model, list(spoilt))
     peer = partial(run_feeds, svc, [{"X": row} for row in peer_rows[:CALLS, None]])
-    *our_seconds, peer_seconds = best_seconds([*ours.values(), peer], ROUNDS) / CALLS
+    *our_seconds, peer_seconds = warm_seconds([*ours.values(), peer], ROUNDS) / CALLS
     found = {column: (seconds, peer_seconds) for column, seconds in zip(ours, our_seconds, strict=True)}
 
     batches = [partial(run_feeds, session, [{"x": rows}]), partial(run_feeds, svc, [{"X": peer_rows}])]
-    return found | {BATCH: best_seconds(batches, int(BATCH_CELLS / BATCH_ROWS / vectors) + 1)}
+    return found | {BATCH: warm_seconds(batches, int(BATCH_CELLS / BATCH_ROWS / vectors) + 1)}
 
 
 def main():
