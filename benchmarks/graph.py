@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from benchmarks.measure import best_seconds
 from benchmarks.peers import one_thread_session, our_model, peer_session, run_feeds, simulated_table
 from edge import load_model
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from trainer import export_forecast, onnx_graph
 
 GRAPH, BATCH, CALL, OUTSIDE, NAN = COLUMNS = (

@@ -6,8 +6,8 @@ import numpy as np
 from msgspec import structs
 
 from edge.model.card import Card, Horizon, Input
-from edge.model.lssvm_file import NumpyModel
 from edge.model.machine import Kernel, Machine
+from edge.model.numpy_model import NumpyModel
 from edge.model.rules import Rule
 from edge.model.trends import trend_names
 from trainer.export import encode_forecast_checked

@@ -7,7 +7,7 @@ from edge.errors import UserError
 from edge.model import lssvm_file
 from edge.model.card import NO_CLASS, OK, TIE_MARGIN, Floats, TestVector
 from edge.model.loading import MAX_MODEL_BYTES, decode_model
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from trainer import onnx_graph
 
 CHECKED_ROWS = 500

@@ -11,7 +11,7 @@ from edge.journal.decoding import Row
 from edge.journal.records import Summary
 from edge.model.base import Model
 from edge.model.card import NO_CLASS, OK, OUTSIDE, Floats, Ints
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from edge.model.rules import pair_sides
 from edge.monitor.plan.models import Grader
 

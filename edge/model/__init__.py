@@ -1,1 +1,1 @@
-"""The model: its card, its maths, its two file formats and the fast path for one row."""
+"""The model: its card, its maths, its two file formats and its compiled routine."""

@@ -1,21 +1,20 @@
-"""The .lssvm format, as docs/model-format.md describes it, and the model that it holds."""
+"""The .lssvm format, as docs/model-format.md describes it."""
 
 import hashlib
 import math
 import struct
-from contextlib import suppress
 from dataclasses import fields
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import numpy as np
 
 from edge.errors import DamagedModel
-from edge.model.base import Model
-from edge.model.builds import Build, best_build
-from edge.model.card import Card, Floats, Ints, Stored
+from edge.model.card import Card, Floats, Stored
+from edge.model.compiled import quickest_model
 from edge.model.consistency import check_card, check_shapes, check_version_and_checksum, decode_card
-from edge.model.machine import Kernel, Machine, Scaling, Shaping
+from edge.model.machine import Kernel, Machine, Shaping
+from edge.model.numpy_model import NumpyModel
 from edge.model.proof import check_proof
 from edge.model.rules import Rule
 
@@ -24,9 +23,6 @@ VERSION = 1
 PREAMBLE = struct.Struct("<8sII")  # magic, version, length of the header
 CHECKSUM_BYTES = 32
 MAX_DEGREE = 100
-LARGE_MODEL = 200_000  # numbers in its support vectors
-LARGE_BATCH = 64  # rows
-ROWS_PER_CALL = 1024  # between calls of the routine, other threads run and Ctrl-C is heard
 
 Shape = Annotated[tuple[Annotated[int, msgspec.Meta(gt=0)], ...], msgspec.Meta(min_length=1, max_length=2)]
 
@@ -38,80 +34,6 @@ class Header(Stored, frozen=True):
     kernel: Kernel
     rule: Rule
     shapes: dict[str, Shape]  # in the order of the arrays
-
-
-class NumpyModel(Model):
-    """A model run by numpy alone. It is the reference for the compiled routine and the ONNX graph."""
-
-    def __init__(self, card: Card, machine: Machine, checksum: str = "") -> None:
-        super().__init__(card, machine.rule, checksum)
-        self.machine = machine
-        self.scaling = Scaling(card.inputs)
-
-    def scores(self, rows: Floats) -> Floats:
-        return self.machine.scores(self.scaling(self.envelope.hold(rows)))
-
-    def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
-        rows = self._matrix(rows)
-        return self.envelope.apply(rows, self.machine.rule(self.scores(rows)))
-
-    def forecast_rows(self, rows: Floats) -> Floats:
-        rows = self._matrix(rows)
-        # The rise is computed at the margin, but the level is not held, so more gas is never less.
-        level = rows[:, 0]
-        rise = self.scores(rows)[:, 0]
-        return np.where(np.isfinite(rows).all(axis=1), level + rise, np.nan)
-
-
-class CompiledModel(NumpyModel):
-    """A model run by the compiled row routine. It answers as NumpyModel does, except within rounding of a tie."""
-
-    def __init__(self, card: Card, machine: Machine, checksum: str, build: Build) -> None:
-        super().__init__(card, machine, checksum)
-        self.build = build
-        self._routine = build.load()(self)
-        # numpy takes a batch through these kernels as one product, which wins once the vectors overflow the cache.
-        is_large = machine.kernel.name in ("rbf", "poly", "sigmoid") and machine.vectors.size > LARGE_MODEL
-        self._least_for_numpy = LARGE_BATCH if is_large else math.inf
-        if not card.forecast:
-            self.classify = self._routine.classify  # type: ignore[method-assign]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Let it be copied or pickled. The copy takes the build of the machine that it arrives on."""
-        return quickest_model, (self.card, self.machine, self.checksum)
-
-    def scores(self, rows: Floats) -> Floats:
-        rows = np.ascontiguousarray(self._matrix(rows))
-        if len(rows) >= self._least_for_numpy:
-            return super().scores(rows)
-        scores = np.empty((len(rows), len(self.machine.bias)))
-        for start in range(0, len(rows), ROWS_PER_CALL):
-            block = slice(start, start + ROWS_PER_CALL)
-            self._routine.score_rows(rows[block], scores[block])
-        return scores
-
-    def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
-        rows = np.ascontiguousarray(self._matrix(rows))
-        if len(rows) >= self._least_for_numpy:
-            return super().classify_rows(rows)
-        classes, statuses = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
-        for start in range(0, len(rows), ROWS_PER_CALL):
-            block = slice(start, start + ROWS_PER_CALL)
-            self._routine.classify_rows(rows[block], classes[block], statuses[block])
-        return classes, statuses
-
-
-def quickest_model(card: Card, machine: Machine, checksum: str = "") -> NumpyModel:
-    """Return the model on the compiled routine, if that is installed and passes its test vectors, or on numpy.
-
-    A model whose large α cancel can be so touchy that it passes only with the rounding that it was made with.
-    """
-    if build := best_build():
-        model = CompiledModel(card, machine, checksum, build)
-        with suppress(DamagedModel):
-            model.replay_tests()
-            return model
-    return NumpyModel(card, machine, checksum)
 
 
 def encode(card: Card, machine: Machine) -> bytes:

@@ -7,7 +7,8 @@ from edge.durations import duration_text
 from edge.model.base import Model
 from edge.model.builds import best_build
 from edge.model.card import Input
-from edge.model.lssvm_file import CompiledModel, NumpyModel
+from edge.model.compiled import CompiledModel
+from edge.model.numpy_model import NumpyModel
 from edge.model.proof import proof_text
 from edge.model.trigger import trigger_text
 from edge.model.trust import distrust_text

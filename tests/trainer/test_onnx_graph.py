@@ -15,8 +15,8 @@ from onnx import numpy_helper
 from edge.model import onnx_file
 from edge.model.card import TIE_MARGIN, Card, Confidence, Horizon, Input
 from edge.model.loading import decode_model
-from edge.model.lssvm_file import NumpyModel
 from edge.model.machine import Kernel, Machine, Shaping
+from edge.model.numpy_model import NumpyModel
 from edge.model.rules import Rule
 from tests.edge.model.random_models import KERNELS, KINDS, random_model, random_rows, with_extremes
 from tests.edge.model.test_proof import simulated_model

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edge.model import lssvm_file
-from edge.model.lssvm_file import NumpyModel
 from edge.model.machine import Machine, Shaping
+from edge.model.numpy_model import NumpyModel
 from trainer.dataset import Dataset
 from trainer.fitting.sizing import solver_of_size, within_cap
 from trainer.fitting.training import Fitted

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from trainer.dataset import Dataset
 from trainer.evaluation.held_out import Evaluation
 from trainer.evaluation.rival import Rival

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from edge.errors import UserError
 from edge.model.card import Card, Floats, Input, Ints
-from edge.model.lssvm_file import NumpyModel
 from edge.model.machine import Machine
+from edge.model.numpy_model import NumpyModel
 from trainer.dataset import Dataset
 
 STEPS = 400

@@ -9,8 +9,9 @@ from msgspec import structs
 
 from edge.errors import UserError
 from edge.model.card import Card, Floats
-from edge.model.lssvm_file import NumpyModel, quickest_model
+from edge.model.compiled import quickest_model
 from edge.model.machine import Machine, Scaling, Shaping
+from edge.model.numpy_model import NumpyModel
 from trainer.dataset import Dataset, varies
 from trainer.fitting import hazard
 from trainer.fitting.confidence import fit_confidence

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.errors import UserError
 from edge.model.card import Floats, Horizon, Input, Ints
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from edge.model.trends import LONGEST_BRIDGE, LONGEST_GAP, highest_forecast, trend_names
 from trainer.dataset import Dataset
 from trainer.forecast.history import blocks, history_of, inputs_at

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from edge.model.card import Floats
-from edge.model.lssvm_file import quickest_model
+from edge.model.compiled import quickest_model
 from trainer.fitting.training import Fitted
 from trainer.forecast.examples import Examples
 from trainer.recipe import Recipe

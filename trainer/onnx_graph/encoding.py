@@ -7,7 +7,7 @@ import onnx
 from onnx import TensorProto, helper
 
 from edge.model import onnx_file
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from trainer.onnx_graph.answers import add_class_and_status, add_value
 from trainer.onnx_graph.graph import Graph
 from trainer.onnx_graph.scores import add_scores

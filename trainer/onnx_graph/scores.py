@@ -13,8 +13,8 @@ import msgspec
 import numpy as np
 
 from edge.model.card import TIE_MARGIN, Floats
-from edge.model.lssvm_file import NumpyModel
 from edge.model.machine import FADING, Machine
+from edge.model.numpy_model import NumpyModel
 from edge.model.onnx_file import SCORES
 from trainer.onnx_graph.graph import Graph, column
 

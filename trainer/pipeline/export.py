@@ -10,7 +10,7 @@ from msgspec import structs
 from edge import __version__
 from edge.errors import at
 from edge.model import lssvm_file
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from edge.model.trust import Distrust
 from trainer.dataset import Dataset
 from trainer.evaluation.danger import Danger

@@ -11,7 +11,7 @@ from edge.config.presets import preset_limits
 from edge.errors import UserError, at
 from edge.model import lssvm_file
 from edge.model.card import Horizon
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from edge.quantities import quantity_name
 from trainer.export import encode_forecast_checked
 from trainer.fitting.threads import one_thread

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge.durations import duration_text
 from edge.model.card import Floats, Trigger
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from edge.model.trigger import trigger_text
 from trainer.forecast.evaluation import ForecastScores
 from trainer.forecast.examples import Examples

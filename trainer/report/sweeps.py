@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.model.card import NO_CLASS, OUTSIDE, Floats, Input, Ints
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from edge.quantities import known_quantity
 from trainer.evaluation.danger import low_levels
 from trainer.evaluation.study import Study

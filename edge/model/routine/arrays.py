@@ -15,12 +15,14 @@ from cython.cimports.libc.string import memcpy
 
 
 @cython.cfunc
-def start_of(array: Any) -> p_double:
-    """Return where a contiguous array's numbers start. The caller keeps the array alive."""
+def start_of(array: Any, size: Py_ssize_t) -> p_double:
+    """Return where a contiguous array of `size` 8-byte numbers starts. The caller keeps the array alive."""
     view = cython.declare(cython.Py_buffer)
     PyObject_GetBuffer(array, cython.address(view), PyBUF_C_CONTIGUOUS)
-    start = cython.cast(p_double, view.buf)
+    start, length = cython.cast(p_double, view.buf), view.len
     PyBuffer_Release(cython.address(view))
+    if length != 8 * size:
+        raise ValueError("an array does not have the size that the model needs")
     return start
 
 
@@ -67,4 +69,4 @@ class Step:
         copy = memory[-memory.ctypes.data % 64 // 8 :][: values.size]
         copy[:] = values.ravel()
         self.copies.append(copy)
-        return start_of(copy)
+        return start_of(copy, values.size)

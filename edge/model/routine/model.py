@@ -28,7 +28,7 @@ NEW_TUPLE = cython.declare(object, tuple.__new__)  # makes a Result in half the 
 class RowRoutine:
     """A whole model. It never changes, and each call has its own memory, so threads may share it.
 
-    `classify` checks what it is given. The other two need contiguous arrays of the right shapes and types.
+    It is made from a NumpyModel. `classify` takes what users give, and the other two take contiguous arrays.
     """
 
     envelope: Envelope
@@ -65,9 +65,10 @@ class RowRoutine:
 
     def classify_rows(self, rows: Any, classes: Any, statuses: Any) -> None:
         """Write each row's class and status."""
-        row, count = start_of(rows), len(rows)
-        class_at = cython.cast(p_longlong, start_of(classes))
-        status_at = cython.cast(p_longlong, start_of(statuses))
+        count = len(rows)
+        row = start_of(rows, count * self.inputs)
+        class_at = cython.cast(p_longlong, start_of(classes, count))
+        status_at = cython.cast(p_longlong, start_of(statuses, count))
         spare = self.new_memory()
         for r in range(count):
             breach = self.envelope.judge(row, spare)
@@ -78,7 +79,9 @@ class RowRoutine:
 
     def score_rows(self, rows: Any, scores: Any) -> None:
         """Write each row's scores, with each input held within its margins."""
-        first_row, first_score, count = start_of(rows), start_of(scores), len(rows)
+        count = len(rows)
+        first_row = start_of(rows, count * self.inputs)
+        first_score = start_of(scores, count * self.machine.score_count)
         spare = self.new_memory()
         for r in range(count):
             self.score(first_row + r * self.inputs, first_score + r * self.machine.score_count, spare)

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge.model.base import Model
 from edge.model.card import TIE_MARGIN, Floats, Ints
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from edge.monitor.stretch import Flags
 
 NUDGE = 1e-7  # of an input's range: far more than rounding, and far less than a sensor's step

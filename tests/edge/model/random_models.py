@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from edge.model.card import Card, Input
-from edge.model.lssvm_file import NumpyModel
 from edge.model.machine import Kernel, Machine, Scaling, Shaping
+from edge.model.numpy_model import NumpyModel
 from edge.model.rules import Rule
 
 KERNELS = ["rbf", "laplacian", "monotone", "linear", "poly", "sigmoid"]

@@ -10,8 +10,8 @@ from edge import load_model
 from edge.model import lssvm_file
 from edge.model.card import Card, Confidence, Input
 from edge.model.loading import decode_model
-from edge.model.lssvm_file import NumpyModel
 from edge.model.machine import Kernel, Machine, Shaping
+from edge.model.numpy_model import NumpyModel
 from edge.model.rules import Rule
 from tests.support import worsened
 from trainer.export import trial_rows

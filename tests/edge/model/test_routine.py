@@ -5,6 +5,7 @@ import os
 import pickle
 import sys
 import tracemalloc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from fractions import Fraction
@@ -14,11 +15,11 @@ import pandas as pd
 import pytest
 
 from edge import load_model
-from edge.model import lssvm_file
 from edge.model.builds import runnable_builds
 from edge.model.card import TIE_MARGIN, Card, Input
-from edge.model.lssvm_file import ROWS_PER_CALL, CompiledModel, NumpyModel
+from edge.model.compiled import ROWS_PER_CALL, CompiledModel
 from edge.model.machine import Kernel, Machine
+from edge.model.numpy_model import NumpyModel
 from edge.model.rules import Rule
 from edge.model.summary import inference_text
 from tests.edge.model.random_models import KERNELS, KINDS, random_model, with_extremes
@@ -151,13 +152,25 @@ def test_a_batch_of_any_size_and_layout(kernel, count):
 
 
 def test_a_large_model_gives_its_large_batches_to_numpy(monkeypatch):
-    monkeypatch.setattr(lssvm_file, "LARGE_MODEL", 0)
+    monkeypatch.setattr("edge.model.compiled.LARGE_MODEL", 0)
     reference, rows = random_model("rbf", "votes", 1)
     rows = with_extremes(reference, rows)
     model = compiled(reference)[0]
     model._routine = None
     assert np.array_equal(model.scores(rows), reference.scores(rows))
     assert np.array_equal(model.classify_rows(rows), reference.classify_rows(rows))
+
+
+def test_the_routine_refuses_an_array_that_it_would_overrun():
+    routine = BUILDS[0].load()(mixed_model())
+    for rows, scores in [(np.ones((2, 2)), np.ones((2, 1))), (np.ones((2, 3)), np.ones((1, 1)))]:
+        with pytest.raises(ValueError, match="size"):
+            routine.score_rows(rows, scores)
+
+
+def test_a_dropped_model_frees_its_memory_at_once():
+    watcher = weakref.ref(compiled(mixed_model())[0])
+    assert watcher() is None
 
 
 def test_a_call_in_the_middle_of_another_does_not_disturb_it():
@@ -207,7 +220,7 @@ def test_a_load_uses_the_quickest_build_only_if_it_passes_the_test_vectors(gas_m
             super().__init__(*arguments)
             self.classify = lambda values: self._ok_results[0]
 
-    monkeypatch.setattr(lssvm_file, "CompiledModel", Miscompiled)
+    monkeypatch.setattr("edge.model.compiled.CompiledModel", Miscompiled)
     model = load_model(gas_model)
     assert type(model) is NumpyModel
     assert "fails the model's test vectors" in inference_text(model)

@@ -9,7 +9,7 @@ from msgspec import structs
 from sklearn.metrics import roc_auc_score
 
 from edge.model.card import Horizon, Trigger
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from edge.model.trigger import triggered
 from tests.forecasts import write_forecast
 from tests.support import saved, train, write_config

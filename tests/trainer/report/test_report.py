@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from msgspec import structs
 
-from edge.model.lssvm_file import NumpyModel
+from edge.model.numpy_model import NumpyModel
 from tests.support import EXAMPLES, GAS_OPTIONS, GAS_TABLE, export, saved, simulated_table, train
 from tests.trainer.report.pages import Page
 from trainer.evaluation.comparison import Standing
