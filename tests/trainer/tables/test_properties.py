@@ -1,5 +1,7 @@
 """The parsing that is ours, on generated and on damaged input."""
 
+import csv
+import io
 from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
@@ -12,6 +14,9 @@ from edge.errors import UserError
 from tests.trainer.tables.logs import START, lines, replayed
 from tests.trainer.tables.test_logs import FORMS, HEADER, ROW
 from trainer.tables import cells
+from trainer.tables.notices import Notices
+from trainer.tables.options import Purpose, ReadOptions
+from trainer.tables.read import read_table
 from trainer.tables.time import stamps
 
 DATES = {
@@ -72,6 +77,38 @@ def test_any_text_is_a_time_or_none_or_a_plain_reason(pieces):
         assert ";" in str(error)
     else:
         assert np.isnan(seconds) or abs(seconds) < 1e10
+
+
+LABELS = st.lists(st.sampled_from([*'ab ,;|\t"', ', "', '; "', '" "', "  "]), max_size=6).map(
+    lambda pieces: "".join(pieces).strip() or "a\n b"
+)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(LABELS, min_size=1, max_size=4),
+    st.sampled_from([",", ";", "\t", "|", ", ", "; ", " ", "   "]),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC, csv.QUOTE_ALL]),
+    st.integers(0, 2),
+)
+@example(['a, "b"'], ",", csv.QUOTE_MINIMAL, 2)
+@example(['a, "b"', "c"], ", ", csv.QUOTE_ALL, 0)
+@example(["very  high"], "   ", csv.QUOTE_MINIMAL, 1)
+def test_cells_that_the_csv_module_wrote_read_back_exactly(tmp_path_factory, labels, between, quoting, place):
+    def written(cell):
+        text = io.StringIO()
+        csv.writer(text, delimiter=between[0], quoting=quoting).writerow([cell])
+        return text.getvalue().removesuffix("\r\n")
+
+    columns = [["ch4", *range(len(labels))], ["co", *range(len(labels))]]
+    columns.insert(place, ["label", *labels])
+    if between[0] == " " and quoting == csv.QUOTE_MINIMAL:  # a bare comma may well be the separator
+        assume(not set(",;|\t") & set("".join(labels)))
+    path = tmp_path_factory.getbasetemp() / "labels.csv"
+    path.write_text("".join(between.join(map(written, row)) + "\n" for row in zip(*columns, strict=True)))
+    table = read_table([path], ReadOptions(), Purpose(), Notices())
+    found = [[column.header, *column.texts()] for column in table.columns]
+    assert found == [list(map(str, column)) for column in columns]
 
 
 TEXTS = [text for text in FORMS.values() if isinstance(text, str)]
