@@ -60,7 +60,7 @@ def parse_body(
 def _parse(text: str, dialect: Dialect, layout: Layout, rows_before: int) -> tuple[Rows, Misfits]:
     """Return every row of the text, cut or padded to the header's width."""
     data = text.encode()
-    lines = data.count(b"\n") + (not data.endswith(b"\n"))
+    lines = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")) + (not data.endswith(b"\n"))
     # Each cell of a whole row takes a separator at least.
     if lines * max(2, layout.width) > len(data) + MOST_EMPTY_CELLS:
         raise UserError(f"from row {rows_before + 1} on, most of its rows are short or blank; remove those")
@@ -134,8 +134,9 @@ def _trimmed(cells: Cells) -> Cells:
 
 def _refuse_swallowed_rows(rows: Rows, dialect: Dialect) -> None:
     """Raise a UserError if a quoted cell runs over lines that have a whole row's separators."""
+    separator = r"[ \t]+" if dialect.spaces else f"[{dialect.separator}]"
     for cells in rows.columns:
-        separators = pc.count_substring(cells, dialect.separator)
+        separators = pc.count_substring_regex(cells, separator)
         has_a_row = flags(pc.greater_equal(separators, max(1, len(rows.columns) - 1)))
         swallowing = rows.numbers[has_a_row & flags(pc.match_substring(cells, "\n"))]
         if len(swallowing):
