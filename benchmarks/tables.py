@@ -53,13 +53,19 @@ def time_predict(folder):
     return ratios[200_000]
 
 
+def write_folder(folder, log, rows, **options):
+    """Write a log as files of so many rows."""
+    folder.mkdir()
+    for start in range(0, len(log), rows):
+        log[start : start + rows].to_csv(folder / f"{start}.csv", index=False, **options)
+
+
 def write_forms(folder):
     """Write six days of one log in several forms, and return each path with pandas' way to read it."""
     log = pd.read_csv(write_log(folder / "plain.csv", 6, peak=1), parse_dates=["time"])
     european = {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y %H:%M:%S"}
-    log.assign(time=log["time"] + pd.Timedelta(days=12)).to_csv(
-        folder / "european.csv", index=False, **european
-    )
+    european_log = log.assign(time=log["time"] + pd.Timedelta(days=12))
+    european_log.to_csv(folder / "european.csv", index=False, **european)
     log.to_csv(folder / "zones.csv", index=False, date_format="%Y-%m-%dT%H:%M:%S.%f+08:00")
     log.to_csv(folder / "spaces.dat", index=False, sep="|", date_format="%Y-%m-%dT%H:%M:%S")
     (folder / "spaces.dat").write_text(
@@ -69,15 +75,15 @@ def write_forms(folder):
     long.to_csv(folder / "long.csv", index=False)
     log.to_parquet(folder / "log.parquet")
     for name, rows in (("days", DAY_S), ("hours", 3600)):
-        (folder / name).mkdir()
-        for start in range(0, len(log), rows):
-            log[start : start + rows].to_csv(folder / name / f"{start}.csv", index=False)
+        write_folder(folder / name, log, rows)
+    write_folder(folder / "european hours", european_log[: 2 * DAY_S], 3600, **european)
+    write_folder(folder / "minutes", log[: 500 * 60], 60)
 
     def csv(path, **options):
         return pd.read_csv(path, parse_dates=[0], **options)
 
-    def each_file(path):
-        return list(map(csv, path.iterdir()))
+    def each_file(path, **options):
+        return [csv(file, **options) for file in path.iterdir()]
 
     return {
         "plain.csv": csv,
@@ -88,6 +94,8 @@ def write_forms(folder):
         "log.parquet": pd.read_parquet,
         "days": each_file,
         "hours": each_file,
+        "european hours": lambda path: each_file(path, **european),
+        "minutes": each_file,
     }
 
 
@@ -98,12 +106,9 @@ def read_all(path):
 
 
 def cpu_seconds(function, path):
-    seconds = []
-    for _ in range(3):
-        start = time.process_time()
-        function(path)
-        seconds.append(time.process_time() - start)
-    return min(seconds)
+    start = time.process_time()
+    function(path)
+    return time.process_time() - start
 
 
 def main():
@@ -111,7 +116,8 @@ def main():
         folder = Path(name)
         ratio = time_predict(folder)
         for form, rival in write_forms(folder).items():
-            seconds, rival_s = cpu_seconds(read_all, folder / form), cpu_seconds(rival, folder / form)
+            rounds = [[cpu_seconds(each, folder / form) for each in (read_all, rival)] for _ in range(3)]
+            seconds, rival_s = np.min(rounds, axis=0)
             print(
                 f"{form}: {seconds:.2f} s; pandas, told the form, {rival_s:.2f} s; {seconds / rival_s:.2f} times"
             )

@@ -74,6 +74,15 @@ def spread(cells: Cells, count: int) -> Cells:
     return filled.take(np.arange(0, len(filled), 1 + len(filled) // count))
 
 
+def most_match(pattern: re.Pattern[str], texts: list[str]) -> bool:
+    """Return whether the pattern matches the start of more than half of the texts."""
+    half = len(texts) // 2 + 1
+    count = sum(map(bool, map(pattern.match, texts[:half])))
+    if 0 < count < half:  # or else the rest cannot change the answer
+        count += sum(map(bool, map(pattern.match, texts[half:])))
+    return count >= half
+
+
 def map_distinct(cells: Cells, function: Callable[[str], Any], dtype: Any) -> np.ndarray:
     """Return the function's result for each cell's text. It is called only once for each different text."""
     coded = as_text(cells).dictionary_encode()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from trainer.tables.files.paths import table_files
 from trainer.tables.notices import Notices
 from trainer.tables.options import Purpose, ReadOptions
 from trainer.tables.table import Table
-from trainer.tables.table_file import TableFile
+from trainer.tables.table_file import Start, TableFile
 from trainer.tables.time import stamps
 from trainer.tables.time.columns import joined, refuse_a_time_for_each_channel
 from trainer.tables.time.reader import TimeReader
@@ -38,10 +39,11 @@ class FileSeries:
         self.are_dated = True  # or else each file follows the one before it
         self._progress = progress
         self._are_several = len(found) > 1 or paths[0].is_dir()
+        will_be_sorted = purpose.as_log and len(found) > 1
         with progress_bar("opening", len(found), "file", self._progress) as bar:
             for path in found:
                 with self.at(path):
-                    file = TableFile(path, options, purpose, notices)
+                    file = TableFile(path, options, purpose, notices, with_times=will_be_sorted)
                 if file.columns:
                     self.files.append(file)
                 elif len(found) > 1:
@@ -62,20 +64,25 @@ class FileSeries:
         starts = {}
         with progress_bar("sorting", len(self.files), "file", self._progress) as bar:
             for file in self.files:
-                with self.at(file.path):
-                    first, _ = next(file.blocks(Notices()))
-                    reader = file.time_reader(first)
-                    starts[file] = float(self._times(first, reader)[0])
-                self.are_dated &= reader.is_dated
+                starts[file], is_dated = self._start_of(file)
+                self.are_dated &= is_dated
                 bar.update()
         if self.are_dated:
             self.files.sort(key=starts.__getitem__)
         return starts
 
+    def _start_of(self, file: TableFile) -> Start:
+        if file.known_times:
+            return file.known_times.start
+        with self.at(file.path):
+            first, _ = next(file.blocks(Notices()))
+            reader = file.time_reader(first)
+            return Start(float(self._times(first, reader)[0]), reader.is_dated)
+
     def blocks(self, notices: Notices, *, timed: bool, task: str = "reading") -> Iterator[FileBlock]:
         """Yield every block of every file. If they are `timed`, a time that cannot be read is refused."""
         sizes = [file.path.stat().st_size for file in self.files]
-        last_row = 0
+        last_row = done = 0
         reader = None
         with progress_bar(task, sum(sizes), "B", self._progress) as bar:
             for index, file in enumerate(self.files):
@@ -90,12 +97,17 @@ class FileSeries:
                             table.times = self._times(table, reader)
                         last_row = int(table.row_numbers[-1])
                         yield FileBlock(file, table)
-                        bar.update(sum(sizes[:index]) + round(share * sizes[index]) - bar.n)
+                        bar.update(done + round(share * sizes[index]) - bar.n)
+                done += sizes[index]
 
     def _reader(self, file: TableFile, first: Table, before: TimeReader | None) -> TimeReader:
-        if "time" not in first.options.columns:
+        if file.known_times:
+            reader = copy(file.known_times.reader)
+            for text in file.known_times.assumptions:
+                first.notify(text)
+        else:
             refuse_a_time_for_each_channel(first)
-        reader = file.time_reader(first)
+            reader = file.time_reader(first)
         if before and not self.are_dated:
             reader.last_s = before.last_s
         return reader
@@ -139,3 +151,4 @@ class FileSeries:
         order = stamps.date_order(dates)
         for file in self.files:
             file.options = replace(file.options, date_order=order)
+            file.known_times = None  # they were read without this order

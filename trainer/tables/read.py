@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -99,10 +99,10 @@ def _in_order_of_time(series: FileSeries, notices: Notices, are_alike: bool) -> 
     """Yield one file after another. Where files overlap in time, as those of two sensors do, they are merged."""
     starts = series.sort_by_time()
     may_overlap = series.are_dated or not are_alike
+    next_starts = dict(zip(series.files, _earliest_after([starts[f] for f in series.files]), strict=True))
     order = TimeOrder()
     for file, blocks in groupby(series.blocks(notices, timed=True), key=lambda block: block.file):
-        later = series.files[series.files.index(file) + 1 :]
-        next_start = min((starts[each] for each in later if may_overlap), default=np.inf)
+        next_start = next_starts[file] if may_overlap else np.inf
         for index, (_, table) in enumerate(blocks):
             steps = np.diff(table.known_times)
             if index == 0 and np.sum(steps < 0) > np.sum(steps > 0):
@@ -120,6 +120,11 @@ def _in_order_of_time(series: FileSeries, notices: Notices, are_alike: bool) -> 
             else:
                 yield table
         yield from order.release(next_start)
+
+
+def _earliest_after(times: list[float]) -> list[float]:
+    """Return for each time the earliest of those that follow it in the list."""
+    return list(accumulate([np.inf, *times[:0:-1]], min))[::-1]
 
 
 def _refuse_a_second_place(table: Table, file: TableFile) -> None:
@@ -162,7 +167,7 @@ def _survey_tags(series: FileSeries, notices: Notices) -> TagSurvey:
         f"it is in long form, so each tag is a column: {headers}; "
         "if that is wrong, give its tag column to --ignore, or in training to --category"
     )
-    return TagSurvey(prefixes, columns, np.minimum.accumulate([np.inf, *earliest[:0:-1]])[::-1].tolist())
+    return TagSurvey(prefixes, columns, _earliest_after(earliest))
 
 
 def _by_tag(series: FileSeries, notices: Notices, survey: TagSurvey, purpose: Purpose) -> Iterator[Table]:

@@ -34,7 +34,7 @@ def with_row_units(table: Table, column: Column, units: Cells | None) -> Column:
 def _has_units_in_cells(column: Column) -> bool:
     if not cells.is_text(column.cells) or column.header.startswith("# "):
         return False
-    if not cells.flags(pc.match_substring_regex(cells.spread(column.cells, 200), r"[^\d.,: +-]")).any():
+    if not cells.flags(pc.match_substring_regex(column.spread, r"[^\d.,: +-]")).any():
         return False  # the usual case, and far quicker to tell
     found = [match for cell in column.sample if (match := READING.fullmatch(cell))]
     units = [match["unit"] for match in found if match["unit"]]

@@ -45,17 +45,29 @@ class Column:
         return cells.map_distinct(self.cells, _plain_text, object).tolist()
 
     @cached_property
+    def spread(self) -> Cells:
+        """Some of the cells that are not empty, from all over the table, as text."""
+        return cells.spread(self.cells, 200).cast(pa.string())
+
+    @cached_property
+    def looks_plain(self) -> bool:
+        """Whether those are all plain numbers. Most columns are, and then need no look at each cell."""
+        return not pc.match_substring_regex(self.spread, r"^-?\d+([.,]\d+)?$").false_count
+
+    @cached_property
     def sample(self) -> list[str]:
         """Some of the cells that have a value, from all over the table. A very long one is cut."""
-        spread = [cell[:200] for cell in cells.as_text(cells.spread(self.cells, 200)).to_pylist()]
-        return list(filterfalse(cells.NO_NUMBER.fullmatch, map(cells.tidy, spread)))
+        texts = [text[:200] for text in self.spread.to_pylist()]
+        if self.looks_plain:
+            return texts
+        return list(filterfalse(cells.NO_NUMBER.fullmatch, map(cells.tidy, texts)))
 
     @cached_property
     def holds_numbers(self) -> bool:
         """Whether most cells with a value are numbers. That is so for an empty column too."""
-        if self.values is not None or not self.sample:
+        if self.values is not None or self.looks_plain or not self.sample:
             return True
-        return 2 * sum(map(bool, map(cells.NUMBER.match, self.sample))) > len(self.sample)
+        return cells.most_match(cells.NUMBER, self.sample)
 
     def numbers(self, missing: Sequence[str]) -> Floats:
         """Return its numbers, doubted ones too, with NaN where a cell holds no finite one or a `missing` one."""

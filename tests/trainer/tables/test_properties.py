@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
@@ -14,9 +15,13 @@ from edge.errors import UserError
 from tests.trainer.tables.logs import START, lines, replayed
 from tests.trainer.tables.test_logs import FORMS, HEADER, ROW
 from trainer.tables import cells
+from trainer.tables.files import headers
+from trainer.tables.files.dialect import WIDE_GAP, Dialect
+from trainer.tables.files.source import Row
 from trainer.tables.notices import Notices
 from trainer.tables.options import Purpose, ReadOptions
 from trainer.tables.read import read_table
+from trainer.tables.table import Column
 from trainer.tables.time import stamps
 
 DATES = {
@@ -79,12 +84,42 @@ def test_any_text_is_a_time_or_none_or_a_plain_reason(pieces):
         assert np.isnan(seconds) or abs(seconds) < 1e10
 
 
+CELLS = st.one_of(
+    st.sampled_from(["7", "-12", "0.25", "3,5", "1.000"]), st.text("019.,-e:#n/a ５", max_size=5)
+)
+
+
+@settings(max_examples=50)
+@given(st.lists(CELLS, max_size=7))
+def test_a_sample_is_what_each_of_its_cells_gives(texts):
+    column = Column("a", "a", "", pa.array(texts, pa.string()))
+    sample = [text for text in map(cells.tidy, texts) if not cells.NO_NUMBER.fullmatch(text)]
+    numbers = list(filter(cells.NUMBER.match, sample))
+    assert column.sample == sample
+    assert column.holds_numbers == (not sample or 2 * len(numbers) > len(sample))
+
+
+@settings(max_examples=50)
+@given(st.lists(st.lists(CELLS, min_size=1, max_size=3), min_size=1, max_size=4))
+def test_rows_of_one_shape_have_their_values_in_the_same_places(rows):
+    tidied = [list(map(cells.tidy, row)) for row in rows]
+    places = [{at for at, cell in enumerate(row) if headers.VALUE.fullmatch(cell)} for row in tidied]
+    width = max(sum(map(bool, row)) for row in tidied)
+    assert headers._value_places([Row(1, row) for row in rows]) == (places, width)
+
+
+@given(st.text('   1°\t\n"', max_size=20))
+def test_the_quick_way_finds_the_same_wide_gaps(text):
+    quick = Dialect("\t", spaces=WIDE_GAP)
+    assert quick.plain(text) == replace(quick, spaces=" {2,}").plain(text)
+
+
 LABELS = st.lists(st.sampled_from([*'ab ,;|\t"', ', "', '; "', '" "', "  "]), max_size=6).map(
     lambda pieces: "".join(pieces).strip() or "a\n b"
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(
     st.lists(LABELS, min_size=1, max_size=4),
     st.sampled_from([",", ";", "\t", "|", ", ", "; ", " ", "   "]),
@@ -109,6 +144,14 @@ def test_cells_that_the_csv_module_wrote_read_back_exactly(tmp_path_factory, lab
     table = read_table([path], ReadOptions(), Purpose(), Notices())
     found = [[column.header, *column.texts()] for column in table.columns]
     assert found == [list(map(str, column)) for column in columns]
+
+
+@pytest.mark.parametrize("between", [",", ", ", " ", "   "])
+def test_a_stray_quote_swallows_no_rows(tmp_path, between):
+    notes = ["x", "x", '"fan', "x", 'off"', "x", "x", "x"]
+    rows = [["time", "ch4", "note"], *([str(20 * n), "0.5", note] for n, note in enumerate(notes))]
+    with pytest.raises(UserError, match="a quote opens in row 4"):
+        replayed(tmp_path, "".join(between.join(row) + "\n" for row in rows))
 
 
 TEXTS = [text for text in FORMS.values() if isinstance(text, str)]

@@ -6,6 +6,7 @@ import pty
 import subprocess
 import sys
 import termios
+from random import Random
 
 import pytest
 
@@ -16,6 +17,7 @@ from trainer.forecast.log import read_log
 from trainer.tables.notices import Notices
 from trainer.tables.options import Purpose, ReadOptions
 from trainer.tables.read import read_table
+from trainer.tables.table_file import TableFile
 
 T = "{t:%Y-%m-%d %H:%M:%S}"
 HEADER = "Time,CH4 (%),CO (ppm)\n"
@@ -67,6 +69,34 @@ FOLDERS = {
 def test_a_folder_gives_the_clean_log(tmp_path, monkeypatch, folder, chunk):
     monkeypatch.setattr("trainer.tables.files.text.CHUNK_CHARACTERS", chunk)
     assert replayed(tmp_path, FOLDERS[folder]) == CLEAN
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_times_that_are_learnt_on_opening_are_those_of_a_second_look(tmp_path, monkeypatch, seed):
+    random = Random(seed)
+    forms = [
+        ("Time", T),
+        ("Time", "{t:%d/%m/%Y %H:%M:%S}"),
+        ("Time", "{t:%H:%M:%S}"),
+        ("time_s", "{s}"),
+        ("Calibrated,Time", "2024-01-01 00:00," + T + "+08:00"),
+    ]
+    files = {}
+    for day in random.sample(range(-9, 3), 3):
+        header, time = random.choice(forms)
+        rows = [(seconds + day * 86_400, ch4, co) for seconds, ch4, co in CLEAN]
+        files[f"{day % 12}.csv"] = f"{header},CH4 (%),CO (ppm)\n" + lines(time + ",{ch4},{co}", rows)
+
+    def outcome():
+        notices = []
+        try:
+            return replayed(tmp_path, files, notices), notices
+        except UserError as error:
+            return str(error), notices
+
+    learnt = outcome()
+    monkeypatch.setattr(TableFile, "_learn_times", lambda file, first: None)
+    assert learnt == outcome()
 
 
 def test_files_with_no_times_follow_their_names(tmp_path):

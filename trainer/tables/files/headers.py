@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from edge.errors import UserError
 from edge.units import CONCENTRATIONS, SPELLINGS, usual_unit
@@ -17,6 +18,7 @@ OTHER_UNITS = (
 )
 # A number or a time, and perhaps a unit.
 VALUE = re.compile(r"[+\-]?[.,]?\d[\d.,:/ +\-eETZ'’]*[^\d()\[\]#]{0,5}")
+DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 BRACKETED_UNIT = re.compile(r"(.*?)[\s_]*[(\[【]\s*([^()\[\]]*?)\s*[)\]】]")
 TRAILING_UNIT = re.compile(r"(.+?)[\s_/,]+(%.*|vol ?%|ppm|ppb|°[CF]|m/s|[kMh]Pa)|(.+?)(%)", re.IGNORECASE)
 
@@ -188,11 +190,25 @@ def _has_some_units(row: Row) -> bool:
     )
 
 
+def _value_places(rows: Sequence[Row]) -> tuple[list[set[int]], int]:
+    """Return the places of the values in each row, and the most cells that a row fills.
+
+    Rows that differ only in their digits, as most do, give the same answer and are looked at once.
+    """
+    shapes = ["\0".join(row.cells).translate(DIGITS_TO_ZERO) for row in rows]
+    places = {}
+    width = 0
+    for shape in set(shapes):
+        cells = list(map(tidy, shape.split("\0")))
+        places[shape] = {at for at, cell in enumerate(cells) if VALUE.fullmatch(cell)}
+        width = max(width, len(cells) - cells.count(""))
+    return [places[shape] for shape in shapes], width
+
+
 def _header_index(rows: Sequence[Row]) -> int | None:
     """Find the last row of names above the first row of values. Titles and group names stand above it."""
-    values = [{at for at, cell in enumerate(row.cells) if VALUE.fullmatch(tidy(cell))} for row in rows]
-    counts = Counter(at for row in values for at in row)
-    width = max(len(_filled(row)) for row in rows)
+    values, width = _value_places(rows)
+    counts = Counter(chain.from_iterable(values))
     numeric = {at for at, count in counts.items() if 2 * count >= max(counts.values())}
 
     def has_names(at: int) -> bool:

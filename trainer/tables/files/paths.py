@@ -33,12 +33,16 @@ def _tables_in(folder: Path, notices: Notices) -> list[Path]:
         for path in sorted(folder.rglob("*"), key=_natural_order)
         if path.is_file() and not any(map(NO_TABLE.match, path.relative_to(folder).parts))
     ]
-    tables = [path for path in files if TABLE_SUFFIXES & {suffix.lower() for suffix in path.suffixes}]
+    tables = list(filter(_is_a_table, files))
     if not tables:
         raise UserError("the folder has no table, such as a .csv file; name the files themselves")
-    if others := [path.name for path in files if path not in tables]:
+    if others := [path.name for path in files if not _is_a_table(path)]:
         notices.say(f"left out {comma_list(others)}, by the file's type; name one to read it")
     return tables
+
+
+def _is_a_table(path: Path) -> bool:
+    return any(suffix.lower() in TABLE_SUFFIXES for suffix in path.suffixes)
 
 
 def _natural_order(path: Path) -> str:

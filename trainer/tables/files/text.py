@@ -42,7 +42,9 @@ class TextFile:
         if self.encoding:
             return self
         with self._unpacked() as (file, _):
-            start = file.read(LONGEST_LINE).replace(b"\0\0", b"")  # as a power cut leaves them
+            start = file.read(LONGEST_LINE)
+        if b"\0" in start:
+            start = start.replace(b"\0\0", b"")  # as a power cut leaves them
         encoding = chardet.detect(start, include_encodings=ENCODINGS, max_bytes=LONGEST_LINE)["encoding"]
         if not encoding:
             raise UserError(

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from edge.errors import UserError
 from edge.quantities import slug
-from trainer.tables.cells import Cells, as_text, flags, is_text, plain_number, spread
+from trainer.tables.cells import Cells, as_text, flags, is_text, most_match, plain_number, spread
 from trainer.tables.table import Column, Table
 from trainer.tables.time.clocks import HOUR_NAMES, is_time_of_day, split_unit
 from trainer.tables.time.stamps import COMPACT, MONTH, NUMERIC_DATE, parse_with_format
@@ -36,6 +36,7 @@ DATE = re.compile(
     r"|20\d{6}[T_ ]\d\d:?\d\d"
 )
 CLOCK = re.compile(r"\d{1,2}:\d\d")
+DATE_OR_CLOCK = re.compile(f"{DATE.pattern}|{CLOCK.pattern}")
 MIDNIGHT = r"[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$"  # as a workbook gives a bare date
 EXCEL_DATE = re.compile(r"[34]\d{4}|5[0-4]\d{3}")  # 1982 to 2050
 
@@ -99,6 +100,8 @@ def endings(table: Table) -> list[Column]:
 
 def refuse_a_time_for_each_channel(table: Table) -> None:
     """Raise a UserError if each column of readings follows a column of its own times, and those differ."""
+    if "time" in table.options.columns:
+        return
     stamps = [column for column in time_columns(table) if has_dates(column) and not only_dates(column)]
     places = list(map(table.columns.index, stamps))
     has_one_main_time = sum(column.name in TIME_NAMES for column in stamps) == 1
@@ -156,12 +159,9 @@ def _is_time(table: Table, column: Column) -> bool:
         return True
     if column.header.startswith("# ") and column is not table.columns[0]:  # a note
         return False
-    sample = column.sample
-    if not column.holds_numbers and 2 * sum(bool(DATE.match(c) or CLOCK.match(c)) for c in sample) > len(
-        sample
-    ):
+    if not column.holds_numbers and most_match(DATE_OR_CLOCK, column.sample):
         return True
-    if not any(re.search(r"\d", cell) for cell in sample[:3]):
+    if not any(re.search(r"\d", cell) for cell in column.sample[:3]):
         return False
     if column.name in TIME_NAMES or (column.name, column.unit) == ("t", "s"):
         return True
