@@ -77,7 +77,7 @@ def write_forms(folder):
     for name, rows in (("days", DAY_S), ("hours", 3600)):
         write_folder(folder / name, log, rows)
     write_folder(folder / "european hours", european_log[: 2 * DAY_S], 3600, **european)
-    write_folder(folder / "minutes", log[: 500 * 60], 60)
+    write_folder(folder / "minutes", log[: 200 * 60], 60)
 
     def csv(path, **options):
         return pd.read_csv(path, parse_dates=[0], **options)
