@@ -16,7 +16,7 @@ NETWORK_ADDRESS = re.compile(r".*://.*|[^/]+:\d+(/.*)?|\d+(\.\d+){3}")
 
 
 class Port(Protocol):
-    """The part of an open serial port that drivers use."""
+    """The part of an open serial port that most drivers use. Modbus takes the whole pyserial port."""
 
     timeout: float  # of each read, in seconds
 

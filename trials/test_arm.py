@@ -18,7 +18,9 @@ from trials.product import KERNELS, output
 
 ROWS = 10_000
 HISTORY = Path(__file__).with_name("history.py")
-TEST_TOOLS = "chardet gpiod hypothesis onnx paho-mqtt pandas pyarrow pymodbus pytest scipy".split()
+TEST_TOOLS = (
+    "chardet gpiod greenlet hypothesis onnx paho-mqtt pandas pyarrow pymodbus pytest scipy tqdm".split()
+)
 GATEWAY_TESTS = [
     *("tests/edge", "tests/firmware_bridge", "tests/system"),
     *("--ignore", "tests/system/test_manual.py"),  # most of it is the trainer's

@@ -3,7 +3,10 @@
 import math
 import queue
 import time
+from collections import deque
 from typing import Generic, TypeVar
+
+from edge.bell import Bell
 
 T = TypeVar("T")
 
@@ -12,29 +15,31 @@ FULL_PAUSE_S = 0.01
 
 
 class Inbox(Generic[T]):
-    """A queue with one reader. It is built on SimpleQueue, since Queue runs dozens of lines of Python for a frame.
+    """A queue with one reader. The standard Queue would run dozens of lines of Python for a frame.
 
     Senders that come at the same moment may each pass `SIZE` by one.
     """
 
     def __init__(self) -> None:
-        self._queue: queue.SimpleQueue[T] = queue.SimpleQueue()
+        self._mail: deque[T] = deque()
+        self._bell = Bell()
 
     def __len__(self) -> int:
-        return self._queue.qsize()
+        return len(self._mail)
 
     def put(self, mail: T, timeout_s: float = math.inf) -> None:
         """Add the mail, once there is room. Raises queue.Full if there is none in time."""
-        while self._queue.qsize() >= SIZE:
+        while len(self._mail) >= SIZE:
             if timeout_s <= 0:
                 raise queue.Full
             time.sleep(FULL_PAUSE_S)
             timeout_s -= FULL_PAUSE_S
-        self._queue.put(mail)
+        self._mail.append(mail)
+        self._bell.ring()
 
     def take(self, timeout_s: float) -> T | None:
         """Return the oldest mail, or None if none comes in time."""
-        try:
-            return self._queue.get(timeout=timeout_s)
-        except queue.Empty:
-            return None
+        while not self._mail:  # a ring may be for mail that was taken without a wait
+            if not self._bell.wait(timeout_s):
+                return None
+        return self._mail.popleft()

@@ -2,9 +2,7 @@
 
 import heapq
 import math
-import queue
 import random
-from collections import deque
 from functools import partial
 from types import SimpleNamespace
 
@@ -82,9 +80,6 @@ class Scheduler:
             "threading": SimpleNamespace(
                 **{kind.__name__: partial(kind, self) for kind in (Condition, Event, Lock, Thread)}
             ),
-            "queue": SimpleNamespace(
-                SimpleQueue=partial(SimpleQueue, self), Empty=queue.Empty, Full=queue.Full
-            ),
         }
 
 
@@ -147,6 +142,7 @@ class Lock(Condition):
     _held = False
 
     def acquire(self, timeout=None):
+        timeout = None if timeout is None else max(timeout, 1e-3)  # or a loop that polls would stop the clock
         free = self.wait_for(lambda: not self._held, timeout)
         self._held = True
         return free
@@ -154,24 +150,6 @@ class Lock(Condition):
     def release(self):
         self._held = False
         self.notify_all()
-
-
-class SimpleQueue(Condition):
-    def __init__(self, scheduler):
-        super().__init__(scheduler)
-        self._items = deque()
-
-    def qsize(self):
-        return len(self._items)
-
-    def put(self, item):
-        self._items.append(item)
-        self.notify_all()
-
-    def get(self, timeout):
-        if not self.wait_for(self.qsize, max(timeout, 1e-3)):
-            raise queue.Empty
-        return self._items.popleft()
 
 
 class Thread:

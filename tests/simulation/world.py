@@ -100,7 +100,7 @@ class World:
         def open_port(path, baud, timeout_s, framing=None):
             return (self.node if Path(path).name == "node" else self.board).opened(timeout_s)
 
-        ours = ("edge.daemon", "edge.worker", "firmware_bridge", "minimalmodbus")
+        ours = ("edge.bell", "edge.daemon", "edge.worker", "firmware_bridge", "minimalmodbus")
         for name, stand_in in self.scheduler.modules().items():
             for module in [each for key, each in sys.modules.items() if key.startswith(ours)]:
                 if getattr(module, name, None) is sys.modules[name]:

@@ -3,7 +3,6 @@
 Each connection has a new paho client, as an old one would resend its old states.
 """
 
-import queue
 import socket
 import ssl
 import struct
@@ -18,6 +17,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from edge.bell import Bell
 from edge.errors import UserError
 from edge.surface.mqtt.settings import Access
 
@@ -63,7 +63,7 @@ class Connection:
         self._address = access.address
         self._keepalive_s = max(MIN_KEEPALIVE_S, round(2 * access.timeout_s))
         self._inbox: deque[_Packet] = deque()
-        self._wakes: queue.SimpleQueue[None] = queue.SimpleQueue()  # unlike an Event, it never blocks a waker
+        self._bell = Bell()
         self._client = _make_client(access, client_id, mqtt5, self._inbox)
         self._socket: socket.socket | None = None
         self._thread: threading.Thread | None = None
@@ -106,10 +106,7 @@ class Connection:
     def wait(self, timeout_s: float) -> None:
         """Wait for the broker or for `wake`, and mark the requests that have been answered."""
         self._waited_at = time.monotonic()
-        with suppress(queue.Empty):
-            self._wakes.get(timeout=timeout_s)
-        for _ in range(self._wakes.qsize()):
-            self._wakes.get()
+        self._bell.wait(timeout_s)
         ended = self._ended  # read first, so that all that came before the end is taken
         for _ in range(len(self._inbox)):
             self._take(self._inbox.popleft())
@@ -118,7 +115,7 @@ class Connection:
     def wake(self) -> None:
         """End the present or the next `wait`. This never blocks."""
         if not self._ended:
-            self._wakes.put(None)
+            self._bell.ring()
 
     def disconnect(self) -> None:
         """Tell the broker that the end is meant, so that it drops the will."""
@@ -179,7 +176,7 @@ class Connection:
         finally:
             self._shut_down()
             self._ended = True
-            self._wakes.put(None)
+            self._bell.ring()
 
     def _shut_down(self) -> None:
         if self._socket:
