@@ -69,7 +69,7 @@ class Model:
         probability = float(self.probabilities(self._row(values))[0, self.labels.index(label)])
         return None if np.isnan(probability) else probability
 
-    def classify(self, values: Values) -> Result:
+    def classify(self, values: Values, /) -> Result:
         """Classify raw values in the order of `channels`. A category is its text, or its code."""
         if self.card.forecast:
             raise UserError(
@@ -126,7 +126,7 @@ class Model:
         """Return an array, a list of rows or a DataFrame, as floats."""
         is_frame = hasattr(rows, "columns")
         try:
-            matrix = np.asarray(rows.to_numpy() if is_frame else rows, dtype=float)
+            matrix = _floats(rows.to_numpy() if is_frame else rows)
         except (TypeError, ValueError) as error:
             raise UserError(f"the model takes rows of numbers, with NaN for a gap ({error})") from None
         if matrix.shape[1:] != (len(self.channels),):
@@ -148,6 +148,14 @@ class Model:
     def _names(self, flags: np.ndarray) -> tuple[str, ...]:
         """Return the channels that are flagged in a matrix of one row."""
         return tuple(compress(self.channels, flags.tolist()[0]))
+
+
+def _floats(rows: Any) -> Floats:
+    """Return rows as floats. A masked value is a gap, and `asarray` would show the number under the mask."""
+    parts = rows if isinstance(rows, list | tuple) else [rows]
+    if type(rows) is not np.ndarray and any(hasattr(part, "filled") for part in parts):
+        return np.ma.array(rows, dtype=float).filled(np.nan)
+    return np.asarray(rows, dtype=float)
 
 
 def _number(value: float | str | None, channel: Input) -> float | str | None:

@@ -16,7 +16,7 @@ class NumpyModel(Model):
         self.scaling = Scaling(card.inputs)
 
     def scores(self, rows: Floats) -> Floats:
-        return self.machine.scores(self.scaling(self.envelope.hold(rows)))
+        return self.machine.scores(self.scaling(self.envelope.hold(self._matrix(rows))))
 
     def classify_rows(self, rows: Floats) -> tuple[Ints, Ints]:
         rows = self._matrix(rows)

@@ -8,6 +8,9 @@ import numpy as np
 from edge.model.card import Floats, Ints, Stored
 
 TIE_BREAK = 1e-3  # of a vote, for each unit of score
+LATER_WINS = (
+    1e-12  # of a vote, for each class: more than rounding, so that a full tie goes to the more severe
+)
 
 
 class Rule(Stored, frozen=True):
@@ -34,7 +37,8 @@ class Rule(Stored, frozen=True):
         if self.name == "highest":
             return scores
         votes = np.where(scores > 0, 0.5, -0.5) + TIE_BREAK * np.clip(scores, -1, 1)
-        return votes @ pair_sides(scores.shape[1])
+        sides = pair_sides(scores.shape[1])
+        return votes @ sides + LATER_WINS * np.arange(sides.shape[1])
 
     def margins(self, scores: Floats) -> Floats:
         """Return how far each row's scores are, at least, from giving another class."""

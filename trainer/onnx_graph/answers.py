@@ -7,7 +7,7 @@ from onnx import TensorProto
 
 from edge.model.card import Card, Ints
 from edge.model.machine import Machine
-from edge.model.rules import TIE_BREAK, pair_numbers, pair_sides
+from edge.model.rules import LATER_WINS, TIE_BREAK, pair_numbers, pair_sides
 from edge.model.zones import Zones, ranked_answers, zones_of
 from trainer.onnx_graph.graph import Graph, column
 
@@ -70,7 +70,9 @@ def _classes(graph: Graph, machine: Machine, scores: str) -> str:
     if rule.name == "votes":
         votes = graph("Sub", graph.as_floats(graph("Greater", scores, 0.0)), 0.5)
         tie_break = graph("Mul", graph("Clip", scores, -1.0, 1.0), TIE_BREAK)
-        scores = graph("MatMul", pair_sides(pairs).T, graph("Add", votes, tie_break))
+        sides = pair_sides(pairs).T
+        head_starts = column(LATER_WINS * np.arange(len(sides)))
+        scores = graph("Gemm", sides, graph("Add", votes, tie_break), head_starts)
     return graph("ArgMax", scores, axis=0)
 
 

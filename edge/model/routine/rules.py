@@ -9,6 +9,7 @@ from edge.model import rules
 from edge.model.routine.arrays import Step
 
 TIE_BREAK = cython.declare(double, rules.TIE_BREAK)
+LATER_WINS = cython.declare(double, rules.LATER_WINS)
 
 
 @cython.final
@@ -55,7 +56,7 @@ class Rule(Step):
     @cython.exceptval(check=False)
     def count_votes(self, scores: p_double, strengths: p_double) -> cython.void:
         for c in range(self.classes):
-            strengths[c] = 0
+            strengths[c] = LATER_WINS * c
         pair: Py_ssize_t = 0
         for earlier in range(self.classes):
             for later in range(earlier + 1, self.classes):

@@ -88,6 +88,16 @@ def test_rows_may_be_a_list_or_a_data_frame(either_format):
         assert np.array_equal(model.classify_rows(rows), model.classify_rows(ROWS))
 
 
+@pytest.mark.parametrize("form", [np.ma.array, list])
+def test_a_masked_reading_is_a_gap(either_format, form):
+    model = load_model(either_format)
+    rows = np.ma.array(ROWS[:2].copy())
+    rows[0, 3] = np.ma.masked
+    _, statuses = model.classify_rows(form(rows))
+    assert statuses.tolist() == [2, 0]
+    assert np.isnan(model.probabilities(form(rows))).all(axis=1).tolist() == [True, False]
+
+
 def test_threads_can_share_a_model(either_format):
     model = load_model(either_format)
     rows = list(ROWS) * 200

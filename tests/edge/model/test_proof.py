@@ -12,7 +12,7 @@ from edge.model.card import Card, Confidence, Input
 from edge.model.loading import decode_model
 from edge.model.machine import Kernel, Machine, Shaping
 from edge.model.numpy_model import NumpyModel
-from edge.model.rules import Rule
+from edge.model.rules import Rule, pair_sides
 from tests.support import worsened
 from trainer.export import trial_rows
 
@@ -108,3 +108,20 @@ def test_a_proof_for_the_other_side_is_refused_by_channel(suffix):
     card = structs.replace(model.card, inputs=(first, structs.replace(second, danger="high"), *others))
     with pytest.raises(ValueError, match="do not prove that for c1"):
         decode_model(encoded(card, model.machine, suffix))
+
+
+@pytest.mark.parametrize("suffix", [".lssvm", ".onnx"])
+@pytest.mark.parametrize("classes", [3, 5, 6, 11])
+def test_a_full_tie_of_votes_goes_to_the_most_severe(suffix, classes):
+    sides = pair_sides(classes * (classes - 1) // 2)
+    card = Card((Input("x", "", 0, 1),), tuple(map(str, range(classes))), True)
+    ties = 0
+    for scores in np.random.default_rng(0).choice([-2.0, 2.0], (25, len(sides))):
+        machine = Machine(Kernel("rbf", 1), Rule("votes"), np.ones((1, 1)), np.zeros((1, len(sides))), scores)
+        wins = scores @ sides
+        winners = np.flatnonzero(wins == wins.max())
+        ties += len(winners) > 1
+        for model in (NumpyModel(card, machine), decode_model(encoded(card, machine, suffix))):
+            assert model.classify([0.5]).label == str(winners[-1])
+            assert set(model.classify_rows(np.full((9, 1), 0.5))[0]) == {winners[-1]}
+    assert ties
