@@ -125,3 +125,15 @@ def test_a_file_that_disagrees_with_the_trainer_is_not_kept(tmp_path, monkeypatc
 def test_inspect(either_format):
     text = train("inspect", either_format).stdout
     assert "1 < 2 < 3 < 4 < 5" in text and "0.19 to 1.08" in text and "gas_environment.csv" in text
+
+
+@pytest.mark.parametrize(("gamma", "sigma2"), [(1e12, 1e5), (10, 1e-9)])
+def test_a_model_whose_scores_depend_on_rounding_is_still_exported(tmp_path, gamma, sigma2):
+    options = ["--kernel", "rbf", "--gamma", gamma, "--sigma2", sigma2]
+    model = load_model(export(GAS_TABLE, tmp_path / "touchy", *GAS_OPTIONS, *options))
+    assert model.card.tests
+    assert not any(test.scores for test in model.card.tests)
+
+
+def test_an_ordinary_model_keeps_the_scores_of_its_test_vectors(gas_model):
+    assert all(test.scores for test in load_model(gas_model).card.tests if test.status == 0)
