@@ -103,6 +103,7 @@ class Snapshot(Struct):
     power_off: dict[str, str]  # each released trip, and what it waits for
     lines: list[str]  # what the request did
     refusal: str = ""  # or why it did nothing
+    inference: dict[str, bool] = {}  # which code runs the models, and whether that is numpy
 
 
 @contextmanager

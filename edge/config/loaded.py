@@ -16,7 +16,7 @@ from edge.config.gateway import Config, read_config
 from edge.config.model import load_forecaster, load_grader
 from edge.errors import DamagedModel, UserError
 from edge.model.base import Model
-from edge.model.summary import fact_lines, short_checksum, summarise
+from edge.model.summary import fact_lines, inference_text, is_on_numpy, short_checksum, summarise
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import Plan
 from edge.monitor.memory import Origin
@@ -60,6 +60,11 @@ class LoadedConfig:
         ]
         outputs = list(config.outputs.values())
         return Plan(channels, self.grader, self.forecaster, outputs, config.settings.model is not None)
+
+    def inference(self) -> dict[str, bool]:
+        """Say which code runs the model and the forecast, and for each sentence whether that is numpy."""
+        models = [each.model for each in (self.grader, self.forecaster) if each]
+        return {inference_text(model): is_on_numpy(model) for model in models}
 
     def make_links(self, simulated: bool = False) -> dict[str, Link[Any]]:
         """Return the config's links, not yet started, with the labels of its model."""

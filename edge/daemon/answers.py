@@ -117,4 +117,5 @@ def _snapshot(loop: DecidingLoop, verdict: Verdict, lines: list[str], refusal: s
         power_off=loop.monitor.power_off(),
         lines=lines,
         refusal=refusal,
+        inference=loaded.inference(),
     )

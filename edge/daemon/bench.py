@@ -12,7 +12,6 @@ from edge.daemon.latency import median_and_p99
 from edge.daemon.simulation import fresh_air
 from edge.errors import UserError
 from edge.journal.batch import JournalBatcher
-from edge.model.summary import inference_text
 from edge.monitor.inputs import Readings
 from edge.monitor.monitor import Monitor
 from edge.monitor.plan.channel import Channel
@@ -43,15 +42,14 @@ def bench_lines(path: Path) -> list[str]:
         median_ms, p99_ms = median_and_p99(_frame_times_ms(loaded, air))
         rows.append([name, f"{median_ms:.3f}", f"{p99_ms:.3f}"])
         worst_ms = max(worst_ms, p99_ms)
+    inferences = [f"Inference: {text}." for text in loaded.inference()]
     if worst_ms > budget_ms:
-        raise UserError(
-            f"{path}: a verdict takes {worst_ms:.3g} ms here (p99), and the budget is {budget_ms:g} ms; "
-            "export the model with a smaller --max-vectors, or raise latency_budget_ms"
-        )
-    inferences = {inference_text(each.model) for each in (loaded.grader, loaded.forecaster) if each}
+        problem = f"{path}: a verdict takes {worst_ms:.3g} ms here (p99), and the budget is {budget_ms:g} ms"
+        cure = "export the model with a smaller --max-vectors, or raise latency_budget_ms"
+        raise UserError(" ".join([f"{problem}; {cure}.", *inferences]))
     return [
         *columns(rows),
-        *(f"Inference: {text}." for text in sorted(inferences)),
+        *inferences,
         f"Within the budget of {budget_ms:g} ms. The console's `latency` shows it with real ports.",
     ]
 

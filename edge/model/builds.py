@@ -15,7 +15,10 @@ from typing import Any, NamedTuple
 FOLDER = Path(__file__).with_name("routine")
 PARTS = ("arrays", "envelope", "features", "machine", "rules", "model")  # each imports only those before it
 MODULE = "row_routine"
-DIRECTIVES = "# cython: infer_types=True, cdivision=True, binding=False, auto_pickle=False\n"
+DIRECTIVES = """\
+# cython: infer_types=True, cdivision=True, binding=False, auto_pickle=False
+# cython: embedsignature=True, embedsignature.format=clinic
+"""
 
 
 @cache

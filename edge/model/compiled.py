@@ -23,13 +23,12 @@ class CompiledModel(NumpyModel):
     def __init__(self, card: Card, machine: Machine, checksum: str, build: Build) -> None:
         super().__init__(card, machine, checksum)
         self.build = build
-        self._routine = build.load()(
-            NumpyModel(card, machine)
-        )  # not `self`, or a cycle would keep its memory
+        reference = NumpyModel(card, machine)  # with `self`, a cycle would keep a dropped model in memory
+        self._routine = build.load()(reference)
         # numpy takes a batch through these kernels as one product, which wins once the vectors overflow the cache.
         is_large = machine.kernel.name in ("rbf", "poly", "sigmoid") and machine.vectors.size > LARGE_MODEL
         self._least_for_numpy = LARGE_BATCH if is_large else math.inf
-        if not card.forecast:
+        if not card.forecast:  # with no method of ours in between, which would add a third to the time
             self.classify = self._routine.classify  # type: ignore[method-assign]
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -88,7 +88,7 @@ class OnnxModel(Model):
             constants = self._session.run(parts.arrays, {"x": self.envelope.floor[None]})
             check_proof(card, parts.rule, dict(zip(parts.arrays, constants, strict=True)))
 
-    def classify(self, values: Values) -> Result:
+    def classify(self, values: Values, /) -> Result:
         """Classify one row. The graph names no channels, so the zones that it was made from do."""
         if self.card.forecast:
             return super().classify(values)

@@ -55,7 +55,8 @@ def inference_text(model: Model) -> str:
         return (
             "numpy, as the compiled routine fails the model's test vectors. For more speed, export it again"
         )
-    return "numpy, as nothing is compiled. For more speed, install a bundle, or add gcc and python3-dev and reinstall"
+    cure = "install a bundle, or reinstall with gcc and python3-dev, and restart the daemon"
+    return f"numpy, as no compiled routine fits this install. For more speed, {cure}"
 
 
 def _verdict_facts(model: Model) -> dict[str, str]:

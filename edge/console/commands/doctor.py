@@ -68,7 +68,7 @@ def _config(path: Path, snapshot: Snapshot | None) -> Iterator[Finding]:
     else:
         yield Finding("ok", "config", str(path))
     yield from _model(config, snapshot)
-    yield from _forecast(config)
+    yield from _forecast(config, snapshot)
     yield from _devices(config, snapshot)
     if advice := heartbeat_advice(config):
         yield Finding("note", "outputs", advice)
@@ -91,10 +91,10 @@ def _daemon(verdict: Verdict) -> Finding:
     return Finding("FAIL" if verdict.fault else "ok", "daemon", text)
 
 
-def _forecast(config: Config) -> Iterator[Finding]:
+def _forecast(config: Config, snapshot: Snapshot | None) -> Iterator[Finding]:
     try:
         if forecaster := load_forecaster(config, None):
-            yield from _loaded("forecast", forecaster.model, config)
+            yield from _loaded("forecast", forecaster.model, config, snapshot)
     except UserError as error:
         yield Finding("FAIL", "forecast", f"{error}. Then type reload")
 
@@ -110,15 +110,18 @@ def _model(config: Config, snapshot: Snapshot | None) -> Iterator[Finding]:
     elif snapshot and grader.model.checksum != snapshot.model_checksum:
         yield Finding("FAIL", "model", "the file is sound, and the daemon is not using it. Type reload")
     else:
-        yield from _loaded("model", grader.model, config)
+        yield from _loaded("model", grader.model, config, snapshot)
 
 
-def _loaded(subject: str, model: Model, config: Config) -> Iterator[Finding]:
+def _loaded(subject: str, model: Model, config: Config, snapshot: Snapshot | None) -> Iterator[Finding]:
     if poor := poor_text(model, config):
         yield Finding("note", subject, f"{short_checksum(model)}. {poor}")
     else:
         yield Finding("ok", subject, short_checksum(model))
-    yield Finding("note" if is_on_numpy(model) else "ok", "inference", inference_text(model))
+    # A daemon may have started from another install than this one.
+    inference = snapshot.inference if snapshot else {inference_text(model): is_on_numpy(model)}
+    for text, is_slow in inference.items():
+        yield Finding("note" if is_slow else "ok", "inference", text)
 
 
 def _devices(config: Config, snapshot: Snapshot | None) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ from cython.cimports.libc.math import copysign, fabs
 from edge.model.routine.arrays import Step, dot
 
 # Support vectors go in blocks of this many, whose sums stay in the processor's registers.
-# Cython wants the number itself in the size of an array.
+# Each `double[32]` below must have the same number, since Cython takes no name there.
 LANES = cython.declare(cython.const[Py_ssize_t], 32)
 
 

@@ -8,7 +8,7 @@ from cython import Py_ssize_t, double, p_double, p_longlong
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
 from cython.cimports.libc.math import NAN
 
-from edge.model import card
+from edge.model import card, compiled
 from edge.model.base import Result
 from edge.model.routine.arrays import copy_row, start_of
 from edge.model.routine.envelope import DANGEROUS, INSIDE, INVALID, UNKNOWN, Envelope
@@ -52,7 +52,11 @@ class RowRoutine:
         self.channels, self.labels, self.ok_results = model.channels, model.labels, model._ok_results
         self.codes = [dict(zip(each.categories, each.codes(), strict=True)) for each in model.card.inputs]
 
-    def classify(self, values: Any, /) -> Any:
+    def __reduce__(self) -> Any:
+        """Let `classify` go to another process. There it is that of a model, on whatever build is installed."""
+        return compiled.quickest_model, (self.model.card, self.model.machine)
+
+    def classify(self, values: Any, /) -> Any:  # a keyword would add a quarter to the time
         """Classify raw values in the order of `channels`. A category is its text, or its code."""
         row = self.new_memory()
         try:

@@ -48,3 +48,4 @@ def test_bench_holds_a_config_to_its_latency_budget(tmp_path, gas_model):
     over = run("edge-daemon", "bench", config)
     assert over.returncode != 0
     assert "the budget is 0.001 ms" in over.stderr
+    assert "Inference: " in over.stderr

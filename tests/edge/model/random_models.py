@@ -3,16 +3,18 @@
 import itertools
 import math
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
 from edge.model.card import Card, Input
-from edge.model.machine import Kernel, Machine, Scaling, Shaping
+from edge.model.machine import Kernel, KernelName, Machine, Scaling, Shaping
 from edge.model.numpy_model import NumpyModel
 from edge.model.rules import Rule
 
-KERNELS = ["rbf", "laplacian", "monotone", "linear", "poly", "sigmoid"]
-RULES = ["one score", "cuts", "highest", "votes", "dag"]
+# From the types, so that a new kernel or rule is tried on the compiled routine too.
+KERNELS = get_args(KernelName)
+RULES = ["one score", *(name for name in get_args(Rule.__annotations__["name"]) if name != "change")]
 KINDS = list(itertools.product(KERNELS, RULES))
 
 

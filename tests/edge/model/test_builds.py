@@ -11,7 +11,7 @@ import pytest
 
 import edge
 from edge.model.builds import AVX2, SSE2, best_build
-from tests.support import EXAMPLES, program, run
+from tests.support import feed, program, run, write_config
 
 pytestmark = pytest.mark.skipif(
     not best_build() and os.environ.get("CI") != "true", reason="the row routine is not compiled"
@@ -49,18 +49,27 @@ def edit_source(routine):
         file.write("# an edit\n")
 
 
-@pytest.mark.parametrize("change", [None, remove, cut_short, edit_source])
-def test_doctor_says_which_code_runs(tmp_path, gas_model, change):
-    shutil.copytree(Path(edge.__file__).parent, tmp_path / "edge")
-    if change:
-        change(tmp_path / "edge/model/routine")
-    shutil.copy(gas_model, tmp_path)
-    config = shutil.copy(EXAMPLES / "gateway.toml", tmp_path)
-    env = os.environ | {"PYTHONPATH": str(tmp_path)}
-    shown = " ".join(run("edge-console", "--config", config, "doctor", env=env).stdout.split())
+def environment_with(change, folder):
+    """Return the variables with which a command runs on a copy of the package, with a changed routine."""
+    shutil.copytree(Path(edge.__file__).parent, folder / "edge")
+    change(folder / "edge/model/routine")
+    return os.environ | {"PYTHONPATH": str(folder)}
 
+
+def doctor(config, env=None):
+    return " ".join(run("edge-console", "--config", config, "doctor", env=env).stdout.split())
+
+
+@pytest.mark.parametrize("change", [remove, cut_short, edit_source])
+def test_with_no_build_that_fits_the_model_runs_on_numpy(tmp_path, gas_model, change):
+    shown = doctor(write_config(tmp_path, model=gas_model), environment_with(change, tmp_path))
     assert "ok model" in shown
-    if change:
-        assert "note inference: numpy, as nothing is compiled" in shown
-    else:
-        assert f"ok inference: compiled, for {best_build().name}" in shown
+    assert "note inference: numpy, as no compiled routine" in shown
+
+
+def test_doctor_says_which_code_the_daemon_runs(tmp_path, gas_model, cable, start_daemon):
+    config = write_config(tmp_path, model=gas_model)
+    assert f"ok inference: compiled, for {best_build().name}" in doctor(config)
+    daemon = start_daemon(config, env=environment_with(remove, tmp_path))
+    feed(daemon, cable, lambda verdict: verdict["class"] == "1")
+    assert "note inference: numpy" in doctor(config)

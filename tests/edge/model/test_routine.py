@@ -1,6 +1,7 @@
 """Each build of the compiled row routine, against the numpy code."""
 
 import gc
+import inspect
 import os
 import pickle
 import sys
@@ -209,7 +210,12 @@ def test_a_loaded_model_can_go_to_another_process(gas_model):
     model = load_model(gas_model)
     copy = pickle.loads(pickle.dumps(model))
     assert (copy.build, copy.checksum) == (model.build, model.checksum)
-    assert copy.classify(model.envelope.floor) == model.classify(model.envelope.floor)
+    row = model.envelope.floor
+    assert copy.classify(row) == pickle.loads(pickle.dumps(model.classify))(row) == model.classify(row)
+
+
+def test_classify_shows_its_signature():
+    assert list(inspect.signature(compiled(mixed_model())[0].classify).parameters) == ["values"]
 
 
 def test_a_load_uses_the_quickest_build_only_if_it_passes_the_test_vectors(gas_model, monkeypatch):
