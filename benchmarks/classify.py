@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import best_seconds
 from benchmarks.peers import our_model, peer_session, run_feeds, simulated_table
+from edge.model.numpy_model import NumpyModel
 from edge.model.summary import inference_text
 
 TARGETS = {(20, 6): 20, (500, 16): 6, (512, 128): 5}  # how many times as quick, by vectors and channels
@@ -19,11 +20,12 @@ SMALLEST = min(TARGETS)
 ORDERED_TARGET = 15
 OTHER_TARGET = 4
 ALARM_TARGET = 8
-CALLS = 500
-ROUNDS = 30
+CALLS = 200  # in a round, which is short so that some rounds meet no other work
+ROUNDS = 200
 SLEEP_S = 0.01
 SLEEPS = 200
 BATCHES = {10: 200, 1000: 5, 100_000: 1}  # the calls in a round, by rows
+BATCH_WORK = 3e9  # rows times vectors times channels, over all the rounds of a batch
 
 
 class Case(NamedTuple):
@@ -117,13 +119,19 @@ def single_rows(case):
         yield f"The same, {name}", ALARM_TARGET, warm_seconds(classify, case.peer, list(rows), ROUNDS)
     yield "The same, from a list", case.target, warm_seconds(classify, case.peer, case.rows.tolist(), ROUNDS)
     yield f"The same, after a {1000 * SLEEP_S:g} ms sleep", ALARM_TARGET, cold_seconds(case)
+    on_numpy = NumpyModel(case.model.card, case.model.machine)
+    yield (
+        "The same, with nothing compiled",
+        0,
+        warm_seconds(on_numpy.classify, case.peer, list(case.rows), 20),
+    )
 
 
 def batch_ratios(case):
     """Yield how many times as quick `classify_rows` is, for each size of batch."""
     for count, calls in BATCHES.items():
         blocks = [np.resize(case.rows, (count, case.size[1]))] * calls
-        rounds = 1 if count * np.prod(case.size) > 1e9 else 3
+        rounds = int(np.clip(BATCH_WORK / (count * calls * np.prod(case.size)), 1, 20))
         ours, peer = warm_seconds(case.model.classify_rows, case.peer, blocks, rounds)
         yield peer / ours
 
@@ -145,7 +153,12 @@ def main():
         missed |= min(ratios) < 1
         batch_cells = [judged(ratio, 1) for ratio in ratios]
         for name, target, (ours, peer) in timed:
-            cells = [f"{1e6 * ours:.2f}", f"{1e6 * peer:.1f}", judged(peer / ours, target), f"{target}×"]
+            cells = [
+                f"{1e6 * ours:.2f}",
+                f"{1e6 * peer:.1f}",
+                judged(peer / ours, target),
+                f"{target}×" if target else "",
+            ]
             print("| {} × {} |".format(*case.size), " | ".join([name, *cells, *batch_cells]), "|", flush=True)
             batch_cells = [""] * len(BATCHES)
             missed |= peer / ours < target

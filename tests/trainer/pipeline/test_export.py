@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from edge import load_model
-from tests.support import EXAMPLES, GAS_OPTIONS, GAS_TABLE, export, predictions, saved, train
+from tests.support import EXAMPLES, GAS_OPTIONS, GAS_TABLE, export, predictions, saved, simulated_table, train
 from trainer import onnx_graph
 
 GAS = GAS_TABLE.read_text("utf-8")
@@ -127,10 +127,12 @@ def test_inspect(either_format):
     assert "1 < 2 < 3 < 4 < 5" in text and "0.19 to 1.08" in text and "gas_environment.csv" in text
 
 
-@pytest.mark.parametrize(("gamma", "sigma2"), [(1e12, 1e5), (10, 1e-9)])
+@pytest.mark.parametrize(("gamma", "sigma2"), [(1e9, 1000), (10, 1e-9)])
 def test_a_model_whose_scores_depend_on_rounding_is_still_exported(tmp_path, gamma, sigma2):
     options = ["--kernel", "rbf", "--gamma", gamma, "--sigma2", sigma2]
-    model = load_model(export(GAS_TABLE, tmp_path / "touchy", *GAS_OPTIONS, *options))
+    random = np.random.default_rng(0)
+    table = simulated_table(tmp_path, random.random((100, 4)), random.integers(2, size=100))
+    model = load_model(export(table, tmp_path / "touchy", "--label", "y", *options))
     assert model.card.tests
     assert not any(test.scores for test in model.card.tests)
 
