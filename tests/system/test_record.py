@@ -21,8 +21,9 @@ import click
 def main(*arguments, real=click.Command.main, **options):
     for name in ("edge", "firmware_bridge"):
         for module in pkgutil.walk_packages(importlib.import_module(name).__path__, f"{{name}}."):
-            with contextlib.suppress(ImportError):
-                importlib.import_module(module.name)
+            if not module.name.startswith("edge.model.routine."):  # only Cython reads those
+                with contextlib.suppress(ImportError):
+                    importlib.import_module(module.name)
     import encodings.utf_8_sig
     from edge.config.gateway import read_config
     from pathlib import Path
