@@ -37,6 +37,7 @@ LINUX_CONFIG = {
     **dict.fromkeys(["HAVE_ERRNO_H", "HAVE_SSIZE_T", "HAVE_SYS_TYPES_H", "HAVE_UNISTD_H", "HAVE_WCHAR_H"], 1),
     **dict.fromkeys(["SIZEOF_INT", "SIZEOF_PID_T", "SIZEOF_WCHAR_T"], 4),
     **dict.fromkeys(["SIZEOF_LONG", "SIZEOF_LONG_LONG", "SIZEOF_SIZE_T", "SIZEOF_VOID_P"], 8),
+    "WITH_DOC_STRINGS": 1,  # for help(model.classify)
 }
 
 
