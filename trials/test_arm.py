@@ -25,6 +25,7 @@ GATEWAY_TESTS = [
     *("tests/edge", "tests/firmware_bridge", "tests/system"),
     *("--ignore", "tests/system/test_manual.py"),  # most of it is the trainer's
     # The emulator crashes onnxruntime, and has a thread of its own.
+    *("--ignore", "tests/edge/monitor/test_shortcuts.py"),  # its random configs name .onnx files
     *("-k", "not onnx and not starts_a_thread"),
 ]
 

@@ -188,19 +188,20 @@ BAD_CARDS = {
 }
 
 
+@pytest.mark.parametrize("suffix", [".lssvm", ".onnx"])
 @pytest.mark.parametrize("why", BAD_CARDS)
-def test_a_bad_card_behind_a_right_checksum_is_refused_in_both_formats(gas_model, why):
+def test_a_bad_card_behind_a_right_checksum_is_refused(gas_model, why, suffix):
     graph = onnx.load(gas_model.with_suffix(".onnx"))
     del graph.metadata_props[-1]
     [entry] = (each for each in graph.metadata_props if each.key == onnx_file.CARD_KEY)
     BAD_CARDS[why](card := json.loads(entry.value))
     entry.value = json.dumps(card)
-    for data in (
-        lssvm(gas_model, lambda header: header.update(card=card)),
-        onnx_file.seal(graph.SerializeToString()),
-    ):
-        with pytest.raises(DamagedModel, match=why):
-            decode_model(data)
+    files = {
+        ".lssvm": lssvm(gas_model, lambda header: header.update(card=card)),
+        ".onnx": onnx_file.seal(graph.SerializeToString()),
+    }
+    with pytest.raises(DamagedModel, match=why):
+        decode_model(files[suffix])
 
 
 def test_arrays_that_numpy_would_stretch_and_version_0_are_refused(gas_model):

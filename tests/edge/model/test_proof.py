@@ -56,7 +56,7 @@ def encoded(card, machine, suffix):
 @pytest.mark.parametrize("kernel", ["monotone", "laplacian"])
 @pytest.mark.parametrize("vectors", [10, 300])  # a large graph takes a row at a time
 @pytest.mark.parametrize("count", [0, 1, 2100])
-def test_the_graph_agrees_with_numpy(kernel, vectors, count):
+def test_the_onnx_graph_agrees_with_numpy(kernel, vectors, count):
     model, rows = simulated_model(kernel, vectors, 7)
     rows = np.resize(trial_rows(model, rows), (count, 7))
     graph = decode_model(encoded(model.card, model.machine, ".onnx"))
