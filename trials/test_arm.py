@@ -46,8 +46,10 @@ def arm_python(product, debian_root, tmp_path_factory):
             archive.extractall(packages)
     product.take_builds_from(packages)
     (venv / "pyvenv.cfg").write_text(f"home = {root}/usr/bin\n")
+    # With GLib's own allocator, the emulator can deadlock when a process with threads forks.
+    emulator = "env G_SLICE=always-malloc qemu-aarch64 -cpu cortex-a53"
     scripts = {
-        "python": f"qemu-aarch64 -cpu cortex-a53 -L {root} -0 {python} {root}/usr/bin/python3.11",
+        "python": f"{emulator} -L {root} -0 {python} {root}/usr/bin/python3.11",
         "edge-daemon": f"{python} {installed('edge-daemon')}",
         "edge-console": f"{python} {installed('edge-console')}",
         "edge-train": installed("edge-train"),
