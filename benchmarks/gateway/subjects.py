@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import resident_mb
-from edge.console.session import ask
+from edge.client import ask
 from edge.control import Request
 from tests.support import CHANNELS, PATIENCE_S, SAFE, Cable, installed, write_config
 

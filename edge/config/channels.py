@@ -86,6 +86,7 @@ def _channel(
         hold_s=file.hold_s if settings.hold_s is None else settings.hold_s,
         latch=frozenset(settings.latch),
         flammable=known.flammable if known else is_gas,
+        frozen_s=math.inf if settings.frozen_s == "never" else settings.frozen_s,
         signature=signature(device, file.devices[settings.device], field, signed_unit(settings.unit, unit)),
     )
     if (settings.limits or file.limits) != "none":

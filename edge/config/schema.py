@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from edge.monitor.plan.channel import FROZEN_S
+
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 NotNegative = Annotated[float, Meta(ge=0, le=1e12)]
 Finite = Annotated[float, Meta(ge=-1e12, le=1e12)]
@@ -45,6 +47,7 @@ class ChannelSettings(Settings):
     hysteresis: NotNegative | None = None
     hold_s: Hold | None = None
     latch: list[Literal["over_range", "alarm", "warning"]] = []
+    frozen_s: Annotated[float, Meta(ge=10, le=1e12)] | Literal["never"] = FROZEN_S
 
     def __post_init__(self) -> None:
         self.waiver = self.waiver.strip()

@@ -12,10 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from edge.client import ask
 from edge.config.document import read_toml, state_dir_of
 from edge.config.gateway import MAX_CHANNELS, read_config
 from edge.console.access import PinGuard
-from edge.console.session import ask
 from edge.control import Request
 from edge.daemon.release import release_lines
 from edge.daemon.storage.restore import restore

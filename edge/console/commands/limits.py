@@ -1,9 +1,10 @@
 """The limits in force. It stands apart from `status`, which is a tenth quicker for not importing the config."""
 
+from edge.client import DaemonDown
 from edge.config.gateway import read_config
 from edge.config.limit_table import limit_lines
 from edge.console.display import show_answer
-from edge.console.session import DaemonDown, Session
+from edge.console.session import Session
 from edge.control import Request
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import xmodem
 
+from edge.client import DaemonDown
 from edge.config.acceptance import is_refused, poor_text
 from edge.config.gateway import Config, read_config
 from edge.config.model import bind
 from edge.console.access import write_lock
-from edge.console.session import DaemonDown, Session
+from edge.console.session import Session
 from edge.console.terminal import CTRL_C, CTRL_D, Cancelled, Terminal
 from edge.control import Request
 from edge.errors import DamagedModel, UserError, at

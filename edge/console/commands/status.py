@@ -3,8 +3,9 @@
 import time
 from contextlib import suppress
 
+from edge.client import DaemonDown
 from edge.console.display import link_line, power_lines, reason_lines, show_answer
-from edge.console.session import DaemonDown, Session
+from edge.console.session import Session
 from edge.control import Snapshot
 from edge.monitor.verdict import ChannelVerdict, Verdict
 from edge.text import amount, columns

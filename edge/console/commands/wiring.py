@@ -6,9 +6,10 @@ from pathlib import Path
 
 from serial.tools import list_ports
 
+from edge.client import DaemonDown
 from edge.config.gateway import read_config
 from edge.console.display import power_lines, show_answer
-from edge.console.session import DaemonDown, Session
+from edge.console.session import Session
 from edge.control import Request
 from edge.durations import parse_duration
 from edge.errors import UserError

@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # the console reads a config without numpy
 
 UNSETTLED = (Quality.WARMING, Quality.OTHER_SENDER)  # there may be a number, but not one to rely on
 HYSTERESIS_SHARE = 0.05
+FROZEN_S = 24 * 3600.0
 MARKED_SHARE = 1 / 3  # of the way from fresh air to the limit
 
 
@@ -53,6 +54,7 @@ class Channel:
     waiver: str = ""  # the approval for limits that are looser than the preset's
     flammable: bool = False
     signature: str = ""  # changes with any setting that makes it another sensor
+    frozen_s: float = FROZEN_S  # so long on one value is a warning
 
     def cuts_power(self, limit: Limit) -> bool:
         """Return whether this limit releases the trips. A cut-off does, or on a side with none, the alarm."""

@@ -1,7 +1,7 @@
 import shutil
 
 from edge import load_model
-from edge.console.session import ask
+from edge.client import ask
 from edge.control import Request
 from edge.model.summary import inference_text
 from tests.support import EXAMPLES, SAFE, feed, run, write_config
