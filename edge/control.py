@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from edge.calibration import Calibration
+from edge.facts import Facts
 from edge.limited import KB
 from edge.monitor.verdict import Verdict
 
@@ -104,6 +105,7 @@ class Snapshot(Struct):
     lines: list[str]  # what the request did
     refusal: str = ""  # or why it did nothing
     inference: dict[str, bool] = {}  # which code runs the models, and whether that is numpy
+    facts: Facts = field(default_factory=Facts)
 
 
 @contextmanager

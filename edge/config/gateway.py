@@ -1,7 +1,7 @@
 """A gateway's whole config: reading it, and checking that its parts fit together."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -74,11 +74,15 @@ class Config:
     def make_links(self, labels: tuple[str, ...] = (), simulated: bool = False) -> dict[str, Link[Any]]:
         """Return a new link, not yet started, for each link's table. A mistake in one raises UserError."""
         channels = tuple((name, channel.unit) for name, channel in self.channels.items())
-        site = Site(self.settings.name, self.path.parent, self.state_dir, simulated, channels, labels)
+        site = Site(
+            self.settings.name, self.path.parent, self.state_dir, simulated, channels, labels, self.path
+        )
         links = {}
         for name, settings in self.links.items():
+            kind = link_class(name)
+            broker = self.links.get("mqtt") if kind.uses_broker else None
             with at(f"{self.path}: {name}"):
-                links[name] = link_class(name)(settings, site)
+                links[name] = kind(settings, replace(site, broker=broker))
         return links
 
     def channels_of(self, device: str) -> dict[str, Channel]:

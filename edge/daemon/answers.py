@@ -118,4 +118,5 @@ def _snapshot(loop: DecidingLoop, verdict: Verdict, lines: list[str], refusal: s
         lines=lines,
         refusal=refusal,
         inference=loaded.inference(),
+        facts=loop.facts,
     )

@@ -15,6 +15,7 @@ from edge.daemon.latency import LatencyStats
 from edge.daemon.lines import RELEASE_FOR_S, FrameArrived, ReadFailed, RelaysReadBack
 from edge.daemon.publish import Publisher
 from edge.daemon.storage.storage import Storage
+from edge.model.summary import short_checksum
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Event
 from edge.monitor.inputs import Health, Input, Stalled, Stop
@@ -64,6 +65,7 @@ class DecidingLoop:
         self.now = 0.0  # the monitor's clock, which never steps back
         self.loaded = loaded
         self.publisher = publisher
+        self.facts = publisher.links.facts
         self._storage = storage
         self.devices = Devices(self._inbox.put, Boards(storage.were_energised), simulate)
         self.latency = LatencyStats()
@@ -114,6 +116,8 @@ class DecidingLoop:
         self.latency.budget_ms = loaded.config.settings.latency_budget_ms
         self._storage.follow(loaded.config)
         self.devices.follow(loaded.config)
+        self.facts.config = loaded.config.digest
+        self.facts.model = short_checksum(loaded.grader.model) if loaded.grader else None
         self.publisher.links.follow(loaded)
 
     def calibrations_due(self) -> dict[str, bool]:

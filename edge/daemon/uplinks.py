@@ -6,6 +6,7 @@ from typing import Any
 
 from edge.config.loaded import LoadedConfig
 from edge.control import LinkReport
+from edge.facts import Facts
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Link
 from edge.worker import Worker
@@ -18,6 +19,7 @@ class Uplinks:
     """The running links, as the deciding loop sees them. No method but `stop` waits."""
 
     def __init__(self, simulated: bool) -> None:
+        self.facts = Facts()
         self._simulated = simulated
         self._running: dict[str, Link[Any]] = {}
         self._switcher = Switcher()
@@ -32,6 +34,7 @@ class Uplinks:
             if old and old.settings == link.settings and old.site == link.site:
                 self._running[name] = before.pop(name)
             else:
+                link.facts = self.facts
                 self._running[name] = link
                 to_start.append(link)
         if before or to_start:

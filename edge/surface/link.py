@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from edge.control import LinkReport
+from edge.facts import Facts
 from edge.monitor.verdict import Verdict
 from edge.worker import Worker
 
@@ -24,6 +25,8 @@ class Site:
     simulated: bool
     channels: tuple[tuple[str, str], ...]  # names and units, in the order of the config
     labels: tuple[str, ...]  # of the model
+    config_path: Path = Path()
+    broker: "LinkSettings | None" = None  # the [mqtt] table
 
 
 class LinkSettings(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -45,11 +48,13 @@ class Link(ABC, Generic[S]):
     """
 
     settings_type: type[S]
+    uses_broker = False  # then its site has the [mqtt] table, and a change there starts it again
 
     def __init__(self, settings: S, site: Site) -> None:
         """Keep the settings. A link raises UserError here for a mistake in them."""
         self.settings = settings
         self.site = site
+        self.facts = Facts()  # the daemon puts its own here, before `start`
 
     @abstractmethod
     def describe(self) -> list[str]:
