@@ -12,6 +12,7 @@ import click
 
 from edge import __version__
 from edge.cli_errors import reported
+from trainer import cli_init, cli_labels, cli_updates
 from trainer.cli_options import (
     FILE,
     FILE_OR_FOLDER,
@@ -45,7 +46,11 @@ class Commands(click.Group):
             sys.stdout.flush()
 
 
-@click.group(cls=Commands, context_settings={"max_content_width": 110})
+@click.group(
+    cls=Commands,
+    commands={**cli_init.group.commands, **cli_labels.group.commands, **cli_updates.group.commands},
+    context_settings={"max_content_width": 110},
+)
 @click.version_option(__version__)
 def main() -> None:
     """Train a model that grades mine air, and try it on tables and logs."""

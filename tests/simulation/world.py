@@ -45,7 +45,7 @@ class StandInPublisher:
     dropped_lines = 0
     jsonl = True
     systemd = SimpleNamespace(notify=lambda _: None, feed_watchdog=lambda _: None, feed_every_s=60)
-    links = SimpleNamespace(follow=lambda _: None, reports=list)
+    links = SimpleNamespace(facts=Facts(), follow=lambda _: None, reports=list)
     workers = list
 
     def __init__(self, publish):

@@ -1,0 +1,5 @@
+"""The command that writes a first config."""
+
+import click
+
+group = click.Group()
