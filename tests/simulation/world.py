@@ -21,6 +21,7 @@ from edge.daemon.requests import Requests
 from edge.daemon.storage import writers
 from edge.daemon.storage.storage import Storage
 from edge.errors import UserError
+from edge.facts import Facts
 from firmware_bridge import serial_port
 from firmware_bridge.drivers import lines  # noqa: F401  (loaded now, so that their clocks are replaced)
 from firmware_bridge.drivers.modbus import line as modbus_line  # noqa: F401
