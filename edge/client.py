@@ -52,3 +52,22 @@ def ask(state_dir: Path, request: Request) -> Snapshot:
             "The daemon does not answer, so the air may NOT be monitored.",
             "Restart it: systemctl restart firedamp",
         ) from None
+
+
+def carry_out(state_dir: Path, request: Request) -> Snapshot:
+    """Ask the daemon, and raise UserError if it refuses."""
+    snapshot = ask(state_dir, request)
+    if snapshot.refusal:
+        raise UserError(snapshot.refusal)
+    return snapshot
+
+
+def refuse_edits(config_path: Path, keys: list[str]) -> None:
+    """Raise UserError if any config keys were edited since the daemon read them.
+
+    A command that ends in a reload must not put a half-made edit into force.
+    """
+    if keys:
+        raise UserError(
+            f"{config_path} was edited since the daemon read it ({', '.join(keys)}); reload first, or undo the edit"
+        )

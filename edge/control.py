@@ -11,6 +11,7 @@ from msgspec import Struct, field
 from edge.calibration import Calibration
 from edge.facts import Facts
 from edge.limited import KB
+from edge.monitor.tally import Tally
 from edge.monitor.verdict import Verdict
 
 MAX_REQUEST_BYTES = 4 * KB
@@ -30,10 +31,11 @@ Command = Literal[
     "inhibit",
     "test",
     "reload",
+    "shadow",
     "calibrate",
 ]
 READ_ONLY_COMMANDS = ("look", "raw", "limits", "flush")
-RELOADING_COMMANDS = ("reload", "calibrate")  # these load files, so they take longer
+RELOADING_COMMANDS = ("reload", "shadow", "calibrate")  # these load files, so they take longer
 
 
 class Request(Struct):
@@ -87,6 +89,13 @@ class LatencyReport(Struct):
     skipped: int
 
 
+class ShadowReport(Struct):
+    """How the candidate has done."""
+
+    tally: Tally
+    trouble: str = ""  # why it does not run
+
+
 class Snapshot(Struct):
     """The reply to every request. The deciding loop makes it, so a hung loop gives no answer, and never an old one."""
 
@@ -105,6 +114,7 @@ class Snapshot(Struct):
     lines: list[str]  # what the request did
     refusal: str = ""  # or why it did nothing
     inference: dict[str, bool] = {}  # which code runs the models, and whether that is numpy
+    shadow: ShadowReport | None = None
     facts: Facts = field(default_factory=Facts)
 
 

@@ -1,5 +1,6 @@
 """Writing files so that a power cut leaves the old one or the new one, whole."""
 
+import glob
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -30,6 +31,12 @@ def write_atomically(files: Mapping[Path, bytes], mode: int | None = None) -> No
     finally:
         for draft in filter(Path.exists, drafts.values()):
             draft.unlink()
+
+
+def remove_drafts(path: Path) -> None:
+    """Remove what a killed `write_atomically` left of a file. The caller must keep other writers out."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.*.tmp"):
+        draft.unlink()
 
 
 def _give_to_folders_owner(path: Path) -> None:

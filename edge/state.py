@@ -39,12 +39,24 @@ class StateFolder:
         return self._real_or_simulated("mqtt-position", "json")
 
     @property
+    def shadow(self) -> Path:
+        return self._real_or_simulated("shadow", "json")
+
+    @property
     def pin(self) -> Path:
         return self.path / "pin.json"
 
     @property
     def previous_model(self) -> Path:
         return self.path / "previous-model"
+
+    @property
+    def candidate_model(self) -> Path:
+        return self.path / "candidate-model"
+
+    @property
+    def updates(self) -> Path:
+        return self.path / "updates.json"
 
     @property
     def console_lock(self) -> Path:

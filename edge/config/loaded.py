@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from edge import calibration
 from edge.calibration import Calibration
 from edge.config.acceptance import PoorModel, poor_text
 from edge.config.gateway import Config, read_config
-from edge.config.model import load_forecaster, load_grader
+from edge.config.model import bind, load_forecaster, load_grader
 from edge.errors import DamagedModel, UserError
 from edge.model.base import Model
+from edge.model.loading import load_model
 from edge.model.summary import fact_lines, inference_text, is_on_numpy, short_checksum, summarise
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import Plan
@@ -48,6 +49,8 @@ class LoadedConfig:
     forecaster: Forecaster | None
     calibrations: dict[str, Calibration]
     troubles: dict[str, str] = field(default_factory=dict)  # what could not be loaded
+    candidate: Grader | None = None  # it runs in shadow
+    candidate_trouble: str = ""  # this is no fault, since a candidate moves nothing
 
     def __post_init__(self) -> None:
         self.make_links()  # which checks their settings
@@ -60,6 +63,27 @@ class LoadedConfig:
         ]
         outputs = list(config.outputs.values())
         return Plan(channels, self.grader, self.forecaster, outputs, config.settings.model is not None)
+
+    def with_candidate(self) -> "LoadedConfig":
+        """Return it with the candidate that is now in the state folder. This never raises."""
+        path = StateFolder(self.config.state_dir).candidate_model
+        settings = self.config.settings.model
+        candidate, trouble = None, ""
+        try:
+            if path.exists():
+                if settings is None:
+                    raise UserError("the config has no [model]")
+                candidate = bind(load_model(path), settings, self.config)
+        except Exception as error:  # whatever is wrong with it, the air must be watched
+            trouble = f"the candidate is not running: {error}"
+        return replace(self, candidate=candidate, candidate_trouble=trouble)
+
+    def checksums(self) -> tuple[str | None, str | None]:
+        """Return the short checksums of the live model and of the candidate."""
+        live, candidate = (
+            short_checksum(each.model) if each else None for each in (self.grader, self.candidate)
+        )
+        return live, candidate
 
     def inference(self) -> dict[str, bool]:
         """Say which code runs the model and the forecast, and for each sentence whether that is numpy."""
@@ -147,6 +171,11 @@ class LoadedConfig:
             model = self.grader.model
             table = model.card.origin.get("table", "a table")
             facts["the model"] = self._model_event(model, f"model {short_checksum(model)}, from {table}")
+        if self.candidate:
+            model = self.candidate.model
+            facts["the candidate"] = self._model_event(model, f"candidate {short_checksum(model)}, in shadow")
+        elif self.candidate_trouble:
+            facts["the candidate"] = Event("model", self.candidate_trouble)
         if self.forecaster:
             model = self.forecaster.model
             facts["the forecast"] = self._model_event(model, f"forecast {short_checksum(model)}")
@@ -194,7 +223,7 @@ def load_config(path: Path, simulate: bool) -> LoadedConfig:
         )
     except UserError as error:
         troubles["calibration"] = f"the calibrations cannot be read: {error}"
-    return LoadedConfig(config, grader, forecaster, calibrations, troubles)
+    return LoadedConfig(config, grader, forecaster, calibrations, troubles).with_candidate()
 
 
 def load_strictly(path: Path, *, allow_poor: bool = False) -> LoadedConfig:

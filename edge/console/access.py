@@ -1,16 +1,15 @@
-"""Who may change things: the PIN that guards the serial port, and the lock that keeps two consoles apart."""
+"""Who may change things: the PIN that guards the serial port."""
 
-import fcntl
 import hashlib
 import hmac
 import math
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
+from edge.console_lock import write_lock
 from edge.errors import UserError
 from edge.limited import KB
 from edge.state import StateFile, StateFolder
@@ -107,16 +106,3 @@ class PinGuard:
 
 def _hashed(pin: str, salt: bytes) -> bytes:
     return hashlib.scrypt(pin.encode(), salt=salt, n=1 << 14, r=8, p=1, dklen=32)
-
-
-@contextmanager
-def write_lock(folder: StateFolder) -> Iterator[None]:
-    """Wait until no other console is writing the PIN or the model, and keep others out meanwhile."""
-    with ExitStack() as stack:
-        with suppress(OSError):  # where no lock can be made, the write itself fails, and says why
-            flags = os.O_RDONLY | os.O_CREAT | os.O_NONBLOCK  # a pipe in its place must not hang the console
-            descriptor = os.open(folder.console_lock, flags, 0o664)
-            stack.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            os.fchmod(descriptor, 0o664)  # whatever the umask of the first console was
-        yield

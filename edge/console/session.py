@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from edge.client import DaemonDown, ask
+from edge.client import DaemonDown, carry_out
 from edge.console.access import PinGuard
 from edge.console.progress import Progress
 from edge.console.terminal import Terminal
@@ -32,15 +32,13 @@ class Session:
         self.folder = StateFolder(state_dir)
         self.interactive = interactive  # keys can be read
         self.on_port = terminal.is_serial
+        self.by = "serial console" if self.on_port else "local console"  # for the journal
 
     def ask(self, request: Request | None = None) -> Snapshot:
         """Send the daemon a request, by default only to look. Raises UserError if it refuses, or is down."""
         request = request or Request()
-        request.by = "serial console" if self.on_port else "local console"
-        snapshot = ask(self.folder.path, request)
-        if snapshot.refusal:
-            raise UserError(snapshot.refusal)
-        return snapshot
+        request.by = self.by
+        return carry_out(self.folder.path, request)
 
     def note(self, text: str) -> None:
         """Record the text in the journal. Only the daemon writes there, so the text is lost if it is down."""
@@ -51,17 +49,6 @@ class Session:
         """Raise UserError with this message if the session is on a serial port."""
         if self.on_port:
             raise UserError(message)
-
-    def refuse_edits(self, keys: list[str]) -> None:
-        """Raise UserError if any config keys were edited since the daemon read them.
-
-        A command that ends in a reload must not put a half-made edit into force.
-        """
-        if keys:
-            raise UserError(
-                f"{self.config_path} was edited since the daemon read it ({', '.join(keys)}); "
-                "reload first, or undo the edit"
-            )
 
     @contextmanager
     def journal(

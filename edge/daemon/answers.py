@@ -94,6 +94,10 @@ def _reload(loop: DecidingLoop, request: Request, new_config: LoadedConfig | str
         refusal = f"{request.command} refused, and the old config goes on: {new_config}"
         loop.publisher.log(refusal)
         raise UserError(refusal)
+    if request.command == "shadow":  # the monitor is not told, so nothing in it can change
+        events = new_config.events(loop.loaded, request.by)
+        loop.apply_candidate(new_config)
+        return loop.decide(*events, flush=True)
     events = new_config.events(loop.loaded, request.by) or [Event("setting", "reloaded", by=request.by)]
     loop.apply_config(new_config)
     loop.publisher.log("reloaded")
@@ -118,5 +122,6 @@ def _snapshot(loop: DecidingLoop, verdict: Verdict, lines: list[str], refusal: s
         lines=lines,
         refusal=refusal,
         inference=loaded.inference(),
+        shadow=loop.shadow.report(),
         facts=loop.facts,
     )

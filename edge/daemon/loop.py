@@ -14,13 +14,14 @@ from edge.daemon.devices import Devices
 from edge.daemon.latency import LatencyStats
 from edge.daemon.lines import RELEASE_FOR_S, FrameArrived, ReadFailed, RelaysReadBack
 from edge.daemon.publish import Publisher
+from edge.daemon.shadow import ShadowRun
 from edge.daemon.storage.storage import Storage
-from edge.model.summary import short_checksum
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Event
 from edge.monitor.inputs import Health, Input, Stalled, Stop
 from edge.monitor.monitor import Monitor
 from edge.monitor.verdict import Verdict
+from edge.state import StateFolder
 from edge.worker import Worker
 from firmware_bridge.relays import LAPSE_S
 
@@ -69,6 +70,7 @@ class DecidingLoop:
         self._storage = storage
         self.devices = Devices(self._inbox.put, Boards(storage.were_energised), simulate)
         self.latency = LatencyStats()
+        self.shadow = ShadowRun(StateFolder(loaded.config.state_dir, simulate).shadow, self.add_event)
         opening = [Event("start", f"Firedamp {__version__} started"), *loaded.events(None)]
         self.monitor = Monitor(
             loaded.plan(),
@@ -112,13 +114,18 @@ class DecidingLoop:
 
     def apply_config(self, loaded: LoadedConfig) -> None:
         """Run the devices, links and storage of this config. The monitor takes its plan through `decide`."""
-        self.loaded = loaded
+        self.apply_candidate(loaded)
         self.latency.budget_ms = loaded.config.settings.latency_budget_ms
         self._storage.follow(loaded.config)
         self.devices.follow(loaded.config)
         self.facts.config = loaded.config.digest
-        self.facts.model = short_checksum(loaded.grader.model) if loaded.grader else None
         self.publisher.links.follow(loaded)
+
+    def apply_candidate(self, loaded: LoadedConfig) -> None:
+        """Run the candidate of this config, and change nothing that watches the air."""
+        self.loaded = loaded
+        self.facts.model, self.facts.candidate = loaded.checksums()
+        self.shadow.follow(loaded)
 
     def calibrations_due(self) -> dict[str, bool]:
         """Return each channel whose calibration is due, and whether it is late."""
@@ -206,6 +213,8 @@ class DecidingLoop:
             if overrun := self.latency.record(self.now, latency_ms):
                 self.publisher.log(overrun)
         self._storage.record(self.now, verdict, self.monitor.memory(), flush=flush)
+        if shadow := self.shadow.grade(self.monitor, self.now, verdict.time or 0.0):
+            verdict = structs.replace(verdict, shadow=shadow)
         if self.publisher.jsonl or self.loaded.config.links:  # it costs more than the decision itself
             verdict = self.monitor.with_confidence(verdict)
         self.publisher.publish(verdict)
@@ -259,6 +268,7 @@ class DecidingLoop:
             self.publisher.log("stopped")
             self._storage.close(timeout_s=2)
             self.publisher.close()
+            self.shadow.close()
         return unreleased
 
     def _is_releasing(self) -> bool:

@@ -57,6 +57,9 @@ class Requests:
         try:
             if request.calibration:
                 return self._calibrate(request, request.calibration)
+            if request.command == "shadow":
+                loaded = self._loop.loaded.with_candidate()
+                return self._ask_loop(request, loaded.candidate_trouble or loaded)
             return self._ask_loop(request, self._load_again())
         finally:
             self._reload_lock.release()

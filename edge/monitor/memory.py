@@ -38,3 +38,4 @@ class Memory(Struct, frozen=True):
     alerts: list[SavedAlert] = []
     origins: dict[str, Origin] = {}
     trips: dict[str, SavedTrip] = {}
+    model: str = ""  # the checksum of the last one that ran

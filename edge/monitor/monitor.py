@@ -25,6 +25,7 @@ from edge.monitor.power.switching import Outputs
 from edge.monitor.power.trips import Trips
 from edge.monitor.sampling import Sensors
 from edge.monitor.sensors import Sample
+from edge.monitor.shadow import Opinion, opinion_of
 from edge.monitor.stretch import Incoming, Stretch
 from edge.monitor.verdict import Skipped, State, Verdict
 
@@ -65,7 +66,7 @@ class Monitor:
         self._inhibits = Inhibits(self._events)
         self._alerts = Alerts(self._events)
         self._fault_log = FaultLog(self._events)
-        self._origins = Origins(self._alerts, memory.origins)
+        self._origins = Origins(self._alerts, memory)
         self._proof = Proof()
         self._trips = Trips(self._alerts, self._proof, memory.trips)
         self._read_backs = ReadBacks(self._events, were_energised)
@@ -106,6 +107,11 @@ class Monitor:
         assert self._found
         return structs.replace(verdict, confidence=confidence_in(self._found.grade, self._grader))
 
+    def model_opinion(self) -> tuple[Assessment, Opinion]:
+        """Return the air of the latest verdict, and what the live model made of it, for a candidate in shadow."""
+        assert self._found
+        return self._found, opinion_of(self._found.grade, self._alerts)
+
     def look_ahead(self, now: Floats, incoming: Mapping[str, Incoming]) -> Stretch:
         """Return the quiet rows at the start of a stretch of a log. Row 0 is that of the last `step`."""
         if not self._found or self._found.has_failed_check():
@@ -139,7 +145,9 @@ class Monitor:
 
     def memory(self) -> Memory:
         """Return what must outlive a restart."""
-        return Memory(self._alerts.saved(), self._origins.by_channel, self._trips.saved())
+        return Memory(
+            self._alerts.saved(), self._origins.by_channel, self._trips.saved(), self._origins.model
+        )
 
     def releasable_alerts(self) -> list[Alert]:
         """Return the alerts whose hold time has ended, and that `ack` or `reset` would release."""
@@ -237,6 +245,8 @@ class Monitor:
         self._sensors = Sensors(plan.channels, self._sensors)
         scope = Scope(self._sensors.keys(), plan.grader.channels if plan.grader else ())
         changed = self._origins.configure(plan.channels, scope, self._alerts.time)
+        if plan.grader:
+            self._origins.note_model(plan.grader.model.checksum)
         for name, origin in self._origins.by_channel.items():
             if origin.sender:
                 self._sensors[name].sender = origin.sender

@@ -1,4 +1,4 @@
-"""Latching alarms when a channel gets another sensor or calibration, and remembering its sender."""
+"""Latching alarms when a sensor, a calibration or the model changes, and remembering each sender."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from msgspec import structs
 
 from edge.monitor.alerts import Alerts
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.memory import Origin
+from edge.monitor.memory import Memory, Origin
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.output import Scope
 
@@ -15,8 +15,9 @@ from edge.monitor.plan.output import Scope
 class Origins:
     """Where each channel's numbers came from, so that a change of sensor cannot clear an alarm."""
 
-    def __init__(self, alerts: Alerts, saved: dict[str, Origin]) -> None:
-        self.by_channel = saved
+    def __init__(self, alerts: Alerts, saved: Memory) -> None:
+        self.by_channel = saved.origins
+        self.model = saved.model
         self._alerts = alerts
         self._is_start = True
 
@@ -52,6 +53,12 @@ class Origins:
             self.by_channel[channel.name] = self._origin(channel, old, time)
         self._is_start = False
         return changed
+
+    def note_model(self, checksum: str) -> None:
+        """Latch the model's alarm if this is another model, since a milder grade does not show better air."""
+        if self.model not in ("", checksum):
+            self._alerts.latch(lambda alert: alert.cause.source is Source.MODEL)
+        self.model = checksum
 
     def note_sender(self, name: str, sender: str, headings: Mapping[str, str]) -> None:
         """Remember a channel's sender, for the next start."""

@@ -38,6 +38,14 @@ class Forecast(Struct, frozen=True, omit_defaults=True):
     label: str | None = field(default=None, name="class")  # of the air with that value, if asked for
 
 
+class ShadowGrade(Struct, frozen=True):
+    """What a candidate makes of the same air. It moves nothing."""
+
+    label: str | None = field(name="class")
+    model_status: str | None
+    alarm: bool  # whether this grade would raise one
+
+
 class Skipped(Struct, frozen=True):
     """The frames since the last verdict that came too fast for one of their own."""
 
@@ -54,6 +62,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     label: str | None = field(name="class")
     model_status: str | None
     confidence: float | None = None  # the estimated probability of the class; see `Monitor.with_confidence`
+    shadow: ShadowGrade | None = None  # the daemon adds it, after the outputs
     forecast: Forecast | None = None
     warning: bool
     fault: bool

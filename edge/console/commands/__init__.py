@@ -41,7 +41,7 @@ COMMANDS = {
     "watch": Command("status:watch", "", "the readings every second, until a key"),
     "limits": Command("limits:limits", "", "where each channel sounds, cuts and restores"),
     "latency": Command("status:latency", "", "the time from a frame to its verdict"),
-    "model": Command("status:model", "", "the model in use"),
+    "model": Command("status:model", "", "the model in use, and its candidate"),
     "events": Command("records:events", "[N|WHEN] [--json]", "the last N events, or those of a time"),
     "history": Command("records:history", "[CHANNEL] [WHEN]", "a channel's trend"),
     "export": Command("export:export", "[WHAT] [WHEN]", "readings, trends, events or moments, as CSV"),
@@ -61,10 +61,14 @@ COMMANDS = {
         "actions:inhibit", "CHANNEL [15m|off]", "set a channel aside for maintenance", changes=True
     ),
     "reload": Command("actions:reload", "", "read the config and the model again", changes=True),
-    "model receive": Command("models:receive", "", "install a model sent by XMODEM", changes=True),
+    "model receive": Command("models:receive", "[shadow]", "install a model sent by XMODEM", changes=True),
     "model install": Command(
         "models:install", "FILE", "install a model (not on a serial port)", changes=True
     ),
+    "model shadow": Command(
+        "models:shadow", "FILE|off", "try a candidate beside the live model", changes=True
+    ),
+    "model promote": Command("models:promote", "", "make the candidate live", changes=True),
     "rollback": Command("models:rollback", "", "bring the last model back", changes=True),
     "login": Command("actions:login", "", "give the PIN, to make changes"),
     "logout": Command("actions:logout", "", ""),

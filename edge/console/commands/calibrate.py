@@ -11,6 +11,7 @@ from msgspec import UNSET, structs
 
 from edge import calibration
 from edge.calibration import Calibration
+from edge.client import refuse_edits
 from edge.config.gateway import read_config
 from edge.console.session import Session
 from edge.console.terminal import Cancelled
@@ -100,7 +101,7 @@ def _ready_channel(session: Session, name: str) -> Channel:
     """Return the channel, if it can be calibrated now."""
     config = read_config(session.config_path)
     snapshot = session.ask()
-    session.refuse_edits(config.edited_since(snapshot.config))
+    refuse_edits(session.config_path, config.edited_since(snapshot.config))
     channels = config.sensed
     verdict = snapshot.verdict
     if name not in channels or name not in verdict.channels:

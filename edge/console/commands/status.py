@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from edge.client import DaemonDown
-from edge.console.display import link_line, power_lines, reason_lines, show_answer
+from edge.console.display import clock_text, link_line, power_lines, reason_lines, show_answer
 from edge.console.session import Session
 from edge.control import Snapshot
 from edge.monitor.verdict import ChannelVerdict, Verdict
@@ -82,7 +82,21 @@ def sensors(session: Session) -> None:
 def model(session: Session) -> None:
     """Describe the models in use."""
     snapshot = session.ask()
-    show_answer(session, snapshot, snapshot.model)
+    show_answer(session, snapshot, [*snapshot.model, *_shadow_lines(snapshot)])
+
+
+def _shadow_lines(snapshot: Snapshot) -> list[str]:
+    report = snapshot.shadow
+    if not report:
+        return []
+    if not snapshot.facts.candidate:
+        return ["", report.trouble, "Send it again, or type: model shadow off"]
+    heading = report.trouble or "It runs in shadow, and moves nothing."
+    lines = ["", f"Candidate {snapshot.facts.candidate}: {heading}", *report.tally.sentences()]
+    for alarm in report.tally.latest_alarms:
+        whose = "with the live model" if alarm.shared else "alone"
+        lines.append(f"  {clock_text(alarm.time)} UTC, {whose}: {alarm.reason}")
+    return lines
 
 
 def latency(session: Session) -> None:
