@@ -11,11 +11,11 @@ from edge.text import printable
 
 @contextmanager
 def reported(extra: str = "") -> Iterator[None]:
-    """Turn mistakes into one line and a non-zero exit. `extra` holds what the command may import."""
+    """Turn each mistake into one line, with a non-zero exit. `extra` holds what the command may import."""
     try:
         yield
     except UserError as error:
-        raise click.ClickException(printable(str(error))) from None
+        raise click.ClickException("\nError: ".join(printable(str(each)) for each in error.args)) from None
     except ImportError as error:
         raise click.ClickException(import_hint(error, extra)) from None
     except OSError as error:

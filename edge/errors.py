@@ -14,10 +14,25 @@ EXTRA_OF_MODULE = {
     "paho": "mqtt",
     "pymodbus": "scada",
 }
+MOST_MISTAKES = 100  # in one error, so that a file of nonsense is refused quickly
 
 
 class UserError(ValueError):
-    """A mistake that the user can fix. Its message names the file, the place and the cure."""
+    """A mistake that the user can fix. Its message names the file, the place and the cure.
+
+    For several mistakes, each argument is one message.
+    """
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.args))
+
+
+class SharedMistake(UserError):
+    """A mistake that many entries can show. `origin` is the key that is wrong, such as devices.node."""
+
+    def __init__(self, message: str, origin: str = "") -> None:
+        super().__init__(message)
+        self.origin = origin
 
 
 class DamagedModel(UserError):
@@ -30,7 +45,48 @@ def at(place: object) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise type(error)(f"{place}: {error}") from None
+        raise type(error)(*(f"{place}: {message}" for message in error.args)) from None
+
+
+class Mistakes:
+    """Collects the mistakes of several steps, and raises them together at the end of its `with` block.
+
+    `broken` has the keys whose mistakes are told already. A SharedMistake that comes from one is not told again.
+    """
+
+    def __init__(self, broken: Iterable[str] = ()) -> None:
+        self.broken = set(broken)
+        self._messages: list[str] = []
+        self._failed = False
+
+    def __enter__(self) -> "Mistakes":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, UserError):
+            self._keep(error, "")
+        if self._failed and isinstance(error, UserError | None):
+            raise UserError(*self._messages[:MOST_MISTAKES]) from None
+
+    @contextmanager
+    def at(self, place: str = "") -> Iterator[None]:
+        """Keep any UserError of one step, with `place` in front of it, and go on after the step."""
+        try:
+            yield
+        except UserError as error:
+            self.add(error, place)
+
+    def add(self, error: UserError, place: str = "") -> None:
+        self._keep(error, place)
+        if len(self._messages) >= MOST_MISTAKES:
+            raise UserError
+
+    def _keep(self, error: UserError, place: str) -> None:
+        self._failed = True
+        origin = error.origin if isinstance(error, SharedMistake) else ""
+        if not (origin and origin in self.broken):
+            self._messages += [f"{place}: {message}" if place else message for message in error.args]
+        self.broken.update(filter(None, (place, origin)))
 
 
 def closest(wrong: str, known: Iterable[str]) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from edge.config.naming import all_places, places_in
 from edge.config.schema import InputSettings
-from edge.errors import UserError, choices
+from edge.errors import SharedMistake, UserError, choices
 from edge.model.card import Input
 from edge.monitor.plan.channel import Channel
 from edge.quantities import QUANTITIES, channel_name, mentions, quantity_in, spelled_as
@@ -38,9 +38,10 @@ class Binder:
             if not channel and not (entry.channel or entry.worst_of):
                 channel = self._by_quantity(wanted)
             if not channel:
-                raise UserError(
+                raise SharedMistake(
                     f"there is no channel '{name}'; add it, or bind one under [{self._section}.inputs]: "
-                    f"{choices(name, self._channels)}"
+                    f"{choices(name, self._channels)}",
+                    f"channels.{quantity_in(name) or name}",
                 )
             found.append(channel)
         return found

@@ -10,7 +10,7 @@ from edge.config.naming import CHANNEL_NAME, is_concentration, is_speed_or_tempe
 from edge.config.presets import calibration_days
 from edge.config.schema import ChannelSettings, DerivedSettings, FileSettings, OwnLimits
 from edge.config.signature import signature, signed_unit
-from edge.errors import UserError, choices
+from edge.errors import SharedMistake, UserError
 from edge.formulas import EXPLOSIVE
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.limits import Limit, strictest
@@ -21,26 +21,23 @@ from firmware_bridge.device import Device
 DRIFT_SHARE = 0.02  # of the range
 
 
-def build_channel(
-    name: str, settings: ChannelSettings, file: FileSettings, devices: dict[str, Device]
-) -> Channel:
+def build_channel(name: str, settings: ChannelSettings, file: FileSettings, device: Device) -> Channel:
     """Return the channel for an entry of [channels], with its limits."""
     if not CHANNEL_NAME.fullmatch(name):
         raise UserError("name a channel with at most 40 letters, digits and underscores")
-    if settings.device not in devices:
-        raise UserError(f"there is no device '{settings.device}'; {choices(settings.device, devices)}")
     if settings.range[0] >= settings.range[1]:
         raise UserError("write `range` as [lowest, highest], from the sensor's data sheet")
     quantity = quantity_of(name, settings)
     unit = usual_unit(settings.unit, quantity)
     try:
-        return _channel(name, settings, file, devices[settings.device], quantity, unit)
+        return _channel(name, settings, file, device, quantity, unit)
     except UserError as error:
         if unit == settings.unit:
             raise
         # The spelling may be what brought the limits that it breaks.
         meaning = f"{unit} of {quantity}" if gas_of_unit(settings.unit) else unit
-        raise UserError(f"{error} (its unit '{settings.unit}' is read as {meaning})") from None
+        error.args = (f"{error} (its unit '{settings.unit}' is read as {meaning})",)
+        raise
 
 
 def _channel(
@@ -87,7 +84,9 @@ def _channel(
         latch=frozenset(settings.latch),
         flammable=known.flammable if known else is_gas,
         frozen_s=math.inf if settings.frozen_s == "never" else settings.frozen_s,
-        signature=signature(device, file.devices[settings.device], field, signed_unit(settings.unit, unit)),
+        signature=signature(
+            device, file.devices.get(settings.device, {}), field, signed_unit(settings.unit, unit)
+        ),
     )
     if (settings.limits or file.limits) != "none":
         if is_gas:
@@ -173,9 +172,10 @@ def _require_a_limit(channel: Channel, what: str, preset: str | None) -> None:
     side = QUANTITIES[channel.quantity].danger if channel.quantity in QUANTITIES else None
     if not any(side in (None, limit.side) for limit in channel.limits):
         source = f"the {preset} preset has none for '{channel.quantity}'" if preset else "no preset is chosen"
-        raise UserError(
+        raise SharedMistake(
             f"{what} needs a limit on its dangerous side, and {source}; set `quantity`, choose "
-            'limits = "us" or "cn", give it limits = { alarm = ">= 50" }, or say limits = "none"'
+            'limits = "us" or "cn", give it limits = { alarm = ">= 50" }, or say limits = "none"',
+            "" if preset else "limits",
         )
 
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 import msgspec
 from msgspec import inspect
 
-from edge.errors import UserError, choices, closest
+from edge.errors import Mistakes, UserError, choices, closest
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ HUGE = 1e12  # a bound this large only keeps out infinity, and is not worth a me
 
 
 def typed(value: object, kind: type[T], place: str = "", other_keys: Collection[str] = ()) -> T:
-    """Return the value as a `kind`, or raise UserError with the wrong key and its cure.
+    """Return the value as a `kind`, or raise UserError with each wrong key and its cure.
 
     `place` is the value's own key in the config. The caller reads `other_keys` itself, so they are passed over.
     """
@@ -31,11 +31,13 @@ def typed(value: object, kind: type[T], place: str = "", other_keys: Collection[
     except msgspec.ValidationError as error:
         # What a struct's own __post_init__ raised is the cause, and is already a plain sentence.
         own_refusal = error.__cause__
-    problem = _wrong_key(value, kind, other_keys)
-    if not problem:
+    with Mistakes() as mistakes:
+        for problem in _wrong_keys(value, kind, other_keys):
+            mistakes.add(UserError(problem), place)
         for step, entry, entry_kind in _entries(value, kind):
-            typed(entry, entry_kind, (place + step).removeprefix("."))
-        problem = str(own_refusal) if own_refusal else _wrong_value(value, kind)
+            with mistakes.at():
+                typed(entry, entry_kind, (place + step).removeprefix("."))
+    problem = str(own_refusal) if own_refusal else _wrong_value(value, kind)
     raise UserError(f"{place}: {problem}" if place else problem)
 
 
@@ -76,20 +78,21 @@ def _entries(value: object, kind: Any) -> Iterator[tuple[str, object, Any]]:
                     yield f"[{index}]", entry, parts[0] if is_uniform else parts[index]
 
 
-def _wrong_key(value: object, kind: Any, other_keys: Collection[str]) -> str:
-    """Say which key of a table is unknown or missing, or return nothing."""
+def _wrong_keys(value: object, kind: Any, other_keys: Collection[str]) -> Iterator[str]:
+    """Say which keys of a table are unknown or missing. A misspelt key is not missing too."""
     fields = _struct_fields(kind)
     if not fields or not isinstance(value, dict):
-        return ""
+        return
+    meant = set()
     for key in value:
         if key not in fields:
             close = closest(key, [*fields, *other_keys])
+            meant.add(close)
             cure = f"did you mean '{close}'?" if close else "docs/config.md lists the keys"
-            return f"unknown key '{key}'; {cure}"
+            yield f"unknown key '{key}'; {cure}"
     for key, field in fields.items():
-        if field.required and key not in value:
-            return f"the key '{key}' is missing; add it"
-    return ""
+        if field.required and key not in value and key not in meant:
+            yield f"the key '{key}' is missing; add it"
 
 
 def _wrong_value(value: object, kind: Any) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from edge.config.schema import DerivedSettings
-from edge.errors import UserError, choices
+from edge.errors import SharedMistake, UserError, choices
 from edge.monitor.plan.derived import Derivation
 from edge.quantities import QUANTITIES
 from edge.units import Conversion, NoConversion, conversion
@@ -66,7 +66,9 @@ def _source_names(
         raise UserError(f"{formula} takes {', '.join(quantities)}; give `of` one channel for each")
     for name, wanted in zip(names, quantities, strict=True):
         if name not in available:
-            raise UserError(f"there is no channel '{name}'; {choices(name, available)}")
+            raise SharedMistake(
+                f"there is no channel '{name}'; {choices(name, available)}", f"channels.{name}"
+            )
         measured = available[name].quantity
         if wanted in QUANTITIES and measured in QUANTITIES and measured != wanted:
             raise UserError(f"'{name}' is not {wanted}; put `of` in the order {', '.join(quantities)}")
@@ -76,7 +78,8 @@ def _source_names(
 def _only_source(quantity: str, available: Mapping[str, Source]) -> str:
     found = [name for name, source in available.items() if source.quantity == quantity]
     if len(found) != 1:
-        raise UserError(f"it needs {quantity}; add such a channel, or say which with `of = [...]`")
+        problem = f"it needs {quantity}; add such a channel, or say which with `of = [...]`"
+        raise SharedMistake(problem, "" if found else f"channels.{quantity}")
     return found[0]
 
 

@@ -12,17 +12,21 @@ from edge.config.channels import build_channel, build_derived
 from edge.config.convert import typed
 from edge.config.document import read_toml
 from edge.config.naming import unify_channel_names
+from edge.config.salvage import StandIn, devices_in_use, sound_settings
 from edge.config.schema import FileSettings, OutputSettings
 from edge.config.signature import digest, signature
-from edge.errors import UserError, at, choices
+from edge.errors import Mistakes, SharedMistake, UserError, at, choices
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.output import Output
+from edge.quantities import quantity_in
 from edge.surface import LINKS, link_class
 from edge.surface.link import Link, LinkSettings, Site
 from firmware_bridge.device import Device
 from firmware_bridge.registry import DRIVERS, driver_class
 
 MAX_CHANNELS = 1024
+NO_CHANNEL = "there is no such channel"
+NO_DEVICE = "there is no such device"
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Config:
     channels: dict[str, Channel]
     outputs: dict[str, Output]
     links: dict[str, LinkSettings]  # by the name of the table
+    broken: frozenset[str] = frozenset()  # the keys that `sound_parts` left out for their mistakes
 
     @property
     def state_dir(self) -> Path:
@@ -78,11 +83,14 @@ class Config:
             self.settings.name, self.path.parent, self.state_dir, simulated, channels, labels, self.path
         )
         links = {}
-        for name, settings in self.links.items():
-            kind = link_class(name)
-            broker = self.links.get("mqtt") if kind.uses_broker else None
-            with at(f"{self.path}: {name}"):
-                links[name] = kind(settings, replace(site, broker=broker))
+        with at(self.path), Mistakes() as mistakes:
+            for name, settings in self.links.items():
+                kind = link_class(name)
+                if kind.uses_broker and "mqtt" in self.broken | mistakes.broken:
+                    continue
+                broker = self.links.get("mqtt") if kind.uses_broker else None
+                with mistakes.at(name):
+                    links[name] = kind(settings, replace(site, broker=broker))
         return links
 
     def channels_of(self, device: str) -> dict[str, Channel]:
@@ -90,32 +98,34 @@ class Config:
 
 
 def read_config(path: Path) -> Config:
-    """Read and check a config file. A mistake raises UserError, with the file and the key."""
-    with at(path):
-        document = read_toml(path)
-        settings = typed(document, FileSettings, other_keys=LINKS)
-        links = {
-            name: typed(document[name], link_class(name).settings_type, name)
-            for name in LINKS
-            if name in document
-        }
-        if len(settings.channels) > MAX_CHANNELS:
-            raise UserError(f"a gateway has at most {MAX_CHANNELS} channels; split them between gateways")
-        unify_channel_names(settings)
-        devices = {name: build_device(name, table, path.parent) for name, table in settings.devices.items()}
-        _refuse_clashes(devices)
-        channels = _channels(settings, devices)
-        outputs = _outputs(settings, devices, channels)
-        used = {channel.device for channel in channels.values()}
-        used |= {output.device for output in outputs.values()}
-        _require_known("devices", devices, used, "no channel or output uses it")
-        _require_known(
-            "simulation.values", settings.simulation.values, settings.channels, "there is no such channel"
-        )
-        _require_known(
-            "simulation.unplugged", settings.simulation.unplugged, devices, "there is no such device"
-        )
-    return Config(path, settings, devices, channels, outputs, links)
+    """Read and check a config file. Mistakes raise one UserError, with the file and the key of each."""
+    with at(path), Mistakes() as mistakes:
+        return sound_parts(read_toml(path), path, mistakes)
+
+
+def sound_parts(document: dict[str, Any], path: Path, mistakes: Mistakes) -> Config:
+    """Return a config without the entries that add to `mistakes`. If any does, it is only fit to be checked."""
+    settings = sound_settings(document, mistakes)
+    links = {}
+    for name in filter(document.__contains__, LINKS):
+        with mistakes.at():
+            links[name] = typed(document[name], link_class(name).settings_type, name)
+        if name not in links:
+            mistakes.broken.add(name)
+    if len(settings.channels) > MAX_CHANNELS:
+        raise UserError(f"a gateway has at most {MAX_CHANNELS} channels; split them between gateways")
+    unify_channel_names(settings)
+    devices = _devices(settings, path.parent, mistakes)
+    channels = _channels(settings, devices, mistakes)
+    outputs = _outputs(settings, devices, channels, mistakes)
+    used = devices_in_use(document)
+    script = settings.simulation
+    # A device may look unused only because its user misspells it, or is in a misspelt table.
+    if used <= devices.keys() and "outputs" not in mistakes.broken:
+        _note_unknown("devices", devices, used, "no channel or output uses it", mistakes)
+    _note_unknown("simulation.values", script.values, settings.channels, NO_CHANNEL, mistakes, "channels")
+    _note_unknown("simulation.unplugged", script.unplugged, devices, NO_DEVICE, mistakes, "devices")
+    return Config(path, settings, devices, channels, outputs, links, frozenset(mistakes.broken))
 
 
 def heartbeat_advice(config: Config) -> str:
@@ -140,8 +150,19 @@ def build_device(name: str, table: dict[str, Any], folder: Path) -> Device:
     return device
 
 
-def _refuse_clashes(devices: dict[str, Device]) -> None:
-    """Refuse two devices at one address, and devices that share a line but disagree about it."""
+def _devices(settings: FileSettings, folder: Path, mistakes: Mistakes) -> dict[str, Device]:
+    """Return the devices, with a stand-in for each broken one."""
+    sound = {}
+    for name, table in settings.devices.items():
+        if f"devices.{name}" not in mistakes.broken:
+            with mistakes.at():
+                sound[name] = build_device(name, table, folder)
+    _note_clashes(sound, mistakes)
+    return {name: sound.get(name, StandIn()) for name in settings.devices}
+
+
+def _note_clashes(devices: dict[str, Device], mistakes: Mistakes) -> None:
+    """Note two devices at one address, and devices that share a line but disagree about it."""
     first_at_address: dict[tuple[Path, str], str] = {}
     first_on_line: dict[Path, str] = {}
     for name, device in devices.items():
@@ -152,63 +173,78 @@ def _refuse_clashes(devices: dict[str, Device]) -> None:
         first = devices[first_name]
         if holder != name or first.driver != device.driver:
             other = first_name if holder == name else holder
-            raise UserError(
-                f"devices.{name}: {device.location()} is taken by devices.{other}; give each its own"
-            )
-        if first.line() != device.line() or first.line_settings() != device.line_settings():
-            raise UserError(
+            problem = f"devices.{name}: {device.location()} is taken by devices.{other}; give each its own"
+            mistakes.add(UserError(problem))
+        elif first.line() != device.line() or first.line_settings() != device.line_settings():
+            problem = (
                 f"devices.{name} shares a line with devices.{first_name}; give both the same port and settings, "
                 "and the same keys in any `match`"
             )
+            mistakes.add(SharedMistake(problem, f"devices.{first_name}"))
 
 
-def _channels(settings: FileSettings, devices: dict[str, Device]) -> dict[str, Channel]:
+def _device_named(name: str, devices: dict[str, Device], place: str, mistakes: Mistakes) -> Device:
+    """Return the device that the entry at `place` names, or a stand-in if there is none."""
+    if name not in devices:
+        problem = f"there is no device '{name}'; {choices(name, devices)}"
+        mistakes.add(SharedMistake(problem, f"devices.{name}"), place)
+    return devices.get(name, StandIn())
+
+
+def _channels(settings: FileSettings, devices: dict[str, Device], mistakes: Mistakes) -> dict[str, Channel]:
     """Return the channels that devices feed, and then the derived ones."""
     sensed = {}
     for name, given in settings.channels.items():
-        with at(f"channels.{name}"):
-            sensed[name] = build_channel(name, given, settings, devices)
-    _refuse_shared_fields(sensed.values())
+        device = _device_named(given.device, devices, f"channels.{name}", mistakes)
+        with mistakes.at(f"channels.{name}"):
+            sensed[name] = build_channel(name, given, settings, device)
+    _note_shared_fields(sensed.values(), mistakes)
+    # A formula or a model may look for a broken channel by its quantity.
+    lost = [key.removeprefix("channels.") for key in mistakes.broken if key.startswith("channels.")]
+    quantities = [given.quantity for name, given in settings.channels.items() if name in lost]
+    mistakes.broken.update(f"channels.{quantity_in(each)}" for each in (*lost, *quantities) if each)
     derived = {}
     for name, formula in settings.derived.items():
-        with at(f"derived.{name}"):
+        with mistakes.at(f"derived.{name}"):
             derived[name] = build_derived(name, formula, settings, sensed)
+    mistakes.broken.update(f"channels.{name}" for name in settings.derived.keys() - derived.keys())
     return sensed | derived
 
 
-def _refuse_shared_fields(channels: Iterable[Channel]) -> None:
-    """Refuse two channels that read one field of a device as different quantities."""
+def _note_shared_fields(channels: Iterable[Channel], mistakes: Mistakes) -> None:
+    """Note two channels that read one field of a device as different quantities."""
     first_of_field: dict[tuple[str, str], Channel] = {}
     for channel in channels:
         first = first_of_field.setdefault((channel.device, channel.field), channel)
         if first.quantity != channel.quantity:
-            raise UserError(
-                f"channels.{channel.name}: '{channel.field}' is already {first.name}; fix `field`"
-            )
+            problem = f"'{channel.field}' is already {first.name}; fix `field`"
+            mistakes.add(UserError(problem), f"channels.{channel.name}")
 
 
 def _outputs(
-    settings: FileSettings, devices: dict[str, Device], channels: dict[str, Channel]
+    settings: FileSettings, devices: dict[str, Device], channels: dict[str, Channel], mistakes: Mistakes
 ) -> dict[str, Output]:
     outputs: dict[str, Output] = {}
     with_limits = [name for name, channel in channels.items() if channel.limits]
     for name, given in settings.outputs.items():
-        with at(f"outputs.{name}"):
-            _check_relay(given, devices, outputs.values())
-            _require_known("channels", given.channels or (), channels, "there is no such channel")
-            if given.reset == "manual" and given.role != "trip":
-                raise UserError("`reset` is for a trip; remove it, or fix `role`")
+        place = f"outputs.{name}"
+        device = _device_named(given.device, devices, place, mistakes)
+        with mistakes.at(place):
+            _check_relay(given, device, outputs.values())
+        _note_unknown(f"{place}: channels", given.channels or (), channels, NO_CHANNEL, mistakes, "channels")
+        if given.reset == "manual" and given.role != "trip":
+            mistakes.add(UserError("`reset` is for a trip; remove it, or fix `role`"), place)
         by_default = with_limits if given.role == "trip" and with_limits else list(channels)
         watched = given.channels or by_default
         sources: set[str] = set()
-        for each in watched:
+        for each in channels.keys() & watched:
             if derivation := channels[each].derivation:
                 sources.update(derivation.names)
         outputs[name] = Output(
             name=name,
             role=given.role,
             device=given.device,
-            board=signature(devices[given.device], settings.devices[given.device]),
+            board=signature(device, settings.devices.get(given.device, {})),
             relay=given.relay,
             channels=frozenset(watched),
             sources=frozenset(sources),
@@ -218,20 +254,21 @@ def _outputs(
     return outputs
 
 
-def _check_relay(given: OutputSettings, devices: dict[str, Device], others: Iterable[Output]) -> None:
+def _check_relay(given: OutputSettings, device: Device, others: Iterable[Output]) -> None:
     """Refuse a relay that does not exist, or that another output has."""
-    if given.device not in devices:
-        raise UserError(f"there is no device '{given.device}'; {choices(given.device, devices)}")
-    count = devices[given.device].relay_count
-    if given.relay >= count:
+    if given.relay >= device.relay_count:
         raise UserError(
-            f"device '{given.device}' has {count} relays, counted from 0; fix `relay` or `device`"
+            f"device '{given.device}' has {device.relay_count} relays, counted from 0; fix `relay` or `device`"
         )
     for other in others:
         if other.device == given.device and other.relay == given.relay:
             raise UserError(f"that relay is already {other.name}; give each output its own")
 
 
-def _require_known(place: str, names: Iterable[str], known: Iterable[str], problem: str) -> None:
-    if unknown := sorted(set(names) - set(known)):
-        raise UserError(f"{place}.{unknown[0]}: {problem}; fix the name, or remove it")
+def _note_unknown(
+    place: str, names: Iterable[str], known: Iterable[str], problem: str, mistakes: Mistakes, table: str = ""
+) -> None:
+    """Note each name that is not known, unless it is a broken entry of `table`."""
+    for name in sorted(set(names) - set(known)):
+        if f"{table}.{name}" not in mistakes.broken:
+            mistakes.add(UserError(f"{place}.{name}: {problem}; fix the name, or remove it"))

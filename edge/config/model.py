@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from edge.config.acceptance import refuse_poor
 from edge.config.binding import Binder
 from edge.config.gateway import Config
-from edge.config.schema import InputSettings, Label, ModelSettings
-from edge.errors import UserError, at, choices
+from edge.config.schema import InputSettings, ModelSettings
+from edge.errors import Mistakes, UserError, at, choices, closest
 from edge.model.base import Model
 from edge.model.card import Input, category_numbers
 from edge.model.loading import load_model
@@ -38,7 +38,7 @@ def load_forecaster(config: Config, grader: Grader | None, *, allow_poor: bool =
             raise UserError(
                 f"forecast.path: {settings.path} is a classifier; make a forecast with edge-train forecast"
             )
-        if settings.grade and config.settings.model is None:
+        if settings.grade and config.settings.model is None and "model" not in config.broken:
             raise UserError("forecast.grade needs a [model]; add one, or remove it")
         if not allow_poor:
             refuse_poor(model, config)
@@ -57,11 +57,12 @@ def bind(model: Model, settings: ModelSettings, config: Config, *, allow_poor: b
             raise UserError(f"model.path: {settings.path} is a forecast; name it under [forecast]")
         if not allow_poor:
             refuse_poor(model, config)
-        feeds = _bind_inputs("model", model.card.inputs, settings.inputs, config)
-        warning, alarm = _label_sets(model, settings)
-        grader = Grader(model, feeds, warning, alarm, hold_s=settings.hold_s, latch=settings.latch)
-        _refuse_outside_constants(grader)
-    return grader
+        with Mistakes() as mistakes:
+            with mistakes.at():
+                feeds = _bind_inputs("model", model.card.inputs, settings.inputs, config)
+                _refuse_outside_constants(model, feeds)
+            warning, alarm = _label_sets(model, settings)
+    return Grader(model, feeds, warning, alarm, hold_s=settings.hold_s, latch=settings.latch)
 
 
 def _bind_inputs(
@@ -70,36 +71,35 @@ def _bind_inputs(
     """Return where each input's value comes from. `section` is "model" or "forecast", for errors."""
     names = [wanted.name for wanted in inputs]
     given = {spelled_as(name, names): settings for name, settings in given.items()}
-    for name in given:
-        if name not in names:
-            raise UserError(
-                f"{section}.inputs.{name}: the {section} has no such input; {choices(name, names)}"
-            )
     entries = {name: InputSettings() for name in names}
     for name, settings in given.items():
         entries[name] = InputSettings(channel=settings) if isinstance(settings, str) else settings
     binder = Binder(inputs, entries, config.channels, section)
     feeds = []
-    for wanted in inputs:
-        with at(f"{section} input '{wanted.name}'"):
-            feeds.append(_feed(wanted, entries[wanted.name], binder, section))
+    with Mistakes(config.broken) as mistakes:
+        strangers = [name for name in given if name not in names]
+        for name in strangers:
+            problem = f"the {section} has no such input; {choices(name, names)}"
+            mistakes.add(UserError(problem), f"{section}.inputs.{name}")
+        misspelt = {closest(name, names) for name in strangers}
+        for wanted in inputs:
+            if wanted.name not in misspelt:
+                with mistakes.at(f"{section} input '{wanted.name}'"):
+                    feeds.append(_feed(wanted, entries[wanted.name], binder, section))
     return feeds
 
 
 def _label_sets(model: Model, settings: ModelSettings) -> tuple[frozenset[str], frozenset[str]]:
     """Return the labels that warn, and those that alarm."""
-
-    def checked(key: str, labels: list[Label]) -> frozenset[str]:
-        found = [spelled_as(str(label), model.labels) for label in labels]
-        for label in found:
-            if label not in model.labels:
-                raise UserError(
-                    f"model.{key}: the model has no label '{label}'; {choices(label, model.labels)}"
-                )
-        return frozenset(found)
-
-    warning = checked("warning", settings.warning)
-    alarm = checked("alarm", settings.alarm)
+    warning, alarm = (
+        frozenset(spelled_as(str(label), model.labels) for label in labels)
+        for labels in (settings.warning, settings.alarm)
+    )
+    with Mistakes() as mistakes:
+        for key, labels in (("warning", warning), ("alarm", alarm)):
+            for label in sorted(labels.difference(model.labels)):
+                problem = f"the model has no label '{label}'; {choices(label, model.labels)}"
+                mistakes.add(UserError(problem), f"model.{key}")
     if both := warning & alarm:
         raise UserError(f"model: '{min(both)}' is in both `warning` and `alarm`; keep it in one")
     ranks = [(label in alarm, label in warning) for label in model.labels]
@@ -176,12 +176,12 @@ def _constant(wanted: Input, given: float | str) -> float:
     return given
 
 
-def _refuse_outside_constants(grader: Grader) -> None:
-    envelope = grader.model.envelope
-    for name, feed, low, high in zip(
-        grader.model.channels, grader.feeds, envelope.floor, envelope.ceiling, strict=True
-    ):
-        if feed.constant is not None and not low <= feed.constant <= high:
-            raise UserError(
-                f"model.inputs.{name}: the model knows only {low:g} to {high:g}; check the `constant`"
-            )
+def _refuse_outside_constants(model: Model, feeds: Sequence[Feed]) -> None:
+    envelope = model.envelope
+    with Mistakes() as mistakes:
+        for name, feed, low, high in zip(
+            model.channels, feeds, envelope.floor, envelope.ceiling, strict=True
+        ):
+            if feed.constant is not None and not low <= feed.constant <= high:
+                problem = f"the model knows only {low:g} to {high:g}; check the `constant`"
+                mistakes.add(UserError(problem), f"model.inputs.{name}")

@@ -7,13 +7,15 @@ from edge.config.acceptance import poor_text
 from edge.config.gateway import Config, heartbeat_advice
 from edge.config.limit_table import limit_lines
 from edge.config.loaded import LoadedConfig, load_strictly
+from edge.config.review import every_mistake
 from edge.monitor.plan.models import Feed, Forecaster, Grader
 from edge.text import amount, columns
 
 
 def check_lines(path: Path) -> list[str]:
-    """Return a description of the config and its model. Raises UserError if either has a mistake."""
-    loaded = load_strictly(path)
+    """Return a description of the config and its model. Raises UserError with all the mistakes in either."""
+    with every_mistake(path):
+        loaded = load_strictly(path)
     config = loaded.config
     sections = [_device_lines(config), limit_lines(config.channels.values())]
     if config.outputs:

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from edge.config.schema import Settings
-from edge.errors import UserError, choices
+from edge.errors import SharedMistake, choices
 from edge.monitor.plan.limits import LEVELS, Limit, parse_limit, strictest, thresholds
 from edge.units import conversion
 
@@ -71,7 +71,8 @@ def preset_limits(
     preset = load_preset(name)
     for place in places:
         if place not in preset.places:
-            raise UserError(f"the {name} preset has no place '{place}'; {choices(place, preset.places)}")
+            problem = f"the {name} preset has no place '{place}'; {choices(place, preset.places)}"
+            raise SharedMistake(problem, f"place.{place}")
     table = preset.quantities.get(quantity)
     if not table:
         return []
