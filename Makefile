@@ -41,7 +41,7 @@ trials: .venv/dev
 
 # One stamp file for each set of packages, so that a target installs only what it needs.
 .venv/train: PACKAGES = --editable '.[train]'
-.venv/dev: PACKAGES = --editable '.[cluster,mqtt,scada]' --group dev
+.venv/dev: PACKAGES = --editable '.[cluster,mqtt,scada,updates]' --group dev
 .venv/bench: PACKAGES = --editable '.[train]' --group bench
 .venv/train .venv/dev .venv/bench: pyproject.toml hatch_build.py edge/model/builds.py $(wildcard edge/model/routine/*.py) | .venv/installer
 	$(INSTALL) $(PACKAGES)

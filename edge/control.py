@@ -13,6 +13,7 @@ from edge.facts import Facts
 from edge.limited import KB
 from edge.monitor.tally import Tally
 from edge.monitor.verdict import Verdict
+from edge.update_report import UpdateReport
 
 MAX_REQUEST_BYTES = 4 * KB
 SOCKET_NAME = "console.sock"
@@ -25,6 +26,8 @@ Command = Literal[
     "limits",
     "flush",
     "note",
+    "refusal",
+    "update",
     "ack",
     "silence",
     "reset",
@@ -47,6 +50,7 @@ class Request(Struct):
     seconds: float = 0
     text: str = ""
     calibration: Calibration | None = None
+    update: UpdateReport | None = None
     expires: float = 0  # on the monotonic clock, which every process shares; 0 leaves it to the daemon
 
     def summary(self) -> str:

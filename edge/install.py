@@ -30,13 +30,13 @@ def install(config_path: Path, data: bytes, stage: Stage, by: str) -> list[str]:
 
     A model that is refused raises UserError, and changes nothing.
     """
-    with _locked(config_path) as (config, _):
-        return _install(config, data, stage, by)
+    with locked(config_path) as (config, _):
+        return install_locked(config, data, stage, by)
 
 
 def promote(config_path: Path, by: str) -> list[str]:
     """Make the candidate the live model."""
-    with _locked(config_path) as (config, folder):
+    with locked(config_path) as (config, folder):
         if not folder.candidate_model.exists():
             raise UserError("There is no candidate. Start one with: model shadow FILE")
         with suppress(DaemonDown):
@@ -44,21 +44,21 @@ def promote(config_path: Path, by: str) -> list[str]:
             if shadow and shadow.trouble:
                 raise UserError(f"Nothing changed, as {shadow.trouble}")
         with at(folder.candidate_model):
-            return _install(config, read_model_bytes(folder.candidate_model), "live", by)
+            return install_locked(config, read_model_bytes(folder.candidate_model), "live", by)
 
 
 def rollback(config_path: Path, by: str) -> list[str]:
     """Install the previous model. The one that it replaces is kept, so a second rollback undoes the first."""
-    with _locked(config_path) as (config, folder):
+    with locked(config_path) as (config, folder):
         if not folder.previous_model.exists():
             raise UserError("There is no earlier model to go back to.")
         with at(folder.previous_model):
-            return _install(config, read_model_bytes(folder.previous_model), "live", by)
+            return install_locked(config, read_model_bytes(folder.previous_model), "live", by)
 
 
 def remove_candidate(config_path: Path, by: str) -> list[str]:
     """End the trial of the candidate."""
-    with _locked(config_path) as (_, folder):
+    with locked(config_path) as (_, folder):
         existed = folder.candidate_model.exists()
         _write({folder.candidate_model: None})
         with suppress(DaemonDown):
@@ -67,7 +67,8 @@ def remove_candidate(config_path: Path, by: str) -> list[str]:
 
 
 @contextmanager
-def _locked(config_path: Path) -> Iterator[tuple[Config, StateFolder]]:
+def locked(config_path: Path) -> Iterator[tuple[Config, StateFolder]]:
+    """Read the config, and keep other installs out."""
     config = read_config(config_path)
     folder = StateFolder(config.state_dir)
     folder.path.mkdir(parents=True, exist_ok=True)
@@ -75,7 +76,8 @@ def _locked(config_path: Path) -> Iterator[tuple[Config, StateFolder]]:
         yield config, folder
 
 
-def _install(config: Config, data: bytes, stage: Stage, by: str) -> list[str]:
+def install_locked(config: Config, data: bytes, stage: Stage, by: str) -> list[str]:
+    """Do as `install` does, inside `locked`."""
     settings = config.settings.model
     if settings is None:
         raise UserError(f"{config.path} has no [model]; add one that says which classes warn and alarm")

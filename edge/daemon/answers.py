@@ -61,6 +61,8 @@ def _carry_out(loop: DecidingLoop, pending: PendingRequest) -> tuple[Verdict, li
         lines = loop.devices.raw_lines(request.name)
     elif request.command == "limits":
         lines = limit_lines(loop.loaded.config.channels.values())
+    elif request.command == "update":
+        loop.facts.update = request.update
     before = [saved.alert for saved in loop.monitor.memory().alerts]
     verdict = loop.decide(*_inputs_of(request), flush=request.command == "flush")
     if request.command in ("ack", "reset"):
@@ -82,6 +84,10 @@ def _inputs_of(request: Request) -> list[Input | Event]:
             return [RelayTest(request.name, request.seconds, request.by)]
         case "note":
             return [Event("setting", request.text, by=request.by)]
+        case "refusal":
+            return [Event("refused", request.text, by=request.by)]
+        case "update" if update := request.update:
+            return [Event("refused" if update.refusal else "setting", update.sentence(), by=request.by)]
     return []
 
 

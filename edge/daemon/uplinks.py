@@ -33,6 +33,7 @@ class Uplinks:
             old = before.get(name)
             if old and old.settings == link.settings and old.site == link.site:
                 self._running[name] = before.pop(name)
+                old.note_reload()
             else:
                 link.facts = self.facts
                 self._running[name] = link

@@ -1,4 +1,4 @@
-"""Links to the surface. Each is off until configured, carries nothing inward, and never delays a verdict."""
+"""Links to the surface. Each is off until configured, and never delays a verdict. Only signed models come inward."""
 
 from pkgutil import resolve_name
 from typing import Any
@@ -9,6 +9,7 @@ from edge.surface.link import Link
 LINKS = {
     "mqtt": "mqtt.link:MqttLink",
     "modbus_server": "scada.link:ModbusLink",
+    "updates": "updates.link:UpdatesLink",
 }
 
 

@@ -68,6 +68,9 @@ class Link(ABC, Generic[S]):
     def offer(self, verdict: Verdict) -> None:
         """Take the latest verdict. The deciding loop calls it, so it must take microseconds and never wait."""
 
+    def note_reload(self) -> None:
+        """Hear that the config was read again, and that this link goes on. Like `offer`, it never waits."""
+
     @abstractmethod
     def report(self) -> LinkReport:
         """Return its state and any trouble, for the console."""

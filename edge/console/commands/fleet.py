@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from edge.cli_broker import BROKER_OPTIONS
 from edge.console.session import Session
 from edge.errors import UserError
 from edge.surface.mqtt.fleet import SILENT_AFTER_S, WORST_FIRST, Fleet, GatewayStatus
@@ -14,16 +15,7 @@ from edge.surface.mqtt.messages import REAL_ROOT, SIMULATED_ROOT
 from edge.surface.mqtt.settings import NO_PAHO, Access, MqttSettings, load_access
 from edge.text import columns
 
-# Each has the name of a key in [mqtt].
-PARAMETERS = [
-    click.Argument(["url"]),
-    click.Option(["--ca-file"]),
-    click.Option(["--cert-file"]),
-    click.Option(["--key-file"]),
-    click.Option(["--username"]),
-    click.Option(["--password-file"]),
-    click.Option(["--allow-unencrypted-password"], is_flag=True),
-]
+PARAMETERS = [click.Argument(["url"]), *BROKER_OPTIONS]
 USAGE = (
     "Type it as: fleet URL [--ca-file FILE] [--cert-file FILE] [--key-file FILE] [--username NAME] "
     "[--password-file FILE] [--allow-unencrypted-password]"
@@ -54,8 +46,6 @@ def parse_settings(words: list[str]) -> MqttSettings:
         values = command.make_context("fleet", words).params
     except click.UsageError:
         raise UserError(USAGE) from None  # click's message quotes the word, which could be a password
-    if "" in values.values():  # an empty --ca-file must not quietly mean the system's certificates
-        raise UserError(USAGE)
     return MqttSettings(**values, timeout_s=TIMEOUT_S)
 
 

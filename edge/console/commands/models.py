@@ -9,21 +9,21 @@ from pathlib import Path
 import xmodem
 
 import edge.install
+from edge import intake
 from edge.console.session import Session
 from edge.console.terminal import CTRL_C, CTRL_D, Cancelled, Terminal
 from edge.errors import DamagedModel, UserError, at
 from edge.install import Stage
-from edge.model.loading import MAX_MODEL_BYTES, decode_model, read_model_bytes
+from edge.model.loading import MAX_MODEL_BYTES, decode_model
+from edge.updates.signed_file import PADDING, is_signed
 
-XMODEM_PADDING = b"\x1a"
 STALL_S = 10.0
 
 
 def install(session: Session, file: str) -> None:
     """Install a model from a file on the gateway."""
     session.refuse_on_port("This port cannot name files. Use: model receive")
-    with at(file):
-        _install(session, read_model_bytes(Path(file)), "live")
+    _take_file(session, file, "live")
 
 
 def shadow(session: Session, file: str) -> None:
@@ -32,8 +32,7 @@ def shadow(session: Session, file: str) -> None:
         session.terminal.show(edge.install.remove_candidate(session.config_path, session.by))
         return
     session.refuse_on_port("This port cannot name files. Use: model receive shadow")
-    with at(file):
-        _install(session, read_model_bytes(Path(file)), "shadow")
+    _take_file(session, file, "shadow")
 
 
 def promote(session: Session) -> None:
@@ -57,8 +56,10 @@ def receive(session: Session, stage: str = "live") -> None:
     modem = xmodem.XMODEM(line.read, line.write)
     try:
         size = modem.recv(received, retry=20, timeout=3, quiet=True)
-    except UserError:
+    except UserError as error:
         modem.abort()
+        if isinstance(error, _TooLarge):
+            raise intake.refused_at_console(session.config_path, str(error), session.by) from None
         raise
     finally:
         # Let the sender finish, and take none of its bytes for a command.
@@ -66,11 +67,22 @@ def receive(session: Session, stage: str = "live") -> None:
             pass
     if not size:
         raise UserError("No model arrived, so nothing changed.")
-    _install(session, _unpadded(received.getvalue()), "live" if stage.lower() == "live" else "shadow")
+    data = received.getvalue()
+    if not (
+        is_signed(data) or intake.takes_only_signed(session.config_path)
+    ):  # no unsigned model is parsed then
+        data = _unpadded(data)
+    furthest: Stage = "live" if stage.lower() == "live" else "shadow"
+    session.terminal.show(intake.take_at_console(session.config_path, data, furthest, session.by))
 
 
-def _install(session: Session, data: bytes, stage: Stage) -> None:
-    session.terminal.show(edge.install.install(session.config_path, data, stage, session.by))
+def _take_file(session: Session, file: str, stage: Stage) -> None:
+    with at(file):
+        session.terminal.show(intake.take_file(session.config_path, Path(file), stage, session.by))
+
+
+class _TooLarge(UserError):
+    """More was sent than any model can be."""
 
 
 class _XmodemLine:
@@ -87,8 +99,8 @@ class _XmodemLine:
         self._begun = False
 
     def read(self, count: int, timeout: float = 1) -> bytes | None:
-        if self._received.tell() > MAX_MODEL_BYTES:
-            raise UserError(f"A model is at most {MAX_MODEL_BYTES >> 20} MB.")
+        if self._received.tell() > intake.MAX_FILE_BYTES:
+            raise _TooLarge(f"A model is at most {MAX_MODEL_BYTES >> 20} MB.")
         if count > 1:  # only a block is read in bulk
             self._begun = True
         data = self._terminal.read_bytes(count, timeout)
@@ -110,9 +122,9 @@ class _XmodemLine:
 
 def _unpadded(data: bytes) -> bytes:
     """Remove the bytes that fill XMODEM's last block. The model's checksum may itself end in some."""
-    bare = data.rstrip(XMODEM_PADDING)
+    bare = data.rstrip(PADDING)
     for extra in range(4):
         with suppress(DamagedModel):
-            decode_model(bare + XMODEM_PADDING * extra)
-            return bare + XMODEM_PADDING * extra
+            decode_model(bare + PADDING * extra)
+            return bare + PADDING * extra
     return bare

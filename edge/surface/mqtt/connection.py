@@ -3,6 +3,7 @@
 Each connection has a new paho client, as an old one would resend its old states.
 """
 
+import math
 import socket
 import ssl
 import struct
@@ -33,6 +34,25 @@ class OldBroker(UserError):
     """The broker does not speak MQTT 5."""
 
 
+class Oversized(UserError):
+    """The broker began a packet that is past the connection's limit. None of it was read."""
+
+    def __init__(self, size_bytes: int) -> None:
+        super().__init__(f"the broker sent a message of {size_bytes:,} bytes")
+        self.size_bytes = size_bytes
+
+
+class _LimitedClient(Client):
+    """paho has no limit of its own, and under MQTT 5's a broker drops a large message with no word."""
+
+    limit_bytes = math.inf
+
+    def _sock_recv(self, bufsize: int) -> bytes:
+        if bufsize > self.limit_bytes:  # once paho knows a packet's length, it asks for all of it
+            raise Oversized(bufsize)
+        return super()._sock_recv(bufsize)
+
+
 @dataclass
 class Request:
     """A message or a subscription that was sent. paho's MQTTMessageInfo would not tell of a refusal."""
@@ -57,7 +77,9 @@ class Connection:
     Every trouble is a UserError, after which the connection can only be closed.
     """
 
-    def __init__(self, access: Access, client_id: str = "", *, mqtt5: bool = False) -> None:
+    def __init__(
+        self, access: Access, client_id: str = "", *, mqtt5: bool = False, limit_bytes: float = math.inf
+    ) -> None:
         self.mqtt5 = mqtt5
         self.timeout_s = access.timeout_s
         self._address = access.address
@@ -65,10 +87,11 @@ class Connection:
         self._inbox: deque[_Packet] = deque()
         self._bell = Bell()
         self._client = _make_client(access, client_id, mqtt5, self._inbox)
+        self._client.limit_bytes = limit_bytes
         self._socket: socket.socket | None = None
         self._thread: threading.Thread | None = None
         self._ended = False
-        self._failure = ""
+        self._failure: UserError | None = None
         self._connect_reason: ReasonCode | None = None
         self._unanswered: dict[int, Request] = {}  # by message id
         self._received: list[MQTTMessage] = []
@@ -169,10 +192,12 @@ class Connection:
                     break
                 if self._inbox:
                     self.wake()  # once for many packets, as each change of thread costs time
+        except Oversized as error:
+            self._failure = Oversized(error.size_bytes)  # a new one, with no traceback to keep this alive
         except OSError as error:  # paho could not make the sockets that wake its loop
-            self._failure = f"the connection failed ({error.strerror}); check the network"
+            self._failure = UserError(f"the connection failed ({error.strerror}); check the network")
         except Exception:  # paho lets out whatever a malformed packet causes
-            self._failure = f"{self._address} sent something that is not MQTT; check the port"
+            self._failure = UserError(f"{self._address} sent something that is not MQTT; check the port")
         finally:
             self._shut_down()
             self._ended = True
@@ -207,7 +232,7 @@ class Connection:
             kind = OldBroker if reason == "Unsupported protocol version" else UserError
             raise kind(f"{address} refused the connection ({reason}); check the user and the password")
         if ended and self._failure:
-            raise UserError(self._failure)
+            raise self._failure
         if ended and reason is None:
             raise UserError(f"{address} hung up; check whether it needs mqtts:// or a client certificate")
         if ended:
@@ -219,9 +244,11 @@ class Connection:
             )
 
 
-def _make_client(access: Access, client_id: str, mqtt5: bool, inbox: deque[_Packet]) -> Client:
+def _make_client(access: Access, client_id: str, mqtt5: bool, inbox: deque[_Packet]) -> _LimitedClient:
     protocol = MQTTProtocolVersion.MQTTv5 if mqtt5 else MQTTProtocolVersion.MQTTv311
-    client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False)
+    client = _LimitedClient(
+        CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False
+    )
     client.connect_timeout = access.timeout_s
     if access.tls:
         client.tls_set_context(access.tls)

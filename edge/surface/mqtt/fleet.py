@@ -5,16 +5,19 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from edge.facts import Facts
 from edge.limited import KB
 from edge.monitor.verdict import State
 from edge.surface.mqtt.messages import OFFLINE, SIMULATED_ROOT, STATE_EVERY_S
 from edge.text import comma_list
+from edge.update_report import MAX_REASON_LENGTH
 
 SILENT_AFTER_S = STATE_EVERY_S + 2
 MAX_PAYLOAD_BYTES = 256 * KB
 MAX_GATEWAYS = 10_000
 MAX_RUNS = 4
 MAX_TEXT_LENGTH = 160
+MAX_ID_LENGTH = 16
 MAX_NAMES = 8
 WORST_FIRST = ("alarm", "silent", "fault", "warning", "ok")
 
@@ -45,6 +48,7 @@ class Gateway:
     """What has been heard under one name."""
 
     message: StateMessage | None = None  # None when its last message was unreadable
+    facts: list[str] = field(default_factory=list)  # the last that were heard, in words
     last_state: State | None = None
     live_at: float | None = None  # a retained message proves nothing about now
     runs: dict[str, StateMessage] = field(default_factory=dict)  # the last live message of each
@@ -67,10 +71,11 @@ class Fleet:
             self.overflowed = True
             return
         gateway = self._gateways.setdefault(key, Gateway())
-        gateway.message = message = _decode(payload)
+        gateway.message = message = decode_state(payload)
         gateway.live_at = None if retained else now
         if message is None:
             return
+        gateway.facts = _fact_texts(decode_facts(payload)) or gateway.facts  # a last will has none
         if message.state == "offline":
             gateway.last_state = message.last_state or gateway.last_state
         else:
@@ -91,7 +96,26 @@ class Fleet:
         return sorted(found, key=lambda each: (each.rank, each.state, each.simulated, each.name))
 
 
-def _decode(payload: bytes) -> StateMessage | None:
+def decode_facts(payload: bytes) -> Facts:
+    """Return what a state message says that its gateway runs. It is read apart, so a mistake here hides no alarm."""
+    try:
+        return msgspec.json.decode(payload[:MAX_PAYLOAD_BYTES], type=Facts)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return Facts()
+
+
+def _fact_texts(facts: Facts) -> list[str]:
+    if not facts.config:
+        return []
+    names = {"model": facts.model or "none", "candidate": facts.candidate, "config": facts.config}
+    texts = [", ".join(f"{kind} {name[:MAX_ID_LENGTH]}" for kind, name in names.items() if name)]
+    if facts.update and facts.update.refusal:
+        texts.append(facts.update.sentence()[:MAX_REASON_LENGTH])
+    return texts
+
+
+def decode_state(payload: bytes) -> StateMessage | None:
+    """Return a state message with its texts cut short, or None if it is unreadable."""
     try:
         message = msgspec.json.decode(payload[:MAX_PAYLOAD_BYTES], type=StateMessage)
     except (msgspec.DecodeError, ValueError, RecursionError):
@@ -119,8 +143,10 @@ def _status(name: str, simulated: bool, gateway: Gateway, now: float) -> Gateway
             details.append("it restarted, or two share this name")
         if message.calibration_due:
             details.append(f"calibration is due: {comma_list(message.calibration_due, MAX_NAMES)}")
+        details += gateway.facts
         return GatewayStatus(name, worst.state, "; ".join(details), simulated, WORST_FIRST.index(worst.state))
     # A last will is written at connection, so it cannot say what came after.
     details.append(f"last said {gateway.last_state}" if gateway.last_state else "it may have been in alarm")
+    details += gateway.facts
     rank = WORST_FIRST.index("alarm" if gateway.last_state in ("alarm", None) else "silent")
     return GatewayStatus(name, "silent", "; ".join(details), simulated, rank)

@@ -1,6 +1,5 @@
 """The MQTT link, and its thread: connect, publish, and connect again."""
 
-import re
 import threading
 import time
 from importlib.util import find_spec
@@ -11,7 +10,7 @@ from edge.errors import UserError
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Link, Site
 from edge.surface.mqtt.delivery import EchoRetries, Refusals
-from edge.surface.mqtt.messages import Messages, topic
+from edge.surface.mqtt.messages import Messages, check_name, topic
 from edge.surface.mqtt.outbox import Outbox
 from edge.surface.mqtt.sender import Offered, Sender
 from edge.surface.mqtt.settings import NO_PAHO, MqttSettings, check_settings, load_access
@@ -20,7 +19,6 @@ from edge.worker import Worker
 if TYPE_CHECKING:  # it needs paho, which may be missing, so only the link's thread imports it
     from edge.surface.mqtt.connection import Connection
 
-NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 RETRY_S = 0.5  # with no back-off, as an alarm may be waiting
 REFUSED_RETRY_S = 1.0
 SEND_EVERY_S = 0.2  # and at once for a change of state, an event or an answer
@@ -38,12 +36,11 @@ class MqttLink(Link[MqttSettings]):
     def __init__(self, settings: MqttSettings, site: Site) -> None:
         """Check the settings. An unreadable file is not refused, as it is no reason to leave the air unwatched."""
         super().__init__(settings, site)
-        _check_name(site.name)
+        check_name(site.name)
         self._address = check_settings(settings)
         self._messages = Messages(site)
         self._outbox = Outbox(self._messages, f"{self._address}/{site.name}", self._wake)
-        patience_s = LOOKUP_PATIENCE_S + TIMEOUTS_TO_CONNECT * settings.timeout_s
-        self._worker = Worker("MQTT link", self._run, patience_s)
+        self._worker = Worker("MQTT link", self._run, patience_s(settings))
         self._stopping = threading.Event()
         self._offered = Offered(None, time.monotonic())
         self._woken_at = 0.0
@@ -147,7 +144,7 @@ class MqttLink(Link[MqttSettings]):
 
     def _serve(self, connection: "Connection") -> None:
         connection.open(will=(topic(self.site, "state"), self._messages.offline("the connection was lost")))
-        sender = Sender(connection, self._messages, self._outbox, self._refusals, self._retries)
+        sender = Sender(connection, self._messages, self._outbox, self._refusals, self._retries, self.facts)
         self._connection = connection
         try:
             while not self._stopping.is_set():
@@ -172,14 +169,9 @@ class MqttLink(Link[MqttSettings]):
             connection.disconnect()
 
 
-def _check_name(name: str | None) -> None:
-    if name is None:
-        raise UserError('the gateway needs a name; put name = "face-1" above the first [section]')
-    if not NAME.fullmatch(name):
-        raise UserError(
-            f"the name '{name}' cannot go in a topic; use up to 64 of A-Z, a-z, 0-9, '.', '_' "
-            "and '-', starting with a letter or digit"
-        )
+def patience_s(settings: MqttSettings) -> float:
+    """Return how long a thread that connects may go without progress."""
+    return LOOKUP_PATIENCE_S + TIMEOUTS_TO_CONNECT * settings.timeout_s
 
 
 def _unconfirmed_trouble(site: Site) -> str:

@@ -1,18 +1,26 @@
 """Topics and payloads."""
 
 import os
+import re
 import time
 from typing import Any
 
 import msgspec
 
+from edge.errors import UserError
+from edge.facts import Facts
 from edge.journal.records import StoredEvent
+from edge.limited import MB
 from edge.monitor.verdict import Verdict
 from edge.surface.link import Site
 
 REAL_ROOT = "firedamp"
 # A root of its own, so that simulated air never reaches a real gateway's retained state or subscribers.
 SIMULATED_ROOT = "firedamp-simulated"
+# Also a root of its own, so that those who subscribe to a gateway's topics get only JSON.
+UPDATES_ROOT = "firedamp-updates"
+MAX_UPDATE_BYTES = 4 * MB  # the daemon holds a message in its memory
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 OFFLINE = "offline"
 STATE_EVERY_S = 5.0
 
@@ -23,6 +31,22 @@ def topic(site: Site, leaf: str) -> str:
     return f"{root}/{site.name}/{leaf}"
 
 
+def update_topic(name: str) -> str:
+    """Return the topic on which a gateway, real or simulated, is sent signed models."""
+    return f"{UPDATES_ROOT}/{name}/model"
+
+
+def check_name(name: str | None) -> None:
+    """Raise UserError unless a gateway's name can go in a topic."""
+    if name is None:
+        raise UserError('the gateway needs a name; put name = "face-1" above the first [section]')
+    if not NAME.fullmatch(name):
+        raise UserError(
+            f"the name '{name}' cannot go in a topic; use up to 64 of A-Z, a-z, 0-9, '.', '_' "
+            "and '-', starting with a letter or digit"
+        )
+
+
 class Messages:
     """Makes the JSON payloads for one run of the link."""
 
@@ -30,9 +54,10 @@ class Messages:
         self.site = site
         self._run = os.urandom(8).hex()  # a verdict's seq counts from 1 again at each start
 
-    def state(self, verdict: Verdict, age_s: float, backlog: int, events_lost: int) -> bytes:
+    def state(self, verdict: Verdict, facts: Facts, age_s: float, backlog: int, events_lost: int) -> bytes:
         link = {"online": True, "backlog": backlog, "events_lost": events_lost}
-        return msgspec.json.encode(msgspec.to_builtins(verdict) | self._common_keys(verdict, age_s) | link)
+        keys = msgspec.to_builtins(facts) | msgspec.to_builtins(verdict)
+        return msgspec.json.encode(keys | self._common_keys(verdict, age_s) | link)
 
     def readings(self, verdict: Verdict, age_s: float) -> bytes:
         channels = {
@@ -43,9 +68,10 @@ class Messages:
             self._common_keys(verdict, age_s) | {"state": verdict.state, "channels": channels}
         )
 
-    def offline(self, reason: str, last: Verdict | None = None) -> bytes:
+    def offline(self, reason: str, last: Verdict | None = None, facts: Facts | None = None) -> bytes:
         """Return an offline state. It has no `alarm` flag, as not knowing must never clear one."""
         return self._encode(
+            **(msgspec.to_builtins(facts) if facts else {}),
             run=self._run,
             seq=last.seq if last else None,
             time=round(time.time(), 3),

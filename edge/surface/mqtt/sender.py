@@ -4,6 +4,7 @@ import math
 import time
 from typing import TYPE_CHECKING, NamedTuple
 
+from edge.facts import Facts
 from edge.monitor.verdict import Verdict
 from edge.surface.link import HUNG_AFTER_S
 from edge.surface.mqtt.delivery import EchoEventSender, EchoRetries, EventSender, Refusals
@@ -33,7 +34,9 @@ class Sender:
         outbox: Outbox,
         refusals: Refusals,
         retries: EchoRetries,
+        facts: Facts,
     ) -> None:
+        self._facts = facts
         self._connection = connection
         self._messages = messages
         self._outbox = outbox
@@ -64,7 +67,9 @@ class Sender:
 
     def send_stopped(self, last: Verdict | None) -> "Request":
         """Publish that the gateway is offline because it was stopped."""
-        return self._publish("state", self._messages.offline("the daemon or its link was stopped", last))
+        return self._publish(
+            "state", self._messages.offline("the daemon or its link was stopped", last, self._facts)
+        )
 
     def end(self) -> None:
         """Take the answers that came just before the connection ended."""
@@ -73,16 +78,19 @@ class Sender:
 
     def _send_hung(self, last: Verdict | None) -> None:
         if self._last_state != "hung" and "state" not in self._in_flight:
-            self._publish("state", self._messages.offline("the monitor has stopped deciding", last))
+            self._publish(
+                "state", self._messages.offline("the monitor has stopped deciding", last, self._facts)
+            )
             self._last_state = "hung"
 
     def _send_state(self, verdict: Verdict, age_s: float) -> None:
         now = time.monotonic()
-        summary = _summary(verdict)
+        summary = _summary(verdict, self._facts)
         due = summary != self._last_state or now - self._state_at >= STATE_EVERY_S
         if due and "state" not in self._in_flight:
             outbox = self._outbox
-            self._publish("state", self._messages.state(verdict, age_s, outbox.backlog(), outbox.lost))
+            state = self._messages.state(verdict, self._facts, age_s, outbox.backlog(), outbox.lost)
+            self._publish("state", state)
             self._last_state = summary
             self._state_at = now
 
@@ -114,7 +122,7 @@ class Sender:
         self._events.take_answers()
 
 
-def _summary(verdict: Verdict) -> object:
+def _summary(verdict: Verdict, facts: Facts) -> object:
     """Return what counts as a change of state. Reasons do not, since they quote values."""
     channels = [
         (c.quality, c.warning, c.fault, c.alarm, bool(c.inhibited_s)) for c in verdict.channels.values()
@@ -127,4 +135,5 @@ def _summary(verdict: Verdict) -> object:
         verdict.outputs,
         verdict.relays,
         channels,
+        (facts.config, facts.model, facts.candidate, facts.update),
     )
