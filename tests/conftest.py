@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.relay_bench import Bench
-from tests.support import GAS_OPTIONS, GAS_TABLE, Cable, RunningDaemon, export
+from tests.support import GAS_OPTIONS, GAS_TABLE, Cable, RunningDaemon, export, saved
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import onnxruntime themselves
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -21,6 +21,20 @@ def stack():
 @pytest.fixture(scope="session")
 def gas_model(tmp_path_factory):
     return export(GAS_TABLE, tmp_path_factory.mktemp("model") / "mine", *GAS_OPTIONS)
+
+
+@pytest.fixture(scope="session")
+def mild_model(tmp_path_factory):
+    """A model that has level 5, and gives the table's worst air level 4."""
+    folder = tmp_path_factory.mktemp("mild")
+    header, *rows = GAS_TABLE.read_text("utf-8").splitlines()
+    milder = [row[:-1] + "4" if row.endswith("5") else row for row in rows]
+    at = header.split(",").index("CH4 (%)")
+    worse = []
+    for row in (row.split(",") for row in rows if row.endswith("5")):
+        row[at] = str(float(row[at]) * 3)
+        worse.append(",".join(row))
+    return export(saved(folder, "\n".join([header, *milder, *worse])), folder / "mild", *GAS_OPTIONS)
 
 
 @pytest.fixture(params=[".lssvm", ".onnx"])

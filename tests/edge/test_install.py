@@ -6,23 +6,9 @@ import pytest
 
 from edge import load_model
 from edge.model.summary import short_checksum
-from tests.support import BAD, GAS_OPTIONS, GAS_TABLE, export, feed, saved, write_config
+from tests.support import BAD, feed, saved, write_config
 
 NO_LIMITS = 'limits = "none"'  # so that only a model can alarm
-
-
-@pytest.fixture(scope="module")
-def mild_model(tmp_path_factory):
-    """A model that has level 5, and gives the table's worst air level 4."""
-    folder = tmp_path_factory.mktemp("mild")
-    header, *rows = GAS_TABLE.read_text("utf-8").splitlines()
-    milder = [row[:-1] + "4" if row.endswith("5") else row for row in rows]
-    at = header.split(",").index("CH4 (%)")
-    worse = []
-    for row in (row.split(",") for row in rows if row.endswith("5")):
-        row[at] = str(float(row[at]) * 3)
-        worse.append(",".join(row))
-    return export(saved(folder, "\n".join([header, *milder, *worse])), folder / "mild", *GAS_OPTIONS)
 
 
 @pytest.fixture
