@@ -16,11 +16,16 @@ from edge.state import StateFile
 from edge.text import amount
 from edge.units import usual_unit
 
-VERSION = 2  # version 1 is the same, with no `failed` and no `test`
+VERSION = 3  # version 2 has no `gains` or `new_sensor`, and version 1 no `failed` or `test` either
+MOST_GAINS = 9  # in a history: the first, and the latest
 GAINS = (2 / 3, 1.5)
 ZERO_SHARE_OF_RANGE = 0.05
 ZERO_SHARE_OF_LIMIT = 0.5
 LEAST_SPAN_SHARE = 0.2  # of the range, for a channel with no limit
+
+Gain = tuple[
+    Annotated[int, msgspec.Meta(ge=0, le=10**11)], Annotated[float, msgspec.Meta(ge=0.5, le=2)]
+]  # its time first
 
 
 class Calibration(msgspec.Struct, omit_defaults=True):
@@ -33,6 +38,12 @@ class Calibration(msgspec.Struct, omit_defaults=True):
     location: str = ""  # which still tells the sensor when its device is renamed
     failed: bool = False  # then the correction is the one before, and the sensor is out of service
     test: GasTest | None = None
+    new_sensor: bool = False  # it has just been replaced, so the old gains say nothing of it
+    gains: list[Gain] = []  # of its passed calibrations, the oldest first
+
+    def history(self) -> list[Gain]:
+        """Return the gains of its sensor. A file of an earlier version has only the last."""
+        return self.gains or ([] if self.failed else [(round(self.time), round(self.gain, 4))])
 
     def is_for(self, channel: Channel) -> bool:
         return self.sensor == _sensor_of(channel)
@@ -60,7 +71,7 @@ class Stored(msgspec.Struct):
     channels: dict[str, Calibration]
 
 
-FILE = StateFile(Stored, (1, VERSION), MB, cure="move it away, and calibrate again")
+FILE = StateFile(Stored, (1, 2, VERSION), MB, cure="move it away, and calibrate again")
 
 
 def load(path: Path, channels: Iterable[Channel]) -> dict[str, Calibration]:
@@ -88,7 +99,10 @@ def save(path: Path, calibrations: dict[str, Calibration]) -> None:
 
 
 def with_new(calibrations: Mapping[str, Calibration], name: str, new: Calibration) -> dict[str, Calibration]:
-    """Return them with a channel's new one in place of any other for its sensor."""
+    """Return them with a channel's new one in place of any other for its sensor, whose gains it takes over."""
+    old = [each for each in calibrations.values() if each.sensor == new.sensor and not new.new_sensor]
+    gains = (old[0].history() if old else []) + msgspec.structs.replace(new, gains=[]).history()
+    new = msgspec.structs.replace(new, gains=gains[:1] + gains[1:][1 - MOST_GAINS :])
     return {other: each for other, each in calibrations.items() if each.sensor != new.sensor} | {name: new}
 
 

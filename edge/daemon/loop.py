@@ -11,6 +11,7 @@ from edge.config.loaded import LoadedConfig
 from edge.daemon import inbox
 from edge.daemon.boards import Boards, out_of_reach
 from edge.daemon.devices import Devices
+from edge.daemon.health import HealthKeeper
 from edge.daemon.latency import LatencyStats
 from edge.daemon.lines import RELEASE_FOR_S, FrameArrived, ReadFailed, RelaysReadBack
 from edge.daemon.publish import Publisher
@@ -72,6 +73,8 @@ class DecidingLoop:
         self.latency = LatencyStats()
         self.shadow = ShadowRun(StateFolder(loaded.config.state_dir, simulate).shadow, self.add_event)
         opening = [Event("start", f"Firedamp {__version__} started"), *loaded.events(None)]
+        if storage.health_problem:
+            opening.append(Event("setting", storage.health_problem))
         self.monitor = Monitor(
             loaded.plan(),
             storage.restored.memory,
@@ -79,7 +82,9 @@ class DecidingLoop:
             time=time.time(),
             opening=opening,
             were_energised=storage.were_energised,
+            health=storage.health,
         )
+        self._health_keeper = HealthKeeper(self.monitor, storage, self.facts)
 
     def run(self, should_stop: Callable[[], bool]) -> list[str]:
         """Decide until it should stop. Return the outputs that could not then be released."""
@@ -213,6 +218,7 @@ class DecidingLoop:
             if overrun := self.latency.record(self.now, latency_ms):
                 self.publisher.log(overrun)
         self._storage.record(self.now, verdict, self.monitor.memory(), flush=flush)
+        self._health_keeper.follow(self.now, verdict, self.loaded)
         if shadow := self.shadow.grade(self.monitor, self.now, verdict.time or 0.0):
             verdict = structs.replace(verdict, shadow=shadow)
         if self.publisher.jsonl or self.loaded.config.links:  # it costs more than the decision itself
@@ -262,6 +268,7 @@ class DecidingLoop:
             ]
             self._advance(time.monotonic())
             self.decide(*failures, Event("stop", "stopped"), flush=True)
+            self._health_keeper.save()
         finally:
             self.devices.stop(LAST_RELEASE_S)
             self.devices.join(time.monotonic() + LAST_RELEASE_S)

@@ -7,7 +7,7 @@ from enum import IntEnum, auto
 
 from msgspec import structs
 
-from edge.monitor.causes import Alert, Cause
+from edge.monitor.causes import FROZEN, Alert, Cause
 from edge.monitor.checks.base import Gone, Present, Unknowable, Unsure
 from edge.monitor.events import Details, Event
 from edge.monitor.memory import SavedAlert
@@ -281,9 +281,9 @@ class Alerts:
         self._events.append(Event(alert.level, text, alert.channels, data=data))
 
 
-def _most_severe_first(explained: tuple[Alert, str]) -> tuple[int, bool]:
+def _most_severe_first(explained: tuple[Alert, str]) -> tuple[int, bool, bool]:
     alert, _ = explained
-    return -SEVERITY[alert.level], not alert.cuts
+    return -SEVERITY[alert.level], not alert.cuts, alert.cause.kind == FROZEN
 
 
 class FaultLog:

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 AlertLevel = Literal["warning", "fault", "alarm"]
+FROZEN = "frozen"  # the kind of cause of a sensor that stays on one value
 
 
 class Source(StrEnum):

@@ -1,8 +1,12 @@
-"""What the monitor must still know after a restart. These fields are stored in alarms.json."""
+"""What the monitor must still know after a restart. These fields are stored in alarms.json and health.json."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from edge.monitor.causes import Alert
+
+WINDOW_SAMPLES = 24 * 60
 
 
 class SavedAlert(Struct, frozen=True):
@@ -39,3 +43,20 @@ class Memory(Struct, frozen=True):
     origins: dict[str, Origin] = {}
     trips: dict[str, SavedTrip] = {}
     model: str = ""  # the checksum of the last one that ran
+
+
+class SavedStillness(Struct, frozen=True):
+    """How long a sensor has given one raw value. With no value, that is the next one that it gives."""
+
+    signature: str
+    value: float | None
+    seconds: Annotated[float, Meta(ge=0, le=1e11)]
+    is_long: bool = False  # it had reached `frozen_s`
+
+
+class HealthMemory(Struct, frozen=True):
+    """What changes all the time, and is saved only now and then. No alarm and no trip depends on it."""
+
+    still: dict[str, SavedStillness] = {}  # by channel
+    model: str = ""  # its checksum
+    unseen: Annotated[str, Meta(pattern="^[01]*$", max_length=WINDOW_SAMPLES)] = ""  # the oldest first

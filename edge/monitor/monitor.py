@@ -15,7 +15,7 @@ from edge.monitor.commands import Commands
 from edge.monitor.events import Event
 from edge.monitor.inhibits import Inhibits
 from edge.monitor.inputs import Input, Plan, Readings
-from edge.monitor.memory import Memory, Origin
+from edge.monitor.memory import HealthMemory, Memory, Origin
 from edge.monitor.origins import Origins
 from edge.monitor.plan.output import Place, Scope
 from edge.monitor.power.proof import Proof
@@ -27,9 +27,11 @@ from edge.monitor.sampling import Sensors
 from edge.monitor.sensors import Sample
 from edge.monitor.shadow import Opinion, opinion_of
 from edge.monitor.stretch import Incoming, Stretch
+from edge.monitor.unseen import UnseenAir
 from edge.monitor.verdict import Skipped, State, Verdict
 
 EMPTY_MEMORY = Memory()
+NO_HEALTH = HealthMemory()
 
 
 class Monitor:
@@ -47,6 +49,7 @@ class Monitor:
         time: float = 0.0,
         opening: Iterable[Event] = (),
         were_energised: Collection[Place] = (),
+        health: HealthMemory = NO_HEALTH,
     ) -> None:
         """Start a run, with the memory of the last one.
 
@@ -62,6 +65,7 @@ class Monitor:
         self._found: Assessment | None = None  # likewise
         self._skipped: Skipped | None = None
 
+        self.unseen_air = UnseenAir(health.model, health.unseen)
         self._sensors = Sensors()
         self._inhibits = Inhibits(self._events)
         self._alerts = Alerts(self._events)
@@ -77,6 +81,7 @@ class Monitor:
         self._alerts.advance(0.0, time)
         self._alerts.restore(memory.alerts)
         self._configure(plan)
+        self._sensors.restore_stillness(health.still, memory)
 
     def step(self, now: float, *items: Input | Event, time: float | None = None) -> Verdict:
         """Take the inputs in order, and return a verdict. An `Event` is only for the record.
@@ -112,6 +117,12 @@ class Monitor:
         assert self._found
         return self._found, opinion_of(self._found.grade, self._alerts)
 
+    def sample_air(self) -> bool:
+        """Give `unseen_air` the air of the latest verdict, and say whether it took a sample. No step waits for it."""
+        assert self._found
+        snapshot = self._found.snapshot
+        return self.unseen_air.follow(snapshot.now, snapshot.good)
+
     def look_ahead(self, now: Floats, incoming: Mapping[str, Incoming]) -> Stretch:
         """Return the quiet rows at the start of a stretch of a log. Row 0 is that of the last `step`."""
         if not self._found or self._found.has_failed_check():
@@ -134,6 +145,7 @@ class Monitor:
         That brings the reasons up to date. Events, an alert's peak, `errors` and the heartbeat miss these rows.
         """
         self._sensors.pass_over(stretch, incoming)
+        self.unseen_air.pass_over(stretch)
         for check in self._checks:
             for finding in check.pass_over(stretch):
                 self._alerts.apply(finding)
@@ -148,6 +160,10 @@ class Monitor:
         return Memory(
             self._alerts.saved(), self._origins.by_channel, self._trips.saved(), self._origins.model
         )
+
+    def health_memory(self) -> HealthMemory:
+        """Return the counts that should outlive a restart too. They change with every reading."""
+        return HealthMemory(self._sensors.saved_stillness(), self.unseen_air.model, self.unseen_air.flags())
 
     def releasable_alerts(self) -> list[Alert]:
         """Return the alerts whose hold time has ended, and that `ack` or `reset` would release."""
@@ -242,6 +258,7 @@ class Monitor:
         self._calm_checks = [check for check in self._checks if check.runs_in_calm]
         self._checked_causes = {cause for check in self._checks for cause in check.causes}
         self._grader = plan.grader
+        self.unseen_air.configure(plan.grader)
         self._sensors = Sensors(plan.channels, self._sensors)
         scope = Scope(self._sensors.keys(), plan.grader.channels if plan.grader else ())
         changed = self._origins.configure(plan.channels, scope, self._alerts.time)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from edge.monitor.alerts import Alerts
-from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.causes import FROZEN, Alert, Cause, Source
 from edge.monitor.memory import Memory, Origin
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.output import Scope
@@ -82,7 +82,9 @@ class Origins:
 
     def _origin(self, channel: Channel, old: Origin | None, time: float) -> Origin:
         # A start takes any sender, unless that would let it clear what another one raised.
-        is_raised = any(channel.name in state.alert.channels for state in self._alerts.states.values())
+        # A frozen sensor does not count: a new one is its cure, and must not be a fault that holds the power off.
+        raised = [state.alert for cause, state in self._alerts.states.items() if cause.kind != FROZEN]
+        is_raised = any(channel.name in alert.channels for alert in raised)
         known = old if is_raised or not self._is_start else None
         had_calibration = old is not None and (old.calibrated or old.lost_calibration)
         return Origin(

@@ -1,8 +1,8 @@
 """All the channels together: the sensors, and the derived channels that follow from them.
 
 Most channels are calm most of the time, and a step spends little on those. A channel becomes calm when a verdict finds
-it good, clear of every limit, and with no alert. It stays calm for as long as such readings keep coming on time.
-Any other channel is notable.
+it good, clear of every limit, and with no alert. It stays calm for as long as such readings keep coming on time,
+and it is not frozen. Any other channel is notable.
 """
 
 import math
@@ -12,10 +12,13 @@ import numpy as np
 from msgspec import structs
 
 from edge.model.card import Floats
+from edge.monitor.causes import FROZEN, Cause, Source
+from edge.monitor.memory import Memory, SavedStillness
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.derived import Derivation
 from edge.monitor.plan.deriver import Deriver
 from edge.monitor.sensors import GOOD, Sample, Sensor
+from edge.monitor.stillness import Stillness
 from edge.monitor.stretch import Column, Incoming, Stretch, leading
 from firmware_bridge.readings import Quality, Reading, SuspectReading
 
@@ -66,6 +69,13 @@ class Sensors(dict[str, Sensor]):
                     sensor.latest = value
                     sensor.heard_at = now
                     sensor.calm = Sample(calm.channel, GOOD, value, now, calm.errors, "", 0.0, value)
+                    still = sensor.still  # as `Stillness.hear` does, with no call
+                    still.until = now
+                    if reading != still.value:
+                        still.value = reading  # type: ignore[assignment]
+                        still.since = now
+                    elif now - still.since >= sensor.frozen_s and sensor.is_frozen_on(value):
+                        sensor.calm = None
                     continue
             sensor.hear(now, reading, sender, heading)
 
@@ -106,6 +116,33 @@ class Sensors(dict[str, Sensor]):
         """Have the next verdict examine these channels in full."""
         for name in names:
             self[name].calm = None
+
+    def saved_stillness(self) -> dict[str, SavedStillness]:
+        """Return how long each sensor has stayed on its value, for those that have."""
+        saved = {}
+        for name, sensor in self.items():
+            still = sensor.still
+            if still.seconds > 0 and name not in self._derivers:
+                is_long = still.seconds >= sensor.frozen_s
+                saved[name] = SavedStillness(sensor.channel.signature, still.value, still.seconds, is_long)
+        return saved
+
+    def restore_stillness(self, saved: Mapping[str, SavedStillness], memory: Memory) -> None:
+        """Go on counting for each sensor that is still the same one.
+
+        A saved warning stands even if its count is lost, or was last saved before the warning.
+        """
+        raised = {each.alert.cause for each in memory.alerts}
+        for name, sensor in self.items():
+            channel, last, origin = sensor.channel, saved.get(name), memory.origins.get(name)
+            if last and last.signature != channel.signature:
+                last = None
+            is_same = origin is not None and origin.signature == channel.signature
+            is_warned = is_same and Cause(Source.SENSOR, FROZEN, name) in raised
+            if is_warned and not (last and last.is_long) and channel.frozen_s < math.inf:
+                sensor.still = Stillness(None, channel.frozen_s)
+            elif last:
+                sensor.still = Stillness(last.value, last.seconds)
 
     def _derive(
         self, name: str, now: float, samples: Mapping[str, Sample], good: Mapping[str, float]

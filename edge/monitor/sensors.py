@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from edge.model.card import Floats
 from edge.monitor.plan.channel import UNSETTLED, Channel
-from edge.monitor.stretch import NOT_SAMPLED, QUALITIES, Column, Flags, Incoming, leading, reading_of
+from edge.monitor.stillness import LONGEST_STEP_S, Stillness
+from edge.monitor.stretch import NOT_SAMPLED, QUALITIES, Column, Flags, Incoming, alike, leading, reading_of
 from firmware_bridge.readings import Quality, Reading, SuspectReading
 
 GOOD = Quality.GOOD  # a member takes several times as long to look up in its enum
@@ -16,6 +17,7 @@ SILENT = (Quality.OFFLINE, Quality.STALE)
 DAMAGED = (Quality.CORRUPT, Quality.MISSING)
 NO_ERROR = (Quality.WARMING, Quality.NOT_COMPUTABLE)  # these do not count in a channel's `errors`
 STANDS_PERIODS = 2.5  # a reading of a slow log outlasts one missed sample, and not two
+ROUNDING_S = 1e-4  # more than the rounding of any time, and less than a tick of the clock
 
 
 class Sample(Struct, frozen=True, gc=False):
@@ -35,6 +37,7 @@ class Sample(Struct, frozen=True, gc=False):
     doubted: float | None = None  # the number in a bad reading, which can still raise a limit
     sparse: bool = False  # it is from a log whose period is longer than `stale_s`
     is_heard: bool = True  # it has had a reading
+    frozen: bool = False  # it has stayed on this value for too long
 
     def is_not_computable(self) -> bool:
         """Return whether it is a derived channel with good sources but no value, as in fresh air."""
@@ -63,6 +66,7 @@ class Sensor:
         self._change_of_sender = ""
         self._mixed_until = -math.inf  # until then, a reading may be another sender's
         self._late_at: float | None = None  # when the first reading becomes late
+        self.still = Stillness()
         if before and before.channel.signature == channel.signature:
             vars(self).update(vars(before), channel=channel, stale_s=channel.stale_s)
             if self.heard_at is not None and self.latest is not Quality.OFFLINE:
@@ -70,6 +74,7 @@ class Sensor:
         self.calm: Sample | None = None  # its latest sample, while it is calm
         self.calm_low, self.calm_high = channel.calm_range()
         self.has_correction = channel.has_correction
+        self.frozen_s = channel.frozen_s - ROUNDING_S
 
     def hear(
         self, now: float, reading: Reading | SuspectReading, sender: str = "", heading: Mapping[str, str] = {}
@@ -89,19 +94,28 @@ class Sensor:
                 self._mixed_until = now + channel.stale_s
         self.raw = reading
         self.heard_at = now
+        stood_s = self.stale_s
         if self._period_s:
             self.set_period(0.0)
         self._lost_power = False
         self.trouble = ""
         self._evaluate(now)
-        if isinstance(self.latest, Quality) and self.latest not in NO_ERROR:
-            self.errors += 1
+        if isinstance(self.latest, Quality):
+            self.errors += self.latest not in NO_ERROR
+        elif not isinstance(reading, Quality | SuspectReading):
+            self.still.hear(now, reading, stood_s)
+
+    def is_frozen_on(self, value: float) -> bool:
+        """Return whether its latest good reading, which is `value` when corrected, has stood for too long."""
+        return self.still.seconds >= self.frozen_s and not self.channel.is_at_rest(value)
 
     def calm_down(self, sample: Sample) -> None:
         """Become calm if this sample allows it. A verdict must just have examined it, and left it no alert."""
         value = sample.value
         is_plain = sample.quality is GOOD and not sample.trouble and not self._period_s
-        if is_plain and value is not None and self.calm_low < value < self.calm_high:
+        # While it is calm, all time counts as still. A reading that only a reload made good has not counted.
+        is_counted = self.still.until == self.heard_at and self.stale_s <= LONGEST_STEP_S
+        if is_plain and is_counted and value is not None and self.calm_low < value < self.calm_high:
             self.calm = sample
 
     def set_period(self, period_s: float) -> None:
@@ -201,6 +215,7 @@ class Sensor:
             doubted,
             self._period_s > self.channel.stale_s,
             heard_at is not None,
+            value is not None and self.is_frozen_on(value),
         )
 
     def look_ahead(self, now: Floats, incoming: Incoming) -> Column:
@@ -224,13 +239,24 @@ class Sensor:
             stale_s = np.maximum(self.channel.stale_s, STANDS_PERIODS * periods_s[:-1])
         is_quiet = is_alike | ~sampled
         is_quiet[1:] &= now[1:] - heard_at[:-1] <= stale_s
-        return Column(numbers, heard_at, usable).first(leading(is_quiet))
+        column = Column(numbers, heard_at, usable).first(leading(is_quiet))
+        return column.first(self._rows_as_frozen(now, numbers)) if usable else column
+
+    def _rows_as_frozen(self, now: Floats, values: Floats) -> int:
+        """Return in how many rows of good values it surely stays frozen, or surely does not become so."""
+        value = values.item(0)
+        if self.is_frozen_on(value):
+            return alike(values)
+        since = self.still.until if self.channel.is_at_rest(value) else self.still.since
+        return int(np.searchsorted(now, since + self.frozen_s - ROUNDING_S))
 
     def pass_over(self, now: Floats, incoming: Incoming) -> None:
-        """Take in the readings of quiet rows. Only the last of them matters."""
-        sampled = np.flatnonzero(incoming.qualities[1:] != NOT_SAMPLED)
+        """Take in the readings of quiet rows. Only the last of them matters, and when the value last moved."""
+        sampled = np.flatnonzero(incoming.qualities[1:] != NOT_SAMPLED) + 1
         if sampled.size:
-            row = int(sampled[-1]) + 1
+            row = int(sampled[-1])
+            if not isinstance(self.latest, Quality):
+                self.still.hear_many(now[sampled], incoming.values[sampled], self.stale_s)
             self.heard_at = float(now[row])  # or it would seem to follow a silence
             self.hear(self.heard_at, incoming.reading(row))
             if incoming.periods_s is not None:

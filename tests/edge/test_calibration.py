@@ -1,6 +1,8 @@
+import json
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from edge import calibration
 from edge.config.gateway import read_config
@@ -141,3 +143,23 @@ def test_a_correction_outlives_its_file(tmp_path):
         step(monitor, 0)
         assert monitor.step(1, Reset()).state == "ok"
     assert step(monitor, 2, ch4=0.8).channels["ch4"].value == 1
+
+
+def test_the_gains_keep_the_first_and_the_latest_and_start_again_for_another_sensor(tmp_path):
+    channel = read_config(write_config(tmp_path)).channels["ch4"]
+
+    def gains_after(new, name="ch4"):
+        calibration.save(path, calibration.with_new(calibration.load(path, [channel]), name, new))
+        return [gain for _, gain in calibration.load(path, [channel])[name].history()]
+
+    path = tmp_path / "calibration.json"
+    old = {"sensor": ["node", "ch4", "%vol"], "zero": 0, "gain": 0.9, "time": 5}
+    path.write_text(json.dumps({"version": 2, "channels": {"ch4": old}}))
+    assert gains_after(passed(channel, 0, 2, 2)) == [0.9, 1]
+    assert gains_after(calibration.failed(channel, GasTest(2, 0), 0), "renamed") == [0.9, 1]
+    for step in range(1, 21):
+        gains = gains_after(passed(channel, 0, 2 / (1 + step / 100), 2))
+    assert gains == [0.9, 1.13, 1.14, 1.15, 1.16, 1.17, 1.18, 1.19, 1.2]
+    assert gains_after(structs.replace(passed(channel, 0, 2, 2), new_sensor=True)) == [1]
+    assert gains_after(passed(channel, 0, 1.6, 2)) == [1, 1.25]
+    assert gains_after(passed(replace(channel, field="other"), 0, 2.5, 2)) == [0.8]

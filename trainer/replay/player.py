@@ -29,6 +29,7 @@ from edge.monitor.inputs import (
 from edge.monitor.monitor import Monitor
 from edge.monitor.power.trips import is_lock
 from edge.monitor.stretch import Incoming, Stretch, leading
+from edge.monitor.unseen import Count
 from edge.monitor.verdict import Verdict
 from firmware_bridge.readings import Reading, SuspectReading
 from trainer.replay.log import Record
@@ -64,6 +65,7 @@ class Player:
         self._inhibit_ends: dict[str, float] = {}
         self._waiting: list[Input] = []  # for the next verdict
         self._read_backs: list[RelaysRead] = []
+        self._earlier_air: list[Count] = []  # of the runs before each restart
 
     def play(self, time: float, readings: Readings, record: Record | None) -> list[Step]:
         """Return whatever changed since the last row, and lastly this row's own verdict."""
@@ -85,6 +87,7 @@ class Player:
         if record:
             self._waiting += self._recorded_inputs(record, readings.values)
         step = self._decide(now)
+        self._monitor.sample_air()
         if step.verdict.seq != self.rows:  # the verdicts between rows are not counted
             step = Step(step.elapsed_s, structs.replace(step.verdict, seq=self.rows))
         return [*steps, step]
@@ -92,6 +95,11 @@ class Player:
     def with_confidence(self, verdict: Verdict) -> Verdict:
         """Return the verdict of the last row with its `confidence`."""
         return self._monitor.with_confidence(verdict)
+
+    def unseen_air(self) -> tuple[Count, Count]:
+        """Return the samples of the whole log, and the recent ones that a gateway would show at its end."""
+        air = self._monitor.unseen_air
+        return Count(*map(sum, zip(*self._earlier_air, air.whole_run(), strict=True))), air.recent()
 
     def look_ahead(
         self, times: Floats, incoming: Mapping[str, Incoming], records: Sequence[Record] | None
@@ -125,7 +133,11 @@ class Player:
         """Return the verdict for the time that the gateway was down. Only its memory outlives that."""
         self._waiting += [COMMANDS[name] for name in lost_commands if name in COMMANDS]
         self._decide(self._now)
-        self._monitor = Monitor(self._loaded.plan(), self._monitor.memory(), time=self._time)
+        old = self._monitor
+        self._earlier_air.append(old.unseen_air.whole_run())
+        self._monitor = Monitor(
+            self._loaded.plan(), old.memory(), time=self._time, health=old.health_memory()
+        )
         self._inhibited = frozenset()
         self._inhibit_ends = {}
         self._waiting = [Health(())]

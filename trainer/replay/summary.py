@@ -116,8 +116,8 @@ def _too_slow(run: ConfigRun) -> Iterator[str]:
 
 
 def overview(replay: Replay, most: int) -> list[Section]:
-    """Return the time in each state for each config, and then up to `most` of their differences."""
-    sections = [_states(run) for run in replay.runs]
+    """Return the time in each state and the health for each config, and then up to `most` of their differences."""
+    sections = [*map(_states, replay.runs), *map(_health, replay.runs)]
     if replay.differences:
         sections.append(_differences(replay.differences, replay.runs[0], replay.runs[1], most))
     return sections
@@ -154,6 +154,33 @@ def _states(run: ConfigRun) -> Section:
         lead += f" ({_a_day(alarms, totals.total_s - gap_s)} a day of data)"
     tail = "Time with no data is a fault, or an alarm if one was in force." if gap_s > 0 else ""
     return Section(f"States with {run.name}", lead + ".", table, tail)
+
+
+def _health(run: ConfigRun) -> Section:
+    frozen = run.totals.frozen
+    lead = (
+        f"{counted(len(frozen), 'sensor')} stayed on one value for too long."
+        if frozen
+        else "no sensor stayed on one value for too long."
+    )
+    table = [["first warning", "in all", "cause"]] if frozen else []
+    table += [[time_text(each.time), duration_text(each.seconds), each.reason] for each in frozen.values()]
+    return Section(f"Health with {run.name}", lead, table, _unseen_text(run))
+
+
+def _unseen_text(run: ConfigRun) -> str:
+    """Say how much of the air the model has not seen, or nothing if it graded none."""
+    whole, recent = run.player.unseen_air()
+    if whole.share is None or recent.share is None:
+        return ""
+    text = f"The model has not seen {percent(whole.share)} of the air, in {counted(whole.samples, 'sample')}"
+    if recent.samples < whole.samples:
+        text += f", and {percent(recent.share)} in the last {recent.samples:,}"
+    if recent.has_changed():
+        text += (
+            ". Check the sensors. Then label the rows that edge-train pick chooses, and run edge-train update"
+        )
+    return text + "."
 
 
 def _a_day(count: int, seconds: float) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from edge.monitor.causes import FROZEN
 from edge.monitor.verdict import SEVERITY, State, Verdict
 from trainer.replay.player import Step
 
@@ -62,6 +63,15 @@ class Episode:
         return "; ".join(reasons)
 
 
+@dataclass
+class Frozen:
+    """The warnings that one sensor is frozen."""
+
+    time: float  # of the first
+    reason: str  # likewise
+    seconds: float = 0.0  # for which they stood
+
+
 class StateTotals:
     """The time in each state, and the episodes that make it up."""
 
@@ -70,6 +80,8 @@ class StateTotals:
         self.gap_s = dict.fromkeys(SEVERITY, 0.0)  # the part of `seconds` with no data
         self.counts = Counter[State]()  # of episodes
         self.episodes = TopN[Episode]()
+        self.frozen: dict[str, Frozen] = {}  # by channel
+        self._frozen_since: dict[str, float] = {}  # those that stand now
         self.first = self.last = first
         self._episode = self._begin(first)
 
@@ -81,14 +93,33 @@ class StateTotals:
         if last.in_gap:
             episode.gap_s += step.elapsed_s - last.elapsed_s
         if verdict.state != episode.state:
-            self.close()
+            self._count_episode()
             self._episode = self._begin(step)
         elif verdict.reasons != last.verdict.reasons:
             episode.add_causes(verdict)
+        if verdict.causes != last.verdict.causes:
+            self._follow_frozen(step)
         self.last = step
 
     def close(self) -> None:
-        """Count the current episode. Call it once more after the last step."""
+        """Count what still stands after the last step."""
+        self._count_episode()
+        self._end_frozen(list(self._frozen_since), self.total_s)
+
+    def _follow_frozen(self, step: Step) -> None:
+        verdict = step.verdict
+        pairs = zip(verdict.causes, verdict.reasons, strict=True)
+        reasons = {cause.name: reason for cause, reason in pairs if cause.kind == FROZEN}
+        self._end_frozen([name for name in self._frozen_since if name not in reasons], step.elapsed_s)
+        for name, reason in reasons.items():
+            self.frozen.setdefault(name, Frozen(verdict.time or 0.0, reason))
+            self._frozen_since.setdefault(name, step.elapsed_s)
+
+    def _end_frozen(self, names: list[str], elapsed_s: float) -> None:
+        for name in names:
+            self.frozen[name].seconds += elapsed_s - self._frozen_since.pop(name)
+
+    def _count_episode(self) -> None:
         episode = self._episode
         self.seconds[episode.state] += episode.seconds
         self.gap_s[episode.state] += episode.gap_s

@@ -28,10 +28,14 @@ SAMPLES = 6
 SAMPLE_PERIOD_S = 0.5
 STEADY_SHARE = 0.05  # of the span gas
 LONGEST_NOTE = 200
+NEW_SENSOR = "new-sensor"
 
 
 def calibrate(session: Session, name: str, span_gas: str, *words: str) -> None:
-    """Calibrate a channel, which is inhibited meanwhile. Any words after the gas are a note for the record."""
+    """Calibrate a channel, which is inhibited meanwhile. Any words after the gas are a note for the record.
+
+    The word new-sensor among them starts the history of gains again.
+    """
     channel = _ready_channel(session, name)
     gas = _parse_span_gas(span_gas)
     note = " ".join(words)
@@ -45,10 +49,10 @@ def calibrate(session: Session, name: str, span_gas: str, *words: str) -> None:
     channel = replace(channel, zero=zero, gain=gain)
     session.ask(Request("inhibit", name=name, seconds=INHIBIT_S))
     with _ending_the_inhibit_if_cut_off(session, channel):
-        _guide(session, channel, gas, note)
+        _guide(session, channel, gas, note, NEW_SENSOR in map(str.lower, words))
 
 
-def _guide(session: Session, channel: Channel, gas: float, note: str) -> None:
+def _guide(session: Session, channel: Channel, gas: float, note: str, new_sensor: bool) -> None:
     """Run the gas test, give the daemon its result, and end the inhibit. Raises UserError unless it passed."""
     name = channel.name
     session.terminal.show(
@@ -58,6 +62,7 @@ def _guide(session: Session, channel: Channel, gas: float, note: str) -> None:
         result, fault = _run_gas_test(session, channel, gas, note)
         if fault and not channel.needs_calibration:  # it is no gas sensor, and may have no way to pass
             raise UserError(f"{fault} Nothing changed.")
+        result.new_sensor = new_sensor
         session.ask(Request("calibrate", name=name, calibration=result))
     except UserError as error:
         session.note(f"calibration of {name} not made: {error}")

@@ -12,6 +12,7 @@ from edge.config.acceptance import poor_text
 from edge.config.gateway import Config, heartbeat_advice, read_config
 from edge.config.model import load_forecaster, load_grader
 from edge.console.display import clock_text, link_line, power_lines
+from edge.console.health import health_lines
 from edge.console.session import Session
 from edge.console.terminal import Cancelled
 from edge.control import DeviceReport, Snapshot
@@ -51,6 +52,7 @@ def _findings(session: Session) -> Iterator[Finding]:
         yield Finding("FAIL", "config", str(error))
     if snapshot:
         yield from _power_links_and_calibration(snapshot)
+        yield from map(Finding._make, health_lines(snapshot))
     yield _disk(session.folder.path)
     journal, last_event_time = _journal(session)
     yield journal

@@ -1,15 +1,16 @@
-"""All that the daemon keeps: its state, a spare copy of that, and the journal."""
+"""All that the daemon keeps: its state, a spare copy of that, the journal, and the counts of health."""
 
 import time
 
 from edge.config.gateway import Config
+from edge.daemon.storage import health_file
 from edge.daemon.storage.restore import restore
 from edge.daemon.storage.saved_state import AlarmsFile, SavedState, SpareState, boards_of
 from edge.daemon.storage.writers import JournalWriter, StateWriter
 from edge.journal.batch import JournalBatcher
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.inputs import Incident, Input, LockTrips
-from edge.monitor.memory import Memory
+from edge.monitor.memory import HealthMemory, Memory
 from edge.monitor.verdict import Verdict
 from edge.state import StateFolder
 
@@ -18,14 +19,15 @@ class Storage:
     """Keeps each verdict and the monitor's memory, with no wait for the disk."""
 
     def __init__(self, config: Config, simulate: bool) -> None:
-        """Read what the last run left into `restored` and `were_energised`."""
+        """Read what the last run left into `restored`, `were_energised` and `health`."""
         folder = StateFolder(config.state_dir, simulate)
         file = AlarmsFile(folder.alarms)
         self._spare = SpareState(file.path)
         self.restored, self.were_energised = restore(file, self._spare.read(), folder.journal)
+        self.health, self.health_problem = health_file.load(folder.health)
         self._state: SavedState | None = None  # the latest of this run
         self._state_writer = StateWriter(file)
-        self._journal_writer = JournalWriter(folder.journal, self._state_writer)
+        self._journal_writer = JournalWriter(folder.journal, self._state_writer, folder.health)
         self._batcher = JournalBatcher()
         self._start_failed = False
         self.follow(config)
@@ -50,6 +52,9 @@ class Storage:
             self._state_writer.save(self._state)
         events, batch = self._batcher.note(now, verdict, flush=flush)
         self._journal_writer.record(events, batch, state_changed)
+
+    def save_health(self, health: HealthMemory) -> None:
+        self._journal_writer.save_health(health)
 
     def is_start_settled(self) -> bool:
         """Say whether this run has saved its state, or has locked the trips because it cannot."""

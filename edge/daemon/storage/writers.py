@@ -4,11 +4,14 @@ import sqlite3
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 
+from edge.daemon.storage import health_file
 from edge.daemon.storage.saved_state import AlarmsFile, SavedState
 from edge.journal.records import FinishedBatch, StoredEvent
 from edge.journal.writer import Journal, set_aside
+from edge.monitor.memory import HealthMemory
 from edge.worker import Worker
 
 RETRY_S = 2.0
@@ -111,9 +114,9 @@ class StateWriter(DiskWriter):
 
 
 class JournalWriter(DiskWriter):
-    """The one writer of the journal. What cannot be written waits, up to a bound."""
+    """The one writer of the journal, and of health.json. What cannot be written waits, up to a bound."""
 
-    def __init__(self, journal: Path, state_writer: StateWriter) -> None:
+    def __init__(self, journal: Path, state_writer: StateWriter, health_path: Path) -> None:
         super().__init__("writer of the journal")
         self.cap_bytes = 0
         self.incidents: deque[tuple[str, str]] = deque()  # the kinds and reasons of faults that are over
@@ -123,6 +126,13 @@ class JournalWriter(DiskWriter):
         self._events: list[StoredEvent] = []
         self._batches: list[FinishedBatch] = []
         self._lost_events = self._lost_batches = 0
+        self._health_path = health_path
+        self._health: deque[HealthMemory] = deque(maxlen=1)
+
+    def save_health(self, health: HealthMemory) -> None:
+        """Have these counts written, in the place of any that still wait. It returns at once."""
+        self._health.append(health)
+        self._wake()
 
     def record(
         self, events: list[StoredEvent], batch: FinishedBatch | None, state_changed: bool = False
@@ -157,6 +167,10 @@ class JournalWriter(DiskWriter):
                 del self._events[: len(events)]
                 del self._batches[: len(batches)]
                 self._report_losses()
+        if self._health:
+            self.worker.note_progress()
+            with suppress(OSError):  # the next counts try again, and the journal shows a bad disk
+                health_file.save(self._health_path, self._health.pop())
         return more_to_trim
 
     def _write(self, events: list[StoredEvent], batches: list[FinishedBatch]) -> tuple[bool, bool]:

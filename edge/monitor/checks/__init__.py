@@ -3,6 +3,7 @@
 from edge.monitor.checks.base import Check
 from edge.monitor.checks.dropout import DropoutCheck
 from edge.monitor.checks.forecast import ForecastCheck
+from edge.monitor.checks.frozen import FrozenCheck
 from edge.monitor.checks.limits import LimitCheck
 from edge.monitor.checks.model import ModelCheck
 from edge.monitor.checks.quality import QualityCheck
@@ -14,4 +15,5 @@ CHECKS: list[type[Check]] = [
     LimitCheck,
     ModelCheck,
     ForecastCheck,
+    FrozenCheck,
 ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from edge.monitor.plan.derived import Derivation
 from edge.monitor.plan.limits import Limit, thresholds
+from edge.monitor.plan.rest import STATE_UNITS, Band, resting_band
 from edge.quantities import Side
 from firmware_bridge.readings import FULL_SCALE_SHARE, Quality, Reading, SuspectReading
 
@@ -71,6 +72,17 @@ class Channel:
     def corrected(self, raw: float) -> float:
         """Return a raw value with the calibration applied."""
         return round((raw - self.zero) * self.gain, 9)
+
+    def is_at_rest(self, value: float) -> bool:
+        """Return whether a corrected value may stand for any time, as a gas's usual zero does."""
+        low, high = self._resting_band
+        return low <= value <= high or (value == 1 and self.unit in STATE_UNITS)
+
+    @cached_property
+    def _resting_band(self) -> Band:
+        if self.derivation:  # its sources are judged
+            return -math.inf, math.inf
+        return resting_band(self.quantity, self.unit, self.lel, self.high)
 
     def severity(self, limit: Limit, value: float) -> float:
         """Return how far past the limit a value is, in steps that are each markedly worse."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from edge.model.base import Model
 from edge.model.card import Floats, Horizon
+from edge.model.novelty import Novelty
 from edge.model.trends import Value
 from edge.monitor.plan.channel import Channel
 from edge.units import Conversion
@@ -82,6 +83,7 @@ class Grader:
         self.alarm = alarm
         self.hold_s = hold_s
         self.latch = latch
+        self.novelty = Novelty(model)  # made here, since the deciding loop must not wait for it
         # The gateway's channels behind each input of the model, and behind all of them.
         self.sources = {name: tuple(feed.sources) for name, feed in zip(model.channels, feeds, strict=True)}
         self.channels = {name for feed in feeds for name in feed.sources}

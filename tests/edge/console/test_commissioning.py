@@ -1,6 +1,7 @@
 import subprocess
 from contextlib import closing
 
+from edge import calibration
 from tests.modbus_bench import RELAY_UNIT, ModbusLine
 from tests.support import PATIENCE_S, installed
 
@@ -34,7 +35,7 @@ def test_a_guided_calibration_trips_nothing_and_outlives_a_restart(tmp_path, cab
         line.silent = set()
         daemon = start_daemon(line.config)
         daemon.until("ok")
-        command = [installed("edge-console"), "--config", line.config, "calibrate", "m6", "2"]
+        command = [installed("edge-console"), "--config", line.config, "calibrate", "m6", "2", "new-sensor"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as console:
             for methane, shown in ((0.1, 0.1), (1.7, 1.7), (0.3, 0.25)):
                 text = b""
@@ -48,6 +49,8 @@ def test_a_guided_calibration_trips_nothing_and_outlives_a_restart(tmp_path, cab
                 console.stdin.write(b"\n")
             assert b"monitored again" in console.stdout.read() and console.wait(PATIENCE_S) == 0
         assert not daemon.events("alarm") and "gain 1.25" in daemon.events("calibration")[0]["text"]
+        assert "gain: m6 1.25; its only one" in daemon.console("doctor").stdout
+        assert calibration.load(tmp_path / "state/calibration.json", [])["m6"].new_sensor
         daemon.process.terminate()
         daemon.process.wait()
         line.methane = 1.3

@@ -10,7 +10,7 @@ from edge.errors import UserError
 from edge.monitor import inputs
 from edge.monitor.causes import Alert, Cause, Source
 from edge.monitor.events import Event
-from edge.monitor.monitor import Monitor
+from edge.monitor.monitor import NO_HEALTH, Monitor
 from firmware_bridge.readings import Quality, SuspectReading
 from tests.trainer.replay.simulated_logs import FRESH, notable_levels, random_config
 
@@ -33,6 +33,9 @@ class History:
         self._sender = self._random.choice([("", {}), ("", {}), ("face", {}), ("", {"id": "face"})])
         self._trouble_share = self._random.choice([0.02, 0.06, 0.2])
         self._read_backs = []
+        self._steady = self._random.sample(
+            list(FRESH), self._random.choice([0, 0, 1, 3])
+        )  # they have no noise
 
     def step(self):
         """Take one step, and return the verdict or None, and all else that the monitor shows."""
@@ -58,8 +61,9 @@ class History:
             return None, str(refusal)
         if verdict:
             self._follow_relays(verdict)
+            monitor.sample_air()
         shown = monitor.memory(), monitor.deadlines(), monitor.power_off(), monitor.releasable_alerts()
-        return verdict, (*shown, monitor.stale_moments(self._now))
+        return verdict, (*shown, monitor.stale_moments(self._now), monitor.health_memory())
 
     def _sensed(self):
         return [channel for channel in self._plan.channels if not channel.derivation]
@@ -98,7 +102,8 @@ class History:
             reading, until = self._unusual.get(channel.name, (None, -math.inf))
             if self._now > until:
                 usual = FRESH[channel.name.removesuffix("_2").removesuffix("_3")]
-                reading = round(usual * random.gauss(1, 0.005), 3)
+                noise = 0 if channel.name in self._steady else 0.005
+                reading = round(usual * random.gauss(1, noise), 3)
             if reading is not None and device in (None, channel.device):
                 values[channel.name] = reading
         return inputs.Readings(values, 0.0, *self._sender)
@@ -122,7 +127,9 @@ class History:
                 self._plan = self._varied(random.choice([self._plans[0], *self._plans]))
                 return [*items, frame, self._plan]
             case "restart":
-                self._monitor = Monitor(self._plan, self._monitor.memory(), time=1e9 + self._now)
+                memory, health = self._monitor.memory(), self._monitor.health_memory()
+                health = random.choice([health, health, NO_HEALTH])
+                self._monitor = Monitor(self._plan, memory, time=1e9 + self._now, health=health)
                 self._now = 0.0
                 self._unusual = {}
                 return random.choice([[], [frame]])

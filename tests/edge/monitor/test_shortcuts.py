@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from edge import load_model
+from edge.monitor.causes import FROZEN
 from edge.monitor.inputs import RelayTest
 from edge.monitor.plan.models import Feed, Grader
 from edge.monitor.power.switching import Outputs
@@ -39,6 +40,7 @@ def count_calls(patch, calls, kind, name):
 def test_the_shortcuts_give_what_the_long_way_gives(tmp_path_factory):
     models = models_folder(tmp_path_factory)
     quick_calls, long_calls = Counter(), Counter()
+    frozen = 0
     for seed in range(HISTORIES):
         found = []
         for calls in (quick_calls, long_calls):
@@ -51,6 +53,8 @@ def test_the_shortcuts_give_what_the_long_way_gives(tmp_path_factory):
                 found.append(played(seed, models))
         for row, (quick, long) in enumerate(zip(*found, strict=True)):
             assert quick == long, f"seed {seed}, step {row}"
+        frozen += sum(FROZEN in [cause.kind for cause in each.causes] for each, _ in found[0] if each)
+    assert frozen > 100
     assert quick_calls["hear"] < 0.5 * long_calls["hear"]
     assert quick_calls["_decide_in_full"] < 0.9 * long_calls["_decide_in_full"]
 

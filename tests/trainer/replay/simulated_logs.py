@@ -97,6 +97,8 @@ def random_config(random, path, period_s):
         gas = name.removesuffix("_2")
         device = "node" if name in ("ch4", "o2", "h2s") else "other"
         where = f'device = "{device}", unit = "{UNITS.get(gas, "ppm")}", range = [0, {TOPS[gas]}]'
+        if random.random() < 0.15:
+            where += f", frozen_s = {max(10, period_s * pick(random, [7, 40, 100]))}"
         lines.append(f"{name} = {{ {where}{more()} }}")
     limit = pick(random, ["", ', limits = { alarm = "> 4" }'])
     lines += ["[derived]", f'sour = {{ formula = "ratio", of = ["h2s", "co"]{limit} }}']

@@ -18,6 +18,7 @@ US = 'limits = "us"'
 RATIO = '[derived]\nsour = { formula = "ratio", of = ["h2s", "co"], limits = { alarm = "> 4" } }\n'
 RATE = '[derived]\nrise = { formula = "rate", of = ["co"], window_s = 10 }\n'
 FORECAST = '[forecast]\npath = "forecast.lssvm"\n'
+SOON_FROZEN = CHANNELS.replace('"%vol",', '"%vol", frozen_s = 30,', 1)
 TRIGGERED = '[forecast]\npath = "near.lssvm"\n'
 
 
@@ -147,6 +148,35 @@ STORIES = {
             {},
         ],
         [FORECAST],
+    ),
+    "a head freezes, moves, rests at zero and freezes again": Story(
+        [
+            {"ch4": (0.3, 0.4)},
+            {"ch4": 0.4},
+            {"ch4": 0.4},
+            {"ch4": 0.0},
+            {"ch4": 0.0},
+            {"ch4": 0.4},
+            {"ch4": 0.4},
+        ],
+        channels=SOON_FROZEN,
+    ),
+    "a head freezes across a fault, a silence and a restart": Story(
+        [
+            {"ch4": [0.3] * 14 + [0.4] * 10},
+            {"ch4": Quality.CORRUPT},
+            {"step_s": [60] + [0.5] * 23, "ch4": 0.4},
+        ]
+        + [{"ch4": 0.4, "actions": Actions(start=True)}, {"ch4": 0.4}],
+        channels=SOON_FROZEN,
+    ),
+    "a log slows until equal readings prove nothing": Story(
+        [
+            {"step_s": 3000},
+            {"step_s": [7000, 7400]},
+            {"step_s": 7400, "ch4": (0.2, 0.3)},
+            {"step_s": [7000, 7400]},
+        ]
     ),
     "a rate": Story([{"co": (2, 4)}, {"co": [3.1, 2.7, 3.3, 2.2, 2.9]}, {"co": (4, 2)}], [RATE]),
     "a sensor warms up": Story(

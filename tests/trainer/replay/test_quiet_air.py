@@ -11,6 +11,7 @@ from msgspec import structs
 from edge import load_model
 from edge.config.loaded import load_strictly
 from edge.model.trends import Role, Schedule
+from edge.monitor.causes import FROZEN
 from edge.monitor.checks import CHECKS
 from edge.monitor.checks.base import Check
 from edge.monitor.inputs import Inhibit, Readings
@@ -64,7 +65,8 @@ def results(replay):
     found = [summary.opening(replay), summary.assumptions(replay), summary.period_notices(replay)]
     found += summary.overview(replay, 10_000)
     for each in replay.runs:
-        found += [each.totals.seconds, each.totals.gap_s, each.totals.episodes.top()]
+        found += [each.totals.seconds, each.totals.gap_s, each.totals.episodes.top(), each.totals.frozen]
+        found += [each.player.unseen_air(), each.player._monitor.health_memory()]
         for part in each.trace.slices.values():
             values = [channel.value for channel in part.last.verdict.channels.values()]
             found.append(vars(part) | {"last": (part.last.elapsed_s, part.last.verdict.state, values)})
@@ -110,6 +112,7 @@ def compare(seed, folder, monkeypatch):
             "model": verdict.label,
             "forecast": verdict.forecast,
             "warns": verdict.forecast and verdict.forecast.warns,
+            "frozen": any(cause.kind == FROZEN for cause in verdict.causes),
             "rate": "rise" in verdict.channels,
             "outputs": verdict.outputs,
             "against": len(configs) > 1,
@@ -123,7 +126,7 @@ def compare(seed, folder, monkeypatch):
 
 def test_every_result_is_that_of_the_row_by_row_way(models, monkeypatch):
     passed = sum((compare(seed, models, monkeypatch) for seed in range(LOGS)), Counter())
-    kinds = "ok warning fault alarm model forecast warns rate outputs against journal slow staggered".split()
+    kinds = "ok warning fault alarm model forecast warns frozen rate outputs against journal slow staggered".split()
     assert passed["passed"] > passed["all"] / 3 and min(passed[kind] for kind in kinds) > 10, passed
 
 

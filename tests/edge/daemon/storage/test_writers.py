@@ -10,7 +10,7 @@ def test_events_wait_for_a_disk_that_comes_back_and_losses_are_counted(tmp_path)
     folder = tmp_path / "state"
     folder.write_text("not a folder yet")
     state_writer = StateWriter(AlarmsFile(folder / "alarms.json"))
-    journal_writer = JournalWriter(folder / "journal.db", state_writer)
+    journal_writer = JournalWriter(folder / "journal.db", state_writer, folder / "health.json")
     journal_writer.cap_bytes = 100_000_000
     state_writer.save(SavedState(1, Memory()))
     alarm = StoredEvent(0, 1e9, 0, "alarm", "ch4", "methane", "")
