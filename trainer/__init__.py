@@ -6,8 +6,10 @@ if TYPE_CHECKING:
     from trainer.estimator import SwarmLSSVM
     from trainer.pipeline.export import export_model
     from trainer.pipeline.forecast import export_forecast
+    from trainer.pipeline.pick import pick_rows
+    from trainer.pipeline.update import update_model
 
-__all__ = ["SwarmLSSVM", "export_forecast", "export_model"]
+__all__ = ["SwarmLSSVM", "export_forecast", "export_model", "pick_rows", "update_model"]
 
 
 def __getattr__(name: str) -> Any:
@@ -24,4 +26,12 @@ def __getattr__(name: str) -> Any:
         from trainer.pipeline.forecast import export_forecast
 
         return export_forecast
+    if name == "pick_rows":
+        from trainer.pipeline.pick import pick_rows
+
+        return pick_rows
+    if name == "update_model":
+        from trainer.pipeline.update import update_model
+
+        return update_model
     raise AttributeError(f"module 'trainer' has no attribute '{name}'")

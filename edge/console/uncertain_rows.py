@@ -9,19 +9,15 @@ import numpy as np
 from edge.config.gateway import Config
 from edge.journal.decoding import Row
 from edge.journal.records import Summary
-from edge.model.base import Model
-from edge.model.card import NO_CLASS, OK, OUTSIDE, Floats, Ints
-from edge.model.numpy_model import NumpyModel
-from edge.model.rules import pair_sides
+from edge.model.card import NO_CLASS, OK, OUTSIDE, Floats
+from edge.model.choosing import NEAR_BOUNDARY, boundary_margins, most_unlike, spans_outside
 from edge.monitor.plan.models import Grader
 
-NEAR_BOUNDARY = 0.1  # of the distance between two classes' scores
 FLICKER_S = 30.0
 QUIET_S = 60.0  # so long with nothing to pick ends an episode
 LONGEST_EPISODE_ROWS = 3600
 ROWS_PER_EPISODE = 3
 MOST_ROWS = 300
-NEAR_COPY = 0.05  # of the training span, on every channel
 
 
 class UncertainRow(NamedTuple):
@@ -38,7 +34,7 @@ def pick_uncertain_rows(
     """Return the rows that are most worth a label, oldest first: a few from each episode, and none alike."""
     spans = np.array([wanted.high - wanted.low for wanted in grader.model.card.inputs])
     picked: list[UncertainRow] = []
-    for episode in _episodes(_uncertain_rows(batches, config, grader, spans)):
+    for episode in _episodes(_uncertain_rows(batches, config, grader)):
         picked += _most_unlike(episode, picked, spans, ROWS_PER_EPISODE)
         if len(picked) > 2 * MOST_ROWS:
             picked = _most_unlike(picked, [], spans, MOST_ROWS)
@@ -48,7 +44,7 @@ def pick_uncertain_rows(
 
 
 def _uncertain_rows(
-    batches: Iterable[tuple[Summary, list[Row]]], config: Config, grader: Grader, spans: Floats
+    batches: Iterable[tuple[Summary, list[Row]]], config: Config, grader: Grader
 ) -> Iterator[UncertainRow]:
     """Yield each row that is outside the model's range, near a boundary, or back in a class that it just left."""
     model = grader.model
@@ -59,16 +55,15 @@ def _uncertain_rows(
         if not times:
             continue
         classes, statuses = model.classify_rows(values)
-        nearest_inside = np.clip(values, model.envelope.floor, model.envelope.ceiling)
-        spans_outside = (np.abs(values - nearest_inside) / spans).max(axis=1)
-        margins = _margins(model, values, classes)
+        beyond = spans_outside(model, values)
+        margins = boundary_margins(model, values, classes)
         answers = zip(times, classes.tolist(), statuses.tolist(), strict=True)
         for index, (time, row_class, status) in enumerate(answers):
             why = ""
             priority = -margins[index]
             if status == OUTSIDE:
                 why = "outside"
-                priority = spans_outside[index]
+                priority = beyond[index]
             elif status == OK:
                 since_seen_s = time - last_seen.get(row_class, -math.inf)
                 if row_class != previous_class and 0 <= since_seen_s <= FLICKER_S:
@@ -99,19 +94,6 @@ def _inputs(summary: Summary, rows: list[Row], config: Config, grader: Grader) -
     return times, np.array(values, dtype=float)
 
 
-def _margins(model: Model, values: Floats, classes: Ints) -> Floats:
-    """Return how far each row is from another class, where neighbouring classes lie 1 apart."""
-    if not isinstance(model, NumpyModel):
-        return np.ones(len(values))  # an ONNX graph gives no scores
-    rule = model.machine.rule
-    scores = model.scores(values)
-    if rule.name in ("votes", "dag"):  # a close call between two losers does not matter
-        has_winner = pair_sides(scores.shape[1]).T[classes] != 0
-        return np.where(has_winner, np.abs(scores), np.inf).min(axis=1) / 2
-    steps = np.diff(rule.cuts) if scores.shape[1] == 1 else np.empty(0)
-    return rule.margins(scores) / (float(steps.mean()) if steps.size else 2)
-
-
 def _episodes(rows: Iterable[UncertainRow]) -> Iterator[list[UncertainRow]]:
     """Group rows that are close in time, and uncertain for the same reason."""
     running: dict[str, list[UncertainRow]] = {}
@@ -126,22 +108,10 @@ def _episodes(rows: Iterable[UncertainRow]) -> Iterator[list[UncertainRow]]:
 def _most_unlike(
     rows: list[UncertainRow], taken: list[UncertainRow], spans: Floats, most: int
 ) -> list[UncertainRow]:
-    """Choose the row of highest priority, and then each time the one furthest from all so far.
+    """Return some of the rows that are unlike each other, and unlike those that are `taken`."""
 
-    A near copy of a row that is chosen or `taken` is never chosen.
-    """
-    points = np.array([row.values for row in rows]) / spans
-    priorities = [row.priority for row in rows]
-    distances = np.full(len(rows), np.inf)
-    for row in taken:
-        distances = np.minimum(distances, np.abs(points - row.values / spans).max(axis=1))
-    chosen: list[UncertainRow] = []
-    while len(chosen) < most:
-        is_new = distances > NEAR_COPY
-        if not is_new.any():
-            break
-        merit = distances if chosen else np.where(is_new, priorities, -np.inf)
-        best = int(np.argmax(merit))
-        chosen.append(rows[best])
-        distances = np.minimum(distances, np.abs(points - points[best]).max(axis=1))
-    return chosen
+    def points(some: list[UncertainRow]) -> Floats:
+        return np.reshape([row.values for row in some], (-1, len(spans))) / spans
+
+    priorities = np.array([row.priority for row in rows])
+    return [rows[index] for index in most_unlike(points(rows), priorities, points(taken), most)]

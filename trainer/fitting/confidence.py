@@ -35,6 +35,18 @@ def fit_confidence(problem: Problem, scores: Floats) -> Confidence:
     return confidence
 
 
+def with_slope_refitted(confidence: Confidence, scores: Floats, rule: Rule, classes: Ints) -> Confidence:
+    """Return the probabilities of a corrected model, given a few rows' held-out scores.
+
+    So few rows say nothing of how common each class is, and they may only make the model less sure.
+    """
+    targets = _targets(rule, len(confidence.offsets), len(classes))[classes]
+    even = replace(confidence, offsets=(0.0,) * len(confidence.offsets))  # picked rows favour rare classes
+    return replace(
+        confidence, slope=min(confidence.slope, _with_best_slope(even, scores, rule, targets).slope)
+    )
+
+
 def _targets(rule: Rule, count: int, rows: int) -> Floats:
     """Return the target for a row of each class. None is certain, or a table that separates would claim 100 %."""
     apart = np.abs(np.arange(count) - np.arange(count)[:, None])

@@ -1,0 +1,1 @@
+"""Choosing rows to label, and correcting a model with a few labelled rows."""
