@@ -38,7 +38,7 @@ KEY = re.compile(r"(?<![\w. \t-])[\w. \t-]+(?==)|^[ \t]*\[\[?[\w. \t-]+(?=\])", 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Return a config file's keys and values, not yet checked."""
-    return _parsed(_text(path))
+    return _parsed(read_text(path))
 
 
 def state_dir_of(config: Path) -> Path:
@@ -52,7 +52,7 @@ def state_dir_of(config: Path) -> Path:
 
 def read_key(path: Path, key: str) -> object:
     """Return one top-level key, or None. A mistake on another line does not hide it."""
-    text = _text(path, errors="replace")
+    text = read_text(path, errors="replace")
     try:
         return _parsed(text).get(key)
     except UserError:
@@ -62,7 +62,8 @@ def read_key(path: Path, key: str) -> object:
         return _parsed(only_its_line).get(key)
 
 
-def _text(path: Path, errors: str = "strict") -> str:
+def read_text(path: Path, errors: str = "strict") -> str:
+    """Return a config file's text, however an editor saved it."""
     try:
         data = read_limited(path, MAX_CONFIG_BYTES)
     except BadFile as error:

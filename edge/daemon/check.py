@@ -1,15 +1,19 @@
 """A config in words: what `edge-daemon check` prints."""
 
 import math
+import re
 from pathlib import Path
 
 from edge.config.acceptance import poor_text
 from edge.config.gateway import Config, heartbeat_advice
 from edge.config.limit_table import limit_lines
 from edge.config.loaded import LoadedConfig, load_strictly
+from edge.config.marks import MARK, marked_lines
 from edge.config.review import every_mistake
 from edge.monitor.plan.models import Feed, Forecaster, Grader
 from edge.text import amount, columns
+
+MOST_MARKS = 40
 
 
 def check_lines(path: Path) -> list[str]:
@@ -22,12 +26,26 @@ def check_lines(path: Path) -> list[str]:
         sections.append(_output_lines(config))
     sections.append(_model_lines(loaded))
     sections += [link.describe() for link in loaded.make_links().values()]
+    if marks := _mark_lines(path):
+        sections.append(marks)
 
     lines = []
     for section in sections:
         lines += [*section, ""]
     budget_ms = config.settings.latency_budget_ms
     return [*lines, f"{path} is valid. Latency budget {budget_ms:g} ms; state in {config.state_dir}"]
+
+
+def _mark_lines(path: Path) -> list[str]:
+    """Return what is still to be settled in a first config."""
+    marked = marked_lines(path)
+    lines = [f"Lines that still say {MARK}: {len(marked)}"] if marked else []
+    for number, line in list(marked.items())[:MOST_MARKS]:
+        shown = re.sub(r"\{.*\}", "{ ... }", line)  # an inline table is too long to show
+        lines.append(f"  line {number}: {shown}")
+    if len(marked) > MOST_MARKS:
+        lines.append("  ...")
+    return lines
 
 
 def _device_lines(config: Config) -> list[str]:

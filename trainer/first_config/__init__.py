@@ -1,0 +1,1 @@
+"""Drafting a first config from a model, a log or both."""
