@@ -75,6 +75,7 @@ class Scheduler:
                 monotonic=lambda: self.now,
                 time=lambda: EPOCH + self.now,
                 time_ns=lambda: int(1e9 * (EPOCH + self.now)),
+                thread_time=lambda: 0.0,  # computing takes no simulated time
                 sleep=self.wait,
             ),
             "threading": SimpleNamespace(
