@@ -101,7 +101,7 @@ def check_drift(data, folder):
     model = load_model(folder / "drift.lssvm")
     inputs = table.columns.drop(["batch", "label"])
     columns = {column: (name, "", [-1e7, 1e7]) for column, name in zip(inputs, model.channels, strict=True)}
-    top = 'limits = "none"\n[model]\npath = "drift.lssvm"\nwarning = []\nalarm = []'
+    top = f'limits = "none"\n[model]\npath = "drift.lssvm"\nwarning = []\nalarm = ["{model.labels[0]}"]'
 
     print("| Rows | Accuracy | Outside the range | Unseen |\n|---|---|---|---|")
     later = {f"Batch {batch}": rows for batch, rows in table[table["batch"] > 3].groupby("batch")}

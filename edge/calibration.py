@@ -16,16 +16,15 @@ from edge.state import StateFile
 from edge.text import amount
 from edge.units import usual_unit
 
-VERSION = 3  # version 2 has no `gains` or `new_sensor`, and version 1 no `failed` or `test` either
+VERSION = 2  # version 1 is the same, with no `failed`, `test`, `new_sensor` or `gains`
 MOST_GAINS = 9  # in a history: the first, and the latest
 GAINS = (2 / 3, 1.5)
 ZERO_SHARE_OF_RANGE = 0.05
 ZERO_SHARE_OF_LIMIT = 0.5
 LEAST_SPAN_SHARE = 0.2  # of the range, for a channel with no limit
 
-Gain = tuple[
-    Annotated[int, msgspec.Meta(ge=0, le=10**11)], Annotated[float, msgspec.Meta(ge=0.5, le=2)]
-]  # its time first
+# A calibration's time, and its gain.
+Gain = tuple[Annotated[int, msgspec.Meta(ge=0, le=10**11)], Annotated[float, msgspec.Meta(ge=0.5, le=2)]]
 
 
 class Calibration(msgspec.Struct, omit_defaults=True):
@@ -42,7 +41,7 @@ class Calibration(msgspec.Struct, omit_defaults=True):
     gains: list[Gain] = []  # of its passed calibrations, the oldest first
 
     def history(self) -> list[Gain]:
-        """Return the gains of its sensor. A file of an earlier version has only the last."""
+        """Return the gains of its sensor. A file of version 1 has only the last."""
         return self.gains or ([] if self.failed else [(round(self.time), round(self.gain, 4))])
 
     def is_for(self, channel: Channel) -> bool:
@@ -71,7 +70,7 @@ class Stored(msgspec.Struct):
     channels: dict[str, Calibration]
 
 
-FILE = StateFile(Stored, (1, 2, VERSION), MB, cure="move it away, and calibrate again")
+FILE = StateFile(Stored, (1, VERSION), MB, cure="move it away, and calibrate again")
 
 
 def load(path: Path, channels: Iterable[Channel]) -> dict[str, Calibration]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal
 
 from edge.client import DaemonDown, carry_out, refuse_edits
 from edge.config.acceptance import is_refused, poor_text
@@ -18,8 +17,8 @@ from edge.model.loading import decode_model, read_model_bytes
 from edge.model.summary import short_checksum
 from edge.state import StateFolder
 from edge.timing import median_call_s
+from edge.update_report import Stage
 
-Stage = Literal["shadow", "live"]
 Files = dict[Path, bytes | None]  # in the order of their writing; None is no file
 
 MODEL_MODE = 0o664  # the service must be able to read it, whoever installs it

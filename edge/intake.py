@@ -17,14 +17,14 @@ from edge.client import DaemonDown, ask, carry_out
 from edge.config.gateway import Config, read_config
 from edge.control import Request
 from edge.errors import UserError
-from edge.install import Stage, install, install_locked, locked
+from edge.install import install, install_locked, locked
 from edge.limited import BadFile, read_limited
 from edge.model.loading import MAX_MODEL_BYTES, decode_model, read_model_bytes
 from edge.model.summary import short_checksum
 from edge.state import StateFolder
 from edge.surface.updates.child import BY, RETAINED, TIME_LIMIT_S, TRY_AGAIN
 from edge.surface.updates.settings import UpdateSettings
-from edge.update_report import MAX_REASON_LENGTH, UpdateReport
+from edge.update_report import MAX_REASON_LENGTH, Stage, UpdateReport
 from edge.updates.serials import load_taken, save_taken
 from edge.updates.signed_file import MAX_WRAPPING_BYTES, SUFFIX, Terms, file_id, is_signed, verify
 

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+Stage = Literal["shadow", "live"]
+
 MAX_REASON_LENGTH = 500  # so that a report fits in a request to the daemon
 
 
@@ -12,7 +14,7 @@ class UpdateReport(Struct, frozen=True):
 
     id: str = ""  # a short hash of the file or the message
     serial: int | None = None
-    stage: Literal["shadow", "live"] | None = None
+    stage: Stage | None = None
     model: str | None = None  # its short checksum, if it was taken
     refusal: str = ""  # empty if it was taken
     note: str = ""

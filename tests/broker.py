@@ -8,6 +8,7 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from paho.mqtt.client import CallbackAPIVersion, Client
 
@@ -36,6 +37,12 @@ def eventually(test, meanwhile=lambda: None):
         meanwhile()
         time.sleep(0.02)
     return found
+
+
+def peak_mb(pid):
+    """Return the most memory that a process has had resident."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) * 1024 / 1e6
 
 
 def stop_fully(link):

@@ -7,12 +7,13 @@ import hashlib
 import struct
 from collections.abc import Collection
 from types import ModuleType
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 
 from edge.errors import UserError, install_hint
 from edge.limited import MB, decode_json
+from edge.update_report import Stage
 from edge.updates.keys import key_name
 
 MAGIC = b"\x89FDSIG\r\n"
@@ -25,8 +26,6 @@ MAX_SERIAL = 2**53 - 1  # every reader of JSON keeps it exact
 PADDING = b"\x1a"  # XMODEM fills its last block with it
 SUFFIX = ".signed"
 NO_NACL = install_hint("PyNaCl", "updates")
-
-Stage = Literal["shadow", "live"]
 
 
 class Terms(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -154,11 +154,11 @@ def test_the_gains_keep_the_first_and_the_latest_and_start_again_for_another_sen
 
     path = tmp_path / "calibration.json"
     old = {"sensor": ["node", "ch4", "%vol"], "zero": 0, "gain": 0.9, "time": 5}
-    path.write_text(json.dumps({"version": 2, "channels": {"ch4": old}}))
+    path.write_text(json.dumps({"version": 1, "channels": {"ch4": old}}))
     assert gains_after(passed(channel, 0, 2, 2)) == [0.9, 1]
     assert gains_after(calibration.failed(channel, GasTest(2, 0), 0), "renamed") == [0.9, 1]
-    for step in range(1, 21):
-        gains = gains_after(passed(channel, 0, 2 / (1 + step / 100), 2))
+    for percent in range(1, 21):
+        gains = gains_after(passed(channel, 0, 2 / (1 + percent / 100), 2))
     assert gains == [0.9, 1.13, 1.14, 1.15, 1.16, 1.17, 1.18, 1.19, 1.2]
     assert gains_after(structs.replace(passed(channel, 0, 2, 2), new_sensor=True)) == [1]
     assert gains_after(passed(channel, 0, 1.6, 2)) == [1, 1.25]

@@ -99,6 +99,7 @@ def test_a_damaged_candidate_is_no_fault(tmp_path, gateway, cable, gas_model):
     (tmp_path / "state" / "shadow.json").write_text("{")
     daemon = gateway(gas_model)
     assert "the candidate is not running" in told(daemon, "model")
+    assert "note candidate: the candidate is not running" in daemon.console("doctor").stdout
     assert daemon.console("model", "promote").returncode == 1
     told(daemon, "reload")
     assert feed(daemon, cable, "alarm", **BAD)["shadow"] is None

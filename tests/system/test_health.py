@@ -102,11 +102,15 @@ def test_a_gateway_that_is_killed_every_few_hours_warns_and_writes_seldom(tmp_pa
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b"\xff\x00", b"[]", b'{"version": 2}', b" " * 2_000_000]
-    + [
+    [
+        b"",
+        b"\xff\x00",
+        b"[]",
+        b'{"version": 2}',
+        b" " * 2000000,
         json.dumps(
             {"version": 1, "health": {"still": {"a": {"signature": "", "value": 1, "seconds": -1}}}}
-        ).encode()
+        ).encode(),
     ],
     ids=len,
 )

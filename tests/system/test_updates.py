@@ -16,7 +16,7 @@ from edge.client import ask
 from edge.control import Request
 from edge.journal.reader import open_journal
 from edge.surface.updates.checker import MAX_WAITING
-from tests.broker import Broker, eventually
+from tests.broker import Broker, eventually, peak_mb
 from tests.cards import with_card
 from tests.edge.console.test_console import Screen
 from tests.edge.surface.mqtt.test_mqtt_311 import Proxy
@@ -180,24 +180,19 @@ def test_each_bad_message_is_refused_and_journalled(gateway, broker, cable, tmp_
     eventually(lambda: gateway.look().facts.model == short(poor))
 
 
-def peak_mb(process):
-    lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1000
-
-
 @pytest.mark.parametrize("is_old_broker", [False, True])
 def test_an_oversized_message_is_refused_unread(gateway, broker, stack, is_old_broker):
     proxy = Proxy(broker.port)
     stack.callback(proxy.close)
     url = proxy.url if is_old_broker else broker.url
     gateway.configure(url).start().until_listening()
-    before_mb = peak_mb(gateway.daemon.process)
+    before_mb = peak_mb(gateway.daemon.process.pid)
     broker.retain(TOPIC, bytes(100_000_000))
     eventually(gateway.refusals)
     result = train("publish", gateway.new, url, "--key", gateway.key, "--to", "face-1")
     assert "TAKEN face-1" in said(result) and ("3.1.1" in said(result)) == is_old_broker
     (refusal,) = gateway.refusals()
-    assert "too large" in refusal and peak_mb(gateway.daemon.process) < before_mb + 5
+    assert "too large" in refusal and peak_mb(gateway.daemon.process.pid) < before_mb + 5
 
 
 def test_a_flood_gets_few_checks_and_hides_no_update(gateway, broker):

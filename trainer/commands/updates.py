@@ -9,8 +9,9 @@ from edge.model.trust import distrust_text
 from edge.surface.mqtt.messages import check_name
 from edge.surface.mqtt.settings import Access, MqttSettings, load_access
 from edge.text import columns, comma_list
+from edge.update_report import Stage
 from edge.updates.keys import key_name
-from edge.updates.signed_file import SUFFIX, Stage
+from edge.updates.signed_file import SUFFIX
 from trainer.commands.printing import print_lines, written_lines
 from trainer.pipeline.signing import Release, make_key, prepare_release, write_signed
 

@@ -10,9 +10,10 @@ from edge.errors import UserError, at
 from edge.files import write_atomically
 from edge.model.base import Model
 from edge.model.loading import decode_model, read_model_bytes
+from edge.update_report import Stage
 from edge.updates import signed_file
 from edge.updates.keys import KEY_BYTES, SUFFIXES, key_text, read_key
-from edge.updates.signed_file import MAGIC, MAX_SERIAL, Stage, Terms, is_signed, public_key_of
+from edge.updates.signed_file import MAGIC, MAX_SERIAL, Terms, is_signed, public_key_of
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from edge.config.acceptance import poor_text
 from edge.config.gateway import Config, heartbeat_advice, read_config
+from edge.config.marks import MARK, marked_lines
 from edge.config.model import load_forecaster, load_grader
 from edge.console.display import clock_text, link_line, power_lines
 from edge.console.health import health_lines
@@ -69,7 +70,11 @@ def _config(path: Path, snapshot: Snapshot | None) -> Iterator[Finding]:
         yield Finding("FAIL", "config", f"edits to {', '.join(edited)} are not in force. Type reload")
     else:
         yield Finding("ok", "config", str(path))
+    if marks := marked_lines(path):
+        yield Finding("note", "config", f"{len(marks)} lines still say {MARK}. edge-daemon check lists them")
     yield from _model(config, snapshot)
+    if snapshot and snapshot.shadow:
+        yield _candidate(snapshot.facts.candidate, snapshot.shadow.trouble)
     yield from _forecast(config, snapshot)
     yield from _devices(config, snapshot)
     if advice := heartbeat_advice(config):
@@ -113,6 +118,12 @@ def _model(config: Config, snapshot: Snapshot | None) -> Iterator[Finding]:
         yield Finding("FAIL", "model", "the file is sound, and the daemon is not using it. Type reload")
     else:
         yield from _loaded("model", grader.model, config, snapshot)
+
+
+def _candidate(checksum: str | None, trouble: str) -> Finding:
+    if trouble:
+        return Finding("note", "candidate", f"{trouble}. Send another, or type: model shadow off")
+    return Finding("ok", "candidate", f"{checksum} runs in shadow. Type model to see how it compares")
 
 
 def _loaded(subject: str, model: Model, config: Config, snapshot: Snapshot | None) -> Iterator[Finding]:

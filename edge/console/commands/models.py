@@ -13,8 +13,8 @@ from edge import intake
 from edge.console.session import Session
 from edge.console.terminal import CTRL_C, CTRL_D, Cancelled, Terminal
 from edge.errors import DamagedModel, UserError, at
-from edge.install import Stage
 from edge.model.loading import MAX_MODEL_BYTES, decode_model
+from edge.update_report import Stage
 from edge.updates.signed_file import PADDING, is_signed
 
 STALL_S = 10.0
@@ -68,9 +68,8 @@ def receive(session: Session, stage: str = "live") -> None:
     if not size:
         raise UserError("No model arrived, so nothing changed.")
     data = received.getvalue()
-    if not (
-        is_signed(data) or intake.takes_only_signed(session.config_path)
-    ):  # no unsigned model is parsed then
+    # A gateway that takes only signed models must parse no other.
+    if not (is_signed(data) or intake.takes_only_signed(session.config_path)):
         data = _unpadded(data)
     furthest: Stage = "live" if stage.lower() == "live" else "shadow"
     session.terminal.show(intake.take_at_console(session.config_path, data, furthest, session.by))

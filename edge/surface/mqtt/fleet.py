@@ -111,6 +111,11 @@ def _fact_texts(facts: Facts) -> list[str]:
     texts = [", ".join(f"{kind} {name[:MAX_ID_LENGTH]}" for kind, name in names.items() if name)]
     if facts.update and facts.update.refusal:
         texts.append(facts.update.sentence()[:MAX_REASON_LENGTH])
+    if share := facts.health.unseen_share:
+        texts.append(f"unseen air {share:.0%}"[:MAX_TEXT_LENGTH])
+    trends = sorted(facts.health.gains.items(), key=lambda pair: -abs(pair[1].change))
+    if gains := [f"{name} {trend.change:+.0%}"[:MAX_TEXT_LENGTH] for name, trend in trends if trend.change]:
+        texts.append(f"gain {comma_list(gains, MAX_NAMES)}")
     return texts
 
 

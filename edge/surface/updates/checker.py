@@ -184,9 +184,8 @@ class Checker:
             report = self._last_refusal
             if self._unrecorded > 1:
                 report = replace(report, note=f"{self._unrecorded - 1} more were refused before it")
-            if self._ask(
-                Request("refusal", BY, text=report.sentence())
-            ):  # it may no longer be the last update
+            # It goes as text, since it may no longer be the last update.
+            if self._ask(Request("refusal", BY, text=report.sentence())):
                 self._unrecorded = 0
 
     def _ask(self, request: Request) -> bool:

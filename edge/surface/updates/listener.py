@@ -59,9 +59,8 @@ class Listener:
             self.trouble = NO_PAHO
             return
         client_id = topic(self._site, "updates").replace("/", ":")
-        mqtt5 = (
-            False  # in MQTT 5, any sender could add megabytes of properties, which paho would parse in Python
-        )
+        # In MQTT 5, any sender could add megabytes of properties, which paho would parse in Python.
+        mqtt5 = False
         access = None
         pause_s = FIRST_PAUSE_S
         while not self._stopping.is_set():
@@ -105,9 +104,7 @@ class Listener:
                 self.worker.note_progress()
                 if self._checker.wants_again.is_set():
                     self._checker.wants_again.clear()
-                    subscription = connection.subscribe(
-                        self.topic
-                    )  # the broker sends the retained message again
+                    subscription = connection.subscribe(self.topic)  # which brings the retained one again
                 try:
                     connection.wait(WAIT_S)
                 finally:

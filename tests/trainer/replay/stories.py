@@ -166,8 +166,9 @@ STORIES = {
             {"ch4": [0.3] * 14 + [0.4] * 10},
             {"ch4": Quality.CORRUPT},
             {"step_s": [60] + [0.5] * 23, "ch4": 0.4},
-        ]
-        + [{"ch4": 0.4, "actions": Actions(start=True)}, {"ch4": 0.4}],
+            {"ch4": 0.4, "actions": Actions(start=True)},
+            {"ch4": 0.4},
+        ],
         channels=SOON_FROZEN,
     ),
     "a log slows until equal readings prove nothing": Story(

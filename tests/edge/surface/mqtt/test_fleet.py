@@ -88,3 +88,12 @@ def test_an_ok_hides_no_alarm_under_the_same_name_and_does_not_last():
     fleet.hear("firedamp/a/state", b'{"state": "alarm", "run": "1"}', False, 0)
     fleet.hear("firedamp/a/state", b'{"state": "ok", "run": "2"}', False, 0)
     assert [fleet.statuses(now)[0].state for now in (1, 60)] == ["alarm", "silent"]
+
+
+def test_a_line_has_what_the_gateway_runs_and_its_signs_of_drift():
+    trends = {"co": (1.0, 1.1), "o2": (1.0,), "ch4": (1.0, 0.8)}
+    gains = {name: {"gains": each, "change": each[-1] - 1, "since": 0} for name, each in trends.items()}
+    facts = {"model": "aa", "config": "bb", "health": {"unseen_share": 0.625, "gains": gains}}
+    fleet = Fleet()
+    fleet.hear("firedamp/a/state", json.dumps({"state": "ok", **facts}).encode(), False, 0)
+    assert fleet.statuses(0)[0].detail == "model aa, config bb; unseen air 62%; gain ch4 -20%, co +10%"
