@@ -19,6 +19,7 @@ from trainer import export_model, pick_rows, update_model
 COUNTS = (20, 50)
 TARGETS = {20: 0.93, 50: 0.97}
 UCI_SETS = ("iris", "wine", "seeds", "wdbc", "forest_types", "ionosphere", "pima")
+CHOICES = 4  # of gases, for each batch
 DRIFTS = 3  # simulated, for each set
 
 
@@ -79,8 +80,6 @@ def real_drift(data, folder):
     numbers = [number for number in batches if number > 3]
     later = [batches[number] for number in numbers]
     same = [(batch, batch) for batch in later]
-    halves = [(batch[: len(batch) // 2], batch[len(batch) // 2 :]) for batch in later]
-    # The file keeps each gas's rows together, so the first half of a batch may lack whole gases.
     is_early = [
         (batch.groupby("label").cumcount() < batch.groupby("label")["label"].transform("size") / 2)
         for batch in later
@@ -99,19 +98,33 @@ def real_drift(data, folder):
         drift_line("The same batch, each update on the last", model, same, count, folder, keep=True)
     for name, pairs in (
         ("The first half of each gas", by_gas),
-        ("The first half", halves),
         ("The batch before", previous),
     ):
         for count in COUNTS:
             drift_line(name, model, pairs, count, folder)
     for size in (32, 1024):
-        model = export_model(
+        sized = export_model(
             first, label="label", output=folder / "sized", max_vectors=size, folds=2
         ).lssvm_path
-        drift_line(f"No update, {size:,} vectors", model, same, 0, folder)
+        drift_line(f"No update, {size:,} vectors", sized, same, 0, folder)
         for count in COUNTS:
-            drift_line(f"The same batch, {size:,} vectors", model, same, count, folder)
+            drift_line(f"The same batch, {size:,} vectors", sized, same, count, folder)
+    absent_gases(model, later, folder)
     return all(met)
+
+
+def absent_gases(model, batches, folder):
+    """Print what 20 labels from only some of the gases do to those, and to the others."""
+    print("\n| Gases in the log | Those, before | After | The others, before | After |\n" + "|---" * 5 + "|")
+    random = np.random.default_rng(0)
+    for count in (2, 3, 4):
+        scores = []
+        for batch in batches * CHOICES:
+            log = batch[batch["label"].isin(random.choice(batch["label"].unique(), count, replace=False))]
+            mended, labelled = mend(model, log, 20, folder)
+            parts = log.drop(index=labelled), batch.drop(index=log.index)
+            scores.append([accuracy(each, part) for part in parts for each in (model, mended)])
+        print(f"| {count} | {' | '.join(f'{score:.1%}' for score in np.mean(scores, axis=0))} |", flush=True)
 
 
 def other_tables(data):

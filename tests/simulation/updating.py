@@ -40,7 +40,7 @@ class CuttingDisk(Disk):
         if power_cut:
             for path in filter(Path.exists, self._new_files.values()):
                 os.truncate(path, path.stat().st_size // 2)
-            for path, old in self._renamed[:1]:  # the first alone, as a card may keep them in any order
+            for path, old in reversed(self._renamed[:-1] or self._renamed):  # a card may keep only the last
                 path.write_bytes(old) if old else path.unlink(missing_ok=True)
         self._new_files, self._renamed = {}, []
 

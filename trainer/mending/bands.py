@@ -60,6 +60,23 @@ def around(machine: Machine, features: Floats, scores: Floats, weights: Floats) 
     return Bands(features, np.where(is_free, -np.inf, low), np.where(is_free, np.inf, high), weights)
 
 
+def sparing_absent_classes(machine: Machine, bands: Bands, classes: Ints) -> Bands:
+    """Return the bands of labelled rows, where a score against a class with no row has a nearer target.
+
+    No row pushes back on that boundary, so a full target would move it deep into that class's air.
+    The more classes are absent, the more is at stake, and the nearer the target is.
+    """
+    if machine.rule.name == "cuts":
+        return bands
+    count = len(machine.bias)
+    sides = np.eye(count) if machine.rule.name == "highest" else pair_sides(count)
+    is_spared = np.delete(sides, classes, axis=1).any(axis=1)
+    target = (len(np.unique(classes)) / sides.shape[1]) ** 2
+    low = np.where(is_spared, np.where(bands.low > 0, target, -np.inf), bands.low)
+    high = np.where(is_spared, np.where(bands.high < 0, -target, np.inf), bands.high)
+    return bands._replace(low=low, high=high)
+
+
 def solve_bands(
     design: Floats, low: Floats, high: Floats, weights: Floats, least: Floats | None = None
 ) -> Floats:

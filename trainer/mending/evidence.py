@@ -9,14 +9,14 @@ Simulated air from all over the model's range holds a correction to this, and th
 
 import numpy as np
 
-from edge.model.card import NO_CLASS, OK, Card, Floats, Ints
+from edge.model.card import NO_CLASS, Card, Floats, Ints
 from edge.model.machine import Machine
 from edge.model.numpy_model import NumpyModel
 from edge.model.proof import SIGNS
 from edge.model.rules import pair_sides
 from trainer.dataset import Dataset
 from trainer.evaluation.danger import low_levels
-from trainer.mending.bands import Bands, is_one_level_score, targets_of
+from trainer.mending.bands import Bands, is_one_level_score
 
 NEARLY = 0.15  # of the span
 CLEARANCE = 0.1  # how far above a boundary a held score stays, if it was that far before
@@ -93,12 +93,10 @@ def cleaned(model: NumpyModel, rows: Floats) -> Floats:
 def holding_bands(parent: NumpyModel, air: Floats, features: Floats, data: Dataset) -> Bands:
     """Return the bands that keep each row of air from falling further than the evidence allows."""
     machine = parent.machine
-    levels = least_levels(parent, air, data)
-    rises, boundaries = _boundaries(machine, levels.clip(0))
     before = parent.scores(air)
-    # Past the old margin the level came from a rule, and the score must now give it.
-    by_rule = parent.classify_rows(air)[1] != OK
-    before[by_rule] = np.nan_to_num(targets_of(machine, levels[by_rule].clip(0)))
+    # What a floor or the margin added to the level stays with the floors.
+    levels = np.minimum(least_levels(parent, air, data), machine.rule(before))
+    rises, boundaries = _boundaries(machine, levels.clip(0))
     bounds = rises * np.minimum(rises * before, rises * boundaries + CLEARANCE)
     if machine.rule.name == "highest":  # which has no fixed boundary
         bounds = before

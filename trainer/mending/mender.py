@@ -13,7 +13,7 @@ from edge.model.proof import feature_sides
 from trainer.dataset import Dataset
 from trainer.fitting import hazard
 from trainer.mending import evidence
-from trainer.mending.bands import Bands, around, joined, targets_of
+from trainer.mending.bands import Bands, around, joined, sparing_absent_classes, targets_of
 from trainer.mending.correction import corrected, corrected_with_signs, feature_scores, with_room
 from trainer.mending.ranges import widened
 
@@ -45,11 +45,12 @@ class Mender:
 
     def mend(self, data: Dataset) -> NumpyModel:
         """Return the model as these rows correct it."""
-        base = widened(self._base, data.rows)
+        base = widened(self._base, data.rows, data.classes)
         machine = base.machine
         features = _features(base, data.rows)
         weights = np.ones(len(features))
         labelled = around(machine, features, targets_of(machine, data.classes), GAMMA * weights)
+        labelled = sparing_absent_classes(machine, labelled, data.classes)
         bands = joined(labelled, self._anchor_bands(data.classes))
         if data.ordered:
             air = evidence.probes(base, data.rows, seed=0)

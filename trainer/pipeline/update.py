@@ -90,7 +90,10 @@ def update_model(
             }
             encoded = encode_checked(mended, data.rows, origin | _origin(parent, trial))
         if absent := [f"'{each}'" for index, each in enumerate(data.labels) if index not in data.classes]:
-            reader.notify(f"no labelled row is {listed(absent)}, so drift in such air is not corrected")
+            reader.notify(
+                f"no labelled row is {listed(absent)}, so such air is neither corrected nor scored, and may now be "
+                "graded worse; add rows of it if you can"
+            )
         if Path(output + ".html").exists():
             reader.notify(f"{output}.html is not a report of this model, since an update writes none")
         outputs.make_folder(output)

@@ -127,7 +127,7 @@ def test_the_table_trains_and_updates_once_it_is_labelled(tmp_path, either_forma
 
 
 def test_a_journal_gives_its_peak_with_the_time(tmp_path):
-    journal = Journal(tmp_path / "journal.db")
+    journal = Journal(tmp_path / "journal.db", 10**8)
     recorder = Recorder(journal)
     for seconds, value in ((2500, 0.2), (25, 1.7), (2500, 0.25)):
         recorder.run(seconds, value)

@@ -1,6 +1,7 @@
 """edge-train update: what it mends, what it keeps, and what it refuses. All drift here is simulated."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from msgspec.structs import replace
 
@@ -8,7 +9,8 @@ from edge import load_model
 from edge.errors import UserError
 from edge.model import lssvm_file
 from edge.model.card import OK, OUTSIDE
-from tests.support import export, saved, simulated_table, train, worsened
+from edge.model.numpy_model import NumpyModel
+from tests.support import GAS_TABLE, export, saved, simulated_table, train, worsened
 from trainer import pick_rows, update_model
 from trainer.mending import correction, evidence, mender
 from trainer.mending.ranges import widened
@@ -133,6 +135,14 @@ def test_a_class_with_no_labelled_row_is_kept(tmp_path, classifier, monkeypatch)
         updated(classifier, tmp_path, rows, np.where(classes == 2, 0, classes))
 
 
+def test_rows_that_were_right_already_do_not_push_into_absent_classes(tmp_path, classifier):
+    rows, classes = gases(40, 1, 0.4 * DRIFT)
+    kept = classes < 2
+    old, new = load_model(classifier), updated(classifier, tmp_path, rows[kept], classes[kept]).model
+    against_absent = slice(1, None)  # all pairs of classes but the first
+    assert np.abs(new.scores(rows) - old.scores(rows))[:, against_absent].max() < 0.02
+
+
 ROWS, CLASSES = gases(24, 1, DRIFT)
 
 
@@ -203,7 +213,7 @@ def test_a_wider_range_changes_no_score(tmp_path, method):
     rows, classes = gases(60, 0)
     rows[:, 2] = np.exp(2 * rows[:, 2])  # a long tail, which gets a warp
     model = load_model(export(simulated_table(tmp_path, rows, classes), tmp_path / "old", *QUICK, *method))
-    wider = widened(model, 2 * rows - 1)
+    wider = widened(model, 2 * rows - 1, classes)
     assert wider.card != model.card and wider.scores(rows) == pytest.approx(model.scores(rows), abs=1e-8)
 
 
@@ -259,8 +269,33 @@ def test_rows_of_one_gas_do_not_make_another_safe(tmp_path, grader):
     assert result.parent.classify([0.9, 1]).label == "2" and result.model.classify([0.9, 1]).label == "1"
     with_co = np.c_[np.full(200, 0.1), np.linspace(15, 60, 200)]
     assert np.all(result.model.classify_rows(with_co)[0] >= result.parent.classify_rows(with_co)[0])
-    # The margin moves just past the worst labelled row, which reads 1.95.
-    assert [result.model.classify([ch4, 1]).status for ch4 in (1.95, 2.1)] == ["ok", "outside"]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_margin_and_the_floors_give_way_only_to_milder_rows(grader, sign):
+    model = load_model(grader)
+    low, high = sorted([0, sign])
+    channel = replace(model.card.inputs[0], low=low, high=high, danger="high" if sign > 0 else "low")
+    card = replace(model.card, inputs=(replace(channel, at_least=((sign * 0.9, 1),)), model.card.inputs[1]))
+    model = NumpyModel(card, model.machine)
+
+    def least_levels(readings, levels):
+        wider = widened(model, np.c_[sign * np.array(readings), np.ones(len(levels))], np.array(levels))
+        probes = np.c_[sign * np.array([0.95, 1.1, 1.3, 1.5, 1.8]), np.ones(5)]
+        classes, statuses = wider.envelope.apply(probes, np.zeros(5, int))
+        return classes.tolist(), statuses.tolist().count(OUTSIDE)
+
+    assert least_levels([0.5, 1.7], [0, 3]) == ([1, 1, 3, 3, 3], 3)  # the margin is at 1.25
+    assert least_levels([1.3, 1.6, 1.9], [1, 2, 3]) == ([1, 1, 1, 2, 3], 1)
+    assert least_levels([1.0, 1.3], [0, 2]) == ([0, 1, 2, 3, 3], 2)
+
+
+def test_labels_that_the_model_nearly_gives_already_are_not_refused(tmp_path, gas_model):
+    table = pd.read_csv(GAS_TABLE)
+    table["CO (%)"] *= 1.3  # which takes the worst rows past the margin
+    table.to_csv(tmp_path / "later.csv", index=False)
+    result = update_model(gas_model, tmp_path / "later.csv", label="Safety status", output=tmp_path / "new")
+    assert accuracy(result.model, table.iloc[:, 1:-1].to_numpy(), table["Safety status"] - 1) == 1
 
 
 def test_safety_with_no_evidence_is_refused_if_the_fit_does_not_prevent_it(tmp_path, grader, monkeypatch):
@@ -285,6 +320,5 @@ def test_an_ordered_model_with_no_proof_keeps_its_floors(tmp_path, method):
     ch4, co = load_model(old).card.inputs
     old = with_card(old, tmp_path, inputs=(replace(ch4, at_least=(*ch4.at_least, (1.4, 3))), co), tests=())
     result = updated(old, tmp_path, *air(36, 1, -0.15), GASES)
-    for was, now in zip(result.parent.card.inputs, result.model.card.inputs, strict=True):
-        assert set(was.at_least) <= set(now.at_least)
+    assert result.model.classify([1.4, 0]).label == "3"
     assert accuracy(result.model, *air(1000, 2, -0.15)) > accuracy(result.parent, *air(1000, 2, -0.15))
