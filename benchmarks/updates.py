@@ -99,7 +99,9 @@ def wait_for_model(connection, names, model):
         assert time.monotonic() < deadline, f"these never ran the new model: {sorted(waiting)}"
         connection.wait(0.2)
         for message in connection.take_received():
-            if decode_facts(message.payload).model == wanted:
+            facts = decode_facts(message.payload)
+            assert not (facts.update and facts.update.refusal), f"{message.topic}: {facts.update.refusal}"
+            if facts.model == wanted:
                 waiting.discard(message.topic.split("/")[1])
     return time.monotonic()
 

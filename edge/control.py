@@ -78,7 +78,7 @@ class LinkReport(Struct):
     name: str
     state: str  # a few words, such as "connected to mqtt://broker:1883"
     trouble: str = ""  # with its cure
-    backlog: int = 0  # events that wait to be sent
+    backlog: int | None = None  # events that wait to be sent, if it sends any
 
 
 class LatencyReport(Struct):

@@ -1,5 +1,6 @@
 """Changing the model in the field. The checks run in the caller's process, so they cost the daemon nothing."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -149,7 +150,8 @@ def _contents(path: Path) -> bytes | None:
 def _latency_within_budget_ms(model: Model, config: Config) -> float:
     """Time the model, and raise UserError if it is too slow."""
     slowest_row = model.envelope.ceiling + 1  # outside its training range
-    milliseconds = 1000 * median_call_s(model.classify, slowest_row)
+    # Processor time, since on a busy gateway this process waits its turn, and the daemon does not.
+    milliseconds = 1000 * median_call_s(model.classify, slowest_row, time.thread_time)
     budget_ms = config.settings.latency_budget_ms
     if milliseconds > budget_ms:
         raise UserError(

@@ -26,7 +26,7 @@ def power_lines(snapshot: Snapshot) -> list[str]:
 
 
 def link_line(link: LinkReport) -> str:
-    line = f"{link.name}: {link.state}, backlog {link.backlog}"
+    line = f"{link.name}: {link.state}" + ("" if link.backlog is None else f", backlog {link.backlog}")
     return f"{line}; {link.trouble}" if link.trouble else line
 
 

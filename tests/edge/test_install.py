@@ -1,10 +1,11 @@
 """A candidate in shadow, its promotion and the way back, through the real daemon and console."""
 
 import shutil
+import time
 
 import pytest
 
-from edge import load_model
+from edge import install, load_model
 from edge.model.summary import short_checksum
 from tests.support import BAD, feed, saved, write_config
 
@@ -112,3 +113,11 @@ def test_a_refused_candidate_leaves_the_one_before(tmp_path, gateway, gas_model,
     daemon.config.write_text(daemon.config.read_text("utf-8").replace('["3", "4"]', '["4"]'), "utf-8")
     assert "reload first" in daemon.console("model", "shadow", gas_model).stdout
     assert checksum(mild_model) in told(daemon, "model")
+
+
+def test_a_wait_for_the_processor_is_not_held_against_a_model(tmp_path, gas_model, monkeypatch):
+    config = write_config(tmp_path, top=f"{NO_LIMITS}\nlatency_budget_ms = 5", model="mine.lssvm")
+    waiting = load_model(gas_model)
+    waiting.classify = lambda _: time.sleep(0.006)
+    monkeypatch.setattr(install, "decode_model", lambda _: waiting)
+    assert "Installed" in install.install(config, gas_model.read_bytes(), "live", "test")[0]
