@@ -115,6 +115,7 @@ class Sensor:
         is_plain = sample.quality is GOOD and not sample.trouble and not self._period_s
         # While it is calm, all time counts as still. A reading that only a reload made good has not counted.
         is_counted = self.still.until == self.heard_at and self.stale_s <= LONGEST_STEP_S
+        is_counted |= self.channel.derivation is not None  # which is never called frozen
         if is_plain and is_counted and value is not None and self.calm_low < value < self.calm_high:
             self.calm = sample
 
