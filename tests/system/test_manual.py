@@ -30,7 +30,7 @@ PROGRAMS = {"edge-train": edge_train, "edge-daemon": edge_daemon, "edge-console"
 OTHER_PROGRAMS = [ROOT / "systemd" / "install.sh", *sorted((ROOT / "trials").glob("conftest.py"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 OPTION = re.compile(r"(?<![\w-])--?[a-z][a-z0-9-]*")
-PRODUCTS = shutil.ignore_patterns("state", "simulated-*", "*.lssvm", "*.onnx", "*.html")
+PRODUCTS = shutil.ignore_patterns("state", "first", "simulated-*", "*.lssvm", "*.onnx", "*.html")
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
