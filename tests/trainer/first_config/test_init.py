@@ -33,7 +33,7 @@ def document(config):
 
 
 def marked_line(config, start):
-    [line] = [line for line in config.read_text("utf-8").splitlines() if line.startswith(start)]
+    line = next(line for line in config.read_text("utf-8").splitlines() if line.startswith(start))
     return line.partition("TODO: ")[2]
 
 

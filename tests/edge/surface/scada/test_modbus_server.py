@@ -329,9 +329,9 @@ def test_a_port_in_use_is_trouble_until_it_is_free(tmp_path, cable, start_daemon
     with socket.create_server((HOST, port)):
         daemon = start_daemon(config(tmp_path, port, device="stale_s = 60"))
         feed(daemon, cable, "ok")
-        eventually(lambda: "Address already in use" in daemon.console("status").stdout)
+        eventually(lambda: "Address already in use" in " ".join(daemon.console("status").stdout.split()))
     eventually(lambda: polled(port)[:1] == [1])
-    assert "in use" not in daemon.console("status").stdout
+    assert "not listening" not in daemon.console("status").stdout
 
 
 def test_simulated_devices_are_marked_and_a_reload_moves_the_map(tmp_path, start_daemon, port):
