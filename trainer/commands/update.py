@@ -9,12 +9,13 @@ from edge.model.trust import distrust_text
 from edge.text import columns
 from trainer.commands.imports import keep_pandas_unloaded
 from trainer.commands.printing import WIDTH, print_lines, print_notice, written_lines
-from trainer.evaluation.danger import danger_of
+from trainer.evaluation.danger import Rate, danger_of, low_levels
 from trainer.evaluation.scores import Scores
+from trainer.mending.evidence import later_danger
 from trainer.mending.judging import Trial
 from trainer.pipeline.update import UpdatedModel, update_model
 from trainer.report.opening import how_to_accept
-from trainer.words import counted, listed, percent
+from trainer.words import counted, listed, percent, reading
 
 
 def update(model: Path, table: tuple[Path, ...], *, quiet: bool, **options: Any) -> None:
@@ -42,7 +43,7 @@ def _change_text(trial: Trial) -> str:
 def _warnings(result: UpdatedModel) -> list[str]:
     trial = result.trial
     lines = []
-    if trial.spoiled > trial.mended:
+    if trial.spoiled > trial.mended + 1:  # one row is too often luck
         lines.append(
             "The new model did worse than the old one here. Keep the old one until more rows decide."
         )
@@ -60,14 +61,29 @@ def _facts(result: UpdatedModel) -> dict[str, str]:
     facts = {"scored by": trial.method, "before": _right(trial.before), "after": _right(trial.after)}
     if card.ordered:
         before, after = (danger_of(each, card.labels) for each in (trial.before, trial.after))
-        facts["missed danger"] = f"{after.missed.text}, and {before.missed.count:,} before"
-        facts["false alarms"] = f"{after.false_alarms.text}, and {before.false_alarms.count:,} before"
+        facts["missed danger"] = _rate_text(before.missed, after.missed)
+        facts["false alarms"] = _rate_text(before.false_alarms, after.false_alarms)
+        facts |= _later_levels(result)
     pairs = zip(card.inputs, old.card.inputs, strict=True)
     if wider := [new.name for new, was in pairs if (new.low, new.high) != (was.low, was.high)]:
         facts["range widened"] = listed(wider)
     facts["support vectors"] = (
         f"{len(result.model.machine.vectors):,}, and {len(old.machine.vectors):,} before"
     )
+    return facts
+
+
+def _rate_text(before: Rate, after: Rate) -> str:
+    return f"{after.text}, and {before.count:,} before" if after.rows else after.text
+
+
+def _later_levels(result: UpdatedModel) -> dict[str, str]:
+    """Say for each channel that now reaches a dangerous level later where it does so, and where it did."""
+    level = result.model.labels[low_levels(result.model.labels)]
+    facts = {}
+    for channel, *values in later_danger(result.parent, result.model):
+        was, now = (reading(value, channel) for value in values)
+        facts[f"{channel.name} alone"] = f"reaches level {level} at {now}, and at {was} before"
     return facts
 
 

@@ -7,15 +7,18 @@
 Simulated air from all over the model's range holds a correction to this, and then checks it.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from edge.model.card import NO_CLASS, Card, Floats, Ints
+from edge.model.card import NO_CLASS, OK, Card, Floats, Input, Ints
 from edge.model.machine import Machine
 from edge.model.numpy_model import NumpyModel
 from edge.model.proof import SIGNS
 from edge.model.rules import pair_sides
 from trainer.dataset import Dataset
 from trainer.evaluation.danger import low_levels
+from trainer.fitting.hazard import sweep
 from trainer.mending.bands import Bands, is_one_level_score
 
 NEARLY = 0.15  # of the span
@@ -126,3 +129,22 @@ def unproven_safe(parent: NumpyModel, model: NumpyModel, data: Dataset) -> tuple
     air = air[least_levels(parent, air, data) >= middle]
     levels, _ = model.classify_rows(air)
     return air[(levels != NO_CLASS) & (levels < middle)], len(air)
+
+
+def later_danger(parent: NumpyModel, model: NumpyModel) -> Iterator[tuple[Input, float, float]]:
+    """Yield each channel that now makes clean air dangerous clearly later, with the old value and the new."""
+    inputs = parent.card.inputs
+    tested = [test.values for test in parent.card.tests if test.status == OK]
+    clean = cleaned(parent, np.array(tested[0] if tested else [each.low for each in inputs], float))
+    for index, channel in enumerate(inputs):
+        if channel.danger and not channel.ignored:
+            was, now = (_first_danger(each, clean, index) for each in (parent, model))
+            if SIGNS[channel.danger] * (now - was) > NEARLY * (channel.high - channel.low):
+                yield channel, was, now
+
+
+def _first_danger(model: NumpyModel, clean: Floats, index: int) -> float:
+    """Return the value at which one channel first gives a dangerous level. Past its margin it always does."""
+    swept = sweep(model, clean, index)
+    is_dangerous = swept.classes >= low_levels(model.labels)
+    return float(f"{swept.values[is_dangerous.argmax() if is_dangerous.any() else -1]:.3g}")

@@ -137,7 +137,7 @@ def refuse_lost_classes(mender: Mender, model: NumpyModel, data: Dataset) -> Non
     if is_lost.any():
         names = listed(f"'{data.labels[index]}'" for index in np.flatnonzero(is_lost))
         raise UserError(
-            f"with these rows the model would hardly ever give {names}; add labelled rows of that"
+            f"with these rows the model would hardly ever give {names}; add some rows with such a label"
         )
 
 

@@ -4,12 +4,14 @@ import numpy as np
 
 from edge.errors import UserError, choices
 from edge.model.card import Card, Floats, Ints
+from edge.model.numpy_model import NumpyModel
 from edge.quantities import spelled_as
 from trainer.dataset import Dataset
 from trainer.evaluation.danger import low_levels
 from trainer.mending.evidence import worse_by
 from trainer.mending.ranges import FAR
 from trainer.mending.readings import good_rows
+from trainer.mending.spikes import unsupported_safe_rows
 from trainer.tables.binding import matching_dataset
 from trainer.tables.cells import plain_number
 from trainer.tables.inputs import normalised_texts
@@ -34,8 +36,9 @@ def labelled_rows(table: Table, card: Card, label: str) -> Dataset:
     return data.subset(np.flatnonzero(good_rows(table, card.inputs, data.rows, _numbers(data))))
 
 
-def rows_to_learn(table: Table, card: Card, label: str) -> Dataset:
+def rows_to_learn(table: Table, model: NumpyModel, label: str) -> Dataset:
     """Return the labelled rows that are fit to correct the model, each once."""
+    card = model.card
     data = labelled_rows(table, card, label)
     if len(data.rows) > MOST_ROWS:
         raise UserError(
@@ -46,6 +49,14 @@ def rows_to_learn(table: Table, card: Card, label: str) -> Dataset:
         table.notices.gather("another row is the same as", np.delete(_numbers(data), firsts), ": left out")
     data = _within_reach(table, card, data.subset(np.sort(firsts)))
     data = _without_contrary(table, card, data)
+    if card.ordered:
+        is_alone = unsupported_safe_rows(model, data)
+        table.notices.gather(
+            "the label is safe where the model sees danger, and the other rows show no such drift, in",
+            _numbers(data)[is_alone],
+            ": left out, since a bump test or a spike must not teach that gas is safe",
+        )
+        data = data.without(np.flatnonzero(is_alone))
     if len(data.rows) < LEAST_ROWS:
         raise UserError(
             f"it has only {counted(len(data.rows), 'row')} to learn from, and an update needs at least "
@@ -81,6 +92,7 @@ def _check_labels(table: Table, card: Card, label: str) -> None:
 def _within_reach(table: Table, card: Card, data: Dataset) -> Dataset:
     """Leave out the rows that lie too far from the model's range for drift to explain."""
     is_safe = data.classes < low_levels(card.labels)
+    is_worst = data.classes == len(card.labels) - 1
     is_far = np.zeros(len(data.rows), dtype=bool)
     for channel, values in zip(card.inputs, data.rows.T, strict=True):
         if channel.ignored:
@@ -94,7 +106,8 @@ def _within_reach(table: Table, card: Card, data: Dataset) -> Dataset:
                 f"{table.notices.rows_text(_numbers(data)[unlikely])}; check the label and the unit, "
                 "or calibrate that sensor"
             )
-        is_far |= beyond > (SAFE_REACH if channel.danger else FAR)
+        # A row of the most severe level moves no dangerous margin, so it may lie anywhere past one.
+        is_far |= (beyond > SAFE_REACH) & ~is_worst if channel.danger else beyond > FAR
     table.notices.gather(
         "a reading is too far from the model's range in",
         _numbers(data)[is_far],

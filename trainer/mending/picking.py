@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from edge.config.naming import is_concentration
 from edge.model import choosing
 from edge.model.base import Model
 from edge.model.card import OUTSIDE, Floats, Input, Ints
 from edge.model.numpy_model import NumpyModel
 from edge.model.proof import SIGNS
-from edge.quantities import QUANTITIES, quantity_in
+from edge.quantities import QUANTITIES, Side, quantity_in
 from trainer.mending.ranges import FAR
 
 RARE = 2.0  # from a channel's median, in widths of its middle 80 %
@@ -24,7 +25,7 @@ Picks = dict[int, str]  # why each row was chosen
 
 def pick_without_model(rows: Floats, inputs: Sequence[Input], count: int) -> Picks:
     """Choose rows for a first model. Up to half are peaks and rare air, however little of that the log has."""
-    sides = _sides(inputs)
+    sides = dangerous_sides(inputs)
     deviations = _deviations(rows)
     rarity = _towards_danger(deviations, sides)
     points = rows / np.where(np.ptp(rows, axis=0) > 0, np.ptp(rows, axis=0), 1)
@@ -40,7 +41,7 @@ def pick_without_model(rows: Floats, inputs: Sequence[Input], count: int) -> Pic
 def pick_with_model(rows: Floats, model: Model, count: int) -> Picks:
     """Choose rows that will correct a model. Most stand for a cluster of the air as the model sees it."""
     inputs = model.card.inputs
-    sides = _sides(inputs)
+    sides = dangerous_sides(inputs)
     rarity = _towards_danger(_deviations(rows), sides)
     points = rows / [each.high - each.low for each in inputs]
     picks = _peaks(rarity, (sides != 0) & (rarity.max(axis=0) > RARE), inputs, count // 4)
@@ -66,15 +67,15 @@ def pick_with_model(rows: Floats, model: Model, count: int) -> Picks:
     return _filled(points, sample, typical | picks, count)
 
 
-def _sides(inputs: Sequence[Input]) -> Floats:
+def dangerous_sides(inputs: Sequence[Input]) -> Floats:
     """Return 1 where high is dangerous, -1 where low is, and otherwise 0. A name may show it, as 'CH4 face' does."""
-    usual = (QUANTITIES.get(quantity_in(each.name) or "") for each in inputs)
-    return np.array(
-        [
-            SIGNS[each.danger or (quantity.danger if quantity else None)]
-            for each, quantity in zip(inputs, usual, strict=True)
-        ]
-    )
+    return np.array([SIGNS[each.danger or _usual_side(each)] for each in inputs])
+
+
+def _usual_side(channel: Input) -> Side | None:
+    if quantity := QUANTITIES.get(quantity_in(channel.name) or ""):
+        return quantity.danger
+    return "high" if is_concentration(channel.unit) else None
 
 
 def _deviations(rows: Floats) -> Floats:
@@ -97,7 +98,7 @@ def _peaks(rarity: Floats, is_wanted: np.ndarray, inputs: Sequence[Input], most:
     """Return the worst row of each wanted channel. Those with a dangerous side come first, and then the rarest."""
     heights = rarity.max(axis=0)
     picks: Picks = {}
-    for index in np.lexsort((-heights, _sides(inputs) == 0)):
+    for index in np.lexsort((-heights, dangerous_sides(inputs) == 0)):
         if is_wanted[index] and heights[index] > 0 and len(picks) < most:
             picks.setdefault(int(rarity[:, index].argmax()), f"peak of {inputs[index].name}")
     return picks

@@ -18,7 +18,7 @@ from edge.text import spreadsheet_text
 from trainer.fitting.threads import one_thread
 from trainer.mending.counts import PICKED, PICKED_ROWS
 from trainer.mending.journal_table import journal_table
-from trainer.mending.picking import pick_with_model, pick_without_model
+from trainer.mending.picking import dangerous_sides, pick_with_model, pick_without_model
 from trainer.mending.readings import find_columns, good_rows
 from trainer.option_checks import existing_file, existing_paths, text
 from trainer.options import FilePath, FilePaths, ReadingOptions, check_one, checked, reading_from
@@ -141,6 +141,10 @@ def _picked_columns(
         inputs, values, notes = model.card.inputs, bound_rows(table, model.card.inputs, "left out"), []
     else:
         inputs, values, notes = find_columns(table, label)
+        if not dangerous_sides(inputs).any():
+            table.notify(
+                "no column is known to be a gas, so a peak may be missed; name one with --column ch4=HEADER"
+            )
     good = np.flatnonzero(good_rows(table, inputs, values, table.row_numbers))
     values = values[good]
     picks = pick_with_model(values, model, count) if model else pick_without_model(values, inputs, count)

@@ -80,7 +80,7 @@ def update_model(
 
     with TableReader(reading, on_notice) as reader, one_thread():
         with reader.open(paths, purpose) as opened:
-            data = rows_to_learn(opened, parent.card, label)
+            data = rows_to_learn(opened, parent, label)
         test_data = _test_rows(reader, test_paths, purpose, parent, data) if test_paths else None
         with at(describe_paths(paths)):
             mended, trial = _mended(parent, data, test_data, test_paths)
@@ -91,8 +91,8 @@ def update_model(
             encoded = encode_checked(mended, data.rows, origin | _origin(parent, trial))
         if absent := [f"'{each}'" for index, each in enumerate(data.labels) if index not in data.classes]:
             reader.notify(
-                f"no labelled row is {listed(absent)}, so such air is neither corrected nor scored, and may now be "
-                "graded worse; add rows of it if you can"
+                f"there is no labelled row of {listed(absent)}, so such air is neither corrected nor scored, and "
+                "may now be graded less well; add some if you can"
             )
         if Path(output + ".html").exists():
             reader.notify(f"{output}.html is not a report of this model, since an update writes none")

@@ -13,7 +13,7 @@ import numpy as np
 from edge.errors import UserError, at
 from edge.model.card import Floats
 from trainer.progress import progress_bar
-from trainer.tables.files.paths import table_files
+from trainer.tables.files.paths import distinct_names, table_files
 from trainer.tables.notices import Notices
 from trainer.tables.options import Purpose, ReadOptions
 from trainer.tables.table import Table
@@ -35,6 +35,7 @@ class FileSeries:
         self, paths: Sequence[Path], options: ReadOptions, purpose: Purpose, notices: Notices, progress: bool
     ) -> None:
         found = table_files(paths, notices)
+        self._names = distinct_names(found)
         self.files: list[TableFile] = []
         self.are_dated = True  # or else each file follows the one before it
         self._progress = progress
@@ -55,7 +56,7 @@ class FileSeries:
 
     def at(self, path: Path) -> AbstractContextManager[None]:
         """Put a file's name in front of any UserError, if there are several."""
-        return at(path.name) if self._are_several else nullcontext()
+        return at(self._names[path]) if self._are_several else nullcontext()
 
     def sort_by_time(self) -> dict[TableFile, float]:
         """Put the files in the order of their first times, if all have dates. Return each file's first time."""
@@ -87,7 +88,7 @@ class FileSeries:
         with progress_bar(task, sum(sizes), "B", self._progress) as bar:
             for index, file in enumerate(self.files):
                 if len(self.files) > 1:
-                    notices.begin_file(file.path.name, last_row)
+                    notices.begin_file(self._names[file.path], last_row)
                 before = reader if index and file.columns_match(self.files[index - 1]) else None
                 reader = None
                 with self.at(file.path):

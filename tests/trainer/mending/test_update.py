@@ -1,5 +1,7 @@
 """edge-train update: what it mends, what it keeps, and what it refuses. All drift here is simulated."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -126,7 +128,7 @@ def test_a_class_with_no_labelled_row_is_kept(tmp_path, classifier, monkeypatch)
     result = updated(classifier, tmp_path, rows[classes != 2], classes[classes != 2])
     assert (
         accuracy(result.model, gases(200, 2)[0][2::4], 2) > 0.9
-        and "no labelled row is '2'" in result.notices[-1]
+        and "no labelled row of '2'" in result.notices[-1]
     )
 
     monkeypatch.setattr(mender, "ABSENT_CLASS_WEIGHT", 1e-9)
@@ -296,6 +298,32 @@ def test_labels_that_the_model_nearly_gives_already_are_not_refused(tmp_path, ga
     table.to_csv(tmp_path / "later.csv", index=False)
     result = update_model(gas_model, tmp_path / "later.csv", label="Safety status", output=tmp_path / "new")
     assert accuracy(result.model, table.iloc[:, 1:-1].to_numpy(), table["Safety status"] - 1) == 1
+
+
+@pytest.mark.parametrize("bumps", [[1.3], [2.2], [1.2, 1.7, 2.2]])
+@pytest.mark.parametrize("ch4_error", [0, 0.2])
+def test_a_bump_test_does_not_teach_that_gas_is_safe(tmp_path, grader, bumps, ch4_error):
+    rows, levels = air(20, 1, ch4_error)
+    result = updated(
+        grader, tmp_path, [*rows, *([ch4, 1] for ch4 in bumps)], [*levels, *[0] * len(bumps)], GASES
+    )
+    assert all(result.model.classify([ch4, 1]).label in "23" for ch4 in bumps)
+    assert any("left out" in notice and "22" in notice for notice in result.notices)
+
+
+def test_the_command_says_which_gas_now_reaches_danger_later(tmp_path, grader):
+    table = simulated_table(tmp_path, *drifted_methane_alone(), GASES)
+    shown = train("update", grader, table, "--label", "y", "-o", tmp_path / "new").stdout
+    now, was = map(
+        float, re.search(r"ch4 alone: +reaches level 2 at (\S+) %vol, and at (\S+)", shown).groups()
+    )
+    assert (now, was) == pytest.approx((1.25, 0.75), abs=0.1) and "co alone" not in shown
+
+
+def test_a_most_severe_row_counts_however_far_out_it_is(tmp_path, grader):
+    rows, levels = air(20, 1)
+    result = updated(grader, tmp_path, [*rows, [9.5, 1]], [*levels, 3], GASES)
+    assert len(result.trial.after.truth) == 21 and result.model.classify([2.5, 1]).status == "outside"
 
 
 def test_safety_with_no_evidence_is_refused_if_the_fit_does_not_prevent_it(tmp_path, grader, monkeypatch):

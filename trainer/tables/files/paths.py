@@ -1,6 +1,7 @@
 """From the files and folders that a user names to the files to read."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,6 +26,12 @@ def describe_paths(paths: Sequence[Path], *, short: bool = False) -> str:
     """Name a table or a log for a message. A `short` name has no folder."""
     first = paths[0].absolute().name if short else str(paths[0])
     return first if len(paths) == 1 else f"{first} and {len(paths) - 1:,} more"
+
+
+def distinct_names(files: Sequence[Path]) -> dict[Path, str]:
+    """Name each file for a message. One that shares its name with another keeps its folders."""
+    counts = Counter(file.name for file in files)
+    return {file: file.name if counts[file.name] == 1 else file.as_posix() for file in files}
 
 
 def _tables_in(folder: Path, notices: Notices) -> list[Path]:
