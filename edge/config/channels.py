@@ -4,13 +4,15 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 
+from msgspec import structs
+
 from edge.config.derived import Source, derivation
 from edge.config.limits import channel_limits, own_limits
 from edge.config.naming import CHANNEL_NAME, is_concentration, is_speed_or_temperature, quantity_of
 from edge.config.presets import calibration_days
 from edge.config.schema import ChannelSettings, DerivedSettings, FileSettings, OwnLimits
 from edge.config.signature import signature, signed_unit
-from edge.errors import SharedMistake, UserError
+from edge.errors import Mistakes, SharedMistake, UserError
 from edge.formulas import EXPLOSIVE
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.limits import Limit, strictest
@@ -25,8 +27,12 @@ def build_channel(name: str, settings: ChannelSettings, file: FileSettings, devi
     """Return the channel for an entry of [channels], with its limits."""
     if not CHANNEL_NAME.fullmatch(name):
         raise UserError("name a channel with at most 40 letters, digits and underscores")
-    if settings.range[0] >= settings.range[1]:
-        raise UserError("write `range` as [lowest, highest], from the sensor's data sheet")
+    low, high = settings.range
+    if low >= high:
+        with Mistakes() as mistakes:
+            mistakes.add(UserError("write `range` as [lowest, highest], from the sensor's data sheet"))
+            if low > high:  # so that a reversed range hides no other mistake
+                build_channel(name, structs.replace(settings, range=(high, low)), file, device)
     quantity = quantity_of(name, settings)
     unit = usual_unit(settings.unit, quantity)
     try:

@@ -12,7 +12,7 @@ from edge.config.channels import build_channel, build_derived
 from edge.config.convert import typed
 from edge.config.document import read_toml
 from edge.config.naming import unify_channel_names
-from edge.config.salvage import StandIn, devices_in_use, sound_settings
+from edge.config.salvage import StandIn, correct_place, devices_in_use, sound_settings
 from edge.config.schema import FileSettings, OutputSettings
 from edge.config.signature import digest, signature
 from edge.errors import Mistakes, SharedMistake, UserError, at, choices
@@ -115,6 +115,7 @@ def sound_parts(document: dict[str, Any], path: Path, mistakes: Mistakes) -> Con
     if len(settings.channels) > MAX_CHANNELS:
         raise UserError(f"a gateway has at most {MAX_CHANNELS} channels; split them between gateways")
     unify_channel_names(settings)
+    correct_place(settings, mistakes)
     devices = _devices(settings, path.parent, mistakes)
     channels = _channels(settings, devices, mistakes)
     outputs = _outputs(settings, devices, channels, mistakes)

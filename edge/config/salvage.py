@@ -7,12 +7,15 @@ from typing import Any, ClassVar
 import msgspec
 
 from edge.config.convert import typed
+from edge.config.presets import check_place, load_preset
 from edge.config.schema import FileSettings
 from edge.errors import Mistakes, UserError, closest
 from edge.surface import LINKS
 from firmware_bridge.device import Device
 
 ENTRY_TABLES = ("devices", "channels", "derived", "outputs")
+# An entry can be checked without these keys, since no other key needs them.
+LOOSE_KEYS = ("calibration_days", "drift", "frozen_s", "hold_s", "hysteresis", "latch", "plausible", "reset")
 
 
 class StandIn(Device, kw_only=True):
@@ -54,11 +57,29 @@ def sound_settings(document: dict[str, Any], mistakes: Mistakes) -> FileSettings
 def _sound_entries(table: str, entries: dict[str, Any], kind: Any, mistakes: Mistakes) -> dict[str, Any]:
     kept: dict[str, Any] = {}
     for name, entry in entries.items():
-        try:
-            kept |= msgspec.convert({name: entry}, kind)
-        except msgspec.ValidationError:
+        for version in (entry, _without_loose_keys(entry)):
+            with suppress(msgspec.ValidationError):
+                kept |= msgspec.convert({name: version}, kind)
+                break
+        else:
             mistakes.broken.add(f"{'channels' if table == 'derived' else table}.{name}")
     return kept
+
+
+def _without_loose_keys(entry: object) -> object:
+    if not isinstance(entry, dict):
+        return entry
+    return {key: value for key, value in entry.items() if not closest(key, LOOSE_KEYS)}
+
+
+def correct_place(settings: FileSettings, mistakes: Mistakes) -> None:
+    """Note a top-level `place` that the preset lacks, and go on with the one that was probably meant."""
+    users = [each for each in settings.channels.values() if each.place is None and each.limits is None]
+    if not users or settings.place is None or settings.limits is None or settings.limits == "none":
+        return
+    with mistakes.at("place"):
+        check_place(settings.limits, settings.place)
+    settings.place = closest(settings.place, load_preset(settings.limits).places) or settings.place
 
 
 def devices_in_use(document: dict[str, Any]) -> set[str]:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
 from msgspec import structs
 
 from edge.config.derived import FORMULAS
 from edge.errors import UserError
 from edge.model.base import Model
-from edge.model.card import Input
+from edge.model.card import OK, Input
 from edge.quantities import QUANTITIES, channel_name, known_quantity, quantity_in
 from edge.text import comma_list
 from edge.units import gas_of_unit
@@ -44,20 +45,21 @@ class Wiring:
         names = {each.name for each in inputs}
         for wanted in sorted(inputs, key=lambda each: bool(each.derivation)):
             if wanted.categories:
-                self._add_constant(wanted)
+                self._add_constant(wanted, _worst_category(model, wanted))
             elif wanted.derivation:
                 self._add_derived(wanted)
             else:
                 self._add_sensed(wanted, names, one_only=bool(model.card.forecast))
 
-    def _add_constant(self, wanted: Input) -> None:
+    def _add_constant(self, wanted: Input, category: str) -> None:
         self.sensors = [sensor for sensor in self.sensors if sensor.name != wanted.name]
         mark = f"this place's category, one of {comma_list(wanted.categories, 20)}"
-        self.inputs[wanted.name] = Entry({"constant": wanted.categories[0]}, marks=[mark])
+        self.inputs[wanted.name] = Entry({"constant": category}, marks=[mark])
 
     def _add_sensed(self, wanted: Input, names: set[str], one_only: bool) -> None:
-        sensors = self._sensors_for(wanted.name, wanted.unit, names)
-        if len(sensors) > 1 and (one_only or not (wanted.danger or _danger(wanted.name))):
+        has_worst = not one_only and bool(wanted.danger or _danger(wanted.name))
+        sensors = self._sensors_for(wanted.name, wanted.unit, names, every_head=has_worst)
+        if len(sensors) > 1 and not has_worst:
             raise _unclear(wanted.name, sensors)
         entry = Entry()
         if len(sensors) > 1:
@@ -76,14 +78,17 @@ class Wiring:
         if entry.keys:
             self.inputs[wanted.name] = entry
 
-    def _sensors_for(self, name: str, unit: str, names: set[str]) -> list[Sensor]:
-        """Return the sensor of that name, or else those of its quantity that no input names, or else a new one."""
+    def _sensors_for(self, name: str, unit: str, names: set[str], every_head: bool = False) -> list[Sensor]:
+        """Return the sensor of that name, or else those of its quantity that no input names, or else a new one.
+
+        With `every_head`, the first comes with the second.
+        """
         found = [each for each in self.sensors if name in (each.name, each.survey and each.survey.name)]
-        if not found and (quantity := quantity_in(name) or gas_of_unit(unit)):
+        if (every_head or not found) and (quantity := quantity_in(name) or gas_of_unit(unit)):
             free = [
                 each for each in self.sensors if each.survey and not each.trained and each.name not in names
             ]
-            found = [each for each in free if quantity_in(each.name) == quantity]
+            found += [each for each in free if quantity_in(each.name) == quantity and each not in found]
         if not found:
             taken = [each.name for each in self.sensors]
             found = [Sensor(valid_name(name, taken), self.units.get(channel_name(name), unit))]
@@ -116,6 +121,24 @@ class Wiring:
             entry.keys["area_m2"] = 10
             entry.marks.append("area_m2, the roadway's cross-section")
         self.derived[wanted.name] = entry
+
+
+def is_harmless(label: str) -> bool:
+    """Say whether a label with no order says that it is safe. "No" does not: it may answer "Is it safe?"."""
+    return label.casefold() in {"safe", "normal", "ok", "nogas", "no gas", "安全", "正常"}
+
+
+def _worst_category(model: Model, wanted: Input) -> str:
+    """Return the category with which the model grades its own test vectors worst."""
+    card = model.card
+    tested = [test.values for test in card.tests if test.status == OK]
+    rows = np.array(tested, float).reshape(-1, len(card.inputs))
+    severities = np.arange(len(card.labels)) if card.ordered else ~np.array([*map(is_harmless, card.labels)])
+    totals = []
+    for code in wanted.codes():
+        rows[:, card.inputs.index(wanted)] = code
+        totals.append(severities[model.classify_rows(rows)[0]].sum())
+    return wanted.categories[int(np.argmax(totals))]
 
 
 def _danger(name: str) -> str | None:

@@ -9,10 +9,7 @@ from edge.model.base import Model
 from edge.model.summary import accepting_line, kind_of
 from edge.model.trust import distrust_text
 from trainer.first_config.entry import Entry, comment, mark_text, setting
-from trainer.first_config.inputs import Wiring
-
-# An unordered model's label is harmless only if it says so itself. "No" may answer "Is it safe?".
-HARMLESS = {"safe", "normal", "ok", "nogas", "no gas", "安全", "正常"}
+from trainer.first_config.inputs import Wiring, is_harmless
 
 
 @dataclass
@@ -90,7 +87,7 @@ def _label_lines(model: Model) -> list[str]:
             setting("warning", labels[1:first_alarm], "the levels that warn"),
             setting("alarm", labels[first_alarm:], "the levels that sound the alarm"),
         ]
-    alarm = [label for label in labels if label.casefold() not in HARMLESS] or list(labels)
+    alarm = [label for label in labels if not is_harmless(label)] or list(labels)
     return [
         *comment("Its labels have no order, so each is an alarm unless its name says that it is safe."),
         setting("warning", []),

@@ -54,6 +54,15 @@ def calibration_days(name: str | None, quantity: str) -> float:
     return days.get(quantity, days["other"])
 
 
+def check_place(name: str, place: str) -> None:
+    """Raise UserError unless the preset has this place."""
+    places = load_preset(name).places
+    if place not in places:
+        raise SharedMistake(
+            f"the {name} preset has no place '{place}'; {choices(place, places)}", f"place.{place}"
+        )
+
+
 def preset_limits(
     name: str,
     quantity: str,
@@ -70,9 +79,7 @@ def preset_limits(
     """
     preset = load_preset(name)
     for place in places:
-        if place not in preset.places:
-            problem = f"the {name} preset has no place '{place}'; {choices(place, preset.places)}"
-            raise SharedMistake(problem, f"place.{place}")
+        check_place(name, place)
     table = preset.quantities.get(quantity)
     if not table:
         return []

@@ -93,6 +93,21 @@ def test_mistakes_together_read_as_each_does_alone(config):
         assert sorted(each.split(";")[0] for each in found) == sorted(alone[c].split(";")[0] for c in changes)
 
 
+def test_the_mistakes_of_one_channel_and_of_the_place_hide_none(config):
+    ch4 = 'ch4 = { device = "node", unit = "%vol", range = [0, 100]'
+    wrong = 'ch4 = { device = "nde", unit = "m/s", range = [5, 0], frozen_s = 0, hold = 1'
+    found = refusals(config, [(ch4, wrong, ""), ('"face"', '"fase"', "")])
+    parts = [
+        "key 'hold'",
+        "frozen_s: expected",
+        "toml: place: the cn preset",
+        "device 'nde'",
+        "`range`",
+        "m/s",
+    ]
+    assert len(found) == len(parts) and all(part in each for part, each in zip(parts, found, strict=True))
+
+
 def test_the_command_prints_a_line_for_each_and_keeps_a_key_as_text(config):
     refusals(config, [*APART[:3], ("[channels]", '"a\\nb" = 1\n[channels]', "")])
     result = run("edge-daemon", "check", config.with_name("changed.toml"))

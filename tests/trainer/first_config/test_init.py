@@ -139,10 +139,19 @@ def test_a_poor_model_is_switched_off_and_can_be_switched_on(tmp_path):
     assert load_strictly(config).grader
 
 
-def test_two_heads_of_one_gas_both_feed_the_model(tmp_path, gas_model):
-    log = timed_log(tmp_path, 1, ch4_return=("%", [0.3] * 3), ch4_intake=("%", [0.1] * 3))
+def test_the_category_is_the_one_that_the_model_grades_worst(tmp_path):
+    rows = [[index, "abc"[index % 3]] for index in range(60)]
+    levels = [int(depth > 40 or (rock == "b" and depth > 10)) for depth, rock in rows]
+    table = simulated_table(tmp_path, rows, levels, ["depth (m)", "rock"])
+    model = export(table, tmp_path / "m", "--label", "y", "--levels", "0,1", *QUICK)
+    assert document(init(tmp_path, "--model", model)[0])["model"]["inputs"]["rock"] == {"constant": "b"}
+
+
+@pytest.mark.parametrize("first", ["ch4_return", "ch4"])
+def test_two_heads_of_one_gas_both_feed_the_model(tmp_path, gas_model, first):
+    log = timed_log(tmp_path, 1, **{first: ("%", [0.3] * 3)}, ch4_intake=("%", [0.1] * 3))
     config, output = init(tmp_path, "--model", gas_model, "--log", log)
-    assert set(load_strictly(config).grader.feeds[3].sources) == {"ch4_return", "ch4_intake"}
+    assert set(load_strictly(config).grader.feeds[3].sources) == {first, "ch4_intake"}
     assert "The log has no column for h2s" in output
 
 
