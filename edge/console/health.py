@@ -9,7 +9,7 @@ from edge.control import Snapshot
 from edge.durations import duration_text
 from edge.facts import GainTrend, HealthFigures
 from edge.monitor.causes import FROZEN
-from edge.monitor.unseen import SAMPLE_S, Count
+from edge.monitor.unseen import ADVICE, SAMPLE_S, Count
 
 WORN_CHANGE = 0.2  # of the first gain
 NEAR_FAILING = 0.1  # of the gain at which a calibration fails
@@ -49,8 +49,5 @@ def _unseen(health: HealthFigures) -> Line:
         return "ok", "unseen air", "no share yet; the model has had no air to grade"
     text = f"the model has not seen {share:.0%} of the last {duration_text(samples * SAMPLE_S)} of air"
     if Count(samples, round(share * samples)).has_changed():
-        cure = (
-            "Check the sensors. Then label the rows that edge-train pick chooses, and run edge-train update"
-        )
-        return "note", "unseen air", f"{text}. {cure}"
+        return "note", "unseen air", f"{text}. {ADVICE}"
     return "ok", "unseen air", text

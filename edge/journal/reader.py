@@ -38,6 +38,7 @@ EVENTS_SEARCHED_AT_ONCE = 20_000
 IDS_ADDED_AT_ONCE = 1000
 BATCHES_AT_ONCE = 4
 MAX_RELAYS = 4096
+NO_READINGS = "it holds no readings yet; copy it with its -wal file, or wait a minute"
 NO_ACCESS = tuple(
     f"SQLITE_{name}" for name in ("BUSY", "CANTOPEN", "IOERR", "LOCKED", "PERM", "PROTOCOL", "READONLY")
 )

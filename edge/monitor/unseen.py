@@ -14,6 +14,7 @@ from edge.monitor.stretch import Stretch
 SAMPLE_S = 60.0
 CHANGED_SHARE = 0.5
 FEWEST_SAMPLES = 60  # so that a few minutes of gas give no advice
+ADVICE = "Check the sensors. Then label the rows that edge-train pick chooses, and run edge-train update"
 
 
 class Count(NamedTuple):

@@ -12,7 +12,7 @@ import numpy as np
 from edge.config.derived import FORMULAS
 from edge.config.naming import is_concentration
 from edge.errors import UserError, at
-from edge.journal.reader import open_journal
+from edge.journal.reader import NO_READINGS, open_journal
 from edge.quantities import GASES, mentions, quantity_in
 from trainer.first_config.survey import Survey
 from trainer.replay.journal_log import is_journal
@@ -136,7 +136,7 @@ def _journal_sensors(path: Path, notices: Notices) -> list[Survey]:
                 values = [cell if isinstance(cell, float | int) else math.nan for cell in cells]
                 surveys[name].add(times, np.array(values, float))
     if not surveys:
-        raise UserError(f"{path}: it holds no readings yet; copy it with its -wal file, or wait a minute")
+        raise UserError(f"{path}: {NO_READINGS}")
     for name in sorted(surveys.keys() & FORMULAS.keys()):
         notices.say(f"'{name}' is computed by the gateway, so it is left out; declare it under [derived]")
         del surveys[name]

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from edge.errors import UserError
 from edge.journal.decoding import Row
-from edge.journal.reader import open_journal
+from edge.journal.reader import NO_READINGS, open_journal
 from edge.journal.records import Summary
 from edge.journal.trends import Key
 from edge.model.card import Floats
@@ -43,7 +43,7 @@ def journal_table(path: Path, options: ReadOptions, notices: Notices) -> Table:
                 oldest = len(batches.popleft().times)
                 held, dropped = held - oldest, dropped + oldest
     if not held:
-        raise UserError("it holds no readings yet; copy it with its -wal file, or wait a minute")
+        raise UserError(NO_READINGS)
     if dropped:
         notices.say(f"only its newest {held:,} rows are used")
     columns = []

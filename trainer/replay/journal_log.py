@@ -14,7 +14,7 @@ from edge.durations import duration_text
 from edge.errors import UserError, at, choices
 from edge.journal.actions import rows_with_actions
 from edge.journal.decoding import Row
-from edge.journal.reader import JournalReader, open_journal
+from edge.journal.reader import NO_READINGS, JournalReader, open_journal
 from edge.journal.records import Summary
 from edge.monitor.plan.channel import Channel
 from edge.units import Conversion, conversion
@@ -107,7 +107,7 @@ def _survey(journal: JournalReader, notify: Notify) -> set[str]:
     if dropped_s := journal.chain().dropped_seconds:
         notify(f"an older {duration_text(dropped_s)} was dropped to keep the journal under its cap")
     if not names:
-        raise UserError("it holds no readings yet; copy it with its -wal file, or wait a minute")
+        raise UserError(NO_READINGS)
     return names
 
 

@@ -9,6 +9,7 @@ from edge.durations import duration_text
 from edge.model.summary import kind_of
 from edge.model.trends import LONGEST_BRIDGE
 from edge.monitor.sensors import STANDS_PERIODS
+from edge.monitor.unseen import ADVICE
 from edge.monitor.verdict import SEVERITY
 from edge.text import columns
 from trainer.replay.differences import Differences
@@ -177,9 +178,7 @@ def _unseen_text(run: ConfigRun) -> str:
     if recent.samples < whole.samples:
         text += f", and {percent(recent.share)} in the last {recent.samples:,}"
     if recent.has_changed():
-        text += (
-            ". Check the sensors. Then label the rows that edge-train pick chooses, and run edge-train update"
-        )
+        text += f". {ADVICE}"
     return text + "."
 
 
