@@ -68,12 +68,14 @@ def remove_candidate(config_path: Path, by: str) -> list[str]:
 
 @contextmanager
 def locked(config_path: Path) -> Iterator[tuple[Config, StateFolder]]:
-    """Read the config, and keep other installs out."""
+    """Read the config, keep other installs out, and finish a swap that was cut off."""
     config = read_config(config_path)
     folder = StateFolder(config.state_dir)
     folder.path.mkdir(parents=True, exist_ok=True)
     with write_lock(folder):
+        _finish_swap(config, folder)
         yield config, folder
+        _finish_swap(config, folder)
 
 
 def install_locked(config: Config, data: bytes, stage: Stage, by: str) -> list[str]:
@@ -106,16 +108,25 @@ def _live_files(config: Config, path: Path, data: bytes) -> Files:
     """Return the changes that make this the live model, in an order that a kill may cut anywhere."""
     folder = StateFolder(config.state_dir)
     files: Files = {}
-    if _contents(folder.previous_model) == data:
-        files[path] = data  # first, or its only copy would be written over
     old = _contents(path)
     with suppress(DamagedModel):  # a damaged or refused model must not push out the last good one
         if old and old != data and not is_refused(decode_model(old), config):
+            if _contents(folder.previous_model) == data:  # a swap writes over the only copy of each
+                files = {folder.outgoing_model: old, path: data}
             files[folder.previous_model] = old
     files[path] = data
     if _contents(folder.candidate_model) == data:
         files[folder.candidate_model] = None
     return files
+
+
+def _finish_swap(config: Config, folder: StateFolder) -> None:
+    """Remove the spare copy of the outgoing model. If a cut left no other copy, it becomes the previous model."""
+    settings, outgoing = config.settings.model, _contents(folder.outgoing_model)
+    if settings and outgoing:
+        if _contents(config.path.parent / settings.path) == _contents(folder.previous_model):
+            _write({folder.previous_model: outgoing})
+        _write({folder.outgoing_model: None})
 
 
 def _change(folder: StateFolder, files: Files, request: Request) -> list[str]:

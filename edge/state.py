@@ -55,6 +55,10 @@ class StateFolder:
         return self.path / "previous-model"
 
     @property
+    def outgoing_model(self) -> Path:
+        return self.path / "outgoing-model"
+
+    @property
     def candidate_model(self) -> Path:
         return self.path / "candidate-model"
 

@@ -73,6 +73,8 @@ def test_promote_makes_it_live_and_rollback_undoes_that(tmp_path, gateway, cable
     told(daemon, "rollback")
     feed(daemon, cable, "alarm", **BAD)
     assert (tmp_path / "mine.lssvm").read_bytes() == gas_model.read_bytes()
+    assert (tmp_path / "state" / "previous-model").read_bytes() == mild_model.read_bytes()
+    assert not (tmp_path / "state" / "outgoing-model").exists()
 
 
 @pytest.mark.parametrize("while_stopped", [False, True])

@@ -51,7 +51,7 @@ def outcomes(mine, change, cut, files, then=()):
             world.run()
         for verdict, _, _, stored in world.seen:
             assert verdict.alarm and verdict.model_status == "ok"
-            for name in {"live.lssvm", "previous-model", "candidate-model"} & stored.keys():
+            for name in {"live.lssvm", "previous-model", "outgoing-model", "candidate-model"} & stored.keys():
                 assert stored[name] in (mine.old.read_bytes(), mine.new.read_bytes()), name
         yield tuple((mine.names[live], mine.names[candidate]) for _, live, candidate, _ in world.seen)
         if not world.was_cut:
@@ -87,7 +87,9 @@ def test_a_promotion_loses_neither_model(mine, cut):
 
 
 @each_cut
-def test_a_rollback_leaves_one_model_whole(mine, cut):
+def test_a_rollback_loses_neither_model(mine, cut):
+    rollback = partial(install.rollback, by="test")
     files = {"live.lssvm": mine.new, "previous-model": mine.old}
-    found = set(outcomes(mine, partial(install.rollback, by="test"), cut, files))
-    assert found == {(("new", None),), (("old", None),)}
+    found = set(outcomes(mine, rollback, cut, files, [rollback, rollback]))
+    old, new = ("old", None), ("new", None)
+    assert found == {(new, old, new), (old, new, old)}
