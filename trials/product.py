@@ -28,11 +28,19 @@ class Product:
             kernel: export(GAS_TABLE, folder / kernel, *GAS_OPTIONS, "--kernel", kernel) for kernel in KERNELS
         }
 
-    def bundle(self, arch):
+    def bundle(self, arch, *options):
         """Return the path of the bundle for that architecture, which is made once."""
         path = self.folder / f"firedamp-{arch}-py3.11.tar.gz"
         if not path.exists():
-            output(sys.executable, self.clone / "systemd/bundle.py", "--arch", arch, "--output", self.folder)
+            output(
+                sys.executable,
+                self.clone / "systemd/bundle.py",
+                "--arch",
+                arch,
+                "--output",
+                self.folder,
+                *options,
+            )
         return path
 
     def take_builds_from(self, packages):

@@ -11,9 +11,10 @@ rm -rf "$root.partial"
 if [ "$arch" = amd64 ]; then
     # No python3-venv, pip or i2c-tools: the installer must do without them.
     debootstrap --variant=minbase \
-        --include=linux-image-amd64,systemd-sysv,udev,dbus,kmod,python3,e2fsprogs,procps \
+        --include=linux-image-amd64,systemd-sysv,udev,dbus,kmod,python3,e2fsprogs,procps,mosquitto,mosquitto-clients \
         bookworm "$root.partial" ${mirror:+"$mirror"}
     echo '/dev/vda / ext4 defaults,errors=remount-ro 0 1' > "$root.partial/etc/fstab"
+    systemctl --root "$root.partial" disable mosquitto
     # A small initramfs, since the machine boots after every power cut.
     echo MODULES=list > "$root.partial/etc/initramfs-tools/conf.d/small"
     printf '%s\n' virtio_pci virtio_blk virtio_console ext4 >> "$root.partial/etc/initramfs-tools/modules"

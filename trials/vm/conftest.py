@@ -9,7 +9,7 @@ def machine(product, debian_root, tmp_path_factory):
     """Booted, with Firedamp installed from the bundle."""
     folder = tmp_path_factory.mktemp("vm")
     files = [*product.models.values(), product.clone_with_downloads()]
-    machine = Machine(debian_root("amd64"), folder, product.bundle("x86_64"), files)
+    machine = Machine(debian_root("amd64"), folder, product.bundle("x86_64", "--extras", "updates"), files)
     try:
         machine.power_on()
         machine.type("", "login:")
