@@ -115,3 +115,8 @@ class Card(Stored, frozen=True):
     monotone: bool = False  # the level cannot fall as an input worsens, and each load checks the proof
     confidence: Confidence | None = None
     distrust: Distrust | None = None  # then a gateway refuses it, unless its config accepts it
+
+    def known_rows(self) -> Floats:
+        """Return the test vectors whose status is `ok`, as rows of raw values."""
+        rows = [test.values for test in self.tests if test.status == OK]
+        return np.array(rows, float).reshape(-1, len(self.inputs))

@@ -54,6 +54,11 @@ class Envelope:
         dangerous = (below & self.danger_low) | (above & self.danger_high)
         return ~np.isfinite(rows), dangerous, unseen & self.side_unknown
 
+    def is_outside(self, rows: Floats) -> np.ndarray:
+        """Return which rows are outside on any side that matters."""
+        _, dangerous, unknown = self.breaches(rows)
+        return np.any(dangerous | unknown, axis=1)
+
     def apply(self, rows: Floats, held_classes: Ints) -> tuple[Ints, Ints]:
         """Return the final classes and statuses, given the classes of the held rows."""
         if self.floors:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.model.base import Model
-from edge.model.card import OK, Floats
+from edge.model.card import Floats
 from edge.model.numpy_model import NumpyModel
 
 FEWEST_VECTORS = 16  # fewer say too little of where the training rows were
@@ -31,8 +31,7 @@ class Novelty:
 
     def unseen(self, rows: Floats) -> NDArray[np.bool_]:
         """Return a flag for each row of finite, raw values."""
-        _, dangerous, unknown = self._envelope.breaches(rows)
-        outside: NDArray[np.bool_] = (dangerous | unknown).any(axis=1)
+        outside = self._envelope.is_outside(rows)
         return outside | self._spread.is_far(rows) if self._spread else outside
 
 
@@ -52,8 +51,8 @@ class Spread:
         own = 1 / self._inverse.diagonal()
         least = sorted(own.tolist())[int(USUAL_SHARE * len(own))]
         # A vector may be a mean of rows, with less noise than any row. The test vectors are real rows.
-        if rows := [test.values for test in model.card.tests if test.status == OK]:
-            noise = sorted(self._remainders(self._likeness(np.array(rows, float))).tolist())
+        if len(rows := model.card.known_rows()):
+            noise = sorted(self._remainders(self._likeness(rows)).tolist())
             least = max(least, TIMES_THE_USUAL * noise[len(noise) // 2])
         self._most_remainders = np.maximum(TIMES_THE_USUAL * own, least)
         np.fill_diagonal(likeness, 0)
@@ -67,9 +66,7 @@ class Spread:
         return is_apart & (self._remainders(likeness) > self._most_remainders[nearest])
 
     def _likeness(self, rows: Floats) -> Floats:
-        model = self._model
-        features = model.machine.shaping(model.scaling(model.envelope.hold(rows)))
-        return model.machine.kernel(features, self._vectors)
+        return self._model.machine.kernel(self._model.features(rows), self._vectors)
 
     def _remainders(self, likeness: Floats) -> Floats:
         explained: Floats = ((likeness @ self._inverse) * likeness).sum(axis=1)

@@ -15,6 +15,10 @@ class NumpyModel(Model):
         self.machine = machine
         self.scaling = Scaling(card.inputs)
 
+    def features(self, rows: Floats) -> Floats:
+        """Return the rows as the kernel sees them: held within the margins, scaled and shaped."""
+        return self.machine.shaping(self.scaling(self.envelope.hold(rows)))
+
     def scores(self, rows: Floats) -> Floats:
         return self.machine.scores(self.scaling(self.envelope.hold(self._matrix(rows))))
 

@@ -9,14 +9,13 @@ import msgspec
 
 from edge.config.gateway import Config
 from edge.config.loaded import load_strictly
-from edge.errors import UserError
 from edge.monitor.verdict import Verdict
 from edge.text import printable
 from trainer.commands.imports import keep_pandas_unloaded
 from trainer.commands.printing import print_notice
 from trainer.pipeline.outputs import refuse_models_report, write_page
 from trainer.replay import summary
-from trainer.replay.journal_log import is_journal, journal_log
+from trainer.replay.journal_log import journal_log, lone_journal
 from trainer.replay.log import Log
 from trainer.replay.run import Show, replay
 from trainer.replay.summary import time_text
@@ -77,12 +76,9 @@ def print_replay(
 def _open_log(
     paths: tuple[Path, ...], configs: list[Config], reading: ReadOptions, notices: Notices, progress: bool
 ) -> Log:
-    journals = [path for path in paths if path.is_file() and is_journal(path)]
-    if not journals:
-        return table_log(paths, configs, reading, notices, progress)
-    if len(paths) > 1:
-        raise UserError(f"{journals[0]} is a gateway's journal; replay it by itself")
-    return journal_log(journals[0], configs, notices.say, progress)
+    if journal := lone_journal(paths):
+        return journal_log(journal, configs, notices.say, progress)
+    return table_log(paths, configs, reading, notices, progress)
 
 
 def _as_json(verdict: Verdict, other: Verdict | None, compared: bool) -> None:

@@ -10,7 +10,7 @@ from msgspec import structs
 from edge.config.derived import FORMULAS
 from edge.errors import UserError
 from edge.model.base import Model
-from edge.model.card import OK, Input
+from edge.model.card import Input
 from edge.quantities import QUANTITIES, channel_name, known_quantity, quantity_in
 from edge.text import comma_list
 from edge.units import gas_of_unit
@@ -131,8 +131,7 @@ def is_harmless(label: str) -> bool:
 def _worst_category(model: Model, wanted: Input) -> str:
     """Return the category with which the model grades its own test vectors worst."""
     card = model.card
-    tested = [test.values for test in card.tests if test.status == OK]
-    rows = np.array(tested, float).reshape(-1, len(card.inputs))
+    rows = card.known_rows()
     severities = np.arange(len(card.labels)) if card.ordered else ~np.array([*map(is_harmless, card.labels)])
     totals = []
     for code in wanted.codes():

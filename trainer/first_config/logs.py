@@ -1,6 +1,5 @@
 """Finding the sensors in a log, whether it is tables or a gateway's journal."""
 
-import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -15,7 +14,7 @@ from edge.errors import UserError, at
 from edge.journal.reader import NO_READINGS, open_journal
 from edge.quantities import GASES, mentions, quantity_in
 from trainer.first_config.survey import Survey
-from trainer.replay.journal_log import is_journal
+from trainer.replay.journal_log import good_values, lone_journal
 from trainer.tables.file_series import FileSeries
 from trainer.tables.files.paths import describe_paths
 from trainer.tables.inputs import COUNTER_NAME, is_row_counter
@@ -40,11 +39,8 @@ def survey_log(
     paths: Sequence[Path], options: ReadOptions, inputs: Collection[str], notices: Notices
 ) -> SurveyedLog:
     """Return what a log shows of each sensor. A column named in `inputs` is one, whatever it looks like."""
-    journals = [path for path in paths if path.is_file() and is_journal(path)]
-    if journals and len(paths) > 1:
-        raise UserError(f"{journals[0]} is a gateway's journal; give it by itself")
-    if journals:
-        sensors = [each for each in _journal_sensors(journals[0], notices) if each.name not in options.ignore]
+    if journal := lone_journal(paths):
+        sensors = [each for each in _journal_sensors(journal, notices) if each.name not in options.ignore]
         return SurveyedLog(sensors, is_journal=True, has_times=True)
     with at(describe_paths(paths)):
         purpose = Purpose(as_log=True, names=tuple(inputs))
@@ -132,9 +128,7 @@ def _journal_sensors(path: Path, notices: Notices) -> list[Survey]:
                 unit = trend.usual_unit()
                 is_same = name in before and before[name].unit == unit
                 surveys[name] = before[name] if is_same else Survey(name, name, unit)
-                cells = (row.readings.get(name) for row in rows)
-                values = [cell if isinstance(cell, float | int) else math.nan for cell in cells]
-                surveys[name].add(times, np.array(values, float))
+                surveys[name].add(times, good_values(rows, name))
     if not surveys:
         raise UserError(f"{path}: {NO_READINGS}")
     for name in sorted(surveys.keys() & FORMULAS.keys()):

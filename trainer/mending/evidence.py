@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from edge.model.card import NO_CLASS, OK, Card, Floats, Input, Ints
+from edge.model.card import NO_CLASS, Card, Floats, Input, Ints
 from edge.model.machine import Machine
 from edge.model.numpy_model import NumpyModel
 from edge.model.proof import SIGNS
@@ -134,8 +134,8 @@ def unproven_safe(parent: NumpyModel, model: NumpyModel, data: Dataset) -> tuple
 def later_danger(parent: NumpyModel, model: NumpyModel) -> Iterator[tuple[Input, float, float]]:
     """Yield each channel that now makes clean air dangerous clearly later, with the old value and the new."""
     inputs = parent.card.inputs
-    tested = [test.values for test in parent.card.tests if test.status == OK]
-    clean = cleaned(parent, np.array(tested[0] if tested else [each.low for each in inputs], float))
+    tested = parent.card.known_rows()
+    clean = cleaned(parent, np.array(tested[0] if len(tested) else [each.low for each in inputs], float))
     for index, channel in enumerate(inputs):
         if channel.danger and not channel.ignored:
             was, now = (_first_danger(each, clean, index) for each in (parent, model))

@@ -13,6 +13,7 @@ from edge.journal.reader import NO_READINGS, open_journal
 from edge.journal.records import Summary
 from edge.journal.trends import Key
 from edge.model.card import Floats
+from trainer.replay.journal_log import good_values
 from trainer.tables.columns import as_the_user_says
 from trainer.tables.notices import Notices
 from trainer.tables.options import ReadOptions
@@ -55,9 +56,7 @@ def journal_table(path: Path, options: ReadOptions, notices: Notices) -> Table:
 
 
 def _batch(summary: Summary, rows: list[Row]) -> Batch:
-    readings = {}
-    for name, trend in summary.channels.items():
-        cells = (row.readings[name] for row in rows)
-        values = [np.nan if isinstance(cell, str) else cell for cell in cells]
-        readings[name, trend.usual_unit()] = np.array(values, dtype=float)
+    readings = {
+        (name, trend.usual_unit()): good_values(rows, name) for name, trend in summary.channels.items()
+    }
     return Batch(np.array([row.time for row in rows]), readings)

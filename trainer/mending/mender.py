@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from edge.model.card import Card, Floats, Ints
+from edge.model.card import Card, Ints
 from edge.model.choosing import most_typical
 from edge.model.machine import Machine
 from edge.model.numpy_model import NumpyModel
@@ -38,7 +38,7 @@ class Mender:
         self._base = NumpyModel(structs.replace(parent.card, tests=()), smaller)
         # A monotone machine's vectors are limits, and no samples of air.
         is_monotone = machine.directions is not None
-        anchors = _features(parent, evidence.probes(parent, data.rows, 2)) if is_monotone else machine.vectors
+        anchors = parent.features(evidence.probes(parent, data.rows, 2)) if is_monotone else machine.vectors
         self._anchors = anchors[:: 1 + len(anchors) // MOST_ANCHORS]
         self._anchor_scores = feature_scores(machine, self._anchors)
         self._anchor_classes = machine.rule(self._anchor_scores)
@@ -47,14 +47,14 @@ class Mender:
         """Return the model as these rows correct it."""
         base = widened(self._base, data.rows, data.classes)
         machine = base.machine
-        features = _features(base, data.rows)
+        features = base.features(data.rows)
         weights = np.ones(len(features))
         labelled = around(machine, features, targets_of(machine, data.classes), GAMMA * weights)
         labelled = sparing_absent_classes(machine, labelled, data.classes)
         bands = joined(labelled, self._anchor_bands(data.classes))
         if data.ordered:
             air = evidence.probes(base, data.rows, seed=0)
-            bands = joined(bands, evidence.holding_bands(self.parent, air, _features(base, air), data))
+            bands = joined(bands, evidence.holding_bands(self.parent, air, base.features(air), data))
         centres = features
         if len(features) > MOST_CENTRES:
             centres = features[most_typical(features, weights, MOST_CENTRES)]
@@ -74,10 +74,6 @@ class Mender:
         totals = np.where(np.isin(classes, labelled), LABELLED_CLASS_WEIGHT, ABSENT_CLASS_WEIGHT)
         scores = np.where(np.isnan(targets_of(machine, classes)), np.nan, self._anchor_scores)
         return around(machine, self._anchors, scores, GAMMA * totals / np.bincount(classes)[classes])
-
-
-def _features(model: NumpyModel, rows: Floats) -> Floats:
-    return model.machine.shaping(model.scaling(model.envelope.hold(rows)))
 
 
 def _with_more_floors(card: Card, machine: Machine, data: Dataset) -> Card:

@@ -45,8 +45,7 @@ def pick_with_model(rows: Floats, model: Model, count: int) -> Picks:
     rarity = _towards_danger(_deviations(rows), sides)
     points = rows / [each.high - each.low for each in inputs]
     picks = _peaks(rarity, (sides != 0) & (rarity.max(axis=0) > RARE), inputs, count // 4)
-    is_outside = np.logical_or(*model.envelope.breaches(rows)[1:]).any(axis=1)
-    outside = _sample(np.flatnonzero(is_outside), RARE_SAMPLE)
+    outside = _sample(np.flatnonzero(model.envelope.is_outside(rows)), RARE_SAMPLE)
     picks |= _unlike(
         points, outside, choosing.spans_outside(model, rows[outside]), picks, count // 10, "outside"
     )

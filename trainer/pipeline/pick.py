@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
@@ -23,7 +23,7 @@ from trainer.mending.readings import find_columns, good_rows
 from trainer.option_checks import existing_file, existing_paths, text
 from trainer.options import FilePath, FilePaths, ReadingOptions, check_one, checked, reading_from
 from trainer.pipeline.reader import OnNotice, TableReader
-from trainer.replay.journal_log import is_journal
+from trainer.replay.journal_log import lone_journal
 from trainer.tables.binding import bound_rows
 from trainer.tables.derived import add_derived
 from trainer.tables.files.paths import describe_paths
@@ -42,23 +42,6 @@ class PickedRows:
     csv: str  # the table to label
     rows: list[int]  # the number of each row in its own file, as a spreadsheet shows it
     notices: list[str]
-
-
-class _Places(Notices):
-    """Notices that can also say in which of several files a row is."""
-
-    def __init__(self, notify: Callable[[str], object]) -> None:
-        super().__init__(notify)
-        self.starts: list[tuple[int, str]] = []
-
-    def begin_file(self, name: str, rows_before: int) -> None:
-        super().begin_file(name, rows_before)
-        self.starts.append((rows_before, name))
-
-    def place(self, number: int) -> tuple[str, int]:
-        """Return a row's file, or '' if there is only one, and its number there."""
-        rows_before, name = max((start for start in self.starts if start[0] < number), default=(0, ""))
-        return name, number - rows_before
 
 
 def pick_rows(
@@ -86,14 +69,14 @@ def pick_rows(
         raise UserError(f"{output} is already there, and may hold labels; give another -o, or delete it")
 
     with TableReader(reading, on_notice) as reader, at(describe_paths(paths)), one_thread():
-        places = _Places(lambda notice: reader.notify(f"{describe_paths(paths, short=True)}: {notice}"))
+        notices = Notices(lambda notice: reader.notify(f"{describe_paths(paths, short=True)}: {notice}"))
         try:
-            table = _read(paths, reading, _purpose(loaded), places, progress)
+            table = _read(paths, reading, _purpose(loaded), notices, progress)
             columns, numbers = _picked_columns(table, loaded, count, label)
         finally:
-            places.flush()
-    names, numbers = zip(*map(places.place, numbers), strict=True)
-    if places.starts:
+            notices.flush()
+    names, numbers = zip(*map(notices.place, numbers), strict=True)
+    if any(names):
         columns["# file"] = list(names)
     columns["# row"] = list(map(str, numbers))
     content = _csv(columns)
@@ -120,12 +103,10 @@ def _purpose(model: Model | None) -> Purpose:
 def _read(
     paths: Sequence[Path], reading: ReadOptions, purpose: Purpose, notices: Notices, progress: bool
 ) -> Table:
-    if not any(path.is_file() and is_journal(path) for path in paths):
-        table = read_table(paths, reading, purpose, notices, progress)
-    elif len(paths) == 1:
-        table = journal_table(paths[0], reading, notices)
+    if journal := lone_journal(paths):
+        table = journal_table(journal, reading, notices)
     else:
-        raise UserError("a journal cannot be read together with other files; give it alone")
+        table = read_table(paths, reading, purpose, notices, progress)
     if reading.derived:
         add_derived(table, reading.derived, progress)
     return table

@@ -156,9 +156,8 @@ def _mended(
     if confidence:
         confidence = with_slope_refitted(confidence, scores, model.machine.rule, trial.after.truth)
     distrust = judging.distrust_after(parent.card.distrust, trial)
-    return NumpyModel(
-        structs.replace(model.card, confidence=confidence, distrust=distrust), model.machine
-    ), trial
+    card = structs.replace(model.card, confidence=confidence, distrust=distrust)
+    return NumpyModel(card, model.machine), trial
 
 
 def _origin(parent: NumpyModel, trial: Trial) -> dict[str, str]:

@@ -16,6 +16,7 @@ from edge.journal.actions import rows_with_actions
 from edge.journal.decoding import Row
 from edge.journal.reader import NO_READINGS, JournalReader, open_journal
 from edge.journal.records import Summary
+from edge.model.card import Floats
 from edge.monitor.plan.channel import Channel
 from edge.units import Conversion, conversion
 from firmware_bridge.readings import Quality
@@ -28,7 +29,21 @@ BLOCK_ROWS = 1024
 NONE_INHIBITED = frozenset[str]()
 
 
-def is_journal(path: Path) -> bool:
+def lone_journal(paths: Sequence[Path]) -> Path | None:
+    """Return the journal that the user named, or None for tables. Raises UserError if it came with other files."""
+    journal = next((path for path in paths if path.is_file() and _is_journal(path)), None)
+    if journal and len(paths) > 1:
+        raise UserError(f"{journal} is a gateway's journal; give it alone")
+    return journal
+
+
+def good_values(rows: Sequence[Row], name: str) -> Floats:
+    """Return one channel's readings, with NaN for each that is not good."""
+    cells = (row.readings.get(name, math.nan) for row in rows)
+    return np.array([math.nan if isinstance(cell, Quality) else cell for cell in cells], float)
+
+
+def _is_journal(path: Path) -> bool:
     """Return whether the file is an SQLite database, or is named like one."""
     with path.open("rb") as file:
         return file.read(16) == b"SQLite format 3\0" or path.suffix == ".db"

@@ -60,8 +60,13 @@ class Notices:
         shown = comma_list([self._row_name(number) for number in numbers[: ROWS_SHOWN + 1]], ROWS_SHOWN)
         return f"row {shown}" if count == 1 else f"{count:,} rows ({shown})"
 
-    def _row_name(self, number: int) -> str:
+    def place(self, number: int) -> tuple[str, int]:
+        """Return a row's file, or '' if there is only one, and its number there."""
         if not self._files:
-            return str(number)
+            return "", number
         rows_before, name = self._files[bisect_left(self._files, (number, "")) - 1]
-        return f"{number - rows_before} of {name}"
+        return name, number - rows_before
+
+    def _row_name(self, number: int) -> str:
+        name, own_number = self.place(number)
+        return f"{own_number} of {name}" if name else str(own_number)
