@@ -1,4 +1,4 @@
-"""How the commands report a mistake. It is apart from errors.py, so that library code needs no click."""
+"""How the commands give help and report a mistake. It is apart from errors.py, so that library code needs no click."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +7,8 @@ import click
 
 from edge.errors import UserError, import_hint
 from edge.text import printable
+
+HELP_OPTIONS = {"help_option_names": ["-h", "--help"]}
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from edge import __version__
-from edge.cli_errors import reported
+from edge.cli_errors import HELP_OPTIONS, reported
 from trainer import cli_init, cli_labels, cli_updates
 from trainer.cli_options import (
     FILE,
@@ -49,7 +49,7 @@ class Commands(click.Group):
 @click.group(
     cls=Commands,
     commands={**cli_init.group.commands, **cli_labels.group.commands, **cli_updates.group.commands},
-    context_settings={"max_content_width": 110},
+    context_settings={"max_content_width": 110, **HELP_OPTIONS},
 )
 @click.version_option(__version__)
 def main() -> None:

@@ -8,14 +8,14 @@ import click
 
 from edge import __version__
 from edge.cli_broker import BROKER_OPTIONS
-from edge.cli_errors import reported
+from edge.cli_errors import HELP_OPTIONS, reported
 from edge.errors import UserError
 from edge.surface.mqtt.settings import MqttSettings, load_access
 
 TIMEOUT_S = 5.0
 
 
-@click.command(params=[click.Argument(["url"]), *BROKER_OPTIONS])
+@click.command(params=[click.Argument(["url"]), *BROKER_OPTIONS], context_settings=HELP_OPTIONS)
 @click.option(
     "--listen",
     metavar="HOST:PORT",

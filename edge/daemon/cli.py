@@ -10,13 +10,13 @@ from pathlib import Path
 import click
 
 from edge import __version__
-from edge.cli_errors import reported
+from edge.cli_errors import HELP_OPTIONS, reported
 from edge.text import printable
 
 CONFIG = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-@click.group()
+@click.group(context_settings=HELP_OPTIONS)
 @click.version_option(__version__)
 def main() -> None:
     """Read the sensors, apply the limits and the model, and raise alarms."""
