@@ -137,6 +137,7 @@ class FileSettings(Settings):
     timezone: str | None = None
     shifts: list[str] = []
     state_dir: str = "state"
+    console_ascii: bool = False  # the console reads it alone, as it does state_dir
     hold_s: Hold = 5.0
     journal_mb: Annotated[float, Meta(ge=1, le=1e6)] = 256.0
     latency_budget_ms: Positive = 50.0
