@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from trainer.cli_options import FILE, FILE_OR_FOLDER, files_argument, option, output_option, reading_options
-from trainer.mending.counts import PICKED, PICKED_ROWS
+from trainer.options import PICK_COUNT, PICKED_ROWS
 
 group = click.Group()
 
@@ -16,7 +16,7 @@ group = click.Group()
 @click.option("--model", type=FILE, metavar="MODEL", help="Choose the rows that will correct this model.")
 @click.option(
     "--rows",
-    type=click.IntRange(PICKED.low, PICKED.high),
+    type=click.IntRange(PICK_COUNT.low, PICK_COUNT.high),
     default=PICKED_ROWS,
     metavar="N",
     help=f"How many; {PICKED_ROWS} by default.",

@@ -42,11 +42,13 @@ Duration = str | float | timedelta  # such as "3min", or seconds
 
 POOL_WEIGHT = 0.3
 SEEDS = 5
+PICKED_ROWS = 20
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
 COUNT = WholeNumber(1, 1_000_000)
-FOLDS = WholeNumber(2, 1000)
+FOLD_COUNT = WholeNumber(2, 1000)
+PICK_COUNT = WholeNumber(1, 500)
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -130,7 +132,7 @@ class ExportOptions(RoleOptions, MethodOptions, ReadingOptions, WorkerOptions, t
     pool: Annotated[FilePaths | None, existing_paths]
     pool_weight: Annotated[float, Number(0.001, 1)]
     limits: Annotated[str | None, OneOf(("us", "cn"))]
-    folds: Annotated[int | None, FOLDS]
+    folds: Annotated[int | None, FOLD_COUNT]
 
 
 class ForecastOptions(OneSearchOptions, SearchOptions, ReadingOptions, WorkerOptions, total=False):
@@ -139,7 +141,7 @@ class ForecastOptions(OneSearchOptions, SearchOptions, ReadingOptions, WorkerOpt
 
 class CompareOptions(RoleOptions, TuningOptions, ReadingOptions, WorkerOptions, total=False):
     seeds: Annotated[int, WholeNumber(1, 1000)]
-    folds: Annotated[int | None, FOLDS]
+    folds: Annotated[int | None, FOLD_COUNT]
     search: Annotated[Sequence[str], texts]
     coefficient: Annotated[Mapping[str, float | Sequence[float]] | None, number_lists_by_name]
     machine: Annotated[Sequence[str], texts]

@@ -11,9 +11,9 @@ from trainer.commands.imports import keep_pandas_unloaded
 from trainer.commands.printing import WIDTH, print_lines, print_notice, written_lines
 from trainer.evaluation.danger import Rate, danger_of, low_levels
 from trainer.evaluation.scores import Scores
-from trainer.mending.evidence import later_danger
-from trainer.mending.judging import Trial
 from trainer.pipeline.update import UpdatedModel, update_model
+from trainer.relabelling.evaluation import Trial
+from trainer.relabelling.evidence import later_danger
 from trainer.report.opening import how_to_accept
 from trainer.words import counted, listed, percent, reading
 
@@ -34,7 +34,7 @@ def update(model: Path, table: tuple[Path, ...], *, quiet: bool, **options: Any)
 
 
 def _change_text(trial: Trial) -> str:
-    counts = f"It put {counted(trial.mended, 'held-out row')} right, and {trial.spoiled:,} wrong."
+    counts = f"It put {counted(trial.fixed, 'held-out row')} right, and {trial.broken:,} wrong."
     if trial.change == "better":
         return f"The update made the model better. {counts}"
     return f"These rows cannot tell whether the update helps. {counts} Label more rows, or give --test."
@@ -43,7 +43,7 @@ def _change_text(trial: Trial) -> str:
 def _warnings(result: UpdatedModel) -> list[str]:
     trial = result.trial
     lines = []
-    if trial.spoiled > trial.mended + 1:  # one row is too often luck
+    if trial.broken > trial.fixed + 1:  # one row is too often luck
         lines.append(
             "The new model did worse than the old one here. Keep the old one until more rows decide."
         )

@@ -16,13 +16,21 @@ from edge.model.base import Model
 from edge.model.card import Floats, Input
 from edge.text import spreadsheet_text
 from trainer.fitting.threads import one_thread
-from trainer.mending.counts import PICKED, PICKED_ROWS
-from trainer.mending.journal_table import journal_table
-from trainer.mending.picking import dangerous_sides, pick_with_model, pick_without_model
-from trainer.mending.readings import find_columns, good_rows
 from trainer.option_checks import existing_file, existing_paths, text
-from trainer.options import FilePath, FilePaths, ReadingOptions, check_one, checked, reading_from
+from trainer.options import (
+    PICK_COUNT,
+    PICKED_ROWS,
+    FilePath,
+    FilePaths,
+    ReadingOptions,
+    check_one,
+    checked,
+    reading_from,
+)
 from trainer.pipeline.reader import OnNotice, TableReader
+from trainer.relabelling.journal_table import journal_table
+from trainer.relabelling.picking import dangerous_sides, pick_with_model, pick_without_model
+from trainer.relabelling.readings import find_columns, good_rows
 from trainer.replay.journal_log import lone_journal
 from trainer.tables.binding import bound_rows
 from trainer.tables.derived import add_derived
@@ -61,7 +69,7 @@ def pick_rows(
     keywords are the options of `edge-train pick`. The same log always gives the same rows.
     """
     paths = check_one("log", existing_paths, log)
-    count = check_one("rows", PICKED, rows)
+    count = check_one("rows", PICK_COUNT, rows)
     label = check_one("label", text, label)
     reading = reading_from(checked(ReadingOptions, options))
     loaded = None if model is None else _classifier(check_one("model", existing_file, model))

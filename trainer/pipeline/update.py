@@ -20,14 +20,14 @@ from trainer.evaluation.danger import danger_of
 from trainer.export import encode_checked
 from trainer.fitting.confidence import with_slope_refitted
 from trainer.fitting.threads import one_thread
-from trainer.mending import judging
-from trainer.mending.judging import Trial
-from trainer.mending.labels import labelled_rows, rows_to_learn
-from trainer.mending.mender import Mender
 from trainer.option_checks import existing_file, existing_paths, prefix, text
 from trainer.options import FilePath, FilePaths, ReadingOptions, check_one, checked, reading_from
 from trainer.pipeline import outputs
 from trainer.pipeline.reader import OnNotice, TableReader
+from trainer.relabelling import evaluation
+from trainer.relabelling.evaluation import Trial
+from trainer.relabelling.labels import labelled_rows, rows_to_learn
+from trainer.relabelling.updater import Updater
 from trainer.report.opening import hazard_facts
 from trainer.tables.files.paths import describe_paths
 from trainer.tables.options import Purpose
@@ -83,12 +83,12 @@ def update_model(
             data = rows_to_learn(opened, parent, label)
         test_data = _test_rows(reader, test_paths, purpose, parent, data) if test_paths else None
         with at(describe_paths(paths)):
-            mended, trial = _mended(parent, data, test_data, test_paths)
+            updated, trial = _updated(parent, data, test_data, test_paths)
             origin = {
                 "updated from": f"{model_path.name}, checksum {short_checksum(parent)}",
                 "updated with": f"{describe_paths(paths, short=True)}, {len(data.rows)} rows",
             }
-            encoded = encode_checked(mended, data.rows, origin | _origin(parent, trial))
+            encoded = encode_checked(updated, data.rows, origin | _origin(parent, trial))
         if absent := [f"'{each}'" for index, each in enumerate(data.labels) if index not in data.classes]:
             reader.notify(
                 f"there is no labelled row of {listed(absent)}, so such air is neither corrected nor scored, and "
@@ -136,26 +136,26 @@ def _test_rows(
         return test.subset(np.flatnonzero(~is_learned))
 
 
-def _mended(
+def _updated(
     parent: NumpyModel, data: Dataset, test: Dataset | None, test_paths: Sequence[Path]
 ) -> tuple[NumpyModel, Trial]:
     """Return the corrected model, with its own probabilities and verdict, and the trial that those rest on."""
-    mender = Mender(parent, data)
-    folds = judging.trial_by_folds(mender, data)
-    judging.refuse_shuffled_labels(parent, data, folds)
-    model = mender.mend(data)
-    judging.refuse_lost_classes(mender, model, data)
+    updater = Updater(parent, data)
+    folds = evaluation.trial_by_folds(updater, data)
+    evaluation.refuse_shuffled_labels(parent, data, folds)
+    model = updater.update(data)
+    evaluation.refuse_lost_classes(updater, model, data)
     if data.ordered:
-        judging.refuse_unproven_safety(parent, model, data)
+        evaluation.refuse_unproven_safety(parent, model, data)
     trial, scores = folds
     if test:
-        trial = judging.trial_by_table(parent, model, test, describe_paths(test_paths, short=True))
+        trial = evaluation.trial_by_table(parent, model, test, describe_paths(test_paths, short=True))
         scores = model.scores(test.rows)
-    judging.refuse_worse(trial)
+    evaluation.refuse_worse(trial)
     confidence = parent.card.confidence
     if confidence:
         confidence = with_slope_refitted(confidence, scores, model.machine.rule, trial.after.truth)
-    distrust = judging.distrust_after(parent.card.distrust, trial)
+    distrust = evaluation.distrust_after(parent.card.distrust, trial)
     card = structs.replace(model.card, confidence=confidence, distrust=distrust)
     return NumpyModel(card, model.machine), trial
 

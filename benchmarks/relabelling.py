@@ -1,6 +1,6 @@
-"""How well `pick` and `update` mend a drifted model. Every score is on rows that were not labelled.
+"""How well `pick` and `update` correct a drifted model. Every score is on rows that were not labelled.
 
-python -m benchmarks.mending DATA_FOLDER     (about two minutes)
+python -m benchmarks.relabelling DATA_FOLDER     (about two minutes)
 """
 
 import io
@@ -36,7 +36,7 @@ def accuracy(model_path, table):
     return np.mean(np.array([*model.labels, None])[classes] == table["label"].astype(str).to_numpy())
 
 
-def mend(model, log, count, folder):
+def relabelled(model, log, count, folder):
     """Label the rows of a log that `pick` asks for, and update. Return the model to use, and those rows' index.
 
     After a refusal, that is the old model.
@@ -61,12 +61,12 @@ def drift_line(name, model, pairs, count, folder, keep=False):
     """Print a line of scores. Each pair is the rows to pick from, and those to score."""
     scores, cells, sizes = [], [], []
     for log, scored in pairs:
-        mended, labelled = mend(model, log, count, folder) if count else (model, [])
+        updated, labelled = relabelled(model, log, count, folder) if count else (model, [])
         scored = scored.drop(index=labelled, errors="ignore")
-        scores.append(accuracy(mended, scored))
+        scores.append(accuracy(updated, scored))
         sizes.append(len(scored))
-        cells.append(cell(scores[-1], bool(count) and mended == model))
-        model = mended if keep else model
+        cells.append(cell(scores[-1], bool(count) and updated == model))
+        model = updated if keep else model
     means = f"{np.mean(scores):.1%} | {np.average(scores, weights=sizes):.1%}"
     print(f"| {name} | {count} | {' | '.join(cells)} | {means} |", flush=True)
     return np.mean(scores)
@@ -121,9 +121,9 @@ def absent_gases(model, batches, folder):
         scores = []
         for batch in batches * CHOICES:
             log = batch[batch["label"].isin(random.choice(batch["label"].unique(), count, replace=False))]
-            mended, labelled = mend(model, log, 20, folder)
+            updated, labelled = relabelled(model, log, 20, folder)
             parts = log.drop(index=labelled), batch.drop(index=log.index)
-            scores.append([accuracy(each, part) for part in parts for each in (model, mended)])
+            scores.append([accuracy(each, part) for part in parts for each in (model, updated)])
         print(f"| {count} | {' | '.join(f'{score:.1%}' for score in np.mean(scores, axis=0))} |", flush=True)
 
 
@@ -172,9 +172,9 @@ def simulated_drift(data, folder):
         model = export_model(table, label="label", output=folder / "other", **options).lssvm_path
         scores, refused = [], 0
         for log in [later, *(drifted(later, seed) for seed in range(DRIFTS))]:
-            mended, labelled = mend(model, log, 20, folder)
-            scores.append([accuracy(each, log.drop(index=labelled)) for each in (model, mended)])
-            refused += mended == model
+            updated, labelled = relabelled(model, log, 20, folder)
+            scores.append([accuracy(each, log.drop(index=labelled)) for each in (model, updated)])
+            refused += updated == model
         cells = " | ".join(f"{score:.1%}" for score in (*scores[0], *np.mean(scores[1:], axis=0)))
         print(f"| {name} | {cells} | {refused} of {len(scores)} |", flush=True)
 

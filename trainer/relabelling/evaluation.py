@@ -16,9 +16,9 @@ from trainer.evaluation.held_out import LEAVE_ONE_OUT_ROWS, ROW_SHARE_IN_FOLDS
 from trainer.evaluation.scores import Scores
 from trainer.evaluation.verdict import distrust_of
 from trainer.folds import rows_of_folds
-from trainer.mending import evidence
-from trainer.mending.labels import MORE_ROWS
-from trainer.mending.mender import Mender
+from trainer.relabelling import evidence
+from trainer.relabelling.labels import MORE_ROWS
+from trainer.relabelling.updater import Updater
 from trainer.words import counted, listed, reading
 
 Change = Literal["better", "worse", "unclear"]
@@ -41,24 +41,24 @@ class Trial:
     after: Scores
 
     @property
-    def mended(self) -> int:
+    def fixed(self) -> int:
         """The number of rows that were wrong, and are now right."""
         return int(
             np.sum((self.before.answers != self.before.truth) & (self.after.answers == self.after.truth))
         )
 
     @property
-    def spoiled(self) -> int:
+    def broken(self) -> int:
         """The number of rows that were right, and are now wrong."""
-        return self.mended + self.before.right - self.after.right
+        return self.fixed + self.before.right - self.after.right
 
     @property
     def change(self) -> Change:
         """Which of the two is better by a sign test, or `unclear` if chance could explain the difference."""
-        most = max(self.mended, self.spoiled)
-        if not most or bdtrc(most - 1, self.mended + self.spoiled, 0.5) > LUCK:
+        most = max(self.fixed, self.broken)
+        if not most or bdtrc(most - 1, self.fixed + self.broken, 0.5) > LUCK:
             return "unclear"
-        return "better" if self.mended > self.spoiled else "worse"
+        return "better" if self.fixed > self.broken else "worse"
 
 
 class Folds(NamedTuple):
@@ -68,23 +68,23 @@ class Folds(NamedTuple):
     scores: Floats
 
 
-def trial_by_folds(mender: Mender, data: Dataset) -> Folds:
+def trial_by_folds(updater: Updater, data: Dataset) -> Folds:
     """Score each labelled row with a correction that had neither it nor a near copy of it."""
-    groups = _near_copies(mender.parent, data.rows)
+    groups = _near_copies(updater.parent, data.rows)
     count = int(groups.max()) + 1
     if count < 2:
         raise UserError(f"the rows are all nearly the same air, so none can be held out; {MORE_ROWS}")
     grouped = data if count == len(groups) else replace(data, groups=groups)
     held_out = rows_of_folds(grouped, count if count <= LEAVE_ONE_OUT_ROWS else FOLDS, seed=0)
     answers = np.empty((2, len(data.rows)), dtype=np.int64)
-    scores = np.empty((len(data.rows), len(mender.parent.machine.bias)))
+    scores = np.empty((len(data.rows), len(updater.parent.machine.bias)))
     for rows in held_out:
-        model = mender.mend(data.without(rows))
+        model = updater.update(data.without(rows))
         answers[:, rows] = model.classify_rows(data.rows[rows])
         scores[rows] = model.scores(data.rows[rows])
     method = "leave-one-out" if len(held_out) == len(data.rows) else f"{len(held_out)} folds"
     after = Scores(data.classes, answers[0], answers[1], len(data.labels), ROW_SHARE_IN_FOLDS * count)
-    return Folds(Trial(f"{method} on the labelled rows", _scores(mender.parent, data), after), scores)
+    return Folds(Trial(f"{method} on the labelled rows", _scores(updater.parent, data), after), scores)
 
 
 def trial_by_table(parent: NumpyModel, model: NumpyModel, test: Dataset, name: str) -> Trial:
@@ -130,9 +130,9 @@ def refuse_shuffled_labels(parent: NumpyModel, data: Dataset, folds: Folds) -> N
         )
 
 
-def refuse_lost_classes(mender: Mender, model: NumpyModel, data: Dataset) -> None:
+def refuse_lost_classes(updater: Updater, model: NumpyModel, data: Dataset) -> None:
     """Raise a UserError if the new model has nearly stopped giving a class of which no row was labelled."""
-    is_lost = mender.anchor_counts(model) < LEAST_KEPT * mender.anchor_counts(mender.parent)
+    is_lost = updater.anchor_counts(model) < LEAST_KEPT * updater.anchor_counts(updater.parent)
     is_lost[data.classes] = False
     if is_lost.any():
         names = listed(f"'{data.labels[index]}'" for index in np.flatnonzero(is_lost))

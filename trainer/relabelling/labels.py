@@ -8,10 +8,10 @@ from edge.model.numpy_model import NumpyModel
 from edge.quantities import spelled_as
 from trainer.dataset import Dataset
 from trainer.evaluation.danger import low_levels
-from trainer.mending.evidence import worse_by
-from trainer.mending.ranges import FAR
-from trainer.mending.readings import good_rows
-from trainer.mending.spikes import unsupported_safe_rows
+from trainer.relabelling.evidence import worse_by
+from trainer.relabelling.ranges import FAR
+from trainer.relabelling.readings import good_rows
+from trainer.relabelling.spikes import unsupported_safe_rows
 from trainer.tables.binding import matching_dataset
 from trainer.tables.cells import plain_number
 from trainer.tables.inputs import normalised_texts

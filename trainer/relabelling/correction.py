@@ -6,7 +6,7 @@ import numpy as np
 
 from edge.model.card import Floats
 from edge.model.machine import Kernel, Machine, Shaping
-from trainer.mending.bands import Bands, solve_bands
+from trainer.relabelling.bands import Bands, solve_bands
 
 MOST_VECTORS = 512  # an update takes no model past this, and adds nothing to the size of a larger one
 ROUNDING = 1e-9  # of the largest eigenvalue

@@ -12,10 +12,10 @@ from edge.model.numpy_model import NumpyModel
 from edge.model.proof import feature_sides
 from trainer.dataset import Dataset
 from trainer.fitting import hazard
-from trainer.mending import evidence
-from trainer.mending.bands import Bands, around, joined, sparing_absent_classes, targets_of
-from trainer.mending.correction import corrected, corrected_with_signs, feature_scores, with_room
-from trainer.mending.ranges import widened
+from trainer.relabelling import evidence
+from trainer.relabelling.bands import Bands, around, joined, sparing_absent_classes, targets_of
+from trainer.relabelling.correction import corrected, corrected_with_signs, feature_scores, with_room
+from trainer.relabelling.ranges import widened
 
 GAMMA = 30.0  # what a labelled row weighs against the size of the correction
 MOST_CENTRES = 128
@@ -25,7 +25,7 @@ LABELLED_CLASS_WEIGHT = 0.5
 ABSENT_CLASS_WEIGHT = 2.0
 
 
-class Mender:
+class Updater:
     """Corrects one model with all or some of `data`.
 
     Anchors stand in for the model's first table: they are held lightly at the scores that they had.
@@ -43,7 +43,7 @@ class Mender:
         self._anchor_scores = feature_scores(machine, self._anchors)
         self._anchor_classes = machine.rule(self._anchor_scores)
 
-    def mend(self, data: Dataset) -> NumpyModel:
+    def update(self, data: Dataset) -> NumpyModel:
         """Return the model as these rows correct it."""
         base = widened(self._base, data.rows, data.classes)
         machine = base.machine

@@ -19,7 +19,7 @@ from edge.model.rules import pair_sides
 from trainer.dataset import Dataset
 from trainer.evaluation.danger import low_levels
 from trainer.fitting.hazard import sweep
-from trainer.mending.bands import Bands, is_one_level_score
+from trainer.relabelling.bands import Bands, is_one_level_score
 
 NEARLY = 0.15  # of the span
 CLEARANCE = 0.1  # how far above a boundary a held score stays, if it was that far before

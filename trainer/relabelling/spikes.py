@@ -7,8 +7,8 @@ from edge.model.card import OUTSIDE, Floats
 from edge.model.numpy_model import NumpyModel
 from trainer.dataset import Dataset
 from trainer.evaluation.danger import low_levels
-from trainer.mending.evidence import cleaned, worse_by
-from trainer.mending.mender import Mender
+from trainer.relabelling.evidence import cleaned, worse_by
+from trainer.relabelling.updater import Updater
 
 LARGE_FALL = 2  # levels
 
@@ -28,7 +28,7 @@ def unsupported_safe_rows(parent: NumpyModel, data: Dataset) -> NDArray[np.bool_
     if not is_suspect.any():
         return is_suspect
     others = data.without(np.flatnonzero(is_suspect))
-    return is_suspect & _is_far_too_high(Mender(parent, others).mend(others), data)
+    return is_suspect & _is_far_too_high(Updater(parent, others).update(others), data)
 
 
 def _is_far_too_high(model: NumpyModel, data: Dataset) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""edge-train update: what it mends, what it keeps, and what it refuses. All drift here is simulated."""
+"""edge-train update: what it corrects, what it keeps, and what it refuses. All drift here is simulated."""
 
 import re
 
@@ -14,8 +14,8 @@ from edge.model.card import OK, OUTSIDE
 from edge.model.numpy_model import NumpyModel
 from tests.support import GAS_TABLE, export, saved, simulated_table, train, worsened
 from trainer import pick_rows, update_model
-from trainer.mending import correction, evidence, mender
-from trainer.mending.ranges import widened
+from trainer.relabelling import correction, evidence, updater
+from trainer.relabelling.ranges import widened
 
 CENTRES = np.array([[0, 0, 0], [4, 0, 1], [0, 4, 2], [4, 4, 0.0]])
 DRIFT = np.array([2.2, 0.5, -0.5])
@@ -41,7 +41,7 @@ def updated(model, folder, rows, labels, names=None, name="new", **options):
     return update_model(model, table, label="y", output=folder / name, **options)
 
 
-def mended(model, folder, rows, labels, names=None, count=20):
+def picked_and_updated(model, folder, rows, labels, names=None, count=20):
     """Update with the rows that `pick` asks for."""
     log = simulated_table(folder, rows, labels, names, "log.csv")
     chosen = np.array(pick_rows(log, model=model, rows=count).rows) - 2
@@ -81,9 +81,9 @@ def grader(tmp_path_factory):
         "--max-vectors 12",
     ],
 )
-def test_every_kind_of_classifier_is_mended_in_both_formats(tmp_path, method):
+def test_every_kind_of_classifier_is_corrected_in_both_formats(tmp_path, method):
     old = export(simulated_table(tmp_path, *gases(60, 0)), tmp_path / "old", *QUICK, *method.split())
-    result = mended(old, tmp_path, *gases(200, 1, DRIFT))
+    result = picked_and_updated(old, tmp_path, *gases(200, 1, DRIFT))
     later = gases(400, 2, DRIFT)
     assert accuracy(result.parent, *later) < 0.6
     assert (
@@ -131,7 +131,7 @@ def test_a_class_with_no_labelled_row_is_kept(tmp_path, classifier, monkeypatch)
         and "no labelled row of '2'" in result.notices[-1]
     )
 
-    monkeypatch.setattr(mender, "ABSENT_CLASS_WEIGHT", 1e-9)
+    monkeypatch.setattr(updater, "ABSENT_CLASS_WEIGHT", 1e-9)
     rows, classes = gases(40, 1)
     with pytest.raises(UserError, match="hardly ever give '2'"):
         updated(classifier, tmp_path, rows, np.where(classes == 2, 0, classes))
@@ -249,8 +249,8 @@ def test_repeated_updates_stop_growing(tmp_path, classifier, grader, monkeypatch
 
 
 @pytest.mark.parametrize("ch4_error", [-0.15, 0.3])
-def test_an_ordered_model_is_mended_and_keeps_its_proof(tmp_path, grader, ch4_error):
-    result = mended(grader, tmp_path, *air(400, 1, ch4_error), GASES, count=40)
+def test_an_ordered_model_is_corrected_and_keeps_its_proof(tmp_path, grader, ch4_error):
+    result = picked_and_updated(grader, tmp_path, *air(400, 1, ch4_error), GASES, count=40)
     later = air(1000, 2, ch4_error)
     assert accuracy(result.model, *later) > accuracy(result.parent, *later) + 0.05
     for path in (result.lssvm_path, result.onnx_path):
@@ -328,7 +328,7 @@ def test_a_most_severe_row_counts_however_far_out_it_is(tmp_path, grader):
 
 def test_safety_with_no_evidence_is_refused_if_the_fit_does_not_prevent_it(tmp_path, grader, monkeypatch):
     monkeypatch.setattr(evidence, "HELD_WEIGHT", 0.0)
-    monkeypatch.setattr(mender, "LABELLED_CLASS_WEIGHT", 0.0)
+    monkeypatch.setattr(updater, "LABELLED_CLASS_WEIGHT", 0.0)
     with pytest.raises(UserError, match="would call some dangerous air safe"):
         updated(grader, tmp_path, *drifted_methane_alone(), GASES)
 

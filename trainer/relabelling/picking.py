@@ -11,7 +11,7 @@ from edge.model.card import OUTSIDE, Floats, Input, Ints
 from edge.model.numpy_model import NumpyModel
 from edge.model.proof import SIGNS
 from edge.quantities import QUANTITIES, Side, quantity_in
-from trainer.mending.ranges import FAR
+from trainer.relabelling.ranges import FAR
 
 RARE = 2.0  # from a channel's median, in widths of its middle 80 %
 LEAST_WIDTH = 0.01  # of its range
