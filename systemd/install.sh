@@ -4,7 +4,7 @@ set -euo pipefail
 umask 022
 PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH
 
-usage="Usage: install.sh [--console TTY]... [--extras onnx,...]"
+usage="Usage: install.sh [--console TTY]... [--extras onnx,...] [--config FILE] [--check]"
 here=$(dirname "$(realpath "$0")")
 wheels=$(dirname "$here")/wheels # a clone has none
 home=/opt/firedamp
@@ -17,7 +17,9 @@ declare -A system_files=(
     [modules.conf]=/etc/modules-load.d/firedamp.conf
     [watchdog.conf]=/etc/systemd/system.conf.d/50-firedamp.conf
 )
+next_config=$config
 consoles=()
+check_only=false
 switched=false
 
 fail() {
@@ -36,6 +38,8 @@ read_options() {
         case $1 in
             --console) consoles+=("$(console_unit "${2:?$usage}")") ;;
             --extras) extras=${2?$usage} ;;
+            --config) next_config=$(realpath --no-symlinks "${2:?$usage}") ;;
+            --check) check_only=true && shift && continue ;;
             -h | --help) echo "$usage" && exit ;;
             *) fail "unknown option $1. $usage" ;;
         esac
@@ -140,12 +144,26 @@ build_release() {
     echo "$extras" > "$release/extras"
 }
 
+# Relative paths start at the config's folder, so a file from elsewhere would not pass the same check.
+check_next_config_path() {
+    [ "$next_config" = "$config" ] || { [ -f "$next_config" ] && [ "${next_config%/*}" = "${config%/*}" ]; } ||
+        fail "--config needs a file in ${config%/*}; copy yours there"
+}
+
+refuse_config() {
+    [ "$next_config" = "$config" ] || fail "the new version cannot use $next_config; fix that, and run this again"
+    local copy=${config%/*}/next.toml
+    fail "the new version cannot use $config. Do not edit that file, since the running version may refuse new keys.
+Copy it to $copy, fix the copy, and run this again with: --config $copy"
+}
+
 # The running daemon may be the last one that can start, so this comes before anything is stopped.
 check_config() {
     [ -e "$config" ] || install -D -m 644 "$here/gateway.toml" "$config"
-    runuser -u firedamp -- "$release/bin/edge-daemon" check "$config" > /dev/null ||
-        fail "the new version cannot use $config; fix that, and run this again"
-    python3 - "$config" "$state" << 'PYTHON'
+    local limits
+    limits=$(runuser -u firedamp -- "$release/bin/edge-daemon" check "$next_config") || refuse_config
+    if $check_only; then echo "$limits"; fi
+    python3 - "$next_config" "$state" << 'PYTHON'
 import pathlib, sys, tomllib
 config, state = map(pathlib.Path, sys.argv[1:])
 keys = tomllib.loads(config.read_text("utf-8-sig"))
@@ -163,6 +181,15 @@ put() {
     mv "$2.new" "$2"
 }
 
+# The config keeps its owner and mode, and is left alone if --config was not given.
+put_config() {
+    [ "$next_config" != "$config" ] || return 0
+    cp -p "$config" "$config.new"
+    cat "$1" > "$config.new"
+    sync "$config.new"
+    mv "$config.new" "$config"
+}
+
 point_at() {
     ln -sfn "$1" "$home/current.new"
     mv -T "$home/current.new" "$home/current"
@@ -173,9 +200,11 @@ switch_over() {
     for name in "${!system_files[@]}"; do
         [ ! -e "${system_files[$name]}" ] || cp "${system_files[$name]}" "$release/replaced/$name"
     done
+    cp -p "$config" "$release/replaced/gateway.toml"
     sync --file-system "$release"
     switched=true
     point_at "$release"
+    put_config "$next_config"
     for name in "${!system_files[@]}"; do put "$here/$name" "${system_files[$name]}"; done
 
     modprobe i2c-dev || echo "Note: this kernel has no i2c-dev, so I2C sensors will not work."
@@ -193,6 +222,7 @@ undo() {
     if $switched; then
         [ -e "$release/replaced/firedamp.service" ] || systemctl stop firedamp
         if [ -n "$previous" ]; then point_at "$previous"; else rm -f "$home/current"; fi
+        put_config "$release/replaced/gateway.toml"
         for name in "${!system_files[@]}"; do
             if [ -e "$release/replaced/$name" ]; then
                 put "$release/replaced/$name" "${system_files[$name]}"
@@ -202,6 +232,8 @@ undo() {
         done
         systemctl daemon-reload
         [ ! -e "$release/replaced/firedamp.service" ] || systemctl restart firedamp
+        [ -z "$previous" ] ||
+            echo "install.sh: run edge-console why. If a file cannot be read, CHANGELOG.md has the way back." >&2
     fi
     rm -rf "$release"
     sync
@@ -226,6 +258,7 @@ read_options "$@"
 check_machine
 check_64_bits
 check_extras
+check_next_config_path
 [ ! -d "$wheels" ] || check_bundle
 make_user
 
@@ -238,6 +271,10 @@ chmod 755 "$release"
 echo "Building $release"
 build_release
 check_config
+if $check_only; then
+    echo "The new version can use $next_config. Run this again without --check to install it."
+    exit
+fi
 switch_over
 trap - EXIT
 finish

@@ -107,10 +107,41 @@ def test_a_changed_wheel_is_refused_by_name(bundle, name):
     assert result.returncode == 1 and f"{name} is damaged or was changed" in result.stderr
 
 
+def check_config(config, next_config, check_only="false"):
+    """Run the installer's check of a config, with this environment as the new version."""
+    folder, release = config.parent, Path(sys.executable).parents[1]
+    places = f"config='{config}' next_config='{next_config}' state='{folder}/state' release='{release}'"
+    commands = f"{places} check_only={check_only}; check_next_config_path; check_config"
+    return call(folder, f'runuser() {{ "${{@:4}}"; }}; {commands}')
+
+
 def test_a_poor_model_stops_the_installer_with_its_cure(tmp_path, gas_model):
     config = write_config(
         tmp_path, model=with_card(gas_model, tmp_path / "poor.lssvm", distrust="no_better_than_guessing")
     )
-    places = f"config='{config}' state='{tmp_path}/state' release='{Path(sys.executable).parents[1]}'"
-    result = call(tmp_path, f'runuser() {{ "${{@:4}}"; }}; {places}; check_config')
-    assert result.returncode == 1 and "accept_poor = [" in result.stderr and "run this again" in result.stderr
+    result = check_config(config, config)
+    assert result.returncode == 1 and "accept_poor = [" in result.stderr
+    assert f"run this again with: --config {tmp_path}/next.toml" in result.stderr
+
+
+def test_the_next_config_is_checked_in_place_of_the_one_in_use(tmp_path):
+    next_config = write_config(tmp_path).rename(tmp_path / "next.toml")
+    result = check_config(write_config(tmp_path, top="mistake = 1"), next_config, check_only="true")
+    assert result.returncode == 0 and "ch4" in result.stdout, result.stderr
+
+
+@pytest.mark.parametrize("name", ["missing.toml", "elsewhere/gateway.toml"])
+def test_the_next_config_must_be_beside_the_one_in_use(tmp_path, name):
+    (tmp_path / "elsewhere").mkdir()
+    write_config(tmp_path / "elsewhere")
+    result = check_config(write_config(tmp_path), tmp_path / name)
+    assert result.returncode == 1 and f"--config needs a file in {tmp_path}" in result.stderr
+
+
+def test_a_replaced_config_keeps_its_mode(tmp_path):
+    config = tmp_path / "gateway.toml"
+    config.write_text("old")
+    config.chmod(0o660)
+    (tmp_path / "next.toml").write_text("new")
+    assert call(tmp_path, "config=gateway.toml next_config=next.toml; put_config next.toml").returncode == 0
+    assert (config.read_text(), config.stat().st_mode & 0o777) == ("new", 0o660)
