@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from edge.model.loading import load_model
 
 __all__ = ["load_model"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:
