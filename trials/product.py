@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from functools import cached_property
 from pathlib import Path
 
 from tests.support import GAS_OPTIONS, GAS_TABLE, export
@@ -25,23 +26,29 @@ class Product:
         self.commit = output("git", "-C", CHECKOUT, "rev-parse", "--short", revision).strip()
         output("git", "clone", "--quiet", "--no-checkout", CHECKOUT, self.clone)
         output("git", "-C", self.clone, "switch", "--quiet", "--detach", self.commit)
-        self.models = {
-            kernel: export(GAS_TABLE, folder / kernel, *GAS_OPTIONS, "--kernel", kernel) for kernel in KERNELS
+
+    @cached_property
+    def models(self):
+        """The path of a model of the example table for each kernel, trained by the checkout."""
+        return {
+            kernel: export(GAS_TABLE, self.folder / kernel, *GAS_OPTIONS, "--kernel", kernel)
+            for kernel in KERNELS
         }
+
+    def own_model(self):
+        """Install this commit's trainer, and return the path of its model of the example table."""
+        venv, prefix = self.folder / "trainer", self.folder / "mine"
+        output(sys.executable, "-m", "venv", venv)
+        output(venv / "bin/pip", "install", "--quiet", "--no-compile", f"{self.clone}[train]")
+        output(venv / "bin/edge-train", "export", GAS_TABLE, *GAS_OPTIONS, "-o", prefix)
+        return prefix.with_suffix(".lssvm")
 
     def bundle(self, arch, *options):
         """Return the path of the bundle for that architecture, which is made once."""
         path = self.folder / f"firedamp-{arch}-py3.11.tar.gz"
         if not path.exists():
-            output(
-                sys.executable,
-                self.clone / "systemd/bundle.py",
-                "--arch",
-                arch,
-                "--output",
-                self.folder,
-                *options,
-            )
+            script = self.clone / "systemd/bundle.py"
+            output(sys.executable, script, "--arch", arch, "--output", self.folder, *options)
         return path
 
     def take_builds_from(self, packages):

@@ -1,6 +1,7 @@
 """The gateway that the virtual machine plays."""
 
 from tests.support import CHANNELS, SAFE
+from trials import relay_board
 
 CONFIG = "/etc/firedamp/gateway.toml"
 STATE = "/var/lib/firedamp"
@@ -28,6 +29,11 @@ driver = "lines"
 port = "/dev/ttyS1"
 stale_s = 3600   # so that one frame lasts while the trial is busy elsewhere
 {CHANNELS}
+"""
+
+WITH_TRIP = f"""{WITH_MODEL}{relay_board.DEVICE.format(port=BOARD_PORT)}
+[outputs]
+power = {{ device = "board", relay = 0, role = "trip" }}
 """
 
 PRINT_VERDICTS = f"""

@@ -31,7 +31,8 @@ def unpacked(kernel):
 
 
 class Machine:
-    def __init__(self, root, folder, bundle, other_files):
+    def __init__(self, root, folder, home_files):
+        """Make the disk from a Debian root, and put the files in /root."""
         self._root = root
         self._folder = folder
         self._qemu = None
@@ -40,8 +41,7 @@ class Machine:
         (folder / "vmlinux").write_bytes(unpacked(root / "vmlinuz"))
         output("mkfs.ext4", "-q", "-d", root, folder / "disk.img", "2G")
         files = {
-            bundle: "root/bundle.tar.gz",
-            **{file: f"root/{file.name}" for file in other_files},
+            **{file: f"root/{file.name}" for file in home_files},
             HERE / "guest_agent.py": "root/guest_agent.py",
             HERE / "guest-agent.service": "etc/systemd/system/guest-agent.service",
         }

@@ -2,14 +2,9 @@
 
 import pytest
 
-from trials import relay_board
-from trials.vm.gateway import BOARD_PORT, WITH_MODEL, frame, start_afresh
+from trials.vm.gateway import WITH_TRIP, frame, start_afresh
 from trials.waiting import wait_for
 
-WITH_TRIP = f"""{WITH_MODEL}{relay_board.DEVICE.format(port=BOARD_PORT)}
-[outputs]
-power = {{ device = "board", relay = 0, role = "trip" }}
-"""
 NO_RESTART = "[Service]\nRestart=no\n"  # or the next start would release them
 
 
