@@ -5,8 +5,9 @@ import os
 import socket
 import threading
 import time
+from contextlib import suppress
 from importlib.util import find_spec
-from ipaddress import IPv4Address, IPv6Address, ip_address
+from ipaddress import ip_address
 from typing import TYPE_CHECKING
 
 from edge.control import LinkReport
@@ -16,6 +17,7 @@ from edge.surface.link import Link, LinkSettings, Site
 from edge.surface.scada.records import Records
 from edge.surface.scada.registers import input_registers, legend
 from edge.worker import Worker
+from firmware_bridge.addresses import split_address
 from firmware_bridge.protocols.gateway_map import DIRECTORY, RECORDS
 
 if TYPE_CHECKING:
@@ -133,12 +135,8 @@ class ModbusLink(Link[ModbusServerSettings]):
 
 def _parse_listen(listen: str) -> tuple[str, int]:
     """Return the IP address and the port in a text such as 127.0.0.1:5020 or [::1]:5020."""
-    host, _, port = listen.rpartition(":")
-    try:
-        bracketed = host.startswith("[") and host.endswith("]")
-        ip = IPv6Address(host[1:-1]) if bracketed else IPv4Address(host)
-        if 0 < int(port) <= 0xFFFF:
-            return str(ip), int(port)
-    except ValueError:
-        pass
+    match split_address(listen):
+        case host, port if port:
+            with suppress(ValueError):  # the host is a name
+                return str(ip_address(host)), port
     raise UserError(f'listen = "{listen}" is not an IP address and a port; write it as "127.0.0.1:5020"')

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable, Set
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
+from firmware_bridge.addresses import split_address
 from firmware_bridge.drivers.modbus.requests import NoAnswer
 from firmware_bridge.protocols.modbus_map import FUNCTIONS, Block
 
@@ -22,14 +22,9 @@ class Refusal(NoAnswer):
 
 def parse_host(host: str, usual_port: int) -> tuple[str, int]:
     """Return the name and the port in a text such as 10.0.0.7:502. Raises ValueError with the cure."""
-    try:
-        parts = urlsplit(f"//{host}")
-        name, port = parts.hostname or "", usual_port if parts.port is None else parts.port
-        name.encode("idna")  # as a look-up will
-        if name and port and parts.netloc == host and not any(mark in host for mark in "@ "):
+    match split_address(host, usual_port):
+        case name, port if port:
             return name, port
-    except ValueError:
-        pass
     raise ValueError(
         f"`host` cannot be '{host}'; write it as \"10.0.0.7:{usual_port}\", with IPv6 in brackets"
     )
