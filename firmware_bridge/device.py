@@ -14,6 +14,8 @@ from msgspec import Meta, Struct
 from firmware_bridge.readings import Field, Frame, Source, UnitSpellings
 from firmware_bridge.relays import ReadBack, Relays
 
+SHOWN_BYTES = 120  # of each frame, in the console
+
 Seconds = Annotated[float, Meta(ge=0, le=172_800)]
 
 
@@ -145,6 +147,12 @@ class Device(Struct, kw_only=True, forbid_unknown_fields=True):
         if relay >= self.relay_count:
             return f"has {self.relay_count} relays, counted from 0; fix `relay` or `device`"
         return None
+
+    def raw_text(self, raw: bytes) -> str:
+        """Return the start of a frame for a person to read: as text if it is plain ASCII, or else in hexadecimal."""
+        raw = raw[:SHOWN_BYTES]
+        text = raw.decode("ascii", "replace")
+        return text if raw.isascii() and text.isprintable() else raw.hex(" ")
 
     def resolve_paths(self, folder: Path) -> None:
         """Make relative paths start at the config's folder."""

@@ -103,9 +103,10 @@ class Devices:
         """Return a device's latest frames, each followed by what it decodes to."""
         if name not in self._states:
             raise UserError(f"There is no device '{name}'; {choices(name, self._states)}")
+        state = self._states[name]
         lines = []
-        for message in self._states[name].recent.copy():
-            lines.append(_raw_text(message.raw[:120]) or "(nothing)")
+        for message in state.recent.copy():
+            lines.append(printable(state.attachment.device.raw_text(message.raw)) or "(nothing)")
             lines.append("  -> " + printable(_meaning(message)))
         return lines or ["Nothing has arrived."]
 
@@ -165,11 +166,6 @@ def _wiring(config: Config, name: str) -> Wiring:
     units = {channel.field: spellings(channel.unit, channel.quantity) for channel in channels}
     binders = {each.field: Wanted(each.as_source(each.field)) for each in channels if not each.is_local}
     return Wiring(config.devices[name], config.board_signature(name), fields, units, binders)
-
-
-def _raw_text(raw: bytes) -> str:
-    text = raw.decode("ascii", "replace")
-    return text if raw.isascii() and text.isprintable() else raw.hex(" ")
 
 
 def _meaning(message: Message) -> str:

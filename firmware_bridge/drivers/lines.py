@@ -6,7 +6,8 @@ from typing import cast
 
 import msgspec
 
-from firmware_bridge.device import Attachment, BadFrame, Measurement, Message, Messages, Skipped
+from firmware_bridge.device import SHOWN_BYTES, Attachment, BadFrame, Measurement, Message, Messages, Skipped
+from firmware_bridge.protocols.text_aliases import is_field_name
 from firmware_bridge.protocols.text_decoder import TextDecoder
 from firmware_bridge.protocols.text_fields import NAME, NOISE
 from firmware_bridge.protocols.text_forms import text_of
@@ -17,7 +18,6 @@ MAX_LINE_BYTES = 4096
 FIRST_LISTEN_S = 0.03
 ABANDONED_AFTER_QUIET_READS = 4
 BLANK = b" \t\0"  # a board that resets may send a zero byte
-PRINTABLE = bytes(range(ord(" "), ord("~") + 1))
 
 
 class LineSplitter:
@@ -88,11 +88,17 @@ class Lines(SerialDevice, kw_only=True):
     def channel_mistake(self, field: str, unit: str, low: float, high: float) -> str | None:
         if self.columns and field not in self.columns:
             return f"has no field '{field}'; set `field` to one of: {', '.join(self.columns)}"
-        if not re.fullmatch(NAME, field):
-            return "reads ASCII names; set `field` to the one that it prints, with _ for a space"
+        if not is_field_name(field):
+            return (
+                f"cannot read the name '{field}'; set `field` to the one that it prints, with _ for a space"
+            )
         if field in self.sender():
             return f"has '{field}' in `match`, so that is no reading; fix `field` or `match`"
         return None
+
+    def raw_text(self, raw: bytes) -> str:
+        text = text_of(raw)
+        return super().raw_text(raw) if NOISE.search(text) else text[:SHOWN_BYTES]
 
     def talk(self, port: Port, attachments: list[Attachment]) -> Messages:
         receivers = [
@@ -137,7 +143,7 @@ class LineReceiver:
             self._understood_at = now
             self._last_reason = ""
             frame.update(others)
-            return Measurement(frame, _readable(line), index, sender=decoded.sender, heading=decoded.heading)
+            return Measurement(frame, line, index, sender=decoded.sender, heading=decoded.heading)
         reason = decoded.skipped
         # Other talk is no error until there is nothing else, and must not push the readings out of `raw`.
         is_stale = now - self._understood_at > self._stale_s
@@ -146,19 +152,9 @@ class LineReceiver:
             return None
         self._last_reason = reason
         if reason:
-            return Skipped(reason, _readable(line), index)
-        return Measurement(others, _readable(line), index) if others else BadFrame(_readable(line), index)
+            return Skipped(reason, line, index)
+        return Measurement(others, line, index) if others else BadFrame(line, index)
 
 
 def _has_noise(line: bytes) -> bool:
     return NOISE.search(text_of(line).replace("\x1b[", "")) is not None  # a colour is no noise
-
-
-def _readable(line: bytes) -> bytes:
-    """Return text as plain ASCII, since the console shows anything else as hexadecimal bytes."""
-    if not line.strip(PRINTABLE):
-        return line
-    text = text_of(line)
-    if NOISE.search(text):
-        return line
-    return text.replace("\t", "\\t").encode("ascii", "backslashreplace")

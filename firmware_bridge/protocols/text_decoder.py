@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
+from firmware_bridge.protocols.text_aliases import Aliases, alias_of
 from firmware_bridge.protocols.text_layouts import LineReader
 from firmware_bridge.protocols.text_lines import TextLine
 from firmware_bridge.protocols.text_senders import sender_text
@@ -15,6 +16,8 @@ BLOCK_GAP_S = 0.5  # the lines under one heading come together
 
 
 class Decoded(Struct):
+    """What one line gives a device."""
+
     frame: Frame
     sender: str = ""  # as the line names it, where there is no `match`
     skipped: str = ""  # why a line with a channel's number was not taken
@@ -28,7 +31,12 @@ class TextDecoder:
     def __init__(
         self, units: UnitSpellings, columns: Sequence[str], match: Mapping[str, str] | None, stale_s: float
     ) -> None:
-        self._reader = LineReader(units, columns, match or {})
+        self._aliases = Aliases([*units, *columns])
+        self._reader = LineReader(
+            {alias_of(name): spellings for name, spellings in units.items()},
+            [alias_of(name) for name in columns],
+            match or {},
+        )
         self._match = match
         self._stale_s = stale_s
         self._heard_at = -math.inf
@@ -45,6 +53,16 @@ class TextDecoder:
 
     def hear(self, raw: bytes, now: float) -> Decoded:
         """Decode one line, which has no line end."""
+        aliases = self._aliases
+        if not aliases.names:
+            return self._decode(raw, now)
+        decoded = self._decode(aliases.apply(raw), now)
+        decoded.frame = aliases.restore_frame(decoded.frame)
+        decoded.others = aliases.restore_frame(decoded.others)
+        decoded.skipped = aliases.restore(decoded.skipped)
+        return decoded
+
+    def _decode(self, raw: bytes, now: float) -> Decoded:
         line = self._reader.read(raw)
         if now - self._heard_at > BLOCK_GAP_S or line.is_damaged or not self._fields.isdisjoint(line.frame):
             self.end_block()
