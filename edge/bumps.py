@@ -39,10 +39,13 @@ class Bump(Struct, frozen=True, omit_defaults=True):
     def passed(self) -> bool:
         return not self.test.sensor_fault and False not in self.answers.values()
 
-    def findings(self) -> list[str]:
-        """Say what was seen of the sensor, the alarm and the trips."""
+    def findings(self, channel: Channel | None = None) -> list[str]:
+        """Say what was seen of the sensor, the alarm and the trips. The reading has the digits of `channel`."""
         test = self.test
-        sensor = f"gas of {amount(test.gas, self.unit)} read {test.reading:g}"
+        sensor = f"gas of {amount(test.gas, self.unit)}"
+        if test.reading is not None:
+            read = channel.text(test.reading, with_unit=False) if channel else amount(test.reading, "")
+            sensor += f" read {read}"
         if test.response_s is not None:
             sensor += f", with a response in {test.response_s:g} s"
         words = {True: "answered", False: "did NOT answer", None: "was not tried"}
@@ -53,11 +56,11 @@ class Bump(Struct, frozen=True, omit_defaults=True):
             f"the trip {words[test.trip_answered]}",
         ]
 
-    def event(self, name: str, by: str) -> Event:
+    def event(self, name: str, by: str, channel: Channel | None = None) -> Event:
         """Return it for the journal, as the test of the channel `name`."""
         outcome = f"{'passed' if self.passed else 'FAILED'} its {'real' if self.test.real else 'inhibited'} bump test"
         data = Details(bump=self.test, unit=self.unit, passed=self.passed)
-        return Event("bump", f"{name} {outcome}: {'; '.join(self.findings())}", (name,), by, data)
+        return Event("bump", f"{name} {outcome}: {'; '.join(self.findings(channel))}", (name,), by, data)
 
 
 class Stored(Struct):

@@ -8,10 +8,12 @@ from typing import Annotated
 
 import msgspec
 
+from edge.digits import reading_text
 from edge.errors import UserError
 from edge.limited import MB
 from edge.monitor.events import GasTest
 from edge.monitor.plan.channel import Channel
+from edge.monitor.plan.limits import Limit
 from edge.state import StateFile
 from edge.text import amount
 from edge.units import usual_unit
@@ -47,17 +49,18 @@ class Calibration(msgspec.Struct, omit_defaults=True):
     def is_for(self, channel: Channel) -> bool:
         return self.sensor == _sensor_of(channel)
 
-    def text(self, name: str) -> str:
-        """Describe it for the journal, as the calibration of the channel `name`."""
+    def text(self, channel: Channel) -> str:
+        """Describe it for the journal, as the calibration of this channel."""
         made = f"{datetime.fromtimestamp(self.time, UTC):%Y-%m-%d %H:%M:%S}"
-        _, _, unit = self.sensor
         outcome = "FAILED its calibration" if self.failed else "calibrated"
-        parts = [f"{name} {outcome} on {made}: zero {self.zero:.4g}, gain {self.gain:.4g}"]
+        parts = [f"{channel.name} {outcome} on {made}: zero {self.zero:.4g}, gain {self.gain:.4g}"]
         if test := self.test:
-            parts.append(f"zero gas read {amount(test.zero_as_found, unit)} as found")
+            parts.append(f"zero gas read {channel.text(test.zero_as_found)} as found")
             if test.as_found is not None:
-                parts.append(f"span gas of {amount(test.gas, unit)} read {test.as_found:g} as found")
-                parts[-1] += f", and {test.as_left:g} as left"
+                as_found = channel.text(test.as_found, with_unit=False)
+                parts.append(f"span gas of {amount(test.gas, channel.unit)} read {as_found} as found")
+            if test.as_left is not None:
+                parts[-1] += f", and {channel.text(test.as_left, with_unit=False)} as left"
             if test.note:
                 parts.append(f"note: {test.note}")
         return "; ".join(parts)
@@ -139,14 +142,16 @@ def zero_fault(channel: Channel, zero: float) -> str:
     most = min([ZERO_SHARE_OF_RANGE * channel.high, *highs])
     if abs(zero) <= most:
         return ""
-    return f"It read {amount(zero, channel.unit)} in zero gas, and more than {most:g} is implausible."
+    bounds = [Limit("alarm", ">", most, ""), Limit("alarm", "<", -most, "")]
+    read = reading_text(zero, channel.decimals, bounds, channel.unit)
+    return f"It read {read} in zero gas, and more than {most:g} is implausible."
 
 
 def span_fault(channel: Channel, rise: float, gas: float) -> str:
     """Say what is wrong with the raw rise from zero gas to span gas, or return nothing."""
     if GAINS[0] * rise <= gas <= GAINS[1] * rise:
         return ""
-    return f"It rose by {amount(rise, channel.unit)} in span gas of {gas:g}, which is implausible."
+    return f"It rose by {channel.text(rise)} in span gas of {gas:g}, which is implausible."
 
 
 def passed(channel: Channel, zero: float, at_span: float, test: GasTest, time: float) -> Calibration:

@@ -16,11 +16,12 @@ class Quantity:
 
     unit: str
     danger: Side | None
-    fresh_air: float  # in `unit`, as is `drift`
+    fresh_air: float  # in `unit`, as are `drift`, `band` and `step`
     aliases: str = ""
     drift: float | None = None  # how far below zero a healthy sensor may read
     flammable: bool = False  # and watched for that; CO and H2S are watched as poisons
     band: tuple[float, float] | None = None  # what a mine's air can have, where that is not 0 to 100 %vol
+    step: float = 0.1  # the last digit of a usual sensor
 
     @property
     def is_gas(self) -> bool:
@@ -29,10 +30,19 @@ class Quantity:
 
 QUANTITIES = {
     "ch4": Quantity(
-        "%vol", "high", 0.25, "methane firedamp metan metano 甲烷 瓦斯", drift=0.2, flammable=True
+        "%vol", "high", 0.25, "methane firedamp metan metano 甲烷 瓦斯", drift=0.2, flammable=True, step=0.01
     ),
-    "co": Quantity("ppm", "high", 2, "carbon_monoxide tlenek_węgla monóxido_de_carbono 一氧化碳", drift=5),
-    "co2": Quantity("%vol", "high", 0.05, "carbon_dioxide dwutlenek_węgla dióxido_de_carbono 二氧化碳", 0.05),
+    "co": Quantity(
+        "ppm", "high", 2, "carbon_monoxide tlenek_węgla monóxido_de_carbono 一氧化碳", drift=5, step=1
+    ),
+    "co2": Quantity(
+        "%vol",
+        "high",
+        0.05,
+        "carbon_dioxide dwutlenek_węgla dióxido_de_carbono 二氧化碳",
+        drift=0.05,
+        step=0.01,
+    ),
     "h2s": Quantity(
         "ppm",
         "high",
@@ -42,7 +52,7 @@ QUANTITIES = {
     ),
     "o2": Quantity("%vol", "low", 20.8, "oxygen tlen oxígeno 氧气 氧", band=(0, 23.5)),
     "n2": Quantity("%vol", None, 78.1, "nitrogen azot nitrógeno 氮气"),
-    "h2": Quantity("ppm", "high", 1, "hydrogen wodór hidrógeno 氢气", flammable=True),
+    "h2": Quantity("ppm", "high", 1, "hydrogen wodór hidrógeno 氢气", flammable=True, step=1),
     "no": Quantity("ppm", "high", 0.1, "nitric_oxide 一氧化氮"),
     "no2": Quantity("ppm", "high", 0.1, "nitrogen_dioxide dwutlenek_azotu dióxido_de_nitrógeno 二氧化氮"),
     "so2": Quantity("ppm", "high", 0.1, "sulfur_dioxide sulphur_dioxide dióxido_de_azufre 二氧化硫"),
@@ -56,6 +66,7 @@ QUANTITIES = {
         1.9,
         "wind_speed wind anemometer airspeed windspeed air_velocity prędkość_powietrza velocidad_del_aire 风速",
         band=(-25, 25),
+        step=0.01,
     ),
     "airflow": Quantity("m3/s", "low", 20, "air_flow air_quantity 风量", band=(-2000, 2000)),
     "temperature": Quantity("°C", "high", 21.5, "temp air_temperature temperatura 温度", band=(-20, 70)),

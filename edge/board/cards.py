@@ -3,16 +3,19 @@
 from typing import NamedTuple
 
 from edge.board.chart import Chart, draw
-from edge.board.details import Channel, Details
+from edge.board.details import Details
 from edge.board.store import Gateway
 from edge.board.trend import Window
+from edge.digits import reading_text
 from edge.monitor.events import LimitRecord
+from edge.monitor.plan.limits import Limit, thresholds
 from edge.surface.mqtt.fleet import MAX_NAMES, SHARED_NAME, WORST_FIRST, GatewayStatus
 from edge.text import comma_list
+from firmware_bridge.readings import SWITCH
 
 CARDS_AT_A_GLANCE = 4  # past this, every gateway has a tile too
 MOST_CARDS = 24
-SWITCH = "switch"
+SIGNS = {">=": "≥", "<=": "≤"}
 
 
 class Reading(NamedTuple):
@@ -28,9 +31,9 @@ class Row(NamedTuple):
     """A channel on a card."""
 
     reading: Reading
-    limits: list[LimitRecord]
     chart: Chart | None
-    is_switch: bool
+    limits: list[tuple[str, str]]  # each level, and its label
+    extremes: str  # of the chart
 
 
 class Card(NamedTuple):
@@ -66,28 +69,45 @@ def make_card(gateway: Gateway, windows: dict[str, Window]) -> Card:
         reasons += [f"before that: {reason}" for reason in last.reasons[:1]]
     if status.shared:
         reasons.append(SHARED_NAME)
-    rows = []
-    for name, channel in details.channels.items():
-        is_switch = channel.unit == SWITCH
-        limits = details.limits.get(name, [])
-        chart = None
-        if name in windows:
-            chart = (
-                draw(windows[name], [], (0, 1)) if is_switch else draw(windows[name], limits, _zero(limits))
-            )
-        reading = _reading(name, channel) if live else Reading(name, "silent", "not known")
-        rows.append(Row(reading, limits, chart, is_switch))
+    rows = [_row(name, details, windows.get(name), is_live=bool(live)) for name in details.channels]
     return Card(status, reasons, [_trip(name, live) for name in details.trips], rows, _notes(live))
 
 
 def make_tile(gateway: Gateway) -> Tile:
-    channels = gateway.live.channels if gateway.live else {}
-    worst = min(channels, key=lambda name: WORST_FIRST.index(channels[name].state), default=None)
-    return Tile(gateway.status, None if worst is None else _reading(worst, channels[worst]))
+    status, live, _ = gateway
+    if not live or not live.channels:
+        return Tile(status, None)
+    worst = min(live.channels, key=lambda name: WORST_FIRST.index(live.channels[name].state))
+    return Tile(status, _reading(worst, live))
 
 
 def _needs_a_look(gateway: Gateway) -> bool:
     return gateway.status.state != "ok" or not gateway.live or bool(gateway.live.cut_trips())
+
+
+def _row(name: str, details: Details, window: Window | None, *, is_live: bool) -> Row:
+    reading = _reading(name, details) if is_live else Reading(name, "silent", "not known")
+    if details.channels[name].unit == SWITCH:
+        return Row(reading, draw(window, [], (0, 1)) if window else None, [], "")
+    limits = details.limits.get(name, [])
+    chart = draw(window, limits, _zero(limits)) if window else None
+    extremes = chart.extremes if chart else None
+    return Row(
+        reading, chart, _labels(limits), " to ".join(_number(name, details, each) for each in extremes or ())
+    )
+
+
+def _labels(records: list[LimitRecord]) -> list[tuple[str, str]]:
+    """Return each limit's level, and a label that says what it does."""
+    limits = [Limit(each.level, each.operator, each.value, "") for each in records]
+    does_both = [side.alarm for side in thresholds(limits) if side.alarm == side.cutoff]
+    labels = []
+    for limit in limits:
+        action = "alarm and cut" if limit in does_both else limit.level.replace("cutoff", "cut")
+        labels.append(
+            (str(limit.level), f"{action} {SIGNS.get(limit.operator, limit.operator)} {limit.value:g}")
+        )
+    return labels
 
 
 def _zero(limits: list[LimitRecord]) -> tuple[float, ...]:
@@ -95,19 +115,19 @@ def _zero(limits: list[LimitRecord]) -> tuple[float, ...]:
     return () if any(limit.operator.startswith("<") for limit in limits) else (0,)
 
 
-def _reading(name: str, channel: Channel) -> Reading:
+def _reading(name: str, details: Details) -> Reading:
+    channel = details.channels[name]
     value = channel.good_value
     if value is None:
         why = "missing" if channel.quality == "good" else channel.quality.replace("_", " ")
         return Reading(name, channel.state, why)
     if channel.unit == SWITCH:
         return Reading(name, channel.state, "on" if value else "off")
-    return Reading(name, channel.state, number(value), channel.unit)
+    return Reading(name, channel.state, _number(name, details, value), channel.unit)
 
 
-def number(value: float) -> str:
-    """Write a reading to four digits, which a glance can take in."""
-    return f"{value:.0f}" if 1e4 <= abs(value) < 1e7 else f"{value:.4g}"
+def _number(name: str, details: Details, value: float) -> str:
+    return reading_text(value, details.channels[name].decimals, details.limits.get(name))
 
 
 def _trip(name: str, live: Details | None) -> Reading:

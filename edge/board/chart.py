@@ -24,7 +24,7 @@ class Chart(NamedTuple):
 def draw(window: Window, limits: list[LimitRecord], also: tuple[float, ...] = ()) -> Chart:
     """Draw a window, on a scale that holds every reading, every limit and the values in `also`."""
     lows, highs, whole = window
-    extremes = (min(lows), max(highs)) if min(lows) < math.inf else None
+    extremes = (_as_sent(min(lows)), _as_sent(max(highs))) if min(lows) < math.inf else None
     on_scale = [*(extremes or ()), *(limit.value for limit in limits), *also]
     bottom, top = min(on_scale, default=0), max(on_scale, default=0)
 
@@ -44,6 +44,11 @@ def draw(window: Window, limits: list[LimitRecord], also: tuple[float, ...] = ()
     ]
     lines = [(str(limit.level), height(limit.value)) for limit in limits]
     return Chart("".join(readings), "".join(gaps), lines, extremes)
+
+
+def _as_sent(value: float) -> float:
+    """Return a reading without the error of a trend's float32, which would put 0.8 just above a limit of 0.8."""
+    return float(f"{value:.6g}")
 
 
 def _stretches(flags: list[bool]) -> list[list[int]]:

@@ -21,11 +21,12 @@ T = TypeVar("T")
 
 
 class Channel(Struct, gc=False):
-    """One channel's reading. Only a state message has `doubted` and the three flags."""
+    """One channel's reading. Only a state message has `decimals`, `doubted` and the three flags."""
 
     value: Number | None = None
     unit: str = ""
     quality: str = "missing"
+    decimals: int | None = None
     doubted: float | None = None
     warning: bool = False
     fault: bool = False

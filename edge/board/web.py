@@ -33,7 +33,6 @@ def make_app(store: Store, hosts: list[str] | None, clock: Callable[[], float] =
     app = Flask(__name__)
     app.config["TRUSTED_HOSTS"] = hosts
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "finalize": _as_text}
-    app.jinja_env.filters["number"] = cards.number
     app.jinja_env.globals.update(query=_query, box=f"0 0 {chart.WIDTH} {chart.HEIGHT}")
     started_at = clock()
 

@@ -13,6 +13,7 @@ from edge.config.presets import calibration_days
 from edge.config.schema import NO_RANGE, ChannelSettings, DerivedSettings, FileSettings, OwnLimits
 from edge.config.signature import signature, signed_unit
 from edge.config.switches import build_switch, is_switch
+from edge.digits import default_decimals
 from edge.errors import Mistakes, SharedMistake, UserError
 from edge.formulas import EXPLOSIVE
 from edge.monitor.plan.channel import Channel
@@ -98,6 +99,7 @@ def _channel(
         latch=frozenset(settings.latch),
         flammable=known.flammable if known else is_gas,
         frozen_s=math.inf if settings.frozen_s == "never" else settings.frozen_s,
+        decimals=_decimals(settings, quantity, unit, limits),
         signature=signature(
             device, file.devices.get(settings.device, {}), field, signed_unit(settings.unit, unit)
         ),
@@ -177,6 +179,7 @@ def build_derived(
         hold_s=file.hold_s if settings.hold_s is None else settings.hold_s,
         latch=frozenset(settings.latch),
         calibration_days=math.inf,
+        decimals=settings.decimals,
         derivation=found,
         signature=found.text(),
     )
@@ -224,6 +227,17 @@ def _normal(settings: ChannelSettings, quantity: str, unit: str) -> float:
         with suppress(UserError):
             return conversion(known.unit, unit, target_lel=settings.lel)(known.fresh_air)
     return settings.range[0]
+
+
+def _decimals(settings: ChannelSettings, quantity: str, unit: str, limits: Sequence[Limit]) -> int:
+    """Return how many decimals of a reading a person is shown."""
+    if settings.decimals is not None:
+        return settings.decimals
+    usual_step = math.inf
+    if known := QUANTITIES.get(quantity):
+        with suppress(UserError):
+            usual_step = known.step * conversion(known.unit, unit, target_lel=settings.lel).scale
+    return default_decimals(settings.range[1] - settings.range[0], limits, usual_step)
 
 
 def _drift(settings: ChannelSettings, quantity: str, unit: str) -> float:

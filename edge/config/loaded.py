@@ -222,7 +222,8 @@ class LoadedConfig:
         for name, each in self._applied_calibrations.items():
             note = each.test.note if each.test else ""
             data = Details(unit=each.sensor[2], test=each.test, passed=not each.failed, note=note)
-            facts[f"the calibration of {name}"] = Event("calibration", each.text(name), (name,), data=data)
+            text = each.text(self.config.channels[name])
+            facts[f"the calibration of {name}"] = Event("calibration", text, (name,), data=data)
         return facts
 
     def _model_event(self, model: Model, text: str) -> Event:

@@ -19,6 +19,7 @@ LOOSE_KEYS = (
     "bump_days",
     "response_s",
     "calibration_days",
+    "decimals",
     "drift",
     "frozen_s",
     "hold_s",

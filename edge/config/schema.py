@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from edge.digits import MOST_DECIMALS
 from edge.monitor.plan.channel import FROZEN_S
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
@@ -12,6 +13,7 @@ Finite = Annotated[float, Meta(ge=-1e12, le=1e12)]
 Basis = Annotated[float, Meta(gt=0, le=100)]
 Preset = Literal["us", "cn", "none"]
 Hold = Annotated[float, Meta(ge=0, le=3600)]
+Decimals = Annotated[int, Meta(ge=0, le=MOST_DECIMALS)]
 Label = str | int
 MOST_AMBIENT_PPM = 50
 NO_RANGE = (0.0, 0.0)
@@ -52,6 +54,7 @@ class ChannelSettings(Settings):
     latch: list[Literal["over_range", "alarm", "warning"]] = []
     neighbours: list[str] | None = None
     frozen_s: Annotated[float, Meta(ge=10, le=1e12)] | Literal["never"] = FROZEN_S
+    decimals: Decimals | None = None
 
     def __post_init__(self) -> None:
         self.waiver = self.waiver.strip()
@@ -104,6 +107,7 @@ class DerivedSettings(Settings):
     hysteresis: NotNegative | None = None
     hold_s: Hold | None = None
     latch: list[Literal["alarm", "warning"]] = []
+    decimals: Decimals | None = None
 
 
 class OutputSettings(Settings):

@@ -39,9 +39,10 @@ def trend_value(channel: ChannelVerdict) -> float | None:
 class RunningTrend:
     """One channel's count, extremes and sum, in a batch that is still growing."""
 
-    def __init__(self, unit: str) -> None:
+    def __init__(self, unit: str, decimals: int | None) -> None:
         self.troubles: set[str] = set()
         self._unit = unit
+        self._decimals = decimals
         self._count = 0
         self._total = 0.0
         self._low, self._high = math.inf, -math.inf
@@ -60,7 +61,7 @@ class RunningTrend:
         if not self._count:
             return Trend(self._unit, troubles=troubles)
         mean = rounded_mean(self._total, self._count)
-        return Trend(self._unit, self._count, self._low, mean, self._high, troubles)
+        return Trend(self._unit, self._count, self._low, mean, self._high, troubles, self._decimals)
 
 
 class Batch:
@@ -77,7 +78,9 @@ class Batch:
         self._due = uptime_s + min(max(uptime_s, SHORTEST_S), LONGEST_S)
         self._worst: State = "ok"
         self._last = first
-        self._trends = {name: RunningTrend(channel.unit) for name, channel in first.channels.items()}
+        self._trends = {
+            name: RunningTrend(channel.unit, channel.decimals) for name, channel in first.channels.items()
+        }
 
     def add(self, uptime_s: float, verdict: Verdict) -> None:
         """Add the verdict's row, and count its readings in the trends."""

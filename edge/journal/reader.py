@@ -35,6 +35,7 @@ from edge.journal.records import (
     Summary,
     event_hash,
 )
+from edge.monitor.events import LimitRecord
 
 EVENTS_SEARCHED_AT_ONCE = 20_000
 IDS_ADDED_AT_ONCE = 1000
@@ -125,6 +126,14 @@ class JournalReader:
             if last == last_seq:
                 return
             after = last
+
+    def limits(self) -> dict[str, set[LimitRecord]]:
+        """Return every limit that each channel has had, for `edge.digits.reading_text`."""
+        found: dict[str, set[LimitRecord]] = {}
+        for event in self.events_in(kinds=("setting",)):
+            for name, limits in event.data.limits.items():
+                found.setdefault(name, set()).update(limits)
+        return found
 
     def first_break(self) -> int | None:
         """Return the `seq` of the first event that was changed or removed, or None if the chain is whole."""

@@ -1,4 +1,4 @@
-"""What the journal stores, as docs/model-format.md describes it."""
+"""What the journal stores, as docs/journal.md describes it."""
 
 import hashlib
 import json
@@ -65,6 +65,7 @@ class Trend(Struct, array_like=True, gc=False):
     mean: float | None = None
     high: float | None = None
     troubles: list[str] = []  # each quality that it had, other than good
+    decimals: int | None = None  # as in a verdict; older journals do not say
 
     def usual_unit(self) -> str:
         """Return its unit in today's spelling. The stored one may have been unknown when it was written."""

@@ -23,6 +23,7 @@ class MergedTrend:
         self._total = 0.0
         self._low, self._high = math.inf, -math.inf
         self._troubles: set[str] = set()
+        self._decimals: int | None = None  # of the latest trend that has a value
 
     def add(self, trends: Iterable[Trend]) -> None:
         count, total, low, high = self._count, self._total, self._low, self._high  # locals are faster
@@ -33,6 +34,8 @@ class MergedTrend:
                 low = trend.low
             if trend.high is not None and trend.high > high:
                 high = trend.high
+            if trend.count:
+                self._decimals = trend.decimals
             if trend.troubles:
                 self._troubles.update(trend.troubles)
         self._count, self._total, self._low, self._high = count, total, low, high
@@ -41,9 +44,8 @@ class MergedTrend:
         troubles = sorted(self._troubles)
         if not self._count or self._low > self._high:
             return Trend(unit, troubles=troubles)
-        return Trend(
-            unit, self._count, self._low, rounded_mean(self._total, self._count), self._high, troubles
-        )
+        mean = rounded_mean(self._total, self._count)
+        return Trend(unit, self._count, self._low, mean, self._high, troubles, self._decimals)
 
 
 def merge_trends(summaries: Iterable[Summary]) -> dict[Key, Trend]:

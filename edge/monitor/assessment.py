@@ -75,8 +75,9 @@ def channel_verdicts(
         if sample.heard_at != heard_at:  # rounding is slow, and the channels of one device share an age
             heard_at = sample.heard_at
             age_s = round(now - heard_at, 3) if now > heard_at else 0.0
+        channel = sample.channel
         channels[name] = ChannelVerdict(
-            sample.value, sample.channel.unit, sample.quality, age_s, sample.errors, simulated
+            sample.value, channel.unit, sample.quality, age_s, sample.errors, simulated, channel.decimals
         )
     for name, sample in snapshot.notable.items():
         if sample.quality is not GOOD:

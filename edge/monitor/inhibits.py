@@ -10,7 +10,6 @@ from edge.monitor.events import Details, Event
 from edge.monitor.inputs import Inhibit
 from edge.monitor.sensors import Sample
 from edge.monitor.stretch import Stretch
-from edge.text import amount
 from firmware_bridge.readings import Quality
 
 LONGEST_INHIBIT_S = 8 * 3600
@@ -22,6 +21,7 @@ class Inhibited:
 
     until: float
     peak: float | None = None  # the worst value past a limit
+    peak_text: str = ""
     unit: str = ""
     severity: float = -math.inf
     recorded_severity: float = -math.inf
@@ -69,6 +69,7 @@ class Inhibits:
             if severity > inhibited.severity:
                 inhibited.severity = severity
                 inhibited.peak, inhibited.unit = value, sample.channel.unit
+                inhibited.peak_text = sample.channel.text(value)
                 if severity >= inhibited.recorded_severity + 1:
                     inhibited.recorded_severity = severity
                     self._record_peak(sample, value)
@@ -83,14 +84,14 @@ class Inhibits:
             Cause(Source.SENSOR, Quality.OVER_RANGE, name) if sample.reading is Quality.OVER_RANGE else None
         )
         over = "over its range of " if cause else ""
-        text = f"{name} read {over}{amount(value, unit)} while it was inhibited"
+        text = f"{name} read {over}{sample.channel.text(value)} while it was inhibited"
         self._events.append(Event("peak", text, (name,), data=Details(cause, peak=value, unit=unit)))
 
     def _end(self, name: str, how: str, by: str = "", note: str = "") -> None:
         each = self._inhibited.pop(name, Inhibited(0))
         text = f"{name} inhibit {how}"
         if each.peak is not None:
-            text += f"; its peak was {amount(each.peak, each.unit)}"
+            text += f"; its peak was {each.peak_text}"
         data = Details(peak=each.peak, unit=each.unit)
         self._events.append(Event("inhibit", text, (name,), by, data).with_note(note))
 

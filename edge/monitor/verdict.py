@@ -21,6 +21,7 @@ class ChannelVerdict(Struct, frozen=True, gc=False):
     age_s: float | None
     errors: int
     simulated: bool
+    decimals: int | None = None  # for `edge.digits.reading_text`; `value` keeps all its digits
     warning: bool = False
     fault: bool = False
     alarm: bool = False

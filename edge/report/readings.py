@@ -48,6 +48,8 @@ class Readings:
             if key not in self.tallies:
                 self.tallies[key] = Tally(unit)
             tallies[heading] = self.tallies[key]
+            if trend.count:
+                tallies[heading].decimals = trend.decimals
             tallies[heading].use_limits((limits or {}).get(name, ()))
         seconds = self._add_rows(summary, columns, tallies) if columns else self._add_trends(summary, tallies)
         for tally in tallies.values():

@@ -54,6 +54,7 @@ class ChannelReport(Extremes, kw_only=True):
     """One channel over the period. Its extremes leave out test gas, and count the numbers in bad readings."""
 
     unit: str = ""
+    decimals: int | None = None  # as in a verdict
     max_quality: str | None = None
     min_quality: str | None = None
     over_range: bool = False  # then the air may have been far above `max`

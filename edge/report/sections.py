@@ -19,7 +19,7 @@ from edge.report.records import (
     QualityTime,
     ShiftReport,
 )
-from edge.report.wording import UNKNOWN, Clock, length, number, yes_or_no
+from edge.report.wording import UNKNOWN, Clock, Digits, length, yes_or_no
 from edge.text import amount
 from firmware_bridge.readings import SWITCH, Quality
 
@@ -144,19 +144,17 @@ def _clock_step(step: ClockStep, clock: Clock) -> str:
 
 
 def _sections(report: ShiftReport, clock: Clock) -> Iterator[Section]:
-    channels = [
-        _channel(name, channel, clock, report.recorded_s) for name, channel in report.channels.items()
-    ]
+    channels = [_channel(name, report, clock) for name in report.channels]
     yield _section("Channels", ["channel", "unit", "max", "at", "min", "at", "mean"], channels)
-    yield _episodes("Alarms", report.alarms, clock, "peak")
-    cuts = _episodes("Power cuts", report.cuts, clock, "trip")
+    yield _episodes("Alarms", report.alarms, report, clock, "peak")
+    cuts = _episodes("Power cuts", report.cuts, report, clock, "trip")
     yield cuts._replace(remark="Not known in full.") if report.config_unknown_s else cuts
     if report.stops:
-        yield _episodes("Power off for a start or a stop", report.stops, clock, "trip")
-    yield _episodes("Warnings", report.warnings, clock, "peak")
-    yield _episodes("Faults", report.faults, clock)
-    yield _episodes("Inhibits", report.inhibits, clock, "peak")
-    tests = [_test(test, clock) for test in report.tests]
+        yield _episodes("Power off for a start or a stop", report.stops, report, clock, "trip")
+    yield _episodes("Warnings", report.warnings, report, clock, "peak")
+    yield _episodes("Faults", report.faults, report, clock)
+    yield _episodes("Inhibits", report.inhibits, report, clock, "peak")
+    tests = [_test(test, clock, Digits(report, test.name, test.unit)) for test in report.tests]
     yield _section("Tests", ["at", "test", "of", "result"], tests)
     if report.limit_changes:
         changes = [_limit_change(change, report, clock) for change in report.limit_changes]
@@ -185,24 +183,26 @@ def _names(channels: list[str] | None) -> str:
     return "not known" if channels is None else ", ".join(channels) or "none"
 
 
-def _channel(name: str, channel: ChannelReport, clock: Clock, recorded_s: float) -> Entry:
-    highest = [(">" if channel.over_range else "") + number(channel.max), clock.short(channel.max_time)]
+def _channel(name: str, report: ShiftReport, clock: Clock) -> Entry:
+    channel = report.channels[name]
+    digits = Digits(report, name, channel.unit)
+    highest = [(">" if channel.over_range else "") + digits.text(channel.max), clock.short(channel.max_time)]
     if channel.over_range and channel.max_quality != Quality.OVER_RANGE:  # the journal has no number for it
         highest = ["over range", UNKNOWN]
-    extremes = [*highest, number(channel.min), clock.short(channel.min_time)]
-    cells = [name, channel.unit, *extremes, number(channel.mean, 4)]
-    lines = list(_channel_lines(channel, clock))
-    absent_s = recorded_s - sum(each.seconds for each in channel.qualities.values())
+    extremes = [*highest, digits.text(channel.min), clock.short(channel.min_time)]
+    cells = [name, channel.unit, *extremes, digits.text(channel.mean)]
+    lines = list(_channel_lines(channel, clock, digits))
+    absent_s = report.recorded_s - sum(each.seconds for each in channel.qualities.values())
     if absent_s > CLOCK_STEP_S:
         lines.append(f"not in the config for {length(absent_s)}")
     return Entry(cells, lines)
 
 
-def _channel_lines(channel: ChannelReport, clock: Clock) -> Iterator[str]:
+def _channel_lines(channel: ChannelReport, clock: Clock, digits: Digits) -> Iterator[str]:
     if channel.over_range:
         yield "It went OVER ITS RANGE, so its true peak is not known."
         if channel.max is not None and channel.max_quality != Quality.OVER_RANGE:
-            yield f"Its highest other reading was {number(channel.max)}, at {clock.short(channel.max_time)}."
+            yield f"Its highest other reading was {digits.text(channel.max)}, at {clock.short(channel.max_time)}."
     for word, quality in (("max", channel.max_quality), ("min", channel.min_quality)):
         if quality not in (None, GOOD):
             yield f"Its {word} {DOUBTS.get(quality or '', f'is from a bad reading ({quality})')}."
@@ -222,13 +222,13 @@ def _channel_lines(channel: ChannelReport, clock: Clock) -> Iterator[str]:
     for quality, readings in channel.qualities.items():
         is_worth_a_line = is_hidden if quality == GOOD else readings.seconds or readings.max is not None
         if is_worth_a_line:
-            yield _quality_line(quality, readings, clock)
+            yield _quality_line(quality, readings, clock, digits)
 
 
 def _limit(limit: LimitTime | LimitRecord, unit: str) -> str:
     if unit == SWITCH:
         return f"{limit.level} ({'off' if limit.operator.startswith('<') else 'on'})"
-    return f"{limit.level} ({limit.operator} {number(limit.value)})"
+    return f"{limit.level} ({limit.operator} {limit.value:g})"
 
 
 def _limit_change(change: LimitChange, report: ShiftReport, clock: Clock) -> Entry:
@@ -249,16 +249,17 @@ def _time_past(limit: LimitTime) -> str:
     return length(limit.seconds)
 
 
-def _quality_line(quality: str, readings: QualityTime, clock: Clock) -> str:
+def _quality_line(quality: str, readings: QualityTime, clock: Clock, digits: Digits) -> str:
     line = f"{QUALITIES.get(quality, quality.replace('_', ' '))} for {length(readings.seconds)}"
     if readings.max is None:
         return line
-    return (
-        f"{line}: max {number(readings.max)} at {clock.short(readings.max_time)}, min {number(readings.min)}"
-    )
+    highest = f"max {digits.text(readings.max)} at {clock.short(readings.max_time)}"
+    return f"{line}: {highest}, min {digits.text(readings.min)}"
 
 
-def _episodes(title: str, episodes: list[Episode], clock: Clock, last_column: str = "") -> Section:
+def _episodes(
+    title: str, episodes: list[Episode], report: ShiftReport, clock: Clock, last_column: str = ""
+) -> Section:
     header = ["from", "to", "length", *filter(None, [last_column])]
     entries = []
     for each in episodes:
@@ -266,15 +267,16 @@ def _episodes(title: str, episodes: list[Episode], clock: Clock, last_column: st
         end = standing if each.ending == "standing" else clock.short(each.end)
         lasted = (">" if each.kind == "crash" else "") + length(each.seconds)
         trip = f"{each.output} STAYED ON" if each.stayed_on else each.output
-        cells = [clock.short(each.start), end, lasted, trip or _peak(each)]
+        cells = [clock.short(each.start), end, lasted, trip or _peak(each, report)]
         entries.append(Entry(cells[: len(header)], list(_episode_lines(each, clock))))
     return _section(title, header, entries)
 
 
-def _peak(episode: Episode) -> str:
+def _peak(episode: Episode, report: ShiftReport) -> str:
     if episode.peak is None:
         return "over range" if episode.over_range else "-"
-    return (">" if episode.over_range else "") + amount(episode.peak, episode.unit)
+    digits = Digits(report, episode.channels[0] if episode.channels else "", episode.unit)
+    return (">" if episode.over_range else "") + digits.text(episode.peak, episode.unit)
 
 
 def _episode_lines(episode: Episode, clock: Clock) -> Iterator[str]:
@@ -301,29 +303,29 @@ def _signed(by: str, note: str) -> str:
     return f"by {by or UNKNOWN}" + (f": {note}" if note else "")
 
 
-def _test(test: CheckUp, clock: Clock) -> Entry:
+def _test(test: CheckUp, clock: Clock, digits: Digits) -> Entry:
     result = yes_or_no(test.passed, "passed", "FAILED", "cancelled" if test.bump else "not known")
-    return Entry([clock.short(test.time), test.kind, test.name, result], list(_test_lines(test)))
+    return Entry([clock.short(test.time), test.kind, test.name, result], list(_test_lines(test, digits)))
 
 
-def _test_lines(test: CheckUp) -> Iterator[str]:
+def _test_lines(test: CheckUp, digits: Digits) -> Iterator[str]:
     if found := test.calibration:
         yield (
-            f"Zero gas read {number(found.zero_as_found)}. Gas of {amount(found.gas, test.unit)} read "
-            f"{number(found.as_found)} as found, and {number(found.as_left)} as left."
+            f"Zero gas read {digits.text(found.zero_as_found)}. Gas of {amount(found.gas, test.unit)} read "
+            f"{digits.text(found.as_found)} as found, and {digits.text(found.as_left)} as left."
         )
     if test.bump:
-        yield from _bump_lines(test.bump, test.unit, is_cancelled=test.passed is None)
+        yield from _bump_lines(test.bump, test.unit, digits, is_cancelled=test.passed is None)
     if test.kind == "output":
         yield RELAY_RESULTS[test.passed]
     yield _signed(test.by, test.note)
 
 
-def _bump_lines(bump: BumpTest, unit: str, *, is_cancelled: bool) -> Iterator[str]:
+def _bump_lines(bump: BumpTest, unit: str, digits: Digits, *, is_cancelled: bool) -> Iterator[str]:
     if is_cancelled:
         yield "It was stopped before its end, so it does not count as a test."
     yield "It was a real test, with no inhibit." if bump.real else "The channel was inhibited."
-    line = f"Gas of {amount(bump.gas, unit)} read {number(bump.reading)}."
+    line = f"Gas of {amount(bump.gas, unit)} read {digits.text(bump.reading)}."
     if bump.response_s is not None:
         line += f" It responded in {length(bump.response_s)}."
     elif not is_cancelled:

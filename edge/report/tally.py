@@ -32,6 +32,7 @@ class Tally:
     """Adds up one channel in one unit. Call `use_limits` before each summary's readings."""
 
     def __init__(self, unit: str) -> None:
+        self.decimals: int | None = None
         self._unit = unit
         self._qualities = defaultdict[str, QualityTime](QualityTime)
         self._past: dict[LimitRecord, LimitTime] = {}
@@ -126,7 +127,8 @@ class Tally:
 
     def finish(self) -> ChannelReport:
         """Return the channel's part of the report."""
-        report = ChannelReport(unit=self._unit, over_range=self._over_range, limits=list(self._past.values()))
+        report = ChannelReport(unit=self._unit, decimals=self.decimals, over_range=self._over_range)
+        report.limits = list(self._past.values())
         if self._weight_s:
             report.mean = rounded_mean(self._total, self._weight_s)
         for limit in report.limits:

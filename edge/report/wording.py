@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, tzinfo
 
+from edge.digits import reading_text
 from edge.durations import duration_text
 from edge.errors import UserError
 from edge.report.records import ShiftReport
@@ -62,8 +63,17 @@ def length(seconds: float | None) -> str:
     return duration_text(seconds) if seconds is not None and 0 <= seconds < LONGEST_LENGTH_S else UNKNOWN
 
 
-def number(value: float | None, digits: int = 6) -> str:
-    return UNKNOWN if value is None else f"{value:.{digits}g}"
+class Digits:
+    """Writes the readings of one of a report's channels."""
+
+    def __init__(self, report: ShiftReport, name: str, unit: str) -> None:
+        found = (report.channels.get(heading) for heading in (name, f"{name} ({unit})"))
+        channel = next((each for each in found if each and each.unit == unit), None)
+        self._decimals = channel.decimals if channel else None
+        self._limits = channel.limits if channel and not report.config_unknown_s else None
+
+    def text(self, value: float | None, unit: str = "") -> str:
+        return UNKNOWN if value is None else reading_text(value, self._decimals, self._limits, unit)
 
 
 def yes_or_no(answer: bool | None, yes: str, no: str, neither: str) -> str:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from msgspec import structs
 
+from edge.digits import reading_text
 from edge.durations import duration_text
 from edge.model.card import TIE_MARGIN, Floats
 from edge.model.trends import Trends, highest_forecast, trend_names
@@ -19,7 +20,6 @@ from edge.monitor.plan.limits import Limit
 from edge.monitor.plan.models import Forecaster, Grader, feed_rows, feed_values
 from edge.monitor.stretch import Flags, Stretch, alike, leading
 from edge.monitor.verdict import Forecast
-from edge.text import amount
 
 PAST_LIMIT = Cause(Source.FORECAST, "limit")
 WORSE_CLASS = Cause(Source.FORECAST, "class")
@@ -206,7 +206,7 @@ def _reasons(
     for limit in target.limits:
         will_be_past = limit.breached_by(forecast.value) and limit.side == "high"
         if (will_be_past or limit in triggered_limits) and not limit.breached_by(good[target.name]):
-            expected = amount(float(f"{forecast.value:.3g}"), target.unit)
+            expected = reading_text(forecast.value, None, target.limits, target.unit)
             relation = "past" if will_be_past else "and may pass"
             reasons[PAST_LIMIT] = (
                 f"{target.name} is forecast to reach {expected} {_within(forecast)}, "

@@ -8,7 +8,6 @@ from edge.monitor.causes import FROZEN, Cause, Source
 from edge.monitor.checks.base import Check, Finding, Gone, Present, Snapshot, channel_alert
 from edge.monitor.inputs import Plan
 from edge.monitor.stretch import Stretch
-from edge.text import amount
 
 
 class FrozenCheck(Check):
@@ -27,7 +26,7 @@ class FrozenCheck(Check):
             if sample.frozen:
                 channel = sample.channel
                 reason = (
-                    f"{name} seems frozen: it has read {amount(snapshot.good[name], channel.unit)} "
+                    f"{name} seems frozen: it has read {channel.text(snapshot.good[name])} "
                     f"for {duration_text(channel.frozen_s)} or more; test the sensor"
                 )
                 yield Present(channel_alert(self._causes[name], "warning", reason))

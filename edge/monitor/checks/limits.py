@@ -13,7 +13,6 @@ from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.limits import Limit
 from edge.monitor.sensors import Sample
 from edge.monitor.stretch import Stretch, alike, leading
-from edge.text import amount
 from firmware_bridge.readings import Quality
 
 
@@ -38,7 +37,7 @@ class LimitRule:
         return Alert(
             self.cause,
             self.limit.raises,
-            f"{name} {words or amount(value, unit)} {self._wording}",
+            f"{name} {words or self.channel.text(value)} {self._wording}",
             (name,),
             latching=self._latches or latches,
             cuts=self._cuts,

@@ -10,7 +10,6 @@ from edge.monitor.inputs import Plan
 from edge.monitor.plan.channel import Channel
 from edge.monitor.sensors import Sample
 from edge.monitor.stretch import Stretch, leading
-from edge.text import amount
 
 
 class NeighbourCheck(Check):
@@ -59,7 +58,7 @@ def _alarm(cause: Cause, rules: list[LimitRule], values: list[float]) -> Alert:
     """Return the pair's alarm. It cuts the power and latches as the channels' own alarms do."""
     channels = [rule.channel for rule in rules]
     readings = list(zip(channels, rules, values, strict=True))
-    both = " and ".join(f"{channel.name} {amount(value, channel.unit)}" for channel, _, value in readings)
+    both = " and ".join(f"{channel.name} {channel.text(value)}" for channel, _, value in readings)
     severity, value, unit = max(
         (each.severity(rule.limit, value), value, each.unit) for each, rule, value in readings
     )

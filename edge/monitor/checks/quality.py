@@ -12,7 +12,6 @@ from edge.monitor.inputs import Plan
 from edge.monitor.plan.channel import Channel
 from edge.monitor.sensors import GOOD, Sample
 from edge.monitor.stretch import Stretch, alike
-from edge.text import amount
 from firmware_bridge.readings import Quality
 
 TROUBLE = {
@@ -84,7 +83,7 @@ class QualityCheck(Check):
             return  # that has its own fault
         reason = f"{name} {TROUBLE[quality]}"
         if quality is Quality.IMPLAUSIBLE and doubted is not None:
-            reason += f": {amount(doubted, channel.unit)}; check the sensor, its scale and its unit"
+            reason += f": {channel.text(doubted)}; check the sensor, its scale and its unit"
         elif sample.trouble:
             reason += f": {sample.trouble}"
         elif channel.is_switch and quality is Quality.INVALID:

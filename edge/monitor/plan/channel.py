@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from edge.digits import reading_text
 from edge.monitor.plan.derived import Derivation
 from edge.monitor.plan.limits import Limit, thresholds
 from edge.monitor.plan.rest import Band, resting_band
@@ -59,6 +60,7 @@ class Channel:
     frozen_s: float = FROZEN_S  # so long on one value is a warning
     is_local: bool = True  # or else it is another gateway's, which calibrates and tests it
     neighbours: tuple[str, ...] = ()  # with any of these, its warning is an alarm
+    decimals: int | None = None  # that a person is shown; None means three significant digits
 
     @cached_property
     def is_switch(self) -> bool:
@@ -67,6 +69,10 @@ class Channel:
     @cached_property
     def is_out_of_service(self) -> bool:
         return self.failed_calibration or self.failed_bump
+
+    def text(self, value: float, *, with_unit: bool = True) -> str:
+        """Write one of its readings for a person."""
+        return reading_text(value, self.decimals, self.limits, self.unit if with_unit else "")
 
     def as_source(self, name: str) -> Source:
         """Return it as one gateway describes a channel to another."""

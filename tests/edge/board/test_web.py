@@ -92,7 +92,7 @@ def test_a_card_has_limits_switches_bad_readings_trips_and_what_is_due(mine):
     trips = {"trips": ["face", "belt", "pump", "drill"], "relays": relays, "outputs": {"belt": False}}
     mine.hear("a", state(channels=channels, limits=LIMITS, bump_due=["ch4"], **trips))
     for words in (
-        "ch4 WARNING inhibited alarm ≥ 1 fan on door off",
+        "ch4 WARNING inhibited alarm and cut ≥ 1 fan on door off",
         "face: RELEASED",
         "belt: told to cut, but STILL ENERGISED",
         "pump: energised",
