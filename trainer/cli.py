@@ -1,4 +1,7 @@
-"""edge-train. Each command imports its work when it runs, so that --help is quick and needs no extra."""
+"""The edge-train command line: each command, with its options and its help.
+
+A command imports its work from commands/ when it runs, so that --help is quick and needs no extra.
+"""
 
 import atexit
 import gc
@@ -12,10 +15,11 @@ import click
 
 from edge import __version__
 from edge.cli_errors import HELP_OPTIONS, reported
-from trainer import cli_init, cli_labels, cli_updates
-from trainer.cli_options import (
+from trainer import cli_updates
+from trainer.commands.options import (
     FILE,
     FILE_OR_FOLDER,
+    example,
     files_argument,
     folds_option,
     method_list_options,
@@ -26,11 +30,12 @@ from trainer.cli_options import (
     reading_options,
     role_options,
     search_options,
+    test_option,
     worker_options,
 )
 from trainer.commands.printing import print_lines
 from trainer.option_checks import duration
-from trainer.options import POOL_WEIGHT, SEEDS, ReadingOptions, checked, reading_from
+from trainer.options import PICK_COUNT, PICKED_ROWS, POOL_WEIGHT, SEEDS, ReadingOptions, checked, reading_from
 
 
 class Commands(click.Group):
@@ -48,12 +53,15 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands={**cli_init.group.commands, **cli_labels.group.commands, **cli_updates.group.commands},
+    commands=dict(cli_updates.group.commands),
     context_settings={"max_content_width": 110, **HELP_OPTIONS},
 )
 @click.version_option(__version__)
 def main() -> None:
-    """Train a model that grades mine air, and try it on tables and logs."""
+    """Train a model that grades mine air, and test it on tables and logs.
+
+    Start with the command export. For the options of a command, run: edge-train COMMAND --help
+    """
     # Walking the libraries' objects, as they load and again at the exit, is a fifth of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
@@ -62,48 +70,52 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8")
 
 
-@main.command()
+@main.command(epilog=example("export table.csv --label level --levels 1,2,3 -o mine"))
 @files_argument("table")
-@output_option("Where to write.", required=True)
+@output_option(required=True)
 @role_options
-@option("--test", "Score on this table, in place of folds.", type=FILE_OR_FOLDER, metavar="TABLE")
-@option("--pool", "Also learn from another mine's rows.", type=FILE_OR_FOLDER, metavar="TABLE")
-@option("--pool-weight", f"What each counts; {POOL_WEIGHT} by default.")
-@option("--limits", "Show only this country's statutory limits; both by default.")
+@test_option
+@option("--pool", "Also train on this table from another mine.", type=FILE_OR_FOLDER, metavar="TABLE")
+@option("--pool-weight", f"The weight of a --pool row. Your own rows have weight 1. Default: {POOL_WEIGHT}.")
+@option("--limits", "Show only the statutory limits of the USA or of China in the report. Default: both.")
 @folds_option
 @method_options
 @reading_options
 @worker_options
 @click.pass_obj
 def export(command: str, /, **given: Any) -> None:
-    """Tune a model on a labelled TABLE. Writes PREFIX.lssvm, PREFIX.onnx and the report PREFIX.html."""
+    """Train a model on a labelled table.
+
+    It writes the model as PREFIX.lssvm and PREFIX.onnx, and a report as PREFIX.html.
+    TABLE is one or more CSV or Excel files, or a folder.
+    """
     from trainer.commands.export import export
 
     export(command=command, **given)
 
 
-@main.command()
+@main.command(epilog=example("compare table.csv --label level --search pso,abc --kernel rbf,linear"))
 @files_argument("table")
 @role_options
-@option("--seeds", f"How often to repeat; {SEEDS} by default.")
+@option("--seeds", f"Repeat the comparison with N random seeds. Default: {SEEDS}.")
 @folds_option
-@output_option("Write the curves to PREFIX.html.")
+@output_option("Also write a report with charts, as PREFIX.html.")
 @method_list_options
 @reading_options
 @worker_options
 @click.pass_obj
 def compare(command: str, /, **given: Any) -> None:
-    """Run methods on TABLE on the same folds, and say which differences are noise.
+    """Compare training methods on a labelled table.
 
-    It tries every combination of the choices that you list, as in --search pso,abc --kernel rbf,linear.
-    With none, it tries every search.
+    It scores every combination of the values that you list, on the same folds, and tests whether the
+    differences are significant. If you list no values, it compares all the search algorithms.
     """
     from trainer.commands.compare import compare
 
     compare(command=command, **given)
 
 
-@main.command()
+@main.command(epilog=example("forecast log.csv --target ch4 --horizon 3min -o methane"))
 @files_argument("log")
 @click.option("--target", required=True, metavar="COLUMN", help="The column to forecast.")
 @click.option(
@@ -111,28 +123,39 @@ def compare(command: str, /, **given: Any) -> None:
     required=True,
     callback=parsed_by(duration),
     metavar="TIME",
-    help="How far ahead, as in 3min.",
+    help="How far ahead to forecast, such as 3min.",
 )
-@output_option("Where to write.", required=True)
-@option("--limit", "Judge warnings against this.", metavar="VALUE")
+@output_option(required=True)
+@option(
+    "--limit",
+    "The limit to warn about, in the unit of the target column. Default: the US limit, if there is one.",
+    metavar="VALUE",
+)
 @search_options
 @reading_options
 @worker_options
 @click.pass_obj
 def forecast(command: str, /, **given: Any) -> None:
-    """Tune a forecast of a column's highest value on an unlabelled LOG. Writes both models and a report."""
+    """Train a forecast on a log of readings.
+
+    The forecast gives the highest value that the target column will reach within the horizon. LOG needs no
+    labels. It writes PREFIX.lssvm, PREFIX.onnx and the report PREFIX.html.
+    """
     from trainer.commands.forecast import forecast
 
     forecast(command=command, **given)
 
 
-@main.command()
+@main.command(epilog=example("predict mine.lssvm table.csv"))
 @click.argument("model", type=FILE)
 @files_argument("table")
 @click.option("--probabilities", is_flag=True, help="Add a column for the probability of each label.")
 @reading_options
 def predict(**given: Any) -> None:
-    """Print the class and status of each row of TABLE, as CSV."""
+    """Classify each row of a table with a model.
+
+    It prints the class and the status of each row, as CSV. MODEL is a .lssvm or .onnx file.
+    """
     from trainer.commands.predict import predict
 
     predict(**given)
@@ -141,22 +164,29 @@ def predict(**given: Any) -> None:
 @main.command()
 @click.argument("model", type=FILE)
 def inspect(model: Path) -> None:
-    """Check a MODEL file, and show what it holds."""
+    """Check a model file, and show its channels, labels and scores."""
     from edge import load_model
     from edge.model.summary import summarise
 
     print_lines(summarise(load_model(model)))
 
 
-@main.command()
+@main.command(epilog=example("replay gateway.toml log.csv -o timeline"))
 @click.argument("config", type=FILE)
 @files_argument("log")
-@click.option("--jsonl", is_flag=True, help="Print each verdict as one line of JSON.")
+@click.option("--jsonl", is_flag=True, help="Print the result for each row as one line of JSON.")
 @click.option(
-    "--every-row", is_flag=True, help="Print each verdict as a line of text, in place of the summary."
+    "--every-row",
+    is_flag=True,
+    help="Print the result for each row as one line of text, instead of the summary.",
 )
-@click.option("--against", type=FILE, metavar="CONFIG", help="Show where this config would have differed.")
-@output_option("Write a timeline to PREFIX.html.")
+@click.option(
+    "--against",
+    type=FILE,
+    metavar="CONFIG",
+    help="Also replay with this second config, and show the differences.",
+)
+@output_option("Also write a report with charts, as PREFIX.html.")
 @reading_options
 @click.pass_obj
 def replay(
@@ -170,7 +200,11 @@ def replay(
     output: str | None,
     **reading: Any,
 ) -> None:
-    """Show what a gateway with CONFIG would have done on LOG: tables, a folder, or a gateway's journal.db."""
+    """Test a gateway's config on a recorded log.
+
+    It shows the alarms, warnings and faults that a gateway with CONFIG would have raised.
+    LOG is one or more tables, a folder, or a gateway's journal.db.
+    """
     from trainer.commands.replay import print_replay
 
     print_replay(
@@ -183,3 +217,98 @@ def replay(
         prefix=output,
         command=command,
     )
+
+
+@main.command(epilog=example("init --model mine.lssvm --log log.csv --limits cn -o gateway.toml"))
+@click.option(
+    "--model",
+    type=FILE,
+    metavar="MODEL",
+    help="The model or forecast that the gateway will run (.lssvm or .onnx).",
+)
+@click.option(
+    "--log",
+    type=FILE_OR_FOLDER,
+    multiple=True,
+    metavar="LOG",
+    help="A log of your sensors: a table, a folder or a journal.db. Can be repeated.",
+)
+@click.option(
+    "--limits",
+    type=click.Choice(["us", "cn"]),
+    required=True,
+    help="Use the statutory limits of the USA or of China.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    required=True,
+    metavar="CONFIG",
+    help="The config file to write. It must not exist yet.",
+)
+@reading_options
+def init(**given: Any) -> None:
+    """Write a first config for a gateway.
+
+    Give --model, --log or both. Each line that you must check or fill in is marked TODO.
+    """
+    from trainer.commands.init import init
+
+    init(**given)
+
+
+@main.command(epilog=example("pick log.csv --model mine.lssvm -o rows.csv"))
+@files_argument("log")
+@click.option(
+    "--model", type=FILE, metavar="MODEL", help="Choose the rows that are most useful to correct this model."
+)
+@click.option(
+    "--rows",
+    type=click.IntRange(PICK_COUNT.low, PICK_COUNT.high),
+    default=PICKED_ROWS,
+    metavar="N",
+    help=f"The number of rows to choose. Default: {PICKED_ROWS}.",
+)
+@click.option(
+    "--label",
+    default="label",
+    metavar="COLUMN",
+    help="The name of the empty column for your labels. Default: label.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the rows to this new file, instead of printing them.",
+)
+@reading_options
+def pick(**given: Any) -> None:
+    """Choose a few rows of a log for you to label.
+
+    It prints the rows as CSV, with an empty label column. Fill in that column, and give the file to export or
+    update. LOG is one or more tables, a folder, or a gateway's journal.db.
+    """
+    from trainer.commands.pick import pick
+
+    pick(**given)
+
+
+@main.command(epilog=example("update mine.lssvm rows.csv --label label -o mine-2"))
+@click.argument("model", type=FILE)
+@files_argument("table")
+@click.option(
+    "--label", help="The column that has the correct class of each row.", required=True, metavar="COLUMN"
+)
+@output_option("The path of the new files, without a suffix. It must differ from MODEL.", required=True)
+@test_option
+@reading_options
+@click.option("--quiet", help="Print only notices, errors and warnings.", is_flag=True)
+def update(**given: Any) -> None:
+    """Correct a model with a few labelled rows.
+
+    MODEL is a .lssvm file, and it is not changed. The corrected model is written as PREFIX.lssvm and PREFIX.onnx.
+    """
+    from trainer.commands.update import update
+
+    update(**given)

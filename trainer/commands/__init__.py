@@ -1,1 +1,1 @@
-"""The edge-train commands. Each makes one call, and prints what came of it."""
+"""What each edge-train command runs and prints, and the options that the commands share."""
