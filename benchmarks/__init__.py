@@ -1,5 +1,6 @@
+"""Measurements of accuracy and speed, each beside a peer. Run one with `python -m benchmarks.NAME`."""
+
 import os
 
-os.environ["ORT_DISABLE_TELEMETRY"] = (
-    "1"  # the peers import onnxruntime themselves, here or in a child process
-)
+# The peers import onnxruntime themselves, here or in a child process.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"

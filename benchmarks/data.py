@@ -1,4 +1,4 @@
-"""The public data sets, from a folder that the caller names. docs/results.md says what it holds."""
+"""The public data sets, from a folder that the caller names. docs/accuracy.md says what it holds."""
 
 from pathlib import Path
 

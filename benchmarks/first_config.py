@@ -9,6 +9,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
+from edge.monitor.causes import FROZEN
 from tests.support import saved, train
 
 COLOMBIA_UNITS = ["--unit=ch4=%", "--unit=o2=%", "--unit=co=ppm", "--unit=h2s=ppm"]
@@ -30,8 +31,8 @@ def trial(folder, header, rows, log, options):
     hours = {name: keys["frozen_s"] / 3600 for name, keys in channels.items() if "frozen_s" in keys}
     result = train("replay", config, log, "--jsonl", *options)
     assert result.exit_code == 0, result.output
-    reasons = (json.loads(line)["reasons"] for line in result.stdout.splitlines())
-    return hours, sum(any("frozen" in reason for reason in each) for each in reasons)
+    causes = (json.loads(line)["causes"] for line in result.stdout.splitlines())
+    return hours, sum(any(cause["kind"] == FROZEN for cause in each) for each in causes)
 
 
 def main(data):

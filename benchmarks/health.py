@@ -4,7 +4,6 @@ python -m benchmarks.health DATA
 """
 
 import json
-import re
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,12 @@ from pathlib import Path
 import pandas as pd
 
 from edge import load_model
+from edge.config.loaded import load_strictly
 from tests.support import installed, run, write_config
+from trainer.replay.run import replay
+from trainer.replay.table_log import table_log
+from trainer.tables.notices import Notices
+from trainer.tables.options import ReadOptions
 
 DAY_S = 86_400
 FROZEN_METHANE = 0.4
@@ -36,8 +40,8 @@ LONGWALL = {
 }
 
 
-def replay(folder, log, columns, *options, top='limits = "us"'):
-    """Return what replay prints for a table whose index is its time."""
+def write_files(folder, log, columns, top='limits = "us"'):
+    """Write a table whose index is its time, and a config for it. Return the paths of the config and the table."""
     table = log[list(columns)]
     table.columns = [f"{name} ({unit})" if unit else name for name, unit, _ in columns.values()]
     table.to_csv(folder / "log.csv", index_label="time")
@@ -46,16 +50,24 @@ def replay(folder, log, columns, *options, top='limits = "us"'):
         for name, unit, span in columns.values()
     ]
     config = write_config(folder, top, rest="\n".join(["[channels]", *channels]), hold_s=60)
-    return run("edge-train", "replay", config, folder / "log.csv", *options, check=True).stdout
+    return config, folder / "log.csv"
+
+
+def summed_up(config, log):
+    """Return the result that the summary of `edge-train replay` is made from."""
+    loaded = load_strictly(config, allow_poor=True)
+    return replay(table_log([log], [loaded.config], ReadOptions(), Notices()), [loaded]).runs[0]
 
 
 def frozen_times(folder, log, columns):
     """Return the time of each row whose verdict has a frozen sensor."""
-    verdicts = list(map(json.loads, replay(folder, log, columns, "--jsonl").splitlines()))
+    files = write_files(folder, log, columns)
+    lines = run("edge-train", "replay", *files, "--jsonl", check=True).stdout.splitlines()
+    verdicts = list(map(json.loads, lines))
     assert len(verdicts) == len(log)
     times = [each["time"] for each in verdicts if any(cause["kind"] == "frozen" for cause in each["causes"])]
     # The summary passes over quiet rows, and must agree.
-    assert ("seems frozen" in replay(folder, log, columns)) == bool(times)
+    assert bool(summed_up(*files).totals.frozen) == bool(times)
     return times
 
 
@@ -108,17 +120,17 @@ def check_drift(data, folder):
     shares = []
     for name, rows in ({"Batches 1 to 3, held out": held_out} | later).items():
         log = rows.set_index(pd.RangeIndex(len(rows)) * 60)  # so that each row is a sample
-        share, samples = re.search(
-            r"not seen (\S+)% of the air, in (\S+)", replay(folder, log, columns, top=top)
-        ).groups()
-        assert samples == f"{len(rows):,}"
+        unseen, _ = summed_up(*write_files(folder, log, columns, top)).player.unseen_air()
+        assert unseen.samples == len(rows)
         classes, statuses = model.classify_rows(rows[inputs].to_numpy())
         right = (
             pd.Series([*model.labels, None])[classes % (len(model.labels) + 1)]
             == rows["label"].astype(str).to_numpy()
         )
-        print(f"| {name} | {right.mean():.1%} | {(statuses > 0).mean():.1%} | {share}% |", flush=True)
-        shares.append(float(share))
+        print(
+            f"| {name} | {right.mean():.1%} | {(statuses > 0).mean():.1%} | {unseen.share:.1%} |", flush=True
+        )
+        shares.append(unseen.share)
     return shares[0] < min(shares[1:])
 
 

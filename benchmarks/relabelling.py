@@ -36,7 +36,7 @@ def accuracy(model_path, table):
     return np.mean(np.array([*model.labels, None])[classes] == table["label"].astype(str).to_numpy())
 
 
-def relabelled(model, log, count, folder):
+def pick_and_update(model, log, count, folder):
     """Label the rows of a log that `pick` asks for, and update. Return the model to use, and those rows' index.
 
     After a refusal, that is the old model.
@@ -54,14 +54,14 @@ def relabelled(model, log, count, folder):
 
 
 def cell(score, is_refused):
-    return f"{score:.1%}" + " (refused)" * is_refused
+    return f"{score:.1%} (refused)" if is_refused else f"{score:.1%}"
 
 
 def drift_line(name, model, pairs, count, folder, keep=False):
     """Print a line of scores. Each pair is the rows to pick from, and those to score."""
     scores, cells, sizes = [], [], []
     for log, scored in pairs:
-        updated, labelled = relabelled(model, log, count, folder) if count else (model, [])
+        updated, labelled = pick_and_update(model, log, count, folder) if count else (model, [])
         scored = scored.drop(index=labelled, errors="ignore")
         scores.append(accuracy(updated, scored))
         sizes.append(len(scored))
@@ -121,7 +121,7 @@ def absent_gases(model, batches, folder):
         scores = []
         for batch in batches * CHOICES:
             log = batch[batch["label"].isin(random.choice(batch["label"].unique(), count, replace=False))]
-            updated, labelled = relabelled(model, log, 20, folder)
+            updated, labelled = pick_and_update(model, log, 20, folder)
             parts = log.drop(index=labelled), batch.drop(index=log.index)
             scores.append([accuracy(each, part) for part in parts for each in (model, updated)])
         print(f"| {count} | {' | '.join(f'{score:.1%}' for score in np.mean(scores, axis=0))} |", flush=True)
@@ -172,7 +172,7 @@ def simulated_drift(data, folder):
         model = export_model(table, label="label", output=folder / "other", **options).lssvm_path
         scores, refused = [], 0
         for log in [later, *(drifted(later, seed) for seed in range(DRIFTS))]:
-            updated, labelled = relabelled(model, log, 20, folder)
+            updated, labelled = pick_and_update(model, log, 20, folder)
             scores.append([accuracy(each, log.drop(index=labelled)) for each in (model, updated)])
             refused += updated == model
         cells = " | ".join(f"{score:.1%}" for score in (*scores[0], *np.mean(scores[1:], axis=0)))

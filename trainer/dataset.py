@@ -92,3 +92,9 @@ class Dataset:
 def varies(rows: Floats) -> np.ndarray:
     """Return for each column whether it changes by more than rounding does."""
     return np.ptp(rows, axis=0) > 1e-13 * np.abs(rows).max(axis=0) + 1e-100
+
+
+def ranks(values: np.ndarray) -> Floats:
+    """Return each value's place in rising order. Equal values share the middle of their places."""
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[inverse]

@@ -1,4 +1,4 @@
-"""Turning a fitted model into its two files, and proving that they answer as the trainer does."""
+"""Encodes a fitted model as .lssvm and .onnx, and checks that both answer as the trainer does."""
 
 import numpy as np
 from msgspec.structs import replace

@@ -57,12 +57,14 @@ class OneOf:
 
 
 def number(value: object) -> float:
+    """Return a number as a float."""
     if not isinstance(value, Real) or isinstance(value, bool):
         raise UserError(f"give a number, not {value!r}")
     return float(value)
 
 
 def flag(value: object) -> bool:
+    """Return True or False."""
     if value not in (True, False):
         raise UserError(f"give True or False, not {value!r}")
     return bool(value)
@@ -157,6 +159,7 @@ def duration(value: object) -> float:
 
 
 def existing_file(value: object) -> Path:
+    """Return the path of a file that exists."""
     path = Path(_path_text(value))
     if path.is_dir():
         raise UserError(f"{path} is a folder; give a file")

@@ -128,6 +128,8 @@ class MethodOptions(OneSearchOptions, TuningOptions, total=False):
 
 
 class ExportOptions(RoleOptions, MethodOptions, ReadingOptions, WorkerOptions, total=False):
+    """The keywords of `export_model`."""
+
     test: Annotated[FilePaths | None, existing_paths]
     pool: Annotated[FilePaths | None, existing_paths]
     pool_weight: Annotated[float, Number(0.001, 1)]
@@ -136,10 +138,14 @@ class ExportOptions(RoleOptions, MethodOptions, ReadingOptions, WorkerOptions, t
 
 
 class ForecastOptions(OneSearchOptions, SearchOptions, ReadingOptions, WorkerOptions, total=False):
+    """The keywords of `export_forecast`."""
+
     limit: Annotated[float | None, Number(-1e12, 1e12)]
 
 
 class CompareOptions(RoleOptions, TuningOptions, ReadingOptions, WorkerOptions, total=False):
+    """The keywords of `compare_methods`."""
+
     seeds: Annotated[int, WholeNumber(1, 1000)]
     folds: Annotated[int | None, FOLD_COUNT]
     search: Annotated[Sequence[str], texts]

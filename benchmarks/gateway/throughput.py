@@ -58,8 +58,8 @@ def offer(daemon, samples, period_s):
 def peaks_seen(config):
     """Return how many channels have an alarm for their peak in the journal."""
     lines = support.run("edge-console", "--config", config, "events", 1000, "--json", check=True).stdout
-    alarms = [event["text"] for event in map(json.loads, lines.splitlines()) if event["kind"] == "alarm"]
-    return sum(any(text.startswith(f"{name} {PEAK} ") for text in alarms) for name in NAMES)
+    alarms = [event["data"] for event in map(json.loads, lines.splitlines()) if event["kind"] == "alarm"]
+    return len({alarm["cause"]["name"] for alarm in alarms if alarm.get("value") == PEAK} & set(NAMES))
 
 
 def rows(folder, _):

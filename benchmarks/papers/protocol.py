@@ -10,7 +10,7 @@ from sklearn.preprocessing import MinMaxScaler
 from benchmarks.data import read_set
 from trainer import SwarmLSSVM
 from trainer.dataset import Dataset
-from trainer.fitting.problem import pose
+from trainer.fitting.problem import make_problem
 from trainer.fitting.tuning import solver_for
 from trainer.recipe import Recipe
 from trainer.searches import strategy
@@ -65,7 +65,7 @@ class Holdout:
         options = {"kernel": "rbf", "multiclass": "auto" if ordered else "ovo", **options}
         recipe = Recipe(plain=True, class_weight=None, **options)
         dataset = Dataset((), self.train.rows, self.train.classes, labels, ordered)
-        self.solver = solver_for(pose(dataset, self.train.rows, recipe))
+        self.solver = solver_for(make_problem(dataset, self.train.rows, recipe))
 
     def predict(self, rows, gamma, sigma2=1.0):
         """Fit the training rows with these parameters, and return the classes of the scaled `rows`."""

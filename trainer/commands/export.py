@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from edge.model.proof import proof_text
-from edge.text import columns
 from trainer.commands.imports import keep_pandas_unloaded
-from trainer.commands.printing import WIDTH, print_lines, print_notice, written_lines
+from trainer.commands.printing import WIDTH, fact_lines, print_lines, print_notice, written_lines
 from trainer.evaluation.study import Study
 from trainer.pipeline.export import ExportedModel, export_model
 from trainer.report.opening import hazard_facts, how_to_accept
@@ -27,7 +26,7 @@ def export(table: tuple[Path, ...], *, quiet: bool, **options: Any) -> None:
 def _summary(result: ExportedModel) -> list[str]:
     hazard = _hazard(result.study)
     statistics = {key: value for key, value in _statistics(result.study).items() if key not in hazard}
-    facts = columns([[key + ":", value] for key, value in (hazard | statistics).items()])
+    facts = fact_lines(hazard | statistics)
     lines = [*_verdict(result), *facts[: len(hazard)]]
     if result.model.card.monotone:
         lines += textwrap.wrap(proof_text(result.model.card), WIDTH)
@@ -60,8 +59,8 @@ def _statistics(study: Study) -> dict[str, str]:
     f_measure = scores.mean(scores.f_measure)
     youden = scores.mean(scores.youden)
     facts["also"] = f"MCC {scores.mcc:.2f}, F-measure {f_measure:.2f}, Youden's index {youden:.2f}"
-    if unanswered := scores.confusion[:, -1].sum():
-        facts["given no class"] = f"{unanswered} of {len(scores.truth)} rows, counted as wrong"
+    if scores.unanswered:
+        facts["given no class"] = f"{scores.unanswered} of {len(scores.truth)} rows, counted as wrong"
     vectors = len(study.model.machine.vectors)
     if vectors != len(study.data.rows):
         facts["support vectors"] = f"{vectors:,}"

@@ -1,4 +1,4 @@
-"""Sparing a command an import that it does not need."""
+"""Keeps pandas from being imported by a command that does not need it."""
 
 import sys
 

@@ -75,7 +75,10 @@ def _words_for_replay(result: FirstConfig) -> Iterator[str]:
     if not result.log.has_times:
         yield "--period=TIME"
     for sensor in result.sensors:
-        if not sensor.survey or (sensor.survey.name != sensor.name and not sensor.survey.name.isascii()):
-            yield f"--column={sensor.name}={sensor.survey.header if sensor.survey else 'HEADER'}"
+        survey = sensor.survey
+        if not survey:
+            yield f"--column={sensor.name}=HEADER"
+        elif survey.name != sensor.name and not survey.name.isascii():
+            yield f"--column={sensor.name}={survey.header}"
         elif sensor.is_gas and sensor.is_unit_guessed:
             yield f"--unit={sensor.name}=UNIT"

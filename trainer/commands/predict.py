@@ -8,13 +8,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from edge.model.card import Floats
 from edge.text import spreadsheet_text
 from trainer.commands.imports import keep_pandas_unloaded
 from trainer.commands.printing import print_notice
 from trainer.pipeline.predict import Predictions, predict_table
+from trainer.tables.time.stamps import iso_texts
 
 LINES_AT_ONCE = 10_000
 
@@ -27,8 +26,7 @@ def predict(model: Path, table: tuple[Path, ...], **options: Any) -> None:
     columns = [_answer_cells(result)]
     if result.times is not None:
         headers.append("time")
-        milliseconds = np.round(result.times * 1000).astype("datetime64[ms]")
-        columns.append(np.datetime_as_string(milliseconds).tolist())
+        columns.append(iso_texts(result.times))
     if result.probabilities:
         headers += [f"p_{label}" for label in result.probabilities]
         columns.append(_share_cells(list(result.probabilities.values())))

@@ -1,12 +1,12 @@
-"""What the commands print alike. Text from a table is made safe for a terminal first."""
+"""Prints the commands' lines and notices. Text from a table is made safe for a terminal first."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import click
 
-from edge.text import printable
+from edge.text import columns, printable
 
 WIDTH = 100  # of wrapped sentences
 
@@ -20,7 +20,13 @@ def print_notice(text: str) -> None:
 
 
 def print_lines(lines: Iterable[str]) -> None:
+    """Print lines on standard output."""
     click.echo("\n".join(map(printable, lines)))
+
+
+def fact_lines(facts: Mapping[str, str]) -> list[str]:
+    """Return a line for each name and its value, with the values lined up."""
+    return columns([[f"{name}:", value] for name, value in facts.items()])
 
 
 def written_lines(paths: Iterable[Path]) -> list[str]:

@@ -58,7 +58,7 @@ def publish(
     model: Path, key: Path, to: tuple[str, ...], stage: Stage, serial: int | None, wait: int, **broker: Any
 ) -> None:
     """Publish a model, and print what each gateway did with it."""
-    from trainer.pipeline.publishing import check_release, connected, hear_answers, send_release
+    from trainer.pipeline.publishing import check_release, connected, send_release, wait_for_answers
 
     access = _access(broker)
     release = prepare_release(model, key, stage, serial)
@@ -67,7 +67,7 @@ def publish(
         ids = send_release(connection, release, to)
         print_lines([*_release_lines("Published", release), *([] if connection.mqtt5 else [OLD_BROKER])])
         if wait:
-            print_lines(_answer_lines(hear_answers(connection, ids, wait)))
+            print_lines(_answer_lines(wait_for_answers(connection, ids, wait)))
     print_lines([f"To see what each gateway runs: edge-console fleet {access.address}"])
 
 

@@ -6,9 +6,8 @@ from typing import Any
 
 from edge.model.proof import proof_text
 from edge.model.trust import distrust_text
-from edge.text import columns
 from trainer.commands.imports import keep_pandas_unloaded
-from trainer.commands.printing import WIDTH, print_lines, print_notice, written_lines
+from trainer.commands.printing import WIDTH, fact_lines, print_lines, print_notice, written_lines
 from trainer.evaluation.danger import Rate, danger_of, low_levels
 from trainer.evaluation.scores import Scores
 from trainer.pipeline.update import UpdatedModel, update_model
@@ -29,7 +28,7 @@ def update(model: Path, table: tuple[Path, ...], *, quiet: bool, **options: Any)
     lines = [_change_text(result.trial), *_warnings(result)]
     if result.model.card.monotone:
         lines += textwrap.wrap(proof_text(result.model.card), WIDTH)
-    facts = columns([[key + ":", value] for key, value in _facts(result).items()])
+    facts = fact_lines(_facts(result))
     print_lines([*lines, "", *facts, *written_lines([result.lssvm_path, result.onnx_path])])
 
 

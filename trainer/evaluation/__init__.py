@@ -1,1 +1,1 @@
-"""How good a model is, on rows that it never saw, and how safely it behaves."""
+"""Measures how accurate and how safe a model is, on rows that it never saw."""

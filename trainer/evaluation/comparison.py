@@ -1,4 +1,4 @@
-"""Methods on the same folds and budgets, and whether their differences are more than noise."""
+"""Compares methods on the same folds, and tests whether their differences are significant."""
 
 from dataclasses import dataclass, replace
 
@@ -84,8 +84,6 @@ def _standing(name: str, recipe: Recipe, data: Dataset, splits: list[Split], res
         right = score.truth == score.answers
         by_fold += [right[rows].mean() for rows in split.held_out]
     trials = _padded([fitted.trial_losses() for fitted, _ in results])
-    finite = np.isfinite(trials)
-    running_mean = np.where(finite, trials, 0).cumsum(axis=1) / np.maximum(1, finite.cumsum(axis=1))
     return Standing(
         name,
         accuracies=np.array([score.accuracy for score in scores]),
@@ -93,9 +91,15 @@ def _standing(name: str, recipe: Recipe, data: Dataset, splits: list[Split], res
         by_fold=np.array(by_fold),
         seconds=float(np.mean([seconds for _, seconds in results])),
         best_loss=np.minimum.accumulate(trials, axis=1).mean(axis=0),
-        mean_loss=running_mean.mean(axis=0),
+        mean_loss=running_mean(trials).mean(axis=0),
         kind_of_loss=_kind_of_loss(recipe, results[0][0]),
     )
+
+
+def running_mean(losses: Floats) -> Floats:
+    """Return the mean of the finite losses up to each trial. The trials are along the last axis."""
+    finite = np.isfinite(losses)
+    return np.where(finite, losses, 0).cumsum(axis=-1) / np.maximum(1, finite.cumsum(axis=-1))
 
 
 def _kind_of_loss(recipe: Recipe, fitted: Fitted) -> str:

@@ -1,4 +1,4 @@
-"""Scores on rows that no scaling, selection, search or solver has seen, from the gateway's own code."""
+"""Scores a model on rows that no step of its training has seen, with the gateway's own inference code."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

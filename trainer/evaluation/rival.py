@@ -1,4 +1,4 @@
-"""What the proof costs: a monotone model's held-out score beside the plain RBF's, on the same rows."""
+"""Scores a plain RBF model on the same rows as a monotone one, to show what the proof costs in accuracy."""
 
 from dataclasses import dataclass, replace
 

@@ -36,6 +36,11 @@ class Scores:
         return int(np.sum(self.truth == self.answers))
 
     @property
+    def unanswered(self) -> int:
+        """The number of rows that got no class."""
+        return int(self.confusion[:, -1].sum())
+
+    @property
     def accuracy(self) -> float:
         return self.right / len(self.truth)
 
@@ -95,15 +100,17 @@ class Scores:
 
     @property
     def sensitivity(self) -> Floats:
-        """The share of each class's rows that got it. This and the next four are by class, or NaN if undefined."""
+        """For each class, the share of its rows that got it. Here and below, NaN means undefined."""
         return _share(self._hits, self.support)
 
     @property
     def precision(self) -> Floats:
+        """For each class, the share of those answers that were right."""
         return _share(self._hits, self._answered)
 
     @property
     def specificity(self) -> Floats:
+        """For each class, the share of the other rows that did not get it."""
         return 1 - _share(self._answered - self._hits, len(self.truth) - self.support)
 
     @property

@@ -12,8 +12,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from edge.model.card import Floats, Ints
-from trainer.dataset import Dataset
-from trainer.fitting.hazard import ranks
+from trainer.dataset import Dataset, ranks
 
 MOST_ROWS = 2000
 MOST_CHANNELS_IN_HALVES = 32  # each half of a channel's range takes a regression of its own
@@ -36,6 +35,8 @@ class ContrarySide(NamedTuple):
 
 
 class Trend(NamedTuple):
+    """The partial correlation of the levels with one channel."""
+
     correlation: float
     chance: float  # that noise alone gives one so far below zero
 

@@ -1,4 +1,4 @@
-"""What a smaller model would cost in accuracy, and save in bytes and time."""
+"""Fits smaller versions of a model, and measures the accuracy and the size of each."""
 
 from dataclasses import dataclass, replace
 

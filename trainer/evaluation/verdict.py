@@ -1,4 +1,4 @@
-"""Whether held-out scores show that a model beats always guessing the commonest class."""
+"""Decides whether held-out scores show that a model beats always guessing the commonest class."""
 
 from edge.model.trust import Distrust
 from trainer.evaluation.scores import Scores

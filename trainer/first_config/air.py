@@ -30,7 +30,8 @@ def quiet_air(config: Config, grader: Grader | None, sensors: list[Sensor]) -> t
             start = np.clip(usual, least, most)
             others = random.uniform(least, most, TRIES)
         else:  # it may still feed a formula, which can need a small change or a large one
-            start, tested = usual, np.full(len(grader.model.card.tests) if grader else 0, usual)
+            start = usual
+            tested = np.full(len(grader.model.card.tests) if grader else 0, usual)
             others = usual + (random.uniform(low, high, TRIES) - usual) * 10 ** random.uniform(-3, 0, TRIES)
         drawn = start + (others - start) * np.linspace(0, 1, TRIES)
         values = np.concatenate([[usual, start], tested, drawn])
@@ -62,12 +63,14 @@ def _usual_value(sensor: Sensor, channel: Channel) -> float:
 
 def _model_values(channel: Channel, grader: Grader | None) -> tuple[Floats, Floats] | None:
     """Return a channel's value in each of the model's test vectors, and its training range."""
-    for index, feed in enumerate(grader.feeds if grader else ()):
-        if grader and (to := feed.sources.get(channel.name)):
-            card = grader.model.card
+    if not grader:
+        return None
+    card = grader.model.card
+    for index, feed in enumerate(grader.feeds):
+        if convert := feed.sources.get(channel.name):
             tested = np.nan_to_num(np.array([test.values[index] for test in card.tests], float))
             trained = np.array([card.inputs[index].low, card.inputs[index].high])
-            return (tested - to.offset) / to.scale, (trained - to.offset) / to.scale
+            return (tested - convert.offset) / convert.scale, (trained - convert.offset) / convert.scale
     return None
 
 

@@ -35,7 +35,7 @@ ANY_SHARE = 0.5  # %, the strictest limit that either preset has for methane
 
 @dataclass
 class Sensor:
-    """A channel to be, with all that the log and the model say about it."""
+    """A channel of the draft, with all that the log and the model say about it."""
 
     name: str
     unit: str  # as the log, the model or --unit states it
@@ -78,7 +78,7 @@ def settle_unit(sensor: Sensor) -> None:
     sensor.unit = usual_unit(sensor.unit, sensor.name)
 
 
-def describe(sensor: Sensor, number: int, preset: str, lel: float | None) -> None:
+def fill_entry(sensor: Sensor, number: int, preset: str, lel: float | None) -> None:
     """Fill in the sensor's entry, all but its device and `frozen_s`. `number` is its place among the channels."""
     keys, marks = sensor.entry.keys, sensor.entry.marks
     _add_field(sensor, number)
@@ -129,7 +129,9 @@ def _range(sensor: Sensor, statutory: list[Limit]) -> tuple[float, float]:
     else:
         low = 0 if sensor.is_gas or least >= 0 else -round_up(-2 * least)
         high = round_up(2 * most) if most > 0 else OTHER_RANGE[1]
-    return float(f"{low:.3g}"), float(f"{min(high, 100 if sensor.unit == '%vol' else high):.3g}")
+    if sensor.unit == "%vol":
+        high = min(high, 100)
+    return float(f"{low:.3g}"), float(f"{high:.3g}")
 
 
 def _add_own_limit(sensor: Sensor, preset: str) -> None:
@@ -196,4 +198,5 @@ def _trained_range(sensor: Sensor) -> tuple[float, ...]:
 def round_up(value: float) -> float:
     """Return the first of 1, 2, 5, 10, 20 and so on, or of their tenths, that is not below a positive value."""
     power = 10.0 ** math.floor(math.log10(min(max(value, 1 / LARGEST), LARGEST)))
-    return min(next((step * power for step in (1, 2, 5, 10) if step * power >= value), LARGEST), LARGEST)
+    enough = [step * power for step in (1, 2, 5, 10) if step * power >= value]
+    return min([*enough, LARGEST])

@@ -17,12 +17,10 @@ def place_on_devices(sensors: list[Sensor], log: SurveyedLog | None, model: Mode
     name, count = "", 0
     for sensor in sorted(sensors, key=lambda each: -timings[each.name].keys["stale_s"]):
         timing = timings[sensor.name]
-        if (
-            not name
-            or count == MOST_ON_A_LINE
-            or devices[name].keys["stale_s"] > SAME_PACE * timing.keys["stale_s"]
-        ):
-            name, count = f"node_{len(devices) + 1}" if devices else "node", 0
+        has_same_pace = name and devices[name].keys["stale_s"] <= SAME_PACE * timing.keys["stale_s"]
+        if not has_same_pace or count == MOST_ON_A_LINE:
+            name = f"node_{len(devices) + 1}" if devices else "node"
+            count = 0
             devices[name] = timing
         sensor.entry.keys = {"device": name} | sensor.entry.keys
         count += 1

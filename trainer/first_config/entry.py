@@ -39,15 +39,18 @@ def setting(key: str, value: object, *marks: str) -> str:
 
 
 def mark_text(marks: Iterable[str]) -> str:
+    """Return the comment that marks a line as one to check, or nothing if there are no marks."""
     text = printable("; ".join(marks))
     return f"  # {MARK}: {text}" if text else ""
 
 
 def key_text(key: str) -> str:
+    """Return a key as TOML, in quotes if it needs them."""
     return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else value_text(key)
 
 
 def value_text(value: object) -> str:
+    """Return a value as TOML, on one line."""
     if isinstance(value, dict):
         return "{ " + ", ".join(setting(key, each) for key, each in value.items()) + " }"
     if isinstance(value, list | tuple):

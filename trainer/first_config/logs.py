@@ -30,6 +30,8 @@ SPLIT_NAME = re.compile(r"split|fold|batch|subset|partition")
 
 
 class SurveyedLog(NamedTuple):
+    """The sensors that a log has, and the kind of log that it is."""
+
     sensors: list[Survey]
     is_journal: bool
     has_times: bool
@@ -95,7 +97,8 @@ def _no_readings(table: Table, inputs: Collection[str]) -> set[str]:
     for column in table.columns:
         if column.header in headers or column.name in inputs:
             continue
-        if reason := "is a time" if column in times else _other_role(table, column):
+        reason = "is a time" if column in times else _other_role(table, column)
+        if reason:
             table.notify(f"'{column.header}' {reason}, so it is left out")
             headers.add(column.header)
     return headers

@@ -1,1 +1,1 @@
-"""From a dataset and a recipe to a tuned model."""
+"""Tunes and fits a model, given a dataset and a recipe."""

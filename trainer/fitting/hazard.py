@@ -9,7 +9,7 @@ from edge.errors import UserError
 from edge.model.card import Card, Floats, Input, Ints
 from edge.model.machine import Machine
 from edge.model.numpy_model import NumpyModel
-from trainer.dataset import Dataset
+from trainer.dataset import Dataset, ranks
 
 STEPS = 400
 HARMLESS_STEPS = 100  # from the harmless end of the training range to the safe row
@@ -110,12 +110,6 @@ def refuse_heavy_floors(model: NumpyModel, data: Dataset) -> None:
                 f"the hazard sweep shows {worse(model.card.inputs[floor.input])} graded as safer, and a level "
                 f"floor would overrule {overruled.sum():,} of the rows, so nothing was written; {CURE}"
             )
-
-
-def ranks(values: np.ndarray) -> Floats:
-    """Return each value's place in rising order. Equal values share the middle of their places."""
-    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[inverse]
 
 
 def worse(channel: Input) -> str:

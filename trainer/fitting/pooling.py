@@ -1,4 +1,4 @@
-"""Which of another mine's rows a model may learn from."""
+"""Chooses which of another mine's rows a model may learn from."""
 
 import numpy as np
 

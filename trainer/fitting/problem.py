@@ -1,4 +1,4 @@
-"""From a dataset and a recipe to the problem that a solver takes."""
+"""Makes the problem that a solver takes, from a dataset and a recipe."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ TUNING_BLOCKS = 8
 LEAST_WEIGHT = 1e-9
 
 
-def pose(data: Dataset, features: Floats, recipe: Recipe) -> Problem:
+def make_problem(data: Dataset, features: Floats, recipe: Recipe) -> Problem:
     """Return the problem of learning the dataset's classes or targets from `features`, its scaled rows."""
     blocks = None if data.groups is None else fold_numbers(data, TUNING_BLOCKS, recipe.seed)
     weights = np.ones(len(data.classes)) if data.weights is None else data.weights

@@ -7,7 +7,7 @@ import numpy as np
 from edge.model.card import Floats, Ints
 from edge.model.machine import Scaling
 from trainer.dataset import Dataset
-from trainer.fitting.problem import pose
+from trainer.fitting.problem import make_problem
 from trainer.fitting.shaping import first_shaping
 from trainer.fitting.tuning import new_search
 from trainer.recipe import Recipe
@@ -38,7 +38,7 @@ def select_inputs(data: Dataset, recipe: Recipe) -> Ints:
     count = len(data.inputs)
     scaling = Scaling(data.card().inputs)
     scaled = scaling(data.rows)
-    problem = pose(data, first_shaping(scaled, quick_recipe)(scaled), quick_recipe)
+    problem = make_problem(data, first_shaping(scaled, quick_recipe)(scaled), quick_recipe)
     least = min(recipe.pca or 1, count)
 
     def loss(kept: Ints, log_gamma: float, log_sigma2: float) -> float:

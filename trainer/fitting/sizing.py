@@ -1,4 +1,4 @@
-"""The last fit, at the size that --max-vectors gives or that the held-out rows allow."""
+"""Makes the final fit, with as many vectors as --max-vectors gives or the held-out rows allow."""
 
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""One BLAS thread for each fit: it is quicker on small matrices, and the result never depends on the cores."""
+"""Limits a fit to one BLAS thread. That is quicker on small matrices, and gives one result on any number of cores."""
 
 import threading
 from collections.abc import Iterator

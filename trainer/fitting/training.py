@@ -1,4 +1,4 @@
-"""From a dataset to a tuned model. Whatever is fitted or searched happens here, so a fold repeats it all."""
+"""Trains a model on a dataset. Whatever is fitted or searched happens here, so a fold repeats it all."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from edge.model.numpy_model import NumpyModel
 from trainer.dataset import Dataset, varies
 from trainer.fitting import hazard
 from trainer.fitting.confidence import fit_confidence
-from trainer.fitting.problem import pose
+from trainer.fitting.problem import make_problem
 from trainer.fitting.selection import select_inputs
 from trainer.fitting.shaping import SHAPE_FROM_ROWS, first_shaping, without_ignored
 from trainer.fitting.sizing import fit_sized
@@ -38,7 +38,7 @@ class Fitted:
 
     @cached_property
     def model(self) -> NumpyModel:
-        """Return it as a gateway would run it."""
+        """The model, as a gateway would run it."""
         return quickest_model(self.card, self.machine)
 
     def trial_losses(self) -> Floats:
@@ -56,7 +56,7 @@ class Fitted:
         """Return the problem that the last search worked on."""
         scaled = Scaling(self.card.inputs)(data.rows_for(self.card))
         data = replace(data, inputs=self.card.inputs)
-        return pose(data, self.machine.shaping(scaled), self._as_fitted(recipe))
+        return make_problem(data, self.machine.shaping(scaled), self._as_fitted(recipe))
 
     def _as_fitted(self, recipe: Recipe) -> Recipe:
         """Return the recipe with the kernel that was chosen, in place of `auto`."""
@@ -99,7 +99,7 @@ def _shaped(
     """Return what is done to the scaled inputs before the kernel, and the problem of learning from the result."""
     scaled = Scaling(card.inputs)(data.rows)
     shaping = without_ignored(first_shaping(scaled, recipe), card.inputs)
-    problem = replace(pose(data, shaping(scaled), recipe), on_step=on_step)
+    problem = replace(make_problem(data, shaping(scaled), recipe), on_step=on_step)
     if not wants_widths(recipe, len(scaled)):
         return shaping, problem
     shaping = fit_widths(problem, shaping, scaled)

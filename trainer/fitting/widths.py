@@ -22,6 +22,7 @@ LEAST_GAIN = 1e-3
 
 
 def wants_widths(recipe: Recipe, rows: int) -> bool:
+    """Say whether each input should get a kernel width of its own."""
     has_distances = recipe.kernel in ("rbf", "laplacian") and not recipe.pca
     return has_distances and recipe.shapes_inputs and rows >= SHAPE_FROM_ROWS
 

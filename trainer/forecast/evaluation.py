@@ -1,4 +1,4 @@
-"""A forecast beside its two plain rivals: 'nothing changes', and a lower threshold on the reading itself."""
+"""Compares a forecast with two baselines: 'nothing changes', and a lower threshold on the reading itself."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from edge.model.card import Floats, Trigger
 from edge.model.trigger import triggered
 from edge.model.trust import Distrust, distrust_text
-from trainer.fitting.hazard import ranks
+from trainer.dataset import ranks
 from trainer.forecast.examples import Examples
 from trainer.forecast.judge import Judge, WarningScores
 from trainer.words import counted

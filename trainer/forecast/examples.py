@@ -1,4 +1,4 @@
-"""From a log to examples: what was known at each moment, and the highest value that followed."""
+"""Makes training examples from a log: what was known at each moment, and the highest value that followed."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Forecasts for the moments that a model was trained on, each from a fit that did not see its block of time."""
+"""Computes held-out forecasts for the training moments, each from a fit that did not see its block of time."""
 
 from dataclasses import replace
 

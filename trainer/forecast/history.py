@@ -1,4 +1,4 @@
-"""A forecast's inputs for a whole log at once. The rules are those of the gateway's `Trends`."""
+"""Computes a forecast's inputs for a whole log at once, by the rules of the gateway's `Trends`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The one judge of a way of warning: the crossings that it catches, and the minutes for which it is wrong."""
+"""Scores a series of warnings: the crossings of the limit that it catches, and its false minutes."""
 
 from typing import NamedTuple
 

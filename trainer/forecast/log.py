@@ -1,4 +1,4 @@
-"""From a table to a log: readings in time order."""
+"""Reads a table as a forecast's log, which has readings in time order."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The whole graph, with its metadata, as the bytes of a file."""
+"""Encodes the whole graph, with its metadata, as the bytes of a file."""
 
 import json
 

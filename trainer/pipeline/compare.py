@@ -1,4 +1,4 @@
-"""From a labelled table to a ranking of methods: all that `edge-train compare` does."""
+"""Ranks training methods on a labelled table. This is all that `edge-train compare` does."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,12 +25,13 @@ from trainer.options import (
     roles_from,
 )
 from trainer.pipeline import outputs
-from trainer.pipeline.reader import OnNotice, TableReader
+from trainer.pipeline.reader import TableReader
 from trainer.recipe import CHOICES, Recipe
 from trainer.report.comparison import render_comparison
 from trainer.searches import coefficients_of
 from trainer.tables.files.paths import describe_paths
 from trainer.tables.labelled import labelled_dataset
+from trainer.tables.notices import OnNotice
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""From a labelled table to a model's files: all that `edge-train export` does."""
+"""Trains a model on a labelled table, and writes its files. This is all that `edge-train export` does."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -41,13 +41,14 @@ from trainer.options import (
     roles_from,
 )
 from trainer.pipeline import outputs
-from trainer.pipeline.reader import OnNotice, TableReader
+from trainer.pipeline.reader import TableReader
 from trainer.recipe import Recipe
 from trainer.report.classifier import render_report, where_not_to_trust
 from trainer.report.opening import hazard_facts, headline, rival_text
 from trainer.tables.binding import matching_dataset
 from trainer.tables.files.paths import describe_paths
 from trainer.tables.labelled import labelled_dataset
+from trainer.tables.notices import OnNotice
 from trainer.tables.options import Roles
 from trainer.words import with_interval
 

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,14 +18,14 @@ from edge.monitor.plan.models import Grader
 from edge.quantities import channel_name
 from edge.text import amount
 from trainer.first_config.air import quiet_air
-from trainer.first_config.channels import Sensor, describe, settle_unit, valid_name
+from trainer.first_config.channels import Sensor, fill_entry, settle_unit, valid_name
 from trainer.first_config.devices import place_on_devices
 from trainer.first_config.inputs import Wiring, inputs_of
 from trainer.first_config.logs import SurveyedLog, survey_log
 from trainer.first_config.text import Draft, config_text
 from trainer.first_config.timing import set_frozen
 from trainer.tables.files.paths import describe_paths
-from trainer.tables.notices import Notices
+from trainer.tables.notices import Notices, OnNotice
 from trainer.tables.options import ReadOptions
 
 
@@ -46,7 +46,7 @@ def write_first_config(
     model_path: Path | None,
     log_paths: Sequence[Path],
     reading: ReadOptions,
-    notify: Callable[[str], object],
+    notify: OnNotice,
 ) -> FirstConfig:
     """Write a commented config that a gateway accepts. `notify` is told what was assumed or left out."""
     if not (model_path or log_paths):
@@ -100,7 +100,7 @@ def _wiring(model: Model | None, log: SurveyedLog | None, preset: str, reading: 
         )
     for number, sensor in enumerate(wiring.sensors, 1):
         settle_unit(sensor)
-        describe(sensor, number, preset, reading.lel)
+        fill_entry(sensor, number, preset, reading.lel)
     return wiring
 
 

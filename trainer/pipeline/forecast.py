@@ -1,4 +1,4 @@
-"""From an unlabelled log to a forecast's files: all that `edge-train forecast` does."""
+"""Trains a forecast on a log, and writes its files. This is all that `edge-train forecast` does."""
 
 from dataclasses import dataclass, field
 from typing import Unpack
@@ -32,9 +32,10 @@ from trainer.options import (
     recipe_from,
 )
 from trainer.pipeline import outputs
-from trainer.pipeline.reader import OnNotice, TableReader
+from trainer.pipeline.reader import TableReader
 from trainer.report.forecast import render_forecast
 from trainer.tables.files.paths import describe_paths
+from trainer.tables.notices import OnNotice
 from trainer.tables.options import Purpose
 from trainer.tables.table import Table
 

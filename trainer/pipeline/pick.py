@@ -1,4 +1,4 @@
-"""From a log to the few rows that are most worth a label: all that `edge-train pick` does."""
+"""Chooses the rows of a log that are most worth a label. This is all that `edge-train pick` does."""
 
 import csv
 import io
@@ -27,7 +27,7 @@ from trainer.options import (
     checked,
     reading_from,
 )
-from trainer.pipeline.reader import OnNotice, TableReader
+from trainer.pipeline.reader import TableReader
 from trainer.relabelling.journal_table import journal_table
 from trainer.relabelling.picking import dangerous_sides, pick_with_model, pick_without_model
 from trainer.relabelling.readings import find_columns, good_rows
@@ -35,11 +35,12 @@ from trainer.replay.journal_log import lone_journal
 from trainer.tables.binding import bound_rows
 from trainer.tables.derived import add_derived
 from trainer.tables.files.paths import describe_paths
-from trainer.tables.notices import Notices
+from trainer.tables.notices import Notices, OnNotice
 from trainer.tables.options import Purpose, ReadOptions
 from trainer.tables.read import read_table
 from trainer.tables.table import Column, Table
 from trainer.tables.time.columns import time_columns
+from trainer.tables.time.stamps import iso_texts
 from trainer.words import counted
 
 
@@ -127,7 +128,8 @@ def _picked_columns(
     inputs: Sequence[Input]
     notes: list[Column]
     if model:
-        inputs, values, notes = model.card.inputs, bound_rows(table, model.card.inputs, "left out"), []
+        inputs, notes = model.card.inputs, []
+        values = bound_rows(table, inputs, "left out")
     else:
         inputs, values, notes = find_columns(table, label)
         if not dangerous_sides(inputs).any():
@@ -152,8 +154,7 @@ def _picked_columns(
         columns["# class"] = [(*model.labels, "")[index] for index in model.classify_rows(values)[0]]
     columns["# why"] = list(picks.values())
     if table.rearranged and table.times is not None:
-        moments = np.round(table.times[chosen] * 1000).astype("datetime64[ms]")
-        columns["# time"] = np.datetime_as_string(moments).tolist()
+        columns["# time"] = iso_texts(table.times[chosen])
     else:
         notes = [*time_columns(table), *notes]
     for column in notes:

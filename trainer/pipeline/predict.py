@@ -1,4 +1,4 @@
-"""From a model and a table to each row's class: all that `edge-train predict` does."""
+"""Classifies each row of a table. This is all that `edge-train predict` does."""
 
 from dataclasses import dataclass
 from typing import Unpack
@@ -10,8 +10,9 @@ from edge.errors import UserError
 from edge.model.card import STATUSES, Floats
 from trainer.option_checks import existing_file, existing_paths
 from trainer.options import FilePath, FilePaths, ReadingOptions, check_one, checked, reading_from
-from trainer.pipeline.reader import OnNotice, TableReader
+from trainer.pipeline.reader import TableReader
 from trainer.tables.binding import bound_rows
+from trainer.tables.notices import OnNotice
 from trainer.tables.options import Purpose
 
 
@@ -46,16 +47,17 @@ def predict_table(
         )
     if probabilities and not loaded.card.confidence:
         raise UserError(f"{model_path} holds no probabilities; export it again, or leave out --probabilities")
-    purpose = Purpose(names=tuple(each.name for each in loaded.card.inputs), labels=tuple(loaded.labels))
+    purpose = Purpose(names=tuple(loaded.channels), labels=tuple(loaded.labels))
     with TableReader(reading, on_notice, progress) as reader, reader.open(paths, purpose) as opened:
         rows = bound_rows(opened, loaded.card.inputs, "invalid")
     classes, statuses = loaded.classify_rows(rows)
+    by_label = {}
+    if probabilities:
+        by_label = dict(zip(loaded.labels, loaded.probabilities(rows).T, strict=True))
     return Predictions(
         labels=np.array([*loaded.labels, None], dtype=object)[classes].tolist(),  # no class is -1
         statuses=np.array(STATUSES, dtype=object)[statuses].tolist(),
         times=opened.times if opened.rearranged else None,
-        probabilities=dict(zip(loaded.labels, loaded.probabilities(rows).T, strict=True))
-        if probabilities
-        else {},
+        probabilities=by_label,
         notices=reader.notices,
     )

@@ -1,4 +1,4 @@
-"""Leaving a signed model at the broker for each gateway, and hearing what became of it."""
+"""Publishes a signed model for each gateway at the broker, and reads the gateways' answers."""
 
 import time
 from collections.abc import Iterator
@@ -77,7 +77,7 @@ def withdraw_release(connection: Connection, gateways: tuple[str, ...]) -> None:
         _retain(connection, name, b"", done)
 
 
-def hear_answers(connection: Connection, ids: dict[str, str], wait_s: float) -> dict[str, Answer]:
+def wait_for_answers(connection: Connection, ids: dict[str, str], wait_s: float) -> dict[str, Answer]:
     """Read the gateways' states until each has answered or is away, or the time is up."""
     answers = dict.fromkeys(ids, Answer("unknown"))
     began = time.monotonic()

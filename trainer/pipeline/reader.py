@@ -1,6 +1,6 @@
 """Opening the tables of one run, and keeping every notice about them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
@@ -8,12 +8,10 @@ from typing import Self
 from edge.errors import at
 from trainer.tables.derived import add_derived
 from trainer.tables.files.paths import describe_paths
-from trainer.tables.notices import Notices
+from trainer.tables.notices import Notices, OnNotice
 from trainer.tables.options import Purpose, ReadOptions
 from trainer.tables.read import read_table
 from trainer.tables.table import Table
-
-OnNotice = Callable[[str], object]
 
 
 class TableReader:

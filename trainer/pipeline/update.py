@@ -1,4 +1,4 @@
-"""From a model and a few labelled rows to a corrected model's files: all that `edge-train update` does."""
+"""Corrects a model with a few labelled rows, and writes its files. This is all that `edge-train update` does."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -23,13 +23,14 @@ from trainer.fitting.threads import one_thread
 from trainer.option_checks import existing_file, existing_paths, prefix, text
 from trainer.options import FilePath, FilePaths, ReadingOptions, check_one, checked, reading_from
 from trainer.pipeline import outputs
-from trainer.pipeline.reader import OnNotice, TableReader
+from trainer.pipeline.reader import TableReader
 from trainer.relabelling import evaluation
 from trainer.relabelling.evaluation import Trial
 from trainer.relabelling.labels import labelled_rows, rows_to_learn
 from trainer.relabelling.updater import Updater
 from trainer.report.opening import hazard_facts
 from trainer.tables.files.paths import describe_paths
+from trainer.tables.notices import OnNotice
 from trainer.tables.options import Purpose
 from trainer.words import counted, listed, with_interval
 
@@ -65,7 +66,7 @@ def update_model(
 ) -> UpdatedModel:
     """Correct a model with a few labelled rows, and write OUTPUT.lssvm and OUTPUT.onnx.
 
-    The other keywords are the options of `edge-train update`. Rows that would wreck the model raise a ValueError
+    The other keywords are the options of `edge-train update`. Rows that would damage the model raise a ValueError
     that names the cure, and no file is changed.
     """
     model_path = check_one("model", existing_file, model)

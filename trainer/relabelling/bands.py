@@ -1,4 +1,4 @@
-"""What a correction aims at: a band for each score of each row, and least squares on the distance to it."""
+"""Gives each score of each row a target band, and solves least squares on the distance to those bands."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Whether an update helps, on rows that it did not fit, and whether the new model may be relied on."""
+"""Scores an update on rows that it did not fit, and refuses one that makes the model worse or unsafe."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -69,7 +69,7 @@ class Folds(NamedTuple):
 
 
 def trial_by_folds(updater: Updater, data: Dataset) -> Folds:
-    """Score each labelled row with a correction that had neither it nor a near copy of it."""
+    """Score each labelled row with an update that had neither it nor a near copy of it."""
     groups = _near_copies(updater.parent, data.rows)
     count = int(groups.max()) + 1
     if count < 2:

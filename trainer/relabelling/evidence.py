@@ -1,4 +1,4 @@
-"""An ordered model's level may fall only where a labelled row shows that it should.
+"""Keeps an update from lowering an ordered model's level, unless a labelled row shows that it should.
 
 - Air that is no worse than a labelled row on any channel, or nearly so, may fall to that row's label.
 - Other air may fall only as far as the row itself fell, and never below the level that the old model gives to
@@ -25,7 +25,7 @@ NEARLY = 0.15  # of the span
 CLEARANCE = 0.1  # how far above a boundary a held score stays, if it was that far before
 PROBE_CELLS = 60_000
 LEAST_PROBES = 2000
-MOST_WITNESSES = 200  # of the labelled rows; those that the model graded furthest too high come first
+MOST_EVIDENCE_ROWS = 200  # of the labelled rows; those that the model graded furthest too high come first
 HELD_WEIGHT = 100.0
 
 
@@ -55,11 +55,15 @@ def worse_by(card: Card, rows: Floats, other: Floats) -> Floats:
     On a channel with no dangerous side, any difference counts.
     """
     signs = np.array([SIGNS[each.danger] for each in card.inputs])
-    spans = [
-        np.inf if each.ignored else 1e-9 if each.categories else each.high - each.low for each in card.inputs
-    ]
-    gaps = (rows - other) / spans
+    gaps = (rows - other) / [_span(each) for each in card.inputs]
     return np.where(signs == 0, np.abs(gaps), gaps * signs)
+
+
+def _span(channel: Input) -> float:
+    """Return the size of a channel's range. An ignored channel never differs, and another category always does."""
+    if channel.ignored:
+        return np.inf
+    return 1e-9 if channel.categories else channel.high - channel.low
 
 
 def least_levels(parent: NumpyModel, air: Floats, data: Dataset) -> Ints:
@@ -67,7 +71,7 @@ def least_levels(parent: NumpyModel, air: Floats, data: Dataset) -> Ints:
     before, _ = parent.classify_rows(air)
     levels = before.copy()
     falls = _held_levels(parent, data.rows) - data.classes
-    for index in np.argsort(-falls, kind="stable")[:MOST_WITNESSES]:
+    for index in np.argsort(-falls, kind="stable")[:MOST_EVIDENCE_ROWS]:
         label = data.classes[index]
         at = np.flatnonzero(levels > label)
         is_worse = worse_by(parent.card, air[at], data.rows[index]) > NEARLY

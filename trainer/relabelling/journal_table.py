@@ -1,4 +1,4 @@
-"""A gateway's journal as a table, with a column for each channel. It is only read, so the daemon may be running."""
+"""Reads a gateway's journal as a table, with a column for each channel. The daemon may be running."""
 
 from collections import deque
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Reading the labelled rows of an update, and refusing those that would wreck the model."""
+"""Reads the labelled rows of an update, and refuses those that would damage the model."""
 
 import numpy as np
 
@@ -118,24 +118,22 @@ def _within_reach(table: Table, card: Card, data: Dataset) -> Dataset:
 
 def _without_contrary(table: Table, card: Card, data: Dataset) -> Dataset:
     """Leave out the few rows that contradict others. Raises UserError if there are more than a few."""
-    clashes = _clashes(card, data)
+    contradicts = _contradictions(card, data)
     contrary: list[int] = []
     example = ""
-    while clashes.any():
-        row = int(np.lexsort((data.classes, -clashes.sum(axis=1)))[0])  # of equals, the milder label goes
-        other = int(clashes[row].argmax())
+    while contradicts.any():
+        row = int(np.lexsort((data.classes, -contradicts.sum(axis=1)))[0])  # of equals, the milder label goes
+        other = int(contradicts[row].argmax())
         example = example or " and ".join(
             f"{table.notices.rows_text(_numbers(data)[[each]])} is '{card.labels[data.classes[each]]}'"
             for each in (row, other)
         )
         contrary.append(row)
-        clashes[row] = clashes[:, row] = False
+        contradicts[row] = contradicts[:, row] = False
         if len(contrary) >= MOST_CONTRARY * len(data.rows):
-            how = (
-                "the milder label has air that is no better"
-                if card.ordered
-                else "their readings are the same"
-            )
+            how = "their readings are the same"
+            if card.ordered:
+                how = "the milder label has air that is no better"
             raise UserError(f"the labels contradict each other: {example}, but {how}; correct or remove them")
     table.notices.gather(
         "the label contradicts other rows in", _numbers(data)[sorted(contrary)], ": left out"
@@ -143,12 +141,12 @@ def _without_contrary(table: Table, card: Card, data: Dataset) -> Dataset:
     return data.without(np.array(contrary, dtype=int))
 
 
-def _clashes(card: Card, data: Dataset) -> np.ndarray:
+def _contradictions(card: Card, data: Dataset) -> np.ndarray:
     """Return which rows contradict which: the same air with two labels, or worse air two levels lower."""
     _, air = np.unique(data.rows, axis=0, return_inverse=True)
-    clashes = (air[:, None] == air) & (data.classes[:, None] != data.classes)
+    contradicts = (air[:, None] == air) & (data.classes[:, None] != data.classes)
     if card.ordered:
         for index, row in enumerate(data.rows):
             higher = np.flatnonzero(data.classes >= data.classes[index] + 2)
-            clashes[index, higher] |= (worse_by(card, data.rows[higher], row) <= 0).all(axis=1)
-    return clashes | clashes.T
+            contradicts[index, higher] |= (worse_by(card, data.rows[higher], row) <= 0).all(axis=1)
+    return contradicts | contradicts.T

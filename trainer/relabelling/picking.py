@@ -1,4 +1,4 @@
-"""Which rows of a log to label: its peaks and its rare air first, and then rows that stand for the rest."""
+"""Chooses the rows of a log to label: its peaks and its rare air first, and then typical rows."""
 
 from collections.abc import Sequence
 
@@ -109,11 +109,10 @@ def _unlike(points: Floats, among: Ints, priorities: Floats, taken: Picks, most:
 
 
 def _typical(features: Floats, rows: Ints, weights: Floats, most: int) -> Picks:
-    return (
-        dict.fromkeys(rows[choosing.most_typical(features, weights, most)].tolist(), "typical")
-        if most
-        else {}
-    )
+    if not most:
+        return {}
+    chosen = choosing.most_typical(features, weights, most)
+    return dict.fromkeys(rows[chosen].tolist(), "typical")
 
 
 def _by_class(rows: Ints, classes: Ints) -> tuple[Ints, Floats]:

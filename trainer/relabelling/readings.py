@@ -1,4 +1,4 @@
-"""The readings of a table that are worth a label, and which of its columns hold readings at all."""
+"""Finds the columns of a table that hold readings, and the rows in which every reading is good."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,23 +16,8 @@ from trainer.tables.time.columns import time_columns
 from trainer.words import listed
 
 # What loggers write for 'no reading'.
-MARKS = (
-    -99,
-    -99.9,
-    -127,
-    -200,
-    -999,
-    -999.9,
-    -9999,
-    -32767,
-    -32768,
-    -99999,
-    999.9,
-    9999,
-    32767,
-    65535,
-    99999,
-)
+LOW_MARKS = (-99, -99.9, -127, -200, -999, -999.9, -9999, -32767, -32768, -99999)
+HIGH_MARKS = (999.9, 9999, 32767, 65535, 99999)
 ANSWER_NAMES = ("label", "labels", "class", "state", "target")
 LARGEST_CODE = 12  # a column of whole numbers no larger, with no unit, holds codes or grades
 
@@ -109,7 +94,7 @@ def good_rows(table: Table, inputs: Sequence[Input], rows: Floats, numbers: np.n
 
 def _is_no_reading(channel: Input, values: Floats) -> np.ndarray:
     """Return which values are impossible, or are a logger's mark that stands well apart from the readings."""
-    is_mark = np.isin(values, MARKS)
+    is_mark = np.isin(values, LOW_MARKS + HIGH_MARKS)
     others = values[~is_mark & ~np.isnan(values)]
     low, high = others.min(initial=channel.low), others.max(initial=channel.high)
     is_mark &= (values < 2 * min(low, 0)) | (values > 2 * max(high, 0))

@@ -16,7 +16,7 @@ LARGE_FALL = 2  # levels
 def unsupported_safe_rows(parent: NumpyModel, data: Dataset) -> NDArray[np.bool_]:
     """Return which rows have a safe label in air that is far worse than the drift of the other rows explains.
 
-    The suspects are held out together, so that the rows of one bump test cannot vouch for each other.
+    The suspects are held out together, so that the rows of one bump test cannot support each other.
     The milder half of the safe rows is never suspect, since it shows the drift.
     """
     is_safe = data.classes < low_levels(data.labels)

@@ -1,4 +1,4 @@
-"""From a model and a few labelled rows to a corrected model. Each fold repeats all of it."""
+"""Corrects a model with a few labelled rows. Each fold repeats all of it."""
 
 from dataclasses import replace
 
@@ -44,7 +44,7 @@ class Updater:
         self._anchor_classes = machine.rule(self._anchor_scores)
 
     def update(self, data: Dataset) -> NumpyModel:
-        """Return the model as these rows correct it."""
+        """Return the model, corrected with these rows."""
         base = widened(self._base, data.rows, data.classes)
         machine = base.machine
         features = base.features(data.rows)

@@ -1,4 +1,4 @@
-"""Where two configs give different verdicts on one log."""
+"""Finds the rows of a log on which two configs give different verdicts."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -120,9 +120,12 @@ class Differences:
 
     def _count(self, ours: Verdict, theirs: Verdict, rows: int) -> None:
         change = SEVERITY[theirs.state] - SEVERITY[ours.state]
-        self.more_severe += rows * (change > 0)
-        self.less_severe += rows * (change < 0)
-        self.class_only += rows * (change == 0)
+        if change > 0:
+            self.more_severe += rows
+        elif change < 0:
+            self.less_severe += rows
+        else:
+            self.class_only += rows
 
     def _differ(self, ours: QuietVerdicts, theirs: QuietVerdicts) -> Flags:
         if self._with_classes and ours.first.state == theirs.first.state:

@@ -1,4 +1,4 @@
-"""A gateway's journal as a log. It is only read, so the daemon may be running."""
+"""Reads a gateway's journal as a log to replay. The daemon may be running."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,8 @@ from edge.monitor.plan.channel import Channel
 from edge.units import Conversion, conversion
 from firmware_bridge.readings import Quality
 from trainer.progress import progress_bar
-from trainer.replay.log import QUALITIES, Block, Log, Notify, Record, Samples
+from trainer.replay.log import QUALITIES, Block, Log, Record, Samples
+from trainer.tables.notices import OnNotice
 
 Binding = dict[str, Conversion | None]  # by channel; None where the unit is already right
 
@@ -49,7 +50,7 @@ def _is_journal(path: Path) -> bool:
         return file.read(16) == b"SQLite format 3\0" or path.suffix == ".db"
 
 
-def journal_log(path: Path, configs: Sequence[Config], notify: Notify, progress: bool = False) -> Log:
+def journal_log(path: Path, configs: Sequence[Config], notify: OnNotice, progress: bool = False) -> Log:
     """Yield the journal in blocks, with the readings in each config's own units."""
     with open_journal(path) as journal, at(path):
         names = _survey(journal, notify)
@@ -105,7 +106,7 @@ def _samples(rows: Sequence[Row], name: str, convert: Conversion | None) -> Samp
     return Samples(convert.array(values) if convert else values, qualities)
 
 
-def _survey(journal: JournalReader, notify: Notify) -> set[str]:
+def _survey(journal: JournalReader, notify: OnNotice) -> set[str]:
     """Return the names of its channels, and give a notice of how much of it has no rows any more."""
     oldest_with_rows, _ = next(journal.rows(), (None, []))
     names = set[str]()

@@ -1,6 +1,6 @@
-"""What replay needs of a log, whether it is a table or a journal."""
+"""The blocks and rows of a log to replay, whether it comes from a table or a journal."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
@@ -13,8 +13,6 @@ from edge.monitor.stretch import NOT_SAMPLED as NOT_SAMPLED
 from edge.monitor.stretch import QUALITIES as QUALITIES
 from edge.monitor.stretch import reading_of
 from firmware_bridge.readings import Reading, SuspectReading
-
-Notify = Callable[[str], None]
 
 
 class Record(NamedTuple):
@@ -44,6 +42,8 @@ class Samples(NamedTuple):
 
 
 class LogRow(NamedTuple):
+    """One row of a log."""
+
     number: int
     time: float
     readings: Sequence[Mapping[str, Reading | SuspectReading]]  # for each config, in its own units

@@ -1,4 +1,4 @@
-"""One config's monitor, taken through a log as the daemon would have taken it."""
+"""Feeds a log to one config's monitor, as the daemon would have fed it."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""A whole replay: one log, through one config or two."""
+"""Replays one log with one config, or with two."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -69,7 +69,6 @@ class Replay:
     recorded: bool
     mismatches: int = 0  # rows whose state or class is not the recorded one
     first_mismatch_time: float = 0.0
-    passed_over: int = 0  # quiet rows that no monitor had to see
 
     def compare(self, time: float, record: Record, state: State, label: str | None) -> None:
         """Count the row if the first config does not give what the gateway recorded."""
@@ -193,7 +192,6 @@ def _pass_over(result: Replay, paced: PacedBlock, played: int, stop: int) -> int
             result.compare(time, record, ours.first.state, label)
     for run, readings, stretch in zip(runs, incoming, stretches, strict=True):
         run.pass_over(times, readings, stretch.first(rows), differs)
-    result.passed_over += rows - 1
     return rows - 1
 
 

@@ -1,4 +1,4 @@
-"""A replay in words and tables, which the terminal and the page share."""
+"""Describes a replay in sentences and tables, which the terminal and the page share."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -21,6 +21,8 @@ EARLIEST_DATE_S = 365 * 86_400  # below this, a time counts from the start of th
 
 
 class Section(NamedTuple):
+    """One part of the summary: a title, a sentence, a table and a note below it."""
+
     title: str
     lead: str
     table: list[list[str]]  # the header first, or nothing

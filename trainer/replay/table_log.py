@@ -1,4 +1,4 @@
-"""A table as a log: a logger's own file, or what `edge-console export readings` printed."""
+"""Reads a table as a log to replay: a logger's own file, or what `edge-console export readings` printed."""
 
 import re
 from collections import Counter

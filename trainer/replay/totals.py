@@ -1,4 +1,4 @@
-"""What a replay adds up: the time in each state, and its episodes."""
+"""Adds up a replay's time in each state, and its episodes."""
 
 import heapq
 from collections import Counter

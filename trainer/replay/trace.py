@@ -1,4 +1,4 @@
-"""A log of any length, thinned for drawing. Each slice keeps its extremes, so no peak is lost."""
+"""Reduces a log of any length to slices that can be drawn. Each keeps its extremes, so no peak is lost."""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Where not to trust a model, in a sentence or two each."""
+"""Writes the cautions that say where not to trust a model."""
 
 from collections.abc import Iterator
 
@@ -118,9 +118,9 @@ def _about_the_score(study: Study) -> Iterator[str]:
         yield f"It learned from only {len(data.rows)} rows, which cannot cover all that a mine does."
     if by_test_table and len(scores.truth) < FEW_ROWS:
         yield f"The test table has only {counted(len(scores.truth), 'row')}, so the score is rough."
-    if unanswered := int(scores.confusion[:, -1].sum()):
+    if scores.unanswered:
         yield (
-            f"It gave no class to {counted(unanswered, 'held-out row')} outside its training ranges. "
+            f"It gave no class to {counted(scores.unanswered, 'held-out row')} outside its training ranges. "
             "Such rows count as wrong."
         )
 
@@ -136,7 +136,8 @@ def _about_the_folds(study: Study) -> Iterator[str]:
         )
     starts = np.r_[True, np.diff(data.classes) != 0]
     once = np.setdiff1d(np.flatnonzero(np.bincount(data.classes[starts]) == 1), unseen)
-    if (names := listed(f"'{data.labels[each]}'" for each in once)) and data.in_time and is_log(data):
+    names = listed(f"'{data.labels[each]}'" for each in once)
+    if names and data.in_time and is_log(data):
         yield (
             f"The table has only one stretch of {names}. The score shows how well the model knows other parts "
             "of that stretch, and it may do worse on another day."

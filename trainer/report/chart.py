@@ -14,6 +14,8 @@ MOST_LINES = 10  # of one chart, since each needs a style of its own
 
 
 class Axis(NamedTuple):
+    """An axis, with its range in the data's units."""
+
     title: str
     low: float
     high: float
@@ -61,6 +63,8 @@ class Heatmap(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
+    """One chart, with all that is drawn on it."""
+
     title: str
     x: Axis
     y: Axis

@@ -1,16 +1,14 @@
 """Charts of a search: its losses trial by trial, and where it looked."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from edge.model.card import Floats
+from trainer.evaluation.comparison import Standing, running_mean
 from trainer.evaluation.study import Study
 from trainer.fitting.tuning import Landscape
 from trainer.report.chart import MOST_LINES, Axis, Chart, Dot, Heatmap, Line, axis_around, line_chart, thinned
-
-if TYPE_CHECKING:  # it imports scipy.stats, which export has no need to wait for
-    from trainer.evaluation.comparison import Standing
 
 MOST_DOTS = 300
 HELD_OUT_LOSS = "Held-out loss"
@@ -28,18 +26,17 @@ class Curves(NamedTuple):
 
 def fitness_chart(study: Study) -> Chart | None:
     """Return a chart of the best and the mean loss so far, or None if no trial had a finite loss."""
-    losses = np.concatenate([[], *(losses for _, losses in study.fitted.rounds)])
-    finite = np.isfinite(losses)
-    if not finite.any():
+    losses = study.fitted.trial_losses()
+    if not np.isfinite(losses).any():
         return None
-    mean = np.where(finite, losses, 0).cumsum() / np.maximum(1, finite.cumsum())
+    mean = running_mean(losses)
     best = np.minimum.accumulate(losses)
     lines = [_by_trial("best so far", best, best), _by_trial("mean so far", mean, best)]
     loss_title = SQUARED_HINGE if study.recipe.solver == "firefly" else HELD_OUT_LOSS
     return line_chart("Fitness", "Trials", loss_title, lines)
 
 
-def compared_curves(standings: "list[Standing]") -> list[Curves]:
+def compared_curves(standings: list[Standing]) -> list[Curves]:
     """Return the fitness curves of the leading methods, or nothing if no trial had a finite loss."""
     searched = [standing for standing in standings if np.isfinite(standing.best_loss).any()]
     if not searched:
@@ -58,7 +55,7 @@ def landscape_chart(study: Study) -> Chart | None:
     if landscape is None or not rounds:
         return None
     points = 10 ** np.concatenate([log_points for log_points, _ in rounds])
-    losses = np.concatenate([losses for _, losses in rounds])
+    losses = study.fitted.trial_losses()
     names = "C" if study.recipe.machine == "svm" else "γ", "σ²"
     grids = landscape.log_gamma, landscape.log_sigma2
     if min(landscape.losses.shape) > 1:

@@ -1,4 +1,4 @@
-"""Which of the mistakes on held-out rows the report shows."""
+"""Chooses which mistakes on held-out rows the report shows."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ MOST_CHANNELS = 6
 
 
 class WrongRows(NamedTuple):
+    """The wrong rows to show, how many there are in all, and the channels to show of each."""
+
     shown: Ints  # indices into the scored rows
     total: int
     columns: list[tuple[int, Input]]

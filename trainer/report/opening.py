@@ -1,4 +1,4 @@
-"""What the report and the terminal say first: whether to rely on a model, and what danger it misses."""
+"""Writes the first sentences of the report and the summary: whether to rely on a model, and what it misses."""
 
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ GUESSING = "always guessing the commonest class"
 
 
 class Opening(NamedTuple):
+    """The sentences that open a report."""
+
     distrust: Distrust | None
     headline: str
     hazard: list[str]  # sentences

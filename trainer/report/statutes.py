@@ -37,6 +37,8 @@ class Rule:
 
 
 class Rules(NamedTuple):
+    """The statutory limits that apply to a table's channels."""
+
     presets: tuple[str, ...]
     by_channel: dict[str, list[Rule]]
     unconvertible: list[str]  # channels that have limits, but not in a unit that they convert to

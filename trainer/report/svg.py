@@ -1,4 +1,4 @@
-"""matplotlib as a source of SVG to put inside a page: quiet, repeatable, and free of the user's settings."""
+"""Makes SVG for a page with matplotlib: quietly, repeatably, and free of the user's settings."""
 
 import io
 import logging

@@ -29,6 +29,8 @@ class Crossing(NamedTuple):
 
 
 class ChannelSweep(NamedTuple):
+    """The hazard sweep of one channel, from the value that the safe row has."""
+
     channel: Input
     start: float
     chart: Chart
@@ -37,6 +39,8 @@ class ChannelSweep(NamedTuple):
 
 
 class Sweeps(NamedTuple):
+    """The sweeps that a report shows, and how many it leaves out."""
+
     shown: list[ChannelSweep]
     not_shown: int
 

@@ -25,6 +25,7 @@ def apso(
     source: Share = 0.2,  # the weight of the last round's bests; this round's have the rest
     constraint: Step = 0.95,  # the share of its velocity that a particle travels; much less and it stalls
 ) -> Steps:
+    """Run the adaptive swarm."""
     swarm = yield from first_population(plan)  # each particle's best
     position = swarm.points.copy()
     losses = swarm.losses.copy()

@@ -21,6 +21,7 @@ def cs_pso(
     c2: Pull = 1.7,
     max_velocity: Step = MAX_VELOCITY,
 ) -> Steps:
+    """Run cuckoo search, and then PSO from its nests."""
     nests = yield from first_population(plan)
     cuckoo_budget = (plan.budget - plan.population) / 2
     for _ in range(round(cuckoo_budget / generation_cost(plan, abandoned))):

@@ -21,6 +21,7 @@ MANTEGNA_SIGMA = (
 
 
 def cuckoo(plan: Plan, *, abandoned: Share = ABANDONED_SHARE, step: Step = STEP_SIZE) -> Steps:
+    """Run cuckoo search."""
     nests = yield from first_population(plan)
     while True:
         yield from generation(plan, nests, abandoned, step)

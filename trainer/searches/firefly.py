@@ -21,6 +21,7 @@ def firefly(
     absorption: Annotated[float, Allowed(0, 100)] = 1.0,  # γ
     walk: Step = 0.25,  # of the box, at first
 ) -> Steps:
+    """Run the fireflies."""
     swarm = yield from first_population(plan)
     last_walk = walk * plan.population / plan.budget  # a longer search can afford a finer finish
     for progress in plan.progress():

@@ -20,6 +20,7 @@ Genes = NDArray[np.bool_]  # a row of bits for each member
 
 
 def ga(plan: Plan, *, crossover: Share = 0.8, mutation: Share = 0.1) -> Steps:
+    """Run the genetic algorithm."""
     points = _decode(_encode(plan.latin_hypercube(plan.population)))
     losses = yield points
     parents = Population(plan, points, losses)

@@ -9,6 +9,7 @@ from trainer.searches.random import random
 
 
 def grid(plan: Plan) -> Steps:
+    """Try each cell of the grid, and then random points."""
     sides = _sides(plan)
     cells = prod(sides)
     strides = np.cumprod([1, *sides[:-1]])

@@ -23,6 +23,7 @@ def pso(
     c2: Pull = SOCIAL,
     max_velocity: Step = MAX_VELOCITY,
 ) -> Steps:
+    """Run the swarm."""
     swarm = yield from first_population(plan)
     yield from fly(plan, swarm, inertia, c1, c2, max_velocity)
 

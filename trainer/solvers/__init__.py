@@ -1,1 +1,1 @@
-"""Solvers: from features, γ and a kernel to α and b."""
+"""Solvers, which find α and b for given features, γ and kernel."""

@@ -1,4 +1,4 @@
-"""What every solver is given, and what it gives."""
+"""The problem that every solver takes, and the solvers' base class."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace

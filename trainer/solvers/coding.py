@@ -1,4 +1,4 @@
-"""From classes to the two-sided problems, or the one regression, that a machine can solve."""
+"""Turns classes into the two-sided problems, or the one regression, that a machine can solve."""
 
 from itertools import combinations
 from typing import NamedTuple

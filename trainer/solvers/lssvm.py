@@ -20,6 +20,8 @@ FLOAT32_CONDITION = 3e5  # above this, float32 leaves too few digits to rank two
 
 
 class Solution(NamedTuple):
+    """α and b, with the parts of the factorisation that the held-out scores need."""
+
     alpha: Floats
     bias: Floats
     factor: Floats  # Cholesky's, of H

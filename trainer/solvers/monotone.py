@@ -73,7 +73,7 @@ class MonotoneLssvm(Solver):
         """Return the held-out loss, raised for each term in use, since those were chosen with every row in view."""
         solution = self._solve(self._design(kernel), gamma)
         misses = np.abs(solution.held_out - solution.held_out.clip(*self.band))[:, 0]
-        loss = float(np.average(np.square(misses) * _say(misses), weights=self.problem.weights))
+        loss = float(np.average(np.square(misses) * _huber_weights(misses), weights=self.problem.weights))
         return loss * (1 + np.count_nonzero(solution.sizes) / len(misses))
 
     def held_out_scores(self, gamma: float, kernel: Kernel) -> Floats:
@@ -112,7 +112,7 @@ class MonotoneLssvm(Solver):
             scores = design @ sizes[:, None] + bias
             targets = scores.clip(*self.band)
             misses = np.abs(targets - scores)[:, 0]
-            weights = self.problem.weights * np.where(misses == 0, RIGHT_WEIGHT, _say(misses))
+            weights = self.problem.weights * np.where(misses == 0, RIGHT_WEIGHT, _huber_weights(misses))
             sizes, bias = _signed_least_squares(design, targets, weights, gamma, self.costs)
         used = ridge.with_ones(design[:, sizes > 0])
         penalty = np.diag(np.r_[np.full(used.shape[1] - 1, 1 / gamma), 0])
@@ -127,8 +127,8 @@ class MonotoneLssvm(Solver):
         return self.problem.kernel(1).compare(self.problem.features, self.vectors, self.directions)
 
 
-def _say(misses: Floats) -> Floats:
-    """Return what each row weighs for its miss, so that a far miss costs its size and not its square."""
+def _huber_weights(misses: Floats) -> Floats:
+    """Return each row's weight in Huber's loss, so that a far miss costs its size and not its square."""
     return FAR_MISS / np.maximum(misses, FAR_MISS)
 
 

@@ -15,6 +15,8 @@ MAX_ITERATIONS = 200_000  # a bad trial may never converge, and only has to be s
 
 
 class Libsvm(Solver):
+    """A C-SVM that libsvm solves."""
+
     def solve(self, kernel: Floats, task: Task, gamma: float) -> Coefficients:
         alpha = np.zeros_like(task.targets)
         bias = task.targets[0].copy()  # a score with rows of only one side always gives that side

@@ -1,1 +1,1 @@
-"""The one table reader behind every trainer command: file, grid of text, named columns, values."""
+"""The table reader that every trainer command uses. It turns files into named columns and their values."""

@@ -55,6 +55,7 @@ def plain_number(text: str) -> str:
 
 
 def is_text(cells: Cells) -> bool:
+    """Return whether the cells are text."""
     return pa.types.is_string(cells.type)
 
 

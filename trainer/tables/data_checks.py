@@ -1,4 +1,4 @@
-"""Values and columns that deserve a second look before they shape a model."""
+"""Finds impossible values, outliers, and columns that were made from the label."""
 
 from contextlib import suppress
 

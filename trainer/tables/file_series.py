@@ -24,6 +24,8 @@ from trainer.tables.time.reader import TimeReader
 
 
 class FileBlock(NamedTuple):
+    """A block of rows, and the file that it is from."""
+
     file: TableFile
     table: Table
 

@@ -1,4 +1,4 @@
-"""Which rows of a labelled table would give each other away, and so are held out together."""
+"""Groups the rows of a labelled table that are nearly copies of each other, so that they are held out together."""
 
 from dataclasses import replace
 

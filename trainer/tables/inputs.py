@@ -1,4 +1,4 @@
-"""Which columns of a table are a model's inputs, and how each is read: as numbers, or as a category."""
+"""Chooses the columns that are a model's inputs, and reads each as numbers or as a category."""
 
 import re
 from collections import Counter

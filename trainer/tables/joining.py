@@ -137,9 +137,8 @@ def _rows_in_time(times: list[Floats]) -> tuple[Floats, list[Ints]]:
     rows_at = np.max([np.bincount(own, minlength=len(moments)) for own in places], axis=0)
     first_row = np.cumsum(rows_at) - rows_at
     repeats = [np.arange(len(own)) - np.searchsorted(own, own) for own in places]
-    return np.repeat(moments, rows_at), [
-        first_row[own] + repeat for own, repeat in zip(places, repeats, strict=True)
-    ]
+    rows = [first_row[own] + repeat for own, repeat in zip(places, repeats, strict=True)]
+    return np.repeat(moments, rows_at), rows
 
 
 def _one_of(table: Table, versions: list[Column]) -> Column:

@@ -1,4 +1,4 @@
-"""From a table to a dataset: its complete rows, its labels, and the rows that are held out together."""
+"""Makes a dataset from a table: its complete rows, its labels, and the rows that are held out together."""
 
 from collections.abc import Mapping, Sequence
 from itertools import compress

@@ -127,6 +127,7 @@ def _is_the_only_value(
     times: list[Column],
     tags: list[Column],
 ) -> bool:
+    """Return whether each row holds just one reading, which is in `value`."""
     if value in wanted:  # as a log, it would mix the tags
         return purpose.as_log and take_turns(times, tags)
     others = [column for column in readings if column is not value]
@@ -143,9 +144,8 @@ def _may_name_a_place(column: Column) -> bool:
     if column.unit or not column.sample or column.header.startswith("# "):
         return False
     if PLACE_NAME.fullmatch(column.name):
-        return not column.holds_numbers or len(column.cells.unique()) <= min(
-            MOST_PLACES, len(column.cells) / 4
-        )
+        most_values = min(MOST_PLACES, len(column.cells) / 4)
+        return not column.holds_numbers or len(column.cells.unique()) <= most_values
     return not has_readings(column)
 
 

@@ -10,6 +10,8 @@ from edge.text import comma_list
 ROWS_SHOWN = 12
 MOST_NOTICES = 200
 
+OnNotice = Callable[[str], object]
+
 
 class Notices:
     """Passes each notice on once. Those about rows are gathered over all blocks, until `flush`.
@@ -17,7 +19,7 @@ class Notices:
     The rows of several files are numbered on from one file to the next, and are named by their own file.
     """
 
-    def __init__(self, notify: Callable[[str], object] = lambda text: None) -> None:
+    def __init__(self, notify: OnNotice = lambda text: None) -> None:
         self.rows_before = 0  # in the files before the one that is being read
         self._notify = notify
         self._said: set[str] = set()

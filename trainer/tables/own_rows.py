@@ -8,7 +8,7 @@ from edge.model.card import Floats
 from trainer.tables.cells import flags
 from trainer.tables.table import Column, Table
 
-STANDS_PERIODS = 1.5  # how long a sample stands, in its channel's own usual time between samples
+HELD_PERIODS = 1.5  # how long a sample is repeated, in its channel's usual time between samples
 
 
 def names_on_own_rows(table: Table) -> set[str]:
@@ -55,5 +55,5 @@ def _standing(values: Floats, is_sample: np.ndarray, times: Floats) -> Floats:
     last = np.maximum.accumulate(np.where(is_sample, np.arange(len(values)), 0))
     age_s = times - times[last]
     return np.where(
-        (age_s >= 0) & (age_s <= STANDS_PERIODS * np.median(steps[steps > 0])), values[last], values
+        (age_s >= 0) & (age_s <= HELD_PERIODS * np.median(steps[steps > 0])), values[last], values
     )

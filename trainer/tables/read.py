@@ -48,9 +48,8 @@ def read_table(
     if table.times is None and (names := _only_on_own_rows(table)):
         table = with_own_rows(table, names)
         read_times(table)
-    if table.times is not None and any(
-        column.own_rows and column.cells.null_count for column in table.columns
-    ):
+    has_unsampled_rows = any(column.own_rows and column.cells.null_count for column in table.columns)
+    if table.times is not None and has_unsampled_rows:
         table.notify(
             "the channels are not all sampled in each row, so a value stands until its next is overdue"
         )

@@ -110,9 +110,9 @@ class TableFile:
 
     def columns_match(self, other: "TableFile") -> bool:
         """Return whether two files have the same columns, in any order."""
-        return {column.name for column in self.own_columns()} == {
-            column.name for column in other.own_columns()
-        }
+        ours = {column.name for column in self.own_columns()}
+        theirs = {column.name for column in other.own_columns()}
+        return ours == theirs
 
     def blocks(self, notices: Notices) -> Iterator[tuple[Table, float]]:
         """Yield each block with every column as the file has it, and the share of the file that has been read."""
@@ -159,7 +159,8 @@ def _starts_with_seconds(table: Table) -> bool:
     if column.name != "column_1" or not column.holds_numbers or len(table) < 5 or time_columns(table):
         return False
     steps = np.diff(table.numbers(column))
-    return bool(1 != steps[0] > 0 and np.mean(np.isclose(steps, steps[0], rtol=0.01)) > 0.9)
+    is_even = np.mean(np.isclose(steps, steps[0], rtol=0.01)) > 0.9
+    return bool(is_even and steps[0] > 0 and steps[0] != 1)
 
 
 def _named_by_file(header: str, path: Path) -> str:

@@ -4,7 +4,7 @@ import pytest
 from edge import load_model
 from tests.support import GAS_OPTIONS, GAS_TABLE, export, saved, summary, train
 from trainer.dataset import Dataset
-from trainer.fitting.problem import pose
+from trainer.fitting.problem import make_problem
 from trainer.recipe import Recipe
 
 HEADER, *LINES = GAS_TABLE.read_text("utf-8").splitlines()
@@ -61,5 +61,5 @@ def test_pooled_rows_teach_and_are_not_scored(tmp_path):
     summary(own, tmp_path / "m", *GAS_OPTIONS, "--pool", other, "--kernel", "rbf")
     assert len(load_model(tmp_path / "m.lssvm").machine.vectors) == 19  # one is out of range
     own = Dataset((), np.zeros((4, 1)), np.array([0, 0, 1, 1]), ("a", "b"))
-    weights = pose(own.pooled_with(own, 0.25), np.zeros((8, 1)), Recipe()).weights
+    weights = make_problem(own.pooled_with(own, 0.25), np.zeros((8, 1)), Recipe()).weights
     assert weights[4:] == pytest.approx(0.25 * weights[:4])

@@ -20,7 +20,7 @@ from tests.trainer.fitting.rings import rings
 from trainer import SwarmLSSVM
 from trainer.dataset import Dataset
 from trainer.fitting import training
-from trainer.fitting.problem import pose
+from trainer.fitting.problem import make_problem
 from trainer.recipe import Recipe
 from trainer.solvers import reduced
 from trainer.solvers.lssvm import ExactLssvm
@@ -30,7 +30,7 @@ def test_with_every_row_as_a_vector_the_reduced_solver_is_the_exact_one(monkeypa
     monkeypatch.setattr(reduced, "BLOCK_ROWS", 16)
     rows, classes = rings(60)
     data = Dataset((Input("x", "", 0, 1),) * 3, rows, classes, tuple("abc"), groups=np.arange(60) // 6)
-    problem, kernel = pose(data, rows, Recipe(multiclass="ovr")), Kernel("rbf", 0.1)
+    problem, kernel = make_problem(data, rows, Recipe(multiclass="ovr")), Kernel("rbf", 0.1)
     exact, approximate = ExactLssvm(problem), reduced.ReducedLssvm(problem, rows)
     assert np.allclose(
         exact.fit(20, kernel).scores(rows), approximate.fit(20, kernel).scores(rows), atol=1e-5
@@ -49,7 +49,7 @@ def test_a_hundred_thousand_rows_need_no_large_matrix():
 
 def test_a_sample_keeps_a_rare_class_and_its_weight():
     rows, classes = rings(1000)[0], (np.arange(1000) % 100 == 0).astype(int)
-    sample = pose(Dataset((), rows, classes, ("a", "b")), rows, Recipe(class_weight=None)).sample(50)
+    sample = make_problem(Dataset((), rows, classes, ("a", "b")), rows, Recipe(class_weight=None)).sample(50)
     assert sample.classes.sum() == 10 and np.average(sample.classes, weights=sample.weights) == pytest.approx(
         0.01
     )

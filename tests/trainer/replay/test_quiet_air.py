@@ -82,7 +82,7 @@ def same_both_ways(times, samples, configs, cuts=(), records=None, with_page=Fal
     assert results(quick) == results(slow)
     if with_page:
         assert render_timeline("log", quick, [], "") == render_timeline("log", slow, [], "")
-    assert len(all_steps) - len(steps) == quick.passed_over and not slow.passed_over
+    assert len(all_steps) == len(times)
     return {row: all_steps[row][-1].verdict for row in all_steps.keys() - steps.keys()}
 
 
@@ -159,8 +159,8 @@ def steady_log(rows, **changes):
 )
 def test_the_monitor_sees_few_rows_of_a_steady_state(tmp_path, models, changes, state):
     config = load_strictly(write_config(tmp_path, model=models / "gas.lssvm", hold_s=5))
-    result = run.replay(steady_log(20_000, **changes), [config])
-    assert result.passed_over > 19_900 and result.runs[0].totals.seconds[state] == 19_999
+    result, seen = replayed(steady_log(20_000, **changes), [config])
+    assert len(seen) < 100 and result.runs[0].totals.seconds[state] == 19_999
 
 
 @pytest.mark.parametrize("steps_s", [[1], [0.1, 0.3], [0, 0.3, 0.3, 0.3, 3.4], [1.9, 2, 2.2]])

@@ -11,7 +11,7 @@ from sklearn.metrics import matthews_corrcoef
 from tests.support import GAS_OPTIONS, GAS_TABLE, train
 from trainer import SwarmLSSVM
 from trainer.dataset import Dataset
-from trainer.fitting.problem import pose
+from trainer.fitting.problem import make_problem
 from trainer.fitting.tuning import solver_for, tune
 from trainer.recipe import Recipe
 from trainer.solvers.firefly import _best_line
@@ -23,7 +23,7 @@ RARE_CLASS = make_classification(400, 12, weights=[0.85], class_sep=1.2, random_
 
 def problem(rows, classes, **settings):
     labels = tuple("abcd"[: classes.max() + 1])
-    return pose(Dataset((), rows, classes, labels), rows, Recipe(**FIREFLY, **settings))
+    return make_problem(Dataset((), rows, classes, labels), rows, Recipe(**FIREFLY, **settings))
 
 
 @pytest.mark.parametrize(("rows", "classes"), [RINGS, RARE_CLASS], ids=["rings", "rare class"])

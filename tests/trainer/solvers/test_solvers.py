@@ -10,7 +10,7 @@ from edge.model.card import Input
 from edge.model.machine import Kernel
 from edge.model.rules import Rule
 from trainer.dataset import Dataset
-from trainer.fitting.problem import pose
+from trainer.fitting.problem import make_problem
 from trainer.fitting.tuning import solver_for, tune
 from trainer.recipe import Recipe
 from trainer.solvers import lssvm
@@ -43,7 +43,7 @@ def test_held_out_scores_equal_real_refits(blocks):
 
 @pytest.mark.parametrize(("gamma", "sigma2"), [(0.1, 0.02), (1000, 0.02), (1000, 10)])
 def test_float32_trials_keep_the_loss(monkeypatch, gamma, sigma2):
-    solver = solver_for(pose(DATA, ROWS, Recipe()))
+    solver = solver_for(make_problem(DATA, ROWS, Recipe()))
     quick = solver.loss(gamma, Kernel("rbf", sigma2))
     monkeypatch.setattr(lssvm, "FLOAT32_CONDITION", 0)
     assert quick == pytest.approx(solver.loss(gamma, Kernel("rbf", sigma2)), rel=2e-3)
@@ -54,7 +54,7 @@ def test_the_c_svm_is_scikit_learns(kernel):
     recipe = Recipe(
         machine="svm", kernel=kernel, gamma=2, sigma2=None if kernel == "linear" else 3, plain=True
     )
-    machine = tune(pose(DATA, ROWS, recipe)).machine
+    machine = tune(make_problem(DATA, ROWS, recipe)).machine
     svc = SVC(C=2, kernel=kernel, gamma=1 / 3, coef0=kernel == "poly", class_weight="balanced").fit(
         ROWS, CLASSES
     )
@@ -65,7 +65,7 @@ def test_the_c_svm_is_scikit_learns(kernel):
 @pytest.mark.parametrize(("machine", "solver"), [("lssvm", "apso"), ("svm", "firefly")])
 def test_swarm_solvers_keep_the_constraint_and_come_near_the_exact_one(machine, solver):
     exact = Recipe(machine=machine, gamma=1, sigma2=0.3)
-    found, best = (tune(pose(DATA, ROWS, r)).machine for r in (replace(exact, solver=solver), exact))
+    found, best = (tune(make_problem(DATA, ROWS, r)).machine for r in (replace(exact, solver=solver), exact))
     assert abs(found.alpha.sum()) < 1e-9
     assert np.mean(found.rule(found.scores(ROWS)) == best.rule(best.scores(ROWS))) > 0.85
 

@@ -1,1 +1,1 @@
-"""From a path to column names and blocks of cells, for each format of file."""
+"""Reads each format of file as column names and blocks of cells."""

@@ -1,4 +1,4 @@
-"""From a chunk of text to the table's own rows in it, as columns."""
+"""Parses a chunk of text into columns, and leaves out the rows that are no part of the table."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""How a text file parts its cells."""
+"""Finds what separates the cells of a text file."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ from trainer.tables.files.headers import SAMPLE_ROWS
 SEPARATORS = "\t;|,"  # the comma comes last, as it may be a decimal mark
 JOINING = r"[ (\[]|[AP]M\b|(?<=\d )(?:%|ppm)"  # what belongs to the cell before a space
 WIDE_GAP = "  +"
-# Spaces that may part the columns: two or more; any before a new cell; or not before a time of day either.
+# Spaces that may separate the columns: two or more; any before a new cell; or not before a time of day either.
 SPACES = [WIDE_GAP, rf"  *+(?!{JOINING})", rf"  *+(?!{JOINING}|\d\d?:\d\d)"]
 QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 STAND_IN = "\ud800"  # for a quoted cell. No decoded text has this character
@@ -22,11 +22,11 @@ ANY_QUOTED_CELL = re.compile(rf"(?<![^{SEPARATORS} \n]){QUOTED}(?![^{SEPARATORS}
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a text parts its cells."""
+    """How a text separates its cells."""
 
     separator: str
     padded: bool = False  # with spaces around the cells
-    spaces: str = ""  # if spaces part the cells, their pattern
+    spaces: str = ""  # if spaces separate the cells, their pattern
     is_ours: bool = False  # written from a workbook, so that every quote is closed
 
     def plain(self, text: str) -> str:

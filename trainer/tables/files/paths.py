@@ -1,4 +1,4 @@
-"""From the files and folders that a user names to the files to read."""
+"""Finds the files to read among the files and folders that a user names."""
 
 import re
 from collections import Counter

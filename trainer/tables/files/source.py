@@ -12,6 +12,8 @@ from trainer.tables.notices import Notices
 
 
 class Row(NamedTuple):
+    """One row of a text file."""
+
     number: int  # as a spreadsheet shows it
     cells: list[str]
 

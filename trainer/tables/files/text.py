@@ -140,9 +140,8 @@ def _whole_rows(file: TextIO) -> str:
     text = file.read(CHUNK_CHARACTERS)
     rest = file.readline(LONGEST_LINE)
     is_in_a_quote = ('"' in text or '"' in rest) and (text.count('"') + rest.count('"')) % 2 == 1
-    while (
-        is_in_a_quote and rest.count("\n") <= 100 and len(rest) < LONGEST_LINE
-    ):  # a cell may hold a few lines
+    # A quoted cell may hold a few lines.
+    while is_in_a_quote and rest.count("\n") <= 100 and len(rest) < LONGEST_LINE:
         line = file.readline(LONGEST_LINE)
         rest += line
         is_in_a_quote = bool(line) and line.count('"') % 2 == 0

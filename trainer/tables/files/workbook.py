@@ -1,4 +1,4 @@
-"""A workbook's sheet, as the text that it shows."""
+"""Reads a workbook's sheet as the text that it shows."""
 
 import csv
 import io

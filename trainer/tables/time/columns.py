@@ -135,9 +135,9 @@ def _parts(table: Table) -> dict[str, Column]:
         part = next((part for part, names in PARTS.items() if column.name in names.split()), None)
         if column.name == "mm":  # as in YY MM DD hh mm
             part = "minute" if "hour" in found else "month"
-        if not (part and column.sample and column.holds_numbers) or column in table.named(
-            table.options.ignore
-        ):
+        if not (part and column.sample and column.holds_numbers):
+            continue
+        if column in table.named(table.options.ignore):
             continue
         # Min may be a minimum, and mm a length.
         if part in PART_BEFORE:
@@ -218,6 +218,7 @@ def _merit(option: list[Column]) -> tuple[bool, int, bool]:
 
 
 def headers_text(columns: list[Column]) -> str:
+    """Return the columns' headers in quotes, for a message."""
     return " and ".join(f"'{column.header}'" for column in columns)
 
 

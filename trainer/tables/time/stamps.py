@@ -63,7 +63,8 @@ def parse_stamps(
             continue
         tried.add(spelling)
         found = _parse(cells if len(unread) == len(cells) else cells.take(unread), spelling)
-        if ahead_s := zone_s if spelling.zone_s is None else spelling.zone_s:
+        ahead_s = zone_s if spelling.zone_s is None else spelling.zone_s
+        if ahead_s:
             found -= ahead_s
             on_zone(ahead_s)
         seconds[unread] = found
@@ -90,6 +91,11 @@ def timestamp_seconds(times: Cells) -> Floats:
     ticks = times.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
     seconds = ticks.to_numpy(zero_copy_only=False) / 1e6
     return np.where((seconds > READABLE_S[0]) & (seconds < READABLE_S[1]), seconds, np.nan)
+
+
+def iso_texts(seconds: Floats) -> list[str]:
+    """Return seconds since 1970 as ISO 8601 times, to the millisecond."""
+    return np.datetime_as_string(np.round(seconds * 1000).astype("datetime64[ms]")).tolist()
 
 
 def _parse(cells: Cells, spelling: Spelling) -> Floats:
@@ -175,7 +181,10 @@ def spelling_of(cell: str, order: str) -> Spelling | None:
     zone_s = zone_seconds(offset) if offset else None
     if zone_s is None and {"z", "utc", "gmt"} & set(map(str.lower, words)):
         zone_s = 0
-    half_s = None if not half else (DAY_S / 2 if (half[1] or half[2]) in "pP下" else 0)
+    half_s = None
+    if half:
+        is_afternoon = (half[1] or half[2]) in "pP下"
+        half_s = DAY_S / 2 if is_afternoon else 0
     return Spelling("".join(example.format), half_s, DAY_S if is_late else 0, zone_s)
 
 
