@@ -210,3 +210,15 @@ def test_an_index_that_fresh_air_leaves_not_computable_is_no_fault():
         "ok",
         "fault",
     ]
+
+
+def test_a_card_has_the_digits_of_the_sensor_and_says_what_each_limit_does(mine):
+    levels = [
+        {"level": "alarm", "operator": ">", "value": 0.8},
+        {"level": "cutoff", "operator": ">=", "value": 1.5},
+    ]
+    for value, words in ((0.412371, "0.41"), (0.8, "0.8"), (0.80412, "0.804")):
+        channels = {"上隅角瓦斯": channel(value, decimals=2)}
+        mine.hear("a", state(channels=channels, limits={"上隅角瓦斯": levels}))
+        assert f"上隅角瓦斯 {words} %vol alarm > 0.8 cut ≥ 1.5 0.41 to {words} " in mine.words()
+    assert mine.metric("reading") == {"上隅角瓦斯 a %vol": 0.80412}
