@@ -27,6 +27,7 @@ from trainer.cli import main as edge_train
 ROOT = EXAMPLES.parent
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md")), EXAMPLES / "README.md", ROOT / "CHANGELOG.md"]
+TUTORIAL = DOCS / "tutorial.md"  # test_tutorial.py follows it
 PROGRAMS = {
     "edge-train": edge_train,
     "edge-daemon": edge_daemon,
@@ -54,7 +55,7 @@ def spans(text):
 
 
 def commands(text):
-    """The words of each shell command, in blocks and then in the prose."""
+    """Yield the words of each shell command, in blocks and then in the prose."""
     lines = "".join(blocks(text, "sh")).replace("\\\n", " ").splitlines()
     for line in [
         *lines,
@@ -71,9 +72,20 @@ def runs_on_examples(words):
     return words[0] in (*PROGRAMS, "python") and any(word.startswith("examples/") for word in words)
 
 
+def stage(words):
+    """Return a rank that puts a command after those that make its files, whichever pages have them."""
+    if words[0] == "python":
+        return 0 if words[1].endswith("simulate.py") else 2
+    if words[0] == "edge-train":
+        return 1 if words[1] in ("export", "forecast") else 2
+    if words[0] == "edge-daemon":
+        return 4 if words[1] == "run" else 3
+    return 5
+
+
 @functools.cache
 def options_of(program, *command):
-    """Those in its help, or None if there is no such command."""
+    """Return the options in a command's help, or None if there is no such command."""
     result = CliRunner().invoke(PROGRAMS[program], [*command, "--help"])
     if result.exit_code:
         return None
@@ -85,7 +97,7 @@ def options_of(program, *command):
 
 
 def unknown_words(text):
-    """The commands and options that the text names, and no program has."""
+    """Return the commands and options that the text names, and no program has."""
     unknown = []
     for program, *words in (words for words in commands(text) if words[0] in PROGRAMS):
         first = [word for word in words[:1] if not word.startswith("-")]
@@ -108,14 +120,19 @@ def unknown_words(text):
 
 
 def anchors(page):
-    """As GitHub makes them from the headings."""
+    """Return the anchors of the page's headings, as GitHub makes them."""
     headings = re.findall(r"^#+ (.*)", FENCE.sub("", read(page)), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def links(page):
+    """Return the targets of the page's links, other than those to the web."""
+    return re.findall(r"\]\((?!https?:)([^)]+)\)", FENCE.sub("", read(page)))
+
+
 def broken_links(page):
     broken = []
-    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", FENCE.sub("", read(page))):
+    for link in links(page):
         name, _, anchor = link.partition("#")
         target = page.parent / name if name else page
         if not target.exists() or (anchor and anchor not in anchors(target)):
@@ -130,13 +147,13 @@ def inline(value):
 
 
 def check(config):
-    """What is wrong with it, by `edge-daemon check`."""
+    """Return what `edge-daemon check` finds wrong with a config."""
     result = CliRunner().invoke(edge_daemon, ["check", str(config)], catch_exceptions=False)
     return result.output if result.exit_code else ""
 
 
 def check_fragment(text, examples):
-    """What is wrong with it, alone if it names its devices and channels, or else within an example config."""
+    """Return what is wrong with a piece of config. Unless it is whole, it is checked within an example config."""
     fragment = tomllib.loads(text)
     name = "heating/gateway.toml" if "derived" in fragment else "gateway.toml"
     config = tomllib.loads(read(examples / name))
@@ -161,9 +178,10 @@ def clone(tmp_path_factory):
     """A copy of the examples, after every command of the manual that can run on them. Daemons run on."""
     folder, daemons, done = tmp_path_factory.mktemp("clone"), [], []
     shutil.copytree(EXAMPLES, folder / "examples", ignore=PRODUCTS)
-    pages = dict.fromkeys([ROOT / "README.md", DOCS / "training.md", *PAGES])  # these two make the models
+    found = [words for page in PAGES if page != TUTORIAL for words in commands(read(page))]
+    found.append(["edge-daemon", "run", "examples/gateway.toml", "--simulate"])  # the field card needs it
     try:
-        for words in filter(runs_on_examples, (words for page in pages for words in commands(read(page)))):
+        for words in sorted(filter(runs_on_examples, found), key=stage):
             if words in done:
                 continue
             done.append(words)
@@ -208,14 +226,16 @@ def test_the_manual_can_be_followed_on_the_examples(clone):
     assert_the_field_card_works(examples / "gateway.toml")
     configs = [*examples.rglob("*.toml"), ROOT / "systemd" / "gateway.toml"]
     assert {config: wrong for config in configs if (wrong := check(config))} == {}
-    fragments = [text for page in PAGES for text in blocks(read(page), "toml")]
+    fragments = [text for page in PAGES if page != TUTORIAL for text in blocks(read(page), "toml")]
     assert fragments
     assert {text: wrong for text in fragments if (wrong := check_fragment(text, examples))} == {}
     assert "adress" in check_fragment('[devices.adc]\ndriver = "ads1115"\nadress = 72', examples)
     wanted = {f"{name} {each}" for name, main in PROGRAMS.items() for each in getattr(main, "commands", ())}
     wanted.remove("edge-daemon release")  # it would open real ports
     wanted -= {f"edge-train {each}" for each in cli_updates.group.commands}  # test_updates.py has a broker
-    assert {" ".join(words[:2]) for words in done} >= wanted | {"edge-console --config"}
+    tutorial_lines = "".join(blocks(read(TUTORIAL), "sh")).splitlines()
+    tried = {" ".join(words[:2]) for words in [*done, *map(str.split, tutorial_lines)]}
+    assert tried >= wanted | {"edge-console --config"}
 
 
 def test_the_field_card_and_the_console_page_name_real_commands():
@@ -232,6 +252,11 @@ def test_a_page_names_only_real_commands_and_options(page):
 @each_page
 def test_a_page_has_no_broken_link(page):
     assert broken_links(page) == []
+
+
+def test_the_readme_links_to_every_page():
+    linked = {ROOT / link.partition("#")[0] for link in links(ROOT / "README.md")}
+    assert [str(page.relative_to(ROOT)) for page in sorted(DOCS.rglob("*.md")) if page not in linked] == []
 
 
 def test_the_code_names_only_real_pages():
