@@ -91,7 +91,7 @@ def main(folder):
         finally:
             timer.cancel()
             daemon.terminate()
-    print("\n=== Done. README.md shows how to do the same with your own table and sensors.")
+    print("\n=== Done. docs/tutorial.md shows how to do the same with your own table and sensors.")
 
 
 if __name__ == "__main__":

@@ -96,7 +96,7 @@ def main(folder, stay):
         programs.start(f"edge-board mqtt://127.0.0.1:{broker} --listen {board}")
         programs.start("edge-daemon run intake.toml --simulate")
         airway = programs.start("edge-daemon run return.toml --simulate --jsonl", stdout=subprocess.PIPE)
-        # Or the face would begin with a fault, since its neighbour has no reading yet.
+        # The face would begin with a fault if it started before the return had a reading.
         wait_for(lambda v: v["state"] == "ok", airway, programs, "The return has a reading.")
         face = programs.start("edge-daemon run face.toml --simulate --jsonl", stdout=subprocess.PIPE)
         print(f"\n=== Open http://{board}/ now. The gas comes in about 15 seconds.", flush=True)
@@ -109,7 +109,7 @@ def main(folder, stay):
 
 
 def play(programs, face):
-    """Tell each step as the face's verdicts show it."""
+    """Print each step, and run its commands, when the face's verdicts show that it has happened."""
     for message, happened, commands in STEPS:
         wait_for(happened, face, programs, message)
         print(f"\n=== {message}")
@@ -130,7 +130,7 @@ def wait_for(happened, daemon, programs, message):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stay", action="store_true", help="go on at the end, as it does in a terminal")
+    parser.add_argument("--stay", action="store_true", help="keep running at the end, as in a terminal")
     stay = parser.parse_args().stay or sys.stdout.isatty()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as scratch, suppress(KeyboardInterrupt):
