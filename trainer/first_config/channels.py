@@ -46,6 +46,15 @@ class Sensor:
 
     @property
     def quantity(self) -> str:
+        """What it measures. A speed or a temperature counts as the air's if its name says so, as 回风巷风速 does."""
+        by_name = self.quantity_by_name
+        if by_name not in QUANTITIES and is_speed_or_temperature(self.unit):
+            return quantity_in(self.name) or by_name
+        return by_name
+
+    @property
+    def quantity_by_name(self) -> str:
+        """What a gateway takes it for, if its entry has no `quantity`."""
         return quantity_of(self.name, ChannelSettings(device="", unit=self.unit, range=(0, 1)))
 
     @property
@@ -82,6 +91,9 @@ def fill_entry(sensor: Sensor, number: int, preset: str, lel: float | None) -> N
     """Fill in the sensor's entry, all but its device and `frozen_s`. `number` is its place among the channels."""
     keys, marks = sensor.entry.keys, sensor.entry.marks
     _add_field(sensor, number)
+    if sensor.quantity != sensor.quantity_by_name:
+        keys["quantity"] = sensor.quantity
+        marks.append("quantity, which is a guess from the name")
     keys["unit"] = sensor.unit
     if sensor.is_unit_guessed:
         marks.append("unit, which is a guess")
