@@ -10,7 +10,7 @@ from edge.config.presets import preset_limits
 from edge.errors import UserError
 from edge.model.card import Floats, Input, Ints
 from edge.monitor.plan.limits import COMPARE, Limit
-from edge.quantities import quantity_name
+from edge.quantities import quantity_in
 from trainer.dataset import Dataset
 from trainer.evaluation.danger import low_levels
 from trainer.words import reading
@@ -56,13 +56,14 @@ def rules_for(inputs: Sequence[Input], only: str | None) -> Rules:
     """Return the limits that the presets have for these channels, or `only` the preset of that name."""
     rules = Rules((only,) if only else PRESETS, {}, [])
     for channel in inputs:
-        if channel.categories:
+        quantity = quantity_in(channel.name)
+        if channel.categories or not quantity:
             continue
         try:
             found = [
                 Rule(channel, preset, limit)
                 for preset in rules.presets
-                for limit in preset_limits(preset, quantity_name(channel.name), channel.unit, places=[PLACE])
+                for limit in preset_limits(preset, quantity, channel.unit, places=[PLACE])
             ]
         except UserError:
             rules.unconvertible.append(channel.name)

@@ -121,7 +121,7 @@ def _crossings(model: NumpyModel, start: Floats, index: int, rules: list[Rule]) 
     values = sorted({rule.limit.value for rule in rules})
     for letter, value in zip(ascii_uppercase, values, strict=False):
         here = [rule for rule in rules if rule.limit.value == value]
-        alarms = any(rule.limit.level == "alarm" for rule in here)
+        alarms = any(rule.limit.raises == "alarm" for rule in here)
         row[index] = value
         result = model.classify(row)
         answer = "no class" if result.label is None else f"level {short(result.label)}"
