@@ -79,7 +79,7 @@ def locked(config_path: Path) -> Iterator[tuple[Config, StateFolder]]:
 
 
 def install_locked(config: Config, data: bytes, stage: Stage, by: str) -> list[str]:
-    """Do as `install` does, inside `locked`."""
+    """Check and install a model, and return the lines to show. The caller is inside `locked`."""
     settings = config.settings.model
     if settings is None:
         raise UserError(f"{config.path} has no [model]; add one that says which classes warn and alarm")
@@ -101,7 +101,9 @@ def install_locked(config: Config, data: bytes, stage: Stage, by: str) -> list[s
         lines = [f"Installed candidate {named}. It runs in shadow, and moves nothing."]
         lines += _change(folder, {folder.candidate_model: data}, Request("shadow", by))
         lines.append("Type model to see how it compares, and model promote to make it live.")
-    return [*lines, poor] if (poor := poor_text(model, config)) else lines
+    if poor := poor_text(model, config):
+        lines.append(poor)
+    return lines
 
 
 def _live_files(config: Config, path: Path, data: bytes) -> Files:
@@ -122,7 +124,8 @@ def _live_files(config: Config, path: Path, data: bytes) -> Files:
 
 def _finish_swap(config: Config, folder: StateFolder) -> None:
     """Remove the spare copy of the outgoing model. If a cut left no other copy, it becomes the previous model."""
-    settings, outgoing = config.settings.model, _contents(folder.outgoing_model)
+    settings = config.settings.model
+    outgoing = _contents(folder.outgoing_model)
     if settings and outgoing:
         if _contents(config.path.parent / settings.path) == _contents(folder.previous_model):
             _write({folder.previous_model: outgoing})

@@ -1,4 +1,4 @@
-"""The gate for models from outside. With [updates], only a signed one gets through to the install.
+"""Accepting a model from a console or the broker. With [updates], only a signed one is installed.
 
 `python -m edge.intake CONFIG [--retained]` takes one message of the broker's on standard input, and prints its
 report as JSON, or null if it was taken before. The daemon runs that, and so loads no cryptography itself.
@@ -43,11 +43,12 @@ class Outcome(NamedTuple):
 
 
 def takes_only_signed(config_path: Path) -> bool:
+    """Tell whether the config has [updates], and so refuses a model that is not signed."""
     return "updates" in read_config(config_path).links
 
 
 def take_file(config_path: Path, file: Path, stage: Stage, by: str) -> list[str]:
-    """Do as `take_at_console` does, with a file on the gateway."""
+    """Install a model from a file on the gateway, and return the lines to show. A refusal raises UserError."""
     if not takes_only_signed(config_path):
         return take_at_console(config_path, read_model_bytes(file), stage, by)
     try:
@@ -102,7 +103,7 @@ def take_from_broker(config_path: Path, data: bytes, *, retained: bool) -> Updat
                 return None
         report = _take(config, data, "live", BY).report
         if not report.refusal:
-            _see_it_loaded(folder, report)
+            _have_it_loaded(folder, report)
     return report
 
 
@@ -160,7 +161,7 @@ def _tell_daemon(state_dir: Path, report: UpdateReport, by: str) -> None:
         ask(state_dir, Request("update", by, update=report))
 
 
-def _see_it_loaded(folder: StateFolder, report: UpdateReport) -> None:
+def _have_it_loaded(folder: StateFolder, report: UpdateReport) -> None:
     """Ask again if the daemon was too busy to load the model, since nobody is there to type reload."""
     for _ in range(LOAD_TRIES):
         with suppress(UserError):
@@ -171,6 +172,7 @@ def _see_it_loaded(folder: StateFolder, report: UpdateReport) -> None:
 
 
 def main(config_path: str, *options: str) -> int:
+    """Take one message from standard input, print its report, and return the exit status."""
     signal.alarm(TIME_LIMIT_S)  # its own limit, since it can outlive the daemon
     with suppress(OSError):  # when memory is short, the kernel must choose this process, and not the daemon
         Path("/proc/self/oom_score_adj").write_text("1000")

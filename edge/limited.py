@@ -1,4 +1,4 @@
-"""Reading files and JSON within limits of size and nesting. docs/model-format.md lists the limits."""
+"""Reading files and JSON within limits of size and nesting. docs/reference/files.md lists the limits."""
 
 import stat
 from collections.abc import Collection
@@ -35,6 +35,7 @@ class Versioned(msgspec.Struct):
 
 
 def size_text(size_bytes: int) -> str:
+    """Write a size in kB or MB."""
     return f"{size_bytes / MB:g} MB" if size_bytes >= MB else f"{size_bytes / KB:g} kB"
 
 

@@ -1,4 +1,4 @@
-"""The gateway's state folder, and the small JSON files in it. docs/model-format.md has their layouts."""
+"""The gateway's state folder, and the small JSON files in it. docs/reference/files.md has their layouts."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,6 +47,10 @@ class StateFolder:
         return self._real_or_simulated("mqtt-position", "json")
 
     @property
+    def mqtt_reports_position(self) -> Path:
+        return self.mqtt_position.with_stem(f"{self.mqtt_position.stem}-reports")
+
+    @property
     def shadow(self) -> Path:
         return self._real_or_simulated("shadow", "json")
 
@@ -69,6 +73,10 @@ class StateFolder:
     @property
     def updates(self) -> Path:
         return self.path / "updates.json"
+
+    @property
+    def updates_spare(self) -> Path:
+        return self.path / "updates.spare"
 
     @property
     def console_lock(self) -> Path:

@@ -20,6 +20,7 @@ class UpdateReport(Struct, frozen=True):
     note: str = ""
 
     def sentence(self) -> str:
+        """Say what became of the update."""
         name = f"update {self.serial}" if self.serial else "an update"
         if self.refusal:
             text = f"{name} was refused: {self.refusal}"

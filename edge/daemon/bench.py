@@ -1,4 +1,4 @@
-"""This machine against a config's latency budget: what `edge-daemon bench` prints."""
+"""`edge-daemon bench`: timing this machine against a config's latency budget."""
 
 import itertools
 import math

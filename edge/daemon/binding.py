@@ -9,8 +9,8 @@ from firmware_bridge.readings import Source
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """What one of our channels must be fed. It is the `Binder` of its field."""
+class ChannelBinder:
+    """Checks that another gateway's channel can feed one of ours, and converts its unit. It is a `Binder`."""
 
     own: Source
 

@@ -1,4 +1,4 @@
-"""Between the monitor and the relay boards: its wishes go out, and what was read back comes in."""
+"""Passing the monitor's wishes to the relay boards, and their read-backs to the monitor."""
 
 import math
 import threading
@@ -15,8 +15,8 @@ from edge.monitor.verdict import Verdict
 from firmware_bridge.relays import ReadBack, Relays, Wish
 
 UNREAD = ReadBack({}, {})
-LATEST_S = 1.3  # with the gap between two edges, that is less than the watchdog relay's 3 s
-LATE = "its edges are late; give it a quicker line, such as GPIO"
+EDGE_DUE_S = 1.3  # with the gap between two edges, that is less than the watchdog relay's 3 s
+LATE_EDGES = "its edges are late; give it a quicker line, such as GPIO"
 
 
 class HeartbeatEdges:
@@ -35,7 +35,7 @@ class HeartbeatEdges:
         if place not in self._levels:
             return beat
         if has_changed:
-            self._due.setdefault(place, time.monotonic() + LATEST_S)
+            self._due.setdefault(place, time.monotonic() + EDGE_DUE_S)
         level = self._levels[place]
         return not level if place in self._due else level
 
@@ -65,7 +65,7 @@ class Boards:
     """Every relay board, by its signature. A board's `Relays` outlive a reload, so that none of them drops."""
 
     def __init__(self, were_energised: Iterable[tuple[str, int]]) -> None:
-        """`were_energised` are relays that the last run left on. One that has left the config is released too."""
+        """Take over the relays that the last run left on. One that has left the config is released too."""
         self._relays: dict[str, Relays] = {}
         for board, relay in were_energised:
             self._relays.setdefault(board, Relays()).inherit(relay)
@@ -170,7 +170,7 @@ class Boards:
             return RelaysRead(board, {}, {output.relay: trouble for output in outputs})
         beats = _heartbeats(outputs)  # a heartbeat's edge is not a change
         energised = {relay: on for relay, on in read.energised.items() if relay not in beats}
-        late = {relay: LATE for relay in beats if (board, relay) in self._late}
+        late = {relay: LATE_EDGES for relay in beats if (board, relay) in self._late}
         troubles = {**late, **read.troubles} if board in self._outputs else {}
         troubles = {relay: text for relay, text in troubles.items() if self._is_wanted(board, relay)}
         return RelaysRead(board, energised, troubles)

@@ -1,4 +1,4 @@
-"""A config in words: what `edge-daemon check` prints."""
+"""`edge-daemon check`: describing a config in words."""
 
 import math
 import re
@@ -16,7 +16,7 @@ from edge.errors import install_hint
 from edge.monitor.plan.models import Feed, Forecaster, Grader
 from edge.text import amount, columns
 
-MOST_MARKS = 40
+MAX_SHOWN_MARKS = 40
 
 
 def check_lines(path: Path) -> list[str]:
@@ -43,10 +43,10 @@ def _mark_lines(path: Path) -> list[str]:
     """Return what is still to be settled in a first config."""
     marked = marked_lines(path)
     lines = [f"Lines that still say {MARK}: {len(marked)}"] if marked else []
-    for number, line in list(marked.items())[:MOST_MARKS]:
+    for number, line in list(marked.items())[:MAX_SHOWN_MARKS]:
         shown = re.sub(r"\{.*\}", "{ ... }", line)  # an inline table is too long to show
         lines.append(f"  line {number}: {shown}")
-    if len(marked) > MOST_MARKS:
+    if len(marked) > MAX_SHOWN_MARKS:
         lines.append("  ...")
     return lines
 

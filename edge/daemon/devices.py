@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from edge.config.gateway import Config
 from edge.control import DeviceReport
-from edge.daemon.binding import Wanted
+from edge.daemon.binding import ChannelBinder
 from edge.daemon.boards import Boards
 from edge.daemon.lines import RELEASE_FOR_S, DeviceState, LineWorker, Post
 from edge.daemon.simulation import simulated_line
@@ -28,7 +28,7 @@ class Wiring(NamedTuple):
     board: str  # its signature
     fields: dict[str, str]  # by channel
     units: UnitSpellings
-    binders: dict[str, Wanted]  # by field
+    binders: dict[str, ChannelBinder]  # by field
 
 
 class RunningLine(NamedTuple):
@@ -164,7 +164,9 @@ def _wiring(config: Config, name: str) -> Wiring:
     channels = config.channels_of(name).values()
     fields = {channel.name: channel.field for channel in channels}
     units = {channel.field: spellings(channel.unit, channel.quantity) for channel in channels}
-    binders = {each.field: Wanted(each.as_source(each.field)) for each in channels if not each.is_local}
+    binders = {
+        each.field: ChannelBinder(each.as_source(each.field)) for each in channels if not each.is_local
+    }
     return Wiring(config.devices[name], config.board_signature(name), fields, units, binders)
 
 

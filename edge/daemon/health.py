@@ -13,7 +13,7 @@ SAVE_EVERY_S = 600.0  # the most that a kill or a power cut takes from a count
 
 
 class HealthKeeper:
-    """Does the deciding loop's rare work for health."""
+    """Updates the health figures when they change, and has their counts saved from time to time."""
 
     def __init__(self, monitor: Monitor, storage: Storage, facts: Facts) -> None:
         self._monitor = monitor

@@ -21,25 +21,25 @@ class Inbox(Generic[T]):
     """
 
     def __init__(self) -> None:
-        self._mail: deque[T] = deque()
+        self._items: deque[T] = deque()
         self._bell = Bell()
 
     def __len__(self) -> int:
-        return len(self._mail)
+        return len(self._items)
 
-    def put(self, mail: T, timeout_s: float = math.inf) -> None:
-        """Add the mail, once there is room. Raises queue.Full if there is none in time."""
-        while len(self._mail) >= SIZE:
+    def put(self, item: T, timeout_s: float = math.inf) -> None:
+        """Add the item, once there is room. Raises queue.Full if there is none in time."""
+        while len(self._items) >= SIZE:
             if timeout_s <= 0:
                 raise queue.Full
             time.sleep(FULL_PAUSE_S)
             timeout_s -= FULL_PAUSE_S
-        self._mail.append(mail)
+        self._items.append(item)
         self._bell.ring()
 
     def take(self, timeout_s: float) -> T | None:
-        """Return the oldest mail, or None if none comes in time."""
-        while not self._mail:  # a ring may be for mail that was taken without a wait
+        """Return the oldest item, or None if none comes in time."""
+        while not self._items:  # a ring may be for an item that was taken without a wait
             if not self._bell.wait(timeout_s):
                 return None
-        return self._mail.popleft()
+        return self._items.popleft()

@@ -28,9 +28,9 @@ from firmware_bridge.relays import LAPSE_S
 
 TICK_S = 0.9  # the longest gap between two verdicts
 LAST_RELEASE_S = 1.0
-CUT_FIRST_S = 0.0005  # how long the loop stands aside for a board's thread that has a trip to release
+CUT_FIRST_S = 0.0005  # how long the loop pauses for a board's thread that has a trip to release
 BEHIND_S = 0.25  # frames older than this get no verdict of their own, unless they change something
-HIDE_FAILED_SENSORS = ("calibration", bumps.TROUBLE)  # so these faults release the trips
+TRIPPING_TROUBLES = ("calibration", bumps.TROUBLE)  # either could hide a failed sensor
 
 
 class Call(NamedTuple):
@@ -39,7 +39,7 @@ class Call(NamedTuple):
     function: Callable[[], None]
 
 
-Mail = FrameArrived | ReadFailed | SensorsFound | RelaysReadBack | Call
+InboxItem = FrameArrived | ReadFailed | SensorsFound | RelaysReadBack | Call
 
 
 class DecidingLoop:
@@ -60,7 +60,7 @@ class DecidingLoop:
         """Make a loop. `troubles` are faults that last for the whole run, and `workers` are more threads to watch."""
         self._troubles = troubles
         self._workers = workers
-        self._inbox = inbox.Inbox[Mail]()
+        self._inbox = inbox.Inbox[InboxItem]()
         self._started = self._decided_at = time.monotonic()
         self._waiting = out_of_reach(storage.were_energised, loaded.config)  # inputs for the next verdict
         self._verdict: Verdict | None = None  # the latest
@@ -147,50 +147,50 @@ class DecidingLoop:
         tick_s = TICK_S - (time.monotonic() - self._decided_at)
         return max(0, min(tick_s, self.publisher.systemd.feed_every_s, *deadlines))
 
-    def _handle(self, mail: Mail | None) -> None:
-        if isinstance(mail, FrameArrived) and mail.reader.is_current:
-            self._handle_frame(mail)
+    def _handle(self, item: InboxItem | None) -> None:
+        if isinstance(item, FrameArrived) and item.reader.is_current:
+            self._handle_frame(item)
             return
         self._advance(time.monotonic())
-        if isinstance(mail, Call):
-            mail.function()
-        elif isinstance(mail, RelaysReadBack):
-            self._handle_read_back(mail)
-        elif isinstance(mail, ReadFailed | SensorsFound) and mail.reader.is_current:
-            self.decide(*mail.inputs())
+        if isinstance(item, Call):
+            item.function()
+        elif isinstance(item, RelaysReadBack):
+            self._handle_read_back(item)
+        elif isinstance(item, ReadFailed | SensorsFound) and item.reader.is_current:
+            self.decide(*item.inputs())
         else:
             self.decide()
 
-    def _handle_frame(self, mail: FrameArrived) -> None:
+    def _handle_frame(self, item: FrameArrived) -> None:
         """Judge a frame as of its arrival, so that no peak goes stale while it waits its turn."""
-        self._advance(mail.at)
-        if self._inbox and not mail.rebooted and self._is_behind(mail):
-            self._handle_late_frame(mail)
+        self._advance(item.at)
+        if self._inbox and not item.rebooted and self._is_behind(item):
+            self._handle_late_frame(item)
             return
         if self._verdict and self._verdict.fault:
             self._look_at_health()  # so that no fault ends on old news
-        self._act_on(self._step(mail.inputs()), mail.at, flush=False)
+        self._act_on(self._step(item.inputs()), item.at, flush=False)
         # Otherwise the outputs need not wait for this look. Any news gets a verdict of its own at once.
         if self._look_at_health():
             self.decide()
 
-    def _handle_read_back(self, mail: RelaysReadBack) -> None:
-        self.devices.boards.hear(mail)
+    def _handle_read_back(self, item: RelaysReadBack) -> None:
+        self.devices.boards.hear(item)
         if changes := self.devices.take_inputs():
             self._waiting += changes  # ahead of whatever is read after it
             self.decide()
 
-    def _handle_late_frame(self, mail: FrameArrived) -> None:
+    def _handle_late_frame(self, item: FrameArrived) -> None:
         """Put the frame through the quick checks alone, to catch up."""
-        if verdict := self.monitor.quick_step(self.now, mail.frame(), self._wall_time()):
-            self._act_on(verdict, mail.at, flush=False)
+        if verdict := self.monitor.quick_step(self.now, item.frame(), self._wall_time()):
+            self._act_on(verdict, item.at, flush=False)
         else:
             self.latency.skipped += 1
 
-    def _is_behind(self, mail: FrameArrived) -> bool:
+    def _is_behind(self, item: FrameArrived) -> bool:
         """Say whether the inbox is backing up. Even then, a frame is judged in full now and again."""
         now = time.monotonic()
-        is_late = len(self._inbox) > inbox.SIZE // 2 or now - mail.at > BEHIND_S
+        is_late = len(self._inbox) > inbox.SIZE // 2 or now - item.at > BEHIND_S
         return is_late and now - self._decided_at < BEHIND_S / 10
 
     def _advance(self, to: float) -> None:
@@ -243,7 +243,7 @@ class DecidingLoop:
         """Return the gateway's own faults: of its files, its disk, its threads and its bump tests."""
         troubles = {**self._troubles, **self.loaded.troubles, **self._storage.troubles()}
         faults = [
-            Alert(Cause(Source.GATEWAY, kind), "fault", trouble, cuts=kind in HIDE_FAILED_SENSORS)
+            Alert(Cause(Source.GATEWAY, kind), "fault", trouble, cuts=kind in TRIPPING_TROUBLES)
             for kind, trouble in troubles.items()
             if trouble
         ]
@@ -285,11 +285,11 @@ class DecidingLoop:
         return bool(self._verdict and self._verdict.kept) or not self.devices.boards.are_confirmed()
 
     def _handle_read_backs_while(self, condition: Callable[[], bool], deadline: float) -> None:
-        """Handle the relays' read-backs and drop all other mail, until the inbox is empty too."""
+        """Handle the relays' read-backs and drop all other items, until the inbox is empty too."""
         while (condition() or len(self._inbox)) and time.monotonic() < deadline:
-            mail = self._inbox.take(0.02)
-            if isinstance(mail, RelaysReadBack):
-                self._handle(mail)
+            item = self._inbox.take(0.02)
+            if isinstance(item, RelaysReadBack):
+                self._handle(item)
 
 
 def _whole_ms(seconds: float) -> float:

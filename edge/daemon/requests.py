@@ -1,4 +1,4 @@
-"""The slow half of a console's request: loading files, and waiting. It runs in the sender's own thread."""
+"""Carrying a console's request to the loop. It loads files and waits, so it runs in the sender's own thread."""
 
 import math
 import queue
@@ -103,7 +103,7 @@ class Requests:
             raise
 
     def _bump(self, request: Request, new: Bump) -> Snapshot:
-        """Have the loop take a bump test, and then save it. So a bad disk cannot keep a failed sensor in service."""
+        """Have the loop take a bump test before it is saved, so that a bad disk keeps no failed sensor in service."""
         running = self._loop.loaded
         if bumps.TROUBLE in running.troubles:  # saving would overwrite the failures of other channels
             return self._ask_loop(request, running.troubles[bumps.TROUBLE])

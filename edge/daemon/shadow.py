@@ -20,7 +20,7 @@ from edge.monitor.verdict import ShadowGrade
 from edge.state import StateFile
 
 TIME_SHARE = 0.05  # of the loop's time; a candidate that needs more sees fewer readings
-MOST_CREDIT_S = 0.25
+MAX_CREDIT_S = 0.25
 SLOW_STEPS = 3  # so many in a row past the latency budget stop it
 SAVE_EVERY_S = 600.0
 LAST_SAVE_S = 0.5
@@ -51,7 +51,7 @@ class ShadowRun:
         self._budget_ms = 0.0
         self._shadow: Shadow | None = None
         self._trouble = ""
-        self._credit_s = MOST_CREDIT_S
+        self._credit_s = MAX_CREDIT_S
         self._ran_at = self._saved_at = 0.0
         self._slow_steps = 0
         self._writer: threading.Thread | None = None
@@ -72,7 +72,7 @@ class ShadowRun:
         """Return the candidate's grade for the monitor's latest verdict, or None if it did not run."""
         if not self._shadow or self._trouble:
             return None
-        self._credit_s = min(MOST_CREDIT_S, self._credit_s + TIME_SHARE * (now - self._ran_at))
+        self._credit_s = min(MAX_CREDIT_S, self._credit_s + TIME_SHARE * (now - self._ran_at))
         self._ran_at = now
         if self._credit_s <= 0:
             return None
@@ -80,9 +80,9 @@ class ShadowRun:
         try:
             grade = self._shadow.follow(*monitor.model_opinion(), wall_time)
         except Exception as error:  # whatever a candidate does, the monitor goes on
-            self._halt(str(error))
+            self._stop_candidate(str(error))
             return None
-        self._charge(time.thread_time() - began)
+        self._count_time(time.thread_time() - began)
         if now - self._saved_at >= SAVE_EVERY_S:
             self._saved_at = now
             self._save()
@@ -99,20 +99,22 @@ class ShadowRun:
             self._save().join(LAST_SAVE_S)
 
     def _begin_again(self, new: SavedTally) -> None:
-        ended, self._saved, self._shadow = self._saved, new, None
+        ended = self._saved
+        self._saved = new
+        self._shadow = None
         if ended.candidate:
             text = f"the trial of candidate {ended.candidate} ended. {' '.join(ended.tally.sentences())}"
             self._add_event(Event("model", text))
             self._save()
 
-    def _charge(self, seconds: float) -> None:
+    def _count_time(self, seconds: float) -> None:
         budget_ms = self._budget_ms
         self._credit_s -= seconds
         self._slow_steps = self._slow_steps + 1 if seconds * 1000 > budget_ms else 0
         if self._slow_steps >= SLOW_STEPS:
-            self._halt(f"it takes {seconds * 1000:.3g} ms here, and the budget is {budget_ms:g} ms")
+            self._stop_candidate(f"it takes {seconds * 1000:.3g} ms here, and the budget is {budget_ms:g} ms")
 
-    def _halt(self, why: str) -> None:
+    def _stop_candidate(self, why: str) -> None:
         self._trouble = f"the candidate was stopped: {why}"
         self._add_event(Event("model", self._trouble))
 

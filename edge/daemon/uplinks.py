@@ -22,7 +22,7 @@ class Uplinks:
         self.facts = Facts()
         self._simulated = simulated
         self._running: dict[str, Link[Any]] = {}
-        self._switcher = Switcher()
+        self._switcher = LinkSwitcher()
 
     def follow(self, loaded: LoadedConfig) -> None:
         """Run the links of this config. One that has not changed goes on, and the others start again."""
@@ -59,7 +59,7 @@ class Uplinks:
             link.stop()
 
 
-class Switcher:
+class LinkSwitcher:
     """Stops and starts links in the order asked, on a thread of its own, since that can take a while."""
 
     def __init__(self) -> None:

@@ -49,7 +49,8 @@ class CompiledModel(NumpyModel):
         rows = np.ascontiguousarray(self._matrix(rows))
         if len(rows) >= self._least_for_numpy:
             return super().classify_rows(rows)
-        classes, statuses = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+        classes = np.empty(len(rows), np.int64)
+        statuses = np.empty(len(rows), np.int64)
         for start in range(0, len(rows), ROWS_PER_CALL):
             block = slice(start, start + ROWS_PER_CALL)
             self._routine.classify_rows(rows[block], classes[block], statuses[block])
@@ -59,7 +60,7 @@ class CompiledModel(NumpyModel):
 def quickest_model(card: Card, machine: Machine, checksum: str = "") -> NumpyModel:
     """Return the model on the compiled routine, if that is installed and passes its test vectors, or on numpy.
 
-    A model whose large α cancel can be so touchy that it passes only with the rounding that it was made with.
+    A model whose large α cancel can be so sensitive that it passes only with the rounding that it was made with.
     """
     if build := best_build():
         model = CompiledModel(card, machine, checksum, build)

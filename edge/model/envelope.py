@@ -1,4 +1,4 @@
-"""The model knows what it has not seen: the rules for `outside` and `invalid`."""
+"""The range of inputs that a model has seen, and the rules for `outside` and `invalid`."""
 
 from typing import NamedTuple
 
@@ -32,7 +32,8 @@ class Envelope:
             index: np.array(each.codes()) for index, each in enumerate(card.inputs) if each.categories
         }
         margin = np.where(self.is_category, 0.5, MARGIN * (high - low))
-        self.floor, self.ceiling = low - margin, high + margin
+        self.floor = low - margin
+        self.ceiling = high + margin
         self.danger_low = np.array([card.ordered and each.danger == "low" for each in card.inputs])
         self.danger_high = np.array([card.ordered and each.danger == "high" for each in card.inputs])
         self.side_unknown = ~(self.danger_low | self.danger_high | [each.ignored for each in card.inputs])
@@ -47,7 +48,8 @@ class Envelope:
 
     def breaches(self, rows: Floats) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return three masks: invalid, outside on the dangerous side, and outside on an unknown side."""
-        below, above = rows < self.floor, rows > self.ceiling
+        below = rows < self.floor
+        above = rows > self.ceiling
         unseen = below | above
         for index, codes in self.codes.items():
             unseen[:, index] |= (rows[:, index, None] != codes).all(axis=1)

@@ -76,6 +76,7 @@ class Spread:
 def _some_of(vectors: Floats) -> Floats:
     """Return at most MOST_VECTORS different ones: the last, and an even choice of the others."""
     if len(vectors) > MOST_VECTORS:
-        others, room = len(vectors) - LAST_VECTORS, MOST_VECTORS - LAST_VECTORS
+        others = len(vectors) - LAST_VECTORS
+        room = MOST_VECTORS - LAST_VECTORS
         vectors = np.vstack([vectors[np.arange(room) * others // room], vectors[others:]])
     return np.array(list({vector.tobytes(): vector for vector in vectors}.values()))

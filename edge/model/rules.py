@@ -8,9 +8,8 @@ import numpy as np
 from edge.model.card import Floats, Ints, Stored
 
 TIE_BREAK = 1e-3  # of a vote, for each unit of score
-LATER_WINS = (
-    1e-12  # of a vote, for each class: more than rounding, so that a full tie goes to the more severe
-)
+# Of a vote, for each class. It is more than rounding, so that a full tie goes to the more severe class.
+LATER_WINS = 1e-12
 
 
 class Rule(Stored, frozen=True):

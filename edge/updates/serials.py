@@ -46,7 +46,8 @@ FILE = StateFile(Taken, (VERSION,), 64 * KB)
 
 def load_taken(folder: StateFolder) -> Taken:
     """Return the newer readable copy. Raises UserError if there are copies, and none can be read."""
-    copies, problems = [], []
+    copies = []
+    problems = []
     for path in _paths(folder):
         try:
             copies.append(FILE.read(path))
@@ -72,4 +73,4 @@ def save_taken(folder: StateFolder, taken: Taken) -> None:
 
 
 def _paths(folder: StateFolder) -> tuple[Path, Path]:
-    return folder.updates, folder.updates.with_suffix(".spare")
+    return folder.updates, folder.updates_spare

@@ -24,13 +24,12 @@ from firmware_bridge.device import (
 from firmware_bridge.drivers.modbus.requests import NoAnswer
 from firmware_bridge.drivers.modbus.tcp import Refusal, TcpMaster, parse_host
 from firmware_bridge.protocols import gateway_map
-from firmware_bridge.protocols.gateway_map import DIRECTORY, RECORD_SIZE, RECORDS, Directory, Record
+from firmware_bridge.protocols.gateway_map import DIRECTORY, RECORD_SIZE, RECORDS, UNIT, Directory, Record
 from firmware_bridge.protocols.modbus_map import FUNCTIONS, Block
 from firmware_bridge.readings import Frame, Quality, Reading, SuspectReading
 
 USUAL_PORT = 5020
-UNIT = 1
-MOST_REGISTERS = 125  # in one request
+MAX_REGISTERS = 125  # in one request
 LOOK_AGAIN_S = 2.0  # for a channel that could not be bound
 SHOWN_NAMES = 12
 
@@ -82,7 +81,7 @@ class Gateway(Device, kw_only=True):
             attachment.relays.wait(self.period_s)
 
 
-class Bound(NamedTuple):
+class BoundField(NamedTuple):
     """One field, and where its record is."""
 
     place: int
@@ -104,7 +103,7 @@ class Neighbour:
         self._device = device
         self._master = master
         self._attachment = attachment
-        self._bound: list[Bound] = []
+        self._bound: list[BoundField] = []
         self._checksum = 0
         self._look_at = -math.inf  # when to read the directory
 
@@ -116,7 +115,7 @@ class Neighbour:
         """Yield each field's reading, or why it has none."""
         if time.monotonic() >= self._look_at:
             yield from self._bind(self._read_directory())
-        for _, group in groupby(self._bound, lambda each: each.place // (MOST_REGISTERS // RECORD_SIZE)):
+        for _, group in groupby(self._bound, lambda each: each.place // (MAX_REGISTERS // RECORD_SIZE)):
             yield from self._ask(list(group))
         yield None
 
@@ -125,8 +124,8 @@ class Neighbour:
         try:
             words = self._read(DIRECTORY, 1)
             end = min(DIRECTORY + 1 + words[0], 0x10000)
-            for start in range(DIRECTORY + 1, end, MOST_REGISTERS):
-                words += self._read(start, min(MOST_REGISTERS, end - start))
+            for start in range(DIRECTORY + 1, end, MAX_REGISTERS):
+                words += self._read(start, min(MAX_REGISTERS, end - start))
             directory = gateway_map.read_directory(words)
         except (Refusal, ValueError):
             raise NoAnswer(
@@ -150,14 +149,14 @@ class Neighbour:
                         f"it has no single sensor of its own named '{field}'; set `field` to one of: {shown}"
                     )
                 place = names.index(_folded(field))
-                self._bound.append(Bound(place, field, binder(directory.channels[place])))
+                self._bound.append(BoundField(place, field, binder(directory.channels[place])))
             except ValueError as error:
                 self._look_at = time.monotonic() + LOOK_AGAIN_S
                 yield DeviceFault([field], f"the gateway at {self._device.host} does not fit: {error}")
         self._bound.sort(key=lambda each: each.place)
         yield SensorsNamed({each.field: directory.channels[each.place].signature for each in self._bound})
 
-    def _ask(self, bound: list[Bound]) -> Iterator[Message]:
+    def _ask(self, bound: list[BoundField]) -> Iterator[Message]:
         """Read records that fit in one request, and yield a frame for each age."""
         first = bound[0].place
         asked_at = time.monotonic()

@@ -82,7 +82,7 @@ class Lines(SerialDevice, kw_only=True):
         return f"{self.port} {sender_text(self.sender())}" if self.match else self.port
 
     def line_settings(self) -> object:
-        """Add the keys of `match`. Two matches with the same keys cannot overlap, as their values must differ."""
+        """Return the serial settings and the keys of `match`. Two matches with the same keys cannot overlap."""
         return super().line_settings(), list(self.sender())
 
     def channel_mistake(self, field: str, unit: str, low: float, high: float) -> str | None:

@@ -8,6 +8,8 @@ COMMAND_S = 0.002
 
 
 class SensirionDevice(I2cDevice, kw_only=True):
+    """A Sensirion chip, which takes commands and answers in words that each have a CRC."""
+
     def command(self, bus: Bus, command: bytes, wait_s: float = COMMAND_S) -> None:
         """Send a command, and give the chip time to carry it out."""
         self.send(bus, command)

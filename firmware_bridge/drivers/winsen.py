@@ -58,6 +58,7 @@ class WinsenModule(SerialDevice, kw_only=True):
         raise NotImplementedError
 
     def finder(self) -> FrameFinder:
+        """Return a finder of this model's frames in a stream of bytes."""
         return FrameFinder(lambda frame: self.has_layout(frame) and has_checksum(frame))
 
     def talk(self, port: Port, attachments: list[Attachment]) -> Messages:

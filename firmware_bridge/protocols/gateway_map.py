@@ -14,6 +14,7 @@ import msgspec
 from firmware_bridge.readings import Quality, Reading, Source, SuspectReading
 
 VERSION = 1
+UNIT = 1  # the Modbus unit id of every gateway's server
 RECORDS = 8000  # past the registers of the most channels that a gateway may have
 DIRECTORY = 20_000
 RECORD = struct.Struct(">IHHfd")

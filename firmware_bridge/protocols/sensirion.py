@@ -6,6 +6,7 @@ HUMIDITY = Field("%")  # with no top, since 100 is saturated air and not a clipp
 
 
 def crc(data: bytes) -> int:
+    """Return Sensirion's CRC-8 of the bytes."""
     remainder = 0xFF
     for byte in data:
         remainder ^= byte

@@ -49,9 +49,7 @@ class Forms:
 
     def __init__(self, columns: Sequence[str]) -> None:
         self._columns = columns
-        self._has_trailing_separator = (
-            False  # whether this sketch prints a separator after the last number too
-        )
+        self._has_trailing_separator = False  # a separator follows the last number too
 
     def as_fields(self, raw: bytes) -> str:
         """Return the line in lower case, with a JSON object or a row of numbers written as name=value."""

@@ -46,9 +46,9 @@ class SimulatedDfrobot(SerialSimulator):
         if command == 0x78:
             self.uploading = argument == 0x03
             return with_checksum(b"\x78\x01" + bytes(5))
-        return (
-            with_checksum(b"\x86" + self._gas() + bytes(2)) if command == 0x86 and not self.uploading else b""
-        )
+        if command == 0x86 and not self.uploading:
+            return with_checksum(b"\x86" + self._gas() + bytes(2))
+        return b""
 
     def _gas(self) -> bytes:
         gas, value = next(iter(self.values().items()), ("co", 0))

@@ -60,9 +60,8 @@ class SimulatedModbus(SerialSimulator):
             self.coils[address] = argument == 0xFF00
             return struct.pack(">BHH", function, address, argument)
         if function == READ_COILS:
-            return _bits_reply(
-                function, [self.coils.get(address + offset, False) for offset in range(argument)]
-            )
+            coils = [self.coils.get(address + offset, False) for offset in range(argument)]
+            return _bits_reply(function, coils)
         words = {}
         values = self.values()
         for status in self.device.status:
@@ -80,9 +79,8 @@ class SimulatedModbus(SerialSimulator):
 
 def _bits_reply(function: int, bits: Sequence[int]) -> bytes:
     size = (len(bits) + 7) // 8
-    return bytes([function, size]) + sum(bit << place for place, bit in enumerate(bits)).to_bytes(
-        size, "little"
-    )
+    packed = sum(bit << place for place, bit in enumerate(bits))
+    return bytes([function, size]) + packed.to_bytes(size, "little")
 
 
 def _words(register: Register, value: float) -> tuple[int, ...]:

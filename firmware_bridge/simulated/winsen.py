@@ -28,7 +28,7 @@ class _Module(SerialSimulator):
 
 
 class SimulatedZe03(_Module):
-    """With `decimals` in its config, it has the old firmware that names neither gas nor decimals."""
+    """A ZE03. With `decimals` in its config, it has the old firmware that names neither gas nor decimals."""
 
     device: WinsenZe03
 

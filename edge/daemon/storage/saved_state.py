@@ -1,4 +1,4 @@
-"""What must outlive a restart: alarms.json, and its spare copy. docs/model-format.md has the layout.
+"""What must outlive a restart: alarms.json, and its spare copy. docs/reference/files.md has the layout.
 
 The file is written in place, so that saving an alarm needs no free space. It holds the state twice, so that a
 power cut can tear only one copy.

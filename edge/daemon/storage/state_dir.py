@@ -20,11 +20,11 @@ def claim(folder: Path, refusal: str) -> None:
     except BlockingIOError:
         raise UserError(refusal) from None
     with suppress(OSError):
-        # A file that a member of its group makes there must belong to that group, or we could not use it.
+        # A file that a console makes here must get the folder's group, or the daemon could not use it.
         mode = folder.stat().st_mode
         if not mode & stat.S_ISGID:
             folder.chmod(stat.S_IMODE(mode) | stat.S_ISGID)
-    for stem in ("alarms", "bumps", "calibration", "health", "shadow"):
+    for stem in ("alarms", "bumps", "calibration", "health", "mqtt-position", "shadow"):
         for draft in list(folder.glob(f".{stem}*.tmp")):  # left by a power cut
             with suppress(OSError):
                 draft.unlink()

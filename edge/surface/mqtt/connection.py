@@ -45,7 +45,10 @@ class Oversized(UserError):
 
 
 class _LimitedClient(Client):
-    """paho has no limit of its own, and under MQTT 5's a broker drops a large message with no word."""
+    """A paho client that refuses a packet larger than `limit_bytes`.
+
+    paho has no limit of its own. MQTT 5 has one, but the broker then drops the message and says nothing.
+    """
 
     limit_bytes = math.inf
 

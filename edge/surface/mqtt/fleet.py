@@ -107,7 +107,10 @@ class Fleet:
     """Collects state messages, and lists the gateways that sent them."""
 
     def __init__(self, most_gateways: int = MAX_GATEWAYS) -> None:
-        """Real and simulated gateways each have `most_gateways` places, so that no simulation keeps out a real one."""
+        """Make an empty list.
+
+        Real and simulated gateways each have `most_gateways` places, so that no simulation keeps out a real one.
+        """
         self.overflowed = False
         self._most_gateways = most_gateways
         self._gateways: dict[Source, Gateway] = {}

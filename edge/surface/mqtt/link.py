@@ -93,7 +93,8 @@ class MqttLink(Link[MqttSettings]):
             troubles.append(_unconfirmed_trouble(self.site))
         troubles += [outbox.read_trouble, outbox.save_trouble]
         if reports := self._reports:
-            state += "; a shift report is not yet delivered" if reports.is_waiting() else ""
+            if reports.is_waiting():
+                state += "; a shift report is not yet delivered"
             troubles += [reports.make_trouble, reports.save_trouble]
         troubles += [worker.trouble() for worker in self.workers()]
         return LinkReport("mqtt", state, "; ".join(text for text in troubles if text), outbox.backlog())

@@ -55,11 +55,13 @@ class Messages:
         self._run = os.urandom(8).hex()  # a verdict's seq counts from 1 again at each start
 
     def state(self, verdict: Verdict, facts: Facts, age_s: float, backlog: int, events_lost: int) -> bytes:
+        """Return the state message: the facts, the verdict, and the link's own counts."""
         link = {"online": True, "backlog": backlog, "events_lost": events_lost}
         keys = msgspec.to_builtins(facts) | msgspec.to_builtins(verdict)
         return msgspec.json.encode(keys | self._common_keys(verdict, age_s) | link)
 
     def readings(self, verdict: Verdict, age_s: float) -> bytes:
+        """Return the readings message, with each channel's value and quality."""
         channels = {
             name: {"value": c.value, "unit": c.unit, "quality": c.quality, "age_s": c.age_s}
             for name, c in verdict.channels.items()
@@ -83,6 +85,7 @@ class Messages:
         )
 
     def event(self, journal_id: str, event: StoredEvent) -> bytes:
+        """Return the message for one event of the journal."""
         keys = msgspec.structs.asdict(event)
         keys["channels"] = event.channels.split()
         return self._encode(**keys, journal=journal_id)

@@ -26,13 +26,10 @@ NOT_YET_PAUSE_S = 5.0
 FAILED_PAUSE_S = 60.0
 TIME_LIMIT_S = 300.0
 # A report that breaks the connection, on a slow line or at a strict broker, must not keep the alarms from it.
-FIRST_RESEND_S, LONGEST_RESEND_S = 15.0, 3600.0
-MAKER = [
-    sys.executable,
-    "-P",
-    "-m",
-    "edge.surface.mqtt.report_maker",
-]  # -P: no module from the working folder
+FIRST_RESEND_S = 15.0
+LONGEST_RESEND_S = 3600.0
+# With -P, no file in the working folder can pass for a module.
+MAKER = [sys.executable, "-P", "-m", "edge.surface.mqtt.report_maker"]
 
 
 class SavedReports(Struct):
@@ -55,8 +52,7 @@ class ShiftReports:
         self._site = site
         self._shifts = check_shifts(site.timezone, site.shifts)
         self._destination = destination
-        position = StateFolder(site.state_dir, site.simulated).mqtt_position
-        self._path = position.with_stem(f"{position.stem}-reports")
+        self._path = StateFolder(site.state_dir, site.simulated).mqtt_reports_position
         self._waiting: bytes | None = None
         self._send_at = 0.0
         self._resend_s = FIRST_RESEND_S
@@ -75,7 +71,8 @@ class ShiftReports:
 
     def note_delivered(self) -> None:
         self._waiting = None
-        self._send_at, self._resend_s = 0.0, FIRST_RESEND_S
+        self._send_at = 0.0
+        self._resend_s = FIRST_RESEND_S
         self._woken.set()
 
     def is_waiting(self) -> bool:
@@ -121,7 +118,8 @@ class ShiftReports:
 
     def _make(self, shift: Span, *, only_if_recorded: bool) -> bytes | None:
         """Return a shift's message, or None if it is too early. It is empty if there is nothing to publish."""
-        site, timezone = self._site, str(self._shifts.zone)
+        site = self._site
+        timezone = str(self._shifts.zone)
         job = ReportJob(
             str(site.state_dir), site.simulated, site.name, timezone, shift.start, shift.end, only_if_recorded
         )

@@ -1,1 +1,1 @@
-"""The read-only Modbus TCP server, as docs/surface.md describes it."""
+"""The read-only Modbus TCP server, as docs/scada.md describes it."""

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from edge.surface.scada.server import Server
 
 LOOPBACK = "127.0.0.1"
-MOST_CLIENTS = 256  # ports and the journal need file descriptors too
+MAX_CLIENTS = 256  # ports and the journal need file descriptors too
 NO_PYMODBUS = install_hint("pymodbus", "scada")
 RETRY_S = 1.0
 PATIENCE_S = 30.0  # the slowest step is importing pymodbus from a card
@@ -52,8 +52,8 @@ class ModbusLink(Link[ModbusServerSettings]):
     def __init__(self, settings: ModbusServerSettings, site: Site) -> None:
         super().__init__(settings, site)
         self._host, self._port = _parse_listen(settings.listen)
-        if not 1 <= settings.max_clients <= MOST_CLIENTS:
-            raise UserError(f"max_clients must be from 1 to {MOST_CLIENTS}")
+        if not 1 <= settings.max_clients <= MAX_CLIENTS:
+            raise UserError(f"max_clients must be from 1 to {MAX_CLIENTS}")
         if settings.idle_s is not None and not 1 <= settings.idle_s <= 86400:
             raise UserError("idle_s must be from 1 to 86400")
 

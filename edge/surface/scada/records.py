@@ -21,7 +21,7 @@ class Records:
     def registers(self, verdict: Verdict | None, age_s: float) -> list[int]:
         """Return the registers of every record, for a verdict of that age."""
         verdict = verdict or UNDECIDED
-        # Such as a dead head that reads zero. A neighbour that did not see it fall would take that for fresh air.
+        # A sensor that reads well but is at fault, such as a dead one that reads zero, must not pass for fresh air.
         distrusted = {
             cause.name
             for cause, level in zip(verdict.causes, verdict.levels, strict=True)

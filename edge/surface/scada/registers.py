@@ -11,7 +11,6 @@ from edge.text import columns
 from firmware_bridge.protocols.gateway_map import QUALITY_CODES
 from firmware_bridge.readings import Quality
 
-UNIT = 1
 FIRST_CHANNEL = 10
 CHANNEL_SIZE = 6
 LARGEST_FLOAT32 = 3.4e38

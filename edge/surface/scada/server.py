@@ -16,7 +16,7 @@ from pymodbus.framer import FramerSocket
 from pymodbus.pdu import DecodePDU, ExceptionResponse, ModbusPDU
 from pymodbus.pdu.register_message import ReadInputRegistersRequest, ReadInputRegistersResponse
 
-from edge.surface.scada.registers import UNIT
+from firmware_bridge.protocols.gateway_map import UNIT
 
 PREFIX_SIZE = 6  # transaction, protocol and length
 LONGEST_BODY = 254
@@ -59,7 +59,8 @@ def answer(request: bytes, registers: Registers) -> tuple[bytes, bool]:
         if isinstance(found, ExcCodes)
         else ReadInputRegistersResponse(registers=found)
     )
-    reply.dev_id, reply.transaction_id = unit, transaction
+    reply.dev_id = unit
+    reply.transaction_id = transaction
     return _framer.buildFrame(reply), not reply.isError()
 
 

@@ -27,8 +27,10 @@ from edge.worker import Worker
 
 MAX_WAITING = 16
 MAX_REMEMBERED = 64
-CHECKS_AT_ONCE, CHECK_EVERY_S = 10, 3.0
-ENTRIES_AT_ONCE, ENTRY_EVERY_S = 30, 60.0
+CHECKS_AT_ONCE = 10
+CHECK_EVERY_S = 3.0
+ENTRIES_AT_ONCE = 30  # in the journal
+ENTRY_EVERY_S = 60.0
 LOOK_EVERY_S = 10.0  # at the keys and the record
 TRY_AGAIN_S = 300.0
 PATIENCE_S = 2.0 * TIME_LIMIT_S
@@ -50,7 +52,7 @@ class Refused(NamedTuple):
     again_at: float
 
 
-class Allowance:
+class RateLimiter:
     """Lets so many things happen at once, and after that one at each interval."""
 
     def __init__(self, at_once: int, every_s: float) -> None:
@@ -90,8 +92,8 @@ class Checker:
         self._waiting: deque[Message] = deque()
         self._refused: dict[str, Refused] = {}  # by id, the oldest first
         self._reloads = 0
-        self._checks = Allowance(CHECKS_AT_ONCE, CHECK_EVERY_S)
-        self._entries = Allowance(ENTRIES_AT_ONCE, ENTRY_EVERY_S)
+        self._checks = RateLimiter(CHECKS_AT_ONCE, CHECK_EVERY_S)
+        self._entries = RateLimiter(ENTRIES_AT_ONCE, ENTRY_EVERY_S)
         self._last_refusal = UpdateReport()
         self._unrecorded = 0  # refusals that are not in the journal, up to the last
         self._closing = False
@@ -110,6 +112,7 @@ class Checker:
         return fits
 
     def note_reload(self) -> None:
+        """Have the refused messages tried again, since the new config may accept them."""
         self._reloads += 1
         self._bell.ring()
 

@@ -15,7 +15,7 @@ RETAINED = "--retained"
 TRY_AGAIN = 75  # the child's exit status for a trouble that may pass
 TIME_LIMIT_S = 300
 NICER_BY = 10
-ONLY_THE_DAEMONS = ("NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC")
+SYSTEMD_VARIABLES = ("NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC")  # only the daemon may use them
 
 
 class Unfinished(Exception):
@@ -26,7 +26,7 @@ def run_intake(config_path: Path, message: bytes, *, retained: bool) -> UpdateRe
     """Return the message's report, or None if it was taken before."""
     # With -P, no file in the working folder can pass for a module.
     command = [sys.executable, "-P", "-m", "edge.intake", str(config_path), *([RETAINED] if retained else [])]
-    env = {name: value for name, value in os.environ.items() if name not in ONLY_THE_DAEMONS}
+    env = {name: value for name, value in os.environ.items() if name not in SYSTEMD_VARIABLES}
     try:
         child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
     except OSError as error:

@@ -22,7 +22,10 @@ class UpdatesLink(Link[UpdateSettings]):
     uses_broker = True
 
     def __init__(self, settings: UpdateSettings, site: Site) -> None:
-        """Open nothing. An unreadable key is not refused, as it is no reason to leave the air unwatched."""
+        """Make the checker and the listener.
+
+        An unreadable key is not refused, as it is no reason to leave the air unwatched.
+        """
         super().__init__(settings, site)
         self._checker = Checker(settings, site)
         self._listener = None
@@ -48,7 +51,7 @@ class UpdatesLink(Link[UpdateSettings]):
                 worker.start()
 
     def offer(self, verdict: Verdict) -> None:
-        """It carries no verdict."""
+        """Do nothing, since this link carries no verdicts."""
 
     def note_reload(self) -> None:
         self._checker.note_reload()

@@ -112,7 +112,8 @@ class Listener:
                 if subscription.refusal:
                     raise UserError(f"the broker refuses to share {self.topic}; check its access list")
                 if subscription.answered:
-                    self.is_listening, self.trouble = True, ""
+                    self.is_listening = True
+                    self.trouble = ""
             connection.disconnect()
         finally:
             self._connection = None

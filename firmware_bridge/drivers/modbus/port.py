@@ -13,6 +13,8 @@ REFUSAL_BYTES = 5  # the shortest frame
 
 
 class FramedPort:
+    """Wraps a pyserial port, so that each read returns one whole frame."""
+
     def __init__(self, port: Serial, echo: bool) -> None:
         self._port = port
         self._echo = echo

@@ -11,7 +11,7 @@ class NoAnswer(Exception):
 
 
 class Requests(Protocol):
-    """Each request raises NoAnswer if its unit fails, and OSError if the line is lost."""
+    """The requests that a master can send. Each raises NoAnswer if its unit fails, and OSError if the line is lost."""
 
     @property
     def unsettled(self) -> Set[int]:

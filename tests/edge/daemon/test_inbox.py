@@ -5,7 +5,7 @@ import pytest
 from edge.daemon import inbox
 
 
-def test_a_full_inbox_takes_mail_only_once_there_is_room(monkeypatch):
+def test_a_full_inbox_takes_an_item_only_once_there_is_room(monkeypatch):
     box = inbox.Inbox()
     for number in range(inbox.SIZE):
         box.put(number)

@@ -8,7 +8,7 @@ import pytest
 
 from edge.config.loaded import load_strictly
 from edge.daemon import shadow as shadow_module
-from edge.daemon.shadow import MOST_CREDIT_S, SAVE_EVERY_S, TIME_SHARE, ShadowRun
+from edge.daemon.shadow import MAX_CREDIT_S, SAVE_EVERY_S, TIME_SHARE, ShadowRun
 from edge.monitor.checks.model import ALARM
 from edge.monitor.inputs import Readings
 from edge.monitor.monitor import Monitor
@@ -107,7 +107,7 @@ def test_a_slow_candidate_gets_only_its_share_of_the_time(tmp_path, gas_model, m
     trial = Trial(tmp_path, gas_model, gas_model)
     slow_clock(monkeypatch, 0.04)
     runs = sum(trial.hear(tenths / 10, SAFE)[1] is not None for tenths in range(600))
-    assert runs * 0.04 == pytest.approx(60 * TIME_SHARE + MOST_CREDIT_S, abs=0.05)
+    assert runs * 0.04 == pytest.approx(60 * TIME_SHARE + MAX_CREDIT_S, abs=0.05)
     assert not trial.run.report().trouble
 
 

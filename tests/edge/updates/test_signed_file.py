@@ -10,7 +10,7 @@ from nacl.signing import SigningKey, VerifyKey
 
 from edge.errors import UserError
 from edge.state import StateFolder
-from edge.surface.updates.checker import Allowance
+from edge.surface.updates.checker import RateLimiter
 from edge.update_report import UpdateReport
 from edge.updates.keys import key_text, read_key
 from edge.updates.serials import load_taken, save_taken
@@ -115,10 +115,10 @@ def test_only_trusted_keys_set_the_floor_and_one_copy_is_enough(tmp_path):
 
 
 def test_an_allowance_gives_a_burst_and_then_a_steady_rate():
-    allowance = Allowance(at_once=5, every_s=10)
+    limiter = RateLimiter(at_once=5, every_s=10)
     used = []
     for now in [*range(1000, 1031), *range(5000, 5010)]:
-        if not allowance.wait_s(now):
-            allowance.use(now)
+        if not limiter.wait_s(now):
+            limiter.use(now)
             used.append(now)
     assert used == [*range(1000, 1005), 1010, 1020, 1030, *range(5000, 5005)]

@@ -12,7 +12,7 @@ from random import Random
 import msgspec
 import pytest
 
-from edge.daemon.binding import Wanted
+from edge.daemon.binding import ChannelBinder
 from edge.monitor.verdict import ChannelVerdict
 from edge.surface.link import Site
 from edge.surface.scada.records import Records
@@ -36,7 +36,7 @@ def channel(value=0.7, quality=Quality.GOOD, age_s=0.5, **more):
 
 def attached(wanted, **keys):
     device = msgspec.convert({"driver": "gateway", "host": "127.0.0.1", "period_s": 0.01} | keys, Gateway)
-    return Attachment(device, Relays(), binders={source.name: Wanted(source) for source in wanted})
+    return Attachment(device, Relays(), binders={source.name: ChannelBinder(source) for source in wanted})
 
 
 def heard(

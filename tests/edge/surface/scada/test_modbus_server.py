@@ -28,7 +28,7 @@ from tests.support import CHANNELS, PATIENCE_S, feed, program, run, write_config
 
 HOST = "127.0.0.1"
 SITE = Site(None, Path(), Path(), False, (("ch4", "%vol"),), ("low", "high"))
-MANUAL = Path(__file__).parents[4] / "docs" / "surface.md"
+MANUAL = Path(__file__).parents[4] / "docs" / "scada.md"
 
 
 def verdict(state="ok", value=0.25, quality=Quality.GOOD, seq=7):
