@@ -1,1 +1,1 @@
-"""The console: a process of its own, for a technician at a dumb terminal."""
+"""The console: a process of its own, for a technician at a serial terminal."""

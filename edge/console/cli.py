@@ -32,7 +32,12 @@ ASK_QUESTIONS = ("pin", "calibrate", "bump")
 NewSession = Callable[..., Session]  # takes a terminal, and `interactive`
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
+# A command has its own -h. If click knew that option, it would also find it in a note such as -high.
+@click.command(
+    context_settings={"ignore_unknown_options": True},
+    add_help_option=False,
+    epilog="-h or --help shows this page. After a COMMAND, it explains that command.",
+)
 @click.version_option(__version__)
 @click.option(
     "--config",
@@ -42,17 +47,26 @@ NewSession = Callable[..., Session]  # takes a terminal, and `interactive`
     help="The daemon's config.",
 )
 @click.option("--port", metavar="TTY", help="Talk on this serial port, in place of this terminal.")
-@click.option("--baud", type=click.IntRange(50, 4_000_000), default=115_200, show_default=True)
+@click.option(
+    "--baud",
+    type=click.IntRange(50, 4_000_000),
+    default=115_200,
+    show_default=True,
+    help="The speed of that port.",
+)
 @click.argument("command", nargs=-1)
 def main(config: Path, port: str | None, baud: int, command: tuple[str, ...]) -> None:
     """Ask a running daemon what it sees. With no COMMAND, give a prompt; `help` lists the commands."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # it times a new model as the daemon would run it
     atexit.register(gc.freeze)  # walking every object at the exit is a tenth of a short command's time
+    words = list(command)
+    if words and set(words) <= set(dispatch.HELP_WORDS):
+        click.echo(click.get_current_context().get_help())
+        return
     with reported():
-        state_dir = Path() if command and command[0] in NEED_NO_CONFIG else _state_dir(config)
+        state_dir = Path() if dispatch.name_in(words) in NEED_NO_CONFIG else _state_dir(config)
         pin_guard = PinGuard(state_dir, time.monotonic())
         new_session = partial(Session, config_path=config, state_dir=state_dir, pin_guard=pin_guard)
-        words = list(command)
         worked = _run_on_port(port, baud, new_session, words) if port else _run_here(new_session, words)
         sys.exit(0 if worked else 1)
 
@@ -66,7 +80,7 @@ def _state_dir(config: Path) -> Path:
 def _run_here(new_session: NewSession, command: list[str]) -> bool:
     """Run the command on standard input and output, or give a prompt if there is none."""
     session = new_session(Terminal(0, 1, 2), interactive=not command)
-    reads_keys = not command or command[0] in ASK_QUESTIONS
+    reads_keys = not command or dispatch.name_in(command) in ASK_QUESTIONS
     with _cbreak_mode() if reads_keys else nullcontext(), suppress(EOFError):
         if command:
             return dispatch.run(session, command)

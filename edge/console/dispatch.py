@@ -2,30 +2,40 @@
 
 import inspect
 import time
+from collections import deque
+from contextlib import suppress
+from functools import partial
 
-from edge.console.commands import COMMANDS
+from edge.client import DaemonDown
+from edge.console.commands import COMMANDS, Command, Effect, find_command
+from edge.console.completion import complete
+from edge.console.editor import CANCEL, LEAVE, MAX_LINE, Prompt
 from edge.console.session import Session
-from edge.console.terminal import CANCEL, LEAVE, MAX_LINE
-from edge.errors import UserError, choices, import_hint
+from edge.errors import UserError, import_hint
+
+HELP_WORDS = ("-h", "--help")
+HISTORY_LINES = 100
+NOT_REMEMBERED = ("login", "pin", "fleet")  # a secret may have been typed after them
 
 
 def prompt(session: Session) -> None:
     """Read and run commands until the user quits. Raises EOFError if the terminal goes away."""
     terminal = session.terminal
+    history = deque[str](maxlen=HISTORY_LINES)
     session.pin_guard.log_out()
     terminal.show(["Firedamp console. Type help for the commands."])
     run(session, ["status"])
     while True:
-        terminal.write("firedamp> ")
         try:
-            typed = terminal.read_line()
-            line = typed.strip()
-            if line.lower() in ("quit", "exit", LEAVE):
-                return
+            typed = terminal.read_line(Prompt("firedamp> ", history, partial(complete, session)))
+            words = typed.split()
             if len(typed) > MAX_LINE:
                 terminal.show_failure([f"A line has at most {MAX_LINE} characters. Nothing was done."])
-            elif line not in ("", CANCEL):
-                run(session, line.split())
+            elif typed == LEAVE or name_in(words) == "quit":
+                return
+            elif words and typed != CANCEL:
+                _remember(history, words)
+                run(session, words)
         except KeyboardInterrupt:
             if session.on_port:
                 raise
@@ -34,8 +44,10 @@ def prompt(session: Session) -> None:
 
 def run(session: Session, words: list[str]) -> bool:
     """Run one command, and return whether it worked. If it failed, the terminal shows why."""
-    name, arguments = _split_command(words)
+    name = words[0]
     try:
+        session.read_terminal_setting()
+        name, arguments = _parse(words)
         _call(session, name, arguments)
         return True
     except UserError as error:
@@ -52,17 +64,28 @@ def run(session: Session, words: list[str]) -> bool:
     return False
 
 
-def _split_command(words: list[str]) -> tuple[str, list[str]]:
-    """Return the command's name, which is one word or two, and its arguments."""
-    two_words = " ".join(words[:2]).lower()
-    if two_words in COMMANDS:
-        return two_words, words[2:]
-    return words[0].lower(), words[1:]
+def name_in(words: list[str]) -> str:
+    """Return the name of the command that the words would run, or nothing if there is none."""
+    with suppress(UserError):
+        return _parse(words)[0] if words else ""
+    return ""
+
+
+def _parse(words: list[str]) -> tuple[str, list[str]]:
+    others = [word for word in words if word not in HELP_WORDS]
+    return find_command(words) if others == words else ("help", others)
+
+
+def _remember(history: deque[str], words: list[str]) -> None:
+    """Add the line to the history if it is a command. Any other line may be a PIN that was typed too soon."""
+    line = " ".join(words)
+    if name_in(words) not in ("", *NOT_REMEMBERED):
+        if line in history:
+            history.remove(line)
+        history.append(line)
 
 
 def _call(session: Session, name: str, arguments: list[str]) -> None:
-    if name not in COMMANDS:
-        raise UserError(f"There is no command '{name}'; {choices(name, COMMANDS)}")
     command = COMMANDS[name]
     function = command.load()
     try:
@@ -70,9 +93,22 @@ def _call(session: Session, name: str, arguments: list[str]) -> None:
     except TypeError:
         raise UserError(f"Type it as: {name} {command.usage}") from None
     now = time.monotonic()
-    if command.changes and session.on_port:
+    if command.effect is Effect.CHANGES and session.on_port:
         session.pin_guard.require_login(now)
-    elif command.changes:
+    elif command.effect is Effect.CHANGES:
         session.pin_guard.extend_login(now)
     session.identify(now)
-    function(session, *arguments)
+    function(session, *_with_exact_name(session, command, arguments))
+
+
+def _with_exact_name(session: Session, command: Command, arguments: list[str]) -> list[str]:
+    """Return the arguments, with a first word that means a channel, device or output changed to its name."""
+    if not (command.subject and arguments):
+        return arguments
+    try:
+        names = session.names(command.subject)
+    except DaemonDown:
+        if command.effect is Effect.LOOKS:  # it may need only the journal
+            return arguments
+        raise
+    return [names.find(arguments[0]), *arguments[1:]]

@@ -1,6 +1,7 @@
 """The lines that several commands show."""
 
 import math
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from edge.console.session import Session
@@ -8,9 +9,10 @@ from edge.control import LinkReport, Snapshot
 from edge.journal.reader import JournalReader
 from edge.journal.records import Period, Span
 from edge.monitor.verdict import Verdict
+from edge.text import Table
 
 
-def show_answer(session: Session, snapshot: Snapshot, lines: list[str]) -> None:
+def show_answer(session: Session, snapshot: Snapshot, lines: Iterable[str | Table]) -> None:
     """Show the lines under the state, which also tells of any inhibit, and of simulated devices."""
     session.terminal.show([f"State: {snapshot.verdict.headline()}", *lines])
 

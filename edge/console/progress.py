@@ -24,7 +24,6 @@ class Progress:
         self._due = self._began + DELAY_S
         self._done = 0
         self._total = 0
-        self._shown = ""
 
     def count(self, items: Iterable[T], total: int) -> Iterator[T]:
         """Yield the items, and count them for the next `tick`."""
@@ -42,10 +41,7 @@ class Progress:
         if not self._is_visible:
             return
         share = f"{min(self._done / self._total, 1):.0%}" if self._total else f"{now - self._began:.0f} s"
-        self._shown = f"Reading the journal: {share}. Ctrl-C stops it.".ljust(len(self._shown))
-        self._terminal.write_aside(f"\r{self._shown}")
+        self._terminal.show_status(f"Reading the journal: {share}. Ctrl-C stops it.")
 
     def erase(self) -> None:
-        if self._shown:
-            self._terminal.write_aside(f"\r{' ' * len(self._shown)}\r")
-            self._shown = ""
+        self._terminal.show_status("")

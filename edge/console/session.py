@@ -7,7 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from edge.client import DaemonDown, carry_out
+from edge.config.document import read_key
 from edge.console.access import LONGEST_NAME, PinGuard
+from edge.console.names import Kind, Names
 from edge.console.progress import Progress
 from edge.console.terminal import Terminal
 from edge.control import Request, Snapshot
@@ -42,6 +44,15 @@ class Session:
         """Name whoever is logged in now in `by`. It stays so through a command that outlasts the login."""
         person = self.pin_guard.logged_in(now)
         self.by = f"{person}, {self._console}" if person else self._console
+
+    def read_terminal_setting(self) -> None:
+        """Make the terminal ASCII or UTF-8, as the config says now. If it cannot be read, nothing changes."""
+        with suppress(UserError, OSError):
+            self.terminal.is_ascii = read_key(self.config_path, "console_ascii") is True
+
+    def names(self, kind: Kind) -> Names:
+        """Return the names that the daemon has in force. Raises DaemonDown if it does not answer."""
+        return Names.of(kind, self.ask(), self.terminal)
 
     def ask(self, request: Request | None = None) -> Snapshot:
         """Send the daemon a request, by default only to look. Raises UserError if it refuses, or is down."""

@@ -1,39 +1,23 @@
-"""A dumb terminal: 80 columns of ASCII, CR or LF, and backspace. Names and notes may be typed in UTF-8."""
+"""Reading and writing a terminal or a serial port. It needs only CR, LF and backspace of them."""
 
-import codecs
 import os
-import re
 import select
 import stat
-import textwrap
 import time
-import unicodedata
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from enum import Enum, auto
 
+from edge.console.editor import CANCEL, CTRL_C, CTRL_D, LEAVE, LF, MAX_LINE, LineEditor, Prompt
+from edge.console.screen import data_in_ascii, in_ascii, in_utf8, overwrite, wrap
 from edge.errors import UserError
-from edge.text import printable
+from edge.text import Table, lay_out, printable
 
-WIDTH = 79  # some terminals wrap on reaching column 80
-MAX_LINE = 400  # room for a command and the longest note
 ANSWER_WAIT_S = 15 * 60
+LIVE_PERIOD_S = 0.5
 WRITTEN_AT_ONCE = 32_000  # characters of data
 
-CTRL_C = 3
-CTRL_D = 4
-BACKSPACE = 8
-LF = 10
-CR = 13
-CTRL_U = 21
-ESCAPE = 27
-DELETE = 127
-GARBLED = "\N{REPLACEMENT CHARACTER}"  # in place of bytes that are not UTF-8
-
-# These are returned in place of a line. No typed line can equal them.
-CANCEL = chr(CTRL_C)
-LEAVE = chr(CTRL_D)
+Live = Callable[[], str]  # gives a short text that changes, such as a reading
 
 
 class Cancelled(UserError):
@@ -43,91 +27,11 @@ class Cancelled(UserError):
         super().__init__(message)
 
 
-def as_ascii(line: str) -> str:
-    """Return the line in printable ASCII. Accents are dropped, and other characters are escaped."""
-    # degC is two characters wider than °C, so it takes two spaces of a column's padding if it can.
-    spelled = re.sub(r"°([CF])(  (?= ))?", r"deg\1", printable(line))
-    letters = (c for c in unicodedata.normalize("NFKD", spelled) if not unicodedata.combining(c))
-    return "".join(letters).encode("ascii", "backslashreplace").decode()
-
-
-def fit(line: str) -> list[str]:
-    """Wrap any text into safe ASCII lines that fit the terminal."""
-    return textwrap.wrap(as_ascii(line), WIDTH, subsequent_indent=" " * 9, break_on_hyphens=False) or [""]
-
-
-def _fitted(lines: Iterable[str]) -> str:
-    return "".join(part + "\n" for line in lines for part in fit(line))
-
-
 def _write_all(descriptor: int, data: bytes) -> None:
     sent = 0
     while sent < len(data):
         select.select([], [descriptor], [])
         sent += os.write(descriptor, data[sent:])
-
-
-class Mode(Enum):
-    TYPING = auto()
-    AFTER_CR = auto()
-    AFTER_ESCAPE = auto()
-    IN_SEQUENCE = auto()
-
-
-class LineEditor:
-    """Builds lines from single keys. It does no I/O. A line that overflows is longer than MAX_LINE."""
-
-    def __init__(self) -> None:
-        self._line = ""
-        self._mode = Mode.TYPING
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-
-    def press(self, key: int) -> tuple[str, str | None]:
-        """Take one key. Return what to echo, and the line if that key ended it."""
-        if key > DELETE:
-            self._mode = Mode.TYPING
-            return self._add(self._decoder.decode(bytes([key]))), None
-        unfinished = self._add(self._decoder.decode(b"", final=True))
-        echo, line = self._press_ascii(key)
-        return unfinished + echo, line
-
-    def _add(self, characters: str) -> str:
-        """Add them to the line, and return their echo."""
-        if " " not in self._line.lstrip():  # noise on the wire must not spoil a command's name
-            characters = characters.replace(GARBLED, "")
-        characters = characters[: MAX_LINE + 1 - len(self._line)]
-        self._line += characters
-        return "".join(map(as_ascii, characters))
-
-    def _press_ascii(self, key: int) -> tuple[str, str | None]:
-        mode = self._mode
-        self._mode = Mode.TYPING
-        if key == LF and mode is Mode.AFTER_CR:
-            return "", None
-        if key in (CR, LF, CTRL_C, CTRL_D):
-            return "\n", self._end_line(key)
-        if key == ESCAPE:
-            self._mode = Mode.AFTER_ESCAPE
-        elif mode is Mode.AFTER_ESCAPE and chr(key) in "[O":
-            self._mode = Mode.IN_SEQUENCE
-        elif mode is Mode.IN_SEQUENCE:  # an arrow or function key, up to its final letter
-            self._mode = Mode.TYPING if key >= ord("@") else Mode.IN_SEQUENCE
-        elif key in (BACKSPACE, DELETE, CTRL_U):
-            erased = self._line if key == CTRL_U else self._line[-1:]
-            self._line = self._line.removesuffix(erased)
-            return "\b \b" * sum(len(as_ascii(each)) for each in erased), None
-        elif key >= ord(" "):
-            return self._add(chr(key)), None
-        return "", None
-
-    def _end_line(self, key: int) -> str:
-        line = self._line
-        self._line = ""
-        if key == CR:
-            self._mode = Mode.AFTER_CR
-        if key in (CR, LF):
-            return line
-        return LEAVE if key == CTRL_D and not line else CANCEL
 
 
 class Terminal:
@@ -141,16 +45,27 @@ class Terminal:
         self._sink = sink
         self._aside = sink if aside is None else aside
         self.is_serial = is_serial
+        self.is_ascii = False
         self._editor = LineEditor()
+        self._status = ""  # as it stands before the cursor
         self._typed_ahead = deque[int](maxlen=MAX_LINE)
 
-    def show(self, lines: Iterable[str]) -> None:
-        """Write lines for a person to read, wrapped and in ASCII."""
-        self.write(_fitted(lines))
+    def spell(self, text: str) -> str:
+        """Return the text in characters that this terminal can show."""
+        return in_ascii(text) if self.is_ascii else in_utf8(text)
+
+    def fit(self, parts: Iterable[str | Table]) -> list[str]:
+        """Return lines and tables as this terminal can show them."""
+        return [row for line in lay_out(parts, self.spell) for row in wrap(line)]
+
+    def show(self, parts: Iterable[str | Table]) -> None:
+        """Write lines and tables for a person to read."""
+        self._write_lines(self.fit(parts))
 
     def show_aside(self, lines: Iterable[str]) -> None:
         """Show lines about the data, which are no part of it."""
-        self.write_aside(_fitted(lines))
+        self.show_status("")
+        _write_all(self._aside, self._encoded("\n".join([*self.fit(lines), ""])))
 
     def show_failure(self, lines: Iterable[str]) -> None:
         """Show why a command failed. A person who has redirected its output still sees it."""
@@ -159,13 +74,19 @@ class Terminal:
 
     def write(self, text: str) -> None:
         """Write the text as it is, but with CR LF line ends on a serial port."""
-        self.write_bytes(self._encoded(text))
+        if text:
+            self.show_status("")
+            self.write_bytes(self._encoded(text))
 
-    def write_aside(self, text: str) -> None:
-        _write_all(self._aside, self._encoded(text))
+    def show_status(self, text: str) -> None:
+        """Show a short text in the place of the last one, if a person is looking. Any other output erases it."""
+        text = self.spell(text)
+        if text != self._status and os.isatty(self._aside):
+            _write_all(self._aside, overwrite(self._status, text).encode())
+            self._status = text
 
     def has_room_for_status(self, *, beside_output: bool) -> bool:
-        """Say whether a person would see a passing line, and whether it would stay out of the output."""
+        """Say whether a person would see a status, and whether it would stay out of the output."""
         if not os.isatty(self._aside):
             return False
         # What goes into a pipe may come out on the same terminal.
@@ -173,9 +94,11 @@ class Terminal:
 
     def stream(self, lines: Iterable[str]) -> None:
         """Write lines of data, unwrapped. A serial line may take hours over it, so there Ctrl-C stops it."""
+        if self.is_serial or os.isatty(self._sink):
+            lines = map(data_in_ascii if self.is_ascii else printable, lines)
         if self.is_serial:
             for line in lines:
-                self.write(as_ascii(line) + "\n")
+                self.write(line + "\n")
                 self.stop_on_ctrl_c()
             return
         waiting: list[str] = []
@@ -217,20 +140,28 @@ class Terminal:
         """Ask a question, and do not echo the answer. Only its ASCII counts, as in every stored PIN."""
         return self.read_answer(prompt, echo=False).encode("ascii", "ignore").decode()
 
-    def read_answer(self, prompt: str, *, echo: bool = True, within_s: float = ANSWER_WAIT_S) -> str:
-        """Ask a question, and return the answer. Raises Cancelled on Ctrl-C, Ctrl-D or a long silence."""
+    def read_answer(
+        self, prompt: str, *, echo: bool = True, within_s: float = ANSWER_WAIT_S, live: Live | None = None
+    ) -> str:
+        """Ask a question, and return the answer. Raises Cancelled on Ctrl-C, Ctrl-D or a long silence.
+
+        The text that `live` gives stands after the question, and is kept up to date.
+        """
         with self._interruptible():
-            self.write(prompt)
-            answer = self.read_line(echo=echo, within_s=within_s)
+            answer = self.read_line(Prompt(self.spell(prompt)), echo=echo, within_s=within_s, live=live)
         if answer in (CANCEL, LEAVE):
             raise Cancelled
         return answer
 
-    def read_line(self, *, echo: bool = True, within_s: float | None = None) -> str:
+    def read_line(
+        self, prompt: Prompt, *, echo: bool = True, within_s: float | None = None, live: Live | None = None
+    ) -> str:
         """Return a typed line, CANCEL or LEAVE. Raises EOFError when the other end has gone."""
+        self.write(prompt.text)
+        self._editor.begin(prompt, self.spell)
         while True:
-            key = self._read_key() if self._wait_for_key(within_s) else CTRL_C
-            shown, line = self._editor.press(key)
+            has_key = self._show_until_key(live, within_s) if live else self._wait_for_key(within_s)
+            shown, line = self._editor.press(self._read_key() if has_key else CTRL_C)
             self.write(shown if echo or line is not None else "")
             if line is not None:
                 return line
@@ -244,11 +175,11 @@ class Terminal:
 
     def key_pressed(self, within_s: float) -> bool:
         """Wait for any key, and return whether one came. The key is discarded."""
+        self._editor.begin(Prompt())
         while self._wait_for_key(within_s):
             key = self._read_key()
             ended_line = self._editor.press(key)[1] is not None
             if ended_line or key != LF:  # the LF of the CR LF that started this command is no key
-                self._editor.press(CTRL_U)
                 return True
         return False
 
@@ -268,6 +199,15 @@ class Terminal:
 
     def _encoded(self, text: str) -> bytes:
         return (text.replace("\n", "\r\n") if self.is_serial else text).encode()
+
+    def _show_until_key(self, live: Live, within_s: float | None) -> bool:
+        """Keep the status up to date until a key comes. Return False if none came in time."""
+        began = time.monotonic()
+        while within_s is None or time.monotonic() - began < within_s:
+            self.show_status(live())
+            if self._wait_for_key(LIVE_PERIOD_S):
+                return True
+        return False
 
     def _wait_for_key(self, within_s: float | None) -> bool:
         if self._typed_ahead:

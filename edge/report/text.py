@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from edge.report.records import ShiftReport
 from edge.report.sections import lay_out
-from edge.text import columns
+from edge.text import Spell, columns, printable
 
 INDENT = " " * 4
 
 
-def report_lines(report: ShiftReport) -> Iterator[str]:
+def report_lines(report: ShiftReport, spell: Spell = printable) -> Iterator[str]:
     """Yield the report's lines. The terminal wraps those that are too long, and makes them safe."""
     layout = lay_out(report)
     yield layout.title
@@ -20,7 +20,7 @@ def report_lines(report: ShiftReport) -> Iterator[str]:
         yield ""
         yield section.title.upper()
         if section.entries:
-            header, *rows = columns([section.header, *(entry.cells for entry in section.entries)])
+            header, *rows = columns([section.header, *(entry.cells for entry in section.entries)], spell)
             yield header
             for row, entry in zip(rows, section.entries, strict=True):
                 yield row

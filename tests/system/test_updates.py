@@ -18,7 +18,7 @@ from edge.journal.reader import open_journal
 from edge.surface.updates.checker import MAX_WAITING
 from tests.broker import Broker, eventually, peak_mb
 from tests.cards import with_card
-from tests.edge.console.test_console import Screen
+from tests.edge.console.screens import Screen
 from tests.edge.surface.mqtt.test_mqtt_311 import Proxy
 from tests.support import CHANNELS, PATIENCE_S, feed, program, run, saved, train, write_config
 from trainer.pipeline.signing import make_key, prepare_release

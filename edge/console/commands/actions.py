@@ -11,7 +11,7 @@ INHIBIT_USAGE = "Type it as: inhibit CHANNEL 15m NOTE, or inhibit CHANNEL off NO
 
 
 def silence(session: Session) -> None:
-    """Hush the sounder, and clear nothing."""
+    """Stop the sounder for 5 minutes. The alarm stays, and the power stays off."""
     snapshot = session.ask(Request("silence"))
     if snapshot.verdict.alarm:
         done = "Silenced for 5 minutes, unless the gas gets markedly worse. Nothing is cleared."
@@ -21,12 +21,20 @@ def silence(session: Session) -> None:
 
 
 def ack(session: Session, *words: str) -> None:
-    """Hush the sounder, and release each alarm whose cause has gone. The words are a note."""
+    """Stop the sounder for 10 minutes, and end each alarm whose cause has gone.
+
+    It never brings the power back. The note goes into the journal.
+    Example: ack fan stopped for 3 minutes
+    """
     _release(session, Request("ack", note=parse_note(words)), "Nothing was released.")
 
 
 def reset(session: Session, *words: str) -> None:
-    """Let locked trips return, and release latched alarms. The words are a note."""
+    """Let a locked trip bring the power back, and end latched alarms.
+
+    It is refused until the air is good. The note goes into the journal.
+    Example: reset face checked by hand
+    """
     _release(session, Request("reset", note=parse_note(words)), "Nothing is locked or latched.")
 
 
@@ -40,7 +48,13 @@ def _release(session: Session, request: Request, if_nothing: str) -> None:
 
 
 def inhibit(session: Session, channel: str, length: str = "15m", *words: str) -> None:
-    """Set a channel aside for a time, or end that with `off`. The words after the length are a note."""
+    """Set a channel aside for maintenance. It then raises and clears nothing.
+
+    The default is 15 minutes, and the most is 8 hours. After 30 minutes
+    the channel's trips cut the power. Give a note only after the length.
+    Examples: inhibit ch4 20m new filter
+              inhibit ch4 off
+    """
     note = parse_note(words)
     request = Request("inhibit", name=channel, seconds=_inhibit_seconds(length, note), note=note)
     snapshot = session.ask(request)
@@ -65,6 +79,9 @@ def _note_lines(request: Request) -> list[str]:
 
 
 def reload(session: Session) -> None:
-    """Make the daemon read its config and its model again."""
+    """Make the daemon read its config and its model again.
+
+    If either has a mistake, the old ones go on.
+    """
     snapshot = session.ask(Request("reload"))
     show_answer(session, snapshot, ["Reloaded.", *reason_lines(snapshot.verdict)])

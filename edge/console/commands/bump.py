@@ -29,7 +29,12 @@ LAG_S = 4.0  # gas that was just applied may take so long to show
 
 
 def bump(session: Session, name: str, test_gas: str, *words: str) -> None:
-    """Test a channel with gas, inhibited unless the person asks for the real test. The last words are a note."""
+    """Test a sensor and its alarm with gas. It adjusts nothing.
+
+    GAS is the test gas, in the channel's unit. The channel is inhibited,
+    unless you ask for the real test, which cuts the power.
+    Example: bump ch4 2.0
+    """
     config, verdict = gas.ready_for_gas(session, name)
     if bump_days(config.channels[name], config.settings) is None:
         raise UserError(f"{name} is no gas sensor. To test it all the same, give it bump_days in the config.")
@@ -207,7 +212,7 @@ class Guide:
         """Ask for the gas, and return the moment from which the response counts."""
         asked_at = time.monotonic()
         test_gas = amount(self._target.gas, self._channel.unit)
-        gas.wait_for_enter(self._session, f"Open the gas of {test_gas}", APPLY_WITHIN_S)
+        gas.wait_for_enter(self._session, self._channel, f"Open the gas of {test_gas}", APPLY_WITHIN_S)
         began = time.monotonic()
         if not self._is_back(self._look(inhibited=inhibited)):
             if began - asked_at >= self._allowed_s / 2:
@@ -219,7 +224,9 @@ class Guide:
     def _look(self, *, inhibited: bool) -> float:
         verdict = self._session.ask().verdict
         self._answers.see(verdict)
-        return gas.reading_under_test(verdict.channels[self._name], inhibited=inhibited)
+        shown = verdict.channels[self._name]
+        self._session.terminal.show_status(gas.live_text(self._channel, shown))
+        return gas.reading_under_test(shown, inhibited=inhibited)
 
     def _try_sounders(self) -> bool | None:
         """Switch each sounder, and return whether all were read back. One that is on already proves nothing."""
@@ -242,6 +249,7 @@ class Guide:
         with suppress(Cancelled):
             while (now := time.monotonic()) - began < within_s:
                 shown = self._session.ask().verdict.channels[self._name]
+                self._session.terminal.show_status(gas.live_text(self._channel, shown))
                 value = gas.number_in(shown)
                 if not shown.inhibited_s:
                     return

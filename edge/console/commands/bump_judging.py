@@ -94,7 +94,7 @@ class Response:
         if target.past(self.furthest, target.gas) > target.band:
             return f"it went more than {target.band:.3g} past the gas"
         if target.past(self.furthest, self._latest) > target.band:
-            return f"it fell back to {self._latest:.4g} in the gas"
+            return f"it fell back to {target.channel.text(self._latest, with_unit=False)} in the gas"
         return ""
 
 

@@ -14,6 +14,7 @@ from edge.console.commands.gas import (
     begin_inhibit,
     end_inhibit,
     if_cut_off,
+    live_text,
     parse_gas,
     reading_under_test,
     ready_for_gas,
@@ -37,9 +38,11 @@ NEW_SENSOR = "new-sensor"
 
 
 def calibrate(session: Session, name: str, span_gas: str, *words: str) -> None:
-    """Calibrate a channel, which is inhibited meanwhile. Any words after the gas are a note for the record.
+    """Calibrate a channel with zero gas and span gas. It asks for each step.
 
-    The word new-sensor among them starts the history of gains again.
+    GAS is the span gas, in the channel's unit. The channel is inhibited
+    meanwhile. After you change the sensor, put new-sensor in the note.
+    Example: calibrate ch4 2.0 cylinder 4471
     """
     config, verdict = ready_for_gas(session, name)
     path = StateFolder(session.folder.path, verdict.simulated).calibration
@@ -74,7 +77,7 @@ def _guide(session: Session, channel: Channel, gas: float, note: str, new_sensor
         session.note(f"calibration of {name} not made: {error}")
         session.terminal.show([str(error)])
         if not isinstance(error, Cancelled):
-            _wait_for_clean_air(session)
+            _wait_for_clean_air(session, channel)
         end_inhibit(session, channel)
         raise UserError(f"{name} is NOT calibrated.") from None
     if fault:
@@ -82,7 +85,7 @@ def _guide(session: Session, channel: Channel, gas: float, note: str, new_sensor
     else:
         due = f"The next is due in {channel.calibration_days:g} days."
         session.terminal.show([f"Calibrated: zero {result.zero:.4g}, gain {result.gain:.4g}. {due}"])
-    _wait_for_clean_air(session)
+    _wait_for_clean_air(session, channel)
     end_inhibit(session, channel)
     if fault:
         raise UserError(f"{name} is NOT calibrated, and is out of service until it passes.")
@@ -102,9 +105,8 @@ def _run_gas_test(session: Session, channel: Channel, gas: float, note: str) -> 
     if max(at_span, as_found) >= channel.full_scale:
         raise UserError("The span gas takes it over its range; use a weaker one. Nothing changed.")
     result = calibration.passed(channel, zero, at_span, test, time.time())
-    as_left = (
-        _raw_reading(session, channel) - result.zero
-    ) * result.gain  # a new one, and not the fitted one
+    new_reading = _raw_reading(session, channel)  # the fitted one would always equal the gas
+    as_left = (new_reading - result.zero) * result.gain
     result.test = structs.replace(test, as_left=rounded(as_left))
     return result, ""
 
@@ -112,22 +114,26 @@ def _run_gas_test(session: Session, channel: Channel, gas: float, note: str) -> 
 def _steady_reading(session: Session, channel: Channel, gas: float, instruction: str) -> float:
     """Give the instruction, and return the mean raw reading. Ask again while the reading still moves."""
     while True:
-        wait_for_enter(session, f"{instruction}, let it settle")
+        wait_for_enter(session, channel, f"{instruction}, let it settle")
         values = []
         for _ in range(SAMPLES):
             values.append(_raw_reading(session, channel))
             session.terminal.pause(SAMPLE_PERIOD_S)
         if max(values) - min(values) <= STEADY_SHARE * gas:
-            return statistics.fmean(values)
-        session.terminal.show([f"It is still moving, from {min(values):.4g} to {max(values):.4g}."])
+            mean = statistics.fmean(values)
+            session.terminal.show([f"It is steady at {channel.text(channel.corrected(mean))}."])
+            return mean
+        low, high = (channel.text(channel.corrected(each)) for each in (min(values), max(values)))
+        session.terminal.show([f"It is still moving, from {low} to {high}."])
 
 
 def _raw_reading(session: Session, channel: Channel) -> float:
-    """Return the reading now, with the old correction taken out."""
-    value = reading_under_test(session.ask().verdict.channels[channel.name])
-    return value / channel.gain + channel.zero
+    """Show the reading now, and return it with the old correction taken out."""
+    shown = session.ask().verdict.channels[channel.name]
+    session.terminal.show_status(live_text(channel, shown))
+    return reading_under_test(shown) / channel.gain + channel.zero
 
 
-def _wait_for_clean_air(session: Session) -> None:
-    with suppress(Cancelled):  # the outcome is settled by now, and the channel must not stay blind
-        session.terminal.read_answer("Remove the gas, let it settle, and press Enter: ")
+def _wait_for_clean_air(session: Session, channel: Channel) -> None:
+    with suppress(UserError):  # the outcome is settled by now, and the channel must not stay blind
+        wait_for_enter(session, channel, "Remove the gas, let it settle")

@@ -34,7 +34,10 @@ class Finding(NamedTuple):
 
 
 def doctor(session: Session) -> None:
-    """Show the result of every check, and fail if any check did."""
+    """Check the daemon, config, model, ports, relays, disk and clock.
+
+    Each line that says FAIL also says what to do.
+    """
     findings = list(dict.fromkeys(_findings(session)))  # a model and a forecast may say the same
     session.terminal.show(f"{mark:<4} {subject}: {text}" for mark, subject, text in findings)
     if failed := sum(finding.mark == "FAIL" for finding in findings):

@@ -152,7 +152,12 @@ TABLES: dict[str, Callable[[Export], Lines]] = {
 
 
 def export(session: Session, *words: str) -> None:
-    """Write one table. The words may be its name, and then a period; by default it has all that is stored."""
+    """Write the journal as CSV. By default it writes all the stored readings.
+
+    WHAT is readings, trends, events, or moments (readings to label).
+    Send the output to a file, or capture the port. Times are in UTC.
+    Example: export events today
+    """
     what = "readings"
     if words and not begins_a_period(words[0]):
         what, words = words[0], words[1:]

@@ -12,7 +12,6 @@ from edge.errors import UserError
 from edge.surface.mqtt.fleet import SILENT_AFTER_S, Fleet, GatewayStatus, tally
 from edge.surface.mqtt.messages import REAL_ROOT, SIMULATED_ROOT
 from edge.surface.mqtt.settings import NO_PAHO, Access, MqttSettings, load_access
-from edge.text import columns
 
 PARAMETERS = [click.Argument(["url"]), *BROKER_OPTIONS]
 USAGE = (
@@ -24,14 +23,19 @@ TIMEOUT_S = 5.0
 
 
 def fleet(session: Session, url: str, *options: str) -> None:
-    """Listen to a broker for a few seconds, and list its gateways."""
+    """List every gateway on an MQTT broker, with the worst first.
+
+    Options: --ca-file FILE, --cert-file FILE, --key-file FILE,
+    --username NAME, --password-file FILE, --allow-unencrypted-password
+    Example: fleet mqtts://broker --ca-file ca.pem
+    """
     session.refuse_on_port("fleet reads files and the network, so it is not for a serial port.")
     access = load_access(parse_settings([url, *options]), Path())
     heard = _listen(access)
     statuses = heard.statuses(time.monotonic())
     if not statuses:
         raise UserError(f"No gateway was heard on {access.address}. Check its access list, and their [mqtt].")
-    session.terminal.show([*columns([_row(status) for status in statuses]), f"Gateways: {tally(statuses)}"])
+    session.terminal.show([list(map(_row, statuses)), f"Gateways: {tally(statuses)}"])
     if heard.overflowed:
         raise UserError("There are more gateways than can be listed. Clear the retained states of old ones.")
 

@@ -3,10 +3,11 @@
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from msgspec import UNSET
 
-from edge.client import refuse_edits
+from edge.client import DaemonDown, refuse_edits
 from edge.config.gateway import Config, read_config
 from edge.console.session import Session
 from edge.control import Request
@@ -97,10 +98,26 @@ def if_cut_off(session: Session, what: str, tidy_up: Callable[[], None]) -> Iter
             signal.signal(number, handler)
 
 
-def wait_for_enter(session: Session, instruction: str, within_s: float = INHIBIT_S) -> None:
-    """Give the instruction. Raises UserError if the answer is anything but Enter."""
-    if session.terminal.read_answer(f"{instruction}, and press Enter: ", within_s=within_s).strip():
+def wait_for_enter(session: Session, channel: Channel, instruction: str, within_s: float = INHIBIT_S) -> None:
+    """Give the instruction, with the live reading after it. Raises UserError if the answer is anything but Enter."""
+    live = partial(_live_reading, session, channel)
+    if session.terminal.read_answer(
+        f"{instruction}, and press Enter: ", within_s=within_s, live=live
+    ).strip():
         raise UserError("Stopped. Nothing changed.")
+
+
+def _live_reading(session: Session, channel: Channel) -> str:
+    try:
+        return live_text(channel, session.ask().verdict.channels[channel.name])
+    except DaemonDown:
+        return "[the daemon does not answer]"
+
+
+def live_text(channel: Channel, shown: ChannelVerdict) -> str:
+    """Return what the sensor reads now, or why it gives no number."""
+    value = number_in(shown)
+    return f"[now {shown.quality if value is None else channel.text(value)}]"
 
 
 def reading_under_test(shown: ChannelVerdict, *, inhibited: bool = True) -> float:

@@ -9,7 +9,10 @@ from edge.control import Request
 
 
 def limits(session: Session) -> None:
-    """Show the limits in force, or those in the config file if the daemon is down."""
+    """Show where each channel sounds, cuts the power and lets it return.
+
+    If the daemon is down, these limits come from the config file.
+    """
     try:
         snapshot = session.ask(Request("limits"))
     except DaemonDown:

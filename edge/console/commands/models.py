@@ -10,8 +10,9 @@ import xmodem
 
 import edge.install
 from edge import intake
+from edge.console.editor import CTRL_C, CTRL_D
 from edge.console.session import Session
-from edge.console.terminal import CTRL_C, CTRL_D, Cancelled, Terminal
+from edge.console.terminal import Cancelled, Terminal
 from edge.errors import DamagedModel, UserError, at
 from edge.model.loading import MAX_MODEL_BYTES, decode_model
 from edge.update_report import Stage
@@ -21,13 +22,19 @@ STALL_S = 10.0
 
 
 def install(session: Session, file: str) -> None:
-    """Install a model from a file on the gateway."""
+    """Install a model from a file on the gateway. rollback undoes it.
+
+    On a serial port, use model receive.
+    """
     session.refuse_on_port("This port cannot name files. Use: model receive")
     _take_file(session, file, "live")
 
 
 def shadow(session: Session, file: str) -> None:
-    """Run the model in a file beside the live one, or end that with `off`."""
+    """Run a candidate beside the live model. It moves no relay.
+
+    model shadow off removes it. On a serial port, use model receive shadow.
+    """
     if file.lower() == "off":
         session.terminal.show(edge.install.remove_candidate(session.config_path, session.by))
         return
@@ -36,15 +43,20 @@ def shadow(session: Session, file: str) -> None:
 
 
 def promote(session: Session) -> None:
+    """Make the candidate the live model. rollback undoes it."""
     session.terminal.show(edge.install.promote(session.config_path, session.by))
 
 
 def rollback(session: Session) -> None:
+    """Swap the live model with the one before it."""
     session.terminal.show(edge.install.rollback(session.config_path, session.by))
 
 
 def receive(session: Session, stage: str = "live") -> None:
-    """Install a model that is sent over the serial port by XMODEM."""
+    """Install a model that you send over the serial port by XMODEM.
+
+    With shadow, it becomes the candidate, and the live model stays.
+    """
     if stage.lower() not in ("live", "shadow"):
         raise UserError("Type it as: model receive [shadow]")
     if not session.terminal.is_serial:

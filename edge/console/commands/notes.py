@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from edge.console.terminal import GARBLED
+from edge.console.editor import GARBLED
 from edge.errors import UserError
 
 LONGEST_NOTE = 200

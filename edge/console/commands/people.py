@@ -9,7 +9,12 @@ from edge.text import printable
 
 
 def login(session: Session, name: str = SHARED) -> None:
-    """Ask for a PIN. A serial port needs one before any change, and at any prompt it names a person."""
+    """Log in with a PIN. On a serial port, every change needs a login.
+
+    Give your name for your own PIN, or no name for the shared PIN.
+    The login ends 5 minutes after your last change.
+    Example: login li.wei
+    """
     if not session.on_port and not (name and session.interactive):
         session.terminal.show(["No login is needed here: file permissions decide."])
         return
@@ -25,11 +30,22 @@ def login(session: Session, name: str = SHARED) -> None:
 
 
 def logout(session: Session) -> None:
+    """End the login."""
     session.pin_guard.log_out()
 
 
+def leave(session: Session) -> None:
+    """Leave the console, and end the login. The daemon goes on monitoring."""
+    logout(session)
+
+
 def pin(session: Session, *words: str) -> None:
-    """Set the shared PIN or a person's, or remove it with `off`."""
+    """Set a person's PIN, or the shared PIN if you give no name.
+
+    off removes that PIN. It works only on the gateway itself.
+    Examples: pin li.wei
+              pin li.wei off
+    """
     session.refuse_on_port("Set the PIN on the gateway itself: edge-console pin")
     removes = bool(words) and words[-1].lower() == "off"
     names = words[:-1] if removes else words
@@ -47,7 +63,7 @@ def pin(session: Session, *words: str) -> None:
 
 
 def people(session: Session) -> None:
-    """List who has a PIN."""
+    """List who has a PIN. It works only on the gateway itself."""
     session.refuse_on_port("List the people on the gateway itself: edge-console people")
     names = [printable(name) or "(the shared PIN)" for name in session.pin_guard.names()]
     session.terminal.stream(names or ["Nobody has a PIN. To set one: pin NAME"])

@@ -11,16 +11,15 @@ from typing import NamedTuple
 import msgspec
 
 from edge.console.display import clock_text, nothing_stored
+from edge.console.names import Names
 from edge.console.periods import begins_a_period, parse_period
 from edge.console.progress import Progress
 from edge.console.session import Session
-from edge.console.terminal import fit
 from edge.errors import UserError, choices
 from edge.journal.reader import JournalReader
 from edge.journal.records import Last, Period, Span, StoredEvent, Summary, Trend, span_of
 from edge.journal.search import find_events, find_ids
 from edge.journal.trends import Key, headings, merge_trends
-from edge.text import columns
 
 RECENT_EVENTS = 20
 TREND_LINES = 20
@@ -36,7 +35,14 @@ class Part(NamedTuple):
 
 
 def events(session: Session, *words: str) -> None:
-    """Show the last events. The words may be a count or a period, and --json, which alone gives every event."""
+    """Show the last 20 events, the last N, or those of a time in UTC.
+
+    With --json alone, it writes every stored event.
+    Examples: events 100
+              events 8h
+              events yesterday
+    """
+    words = tuple(map(str.lower, words))
     as_json = "--json" in words
     now = time.time()
     wanted = _parse_count_or_period([word for word in words if word != "--json"], now)
@@ -53,7 +59,8 @@ def events(session: Session, *words: str) -> None:
             session.terminal.stream(_event_json(event, simulated) for event in found)
         else:
             session.terminal.show([_title("Events, oldest first", simulated)])
-            session.terminal.stream(chain.from_iterable(map(_event_lines, found)))
+            lines = (line for event in found for line in session.terminal.fit([_event_line(event)]))
+            session.terminal.stream(lines)
 
 
 def _parse_count_or_period(words: list[str], now: float) -> int | Period | None:
@@ -72,13 +79,17 @@ def _event_json(event: StoredEvent, simulated: bool) -> str:
     return json.dumps(fields)
 
 
-def _event_lines(event: StoredEvent) -> list[str]:
+def _event_line(event: StoredEvent) -> str:
     by = f" ({event.by})" if event.by else ""
-    return fit(f"{event.seq:<8} {clock_text(event.time)} {event.kind}: {event.text}{by}")
+    return f"{event.seq:<8} {clock_text(event.time)} {event.kind}: {event.text}{by}"
 
 
 def history(session: Session, *words: str) -> None:
-    """Show the trend of one channel, or of each. The words may be a channel, and then a period."""
+    """Show the trend of one channel or of all, by default for the last hour.
+
+    The bar is # up to the mean, and - up to the peak. Times are in UTC.
+    Example: history ch4 8h
+    """
     progress = Progress(session.terminal)
     with session.journal(progress, flush=True) as (journal, simulated):
         channel, period = _parse_channel_and_period(journal, words)
@@ -90,12 +101,13 @@ def history(session: Session, *words: str) -> None:
         per_line = math.ceil(count / TREND_LINES) or 1
         parts = list(_parts(summaries, per_line, span_of(period)))
     known = headings(dict.fromkeys(key for part in parts for key in part.trends))
+    channel = channel and Names(known, session.terminal).find(channel)
     if channel and channel not in known:
         raise UserError(f"There is no channel '{channel}' in that time; {choices(channel, known)}")
     for heading, (name, unit) in known.items():
         if channel in ("", name, heading):
             title = _title(f"{heading} in {unit}", simulated)
-            session.terminal.show([title, *columns(_trend_rows(parts, (name, unit)))])
+            session.terminal.show([title, _trend_rows(parts, (name, unit))])
 
 
 def _parse_channel_and_period(journal: JournalReader, words: Sequence[str]) -> tuple[str, Period]:

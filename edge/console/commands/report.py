@@ -32,11 +32,18 @@ USAGE = (
 
 
 def report(session: Session, *words: str) -> None:
-    """Show the report of a period, as text, as JSON or as a page."""
+    """Show the report of this shift, or of another time.
+
+    Its times are in the config's time zone. --html gives a page to print.
+    Examples: report
+              report last
+              report 8h
+    """
+    words = tuple(map(str.lower, words))
     options = {word for word in words if word.startswith("--")}
     if len(options) > 1 or not options.issubset(FORMATS):
         raise UserError(USAGE)
-    when = " ".join(word for word in words if word not in options).lower().split()
+    when = " ".join(word for word in words if word not in options).split()
     shifts = _read_shifts(session, needed=when in LAST)
     now = math.floor(time.time() * 1000) / 1000  # before the flush, so that the journal reaches it
     span = parse_when(when, shifts, now)
@@ -48,7 +55,7 @@ def report(session: Session, *words: str) -> None:
     elif "--html" in options:  # in ASCII, which a serial line passes unchanged
         session.terminal.stream(report_page(made).encode("ascii", "xmlcharrefreplace").decode().splitlines())
     else:
-        session.terminal.show(report_lines(made))
+        session.terminal.show(report_lines(made, session.terminal.spell))
 
 
 def parse_when(words: Sequence[str], shifts: Shifts, now: float) -> Span:

@@ -5,10 +5,11 @@ from contextlib import suppress
 
 from edge.client import DaemonDown
 from edge.console.display import clock_text, link_line, power_lines, reason_lines, show_answer
+from edge.console.names import Names
 from edge.console.session import Session
 from edge.control import Snapshot
 from edge.monitor.verdict import ChannelVerdict, Verdict
-from edge.text import amount, columns
+from edge.text import amount
 from firmware_bridge.readings import SWITCH
 
 WATCH_PERIOD_S = 1.0
@@ -16,7 +17,7 @@ STATUS_REASONS = 3  # `why` shows them all
 
 
 def status(session: Session) -> None:
-    """Show the state with its main reasons, and the gateway's health."""
+    """Show the state, its main reasons, and any test that is due."""
     snapshot = session.ask()
     verdict = snapshot.verdict
     reasons = reason_lines(verdict)
@@ -49,7 +50,10 @@ def _health_line(snapshot: Snapshot) -> str:
 
 
 def why(session: Session) -> None:
-    """Show everything that sets the state, and then how sure the model is of its class."""
+    """Show everything that sets the state, and what the power waits for.
+
+    The last line says how sure the model is of its class.
+    """
     snapshot = session.ask()
     reasons = reason_lines(snapshot.verdict) or ["Every reading is good and within its limits."]
     show_answer(session, snapshot, [*reasons, *power_lines(snapshot), *_confidence_lines(snapshot.verdict)])
@@ -65,7 +69,10 @@ def _confidence_lines(verdict: Verdict) -> list[str]:
 
 
 def sensors(session: Session) -> None:
-    """Show a table of the channels, and one of the devices."""
+    """Show each channel's reading and quality, and each device's errors.
+
+    If the rows have numbers, you may type a number in the place of a name.
+    """
     snapshot = session.ask()
     channels = [["channel", "value", "unit", "quality", "age", "errors", "raises"]]
     for name, channel in snapshot.verdict.channels.items():
@@ -79,11 +86,13 @@ def sensors(session: Session) -> None:
         counts = (device.frames, device.bad_frames, device.lost_frames, device.link_errors, device.reboots)
         devices.append([device.name, device.driver, *map(str, counts)])
     troubles = [f"{device.name}: {device.trouble}" for device in snapshot.devices if device.trouble]
-    show_answer(session, snapshot, [*columns(channels), "", *columns(devices), *troubles])
+    channels = Names.of("channel", snapshot, session.terminal).with_numbers(channels)
+    devices = Names.of("device", snapshot, session.terminal).with_numbers(devices)
+    show_answer(session, snapshot, [channels, "", devices, *troubles])
 
 
 def model(session: Session) -> None:
-    """Describe the models in use."""
+    """Describe the model in use, and how any candidate has done."""
     snapshot = session.ask()
     show_answer(session, snapshot, [*snapshot.model, *_shadow_lines(snapshot)])
 
@@ -103,7 +112,7 @@ def _shadow_lines(snapshot: Snapshot) -> list[str]:
 
 
 def latency(session: Session) -> None:
-    """Show the time from a frame to its verdict."""
+    """Show the time from a sensor's frame to the verdict on it."""
     snapshot = session.ask()
     report = snapshot.latency
     lines = [
@@ -117,7 +126,7 @@ def latency(session: Session) -> None:
 
 
 def watch(session: Session) -> None:
-    """Show the readings every second, until a key is pressed."""
+    """Show the readings every second, until you press a key."""
     with suppress(KeyboardInterrupt):
         while True:
             try:

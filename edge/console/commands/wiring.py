@@ -10,6 +10,7 @@ from serial.tools import list_ports
 from edge.client import DaemonDown
 from edge.config.gateway import read_config
 from edge.console.display import power_lines, show_answer
+from edge.console.names import Names
 from edge.console.session import Session
 from edge.control import Request, Snapshot
 from edge.durations import parse_duration
@@ -17,7 +18,6 @@ from edge.errors import UserError
 from edge.monitor.causes import Cause, Source
 from edge.monitor.plan.output import UNSWITCHED
 from edge.monitor.verdict import Verdict
-from edge.text import columns
 
 SWITCH_S = 2.5  # for a relay to be read back, or to fail
 LOOK_EVERY_S = 0.2
@@ -32,18 +32,18 @@ class Switched(NamedTuple):
 
 
 def ports(session: Session) -> None:
-    """Show this machine's serial ports, and whether each configured device is present."""
+    """Show the gateway's serial ports, and whether each device is present."""
     devices = read_config(session.config_path).devices
     users = {Path(device.device_file()).resolve(): name for name, device in devices.items()}
     lines = _port_lines(users) or ["No serial port was found."]
     rows = [["device", "driver", "present", "at"]]
     for name, device in devices.items():
         rows.append([name, device.driver, _presence(device.device_file()), device.location()])
-    lines += ["", *columns(rows)]
+    notes = []
     with suppress(DaemonDown):
         if session.ask().verdict.simulated:
-            lines.append("The daemon is reading SIMULATED devices, and none of these.")
-    session.terminal.show(lines)
+            notes.append("The daemon is reading SIMULATED devices, and none of these.")
+    session.terminal.show([*lines, "", rows, *notes])
 
 
 def _presence(file: str) -> str:
@@ -67,21 +67,29 @@ def _port_lines(users: dict[Path, str]) -> list[str]:
 
 
 def raw(session: Session, device: str) -> None:
-    """Show a device's last frames, beside what they decode to."""
+    """Show a device's last frames, beside what they decode to.
+
+    sensors lists the devices.
+    Example: raw node
+    """
     snapshot = session.ask(Request("raw", name=device))
     show_answer(session, snapshot, snapshot.lines)
 
 
 def outputs(session: Session) -> None:
-    """Show each relay as it was read back, and what each released trip waits for."""
+    """Show each relay as it was read back, and what the power waits for."""
     snapshot = session.ask()
     rows = [[name, _output_text(snapshot.verdict, name)] for name in snapshot.verdict.outputs]
-    lines = columns(rows) or ["There are no outputs."]
-    show_answer(session, snapshot, [*lines, *power_lines(snapshot)])
+    rows = Names.of("output", snapshot, session.terminal).with_numbers(rows, has_header=False)
+    show_answer(session, snapshot, [rows or "There are no outputs.", *power_lines(snapshot)])
 
 
 def test(session: Session, output: str, length: str = "5s") -> None:
-    """Put a relay where an alarm would for a short time, and read it back."""
+    """Switch a relay as an alarm would, for up to 60 s, and read it back.
+
+    A test of a trip CUTS THE POWER. outputs lists the relays.
+    Example: test siren 10s
+    """
     seconds = parse_duration(length, "s")
     snapshot, wanted, moved = switch_for_test(session, output, seconds)
     if moved is False:

@@ -1,5 +1,3 @@
-import os
-import select
 import shutil
 import subprocess
 
@@ -10,51 +8,13 @@ from tests.support import (
     GAS_OPTIONS,
     GAS_TABLE,
     PATIENCE_S,
-    Cable,
     export,
     feed,
-    installed,
     program,
     run,
     train,
     write_config,
 )
-
-
-class Screen:
-    """A dumb terminal in front of edge-console."""
-
-    def __init__(self, config, on_port=True):
-        self.cable = cable = Cable(config.with_name("console-port"))
-        command = [
-            installed("edge-console"),
-            "--config",
-            config,
-            *(["--port", cable.path] if on_port else []),
-        ]
-        self.process = subprocess.Popen(command, stdin=cable.near, stdout=cable.near)
-        self.greeting = self.type("")
-
-    def type(self, keys, until="firedamp> "):
-        os.write(self.cable.far, keys.encode())
-        text = ""
-        while not text.endswith(until):
-            assert select.select([self.cable.far], [], [], PATIENCE_S)[0], text
-            text += os.read(self.cable.far, 1).decode("ascii")
-        return text
-
-    def log_in(self, pin):
-        self.type("login\r", until="PIN: ")
-        return self.type(pin + "\r")
-
-
-@pytest.fixture
-def open_screen():
-    screens = []
-    yield lambda *arguments: screens.append(Screen(*arguments)) or screens[-1]
-    for screen in screens:
-        screen.process.kill()
-        screen.cable.unplug()
 
 
 @pytest.fixture
@@ -79,7 +39,7 @@ def test_the_prompt_suits_a_dumb_terminal_and_outlives_the_daemon(daemon, open_s
     words = ("sensx\x08ors", "MODEL", "help", "whyy", "events", "history ch4", "doctor", "why not")
     shown = "".join(screen.type(word + "\r\n") for word in words)
     for expected in (
-        "degC",
+        "°C",
         "gas_environment.csv",
         "did you mean 'why'",
         "start:",

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from edge.console.terminal import Cancelled, Terminal
-from tests.edge.console.test_console import daemon, open_screen  # noqa: F401 (fixtures)
+from tests.edge.console.test_console import daemon  # noqa: F401 (a fixture)
 from tests.support import feed, run, saved, train, write_config
 
 ASKED = "press Enter: "

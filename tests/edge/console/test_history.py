@@ -13,6 +13,7 @@ import pytest
 from edge.console import dispatch
 from edge.console.access import PinGuard
 from edge.console.commands.export import Export
+from edge.console.editor import Prompt
 from edge.console.progress import Progress
 from edge.console.session import Session
 from edge.console.terminal import Terminal
@@ -161,12 +162,13 @@ def test_progress_never_mixes_with_data(cable, tmp_path, stack, pipe, sink, besi
     for _ in progress.count("ab", 2):
         progress.tick()
     progress.erase()
-    terminal.write_aside("$")
+    os.write(cable.near, b"$")
     shown = b""
     while not shown.endswith(b"$"):
         shown += os.read(cable.far, 1000)
     line = b"Reading the journal: 50%. Ctrl-C stops it."
-    assert shown == (b"\r%b\r%b\r$" % (line, b" " * len(line)) if is_shown else b"$")
+    back = b"\b" * len(line)
+    assert shown == (line + back + b" " * len(line) + back + b"$" if is_shown else b"$")
     assert not (tmp_path / "out.csv").read_text()
 
 
@@ -176,7 +178,7 @@ def test_on_a_port_ctrl_c_stops_a_long_read_and_other_keys_wait(pipe):
     progress = Progress(terminal, clock=count().__next__)
     os.write(keys, b"why\r")
     progress.tick()
-    assert terminal.read_line(echo=False) == "why"
+    assert terminal.read_line(Prompt(), echo=False) == "why"
     os.write(keys, b"\x03")
     with pytest.raises(UserError, match="Stopped"):
         progress.tick()

@@ -7,11 +7,12 @@ import msgspec
 import pytest
 from msgspec import inspect
 
-from edge.console.terminal import fit
+from edge.console.screen import wrap
 from edge.report.fitting import fitted_json
 from edge.report.page import report_page
 from edge.report.records import Episode, ShiftReport
 from edge.report.text import report_lines
+from edge.text import printable
 from tests.journals import DAY
 
 MARKUP = "</td></title><script>alert(1)</script><img src=x>\"'&\x1b[2J"
@@ -56,7 +57,9 @@ def test_any_report_that_decodes_is_shown_as_text_alone():
         parser.feed(page)
         assert "\x1b" not in page
         assert all(
-            len(part) <= 80 and part.isprintable() for line in report_lines(report) for part in fit(line)
+            len(part) <= 80 and part.isprintable()
+            for line in report_lines(report)
+            for part in wrap(printable(line))
         )
     assert tags == set(OWN_TAGS.split())
 
