@@ -40,7 +40,7 @@ class Product:
         venv, prefix = self.folder / "trainer", self.folder / "mine"
         output(sys.executable, "-m", "venv", venv)
         output(venv / "bin/pip", "install", "--quiet", "--no-compile", f"{self.clone}[train]")
-        output(venv / "bin/edge-train", "export", GAS_TABLE, *GAS_OPTIONS, "-o", prefix)
+        output(venv / "bin/edge-train", "export", GAS_TABLE, *GAS_OPTIONS, "--quiet", "-o", prefix)
         return prefix.with_suffix(".lssvm")
 
     def bundle(self, arch, *options):

@@ -11,6 +11,7 @@ MODEL = f"{STATE}/mine.lssvm"
 INSTALL = "/root/bundle/systemd/install.sh"
 DROP_IN = "/etc/systemd/system/firedamp.service.d/trial.conf"
 CONSOLE_UNIT = "firedamp-console@ttyS0"
+PIN = "246813"
 
 WITH_MODEL = f"""
 limits = "cn"
@@ -49,6 +50,16 @@ StandardError=journal
 def frame(**changes):
     """Return the sensor node's line for fresh air, with changes."""
     return ",".join(f"{name}={value}" for name, value in (SAFE | changes).items()).encode() + b"\n"
+
+
+def set_pin(machine):
+    machine.run(rf"printf '{PIN}\n{PIN}\n' | edge-console pin")
+
+
+def log_in(machine):
+    """Give the PIN on the serial console."""
+    machine.type("login", "PIN: ")
+    machine.type(PIN, "Logged in")
 
 
 def start_afresh(machine, config=WITH_MODEL, drop_in=""):

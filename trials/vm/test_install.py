@@ -2,7 +2,7 @@
 
 import pytest
 
-from trials.vm.gateway import CONFIG, INSTALL, MODEL, STATE, frame, start_afresh
+from trials.vm.gateway import CONFIG, INSTALL, MODEL, STATE, frame, set_pin, start_afresh
 from trials.waiting import wait_for
 
 KEPT = f"sha256sum {CONFIG} {MODEL} {STATE}/pin.json"
@@ -28,7 +28,7 @@ def test_second_install_keeps_everything(machine):
         meanwhile=lambda: machine.send(frame(ch4=100)),
     )
     machine.send(frame())
-    machine.run(r"printf '246813\n246813\n' | edge-console pin")
+    set_pin(machine)
     kept = machine.run(KEPT)
     events = machine.run("edge-console events --json")
     release = machine.run("readlink /opt/firedamp/current")

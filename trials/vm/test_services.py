@@ -2,7 +2,17 @@
 
 import time
 
-from trials.vm.gateway import CONFIG, CONSOLE_UNIT, MODEL, STATE, WITH_MODEL, frame, start_afresh
+from trials.vm.gateway import (
+    CONFIG,
+    CONSOLE_UNIT,
+    MODEL,
+    STATE,
+    WITH_MODEL,
+    frame,
+    log_in,
+    set_pin,
+    start_afresh,
+)
 from trials.waiting import wait_for
 
 WITH_ADC = f"""
@@ -50,12 +60,11 @@ def test_pin_and_model_change_inside_the_sandbox(machine):
     """Root sets the PIN and installs a model, and the unprivileged console must be able to use both."""
     start_afresh(machine)
     machine.send(frame())
-    machine.run(r"printf '246813\n246813\n' | edge-console pin")
+    set_pin(machine)
     machine.run("edge-console model install /root/linear.lssvm")
     machine.type("rollback", "needs the PIN")
     machine.run(f"cmp /root/linear.lssvm {MODEL}")
-    machine.type("login", "PIN: ")
-    machine.type("246813", "Logged in")
+    log_in(machine)
     machine.type("rollback", "The daemon is using it")
     machine.run(f"cmp /root/rbf.lssvm {MODEL}")
     machine.send(frame())

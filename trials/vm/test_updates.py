@@ -3,7 +3,7 @@
 from base64 import b64encode
 
 from tests.support import run
-from trials.vm.gateway import MODEL, WITH_MODEL, frame, start_afresh
+from trials.vm.gateway import MODEL, WITH_MODEL, frame, log_in, set_pin, start_afresh
 from trials.waiting import wait_for
 
 WITH_UPDATES = f"""
@@ -47,9 +47,8 @@ def test_signed_models_from_the_broker_and_from_a_file(machine, product, broker,
     publish("in shadow")
     machine.run(f"cmp /root/rbf.lssvm {MODEL}")
 
-    machine.run(r"printf '246813\n246813\n' | edge-console pin")
-    machine.type("login", "PIN: ")
-    machine.type("246813", "Logged in")
+    set_pin(machine)
+    log_in(machine)
     machine.type("model promote", "The daemon is using it")
     machine.type("logout", "firedamp> ")
     machine.run(f"cmp /root/linear.lssvm {MODEL}")

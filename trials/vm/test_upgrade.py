@@ -10,12 +10,11 @@ import threading
 import pytest
 
 from trials.product import Product
-from trials.vm.gateway import CONFIG, DROP_IN, MODEL, PRINT_VERDICTS, STATE, WITH_TRIP, frame
+from trials.vm.gateway import CONFIG, DROP_IN, MODEL, PRINT_VERDICTS, STATE, WITH_TRIP, frame, log_in, set_pin
 from trials.vm.machine import Machine
 from trials.waiting import wait_for
 
 RELEASED = "94b0660"
-PIN = "246813"
 NEXT_CONFIG = "/etc/firedamp/next.toml"
 UPGRADE = f"firedamp-0.2.0/systemd/install.sh --config {NEXT_CONFIG}"
 
@@ -63,10 +62,9 @@ class Gateway:
             text = self.machine.run("cd /root; " + command.replace("aarch64", "x86_64"))
         return text
 
-    def log_in(self):
+    def wait_for_console(self):
+        """Press Enter until the prompt shows, since an install restarts the console."""
         wait_for(lambda: "firedamp> " in self.machine.type("", "\n"), "the console's prompt")
-        self.machine.type("login", "PIN: ")
-        self.machine.type(PIN, "Logged in")
 
     def read_events(self):
         """Return the journal's events, with the keys that both versions have."""
@@ -102,7 +100,7 @@ def gateway(product, bundle, debian_root, tmp_path_factory):
         machine.write(CONFIG, OLD_CONFIG)
         machine.write(DROP_IN, PRINT_VERDICTS)
         machine.run(f"systemctl daemon-reload; edge-daemon check {CONFIG} && systemctl restart firedamp")
-        machine.run(rf"printf '{PIN}\n{PIN}\n' | edge-console pin")
+        set_pin(machine)
         node.start()
         yield gateway
     finally:
@@ -114,7 +112,8 @@ def test_the_release_is_calibrated_and_latches_an_alarm(gateway):
     machine = gateway.machine
     assert machine.run("edge-daemon --version").endswith("0.1.0")
     gateway.verdict()
-    gateway.log_in()
+    gateway.wait_for_console()
+    log_in(machine)
     machine.type("calibrate ch4 2.0", "Apply zero gas")
     for gas, answer in {0: "Apply 2 %vol", 2.0: "zero 0.1, gain 1.25", 0.25: "monitored again"}.items():
         gateway.set_air(ch4=RAW_METHANE[gas])
@@ -199,9 +198,9 @@ def test_the_journal_is_kept(gateway):
 
 def test_only_reset_with_the_old_pin_brings_the_power_back(gateway):
     machine = gateway.machine
-    wait_for(lambda: "firedamp> " in machine.type("", "\n"), "the console's prompt")
+    gateway.wait_for_console()
     machine.type("reset", "needs the PIN")
-    gateway.log_in()
+    log_in(machine)
     machine.type("ack", "Released")
     assert gateway.verdict()["state"] == "warning"
     assert machine.board.history == gateway.relay_changes
@@ -229,9 +228,10 @@ def test_the_way_back(gateway):
         "firedamp-aarch64-py3.11/systemd/install.sh",
     )
     assert "version 0.1.0" in text
-    machine.run(rf"printf '{PIN}\n{PIN}\n' | edge-console pin")
+    set_pin(machine)
     verdict = machine.verdicts.until(lambda verdict: verdict["state"] == "ok")
     assert verdict["class"] == "1" and verdict["channels"]["ch4"]["value"] == pytest.approx(0.25)
     wait_for(lambda: machine.board.energised, "the trip to be energised")
-    gateway.log_in()
+    gateway.wait_for_console()
+    log_in(machine)
     print(gateway.follow("edge-console doctor"))
