@@ -124,6 +124,7 @@ def outputs_of(name: str, role: Role, outputs: Iterable[Output]) -> list[Output]
 
 
 def failures(bumps: Mapping[str, Bump], channels: Iterable[Channel], outputs: Collection[Output]) -> Failures:
+    """Return the faults that failed tests leave, and the channels that they put out of service."""
     found = Failures([], [])
     for channel in channels:
         name = channel.name

@@ -18,7 +18,7 @@ class Banner(NamedTuple):
     headline: str
     lines: list[str]
     simulated: bool  # it speaks of simulated gateways, as there are no others
-    signals: list[str]  # one for each thing that should sound. After a hush, only a new one sounds
+    signals: list[str]  # one for each thing that should sound. Once silenced, only a new one sounds
 
 
 def sum_up(snapshot: Snapshot) -> Banner:

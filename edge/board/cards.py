@@ -111,7 +111,7 @@ def _labels(records: list[LimitRecord]) -> list[tuple[str, str]]:
 
 
 def _zero(limits: list[LimitRecord]) -> tuple[float, ...]:
-    """Put zero on the scale, so that noise looks small. Oxygen's low limit would then be too close to see."""
+    """Return zero for the scale, so that noise looks small, unless that would hide a low limit such as oxygen's."""
     return () if any(limit.operator.startswith("<") for limit in limits) else (0,)
 
 

@@ -1,6 +1,7 @@
-"""A poor model or forecast is one whose card says not to rely on it. It runs only if the config accepts it.
+"""Refusing a poor model or forecast, unless the config accepts it.
 
-The config names it by its checksum, since a path would accept whatever is put there later.
+A model is poor if its card says not to rely on it. The config names it by its checksum, since a path would accept
+whatever is put there later.
 """
 
 from edge.config.gateway import Config

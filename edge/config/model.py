@@ -24,7 +24,9 @@ def load_grader(config: Config, *, allow_poor: bool = False) -> Grader | None:
     settings = config.settings.model
     if settings is None:
         return None
-    return bind(load_model(config.path.parent / settings.path), settings, config, allow_poor=allow_poor)
+    grader = bind(load_model(config.path.parent / settings.path), settings, config, allow_poor=allow_poor)
+    _ = grader.novelty  # made now, since the deciding loop must not wait for it
+    return grader
 
 
 def load_forecaster(config: Config, grader: Grader | None, *, allow_poor: bool = False) -> Forecaster | None:

@@ -6,12 +6,13 @@ from msgspec import Meta, Struct, field
 
 from edge.digits import MOST_DECIMALS
 from edge.monitor.plan.channel import FROZEN_S
+from edge.monitor.plan.output import Role
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 NotNegative = Annotated[float, Meta(ge=0, le=1e12)]
 Finite = Annotated[float, Meta(ge=-1e12, le=1e12)]
 Basis = Annotated[float, Meta(gt=0, le=100)]
-Preset = Literal["us", "cn", "none"]
+PresetName = Literal["us", "cn", "none"]
 Hold = Annotated[float, Meta(ge=0, le=3600)]
 Decimals = Annotated[int, Meta(ge=0, le=MOST_DECIMALS)]
 Label = str | int
@@ -43,7 +44,7 @@ class ChannelSettings(Settings):
     drift: NotNegative | None = None
     place: str | None = None
     ambient: NotNegative | None = None
-    limits: Preset | OwnLimits | None = None
+    limits: PresetName | OwnLimits | None = None
     waiver: Annotated[str, Meta(max_length=200)] = ""
     plausible: tuple[Finite, Finite] | None = None
     calibration_days: Positive | None = None
@@ -59,7 +60,7 @@ class ChannelSettings(Settings):
     def __post_init__(self) -> None:
         self.waiver = self.waiver.strip()
 
-    def preset(self, file: "FileSettings") -> Preset | None:
+    def preset(self, file: "FileSettings") -> PresetName | None:
         """Return the channel's own preset, or else the file's."""
         return self.limits if isinstance(self.limits, str) else file.limits
 
@@ -115,7 +116,7 @@ class OutputSettings(Settings):
 
     device: str
     relay: Annotated[int, Meta(ge=0)]
-    role: Literal["trip", "sounder", "beacon", "fault", "heartbeat"]
+    role: Role
     reset: Literal["auto", "manual"] = "auto"
     channels: Annotated[list[str], Meta(min_length=1)] | None = None
     feedback: str = ""
@@ -135,7 +136,7 @@ class FileSettings(Settings):
     devices: dict[str, dict[str, Any]]
     channels: Annotated[dict[str, ChannelSettings], Meta(min_length=1)]
     name: str | None = None
-    limits: Preset | None = None
+    limits: PresetName | None = None
     place: str | None = None
     ambient: Annotated[float, Meta(ge=0, le=MOST_AMBIENT_PPM)] = 0.0
     timezone: str | None = None
@@ -150,3 +151,7 @@ class FileSettings(Settings):
     derived: dict[str, DerivedSettings] = {}
     outputs: dict[str, OutputSettings] = {}
     simulation: SimulationSettings = field(default_factory=SimulationSettings)
+
+    def hold_s_of(self, entry: ChannelSettings | DerivedSettings) -> float:
+        """Return a channel's own hold time, or else the file's."""
+        return self.hold_s if entry.hold_s is None else entry.hold_s

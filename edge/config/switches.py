@@ -19,6 +19,7 @@ STATES = {"off": "<= 0", "on": ">= 1"}
 
 
 def is_switch(settings: ChannelSettings) -> bool:
+    """Return whether its unit says that it is a switch."""
     return settings.unit.strip().lower() == SWITCH
 
 
@@ -50,7 +51,7 @@ def build_switch(name: str, settings: ChannelSettings, file: FileSettings, devic
         limits=limits,
         normal=float(not any(limit.breached_by(1) for limit in limits)),
         own_hysteresis=0,
-        hold_s=file.hold_s if settings.hold_s is None else settings.hold_s,
+        hold_s=file.hold_s_of(settings),
         latch=frozenset(settings.latch),
         calibration_days=math.inf,
         frozen_s=math.inf,

@@ -1,7 +1,5 @@
 """Turning verdicts into the journal's events and batches, so that the card is written about once a minute."""
 
-import math
-
 import msgspec
 
 from edge.journal.records import (
@@ -11,9 +9,8 @@ from edge.journal.records import (
     FinishedBatch,
     StoredEvent,
     Summary,
-    Trend,
-    rounded_mean,
 )
+from edge.journal.trends import TrendTotals
 from edge.monitor.verdict import SEVERITY, ChannelVerdict, Skipped, State, Verdict
 from edge.text import printable
 from firmware_bridge.readings import Quality
@@ -36,34 +33,6 @@ def trend_value(channel: ChannelVerdict) -> float | None:
     return channel.doubted
 
 
-class RunningTrend:
-    """One channel's count, extremes and sum, in a batch that is still growing."""
-
-    def __init__(self, unit: str, decimals: int | None) -> None:
-        self.troubles: set[str] = set()
-        self._unit = unit
-        self._decimals = decimals
-        self._count = 0
-        self._total = 0.0
-        self._low, self._high = math.inf, -math.inf
-
-    def add(self, value: float) -> None:
-        self._count += 1
-        self._total += value
-        if value < self._low:
-            self._low = value
-        if value > self._high:
-            self._high = value
-
-    def finish(self) -> Trend:
-        """Return the trend to store."""
-        troubles = sorted(self.troubles)
-        if not self._count:
-            return Trend(self._unit, troubles=troubles)
-        mean = rounded_mean(self._total, self._count)
-        return Trend(self._unit, self._count, self._low, mean, self._high, troubles, self._decimals)
-
-
 class Batch:
     """The rows of consecutive verdicts, and their trends.
 
@@ -79,7 +48,7 @@ class Batch:
         self._worst: State = "ok"
         self._last = first
         self._trends = {
-            name: RunningTrend(channel.unit, channel.decimals) for name, channel in first.channels.items()
+            name: TrendTotals(channel.unit, channel.decimals) for name, channel in first.channels.items()
         }
 
     def add(self, uptime_s: float, verdict: Verdict) -> None:

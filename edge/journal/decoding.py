@@ -62,6 +62,7 @@ def event_parts(row: tuple[Any, ...]) -> tuple[Any, bytes, str | None]:
 
 
 def decode_event(row: tuple[Any, ...]) -> StoredEvent:
+    """Return a row of the events table, of either version, as an event."""
     columns, _, data = event_parts(row)
     place = f"event {columns[0]}"
     event = StoredEvent(*checked(columns, tuple[int, Time, float, str, str, str, str], place))
@@ -124,6 +125,7 @@ def _row(line: list[Any], summary: Summary) -> Row:
 
 
 def checked(value: object, kind: type[T], place: str) -> T:
+    """Return a stored value as a `kind`, or raise ValidationError with its place."""
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError:

@@ -1,7 +1,6 @@
-"""Merging many summaries into one, so that every peak survives."""
+"""Adding readings up into trends, and merging many trends into one, so that every peak survives."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from operator import attrgetter
@@ -15,17 +14,26 @@ SUMMARIES_AT_ONCE = 64
 Key = tuple[str, str]  # a channel's name and unit
 
 
-class MergedTrend:
-    """One channel's count, extremes and sum, over any number of trends."""
+class TrendTotals:
+    """One channel's count, extremes and sum, as readings or whole trends are added."""
 
-    def __init__(self) -> None:
+    def __init__(self, unit: str, decimals: int | None = None) -> None:
+        self.troubles: set[str] = set()
+        self._unit = unit
+        self._decimals = decimals  # or those of the latest trend that has a value
         self._count = 0
         self._total = 0.0
         self._low, self._high = math.inf, -math.inf
-        self._troubles: set[str] = set()
-        self._decimals: int | None = None  # of the latest trend that has a value
 
-    def add(self, trends: Iterable[Trend]) -> None:
+    def add(self, value: float) -> None:
+        self._count += 1
+        self._total += value
+        if value < self._low:
+            self._low = value
+        if value > self._high:
+            self._high = value
+
+    def add_trends(self, trends: Iterable[Trend]) -> None:
         count, total, low, high = self._count, self._total, self._low, self._high  # locals are faster
         for trend in trends:
             count += trend.count
@@ -37,25 +45,26 @@ class MergedTrend:
             if trend.count:
                 self._decimals = trend.decimals
             if trend.troubles:
-                self._troubles.update(trend.troubles)
+                self.troubles.update(trend.troubles)
         self._count, self._total, self._low, self._high = count, total, low, high
 
-    def finish(self, unit: str) -> Trend:
-        troubles = sorted(self._troubles)
+    def finish(self) -> Trend:
+        """Return the trend to store."""
+        troubles = sorted(self.troubles)
         if not self._count or self._low > self._high:
-            return Trend(unit, troubles=troubles)
+            return Trend(self._unit, troubles=troubles)
         mean = rounded_mean(self._total, self._count)
-        return Trend(unit, self._count, self._low, mean, self._high, troubles, self._decimals)
+        return Trend(self._unit, self._count, self._low, mean, self._high, troubles, self._decimals)
 
 
 def merge_trends(summaries: Iterable[Summary]) -> dict[Key, Trend]:
     """Return one trend for each channel and unit. It holds only a few summaries at a time."""
-    merged = defaultdict[Key, MergedTrend](MergedTrend)
+    merged: dict[Key, TrendTotals] = {}
     remaining = iter(summaries)
     while some := list(islice(remaining, SUMMARIES_AT_ONCE)):
-        for key, trends in _by_channel(some):
-            merged[key].add(trends)
-    return {(name, unit): trend.finish(unit) for (name, unit), trend in merged.items()}
+        for (name, unit), trends in _by_channel(some):
+            merged.setdefault((name, unit), TrendTotals(unit)).add_trends(trends)
+    return {key: totals.finish() for key, totals in merged.items()}
 
 
 def merge_summaries(summaries: list[Summary]) -> Summary:

@@ -66,13 +66,13 @@ class AlertState:
     waits_for: str = ""
     gone_at: float = 0.0
     hold_s: float = 0.0
-    hushed_until: float = -math.inf
-    hushed_at_severity: float = 0.0
-    hush_word: str = ""  # "silenced" or "acknowledged"
+    silenced_until: float = -math.inf
+    silenced_at_severity: float = 0.0
+    silence_word: str = ""  # "silenced" or "acknowledged"
 
     def sounds(self, now: float) -> bool:
-        """Return whether it is an alarm that is not hushed."""
-        return self.alert.level == "alarm" and now >= self.hushed_until
+        """Return whether it is an alarm that is not silenced."""
+        return self.alert.level == "alarm" and now >= self.silenced_until
 
     def explain(self, now: float) -> str:
         """Return its reason, with a note that says what it waits for."""
@@ -82,7 +82,7 @@ class AlertState:
     def _note(self, now: float) -> str:
         alert = self.alert
         if self.evidence is Evidence.PRESENT:
-            return self.hush_word if now < self.hushed_until else ""
+            return self.silence_word if now < self.silenced_until else ""
         if self.evidence is Evidence.UNSURE:
             held = f"held until {self.waits_for or 'a good reading'}"
             command = "reset" if alert.needs_reset else "ack"
@@ -177,16 +177,16 @@ class Alerts:
             if state.alert.level == "alarm" and which(state.alert):
                 state.alert = structs.replace(state.alert, latching=True, cuts=True)
 
-    def hush(self, seconds: float, word: str) -> None:
-        """Keep each present alarm from sounding for this long. A longer hush is not shortened."""
+    def silence(self, seconds: float, word: str) -> None:
+        """Keep each present alarm from sounding for this long. A longer silence is not shortened."""
         for state in self.states.values():
             if state.alert.level != "alarm":
                 continue
-            if self._now >= state.hushed_until:
-                state.hushed_at_severity = state.alert.severity
-            if self._now + seconds > state.hushed_until:
-                state.hushed_until = self._now + seconds
-                state.hush_word = word
+            if self._now >= state.silenced_until:
+                state.silenced_at_severity = state.alert.severity
+            if self._now + seconds > state.silenced_until:
+                state.silenced_until = self._now + seconds
+                state.silence_word = word
 
     def explained(self, transient: Iterable[Alert]) -> tuple[tuple[Alert, ...], tuple[str, ...]]:
         """Return the raised and the transient alerts, and their reasons, with the most severe first.
@@ -200,7 +200,7 @@ class Alerts:
         return alerts, reasons
 
     def sounding(self) -> list[Alert]:
-        """Return the alarms that are not hushed."""
+        """Return the alarms that are not silenced."""
         return [state.alert for state in self.states.values() if state.sounds(self._now)]
 
     def gone(self) -> list[Alert]:
@@ -225,7 +225,7 @@ class Alerts:
 
     def quiet_rows(self, stretch: Stretch) -> int:
         """Return in how many rows the same findings would move no alert."""
-        if any(self._now < state.hushed_until for state in self.states.values()):
+        if any(self._now < state.silenced_until for state in self.states.values()):
             return 0
         # A little early, since a hold time's end is found by a subtraction that may round the other way.
         return stretch.rows_before(min(self.hold_ends(), default=math.inf) - EARLY_S)
@@ -238,10 +238,10 @@ class Alerts:
         is_new = state.phase in OVER
         if is_new:
             self._record(alert, alert.reason)
-        is_markedly_worse = alert.severity >= state.hushed_at_severity + 1
+        is_markedly_worse = alert.severity >= state.silenced_at_severity + 1
         if is_new or is_markedly_worse:
-            state.hushed_until = -math.inf
-        state.hushed_at_severity = min(state.hushed_at_severity, alert.severity)
+            state.silenced_until = -math.inf
+        state.silenced_at_severity = min(state.silenced_at_severity, alert.severity)
         if alert.severity > state.peak.severity:
             state.peak = alert
         state.alert = alert
@@ -253,7 +253,7 @@ class Alerts:
             state.gone_at = self._now
         state.evidence = Evidence.GONE
         state.hold_s = gone.hold_s
-        state.hushed_at_severity = min(state.hushed_at_severity, gone.severity)
+        state.silenced_at_severity = min(state.silenced_at_severity, gone.severity)
         self._move(state, Evidence.GONE)
         if gone.heard_at - state.gone_at >= gone.hold_s:
             self._move(state, Evidence.HOLD_ENDED_LATCHING if state.alert.latching else Evidence.HOLD_ENDED)

@@ -11,8 +11,8 @@ from edge.monitor.inhibits import Inhibits
 from edge.monitor.power.resets import Resets
 from edge.monitor.power.switching import Outputs
 
-ACK_HUSHES_S = 600
-SILENCE_HUSHES_S = 300
+ACK_SILENCE_S = 600
+SILENCE_S = 300
 
 
 class Commands:
@@ -34,13 +34,13 @@ class Commands:
         match command:
             case inputs.Acknowledge(by, note):
                 self._events.append(Event("ack", "acknowledged", self._raised_channels(), by).with_note(note))
-                self._alerts.hush(ACK_HUSHES_S, "acknowledged")
+                self._alerts.silence(ACK_SILENCE_S, "acknowledged")
                 self._alerts.release(alert.cause for alert in self._alerts.gone() if not alert.needs_reset)
             case inputs.Silence(by):
-                text = f"silenced for {SILENCE_HUSHES_S} s"
-                data = Details(seconds=SILENCE_HUSHES_S)
+                text = f"silenced for {SILENCE_S} s"
+                data = Details(seconds=SILENCE_S)
                 self._events.append(Event("silence", text, self._raised_channels(), by, data))
-                self._alerts.hush(SILENCE_HUSHES_S, "silenced")
+                self._alerts.silence(SILENCE_S, "silenced")
             case inputs.Reset(by, note):
                 self._reset(by, note, faults)
             case inputs.ReleaseLatched():

@@ -89,14 +89,14 @@ class Incident(NamedTuple):
 
 
 class Acknowledge(NamedTuple):
-    """Hush the alarms, and end each alert whose cause is seen to be gone, unless it needs `reset`."""
+    """Silence the alarms, and end each alert whose cause is seen to be gone, unless it needs `reset`."""
 
     by: str = ""
     note: str = ""
 
 
 class Silence(NamedTuple):
-    """Hush the alarms, and end nothing."""
+    """Silence the alarms, and end nothing."""
 
     by: str = ""
 

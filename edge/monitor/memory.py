@@ -10,12 +10,16 @@ WINDOW_SAMPLES = 24 * 60
 
 
 class SavedAlert(Struct, frozen=True):
+    """A raised alert, as it was at its peak."""
+
     alert: Alert
     raised_time: float = 0.0  # in seconds since 1970
     latched: bool = False
 
 
 class SavedTrip(Struct, frozen=True):
+    """A trip, with the relay by which a start knows it under a new name."""
+
     board: str
     relay: int
     owes_hold: bool  # it must still wait for its hold time

@@ -69,7 +69,7 @@ class Sensors(dict[str, Sensor]):
                     sensor.latest = value
                     sensor.heard_at = now
                     sensor.calm = Sample(calm.channel, GOOD, value, now, calm.errors, "", 0.0, value)
-                    still = sensor.still  # as `Stillness.hear` does, with no call
+                    still = sensor.still  # as `Stillness.hear` does; a call would slow a calm step by a tenth
                     still.until = now
                     if reading != still.value:
                         still.value = reading  # type: ignore[assignment]

@@ -68,7 +68,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     warning: bool
     fault: bool
     alarm: bool
-    sounding: bool  # an alarm that is not hushed
+    sounding: bool  # an alarm that is not silenced
     reasons: tuple[str, ...] = ()  # the most severe first
     levels: tuple[State, ...] = ()  # of each reason
     causes: tuple[Cause, ...] = ()  # likewise

@@ -4,24 +4,31 @@ from collections.abc import Iterable
 
 from edge.journal.records import StoredEvent
 from edge.monitor.causes import Cause, Source
-from edge.monitor.plan.output import STILL_LIVE, UNSWITCHED
+from edge.monitor.plan.output import (
+    LET_GO,
+    REMOVED,
+    RESTARTED,
+    STALLED,
+    STARTING,
+    STILL_LIVE,
+    STOPPING,
+    TESTED,
+    UNSWITCHED,
+)
 from edge.report.episodes import Episodes
 from edge.report.records import Episode
 
 CUTS = ("alarm_cut", "fault_cut", "test_cut")
 STOPS = ("start", "stop", "crash", "reload")
-TESTED = Cause(Source.OUTPUT, "test")
-STARTING = Cause(Source.GATEWAY, "start")
-STOPPING = Cause(Source.GATEWAY, "stop")
 # The causes that have no alert of their own, each with its kind of episode and its words.
 OVERRIDES = {
-    TESTED: ("test_cut", "the trip was being tested"),
-    STARTING: ("start", "the daemon started, and the power was not yet on"),
-    STOPPING: ("stop", "the daemon was stopped"),
-    Cause(Source.GATEWAY, "restart"): ("crash", "the daemon was not running"),
-    Cause(Source.GATEWAY, "reload"): ("reload", "the trip left the config"),
-    Cause(Source.GATEWAY, "stall"): ("fault_cut", "the daemon stalled"),
-    Cause(Source.OUTPUT, "let_go"): ("fault_cut", "the relay board lost power, or the daemon stalled"),
+    TESTED.cause: ("test_cut", "the trip was being tested"),
+    STARTING.cause: ("start", "the daemon started, and the power was not yet on"),
+    STOPPING.cause: ("stop", "the daemon was stopped"),
+    RESTARTED.cause: ("crash", "the daemon was not running"),
+    REMOVED.cause: ("reload", "the trip left the config"),
+    STALLED.cause: ("fault_cut", "the daemon stalled"),
+    LET_GO.cause: ("fault_cut", "the relay board lost power, or the daemon stalled"),
 }
 
 
@@ -47,13 +54,13 @@ class Cuts:
                 self._episodes.end(key, "unknown")
         for trip in self._trips if is_start else ():
             if trip not in self._energised and not self.of(trip):
-                self._begin(trip, event, STARTING)
+                self._begin(trip, event, STARTING.cause)
 
     def stop(self, event: StoredEvent) -> None:
         """Take the daemon's stop, by which every trip should have been read back as off."""
         for trip in self._trips:
             if trip in self._energised and not self.of(trip):
-                _stay_on(self._begin(trip, event, STOPPING), f"{trip} was not read back as off")
+                _stay_on(self._begin(trip, event, STOPPING.cause), f"{trip} was not read back as off")
 
     def of(self, trip: str) -> Episode | None:
         """Return the trip's running episode."""

@@ -126,6 +126,7 @@ def has_same_clock(event: StoredEvent, stamp: Stamp) -> bool:
 
 
 def _sets_the_clock(start: StoredEvent, step: StoredEvent) -> bool:
+    """Say whether the two are a start, and the step forward that first set its clock."""
     if (start.kind, step.kind) != ("start", "clock") or step.offset_s < start.offset_s:
         return False
     return step.uptime_s < SET_WITHIN_S or start.time < PLAINLY_UNSET

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable
 
 from edge.journal.records import Span, StoredEvent
 from edge.monitor.causes import Cause, Source
-from edge.monitor.plan.output import STILL_LIVE, UNSWITCHED
-from edge.report.cuts import CUTS, TESTED, Cuts
+from edge.monitor.plan.output import STILL_LIVE, TESTED, UNSWITCHED
+from edge.report.cuts import CUTS, Cuts
 from edge.report.episodes import Episodes
 from edge.report.peaks import is_low, rises_with
 from edge.report.records import CheckUp, Episode, LimitChange, Note
@@ -34,6 +34,7 @@ class Happenings:
         self._not_restored: set[Hashable] = set()  # alerts of the last run, until this one raises them again
 
     def take(self, event: StoredEvent) -> None:
+        """Follow the next event."""
         if self._not_restored and not _is_with(event, self._start):
             self._lose_alerts()
         self._follow_time(event)
@@ -55,7 +56,7 @@ class Happenings:
                 self._clear(event)
             case "output" | "held":
                 self._cuts.switch(event)
-                if event.data.cause == TESTED:
+                if event.data.cause == TESTED.cause:
                     self._judge_relay(event.data.output, event, passed=True)
             case "inhibit" | "peak":
                 self._inhibit(event)

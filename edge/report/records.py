@@ -9,7 +9,7 @@ from edge.monitor.causes import Cause
 from edge.monitor.events import BumpTest, GasTest, LimitRecord
 
 VERSION = 1
-# Two more qualities, for thinned history. It no longer says which of its readings were the good ones.
+# Two more qualities, for thinned history. It does not say which of its readings were the good ones.
 MIXED = "mixed"
 MAYBE_TEST_GAS = "maybe_test_gas"
 

@@ -23,11 +23,9 @@ from edge.report.wording import UNKNOWN, Clock, Digits, length, yes_or_no
 from edge.text import amount
 from firmware_bridge.readings import SWITCH, Quality
 
-GOOD = "good"
 SHORTEST_PART_S = 0.1
 NONE_RECORDED = "None recorded."
 QUALITIES = {
-    "inhibited": "inhibited",
     MIXED: "thinned, with some bad readings,",
     MAYBE_TEST_GAS: "thinned, and partly inhibited,",
 }
@@ -204,9 +202,9 @@ def _channel_lines(channel: ChannelReport, clock: Clock, digits: Digits) -> Iter
         if channel.max is not None and channel.max_quality != Quality.OVER_RANGE:
             yield f"Its highest other reading was {digits.text(channel.max)}, at {clock.short(channel.max_time)}."
     for word, quality in (("max", channel.max_quality), ("min", channel.min_quality)):
-        if quality not in (None, GOOD):
+        if quality not in (None, Quality.GOOD):
             yield f"Its {word} {DOUBTS.get(quality or '', f'is from a bad reading ({quality})')}."
-    good = channel.qualities.get(GOOD)
+    good = channel.qualities.get(Quality.GOOD)
     if channel.unit == SWITCH and good and channel.mean is not None:
         on_s = channel.mean * good.seconds
         yield f"on for {length(on_s)}, and off for {length(good.seconds - on_s)}"
@@ -220,7 +218,9 @@ def _channel_lines(channel: ChannelReport, clock: Clock, digits: Digits) -> Iter
         yield "It had NO GOOD READING."
     is_hidden = good and (good.max, good.min) != (channel.max, channel.min)
     for quality, readings in channel.qualities.items():
-        is_worth_a_line = is_hidden if quality == GOOD else readings.seconds or readings.max is not None
+        is_worth_a_line = (
+            is_hidden if quality == Quality.GOOD else readings.seconds or readings.max is not None
+        )
         if is_worth_a_line:
             yield _quality_line(quality, readings, clock, digits)
 

@@ -51,9 +51,8 @@ def check_shifts(timezone: str | None, shifts: Sequence[str]) -> Shifts:
 
 def _parse_start(text: str) -> time:
     """Return the time of day in a text such as 06:00."""
-    found = START.fullmatch(
-        unicodedata.normalize("NFKC", text).strip()
-    )  # a Chinese keyboard has a wide colon
+    plain = unicodedata.normalize("NFKC", text).strip()  # a Chinese keyboard has a wide colon
+    found = START.fullmatch(plain)
     if not found:
         raise UserError(
             f"shifts: '{text}' is not a time from 00:00 to 23:59; list when each starts, as in {SHIFTS_EXAMPLE}"

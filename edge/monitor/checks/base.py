@@ -80,7 +80,7 @@ class Gone(Struct, frozen=True):
     hold_s: float
     # The hold time ends on a reading and not on the clock, or one low frame and then silence would end it.
     heard_at: float
-    severity: float = math.inf  # of the reading, so that gas which returns during a hush sounds again
+    severity: float = math.inf  # of the reading, so that gas which returns while it is silenced sounds again
 
 
 class Unsure(Struct, frozen=True):

@@ -20,9 +20,8 @@ class FeedbackCheck(Check):
         self._trips: dict[Cause, list[str]] = {}
         for output in plan.outputs:
             if output.feedback:
-                self._trips.setdefault(Cause(Source.OUTPUT, STILL_LIVE, output.feedback), []).append(
-                    output.name
-                )
+                cause = Cause(Source.OUTPUT, STILL_LIVE, output.feedback)
+                self._trips.setdefault(cause, []).append(output.name)
         self.causes = self._trips.keys()
         self.runs_in_calm = bool(self._trips)
 

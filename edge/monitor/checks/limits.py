@@ -112,7 +112,7 @@ def _alert_of_bad_reading(
     # The channel's own sender cannot show that another sender's gas has gone.
     latches = sample.quality is Quality.OTHER_SENDER and limit.raises == "alarm"
     if value >= channel.full_scale:
-        # A gas has its own alarm for that. Its limits stay free to sound if the reading returns during a hush.
+        # A gas has its own alarm for that. Its limits stay free to sound if the reading returns while it is silenced.
         if channel.hazardous and rule.cause not in raised:
             return None
         return rule.alert(channel.high, "is over its range, so it counts as", latches)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -83,11 +83,15 @@ class Grader:
         self.alarm = alarm
         self.hold_s = hold_s
         self.latch = latch
-        self.novelty = Novelty(model)  # made here, since the deciding loop must not wait for it
         # The gateway's channels behind each input of the model, and behind all of them.
         self.sources = {name: tuple(feed.sources) for name, feed in zip(model.channels, feeds, strict=True)}
         self.channels = {name for feed in feeds for name in feed.sources}
         self._possible_suspects = _first_channels(feeds, SUSPECTS)
+
+    @cached_property
+    def novelty(self) -> Novelty:
+        """Finds air that the model has not seen. It is slow to make, and only the live model needs it."""
+        return Novelty(self.model)
 
     def label_for(self, good: Mapping[str, float]) -> str | None:
         """Return the class of these values, or None if there is none."""

@@ -5,12 +5,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from edge.monitor.causes import Alert, Source
+from edge.monitor.causes import Alert, Cause, Source
 
 Role = Literal["trip", "sounder", "beacon", "fault", "heartbeat"]
 Place = tuple[str, int]  # a board's signature, and a relay's number on it
 UNSWITCHED = "unswitched"  # the kind of cause that a relay's fault has
 STILL_LIVE = "still_live"  # likewise, for power that stays on after a cut
+
+# Overrides: reasons from outside the air, which only the record of a relay's change shows.
+TESTED = Alert(Cause(Source.OUTPUT, "test"), "warning", "it is being tested")
+STOPPING = Alert(Cause(Source.GATEWAY, "stop"), "fault", "the daemon is stopping")
+STARTING = Alert(Cause(Source.GATEWAY, "start"), "fault", "the daemon is starting")
+STALLED = Alert(Cause(Source.GATEWAY, "stall"), "fault", "the daemon stalled")
+RESTARTED = Alert(Cause(Source.GATEWAY, "restart"), "fault", "the daemon was not running")
+REMOVED = Alert(Cause(Source.GATEWAY, "reload"), "fault", "it left the config")
+LET_GO = Alert(Cause(Source.OUTPUT, "let_go"), "fault", "its board lost power, or the daemon stalled")
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from edge.monitor.causes import Alert, Cause, Source
+from edge.monitor.causes import Alert
 from edge.monitor.events import Details, Event
 from edge.monitor.inputs import RelaysRead
-from edge.monitor.plan.output import Output, Place
-
-RESTARTED = Alert(Cause(Source.GATEWAY, "restart"), "fault", "the daemon was not running")
-REMOVED = Alert(Cause(Source.GATEWAY, "reload"), "fault", "it left the config")
-LET_GO = Alert(Cause(Source.OUTPUT, "let_go"), "fault", "its board lost power, or the daemon stalled")
+from edge.monitor.plan.output import LET_GO, REMOVED, RESTARTED, Output, Place
 
 
 class ReadBacks:

@@ -7,7 +7,17 @@ from msgspec import Struct
 
 from edge.errors import UserError, choices
 from edge.monitor.causes import Alert, Cause, Source
-from edge.monitor.plan.output import STILL_LIVE, UNSWITCHED, Output, Place, Scope
+from edge.monitor.plan.output import (
+    STALLED,
+    STARTING,
+    STILL_LIVE,
+    STOPPING,
+    TESTED,
+    UNSWITCHED,
+    Output,
+    Place,
+    Scope,
+)
 from edge.monitor.power.proof import Proof
 from edge.monitor.power.read_backs import ReadBacks
 from edge.monitor.power.trips import Trip, Trips
@@ -19,12 +29,6 @@ LONGEST_TEST_S = 60
 HEARTBEAT_S = 0.5
 WATCHDOG_MAY_OPEN_S = 2.0  # of its 3 s, as the next verdict and its write may take the rest
 RELEASE_WITHIN_S = 2.0  # AQ 6201's time for a cut
-
-# Overrides: reasons from outside the air, which only the record of a relay's change shows.
-TESTED = Alert(Cause(Source.OUTPUT, "test"), "warning", "it is being tested")
-STOPPING = Alert(Cause(Source.GATEWAY, "stop"), "fault", "the daemon is stopping")
-STARTING = Alert(Cause(Source.GATEWAY, "start"), "fault", "the daemon is starting")
-STALLED = Alert(Cause(Source.GATEWAY, "stall"), "fault", "the daemon stalled")
 
 
 class Switching(Struct, frozen=True):
@@ -102,7 +106,7 @@ class Outputs:
             self._want(trip.output, False, STALLED)
 
     def decide(self, now: float, alerts: Sequence[Alert], sounding: Sequence[Alert]) -> Switching:
-        """Return what every output is to do. `sounding` are the alarms that are not hushed."""
+        """Return what every output is to do. `sounding` are the alarms that are not silenced."""
         if not self._outputs:
             return Switching({}, (), {})
         if alerts or not self.may_power or not self._proof.is_all_clear():
