@@ -15,16 +15,21 @@ from edge.console.names import Names
 from edge.console.periods import begins_a_period, parse_period
 from edge.console.progress import Progress
 from edge.console.session import Session
+from edge.digits import reading_text
 from edge.errors import UserError, choices
 from edge.journal.reader import JournalReader
 from edge.journal.records import Last, Period, Span, StoredEvent, Summary, Trend, span_of
 from edge.journal.search import find_events, find_ids
 from edge.journal.trends import Key, headings, merge_trends
+from edge.monitor.events import LimitRecord
+from edge.text import Table
 
 RECENT_EVENTS = 20
 TREND_LINES = 20
 BAR_WIDTH = 24
 LAST_HOUR = Last(3600)
+
+Limits = set[LimitRecord] | None  # of one channel, if the journal has them
 
 
 class Part(NamedTuple):
@@ -100,6 +105,7 @@ def history(session: Session, *words: str) -> None:
         summaries = progress.count(chain.from_iterable(map(journal.summaries, found)), count)
         per_line = math.ceil(count / TREND_LINES) or 1
         parts = list(_parts(summaries, per_line, span_of(period)))
+        limits = journal.limits()
     known = headings(dict.fromkeys(key for part in parts for key in part.trends))
     channel = channel and Names(known, session.terminal).find(channel)
     if channel and channel not in known:
@@ -107,7 +113,7 @@ def history(session: Session, *words: str) -> None:
     for heading, (name, unit) in known.items():
         if channel in ("", name, heading):
             title = _title(f"{heading} in {unit}", simulated)
-            session.terminal.show([title, _trend_rows(parts, (name, unit))])
+            session.terminal.show([title, _trend_rows(parts, (name, unit), limits.get(name))])
 
 
 def _parse_channel_and_period(journal: JournalReader, words: Sequence[str]) -> tuple[str, Period]:
@@ -132,14 +138,17 @@ def _parts(summaries: Iterator[Summary], size: int, span: Span) -> Iterator[Part
         yield Part(leading[-1].time, merge_trends(chain(leading, rest)))
 
 
-def _trend_rows(parts: list[Part], key: Key) -> list[list[str]]:
+def _trend_rows(parts: list[Part], key: Key, limits: Limits) -> Table:
     trends = [part.trends[key] for part in parts if key in part.trends]
     bottom = min(0, *(trend.low or 0 for trend in trends))
     top = max((trend.high for trend in trends if trend.high is not None), default=0)
-    return [["from", "min", "mean", "max", ""], *(_trend_row(part, key, bottom, top) for part in parts)]
+    return [
+        ["from", "min", "mean", "max", ""],
+        *(_trend_row(part, key, limits, bottom, top) for part in parts),
+    ]
 
 
-def _trend_row(part: Part, key: Key, bottom: float, top: float) -> list[str]:
+def _trend_row(part: Part, key: Key, limits: Limits, bottom: float, top: float) -> list[str]:
     """Return one line of a trend. Its bar is # up to the mean, and - on to the peak."""
     when = clock_text(part.time)[5:16]  # with no year and no seconds
     trend = part.trends.get(key)
@@ -147,7 +156,8 @@ def _trend_row(part: Part, key: Key, bottom: float, top: float) -> list[str]:
     if not trend or trend.low is None or trend.mean is None or trend.high is None:
         return [when, "-", "-", "-", troubles]
     bar = ("#" * _bar_length(trend.mean, bottom, top)).ljust(_bar_length(trend.high, bottom, top), "-")
-    return [when, f"{trend.low:.4g}", f"{trend.mean:.4g}", f"{trend.high:.4g}", f"{bar} {troubles}"]
+    values = (reading_text(value, trend.decimals, limits) for value in (trend.low, trend.mean, trend.high))
+    return [when, *values, f"{bar} {troubles}"]
 
 
 def _bar_length(value: float, bottom: float, top: float) -> int:

@@ -8,8 +8,8 @@ from edge.console.display import clock_text, link_line, power_lines, reason_line
 from edge.console.names import Names
 from edge.console.session import Session
 from edge.control import Snapshot
-from edge.monitor.verdict import ChannelVerdict, Verdict
-from edge.text import amount
+from edge.digits import reading_text
+from edge.monitor.verdict import Verdict
 from firmware_bridge.readings import SWITCH
 
 WATCH_PERIOD_S = 1.0
@@ -26,9 +26,8 @@ def status(session: Session) -> None:
         lines.append(f"and {len(reasons) - STATUS_REASONS} more; type why")
     lines += power_lines(snapshot)
     if forecast := verdict.forecast:
-        lines.append(
-            f"Forecast: {forecast.channel} up to {forecast.value:.3g} within {forecast.horizon_s:g} s"
-        )
+        highest = reading_text(forecast.value, None, snapshot.facts.limits.get(forecast.channel, ()))
+        lines.append(f"Forecast: {forecast.channel} up to {highest} within {forecast.horizon_s:g} s")
     lines.append(_health_line(snapshot))
     lines += map(link_line, snapshot.links)
     if verdict.calibration_due:
@@ -71,7 +70,7 @@ def _confidence_lines(verdict: Verdict) -> list[str]:
 def sensors(session: Session) -> None:
     """Show each channel's reading and quality, and each device's errors.
 
-    If the rows have numbers, you may type a number in the place of a name.
+    If the rows have numbers, you may type a number in place of a name.
     """
     snapshot = session.ask()
     channels = [["channel", "value", "unit", "quality", "age", "errors", "raises"]]
@@ -79,7 +78,7 @@ def sensors(session: Session) -> None:
         age = "-" if channel.age_s is None else f"{channel.age_s:.1f} s"
         raised = " ".join(level for level in ("alarm", "fault", "warning") if getattr(channel, level))
         channels.append(
-            [name, _value(channel), channel.unit, channel.quality, age, str(channel.errors), raised]
+            [name, _value(snapshot, name), channel.unit, channel.quality, age, str(channel.errors), raised]
         )
     devices = [["device", "driver", "frames", "bad", "lost", "link errors", "reboots"]]
     for device in snapshot.devices:
@@ -130,7 +129,7 @@ def watch(session: Session) -> None:
     with suppress(KeyboardInterrupt):
         while True:
             try:
-                line = _readings_line(session.ask().verdict)
+                line = _readings_line(session.ask())
             except DaemonDown as error:
                 line = error.problem
             session.terminal.show([line])
@@ -140,17 +139,19 @@ def watch(session: Session) -> None:
                 return
 
 
-def _readings_line(verdict: Verdict) -> str:
+def _readings_line(snapshot: Snapshot) -> str:
+    verdict = snapshot.verdict
     words = [f"{verdict.headline()}:"]
     for name, channel in verdict.channels.items():
-        shown = _value(channel) if channel.quality == "good" else channel.quality
+        shown = _value(snapshot, name) if channel.quality == "good" else channel.quality
         words.append(f"{name}={shown}")
     return " ".join(words)
 
 
-def _value(channel: ChannelVerdict) -> str:
+def _value(snapshot: Snapshot, name: str) -> str:
+    channel = snapshot.verdict.channels[name]
     if channel.value is None:
         return "-"
     if channel.unit == SWITCH and channel.value in (0, 1):
         return "on" if channel.value else "off"
-    return amount(channel.value, "")
+    return reading_text(channel.value, channel.decimals, snapshot.facts.limits.get(name, ()))
