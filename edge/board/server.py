@@ -5,7 +5,6 @@ import logging
 import os
 import socket
 import threading
-from urllib.parse import urlsplit
 
 import waitress
 
@@ -15,6 +14,7 @@ from edge.board.web import make_app
 from edge.errors import UserError
 from edge.limited import KB
 from edge.surface.mqtt.settings import Access
+from firmware_bridge.addresses import split_address
 
 log = logging.getLogger(__name__)
 
@@ -38,17 +38,14 @@ def serve(access: Access, listen: str) -> None:
 
 def open_port(listen: str) -> socket.socket:
     """Return a socket that listens on HOST:PORT, or raise UserError."""
-    try:
-        parts = urlsplit(f"//{listen}")
-        host, port = parts.hostname, parts.port
-    except ValueError:
-        host = port = None
-    if not host or port is None or parts.netloc != listen:
+    address = split_address(listen)
+    if not address:
         raise UserError(f"--listen {listen} is not an address and a port; write it as 127.0.0.1:8080")
+    host, port = address
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, TypeError) as error:  # the second is for a name that cannot be encoded
-        number = getattr(error, "errno", None) or 0
+    except OSError as error:
+        number = error.errno or 0
         why = os.strerror(number) if number > 0 else "the name is not known"
         raise UserError(
             f"cannot listen on {listen} ({why}); give --listen a free port, on an address of this machine"

@@ -14,7 +14,7 @@ let askedAt = freshAt;
 let asking = false;
 let testUntil = 0;
 let signals = [];
-let hushed = new Set();
+let silenced = new Set();
 
 async function refresh() {
   asking = true;
@@ -59,15 +59,15 @@ function announce() {
   document.title = dead ? `NO CONTACT - ${banner.state === "alarm" ? title : "Firedamp"}` : title;
 
   signals = [...JSON.parse(banner.signals), ...(dead ? ["trouble/board"] : [])];
-  hushed = new Set(signals.filter((each) => hushed.has(each))); // one that ends and returns sounds again
-  const kinds = signals.filter((each) => !hushed.has(each)).map((each) => each.split("/")[0]);
+  silenced = new Set(signals.filter((each) => silenced.has(each))); // one that ends and returns sounds again
+  const kinds = signals.filter((each) => !silenced.has(each)).map((each) => each.split("/")[0]);
   if (performance.now() < testUntil) kinds.push("alarm");
   const sound = ["alarm", "trouble"].find((kind) => kinds.includes(kind));
   play(sound);
 
   byId("blocked").hidden = !isBlocked();
   byId("test").hidden = isBlocked() || Boolean(sound);
-  byId("hush").hidden = isBlocked() || !sound;
+  byId("silence").hidden = isBlocked() || !sound;
 }
 
 function tick() {
@@ -75,8 +75,8 @@ function tick() {
   announce();
 }
 
-byId("hush").onclick = () => {
-  hushed = new Set(signals);
+byId("silence").onclick = () => {
+  silenced = new Set(signals);
   testUntil = 0;
   announce();
 };

@@ -66,12 +66,12 @@ def test_gas_at_a_real_gateway_is_seen_and_heard_and_outlives_the_gateway(
     assert "1.6 %vol" not in page.inner_text("[data-channel=ch4]") and sound(page) == "siren"
 
 
-def test_blocked_sound_is_shown_and_a_hush_holds_only_for_the_alarms_that_it_heard(page, broker, board):
+def test_blocked_sound_is_shown_and_a_silence_holds_only_for_the_alarms_that_it_heard(page, broker, board):
     broker.retain("firedamp/a/state", state("alarm"))
     eventually(lambda: "ALARM: a" in board.get())
     page.goto(board.url)
     page.click("text=SOUND IS OFF")
-    page.click("#hush")
+    page.click("#silence")
     assert sound(page) == "none" and page.is_hidden("#blocked") and page.is_visible("#banner.alarm")
     broker.retain("firedamp/b/state", state("alarm"))
     eventually(lambda: sound(page) == "siren")
