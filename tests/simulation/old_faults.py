@@ -52,7 +52,7 @@ def ack_restores_power():
     return patch.object(trips.Trips, "_lock_for_alarms", lambda _: None)
 
 
-def a_hushed_alarm_stays_silent():
+def a_silenced_alarm_stays_silent():
     return patch.object(channel.Channel, "severity", lambda *_: 0.0)
 
 
@@ -61,7 +61,7 @@ def only_exactly_zero_is_a_dead_head():
 
 
 def another_sensor_clears_an_alarm():
-    return patch.object(origins, "changed_channels", lambda *_: set())
+    return patch.object(origins, "_reads_differently", lambda *_: False)
 
 
 def a_request_never_expires():
@@ -100,7 +100,7 @@ FAULTS = [
     a_stop_tries_only_once,
     the_heartbeat_never_stops,
     ack_restores_power,
-    a_hushed_alarm_stays_silent,
+    a_silenced_alarm_stays_silent,
     only_exactly_zero_is_a_dead_head,
     another_sensor_clears_an_alarm,
     a_request_never_expires,

@@ -70,3 +70,9 @@ def test_a_failure_is_shrunk_and_replays_from_its_seed():
         report = first_failure([seed])
         assert report == first_failure([seed])
     assert "rule 8" in report and 1 <= report.count(", then ") <= 4
+
+
+@pytest.mark.parametrize("fault", old_faults.FAULTS)
+def test_each_old_fault_can_still_be_put_back(fault):
+    with fault() as put_back:  # it fails if the code that it replaces has gone
+        assert put_back is not None
