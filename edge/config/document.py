@@ -79,7 +79,10 @@ def _parsed(text: str) -> dict[str, Any]:
     try:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{error}; fix the TOML there, with plain spaces and straight quotes") from None
+        cure = "fix the TOML there, with plain spaces and straight quotes"
+        if not STRING_OR_COMMENT.sub("", text).isascii():
+            cure += '. A name that is not ASCII needs quotes, as in "瓦斯" = { ... }'
+        raise UserError(f"{error}; {cure}") from None
     _refuse_odd_values(table)
     return table
 
