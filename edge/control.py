@@ -15,6 +15,7 @@ from edge.limited import KB
 from edge.monitor.events import Event
 from edge.monitor.tally import Tally
 from edge.monitor.verdict import Verdict
+from edge.text import Table
 from edge.update_report import UpdateReport
 
 MAX_REQUEST_BYTES = 4 * KB
@@ -24,6 +25,7 @@ LONGEST_SOCKET_PATH = 100
 
 Command = Literal[
     "look",
+    "readings",
     "raw",
     "limits",
     "flush",
@@ -41,7 +43,7 @@ Command = Literal[
     "calibrate",
     "bump",
 ]
-READ_ONLY_COMMANDS = ("look", "raw", "limits", "flush")
+READ_ONLY_COMMANDS = ("look", "readings", "raw", "limits", "flush")
 RELOADING_COMMANDS = ("reload", "shadow", "calibrate", "bump")  # these load files, so they take longer
 
 
@@ -117,16 +119,17 @@ class Snapshot(Struct):
     links: list[LinkReport]
     dropped_lines: int
     config: dict[str, str]  # a digest of each top-level key in force
-    model: list[str]
+    model: list[str | Table]
     model_checksum: str
     overdue: list[str]  # channels whose calibration is not only due, but late
     corrections: dict[str, tuple[float, float]]  # the zero and gain in force, by channel
     power_off: dict[str, str]  # each released trip, and what it waits for
-    lines: list[str]  # what the request did
+    lines: list[str | Table]  # what the request did
     refusal: str = ""  # or why it did nothing
     inference: dict[str, bool] = {}  # which code runs the models, and whether that is numpy
     shadow: ShadowReport | None = None
     bump_overdue: list[str] = []  # channels whose bump test is late
+    readings: dict[str, str] = {}  # each value as a person is shown it, if they were asked for
     facts: Facts = field(default_factory=Facts)
 
 

@@ -25,6 +25,15 @@ def default_decimals(span: float, limits: Iterable[HasValue], usual_step: float 
     return next((count for count in range(MOST_DECIMALS) if 1 / 10**count <= step), MOST_DECIMALS)
 
 
+def ends_at(value: float, decimals: int) -> bool:
+    """Return whether a number has just so many decimals, as far as 32 bits can tell."""
+    return not _fits(value, decimals - 1) and _fits(value, decimals)
+
+
+def _fits(value: float, decimals: int) -> bool:
+    return math.isclose(round(value, decimals), value, rel_tol=2e-7, abs_tol=1e-9)
+
+
 def reading_text(
     value: float, decimals: int | None, limits: Collection[HasValue] | None, unit: str = ""
 ) -> str:

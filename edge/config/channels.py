@@ -100,6 +100,7 @@ def _channel(
         flammable=known.flammable if known else is_gas,
         frozen_s=math.inf if settings.frozen_s == "never" else settings.frozen_s,
         decimals=_decimals(settings, quantity, unit, limits),
+        may_be_finer=settings.decimals is None,
         signature=signature(
             device, file.devices.get(settings.device, {}), field, signed_unit(settings.unit, unit)
         ),

@@ -5,21 +5,21 @@ from collections.abc import Iterable, Iterator
 
 from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.limits import Thresholds, thresholds
-from edge.text import amount, columns, printable
+from edge.text import Table, amount
 
 OPPOSITE = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
 LEGEND = "An alarm sounds, a cutoff cuts the power, and restore is where it may return."
 
 
-def limit_lines(channels: Iterable[Channel]) -> list[str]:
+def limit_lines(channels: Iterable[Channel]) -> list[str | Table]:
     """Return the table of the channels' levels, and then their waivers."""
     rows = [["channel", "level", "when", "source"]]
     waivers = []
     for channel in channels:
         rows += [[channel.name, *row] for row in _rows(channel)]
         if channel.waiver:
-            waivers.append(f"{channel.name} has a waiver: {printable(channel.waiver)}")
-    return [*columns(rows), LEGEND, *waivers]
+            waivers.append(f"{channel.name} has a waiver: {channel.waiver}")
+    return [rows, LEGEND, *waivers]
 
 
 def _rows(channel: Channel) -> Iterator[list[str]]:

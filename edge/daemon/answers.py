@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from msgspec import structs
@@ -16,6 +17,9 @@ from edge.monitor.events import Event
 from edge.monitor.inputs import Acknowledge, Inhibit, Input, RelayTest, Reset, Silence
 from edge.monitor.power.trips import is_lock
 from edge.monitor.verdict import Verdict
+from edge.text import Table
+
+Lines = Sequence[str | Table]
 
 
 @dataclass
@@ -37,6 +41,8 @@ def answer(loop: DecidingLoop, pending: PendingRequest) -> None:
         try:
             verdict, lines = _carry_out(loop, pending)
             pending.reply = _snapshot(loop, verdict, lines)
+            if request.command == "readings":
+                pending.reply.readings = _reading_texts(loop, verdict)
         except UserError as error:
             if is_change:
                 loop.add_event(_refusal_event(request, error))
@@ -53,12 +59,12 @@ def _refusal_event(request: Request, error: UserError) -> Event:
     return Event("refused", f"{request.summary()}: {error}", by=request.by).with_note(request.note)
 
 
-def _carry_out(loop: DecidingLoop, pending: PendingRequest) -> tuple[Verdict, list[str]]:
+def _carry_out(loop: DecidingLoop, pending: PendingRequest) -> tuple[Verdict, Lines]:
     """Return the verdict after the request, and the lines to show to its sender."""
     request = pending.request
     if request.command in RELOADING_COMMANDS:
         return _reload(loop, request, pending.new_config), []
-    lines = []
+    lines: Lines = []
     if request.command == "raw":
         lines = loop.devices.raw_lines(request.name)
     elif request.command == "limits":
@@ -106,7 +112,8 @@ def _reload(loop: DecidingLoop, request: Request, new_config: LoadedConfig | str
         raise UserError(refusal)
     if request.bump:
         loop.loaded = new_config  # only its bump tests are new
-        event = request.bump.event(request.name, request.by).with_note(request.note)
+        channel = new_config.config.channels.get(request.name)
+        event = request.bump.event(request.name, request.by, channel).with_note(request.note)
         return loop.decide(event, new_config.plan(), flush=True)
     if request.command == "shadow":  # the monitor is not told, so nothing in it can change
         events = new_config.events(loop.loaded, request.by)
@@ -118,7 +125,15 @@ def _reload(loop: DecidingLoop, request: Request, new_config: LoadedConfig | str
     return loop.decide(*events, new_config.plan(), flush=True)
 
 
-def _snapshot(loop: DecidingLoop, verdict: Verdict, lines: list[str], refusal: str = "") -> Snapshot:
+def _reading_texts(loop: DecidingLoop, verdict: Verdict) -> dict[str, str]:
+    return {
+        name: loop.monitor.channel(name).text(shown.value, with_unit=False)
+        for name, shown in verdict.channels.items()
+        if shown.value is not None
+    }
+
+
+def _snapshot(loop: DecidingLoop, verdict: Verdict, lines: Lines, refusal: str = "") -> Snapshot:
     loaded, due = loop.loaded, loop.due()
     return Snapshot(
         verdict=loop.monitor.with_confidence(verdict),
@@ -133,7 +148,7 @@ def _snapshot(loop: DecidingLoop, verdict: Verdict, lines: list[str], refusal: s
         overdue=[name for name, is_late in due.calibrations.items() if is_late],
         corrections={name: (origin.zero, origin.gain) for name, origin in loop.monitor.origins().items()},
         power_off=loop.monitor.power_off(),
-        lines=lines,
+        lines=list(lines),
         refusal=refusal,
         inference=loaded.inference(),
         shadow=loop.shadow.report(),

@@ -14,7 +14,7 @@ from edge.config.marks import MARK, marked_lines
 from edge.config.review import every_mistake
 from edge.errors import install_hint
 from edge.monitor.plan.models import Feed, Forecaster, Grader
-from edge.text import amount, columns
+from edge.text import amount, columns, lay_out
 
 MAX_SHOWN_MARKS = 40
 
@@ -24,7 +24,7 @@ def check_lines(path: Path) -> list[str]:
     with every_mistake(path):
         loaded = load_strictly(path)
     config = loaded.config
-    sections = [_device_lines(config), limit_lines(config.channels.values())]
+    sections = [_device_lines(config), lay_out(limit_lines(config.channels.values()))]
     if config.outputs:
         sections.append(_output_lines(config))
     sections.append(_model_lines(loaded))

@@ -17,6 +17,7 @@ from edge.monitor.inhibits import Inhibits
 from edge.monitor.inputs import Input, Plan, Readings
 from edge.monitor.memory import HealthMemory, Memory, Origin
 from edge.monitor.origins import Origins
+from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.output import Place, Scope
 from edge.monitor.power.proof import Proof
 from edge.monitor.power.read_backs import ReadBacks
@@ -173,6 +174,10 @@ class Monitor:
     def power_off(self) -> dict[str, str]:
         """Return each released trip, with what it waits for."""
         return self._trips.waiting()
+
+    def channel(self, name: str) -> Channel:
+        """Return a channel as it is in force, with its calibration."""
+        return self._sensors[name].channel
 
     def origins(self) -> Mapping[str, Origin]:
         """Return where each channel's numbers come from."""

@@ -88,6 +88,22 @@ def test_a_channel_has_the_decimals_of_a_usual_sensor(tmp_path, preset, name, ke
     assert channel_for(tmp_path, name, keys, preset).decimals == decimals
 
 
+@pytest.mark.parametrize(
+    ("keys", "gain", "raw", "text"),
+    [
+        ("", 1, 2.5, "2.5 ppm"),
+        ("", 1, 2.5999999, "2.6 ppm"),  # from a register of 32 bits
+        ("", 1, 2.61873, "3 ppm"),  # from an ADC
+        ("", 1.1, 3, "3 ppm"),
+        ("", 1.1, 2.4, "2.6 ppm"),
+        (", decimals = 0", 1, 2.6, "3 ppm"),
+    ],
+)
+def test_a_finer_sensor_keeps_its_last_digit(tmp_path, keys, gain, raw, text):
+    channel = replace(channel_for(tmp_path, "co", f'unit = "ppm", range = [0, 500]{keys}'), gain=gain)
+    assert channel.text(channel.corrected(raw)) == text
+
+
 def test_a_wrong_count_of_decimals_is_refused(tmp_path):
     with pytest.raises(UserError, match=r"channels.ch4.decimals: expected a whole number"):
         channel_for(tmp_path, "ch4", 'unit = "%vol", range = [0, 5], decimals = -1')

@@ -154,7 +154,7 @@ class Guide:
         except UserError as error:
             self._record_stop("it was cancelled" if isinstance(error, Cancelled) else str(error), real=real)
             return None
-        findings = [f"  {finding}" for finding in result.findings()]
+        findings = [f"  {finding}" for finding in result.findings(self._channel)]
         self._show(["Passed:" if result.passed else "FAILED:", *findings, *snapshot.lines])
         if result.test.sensor_fault:
             self._show(["Check the gas, its flow and the sensor's filter, or calibrate. Then bump again."])

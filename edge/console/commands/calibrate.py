@@ -131,7 +131,7 @@ def _raw_reading(session: Session, channel: Channel) -> float:
     """Show the reading now, and return it with the old correction taken out."""
     shown = session.ask().verdict.channels[channel.name]
     session.terminal.show_status(live_text(channel, shown))
-    return reading_under_test(shown) / channel.gain + channel.zero
+    return channel.uncorrected(reading_under_test(shown))
 
 
 def _wait_for_clean_air(session: Session, channel: Channel) -> None:

@@ -7,7 +7,7 @@ from edge.client import DaemonDown
 from edge.console.display import clock_text, link_line, power_lines, reason_lines, show_answer
 from edge.console.names import Names
 from edge.console.session import Session
-from edge.control import Snapshot
+from edge.control import Request, Snapshot
 from edge.digits import reading_text
 from edge.monitor.verdict import Verdict
 from firmware_bridge.readings import SWITCH
@@ -72,7 +72,7 @@ def sensors(session: Session) -> None:
 
     If the rows have numbers, you may type a number in place of a name.
     """
-    snapshot = session.ask()
+    snapshot = session.ask(Request("readings"))
     channels = [["channel", "value", "unit", "quality", "age", "errors", "raises"]]
     for name, channel in snapshot.verdict.channels.items():
         age = "-" if channel.age_s is None else f"{channel.age_s:.1f} s"
@@ -129,7 +129,7 @@ def watch(session: Session) -> None:
     with suppress(KeyboardInterrupt):
         while True:
             try:
-                line = _readings_line(session.ask())
+                line = _readings_line(session.ask(Request("readings")))
             except DaemonDown as error:
                 line = error.problem
             session.terminal.show([line])
@@ -154,4 +154,4 @@ def _value(snapshot: Snapshot, name: str) -> str:
         return "-"
     if channel.unit == SWITCH and channel.value in (0, 1):
         return "on" if channel.value else "off"
-    return reading_text(channel.value, channel.decimals, snapshot.facts.limits.get(name, ()))
+    return snapshot.readings[name]

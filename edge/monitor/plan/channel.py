@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from edge.digits import reading_text
+from edge.digits import ends_at, reading_text
 from edge.monitor.plan.derived import Derivation
 from edge.monitor.plan.limits import Limit, thresholds
 from edge.monitor.plan.rest import Band, resting_band
@@ -61,6 +61,7 @@ class Channel:
     is_local: bool = True  # or else it is another gateway's, which calibrates and tests it
     neighbours: tuple[str, ...] = ()  # with any of these, its warning is an alarm
     decimals: int | None = None  # that a person is shown; None means three significant digits
+    may_be_finer: bool = False  # `decimals` is only that of a usual sensor
 
     @cached_property
     def is_switch(self) -> bool:
@@ -71,8 +72,11 @@ class Channel:
         return self.failed_calibration or self.failed_bump
 
     def text(self, value: float, *, with_unit: bool = True) -> str:
-        """Write one of its readings for a person."""
-        return reading_text(value, self.decimals, self.limits, self.unit if with_unit else "")
+        """Write one of its readings for a person. It keeps one more decimal if the sensor plainly sent that."""
+        decimals = self.decimals
+        if decimals is not None and self.may_be_finer and ends_at(self.uncorrected(value), decimals + 1):
+            decimals += 1
+        return reading_text(value, decimals, self.limits, self.unit if with_unit else "")
 
     def as_source(self, name: str) -> Source:
         """Return it as one gateway describes a channel to another."""
@@ -95,6 +99,10 @@ class Channel:
     def corrected(self, raw: float) -> float:
         """Return a raw value with the calibration applied."""
         return round((raw - self.zero) * self.gain, 9)
+
+    def uncorrected(self, value: float) -> float:
+        """Return the raw value that a corrected one came from."""
+        return value / self.gain + self.zero
 
     def is_at_rest(self, value: float) -> bool:
         """Return whether a corrected value may stand for any time, as a gas's usual zero does."""
