@@ -32,7 +32,7 @@ def init(output: Path, limits: str, model: Path | None, log: tuple[Path, ...], *
         words = [*map(str, log), *_option_words(reading), *_words_for_replay(result)]
         lines.append(f"  edge-train replay {config} {shlex.join(words)}")
     lines.append(
-        f"Before real use, settle the {result.marks} lines that say {MARK}. docs/first-config.md explains them."
+        f"Before real use, check the {result.marks} lines that say {MARK}. docs/first-config.md explains them."
     )
     print_lines(lines)
 

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -23,7 +23,7 @@ def predict(model: Path, table: tuple[Path, ...], **options: Any) -> None:
     keep_pandas_unloaded()
     result = predict_table(model, table, progress=True, on_notice=print_notice, **options)
     headers = ["class", "status"]
-    columns = [_answer_cells(result)]
+    columns: list[Iterable[str]] = [_answer_cells(result)]
     if result.times is not None:
         headers.append("time")
         columns.append(iso_texts(result.times))

@@ -33,7 +33,7 @@ def update(model: Path, table: tuple[Path, ...], *, quiet: bool, **options: Any)
 
 
 def _change_text(trial: Trial) -> str:
-    counts = f"It put {counted(trial.fixed, 'held-out row')} right, and {trial.broken:,} wrong."
+    counts = f"It corrected {counted(trial.fixed, 'held-out row')}, and made {trial.broken:,} wrong."
     if trial.change == "better":
         return f"The update made the model better. {counts}"
     return f"These rows cannot tell whether the update helps. {counts} Label more rows, or give --test."

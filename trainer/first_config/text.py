@@ -48,7 +48,7 @@ def _opening(draft: Draft) -> list[str]:
     return [
         *comment(f"A first config, which edge-train init made from {draft.sources}."),
         *comment(
-            "Each mark at the end of a line is something that only you can know. Settle it, and delete the mark.",
+            "Each mark at the end of a line is something that only you can know. Check it, and delete the mark.",
             "`edge-daemon check` lists those that are left. docs/first-config.md explains them.",
         ),
         "",

@@ -55,7 +55,7 @@ def find_columns(table: Table, label: str) -> Columns:
         raise UserError("no column holds readings; give a log with a column of numbers for each sensor")
     if notes:
         table.notify(
-            f"no part in the choice is given to {listed(repr(column.header) for column in notes)}, since text or "
+            f"the rows are chosen without {listed(repr(column.header) for column in notes)}, since text or "
             "small whole numbers may be labels; to train on such a column, take the '# ' off its header"
         )
     for column, values in readings.items():

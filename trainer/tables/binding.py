@@ -151,7 +151,7 @@ def matching_dataset(table: Table, training: Dataset, roles: Roles, *, scored: b
     if scored:
         shared = training.has_rows(rows)
         if shared.any():
-            table.notify(f"the training table also has {table.rows_text(shared)}, which flatters the score")
+            table.notify(f"the training table also has {table.rows_text(shared)}, so the score is too high")
     return Dataset(
         training.inputs,
         rows[complete],

@@ -66,7 +66,7 @@ def report_leaks(table: Table, data: Dataset) -> None:
     for channel, values in zip(data.inputs, sample.rows.T, strict=True):
         if _leaks_the_label(values, sample.classes):
             table.notify(
-                f"'{channel.name}' alone gives the label away; if it was made from the label, "
+                f"'{channel.name}' predicts the label by itself; if it was made from the label, "
                 f"or a gateway will not know it, give --ignore {channel.name}"
             )
 

@@ -30,7 +30,7 @@ def given_groups(table: Table, roles: Roles) -> tuple[Ints | None, bool]:
     columns = time_columns(table)
     if roles.split == "shuffle" or (roles.split == "auto" and not (columns or table.options.period)):
         return None, False
-    table.notify("rows are held out in blocks of time, since neighbouring rows give each other away")
+    table.notify("rows are held out in blocks of time, since neighbouring rows are much alike")
     if roles.split == "blocks" or not columns or set(table.named(table.options.ignore)) & set(columns):
         return np.arange(len(table)), True
     return _ranks_in_time(table, columns[0]), True

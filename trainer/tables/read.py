@@ -51,7 +51,7 @@ def read_table(
     has_unsampled_rows = any(column.own_rows and column.cells.null_count for column in table.columns)
     if table.times is not None and has_unsampled_rows:
         table.notify(
-            "the channels are not all sampled in each row, so a value stands until its next is overdue"
+            "the channels are not all sampled in each row, so each value is repeated until the next is due"
         )
         table = with_standing_values(table, table.known_times)
     notices.flush()

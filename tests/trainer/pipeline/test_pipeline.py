@@ -170,4 +170,4 @@ def test_exporting_again_replaces_a_report_that_has_no_tag(tmp_path, gas_model):
 
 def test_the_manual_shows_the_example_that_it_runs():
     code = (EXAMPLES / "from_python.py").read_text("utf-8").partition("\n\n")[2]
-    assert f"```python\n{code}```" in (EXAMPLES.parent / "docs" / "training.md").read_text("utf-8")
+    assert f"```python\n{code}```" in (EXAMPLES.parent / "docs" / "python.md").read_text("utf-8")

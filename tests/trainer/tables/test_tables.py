@@ -362,7 +362,7 @@ def test_doubtful_columns_are_named(tmp_path):
     lines = [f"{line},grade {line[-1]}" for line in BODY.replace(",23.8,", ",2380,").splitlines()]
     notices = []
     dataset_of(tmp_path, "\n".join([HEADER.replace("CO (%)", "CO") + ",Remark", *lines]), notices=notices)
-    for expected in ("'temperature' reaches 2380", "'remark' alone gives the label away", "--unit co=UNIT"):
+    for expected in ("'temperature' reaches 2380", "'remark' predicts the label by itself", "--unit co=UNIT"):
         assert any(expected in notice for notice in notices)
 
 
