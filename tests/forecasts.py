@@ -10,7 +10,7 @@ from edge.model.machine import Kernel, Machine
 from edge.model.numpy_model import NumpyModel
 from edge.model.rules import Rule
 from edge.model.trends import trend_names
-from trainer.export import encode_forecast_checked
+from trainer.encoding import encode_forecast_checked
 
 
 def steady_rise(rise, unit="%vol"):

@@ -14,11 +14,13 @@ from typing import Any
 import click
 
 from edge import __version__
+from edge.cli_broker import BROKER_OPTIONS
 from edge.cli_errors import HELP_OPTIONS, reported
-from trainer import cli_updates
+from edge.errors import UserError
 from trainer.commands.options import (
     FILE,
     FILE_OR_FOLDER,
+    Decorator,
     example,
     files_argument,
     folds_option,
@@ -34,8 +36,10 @@ from trainer.commands.options import (
     worker_options,
 )
 from trainer.commands.printing import print_lines
-from trainer.option_checks import duration
+from trainer.option_checks import duration, prefix
 from trainer.options import PICK_COUNT, PICKED_ROWS, POOL_WEIGHT, SEEDS, ReadingOptions, checked, reading_from
+
+WAIT_S = 20
 
 
 class Commands(click.Group):
@@ -53,7 +57,6 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=dict(cli_updates.group.commands),
     context_settings={"max_content_width": 110, **HELP_OPTIONS},
 )
 @click.version_option(__version__)
@@ -312,3 +315,110 @@ def update(**given: Any) -> None:
     from trainer.commands.update import update
 
     update(**given)
+
+
+def _names(texts: tuple[str, ...]) -> tuple[str, ...]:
+    names = [name.strip() for text in texts for name in text.replace("，", ",").split(",")]
+    if "" in names:  # an empty variable in a script must not mean every gateway
+        raise UserError("a name is empty; write them as in face-1,face-2")
+    return tuple(dict.fromkeys(names))
+
+
+def _to_option(help: str, *, required: bool) -> Decorator:
+    callback = parsed_by(_names)
+    return click.option(
+        "--to", multiple=True, required=required, callback=callback, metavar="NAME[,NAME…]", help=help
+    )
+
+
+key_option = click.option(
+    "--key", type=FILE, required=True, metavar="KEY", help="The secret .key file from edge-train keygen."
+)
+stage_option = click.option(
+    "--stage",
+    type=click.Choice(["shadow", "live"]),
+    default="shadow",
+    help="shadow, the default, only tests the model, with no effect on alarms. live uses it immediately.",
+)
+serial_option = click.option(
+    "--serial",
+    type=int,
+    metavar="N",
+    help="The version number. A gateway accepts only a higher number than its last. "
+    "Default: the present time in milliseconds.",
+)
+
+
+@main.command()
+@click.argument("prefix", callback=parsed_by(prefix))
+def keygen(prefix: str) -> None:
+    """Make a key for signing models.
+
+    It writes PREFIX.key, which you keep secret, and PREFIX.pub, which you copy to the gateways.
+    """
+    from trainer.commands.signing import keygen
+
+    keygen(prefix)
+
+
+@main.command(epilog=example("sign mine.lssvm --key mine.key --to face-1"))
+@click.argument("model", type=FILE)
+@key_option
+@_to_option("The gateways that may use the model. Default: all that trust the key.", required=False)
+@stage_option
+@serial_option
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write. Default: MODEL.signed.",
+)
+def sign(**given: Any) -> None:
+    """Sign a model, to install it at a gateway's console.
+
+    It writes one file, which holds the model and its signature.
+    """
+    from trainer.commands.signing import sign
+
+    sign(**given)
+
+
+@main.command(epilog=example("publish mine.lssvm mqtts://broker --key mine.key --to face-1,face-2"))
+@click.argument("model", type=FILE)
+@click.argument("url")
+@key_option
+@_to_option("The gateways to send the model to.", required=True)
+@stage_option
+@serial_option
+@click.option(
+    "--wait",
+    type=click.IntRange(0, 3600),
+    default=WAIT_S,
+    metavar="SECONDS",
+    help=f"How long to wait for the gateways to answer. Default: {WAIT_S}.",
+)
+def publish(**given: Any) -> None:
+    """Sign a model, and send it to gateways over MQTT.
+
+    URL is the address of the MQTT broker. A gateway that is offline gets the model when it connects again.
+    """
+    from trainer.commands.signing import publish
+
+    publish(**given)
+
+
+@main.command()
+@click.argument("url")
+@_to_option("The gateways that must not get the published model.", required=True)
+def withdraw(**given: Any) -> None:
+    """Remove a published model from the MQTT broker.
+
+    URL is the address of the broker. A gateway that already has the model keeps it.
+    """
+    from trainer.commands.signing import withdraw
+
+    withdraw(**given)
+
+
+publish.params += BROKER_OPTIONS
+withdraw.params += BROKER_OPTIONS

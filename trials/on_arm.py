@@ -4,7 +4,7 @@ import subprocess
 from types import SimpleNamespace
 
 from tests import support
-from trainer import export
+from trainer import encoding
 
 support.PATIENCE_S *= 4  # the processor is emulated
 
@@ -18,10 +18,10 @@ def train_on_x86(*arguments):
     )
 
 
-def binary_only(model, encode=export._encode):
+def binary_only(model, encode=encoding._encode):
     """Leave the .onnx file out of what a test exports itself, since no onnxruntime is here to check it."""
     return {".lssvm": encode(model)[".lssvm"]}
 
 
 support.train = train_on_x86
-export._encode = binary_only
+encoding._encode = binary_only

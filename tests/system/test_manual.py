@@ -21,7 +21,6 @@ from edge.console.cli import main as edge_console
 from edge.console.commands import COMMANDS, fleet
 from edge.daemon.cli import main as edge_daemon
 from tests.support import EXAMPLES, PATIENCE_S, installed, run
-from trainer import cli_updates
 from trainer.cli import main as edge_train
 
 ROOT = EXAMPLES.parent
@@ -232,7 +231,9 @@ def test_the_manual_can_be_followed_on_the_examples(clone):
     assert "adress" in check_fragment('[devices.adc]\ndriver = "ads1115"\nadress = 72', examples)
     wanted = {f"{name} {each}" for name, main in PROGRAMS.items() for each in getattr(main, "commands", ())}
     wanted.remove("edge-daemon release")  # it would open real ports
-    wanted -= {f"edge-train {each}" for each in cli_updates.group.commands}  # test_updates.py has a broker
+    wanted -= {
+        f"edge-train {each}" for each in ("keygen", "sign", "publish", "withdraw")
+    }  # test_updates.py has a broker
     tutorial_lines = "".join(blocks(read(TUTORIAL), "sh")).splitlines()
     tried = {" ".join(words[:2]) for words in [*done, *map(str.split, tutorial_lines)]}
     assert tried >= wanted | {"edge-console --config"}

@@ -12,7 +12,7 @@ from edge.daemon.cli import main as edge_daemon
 from edge.model.card import Trigger
 from tests.cards import with_card
 from tests.support import BAD, CHANNELS, SAFE, SIX_HEADERS, feed, run, saved, train, write_config
-from trainer.export import encode_checked
+from trainer.encoding import encode_checked
 
 DO_NOT_RELY = "Do not rely on it."
 TRIP = """

@@ -13,6 +13,7 @@ from edge.model import lssvm_file
 from edge.model.numpy_model import NumpyModel
 from edge.model.trust import Distrust
 from trainer.dataset import Dataset
+from trainer.encoding import encode_checked
 from trainer.evaluation.danger import Danger
 from trainer.evaluation.held_out import Evaluation, outer_split, score_folds, score_table
 from trainer.evaluation.rival import Rival, rival_on_folds, rival_on_table
@@ -21,7 +22,6 @@ from trainer.evaluation.sides import contrary_sides
 from trainer.evaluation.sizes import SizedModel, smaller_models
 from trainer.evaluation.study import Study
 from trainer.evaluation.verdict import distrust_of
-from trainer.export import encode_checked
 from trainer.fitting import hazard
 from trainer.fitting.pooling import rows_to_pool
 from trainer.fitting.threads import one_thread

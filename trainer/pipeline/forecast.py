@@ -13,7 +13,7 @@ from edge.model import lssvm_file
 from edge.model.card import Horizon
 from edge.model.numpy_model import NumpyModel
 from edge.quantities import quantity_name
-from trainer.export import encode_forecast_checked
+from trainer.encoding import encode_forecast_checked
 from trainer.fitting.threads import one_thread
 from trainer.fitting.workers import NO_ROWS, Workers
 from trainer.forecast.evaluation import ForecastScores, score_forecast

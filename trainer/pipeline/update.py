@@ -16,8 +16,8 @@ from edge.model.numpy_model import NumpyModel
 from edge.model.summary import short_checksum
 from edge.model.trust import Distrust
 from trainer.dataset import Dataset
+from trainer.encoding import encode_checked
 from trainer.evaluation.danger import danger_of
-from trainer.export import encode_checked
 from trainer.fitting.confidence import with_slope_refitted
 from trainer.fitting.threads import one_thread
 from trainer.option_checks import existing_file, existing_paths, prefix, text

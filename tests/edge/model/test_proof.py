@@ -14,7 +14,7 @@ from edge.model.machine import Kernel, Machine, Shaping
 from edge.model.numpy_model import NumpyModel
 from edge.model.rules import Rule, pair_sides
 from tests.support import worsened
-from trainer.export import trial_rows
+from trainer.encoding import trial_rows
 
 
 def simulated_model(kernel, vectors, channels, offset=0.0):

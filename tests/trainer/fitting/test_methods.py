@@ -12,7 +12,7 @@ from edge.model.card import Input
 from edge.model.loading import decode_model
 from tests.support import GAS_OPTIONS, GAS_TABLE, export, predictions, saved, simulated_table, train
 from trainer.dataset import Dataset
-from trainer.export import encode_checked
+from trainer.encoding import encode_checked
 from trainer.fitting import hazard, training
 from trainer.recipe import CHOICES, Recipe
 

@@ -9,7 +9,7 @@ from edge.model.card import Input
 from tests.support import GAS_TABLE, export, saved, simulated_table, train, worsened
 from trainer import SwarmLSSVM, export_model
 from trainer.dataset import Dataset
-from trainer.export import encode_checked
+from trainer.encoding import encode_checked
 from trainer.fitting import training
 from trainer.recipe import Recipe
 from trainer.solvers import ridge
