@@ -27,6 +27,7 @@ from edge.monitor.plan.channel import Channel
 from edge.monitor.plan.models import Forecaster, Grader
 from edge.state import StateFolder
 from edge.surface.link import Link
+from edge.text import Table
 
 DAY_S = 86_400
 AT_ONCE = -math.inf
@@ -175,9 +176,9 @@ class LoadedConfig:
         return [model for model in models if model.card.distrust]
 
     @cached_property
-    def model_lines(self) -> list[str]:
+    def model_lines(self) -> list[str | Table]:
         """Return the model and the forecast in words, for the console's `model`."""
-        lines = [self.troubles[key] for key in ("model", "forecast") if key in self.troubles]
+        lines: list[str | Table] = [self.troubles[key] for key in ("model", "forecast") if key in self.troubles]
         if self.grader:
             lines += summarise(self.grader.model)
         if forecast := self.forecaster:

@@ -12,14 +12,14 @@ from edge.model.numpy_model import NumpyModel
 from edge.model.proof import proof_text
 from edge.model.trigger import trigger_text
 from edge.model.trust import distrust_text
-from edge.text import columns
+from edge.text import Table, columns
 
 
-def summarise(model: Model) -> list[str]:
+def summarise(model: Model) -> list[str | Table]:
     """Return the lines that describe a model: its facts, and then a table of its inputs."""
     inputs = [["channel", "unit", "trained on", "outside beyond", "danger"]]
     inputs += map(_input_row, model.card.inputs, model.envelope.floor, model.envelope.ceiling)
-    return [*fact_lines(model), "", *columns(inputs)]
+    return [*fact_lines(model), "", inputs]
 
 
 def fact_lines(model: Model) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from edge.text import columns, printable
+from edge.text import Table, columns, lay_out, printable
 
 WIDTH = 100  # of wrapped sentences
 
@@ -19,9 +19,9 @@ def print_notice(text: str) -> None:
         click.echo(printable(text), err=True)
 
 
-def print_lines(lines: Iterable[str]) -> None:
-    """Print lines on standard output."""
-    click.echo("\n".join(map(printable, lines)))
+def print_lines(lines: Iterable[str | Table]) -> None:
+    """Print lines and tables on standard output."""
+    click.echo("\n".join(lay_out(lines)))
 
 
 def fact_lines(facts: Mapping[str, str]) -> list[str]:
