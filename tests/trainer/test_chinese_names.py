@@ -5,6 +5,7 @@ import tomllib
 import numpy as np
 import pytest
 
+from edge import load_model
 from tests.support import export, train
 from tests.trainer.report.pages import Page
 
@@ -60,3 +61,19 @@ def test_init_keeps_the_limits_of_the_air_and_replay_names_the_channel(model, tm
     result = train("replay", config, log, "-o", tmp_path / "回放")
     assert f"{METHANE} 1.6" in result.stdout, result.output
     assert set(channels) <= set(Page((tmp_path / "回放.html").read_text("utf-8")).charts)
+
+
+def test_a_forecast_is_judged_at_the_limit_of_the_gas_in_a_name(tmp_path):
+    random = np.random.default_rng(0)
+    methane = 0.7 + 0.45 * np.sin(np.arange(1500) / 20) + random.normal(0, 0.01, 1500)
+    rows = [
+        f"2026-03-02 {i // 120:02}:{i // 2 % 60:02}:{i % 2 * 30:02},{ch4:.2f}"
+        for i, ch4 in enumerate(methane)
+    ]
+    log = tmp_path / "log.csv"
+    log.write_text("\n".join([f"时间,{METHANE}(%)", *rows]), "utf-8")
+    result = train(
+        "forecast", log, "--target", METHANE, "--horizon", "3min", "--budget", 4, "-o", tmp_path / "f"
+    )
+    assert result.exit_code == 0, result.output
+    assert load_model(tmp_path / "f.lssvm").card.trigger.limit == 1.0

@@ -12,7 +12,7 @@ from edge.errors import UserError, at
 from edge.model import lssvm_file
 from edge.model.card import Horizon
 from edge.model.numpy_model import NumpyModel
-from edge.quantities import quantity_name
+from edge.quantities import quantity_in
 from trainer.encoding import encode_forecast_checked
 from trainer.fitting.threads import one_thread
 from trainer.fitting.workers import NO_ROWS, Workers
@@ -131,7 +131,7 @@ def _default_limit(table: Table, before: Examples) -> float:
     """Return the target's first limit in the `us` preset, or else its 90th percentile."""
     name, unit = before.horizon.channels[0]
     try:
-        limits = preset_limits("us", quantity_name(name), unit, places=["face"], lel=table.options.lel)
+        limits = preset_limits("us", quantity_in(name) or "", unit, places=["face"], lel=table.options.lel)
     except UserError:
         limits = []
     if upper := [limit.value for limit in limits if limit.side == "high"]:
