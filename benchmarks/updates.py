@@ -22,7 +22,7 @@ from benchmarks.measure import resident_mb
 from edge import load_model
 from edge.client import DaemonDown, ask
 from edge.control import Request
-from edge.install import remove_candidate
+from edge.deploy.install import remove_candidate
 from edge.model.summary import short_checksum
 from edge.surface.mqtt.connection import Connection
 from edge.surface.mqtt.fleet import decode_facts

@@ -14,8 +14,8 @@ from typing import Any
 import click
 
 from edge import __version__
-from edge.cli_broker import BROKER_OPTIONS
-from edge.cli_errors import HELP_OPTIONS, reported
+from edge.cli.broker import BROKER_OPTIONS
+from edge.cli.errors import HELP_OPTIONS, reported
 from edge.errors import UserError
 from trainer.commands.options import (
     FILE,

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from edge import __version__
-from edge.cli_broker import BROKER_OPTIONS
-from edge.cli_errors import HELP_OPTIONS, reported
+from edge.cli.broker import BROKER_OPTIONS
+from edge.cli.errors import HELP_OPTIONS, reported
 from edge.errors import UserError
 from edge.surface.mqtt.settings import MqttSettings, load_access
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import click
 
 from edge import __version__
-from edge.cli_errors import reported
+from edge.cli.errors import reported
 from edge.config.document import state_dir_of
 from edge.console import dispatch
 from edge.console.access import PinGuard

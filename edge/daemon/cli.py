@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from edge import __version__
-from edge.cli_errors import HELP_OPTIONS, reported
+from edge.cli.errors import HELP_OPTIONS, reported
 from edge.text import printable
 
 CONFIG = click.Path(exists=True, dir_okay=False, path_type=Path)

@@ -9,8 +9,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from edge import install, load_model
-from edge.intake import take_from_broker
+from edge import load_model
+from edge.deploy import install
+from edge.deploy.intake import take_from_broker
 from edge.model.summary import short_checksum
 from tests.cards import with_card
 from tests.simulation.histories import History

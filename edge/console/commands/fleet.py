@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from edge.cli_broker import BROKER_OPTIONS
+from edge.cli.broker import BROKER_OPTIONS
 from edge.console.session import Session
 from edge.errors import UserError
 from edge.surface.mqtt.fleet import SILENT_AFTER_S, Fleet, GatewayStatus, tally

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import xmodem
 
-import edge.install
-from edge import intake
+import edge.deploy.install
 from edge.console.editor import CTRL_C, CTRL_D
 from edge.console.session import Session
 from edge.console.terminal import Cancelled, Terminal
+from edge.deploy import intake
 from edge.errors import DamagedModel, UserError, at
 from edge.model.loading import MAX_MODEL_BYTES, decode_model
 from edge.update_report import Stage
@@ -36,7 +36,7 @@ def shadow(session: Session, file: str) -> None:
     model shadow off removes it. On a serial port, use model receive shadow.
     """
     if file.lower() == "off":
-        session.terminal.show(edge.install.remove_candidate(session.config_path, session.by))
+        session.terminal.show(edge.deploy.install.remove_candidate(session.config_path, session.by))
         return
     session.refuse_on_port("This port cannot name files. Use: model receive shadow")
     _take_file(session, file, "shadow")
@@ -44,12 +44,12 @@ def shadow(session: Session, file: str) -> None:
 
 def promote(session: Session) -> None:
     """Make the candidate the live model. rollback undoes it."""
-    session.terminal.show(edge.install.promote(session.config_path, session.by))
+    session.terminal.show(edge.deploy.install.promote(session.config_path, session.by))
 
 
 def rollback(session: Session) -> None:
     """Swap the live model with the one before it."""
-    session.terminal.show(edge.install.rollback(session.config_path, session.by))
+    session.terminal.show(edge.deploy.install.rollback(session.config_path, session.by))
 
 
 def receive(session: Session, stage: str = "live") -> None:

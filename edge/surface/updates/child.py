@@ -1,4 +1,4 @@
-"""Running `edge.intake` on one message, in a process of its own at a low priority."""
+"""Running `edge.deploy.intake` on one message, in a process of its own at a low priority."""
 
 import os
 import subprocess
@@ -25,7 +25,14 @@ class Unfinished(Exception):
 def run_intake(config_path: Path, message: bytes, *, retained: bool) -> UpdateReport | None:
     """Return the message's report, or None if it was taken before."""
     # With -P, no file in the working folder can pass for a module.
-    command = [sys.executable, "-P", "-m", "edge.intake", str(config_path), *([RETAINED] if retained else [])]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "edge.deploy.intake",
+        str(config_path),
+        *([RETAINED] if retained else []),
+    ]
     env = {name: value for name, value in os.environ.items() if name not in SYSTEMD_VARIABLES}
     try:
         child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)

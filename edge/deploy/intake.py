@@ -1,6 +1,6 @@
 """Accepting a model from a console or the broker. With [updates], only a signed one is installed.
 
-`python -m edge.intake CONFIG [--retained]` takes one message of the broker's on standard input, and prints its
+`python -m edge.deploy.intake CONFIG [--retained]` takes one message of the broker's on standard input, and prints its
 report as JSON, or null if it was taken before. The daemon runs that, and so loads no cryptography itself.
 """
 
@@ -16,8 +16,8 @@ from msgspec.structs import replace
 from edge.client import DaemonDown, ask, carry_out
 from edge.config.gateway import Config, read_config
 from edge.control import Request
+from edge.deploy.install import install, install_locked, locked
 from edge.errors import UserError
-from edge.install import install, install_locked, locked
 from edge.limited import BadFile, read_limited
 from edge.model.loading import MAX_MODEL_BYTES, decode_model, read_model_bytes
 from edge.model.summary import short_checksum

@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from edge import install, load_model
+from edge import load_model
+from edge.deploy import install
 from edge.model.summary import short_checksum
 from tests.support import BAD, feed, saved, write_config
 
