@@ -219,15 +219,21 @@ def test_the_corrected_reading_cuts_the_power(gateway):
 
 def test_the_way_back(gateway):
     machine = gateway.machine
+    old = "firedamp-aarch64-py3.11"
     text = gateway.follow(
-        "systemctl stop firedamp",
+        f"cp -p /etc/firedamp/gateway-0.1.0.toml {CONFIG}",
+        f'{old}/systemd/install.sh --extras "$(cat {old}/wheels/extras)"',
+    )
+    print(text)
+    assert "version 0.1.0" in text
+    assert gateway.verdict()["fault"] and not machine.board.energised
+    gateway.follow(
         "mkdir state-0.2.0",
+        "systemctl stop firedamp",
         f"mv {STATE}/{{journal.db*,alarms.json,pin.json}} state-0.2.0",
         "rm -rf /run/firedamp",
-        f"cp -p /etc/firedamp/gateway-0.1.0.toml {CONFIG}",
-        "firedamp-aarch64-py3.11/systemd/install.sh",
+        "systemctl start firedamp",
     )
-    assert "version 0.1.0" in text
     set_pin(machine)
     verdict = machine.verdicts.until(lambda verdict: verdict["state"] == "ok")
     assert verdict["class"] == "1" and verdict["channels"]["ch4"]["value"] == pytest.approx(0.25)
