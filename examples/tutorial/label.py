@@ -1,12 +1,10 @@
 """Fill in the label column of the rows that docs/tutorial.md picks. It stands in for the mine's engineer.
 
 The rule is made up. It grades methane and CO together, which no single limit does.
-
-python examples/tutorial/label.py ROWS
 """
 
+import argparse
 import csv
-import sys
 from pathlib import Path
 
 
@@ -29,4 +27,6 @@ def main(table):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", type=Path, help="the CSV file that edge-train pick wrote")
+    main(parser.parse_args().rows)

@@ -1,14 +1,12 @@
 """Write the simulated log of docs/tutorial.md: two days of methane and CO at a coal face.
 
 The curves are made up to look plausible, so a model trained on them says nothing about a real mine.
-
-python examples/tutorial/simulate.py LOG
 """
 
+import argparse
 import csv
 import math
 import random
-import sys
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -42,4 +40,6 @@ def main(log):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("log", type=Path, help="the CSV file to write")
+    main(parser.parse_args().log)
