@@ -20,7 +20,7 @@ STEPS = [
     (
         "The air is fresh, and the power is on.",
         lambda v: v["state"] == "ok" and powered(v),
-        ["sensors", "limits", "outputs"],
+        ["sensors", "outputs"],
     ),
     ("Methane has reached 1.0 %, and the siren sounds.", lambda v: v["relays"]["siren"], ["status"]),
     (
