@@ -29,6 +29,7 @@ class Wiring(NamedTuple):
     fields: dict[str, str]  # by channel
     units: UnitSpellings
     binders: dict[str, ChannelBinder]  # by field
+    script: object  # what a simulator of it plays
 
 
 class RunningLine(NamedTuple):
@@ -56,7 +57,7 @@ class Devices:
         self._running = {}
         fresh = []
         for line, names in config.lines().items():
-            wiring = [_wiring(config, name) for name in names]
+            wiring = [_wiring(config, name, self._simulate) for name in names]
             if line in before and before[line].wiring == wiring:
                 reader = before.pop(line).reader
                 for state, name in zip(reader.states, names, strict=True):
@@ -143,7 +144,7 @@ class Devices:
         changed = threading.Event()  # any device's relays wake the whole line
         is_simulated = self._simulate and names[0] not in config.settings.simulation.connected
         states = []
-        for name, (device, board, fields, units, binders) in zip(names, wiring, strict=True):
+        for name, (device, board, fields, units, binders, _) in zip(names, wiring, strict=True):
             attachment = Attachment(
                 device, self.boards.relays(board, changed), units, binders, self._simulate
             )
@@ -160,14 +161,16 @@ class Devices:
         return bool(state and state.read_back and state.read_back.energised.get(output.relay))
 
 
-def _wiring(config: Config, name: str) -> Wiring:
+def _wiring(config: Config, name: str, simulate: bool) -> Wiring:
     channels = config.channels_of(name).values()
     fields = {channel.name: channel.field for channel in channels}
     units = {channel.field: spellings(channel.unit, channel.quantity) for channel in channels}
     binders = {
         each.field: ChannelBinder(each.as_source(each.field)) for each in channels if not each.is_local
     }
-    return Wiring(config.devices[name], config.board_signature(name), fields, units, binders)
+    simulation = config.settings.simulation
+    script = ([*map(simulation.values.get, fields)], simulation.unplugged.get(name)) if simulate else None
+    return Wiring(config.devices[name], config.board_signature(name), fields, units, binders, script)
 
 
 def _meaning(message: Message) -> str:

@@ -36,7 +36,7 @@ DIFFERS_EACH_RUN = re.compile(
     r"""
     \d\d:\d\d:\d\d                       # a time of day
     | (\d+\ h\ )?[\d.]+\ (s|min|h)\b     # a length of time
-    | (?<=ch4\ )1[\d.]*(?=\ %vol\ >=)    # the reading that was the first past a limit
+    | (?<=ch4\ )(?!1\.8\ )1[\d.]*(?=\ %vol\ >=)  # the first reading past a limit, but not the peak
     """,
     re.VERBOSE,
 )
