@@ -48,10 +48,10 @@ def columns(rows: Table, spell: Spell = printable) -> list[str]:
     return ["  ".join(map(_padded, row, widths)).rstrip() for row in rows]
 
 
-def lay_out(parts: Iterable[str | Table], spell: Spell = printable) -> list[str]:
+def lay_out(parts: Iterable[str | Table]) -> list[str]:
     """Turn lines and tables into lines that are safe to show."""
     return [
-        line for part in parts for line in ([spell(part)] if isinstance(part, str) else columns(part, spell))
+        line for part in parts for line in ([printable(part)] if isinstance(part, str) else columns(part))
     ]
 
 

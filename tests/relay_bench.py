@@ -409,13 +409,13 @@ class Typist:
         os.write(self._keys, keys.encode())
 
     def read(self, until):
-        text = ""
-        while not text.endswith(until):
+        text = b""
+        while not text.endswith(until.encode()):
             assert select.select([self._screen], [], [], PATIENCE_S)[0], text
             byte = os.read(self._screen, 1)
             assert byte, text
-            text += byte.decode()
-        return " ".join(text.split())
+            text += byte
+        return " ".join(text.decode().split())
 
     def type(self, keys, until="firedamp> "):
         self.press(keys)

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from edge.console.commands import COMMANDS, find_command
 from edge.console.editor import Completion
-from edge.console.names import folded
+from edge.console.names import Names, folded
 from edge.console.screen import shared_start
 from edge.console.session import Session
 from edge.errors import UserError
@@ -34,8 +34,8 @@ def _choices(session: Session, before: list[str], word: str) -> list[str]:
     if arguments:
         return []
     command = COMMANDS[name]
-    if command.subject:
-        return session.names(command.subject).beginning_with(word)
+    if command.subject and session.last_answer:  # a new question could hang with the daemon
+        return Names.of(command.subject, session.last_answer, session.terminal).beginning_with(word)
     second_words = [other.split()[1] for other in COMMANDS if other.startswith(f"{name} ")]
     return _beginning_with(word, [*second_words, *command.words])
 

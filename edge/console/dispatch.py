@@ -14,27 +14,25 @@ from edge.console.session import Session
 from edge.errors import UserError, import_hint
 
 HELP_WORDS = ("-h", "--help")
-HISTORY_LINES = 100
 NOT_REMEMBERED = ("login", "pin", "fleet")  # a secret may have been typed after them
 
 
 def prompt(session: Session) -> None:
     """Read and run commands until the user quits. Raises EOFError if the terminal goes away."""
     terminal = session.terminal
-    history = deque[str](maxlen=HISTORY_LINES)
     session.pin_guard.log_out()
     terminal.show(["Firedamp console. Type help for the commands."])
     run(session, ["status"])
+    session.history.clear()
     while True:
         try:
-            typed = terminal.read_line(Prompt("firedamp> ", history, partial(complete, session)))
+            typed = terminal.read_line(Prompt("firedamp> ", session.history, partial(complete, session)))
             words = typed.split()
             if len(typed) > MAX_LINE:
                 terminal.show_failure([f"A line has at most {MAX_LINE} characters. Nothing was done."])
             elif typed == LEAVE or name_in(words) == "quit":
                 return
             elif words and typed != CANCEL:
-                _remember(history, words)
                 run(session, words)
         except KeyboardInterrupt:
             if session.on_port:
@@ -48,6 +46,9 @@ def run(session: Session, words: list[str]) -> bool:
     try:
         session.read_terminal_setting()
         name, arguments = _parse(words)
+        arguments = _with_exact_name(session, COMMANDS[name], arguments)
+        if name not in NOT_REMEMBERED:
+            _remember(session.history, " ".join([name, *arguments]))
         _call(session, name, arguments)
         return True
     except UserError as error:
@@ -76,13 +77,10 @@ def _parse(words: list[str]) -> tuple[str, list[str]]:
     return find_command(words) if others == words else ("help", others)
 
 
-def _remember(history: deque[str], words: list[str]) -> None:
-    """Add the line to the history if it is a command. Any other line may be a PIN that was typed too soon."""
-    line = " ".join(words)
-    if name_in(words) not in ("", *NOT_REMEMBERED):
-        if line in history:
-            history.remove(line)
-        history.append(line)
+def _remember(history: deque[str], line: str) -> None:
+    if line in history:
+        history.remove(line)
+    history.append(line)
 
 
 def _call(session: Session, name: str, arguments: list[str]) -> None:
@@ -98,7 +96,7 @@ def _call(session: Session, name: str, arguments: list[str]) -> None:
     elif command.effect is Effect.CHANGES:
         session.pin_guard.extend_login(now)
     session.identify(now)
-    function(session, *_with_exact_name(session, command, arguments))
+    function(session, *arguments)
 
 
 def _with_exact_name(session: Session, command: Command, arguments: list[str]) -> list[str]:
@@ -106,9 +104,8 @@ def _with_exact_name(session: Session, command: Command, arguments: list[str]) -
     if not (command.subject and arguments):
         return arguments
     try:
-        names = session.names(command.subject)
+        return [session.find(command.subject, arguments[0]), *arguments[1:]]
     except DaemonDown:
         if command.effect is Effect.LOOKS:  # it may need only the journal
             return arguments
         raise
-    return [names.find(arguments[0]), *arguments[1:]]

@@ -1,5 +1,6 @@
 """Finding the channel, device or output that a person means: by its name in any letter case, or by its number."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import count
@@ -28,7 +29,7 @@ class Names:
         # Numbers count only where they are shown, so that elsewhere a slip such as `inhibit 15` names nothing.
         self.numbered: dict[str, str] = {}
         if terminal.is_ascii or not "".join(self.all).isascii():
-            taken = set(map(folded, self.all))
+            taken = {re.split(r"\D", folded(name))[0] for name in self.all}  # 2 must not seem to mean 2号瓦斯
             numbers = (number for number in map(str, count(1)) if number not in taken)
             self.numbered = dict(zip(numbers, self.all, strict=False))
 
@@ -59,9 +60,11 @@ class Names:
     def beginning_with(self, typed: str) -> list[str]:
         """Return the names that the start of a word could become."""
         word = folded(typed)
-        if word in self.numbered:
-            return [self.numbered[word]]
-        return [name for name in self.all if any(each.startswith(word) for each in self._spellings(name))]
+        return [
+            name
+            for name in self.all
+            if name == self.numbered.get(word) or any(each.startswith(word) for each in self._spellings(name))
+        ]
 
     def with_numbers(self, rows: Table, *, has_header: bool = True) -> Table:
         """Put the numbers, if they count, before a table that has a row for each name."""

@@ -8,10 +8,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from edge.console.editor import CANCEL, CTRL_C, CTRL_D, LEAVE, LF, MAX_LINE, LineEditor, Prompt
-from edge.console.screen import data_in_ascii, in_ascii, in_utf8, overwrite, wrap
+from edge.console.editor import CANCEL, CTRL_C, LEAVE, LF, MAX_LINE, LineEditor, Prompt
+from edge.console.screen import data_in_ascii, in_utf8, narrow_table, overwrite, wrap
 from edge.errors import UserError
-from edge.text import Table, lay_out, printable
+from edge.text import Spell, Table, printable
 
 ANSWER_WAIT_S = 15 * 60
 LIVE_PERIOD_S = 0.5
@@ -45,18 +45,21 @@ class Terminal:
         self._sink = sink
         self._aside = sink if aside is None else aside
         self.is_serial = is_serial
-        self.is_ascii = False
+        self.spell: Spell = in_utf8
         self._editor = LineEditor()
         self._status = ""  # as it stands before the cursor
         self._typed_ahead = deque[int](maxlen=MAX_LINE)
 
-    def spell(self, text: str) -> str:
-        """Return the text in characters that this terminal can show."""
-        return in_ascii(text) if self.is_ascii else in_utf8(text)
+    @property
+    def is_ascii(self) -> bool:
+        return self.spell is not in_utf8
 
     def fit(self, parts: Iterable[str | Table]) -> list[str]:
         """Return lines and tables as this terminal can show them."""
-        return [row for line in lay_out(parts, self.spell) for row in wrap(line)]
+        lines = []
+        for part in parts:
+            lines += [self.spell(part)] if isinstance(part, str) else narrow_table(part, self.spell)
+        return [row for line in lines for row in wrap(line)]
 
     def show(self, parts: Iterable[str | Table]) -> None:
         """Write lines and tables for a person to read."""
@@ -167,10 +170,16 @@ class Terminal:
                 return line
 
     def pause(self, seconds: float) -> None:
-        """Wait, and raise Cancelled if Ctrl-C or Ctrl-D was pressed. A pipe keeps its answers for later."""
+        """Wait, and raise Cancelled if Ctrl-C or Ctrl-D was pressed."""
         with self._interruptible():
             time.sleep(seconds)
-        if os.isatty(self._source) and {CTRL_C, CTRL_D} & set(self.read_bytes(MAX_LINE, 0)):
+        self.drop_typed_ahead()
+
+    def drop_typed_ahead(self) -> None:
+        """Forget the keys that are waiting, but raise Cancelled for Ctrl-C or Ctrl-D. A pipe keeps its answers."""
+        keys = self.read_bytes(MAX_LINE, 0) if os.isatty(self._source) else b""
+        self._editor.begin(Prompt())
+        if {self._editor.press(key)[1] for key in keys} & {CANCEL, LEAVE}:
             raise Cancelled
 
     def key_pressed(self, within_s: float) -> bool:

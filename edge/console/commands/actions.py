@@ -2,6 +2,7 @@
 
 from edge.console.commands.notes import parse_note
 from edge.console.display import power_lines, reason_lines, show_answer
+from edge.console.names import folded
 from edge.console.session import Session
 from edge.control import Request
 from edge.durations import DURATION, parse_duration
@@ -26,7 +27,7 @@ def ack(session: Session, *words: str) -> None:
     It never brings the power back. The note goes into the journal.
     Example: ack fan stopped for 3 minutes
     """
-    _release(session, Request("ack", note=parse_note(words)), "Nothing was released.")
+    _release(session, Request("ack", note=parse_note(words)), "No alarm has ended.")
 
 
 def reset(session: Session, *words: str) -> None:
@@ -56,16 +57,16 @@ def inhibit(session: Session, channel: str, length: str = "15m", *words: str) ->
               inhibit ch4 off
     """
     note = parse_note(words)
-    request = Request("inhibit", name=channel, seconds=_inhibit_seconds(length, note), note=note)
+    request = Request("inhibit", name=channel, seconds=_inhibit_seconds(folded(length), note), note=note)
     snapshot = session.ask(request)
     show_answer(session, snapshot, [*_note_lines(request), *reason_lines(snapshot.verdict)])
 
 
 def _inhibit_seconds(length: str, note: str) -> float:
     """Return the length. Raises UserError if a part of it may have slipped into the note, as in `2 h` or `1h 30m`."""
-    if length.lower() == "off":
+    if length == "off":
         return 0
-    first_word = note.lower().partition(" ")[0]
+    first_word = folded(note).partition(" ")[0]
     if first_word == "off" or DURATION.fullmatch(first_word):
         raise UserError(f"'{first_word}' looks like a second length. Give only one.", INHIBIT_USAGE)
     try:

@@ -85,7 +85,7 @@ class Guide:
     def run_inhibited(self) -> Bump | None:
         """Test the sensor and the sounders. Return the result, or None if the test stopped."""
         self._take_clean_reading()
-        if self._session.ask().verdict.channels[self._name].inhibited_s:
+        if gas.shown_in(self._session.ask().verdict, self._channel).inhibited_s:
             self._show([f"The test replaces the inhibit that {self._name} has now, and ends it."])
         gas.begin_inhibit(self._session, self._name)
         with gas.if_cut_off(self._session, f"bump test of {self._name}", self._end_inhibit_unattended):
@@ -139,7 +139,7 @@ class Guide:
         )
 
     def _take_clean_reading(self) -> None:
-        shown = self._session.ask().verdict.channels[self._name]
+        shown = gas.shown_in(self._session.ask().verdict, self._channel)
         value = gas.number_in(shown)
         if value is None or gas.is_past_a_limit(self._channel, shown) or self._target.is_reached_by(value):
             raise UserError(f"{self._name} must be in clean air first. Type sensors")
@@ -162,7 +162,7 @@ class Guide:
 
     def _record_stop(self, why: str, *, real: bool) -> None:
         """Say that the test has no result, and record how far it came. Raises UserError if the daemon is down."""
-        self._show([f"The test stopped with no result: {why}"])
+        self._show(f"The test stopped with no result: {why}".splitlines())
         response = self._response
         reading, seconds = (gas.rounded(response.furthest), response.seconds) if response else (None, None)
         data = Details(bump=BumpTest(self._target.gas, reading, seconds, real=real), unit=self._channel.unit)
@@ -223,8 +223,8 @@ class Guide:
 
     def _look(self, *, inhibited: bool) -> float:
         verdict = self._session.ask().verdict
+        shown = gas.shown_in(verdict, self._channel)
         self._answers.see(verdict)
-        shown = verdict.channels[self._name]
         self._session.terminal.show_status(gas.live_text(self._channel, shown))
         return gas.reading_under_test(shown, inhibited=inhibited)
 
@@ -248,7 +248,7 @@ class Guide:
         began = gas_seen_at = time.monotonic()
         with suppress(Cancelled):
             while (now := time.monotonic()) - began < within_s:
-                shown = self._session.ask().verdict.channels[self._name]
+                shown = gas.shown_in(self._session.ask().verdict, self._channel)
                 self._session.terminal.show_status(gas.live_text(self._channel, shown))
                 value = gas.number_in(shown)
                 if not shown.inhibited_s:

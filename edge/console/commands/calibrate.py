@@ -1,5 +1,6 @@
 """A guided zero and span calibration. It sends nothing to the sensor: the gateway applies the correction."""
 
+import math
 import statistics
 import time
 from contextlib import suppress
@@ -19,6 +20,7 @@ from edge.console.commands.gas import (
     reading_under_test,
     ready_for_gas,
     rounded,
+    shown_in,
     wait_for_enter,
 )
 from edge.console.commands.notes import parse_note
@@ -75,10 +77,11 @@ def _guide(session: Session, channel: Channel, gas: float, note: str, new_sensor
         session.ask(Request("calibrate", name=name, calibration=result))
     except UserError as error:
         session.note(f"calibration of {name} not made: {error}")
-        session.terminal.show([str(error)])
+        session.terminal.show(str(error).splitlines())
         if not isinstance(error, Cancelled):
             _wait_for_clean_air(session, channel)
-        end_inhibit(session, channel)
+        with suppress(UserError):  # the daemon or the channel has gone, and the inhibit with it
+            end_inhibit(session, channel)
         raise UserError(f"{name} is NOT calibrated.") from None
     if fault:
         session.terminal.show([f"{fault} Check the gas and its flow, or replace the sensor."])
@@ -105,7 +108,7 @@ def _run_gas_test(session: Session, channel: Channel, gas: float, note: str) -> 
     if max(at_span, as_found) >= channel.full_scale:
         raise UserError("The span gas takes it over its range; use a weaker one. Nothing changed.")
     result = calibration.passed(channel, zero, at_span, test, time.time())
-    new_reading = _raw_reading(session, channel)  # the fitted one would always equal the gas
+    new_reading, _ = _raw_reading(session, channel)  # the fitted one would always equal the gas
     as_left = (new_reading - result.zero) * result.gain
     result.test = structs.replace(test, as_left=rounded(as_left))
     return result, ""
@@ -115,10 +118,7 @@ def _steady_reading(session: Session, channel: Channel, gas: float, instruction:
     """Give the instruction, and return the mean raw reading. Ask again while the reading still moves."""
     while True:
         wait_for_enter(session, channel, f"{instruction}, let it settle")
-        values = []
-        for _ in range(SAMPLES):
-            values.append(_raw_reading(session, channel))
-            session.terminal.pause(SAMPLE_PERIOD_S)
+        values = _samples(session, channel)
         if max(values) - min(values) <= STEADY_SHARE * gas:
             mean = statistics.fmean(values)
             session.terminal.show([f"It is steady at {channel.text(channel.corrected(mean))}."])
@@ -127,11 +127,23 @@ def _steady_reading(session: Session, channel: Channel, gas: float, instruction:
         session.terminal.show([f"It is still moving, from {low} to {high}."])
 
 
-def _raw_reading(session: Session, channel: Channel) -> float:
-    """Show the reading now, and return it with the old correction taken out."""
-    shown = session.ask().verdict.channels[channel.name]
+def _samples(session: Session, channel: Channel) -> list[float]:
+    """Return raw readings of a few seconds. It goes on until one is new, since a silent sensor would look steady."""
+    began = time.monotonic()
+    values: list[float] = []
+    age_s = math.inf
+    while len(values) < SAMPLES or age_s > time.monotonic() - began - 2 * SAMPLE_PERIOD_S:
+        value, age_s = _raw_reading(session, channel)
+        values.append(value)
+        session.terminal.pause(SAMPLE_PERIOD_S)
+    return values
+
+
+def _raw_reading(session: Session, channel: Channel) -> tuple[float, float]:
+    """Show the reading now. Return it with the old correction taken out, and its age in seconds."""
+    shown = shown_in(session.ask().verdict, channel)
     session.terminal.show_status(live_text(channel, shown))
-    return channel.uncorrected(reading_under_test(shown))
+    return channel.uncorrected(reading_under_test(shown)), shown.age_s or 0
 
 
 def _wait_for_clean_air(session: Session, channel: Channel) -> None:

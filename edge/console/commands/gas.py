@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec import UNSET
 
-from edge.client import DaemonDown, refuse_edits
+from edge.client import refuse_edits
 from edge.config.gateway import Config, read_config
 from edge.console.session import Session
 from edge.control import Request
@@ -17,6 +17,7 @@ from edge.monitor.verdict import ChannelVerdict, Verdict
 from edge.units import CONCENTRATIONS, usual_unit
 
 INHIBIT_S = 15 * 60
+NO_READING = "[NO READING]"
 
 
 def ready_for_gas(session: Session, name: str) -> tuple[Config, Verdict]:
@@ -66,7 +67,7 @@ def begin_inhibit(session: Session, name: str) -> None:
 
 def end_inhibit(session: Session, channel: Channel) -> None:
     """End the inhibit, unless the test gas would still raise an alarm."""
-    if is_past_a_limit(channel, session.ask().verdict.channels[channel.name]):
+    if is_past_a_limit(channel, shown_in(session.ask().verdict, channel)):
         show_running_inhibit(session, channel, "It is still past a limit or gives no reading")
     else:
         verdict = session.ask(Request("inhibit", name=channel.name, seconds=0)).verdict
@@ -100,6 +101,7 @@ def if_cut_off(session: Session, what: str, tidy_up: Callable[[], None]) -> Iter
 
 def wait_for_enter(session: Session, channel: Channel, instruction: str, within_s: float = INHIBIT_S) -> None:
     """Give the instruction, with the live reading after it. Raises UserError if the answer is anything but Enter."""
+    session.terminal.drop_typed_ahead()  # a glove presses Enter twice, and the air would be taken for the gas
     live = partial(_live_reading, session, channel)
     if session.terminal.read_answer(
         f"{instruction}, and press Enter: ", within_s=within_s, live=live
@@ -109,15 +111,22 @@ def wait_for_enter(session: Session, channel: Channel, instruction: str, within_
 
 def _live_reading(session: Session, channel: Channel) -> str:
     try:
-        return live_text(channel, session.ask().verdict.channels[channel.name])
-    except DaemonDown:
-        return "[the daemon does not answer]"
+        return live_text(channel, shown_in(session.ask().verdict, channel))
+    except UserError:  # it is told after Enter
+        return NO_READING
 
 
 def live_text(channel: Channel, shown: ChannelVerdict) -> str:
-    """Return what the sensor reads now, or why it gives no number."""
+    """Return what the sensor reads now."""
     value = number_in(shown)
-    return f"[now {shown.quality if value is None else channel.text(value)}]"
+    return NO_READING if value is None else f"[now {channel.text(value)}]"
+
+
+def shown_in(verdict: Verdict, channel: Channel) -> ChannelVerdict:
+    """Return the channel's part of a verdict. Raises UserError if a reload has taken the channel away."""
+    if channel.name not in verdict.channels:
+        raise UserError(f"The config was reloaded, and it has no channel {channel.name} now.")
+    return verdict.channels[channel.name]
 
 
 def reading_under_test(shown: ChannelVerdict, *, inhibited: bool = True) -> float:

@@ -97,7 +97,7 @@ def history(session: Session, *words: str) -> None:
     """
     progress = Progress(session.terminal)
     with session.journal(progress, flush=True) as (journal, simulated):
-        channel, period = _parse_channel_and_period(journal, words)
+        channel, period = _parse_channel_and_period(_newest_names(session, journal), words)
         found = find_ids(journal, period)
         if not found:
             raise UserError(nothing_stored(journal, period))
@@ -116,16 +116,18 @@ def history(session: Session, *words: str) -> None:
             session.terminal.show([title, _trend_rows(parts, (name, unit), limits.get(name))])
 
 
-def _parse_channel_and_period(journal: JournalReader, words: Sequence[str]) -> tuple[str, Period]:
+def _newest_names(session: Session, journal: JournalReader) -> Names:
+    """Return the channels of the newest readings, which are known even when the daemon is down."""
+    newest = next(journal.recent_summaries(0), None)
+    return Names(newest[1].channels if newest else (), session.terminal)
+
+
+def _parse_channel_and_period(names: Names, words: Sequence[str]) -> tuple[str, Period]:
     channel = ""
-    if words and (not begins_a_period(words[0]) or _is_channel(journal, words[0])):
-        channel, *words = words
+    # A channel may have a name such as `to`.
+    if words and (not begins_a_period(words[0]) or names.find(words[0]) in names.all):
+        channel, words = names.find(words[0]), words[1:]
     return channel, parse_period(words, time.time()) if words else LAST_HOUR
-
-
-def _is_channel(journal: JournalReader, word: str) -> bool:
-    """Say whether the newest readings have a channel of this name, which may be a word such as `to`."""
-    return any(word in summary.channels for _, summary in journal.recent_summaries(0))
 
 
 def _parts(summaries: Iterator[Summary], size: int, span: Span) -> Iterator[Part]:

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from edge.client import DaemonDown
 from edge.console.display import clock_text, link_line, power_lines, reason_lines, show_answer
-from edge.console.names import Names
 from edge.console.session import Session
 from edge.control import Request, Snapshot
 from edge.digits import reading_text
@@ -85,8 +84,8 @@ def sensors(session: Session) -> None:
         counts = (device.frames, device.bad_frames, device.lost_frames, device.link_errors, device.reboots)
         devices.append([device.name, device.driver, *map(str, counts)])
     troubles = [f"{device.name}: {device.trouble}" for device in snapshot.devices if device.trouble]
-    channels = Names.of("channel", snapshot, session.terminal).with_numbers(channels)
-    devices = Names.of("device", snapshot, session.terminal).with_numbers(devices)
+    channels = session.numbered("channel", snapshot, channels)
+    devices = session.numbered("device", snapshot, devices)
     show_answer(session, snapshot, [channels, "", devices, *troubles])
 
 

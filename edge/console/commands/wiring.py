@@ -10,7 +10,7 @@ from serial.tools import list_ports
 from edge.client import DaemonDown
 from edge.config.gateway import read_config
 from edge.console.display import power_lines, show_answer
-from edge.console.names import Names
+from edge.console.names import folded
 from edge.console.session import Session
 from edge.control import Request, Snapshot
 from edge.durations import parse_duration
@@ -80,7 +80,7 @@ def outputs(session: Session) -> None:
     """Show each relay as it was read back, and what the power waits for."""
     snapshot = session.ask()
     rows = [[name, _output_text(snapshot.verdict, name)] for name in snapshot.verdict.outputs]
-    rows = Names.of("output", snapshot, session.terminal).with_numbers(rows, has_header=False)
+    rows = session.numbered("output", snapshot, rows, has_header=False)
     show_answer(session, snapshot, [rows or "There are no outputs.", *power_lines(snapshot)])
 
 
@@ -90,7 +90,7 @@ def test(session: Session, output: str, length: str = "5s") -> None:
     A test of a trip CUTS THE POWER. outputs lists the relays.
     Example: test siren 10s
     """
-    seconds = parse_duration(length, "s")
+    seconds = parse_duration(folded(length), "s")
     snapshot, wanted, moved = switch_for_test(session, output, seconds)
     if moved is False:
         raise UserError(f"{output} cannot be switched, so the test has ended; type why")

@@ -3,9 +3,11 @@
 import os
 import select
 import subprocess
+import threading
+from contextlib import contextmanager
 
 from edge.text import width
-from tests.support import PATIENCE_S, Cable, installed
+from tests.support import PATIENCE_S, SAFE, Cable, installed
 
 COLUMNS = 80
 
@@ -30,6 +32,24 @@ def seen(text):
             rows[-1][column : column + len(cells)] = cells
             column += len(cells)
     return ["".join(row).rstrip() for row in rows]
+
+
+@contextmanager
+def sending(cable, **changes):
+    """Send fresh air, with changes, ten times a second, as a sensor does."""
+    stop = threading.Event()
+
+    def send():
+        while not stop.wait(0.1):
+            cable.send(SAFE | changes)
+
+    thread = threading.Thread(target=send)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
 
 
 class Screen:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from edge.console.terminal import Cancelled, Terminal
+from tests.edge.console.screens import sending
 from tests.edge.console.test_console import daemon  # noqa: F401 (a fixture)
 from tests.support import feed, run, saved, train, write_config
 
@@ -55,7 +56,8 @@ def test_a_cancelled_calibration_saves_nothing_and_ends_its_inhibit(tmp_path, ca
         shown = screen.type(key)
         assert "NOT calibrated" in shown and "monitored again" in shown
     screen.type("calibrate ch4 2\r", until=ASKED)
-    screen.type("\r", until=ASKED)
+    with sending(cable, ch4=0):
+        screen.type("\r", until=ASKED)
     feed(running, cable, lambda verdict: verdict["channels"]["ch4"]["value"] == 2, ch4=2)
     shown = screen.type("\r\x03")  # while it takes the span sample
     assert "NOT calibrated" in shown and "inhibit runs on" in shown

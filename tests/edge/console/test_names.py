@@ -4,13 +4,15 @@ import pytest
 
 from edge.console.commands import COMMANDS, Effect, find_command
 from edge.console.names import Names
+from edge.console.screen import distinct_ascii
 from edge.console.terminal import Terminal
 from edge.errors import UserError
 
 
 def names(text, is_ascii=False):
     terminal = Terminal(0, 1)
-    terminal.is_ascii = is_ascii
+    if is_ascii:
+        terminal.spell = distinct_ascii(text.split())
     return Names(text.split(), terminal)
 
 
@@ -26,6 +28,8 @@ def names(text, is_ascii=False):
         ("ch4 瓦斯", "3", "3"),
         ("瓦斯 1", "1", "1"),
         ("瓦斯 1", "2", "瓦斯"),
+        ("瓦斯 1号 2号", "2", "2"),
+        ("瓦斯 1号 2号", "5", "2号"),
         ("ch4 ch4_roof", "ch4_r", "ch4_r"),  # a name is never shortened
     ],
 )
@@ -38,10 +42,20 @@ def test_an_old_terminal_takes_what_it_shows():
     assert names("ch4 co", is_ascii=True).find("2") == "co"
 
 
-@pytest.mark.parametrize(("known", "typed"), [("co CO", "Co"), ("进风 近风", "jinfeng")])
-def test_a_word_that_fits_two_names_chooses_neither(known, typed):
-    with pytest.raises(UserError, match="could be"):
-        names(known, is_ascii=True).find(typed)
+def test_a_word_that_fits_two_names_chooses_neither():
+    with pytest.raises(UserError, match="could be co or CO"):
+        names("co CO").find("Co")
+
+
+def test_names_that_sound_alike_stay_apart_in_ascii():
+    text = "进风 近风 进风巷 łąka laka"
+    spell = distinct_ascii(text.split())
+    assert [names(text, is_ascii=True).find(word) for word in spell(text).split()] == text.split()
+    assert spell("进风巷 laka") == "JinFengXiang laka"
+
+
+def test_tab_offers_both_a_row_and_a_name_that_begins_with_its_number():
+    assert names("瓦斯 12号").beginning_with("1") == ["瓦斯", "12号"]
 
 
 @pytest.mark.parametrize(

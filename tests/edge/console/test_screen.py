@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.console.screen import data_in_ascii, in_ascii, in_utf8, wrap
+from edge.console.screen import data_in_ascii, in_ascii, in_utf8, narrow_table, wrap
 from edge.text import columns, width
 
 TEXT = st.text(max_size=300) | st.text("瓦斯 ab\x1b\u202e\u0301", max_size=300)
@@ -30,3 +30,13 @@ def test_columns_line_up_in_either_spelling():
     rows = [["上隅角", "1"], ["e\u0301\x07", "2"], ["ch4", "3"]]
     assert columns(rows) == ["上隅角  1", "e\u0301\\x07   2", "ch4     3"]
     assert columns(rows, in_ascii) == ["ShangYuJiao  1", "e\\x07        2", "ch4          3"]
+
+
+def test_a_name_that_would_break_its_table_gets_a_line_of_its_own():
+    rows = [["no.", "channel", "value"], ["1", "瓦" * 36, "0.4"], ["2", "co", "3"]]
+    assert narrow_table(rows, in_utf8) == [
+        "no.  channel  value",
+        "1    " + "瓦" * 36,
+        "              0.4",
+        "2    co       3",
+    ]

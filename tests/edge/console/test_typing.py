@@ -7,8 +7,8 @@ from edge.board.cli import main as edge_board
 from edge.console.commands import COMMANDS
 from edge.daemon.cli import main as edge_daemon
 from edge.text import width
-from tests.edge.console.screens import seen
-from tests.support import edge_train, run, write_config
+from tests.edge.console.screens import seen, sending
+from tests.support import edge_train, run, saved, train, write_config
 
 METHANE = "上隅角瓦斯"
 CHANNELS = f"""
@@ -38,7 +38,7 @@ def column_of(word, lines):
     return {width(line[: line.index(word)]) for line in lines if word in line}
 
 
-def test_chinese_is_shown_and_taken_until_the_config_asks_for_ascii(daemon, open_screen):
+def test_chinese_is_shown_and_taken_until_the_config_asks_for_ascii(daemon, open_screen, tmp_path):
     screen = open_screen(daemon.config)
     screen.log_in("4711")
     table = seen(screen.type("sen\r"))
@@ -61,6 +61,24 @@ def test_chinese_is_shown_and_taken_until_the_config_asks_for_ascii(daemon, open
         shown = screen.type(command + "\r")
         assert shown.isascii() and "There is no" not in shown, shown
     assert [event["channels"] for event in daemon.events("inhibit")] == [[METHANE], ["CO"], [METHANE]]
+    capture = saved(tmp_path, "\n".join(screen.type("export\r").splitlines()[1:-1]))
+    assert train("replay", daemon.config, capture).exit_code == 0
+
+
+def test_a_number_never_follows_a_reload_to_another_channel(daemon, open_screen):
+    screen = open_screen(daemon.config)
+    screen.log_in("4711")
+    screen.type("inhibit 2 off\r")
+    *rest, first, second = daemon.config.read_text("utf-8").splitlines()
+    daemon.config.write_text("\n".join([*rest, second, first]), "utf-8")
+    assert daemon.console("reload").returncode == 0
+    assert "the numbers have changed" in screen.type("inhibit 2\r")
+    assert seen(screen.type(UP + "\x03"))[0] == f"inhibit {METHANE} off"
+    screen.type("sensors\r")
+    assert "CO is inhibited" in screen.type("inhibit 2\r")
+    daemon.console("history")  # which stores the readings
+    daemon.kill()
+    assert seen(screen.type("history 1\r"))[1].startswith(f"{METHANE} in %vol")
 
 
 def test_tab_and_history(daemon, open_screen):
@@ -92,16 +110,28 @@ def test_a_shortened_change_and_a_call_for_help_do_nothing(daemon, open_screen):
 def test_a_calibration_shows_the_reading_while_the_gas_settles(daemon, cable, open_screen):
     screen = open_screen(daemon.config)
     screen.log_in("4711")
-    screen.type("calibrate 2 2.0\r", until="[now 0.11 %vol]")
-    feed(daemon, cable, 0.0400001)
-    screen.type("", until="[now 0.04 %vol]")
-    assert "It is steady at 0.04 %vol." in screen.type("\r", until="press Enter: ")
-    feed(daemon, cable, 1.84)
-    assert seen(screen.type("", until="[now 1.84 %vol]")) == ["[now 1.84 %vol]"]
-    assert "gain 1.111" in screen.type("\r", until="[now 2 %vol]")
+    screen.type("calibrate 2 2.0\r\r", until="[now 0.11 %vol]")  # the second Enter answers nothing
+    with sending(cable, ch4=0.0400001):
+        screen.type("", until="[now 0.04 %vol]")
+        assert "It is steady at 0.04 %vol." in screen.type("\r", until="press Enter: ")
+    with sending(cable, ch4=1.84):
+        assert seen(screen.type("", until="[now 1.84 %vol]")) == ["[now 1.84 %vol]"]
+        assert "gain 1.111" in screen.type("\r", until="[now 2 %vol]")
     feed(daemon, cable, 0.41, corrected=0.411)
     assert f"{METHANE} is monitored again" in screen.type("\r")
     assert seen(screen.type("sensors\r"))[4].split()[1:3] == [METHANE, "0.41"]  # and not 0.411111
+
+
+def test_a_sensor_that_falls_silent_is_not_taken_for_steady(tmp_path, cable, start_daemon, open_screen):
+    daemon = start_daemon(write_config(tmp_path, device="stale_s = 4", rest=CHANNELS))
+    screen = open_screen(daemon.config, False)
+    with sending(cable, ch4=0):
+        daemon.until("ok")
+        screen.type("calibrate 2 2.0\r", until="[now 0 %vol]")
+    shown = screen.type("\r", until="press Enter: [NO READING]")
+    assert "gives no reading" in shown and "steady" not in shown
+    daemon.kill()
+    assert f"{METHANE} is NOT calibrated" in screen.type("\r")
 
 
 def test_h_works_on_every_command():

@@ -19,6 +19,7 @@ OTHER_UNITS = (
 # A number or a time, and perhaps a unit.
 VALUE = re.compile(r"[+\-]?[.,]?\d[\d.,:/ +\-eETZ'’]*[^\d()\[\]#]{0,5}")
 DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
+CHARACTER_CODE = re.compile(r"\\u((?!d[89a-f])[0-9a-f]{4})")  # as a console in ASCII writes 瓦
 BRACKETED_UNIT = re.compile(r"(.*?)[\s_]*[(\[【]\s*([^()\[\]]*?)\s*[)\]】]")
 TRAILING_UNIT = re.compile(r"(.+?)[\s_/,]+(%.*|vol ?%|ppm|ppb|°[CF]|m/s|[kMh]Pa)|(.+?)(%)", re.IGNORECASE)
 
@@ -55,6 +56,7 @@ def is_unit(text: str) -> bool:
 
 def split_header(header: str) -> tuple[str, str]:
     """Split a header into its name and unit: 'Wind speed (m/s)' gives 'Wind speed' and 'm/s'."""
+    header = CHARACTER_CODE.sub(lambda code: chr(int(code[1], 16)), header)
     header = re.sub(r" \(LGR S/N:.*\)$", "", tidy(header))  # a HOBO logger's serial numbers
     inner = re.fullmatch(r"(.+?)[(\[]([^()\[\]]+)[)\]]([^()\[\]]+)", header)
     if inner and is_unit(inner[2]):
