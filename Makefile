@@ -17,7 +17,7 @@ mine: .venv/mine
 	$(BIN)/python examples/longwall/run.py
 
 test: .venv/dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/dev
 	$(BIN)/ruff check .
