@@ -45,7 +45,7 @@ def ask(state_dir: Path, request: Request) -> Snapshot:
     except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):
         raise DaemonDown(
             "The daemon is not running, so the air is NOT being monitored.",
-            f"Start it with systemctl start firedamp, or edge-daemon run. Its state_dir is {state_dir}",
+            f"Start it with systemctl start firedamp, or edge-daemon run. Its folder is {state_dir.absolute()}",
         ) from None
     except (OSError, msgspec.DecodeError):
         raise DaemonDown(

@@ -1,4 +1,4 @@
-"""How the commands give help and report a mistake. It is apart from edge.errors, so that library code needs no click."""
+"""How the commands give help and report a mistake. edge.errors stands apart, so that it needs no click."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

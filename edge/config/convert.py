@@ -102,7 +102,9 @@ def _wrong_value(value: object, kind: Any) -> str:
     allowed = tuple(each for each in allowed if not isinstance(each, inspect.NoneType))
     must_be_table = all(isinstance(each, inspect.StructType | inspect.DictType) for each in allowed)
     if must_be_table and not isinstance(value, dict):
-        return "expected a table; a key of the top level goes above the first [section]"
+        return (
+            "expected a table, as in { key = value }; a key of the top level goes above the first [section]"
+        )
     for each in allowed:
         if isinstance(each, inspect.LiteralType) and type(value) is type(each.values[0]):
             return f"unknown value {_shown(value)}; {choices(str(value), map(str, each.values))}"

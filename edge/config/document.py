@@ -79,9 +79,11 @@ def _parsed(text: str) -> dict[str, Any]:
     try:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        cure = "fix the TOML there, with plain spaces and straight quotes"
+        cure = "fix the TOML there"
         if not STRING_OR_COMMENT.sub("", text).isascii():
-            cure += '. A name that is not ASCII needs quotes, as in "瓦斯" = { ... }'
+            cure += (
+                ', with plain spaces and straight quotes. A name that is not ASCII needs quotes: "瓦斯" = ...'
+            )
         raise UserError(f"{error}; {cure}") from None
     _refuse_odd_values(table)
     return table

@@ -178,7 +178,9 @@ class LoadedConfig:
     @cached_property
     def model_lines(self) -> list[str | Table]:
         """Return the model and the forecast in words, for the console's `model`."""
-        lines: list[str | Table] = [self.troubles[key] for key in ("model", "forecast") if key in self.troubles]
+        lines: list[str | Table] = [
+            self.troubles[key] for key in ("model", "forecast") if key in self.troubles
+        ]
         if self.grader:
             lines += summarise(self.grader.model)
         if forecast := self.forecaster:

@@ -102,7 +102,7 @@ def _inputs_of(request: Request) -> list[Input | Event]:
 
 
 def _ended_line(alert: Alert) -> str:
-    return f"Unlocked: {alert.cause.name}" if is_lock(alert) else f"Released: {alert.reason}"
+    return f"Unlocked: {alert.cause.name}" if is_lock(alert) else f"Ended: {alert.reason}"
 
 
 def _reload(loop: DecidingLoop, request: Request, new_config: LoadedConfig | str) -> Verdict:

@@ -36,7 +36,10 @@ def check_lines(path: Path) -> list[str]:
     for section in sections:
         lines += [*section, ""]
     budget_ms = config.settings.latency_budget_ms
-    return [*lines, f"{path} is valid. Latency budget {budget_ms:g} ms; state in {config.state_dir}"]
+    return [
+        *lines,
+        f"{path} is valid. The latency budget is {budget_ms:g} ms, and state_dir is {config.state_dir}",
+    ]
 
 
 def _mark_lines(path: Path) -> list[str]:

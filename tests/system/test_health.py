@@ -131,4 +131,4 @@ def test_replay_names_a_frozen_sensor_and_the_unseen_share(tmp_path, gas_model):
     result = train("replay", write_config(tmp_path, model=gas_model), saved(tmp_path, "\n".join(rows)))
     text = " ".join(result.stdout.split())
     assert "86400 s 1 h ch4 seems frozen: it has read 0.3 %vol for 1 d or more" in text
-    assert "not seen 25.0% of the air, in 4,320 samples, and 75.0% in the last 1,440. Check" in text
+    assert "new to the model in 25.0% of 4,320 samples, and 75.0% in the last 1,440. Check" in text

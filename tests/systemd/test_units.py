@@ -70,7 +70,7 @@ def test_the_board_never_gives_up_and_has_every_guard_of_the_daemon():
 
 def test_first_config_is_valid():
     result = run("edge-daemon", "check", SYSTEMD / "gateway.toml")
-    assert "state in /var/lib/firedamp" in result.stdout, result.stderr
+    assert "state_dir is /var/lib/firedamp" in result.stdout, result.stderr
 
 
 @pytest.mark.parametrize("checker", [("bash", "-n"), ("shellcheck",)], ids=lambda checker: checker[0])

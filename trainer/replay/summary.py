@@ -100,8 +100,8 @@ def _periods_taken(run: ConfigRun) -> Iterator[str]:
             names.setdefault(" to ".join(ends), []).append(name)
     for period, channels in names.items():
         yield (
-            f"{', '.join(channels)} {'are' if channels[1:] else 'is'} logged every {period}, which is too seldom "
-            f"for stale_s; so a reading stands for {STANDS_PERIODS:g} periods, and only a longer hole is a fault"
+            f"{', '.join(channels)} {'are' if channels[1:] else 'is'} logged only every {period}, "
+            f"so a reading becomes stale after {STANDS_PERIODS:g} such periods, and not after stale_s"
         )
 
 
@@ -176,7 +176,7 @@ def _unseen_text(run: ConfigRun) -> str:
     whole, recent = run.player.unseen_air()
     if whole.share is None or recent.share is None:
         return ""
-    text = f"The model has not seen {percent(whole.share)} of the air, in {counted(whole.samples, 'sample')}"
+    text = f"The air was new to the model in {percent(whole.share)} of {counted(whole.samples, 'sample')}"
     if recent.samples < whole.samples:
         text += f", and {percent(recent.share)} in the last {recent.samples:,}"
     if recent.has_changed():

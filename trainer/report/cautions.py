@@ -70,7 +70,7 @@ def _about_the_sides(study: Study) -> Iterator[str]:
         cost = " The model keeps to the side, so it cannot follow them." if study.model.card.monotone else ""
         yield (
             f"The labels contradict the dangerous side of {short(channel.name)}: {_trend(side, channel)}. "
-            f"{_example(side, study.data)}Check the labels and --danger.{cost}"
+            f"{_example(side, study.data)}Check the labels, the order of --levels, and --danger.{cost}"
         )
     others = study.contrary_sides[MOST_CONTRARY_SIDES:]
     if names := listed(study.data.inputs[side.column].name for side in others):

@@ -48,7 +48,7 @@ class Resets:
         if latching:
             return f"Reset is refused until {waits or 'the cause has gone'}."
         if blocked_trips.keys() & self._trips.waiting().keys():
-            return f"Reset is refused, and nothing is locked. The power returns by itself once {waits}."
+            return f"Reset is refused, because nothing is locked. The power returns by itself once {waits}."
         return ""
 
     def _blocked_trips(self, faults: Sequence[Alert]) -> dict[str, list[str]]:

@@ -31,14 +31,14 @@ def test_alarm_unplug_and_recovery(tmp_path, either_format, cable, start_daemon)
 def test_a_latched_alarm_outlives_a_kill_until_acknowledged(tmp_path, cable, start_daemon):
     daemon = start_daemon(write_config(tmp_path))
     feed(daemon, cable, "alarm", co=1999)
-    assert "Nothing was released" in daemon.console("ack").stdout
+    assert "No alarm has ended" in daemon.console("ack").stdout
     daemon.kill()
     cable.unplug()
     cable.plug()
     daemon = start_daemon(daemon.config)
     assert daemon.until(lambda verdict: True)["state"] == "alarm"
     assert feed(daemon, cable, lambda verdict: not verdict["fault"])["state"] == "alarm"
-    assert "Released: co went over its range" in daemon.console("ack").stdout
+    assert "Ended: co went over its range" in daemon.console("ack").stdout
     feed(daemon, cable, "ok")
 
 

@@ -37,7 +37,7 @@ def test_an_alarm_in_rows_three_minutes_apart_ends_and_a_notice_gives_the_period
     result = train("replay", write_config(tmp_path, rest=CHANNELS, hold_s=5), log)
     text = " ".join(result.stdout.split())
     assert "ok 4 h 54 min 98.0%" in text and "alarm 6 min 2.0% 1" in text and "fault 0 s" in text
-    assert "ch4, co are logged every 3 min" in result.stderr
+    assert "ch4, co are logged only every 3 min" in result.stderr
 
 
 @pytest.mark.parametrize("period_s", [4, 5, 30, 180, 86_400])
@@ -83,7 +83,7 @@ def test_each_channel_has_its_own_period_and_a_slow_one_hides_no_hole_in_a_fast_
     episodes, notices = replayed(tmp_path, times, ch4, co)
     # CO has no reading at first, and its last is at 1,442 s.
     assert episodes == [(0, "fault", 2), (506, "fault", 14), (1593, "fault", 406)]
-    assert "co is logged every 1 min" in notices and "ch4" not in notices
+    assert "co is logged only every 1 min" in notices and "ch4" not in notices
 
 
 def test_a_sensor_warms_up_after_a_hole_and_not_after_each_slow_row(tmp_path):

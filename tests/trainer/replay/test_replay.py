@@ -152,7 +152,7 @@ def test_a_gap_is_a_fault_and_the_sensor_warms_up_after_it(tmp_path):
     result = replay(tmp_path, log, "--jsonl", device=device)
     assert states(result) == ["fault", "fault", "ok", "ok", "fault", "fault", "ok"]
     assert [json.loads(line)["seq"] for line in result.stdout.splitlines()] == list(range(1, 8))
-    assert "logged every" not in result.stderr
+    assert "logged only every" not in result.stderr
     assert "fault 9 min 59 s 99.0% 2 9 min 55 s" in words(replay(tmp_path, log, device=device))
 
 
