@@ -49,9 +49,8 @@ def distinct_ascii(names: Collection[str]) -> Spell:
 
 def data_in_ascii(line: str) -> str:
     """Return a line of data in ASCII. Latin letters would lose which character it was, so each becomes its code."""
-    plain = unicodedata.normalize("NFKC", printable(line)).replace(
-        "°", "deg"
-    )  # so that units can still be read
+    # Units such as °C and m³ are spelled, so that they can still be read.
+    plain = unicodedata.normalize("NFKC", printable(line)).replace("°", "deg")
     return re.sub(r"[^ -~]", lambda found: json.dumps(found[0]).strip('"'), plain)
 
 

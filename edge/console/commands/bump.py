@@ -97,7 +97,7 @@ class Guide:
             result = self._attempt(self._test_inhibited, real=False)
             self._show(["Remove the gas. The inhibit ends when the reading is back."])
             has_shown_gas = result is not None and result.test.response_s is not None
-            self._end_inhibit(0 if has_shown_gas else LAG_S, CLEARS_WITHIN_S, self._session.terminal.pause)
+            self._end_inhibit(0 if has_shown_gas else LAG_S, CLEARS_WITHIN_S, attended=True)
         return result
 
     def run_real(self) -> Bump | None:
@@ -241,15 +241,14 @@ class Guide:
         return not is_past_a_limit and self._target.past(value, self._clean) <= self._target.band
 
     def _end_inhibit_unattended(self) -> None:
-        self._end_inhibit(LAG_S, 3 * LAG_S, time.sleep)
+        self._end_inhibit(LAG_S, 3 * LAG_S, attended=False)
 
-    def _end_inhibit(self, quiet_s: float, within_s: float, pause: Callable[[float], None]) -> None:
+    def _end_inhibit(self, quiet_s: float, within_s: float, *, attended: bool) -> None:
         """End the inhibit when the reading has been back for `quiet_s`, so that no gas that is left cuts power."""
         began = gas_seen_at = time.monotonic()
         with suppress(Cancelled):
             while (now := time.monotonic()) - began < within_s:
                 shown = gas.shown_in(self._session.ask().verdict, self._channel)
-                self._session.terminal.show_status(gas.live_text(self._channel, shown))
                 value = gas.number_in(shown)
                 if not shown.inhibited_s:
                     return
@@ -258,5 +257,9 @@ class Guide:
                 elif now - gas_seen_at >= quiet_s:
                     gas.end_inhibit(self._session, self._channel)
                     return
-                pause(LOOK_EVERY_S)
+                if attended:
+                    self._session.terminal.show_status(gas.live_text(self._channel, shown))
+                    self._session.terminal.pause(LOOK_EVERY_S)
+                else:  # the terminal may have gone, and its error must not leave the channel inhibited
+                    time.sleep(LOOK_EVERY_S)
         gas.show_running_inhibit(self._session, self._channel, "The gas is not seen to be gone")
