@@ -201,7 +201,7 @@ def test_only_reset_with_the_old_pin_brings_the_power_back(gateway):
     gateway.wait_for_console()
     machine.type("reset", "needs the PIN")
     log_in(machine)
-    machine.type("ack", "Released")
+    machine.type("ack", "Ended")
     assert gateway.verdict()["state"] == "warning"
     assert machine.board.history == gateway.relay_changes
     machine.type("reset", "Unlocked")
