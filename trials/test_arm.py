@@ -18,12 +18,12 @@ from trials.product import KERNELS, output
 
 ROWS = 10_000
 HISTORY = Path(__file__).with_name("history.py")
-TEST_TOOLS = (
-    "chardet gpiod greenlet hypothesis onnx paho-mqtt pandas pyarrow pymodbus pytest scipy tqdm".split()
-)
+TEST_TOOLS = "chardet gpiod greenlet hypothesis onnx paho-mqtt pandas pyarrow pymodbus pynacl pytest scipy tqdm".split()
 GATEWAY_TESTS = [
     *("tests/edge", "tests/firmware_bridge", "tests/system"),
-    *("--ignore", "tests/system/test_manual.py"),  # most of it is the trainer's
+    *("--ignore", "tests/edge/board"),  # it runs at the surface
+    # Most of these two is the trainer's.
+    *("--ignore", "tests/system/test_manual.py", "--ignore", "tests/system/test_tutorial.py"),
     # The emulator crashes onnxruntime, and has a thread of its own.
     *("--ignore", "tests/edge/monitor/test_shortcuts.py"),  # its random configs name .onnx files
     *("-k", "not onnx and not starts_a_thread"),
@@ -32,7 +32,7 @@ GATEWAY_TESTS = [
 
 @pytest.fixture(scope="module")
 def arm_python(product, debian_root, tmp_path_factory):
-    """The Python of a virtual environment with the arm64 bundle's wheels. Its edge-train is x86's."""
+    """The Python of a virtual environment with the arm64 bundle's wheels. Its trainer and board are x86's."""
     root = debian_root("arm64")
     venv = tmp_path_factory.mktemp("arm64")
     packages = venv / "lib/python3.11/site-packages"
@@ -53,6 +53,7 @@ def arm_python(product, debian_root, tmp_path_factory):
         "edge-daemon": f"{python} {installed('edge-daemon')}",
         "edge-console": f"{python} {installed('edge-console')}",
         "edge-train": installed("edge-train"),
+        "edge-board": installed("edge-board"),
     }
     python.parent.mkdir()
     for name, command in scripts.items():
