@@ -89,7 +89,7 @@ class AlertState:
             return f"{held}, then {command}" if alert.latching else held
         if not alert.latching:
             return "clearing"
-        return "latched; reset ends it" if alert.needs_reset else "latched; ack releases it"
+        return "latched; reset ends it" if alert.needs_reset else "latched; ack ends it"
 
 
 class Alerts:
