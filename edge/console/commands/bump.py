@@ -182,7 +182,7 @@ class Guide:
             while response.seconds is not None and not answers.are_complete() and time.monotonic() < deadline:
                 self._session.terminal.pause(LOOK_EVERY_S)
                 self._look(inhibited=False)
-        except Cancelled:
+        except (Cancelled, KeyboardInterrupt):  # Ctrl-C is the second if it comes while the daemon is asked
             # A trip that was seen to fail has failed, however the test ends.
             if not (answers.stayed_live and self._response and self._response.seconds is not None):
                 raise
