@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from edge.console.commands import COMMANDS, find_command
+from edge.console.commands import COMMANDS, FIRST_WORDS, find_command, second_words
 from edge.console.editor import Completion
 from edge.console.names import Names, folded
 from edge.console.screen import shared_start
@@ -27,7 +27,7 @@ def complete(session: Session, line: str) -> Completion:
 def _choices(session: Session, before: list[str], word: str) -> list[str]:
     """Return the words that can follow those `before`, and that begin with `word`."""
     if not before:
-        return _beginning_with(word, [name for name in COMMANDS if " " not in name])
+        return _beginning_with(word, FIRST_WORDS)
     name, arguments = find_command(before, to_run=False)
     if name == "help" and not arguments:
         return _choices(session, [], word)
@@ -36,8 +36,7 @@ def _choices(session: Session, before: list[str], word: str) -> list[str]:
     command = COMMANDS[name]
     if command.subject and session.last_answer:  # a new question could hang with the daemon
         return Names.of(command.subject, session.last_answer, session.terminal).beginning_with(word)
-    second_words = [other.split()[1] for other in COMMANDS if other.startswith(f"{name} ")]
-    return _beginning_with(word, [*second_words, *command.words])
+    return _beginning_with(word, [*second_words(name), *command.words])
 
 
 def _beginning_with(word: str, words: list[str]) -> list[str]:

@@ -76,6 +76,12 @@ COMMANDS = {
     "quit": Command("people:leave", "", "leave the console; the daemon goes on", ACTS),
 }
 # fmt: on
+FIRST_WORDS = [name for name in COMMANDS if " " not in name]
+
+
+def second_words(name: str) -> list[str]:
+    """Return the words that make a longer command of this one, as `promote` does of `model`."""
+    return [other.split()[1] for other in COMMANDS if other.startswith(f"{name} ")]
 
 
 def find_command(words: list[str], *, to_run: bool = True) -> tuple[str, list[str]]:
@@ -84,7 +90,7 @@ def find_command(words: list[str], *, to_run: bool = True) -> tuple[str, list[st
     Raises UserError if they mean none or several. To be run, a command that does not only look must be in full.
     """
     first = OTHER_NAMES.get(folded(words[0]), folded(words[0]))
-    name = _only_match(first, [name for name in COMMANDS if " " not in name])
+    name = _only_match(first, FIRST_WORDS)
     if not name:
         raise UserError(f"There is no command '{first}'; {choices(first, COMMANDS)}")
     typed = [first]

@@ -2,7 +2,7 @@
 
 import inspect
 
-from edge.console.commands import COMMANDS, Effect, find_command
+from edge.console.commands import COMMANDS, Effect, find_command, second_words
 from edge.console.periods import EXAMPLES
 from edge.console.session import Session
 
@@ -36,14 +36,9 @@ def show_help(session: Session, *words: str) -> None:
 
 def _explain(session: Session, name: str) -> None:
     command = COMMANDS[name]
-    lines = [
-        f"{name} {command.usage}",
-        "",
-        *(inspect.getdoc(command.load()) or command.summary).splitlines(),
-        "",
-    ]
+    lines = [f"{name} {command.usage}", "", *(inspect.getdoc(command.load()) or "").splitlines(), ""]
     if "WHEN" in command.usage:
         lines.append(WHEN)
-    if longer := [other for other in COMMANDS if other.startswith(f"{name} ")]:
+    if longer := [f"{name} {word}" for word in second_words(name)]:
         lines.append(f"See also: {', '.join(longer)}")
     session.terminal.show([*lines, EFFECTS[command.effect]])

@@ -3,6 +3,7 @@ import inspect
 import pytest
 
 from edge.console.commands import COMMANDS, Effect, find_command
+from edge.console.commands.export import TABLES
 from edge.console.names import Names
 from edge.console.screen import distinct_ascii
 from edge.console.terminal import Terminal
@@ -93,3 +94,7 @@ def test_only_a_command_that_looks_can_be_shortened():
 def test_each_command_has_help_that_needs_no_wrapping():
     for name, command in COMMANDS.items():
         assert max(map(len, inspect.getdoc(command.load()).splitlines())) < 80, name
+
+
+def test_tab_offers_every_table_that_export_has():
+    assert COMMANDS["export"].words == tuple(TABLES)
