@@ -8,6 +8,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NoReturn
@@ -52,14 +53,7 @@ def state_dir_of(config: Path) -> Path:
 
 def read_key(path: Path, key: str) -> object:
     """Return one top-level key, or None. A mistake on another line does not hide it."""
-    text = read_text(path, errors="replace")
-    try:
-        return _parsed(text).get(key)
-    except UserError:
-        # Blank lines in place of the others keep an error's line number.
-        above_tables = re.split(r"(?m)^[^\S\n]*\[", text)[0]
-        only_its_line = re.sub(rf"(?m)^(?![ \t\"']*{key}\b).*", "", above_tables)
-        return _parsed(only_its_line).get(key)
+    return _key_in(read_text(path, errors="replace"), key)
 
 
 def read_text(path: Path, errors: str = "strict") -> str:
@@ -72,6 +66,17 @@ def read_text(path: Path, errors: str = "strict") -> str:
         return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
     except UnicodeError:
         raise UserError("it is not UTF-8 text; save it with the encoding UTF-8") from None
+
+
+@lru_cache(maxsize=1)  # the console looks before each command
+def _key_in(text: str, key: str) -> object:
+    try:
+        return _parsed(text).get(key)
+    except UserError:
+        # Blank lines in place of the others keep an error's line number.
+        above_tables = re.split(r"(?m)^[^\S\n]*\[", text)[0]
+        only_its_line = re.sub(rf"(?m)^(?![ \t\"']*{key}\b).*", "", above_tables)
+        return _parsed(only_its_line).get(key)
 
 
 def _parsed(text: str) -> dict[str, Any]:
