@@ -48,7 +48,7 @@ if sys.argv[2] == "history":
     size = len(rows) // 20 + 1
     for start in range(0, len(rows), size):
         peaks = {}
-        for _, name, _, _, _, _, high, _ in rows[start : start + size]:
+        for _, name, _, _, _, _, high, *_ in rows[start : start + size]:
             peaks[name] = max(high, peaks.get(name, high))
         print(peaks)
 else:
