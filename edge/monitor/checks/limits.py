@@ -62,10 +62,12 @@ class LimitCheck(Check):
         good, raised = snapshot.good, snapshot.raised
         for name, sample in snapshot.notable.items():
             value = good.get(name)
+            words = ""  # written once for all the limits that it breaks
             for rule in self._rules[name]:
                 alert = None
                 if value is not None and rule.limit.breached_by(value):
-                    alert = rule.alert(value)
+                    words = words or rule.channel.text(value)
+                    alert = rule.alert(value, words)
                 elif sample.doubted is not None:
                     alert = _alert_of_bad_reading(rule, sample, sample.doubted, raised)
                 if alert:
