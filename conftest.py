@@ -1,15 +1,20 @@
 """What the tests and the trials share."""
 
+import gc
 import os
 import signal
 
 import pytest
 
+# Idle threads of the maths libraries would spin, and take the processor from the other workers.
+os.environ.update(OPENBLAS_THREAD_TIMEOUT="4", OMP_WAIT_POLICY="passive")
+gc.set_threshold(50_000)  # each search for garbage walks thousands of collected tests
+
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    """Return one worker more than there are cores, since many tests wait for a daemon."""
-    return os.cpu_count() + 1
+    """Return two workers more than there are cores, since many tests wait for a daemon."""
+    return os.cpu_count() + 2
 
 
 @pytest.fixture(scope="session", autouse=True)
