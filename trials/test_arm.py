@@ -3,6 +3,7 @@
 import collections
 import json
 import math
+import os
 import random
 import subprocess
 import sys
@@ -18,7 +19,9 @@ from trials.product import KERNELS, output
 
 ROWS = 10_000
 HISTORY = Path(__file__).with_name("history.py")
-TEST_TOOLS = "chardet gpiod greenlet hypothesis onnx paho-mqtt pandas pyarrow pymodbus pynacl pytest scipy tqdm".split()
+TEST_TOOLS = """
+chardet gpiod greenlet hypothesis onnx paho-mqtt pandas pyarrow pymodbus pynacl pytest pytest-xdist scipy tqdm
+""".split()
 GATEWAY_TESTS = [
     *("tests/edge", "tests/firmware_bridge", "tests/system"),
     *("--ignore", "tests/edge/board"),  # it runs at the surface
@@ -82,7 +85,8 @@ def test_an_older_x86_gets_a_build_that_it_can_run(product, processor, build):
 
 
 def test_the_gateways_tests(product, arm_python):
-    command = [arm_python, "-m", "pytest", "-p", "trials.on_arm", "--quiet", *GATEWAY_TESTS]
+    options = ["-p", "trials.on_arm", "--quiet", "-n", str(os.cpu_count()), "--dist", "worksteal"]
+    command = [arm_python, "-m", "pytest", *options, *GATEWAY_TESTS]
     assert subprocess.run(command, cwd=product.clone).returncode == 0
 
 
