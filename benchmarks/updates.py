@@ -79,13 +79,15 @@ def is_listening(config):
 
 
 def start_daemons(configs, stack):
-    """Start simulated gateways, and return their processes."""
+    """Start simulated gateways, and return their processes.
+
+    They get the lowest priority. A check runs below its daemon's, and 200 daemons would leave it no processor.
+    """
     processes = []
     for config in configs:
+        command = ["nice", "-n", "19", installed("edge-daemon"), "run", config, "--simulate"]
         with config.with_name("log").open("w") as log:
-            processes.append(
-                subprocess.Popen([installed("edge-daemon"), "run", config, "--simulate"], stderr=log)
-            )
+            processes.append(subprocess.Popen(command, stderr=log))
         stack.callback(processes[-1].wait)
         stack.callback(processes[-1].kill)
     return processes
