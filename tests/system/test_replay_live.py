@@ -13,9 +13,8 @@ def test_a_live_run_its_journal_and_its_export_give_the_same_verdicts(
     tmp_path, gas_model, cable, start_daemon
 ):
     shutil.copy(gas_model, tmp_path)
-    config = write_config(
-        tmp_path, model="mine.lssvm", device="warmup_s = 0.3", rest=CHANNELS + DERIVED, hold_s=0.3
-    )
+    device = "warmup_s = 0.3\nstale_s = 30"  # nothing is sent while a console starts, which can be slow
+    config = write_config(tmp_path, model="mine.lssvm", device=device, rest=CHANNELS + DERIVED, hold_s=0.3)
     live = []
 
     def start():
